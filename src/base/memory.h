@@ -1,0 +1,17 @@
+/* Every host allocation of the library goes through here. Failure gives NULL. */
+#ifndef SWM_BASE_MEMORY_H
+#define SWM_BASE_MEMORY_H
+
+#include <stdint.h>
+
+/* Blocks and workspaces are aligned to this on every device. */
+enum { SWM_ALIGNMENT = 256 };
+
+/* Zeroed, for structs and tables. */
+void *swm_allocate(int64_t bytes);
+/* Aligned and not zeroed, for data. */
+void *swm_allocate_block(int64_t bytes);
+void *swm_reallocate(void *memory, int64_t bytes);
+void swm_free(void *memory);
+
+#endif

@@ -1,0 +1,26 @@
+/* Facts about element types. */
+#ifndef SWM_BASE_TYPES_H
+#define SWM_BASE_TYPES_H
+
+#include "sweepmill.h"
+
+enum { SWM_VALUE_TYPES = SWM_CF64 + 1, SWM_INPUT_TYPES = SWM_I12P + 1 };
+
+/* For SWM_I12P, the two bytes that hold a value. */
+static inline int swm_type_bytes(swm_type type) { return (swm_type_bits(type) + 7) / 8; }
+
+/* The type that an input of this type is read as. */
+static inline swm_type swm_type_decoded(swm_type type) {
+    return type == SWM_I12P ? SWM_I16 : type > SWM_CF64 ? SWM_CF32 : type;
+}
+
+/* The rest are for decoded types. */
+static inline bool swm_type_is_integer(swm_type type) { return type <= SWM_I64; }
+static inline bool swm_type_is_complex(swm_type type) {
+    return type == SWM_CF32 || type == SWM_CF64;
+}
+static inline swm_type swm_type_real(swm_type type) {
+    return type == SWM_CF32 ? SWM_F32 : type == SWM_CF64 ? SWM_F64 : type;
+}
+
+#endif

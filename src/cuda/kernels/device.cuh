@@ -1,0 +1,93 @@
+// Every intrinsic and all inline PTX that the kernels use. The tests' stand-in driver replaces
+// this one file to run the kernels on the host. Beyond it, kernels use only threadIdx.x,
+// blockIdx.x, gridDim.x, CUDA's function qualifiers, memcpy and the C maths functions.
+#pragma once
+
+#include "stages/math/scalars.h"
+
+#define DEVICE __device__ __forceinline__
+#define OUTLINED __device__ __noinline__
+#define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+#define UNROLL_BY_4 _Pragma("unroll 4")
+
+// Begins a kernel's definition. `RESIDENT` blocks should fit a multiprocessor, which caps registers.
+#define KERNEL(NAME, THREADS, RESIDENT, ARGUMENTS)                                                 \
+    extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)                                \
+        NAME(const __grid_constant__ ARGUMENTS arguments)
+
+// The launch's dynamic shared memory, aligned to 16 bytes. Kernels have no other.
+DEVICE char *shared_memory() {
+    extern __shared__ __align__(16) char memory[];
+    return memory;
+}
+
+DEVICE void sync_block() { __syncthreads(); }
+
+// All 32 lanes of the warp must take part in these.
+DEVICE u32 shuffle_xor(u32 word, int mask) { return __shfl_xor_sync(~0U, word, mask); }
+DEVICE u32 shuffle_from(u32 word, int lane) { return __shfl_sync(~0U, word, lane); }
+DEVICE u32 ballot(bool vote) { return __ballot_sync(~0U, vote); }
+
+DEVICE int count_bits(u32 word) { return __popc(word); }
+DEVICE int lowest_bit(u32 word) { return __ffs((int)word) - 1; }
+// The low word of high:low >> (bits mod 32).
+DEVICE u32 funnel_right(u32 low, u32 high, u32 bits) { return __funnelshift_r(low, high, bits); }
+// Byte i of the result is the byte of high:low that the i-th nibble of `picks` names, from 0 to 7.
+DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) { return __byte_perm(low, high, picks); }
+
+DEVICE void atomic_add(u32 *counter, u32 amount) { atomicAdd(counter, amount); }
+DEVICE void atomic_add(u64 *counter, u64 amount) { atomicAdd(counter, amount); }
+
+// NaN if either is.
+DEVICE f32 greater_or_nan(f32 a, f32 b) {
+#if __CUDA_ARCH__ >= 800
+    f32 result;
+    asm("max.NaN.f32 %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b));
+    return result;
+#else
+    return a > b || a != a ? a : b;
+#endif
+}
+
+DEVICE f32 lesser_or_nan(f32 a, f32 b) {
+#if __CUDA_ARCH__ >= 800
+    f32 result;
+    asm("min.NaN.f32 %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b));
+    return result;
+#else
+    return a < b || a != a ? a : b;
+#endif
+}
+
+// Aligned loads from global memory that the running kernel does not write. The compiler may move
+// them ahead of stores and barriers.
+DEVICE void load_global(const void *from, u8 &to) { to = __ldg((const u8 *)from); }
+DEVICE void load_global(const void *from, u16 &to) { to = __ldg((const u16 *)from); }
+DEVICE void load_global(const void *from, u32 (&to)[1]) { to[0] = __ldg((const u32 *)from); }
+DEVICE void load_global(const void *from, u32 (&to)[2]) {
+    const uint2 words = __ldg((const uint2 *)from);
+    to[0] = words.x, to[1] = words.y;
+}
+DEVICE void load_global(const void *from, u32 (&to)[4]) {
+    const uint4 words = __ldg((const uint4 *)from);
+    to[0] = words.x, to[1] = words.y, to[2] = words.z, to[3] = words.w;
+}
+
+// Starts a copy of 16 aligned bytes, which is complete after finish_copies and a barrier.
+DEVICE void start_copy(void *shared, const void *global) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
+                     (u32)__cvta_generic_to_shared(shared)),
+                 "l"(global)
+                 : "memory");
+#else
+    *(uint4 *)shared = __ldg((const uint4 *)global);
+#endif
+}
+
+DEVICE void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}

@@ -1,0 +1,126 @@
+/* What a device offers to the block loop: kernels that carry out passes, and memory. */
+#ifndef SWM_PLAN_BACKEND_H
+#define SWM_PLAN_BACKEND_H
+
+#include "plan/pass.h"
+
+/* Records in the device's memory. Value (r, c, s) of the source is at
+ *   data + (r - first) * record_stride + c * channel_stride + s * sample_stride,
+ * where s still includes the pass's first_sample. Strides count bytes, except that the channel
+ * and sample strides of SWM_I12P count half bytes. Bytes between the lowest and the highest value
+ * of the view may be read; no others may. */
+typedef struct swm_view {
+    const char *data;
+    int64_t record_stride, channel_stride, sample_stride;
+    int64_t first, stop; /* the records that it holds, as the pass numbers them */
+} swm_view;
+
+/* Where one sink of a job works. */
+typedef struct swm_target {
+    /* STORE and SAMPLES: the result of the job's first row. Other sinks: NULL, or where to write
+     * the result of all terms so far, for each batch. Aligned for the result's type. */
+    void *result;
+    /* The cells, one set of swm_sink_state_bytes for each batch. The job merges its rows into
+     * them. May be NULL, except for a histogram, if the job both `opens` and has a `result`. */
+    void *state;
+    bool opens;   /* `state` holds nothing yet, and is not read */
+    int64_t rows; /* that `result` holds in all, this job's included: a mean divides by it */
+} swm_target;
+
+/* One run of a pass over some rows. */
+typedef struct swm_job {
+    swm_view source;      /* holds at least the reach of the rows */
+    int64_t records;      /* the pass's records in all, for edges, or SWM_ENDLESS */
+    int64_t first, count; /* the rows; count >= 1 */
+    /* 0, or the number of terms of a GROUP that is short; the job has just that row, and its
+     * terms are the first records of the view, whatever their numbers. */
+    int64_t short_group;
+    /* At least 1. A GROUPS or CYCLE sink may do the job for several slots at once: batch b reads
+     * the view moved on by b * batch_stride bytes, and has the b-th state and result. */
+    int64_t batches, batch_stride;
+    /* With a baseline pass: its results for each record of the view, from source.first. A job of
+     * several batches finds those of row i of batch b at record
+     * i * baseline_row_step + b * baseline_batch_step; otherwise the steps are 1 and 0. */
+    const void *baselines;
+    int64_t baseline_row_step, baseline_batch_step;
+    swm_target targets[SWM_PASS_SINKS];
+    void *scratch; /* scratch_bytes of it, aligned to SWM_ALIGNMENT, with any contents */
+} swm_job;
+
+/* A pass made ready for one device. Threads may share it. */
+typedef struct swm_kernel swm_kernel;
+/* Work on a queue is done in order. On a GPU it is a CUstream; the CPU works at once. */
+typedef void *swm_queue;
+typedef struct swm_event swm_event;
+typedef struct swm_backend swm_backend;
+
+typedef struct swm_compute {
+    /* `usual` has the strides, count and batches that most jobs will have, and no pointers; their
+     * `data` and results are taken to be aligned. Any other job works too, but may be slower or
+     * have to compile first. The pass outlives the kernel. */
+    swm_status (*prepare)(const swm_backend *backend, const swm_pass *pass, const swm_job *usual,
+                          swm_kernel **kernel, swm_error *error);
+    void (*release)(swm_kernel *kernel);
+    /* Enough for every job of the pass that has at most `rows` rows in each of at most `batches`
+     * batches. It needs no kernel, so that blocks can be sized first. */
+    int64_t (*scratch_bytes)(const swm_backend *backend, const swm_pass *pass, int64_t rows,
+                             int64_t batches);
+    /* Allocates nothing and waits for nothing. Not for PEAKS. */
+    swm_status (*run)(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error);
+    /* Writes `target->result` from the state of `slots` slots of a sink, and changes no state.
+     * With `opens` it gives the result of no rows: 0 for sums and counts, NaN for a mean or std. */
+    swm_status (*finish)(swm_kernel *kernel, int sink, const swm_target *target, int64_t slots,
+                         swm_queue queue, swm_error *error);
+    /* Finds a job's peaks and waits for their number. */
+    swm_status (*count_peaks)(swm_kernel *kernel, const swm_job *job, swm_queue queue,
+                              int64_t *count, swm_error *error);
+    /* Writes peaks [first, first + count) of the job just counted, whose source and scratch are
+     * still as they were, to `table`. */
+    swm_status (*write_peaks)(swm_kernel *kernel, const swm_job *job, int64_t first, int64_t count,
+                              f64 *table, swm_queue queue, swm_error *error);
+} swm_compute;
+
+/* Any thread may call these and swm_compute's: each makes the device current for itself. */
+typedef struct swm_transport {
+    /* SWM_PINNED or SWM_DEVICE; on the CPU, both are host memory. */
+    swm_status (*allocate)(const swm_backend *backend, swm_place place, int64_t bytes, void **data,
+                           swm_error *error);
+    void (*free)(const swm_backend *backend, swm_place place, void *data);
+    /* Device memory from a pool, in the queue's order; quick once the pool is warm. */
+    swm_status (*borrow)(const swm_backend *backend, int64_t bytes, swm_queue queue, void **data,
+                         swm_error *error);
+    void (*give_back)(const swm_backend *backend, void *data, swm_queue queue);
+    /* Between any places; the ranges do not overlap. Pageable memory makes it slow and blocking. */
+    swm_status (*copy)(const swm_backend *backend, void *to, const void *from, int64_t bytes,
+                       swm_queue queue, swm_error *error);
+    swm_status (*available_bytes)(const swm_backend *backend, int64_t *bytes, swm_error *error);
+
+    /* The new queue does not wait for the default one, which is NULL. */
+    swm_status (*create_queue)(const swm_backend *backend, swm_queue *queue, swm_error *error);
+    void (*destroy_queue)(const swm_backend *backend, swm_queue queue);
+    swm_status (*wait_for_queue)(const swm_backend *backend, swm_queue queue, swm_error *error);
+
+    swm_status (*create_event)(const swm_backend *backend, swm_event **event, swm_error *error);
+    void (*destroy_event)(const swm_backend *backend, swm_event *event);
+    /* The event happens when the queue gets this far. One never recorded has happened. */
+    swm_status (*record)(const swm_backend *backend, swm_event *event, swm_queue queue,
+                         swm_error *error);
+    /* Later work on the queue waits for the event; the caller does not. */
+    swm_status (*follow)(const swm_backend *backend, swm_queue queue, swm_event *event,
+                         swm_error *error);
+    swm_status (*has_happened)(const swm_backend *backend, swm_event *event, bool *happened,
+                               swm_error *error);
+    swm_status (*wait_for_event)(const swm_backend *backend, swm_event *event, swm_error *error);
+} swm_transport;
+
+/* A small value, which holds nothing that needs releasing. */
+struct swm_backend {
+    int device;  /* SWM_DEVICE_CPU or a GPU's number */
+    int threads; /* for the CPU's kernels, and for staging */
+    const swm_compute *compute;
+    const swm_transport *transport;
+    const char *name; /* such as "NVIDIA H100" or "AVX-512"; lives as long as the process */
+    struct swm_gpu *gpu;
+};
+
+#endif
