@@ -1,0 +1,164 @@
+#include "base/pool.h"
+
+#include "base/sizes.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Waking a thread takes about this long, so a thread watches for as long before it sleeps. */
+enum { SPIN_NANOSECONDS = 50000, MOST_HELPERS = 1023 };
+
+/* One call of swm_parallel, on its caller's stack. */
+typedef struct call {
+    swm_task *task;
+    void *context;
+    int64_t count;
+    _Atomic int64_t next;
+    int seats, seated;   /* the threads that may join, and that have; the caller is the first */
+    atomic_uint helping; /* helpers that may still touch this struct */
+    struct call *later;
+} call;
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t posted, left;
+    call *calls;
+    atomic_uint posts; /* changes with each new call */
+    int helpers;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
+          .posted = PTHREAD_COND_INITIALIZER,
+          .left = PTHREAD_COND_INITIALIZER};
+
+int swm_core_count(void) {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+    return (int)swm_max(sysconf(_SC_NPROCESSORS_ONLN), 1);
+}
+
+static int64_t nanoseconds(void) {
+    struct timespec now;
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Whether `word` soon stopped being `value`. */
+static bool changes_soon(const atomic_uint *word, unsigned value) {
+    const int64_t deadline = nanoseconds() + SPIN_NANOSECONDS;
+    while (atomic_load(word) == value)
+        if (nanoseconds() > deadline) return false;
+    return true;
+}
+
+/* The lock is held only for moments, which is not worth sleeping for. */
+static void lock(void) {
+    for (int tries = 0; tries < 200; tries++)
+        if (pthread_mutex_trylock(&pool.lock) == 0) return;
+    (void)pthread_mutex_lock(&pool.lock);
+}
+
+static void unlock(void) { (void)pthread_mutex_unlock(&pool.lock); }
+
+static void work(call *shared, int worker) {
+    for (int64_t index = shared->next++; index < shared->count; index = shared->next++)
+        shared->task(shared->context, index, worker);
+}
+
+/* These two are entered and left with the lock held. */
+static void join(call *shared) {
+    const int worker = shared->seated++;
+    shared->helping++;
+    unlock();
+    work(shared, worker);
+    lock();
+    if (--shared->helping == 0) (void)pthread_cond_broadcast(&pool.left);
+}
+
+static void wait_for_post(void) {
+    const unsigned seen = pool.posts;
+    unlock();
+    (void)changes_soon(&pool.posts, seen);
+    lock();
+    if (pool.posts == seen) (void)pthread_cond_wait(&pool.posted, &pool.lock);
+}
+
+static void *help(void *unused) {
+    lock();
+    for (;;) {
+        call *open = pool.calls;
+        while (open && (open->seated == open->seats || open->next >= open->count))
+            open = open->later;
+        if (open)
+            join(open);
+        else
+            wait_for_post();
+    }
+    return unused;
+}
+
+/* A forked child has none of the parent's other threads. */
+static void start_afresh(void) {
+    (void)pthread_mutex_init(&pool.lock, NULL);
+    (void)pthread_cond_init(&pool.posted, NULL);
+    (void)pthread_cond_init(&pool.left, NULL);
+    pool.calls = NULL;
+    pool.helpers = 0;
+}
+
+static bool survives_fork;
+static void watch_forks(void) { survives_fork = pthread_atfork(NULL, NULL, start_afresh) == 0; }
+
+/* Helpers leave signals to the program's own threads, except those of their own faults. */
+static void hire(int helpers) {
+    sigset_t blocked;
+    sigset_t before;
+    (void)sigfillset(&blocked);
+    (void)sigdelset(&blocked, SIGBUS);
+    (void)sigdelset(&blocked, SIGSEGV);
+    (void)pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    pthread_t thread = 0;
+    for (; pool.helpers < helpers && pthread_create(&thread, NULL, help, NULL) == 0; pool.helpers++)
+        (void)pthread_detach(thread);
+    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void post(call *shared) {
+    lock();
+    if (pool.helpers < shared->seats - 1) hire(shared->seats - 1);
+    shared->later = pool.calls;
+    pool.calls = shared;
+    pool.posts++;
+    const bool wants_all = pool.helpers < shared->seats;
+    unlock();
+    if (wants_all) (void)pthread_cond_broadcast(&pool.posted);
+    for (int seat = 1; !wants_all && seat < shared->seats; seat++)
+        (void)pthread_cond_signal(&pool.posted);
+}
+
+static void withdraw(call *shared) {
+    unsigned helping = shared->helping;
+    while (helping && changes_soon(&shared->helping, helping)) helping = shared->helping;
+    lock();
+    call **link = &pool.calls;
+    while (*link != shared) link = &(*link)->later;
+    *link = shared->later;
+    while (shared->helping) (void)pthread_cond_wait(&pool.left, &pool.lock);
+    unlock();
+}
+
+void swm_parallel(int threads, int64_t count, swm_task *task, void *context) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const int seats = (int)swm_min(swm_min(threads, count), MOST_HELPERS + 1);
+    if (seats <= 1 || pthread_once(&once, watch_forks) != 0 || !survives_fork) {
+        for (int64_t index = 0; index < count; index++) task(context, index, 0);
+        return;
+    }
+    call shared = {.task = task, .context = context, .count = count, .seats = seats, .seated = 1};
+    post(&shared);
+    work(&shared, 0);
+    withdraw(&shared);
+}
