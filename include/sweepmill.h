@@ -92,7 +92,12 @@ typedef struct swm_shape {
 /* Where an input's values lie: value (r, c, s) is at
  *   data + header + r * record_stride + c * channel_stride + s * sample_stride.
  * Strides count bytes and need no alignment. swm_run takes any strides, negative ones too.
- * For SWM_I12P, the channel and sample strides count half bytes. */
+ * For SWM_I12P, the channel and sample strides count half bytes.
+ *
+ * A stream is a row of frames. Usually a frame is one record: record_stride bytes that hold its
+ * header and values. Some cards put all of one channel's records first in each buffer; for those,
+ * channel_stride is the size of one channel's share, and a frame is the whole buffer:
+ * channels * channel_stride bytes, with channel_stride / record_stride records. */
 typedef struct swm_layout {
     size_t size;
     swm_shape shape;
@@ -206,15 +211,31 @@ typedef struct swm_buffer {
     int64_t records;  /* set by the library */
 } swm_buffer;
 
+/* What became of the input. */
+typedef struct swm_counters {
+    size_t size;
+    int64_t buffers_pushed;
+    int64_t buffers_released; /* buffers are released in the order pushed */
+    int64_t records_in;
+    int64_t records_lost;
+    int64_t records_left_over; /* at the end: too few for a last group, or for any window */
+    int64_t bytes_left_over;   /* at the end or a gap: of a frame that was cut short */
+    int64_t values_outside;    /* of any histogram's range */
+    double longest_hold;       /* seconds from a push to its release */
+} swm_counters;
+#define SWM_COUNTERS_INIT                                                                          \
+    { sizeof(swm_counters), 0, 0, 0, 0, 0, 0, 0, 0 }
+
 typedef struct swm_run_options {
     size_t size;
     void *cuda_stream; /* a CUstream or cudaStream_t; NULL is the default stream */
     void *workspace;   /* swm_plan_workspace bytes on the plan's device; NULL uses a pool */
     bool (*cancelled)(void *user); /* asked between blocks, on the calling thread */
     void *user;
+    swm_counters *counters; /* NULL, or filled in; a histogram on the GPU then has to wait */
 } swm_run_options;
 #define SWM_RUN_OPTIONS_INIT                                                                       \
-    { sizeof(swm_run_options), NULL, NULL, NULL, NULL }
+    { sizeof(swm_run_options), NULL, NULL, NULL, NULL, NULL }
 
 SWM_API int64_t swm_plan_workspace(const swm_plan *plan);
 
@@ -229,7 +250,12 @@ SWM_API swm_status swm_run(const swm_plan *plan, const void *input, swm_buffer *
  *
  * A stream takes an input of any length in fixed memory. Buffers are pushed into a bounded queue
  * and worked on in the background; results wait in a bounded queue for each output, and a full
- * one stalls the input until it is read. One thread may push while another reads. */
+ * one stalls the input until it is read. One thread may push while others read, each from its own
+ * outputs. The layout's `records`, unless SWM_UNKNOWN, is the most that the stream takes.
+ *
+ * A wrong call, or one that gives SWM_FULL or SWM_TIMED_OUT, changes nothing. If the work itself
+ * fails, the stream stops for good: it releases every buffer, the results from before the failure
+ * can still be read, and then every call gives that error. Close it as usual. */
 
 typedef struct swm_stream swm_stream;
 
@@ -240,7 +266,7 @@ typedef struct swm_stream swm_stream;
 typedef struct swm_stream_options {
     size_t size;
     int queue_depth;   /* the most buffers held at once; 0 chooses */
-    int lent_buffers;  /* how many buffers swm_stream_borrow has to lend */
+    int lent_buffers;  /* for swm_stream_borrow; a tight budget leaves fewer, but at least one */
     void *cuda_stream; /* buffers on the GPU are pushed and read in order on this CUDA stream */
     /* Called, on a thread of the library's and in the order pushed, when a buffer is free. */
     void (*released)(void *user, const void *data);
@@ -260,16 +286,19 @@ SWM_API void swm_stream_close(swm_stream *stream);
  * nothing was taken. */
 SWM_API swm_status swm_stream_push(swm_stream *stream, const void *data, int64_t bytes,
                                    swm_place place, double timeout, swm_error *error);
-/* Lends a host buffer, pinned if the plan is for a GPU, to be filled and pushed. SWM_FULL: none
- * came free in time. */
+/* Lends a host buffer for a whole number of frames, pinned if the plan is for a GPU. One push,
+ * of any part of it or of no bytes, gives it back. SWM_FULL: none came free in time. */
 SWM_API swm_status swm_stream_borrow(swm_stream *stream, void **data, int64_t *bytes,
                                      double timeout, swm_error *error);
-/* Declares that the next `records` records were lost. */
+/* Declares that the next `records` records were lost; those of a frame that was pushed only in
+ * part are the first of them. SWM_ERROR_PIPELINE: the pipeline has no answer across a gap. This
+ * and swm_stream_reset never wait; they give SWM_FULL if very many of them are still queued. */
 SWM_API swm_status swm_stream_gap(swm_stream *stream, int64_t records, swm_error *error);
 /* Declares the end of the input. The last results follow; read until each output has ended. */
 SWM_API swm_status swm_stream_finish(swm_stream *stream, swm_error *error);
 
-/* What one read gave. A read stops where the indices jump or `terms` changes. */
+/* What one read gave. A read stops where the indices jump or `terms` changes. Groups, cycles and
+ * reductions add up their records' terms; each result of a window or resize counts as one. */
 typedef struct swm_batch {
     int64_t first; /* the index of the first result record */
     int64_t terms; /* the input records that each of them holds */
@@ -285,7 +314,8 @@ enum {
     SWM_EVENT_LENDING = 2, /* a borrow would not wait */
     SWM_EVENT_RESULTS = 4, /* some output has results to read */
     SWM_EVENT_FREE = 8,    /* every buffer pushed so far is released */
-    SWM_EVENT_IDLE = 16    /* all that was pushed, and a finish, has been worked through */
+    SWM_EVENT_IDLE = 16,   /* all that was pushed, and a finish, has been worked through */
+    SWM_EVENT_STALLED = 32 /* the work cannot go on until results are read */
 };
 
 /* Waits until any of `events` holds. */
@@ -293,25 +323,12 @@ SWM_API swm_status swm_stream_wait(swm_stream *stream, unsigned events, double t
                                    swm_error *error);
 
 /* The result so far of an output that ends in a reduction along records, a cycle or a histogram.
+ * It waits for all earlier pushes, unless the stream is stalled; then it holds what is done.
  * `terms`, unless NULL, gets the number of input records that each result record holds. */
 SWM_API swm_status swm_stream_snapshot(swm_stream *stream, int output, swm_buffer *buffer,
                                        int64_t *terms, swm_error *error);
 /* Starts such an output afresh, from the next push on. */
 SWM_API swm_status swm_stream_reset(swm_stream *stream, int output, swm_error *error);
-
-typedef struct swm_counters {
-    size_t size;
-    int64_t buffers_pushed;
-    int64_t buffers_released; /* buffers are released in the order pushed */
-    int64_t records_in;
-    int64_t records_lost;
-    int64_t records_left_over; /* at the end: too few for a last group, or for any window */
-    int64_t bytes_left_over;   /* at the end or a gap: of a record that was cut short */
-    int64_t values_outside;    /* of any histogram's range */
-    double longest_hold;       /* seconds from a push to its release */
-} swm_counters;
-#define SWM_COUNTERS_INIT                                                                          \
-    { sizeof(swm_counters), 0, 0, 0, 0, 0, 0, 0, 0 }
 
 SWM_API void swm_stream_counters(swm_stream *stream, swm_counters *counters);
 
@@ -329,8 +346,11 @@ SWM_API void swm_memory_free(int device, swm_place place, void *data);
 /* Copies between any two places. On a GPU this is queued on the default stream. */
 SWM_API swm_status swm_memory_copy(int device, void *to, const void *from, int64_t bytes,
                                    swm_error *error);
-/* Waits for the default stream. */
-SWM_API swm_status swm_device_wait(int device, swm_error *error);
+/* Waits for a CUDA stream; NULL is the default one. */
+SWM_API swm_status swm_device_wait(int device, void *cuda_stream, swm_error *error);
+/* Makes later work on one CUDA stream wait for what is now queued on another. */
+SWM_API swm_status swm_device_order(int device, void *earlier_stream, void *later_stream,
+                                    swm_error *error);
 
 /* ---- The stages, for help texts and bindings ---- */
 
