@@ -1,0 +1,5 @@
+file(GLOB test_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(test_list ${test_lists})
+  get_filename_component(folder ${test_list} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()

@@ -12,7 +12,11 @@ typedef struct swm_gpu {
     int threads_per_multiprocessor;
     int shared_bytes_per_block; /* the most that a kernel can ask for */
     int shared_bytes_per_multiprocessor;
+    size_t memory_bytes;
+    int has_pools;
+    int handle;    /* the driver's */
     void *context; /* the primary one */
+    void *pool;
     char name[256];
 } swm_gpu;
 

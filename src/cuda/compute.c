@@ -1,0 +1,3 @@
+#include "cuda/module.h"
+
+const swm_compute swm_cuda_compute = {0};
