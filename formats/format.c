@@ -1,0 +1,111 @@
+#include "format.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+/* The last three fields of a format that needs a library. */
+#ifdef HAVE_CSV
+#define CSV_CODE open_csv_reader, open_csv_writer, NULL
+#else
+#define CSV_CODE NULL, open_csv_writer, "libcsv"
+#endif
+#ifdef HAVE_HDF5
+#define HDF5_CODE open_hdf5_reader, open_hdf5_writer, NULL
+#else
+#define HDF5_CODE NULL, NULL, "libhdf5"
+#endif
+#ifdef HAVE_TIFF
+#define TIFF_CODE open_tiff_reader, open_tiff_writer, NULL
+#else
+#define TIFF_CODE NULL, NULL, "libtiff"
+#endif
+#ifdef HAVE_SIGMF
+#define SIGMF_CODE open_sigmf_reader, NULL, NULL
+#else
+#define SIGMF_CODE NULL, NULL, "libjansson"
+#endif
+#ifdef HAVE_WAV
+#define WAV_CODE open_wav_reader, NULL, NULL
+#else
+#define WAV_CODE NULL, NULL, "libsndfile"
+#endif
+#ifdef HAVE_PNG
+#define PNG_CODE NULL, open_png_writer, NULL
+#else
+#define PNG_CODE NULL, NULL, "libpng"
+#endif
+
+enum { SEEKS = READS_BY_SEEKING | WRITES_BY_SEEKING };
+
+static const file_format formats[] = {
+    {"raw", ".bin .raw .dat ", TAKES_SAMPLES, open_raw_reader, open_raw_writer, NULL},
+    {"NPY", ".npy ", COUNTS_FIRST, open_npy_reader, open_npy_writer, NULL},
+    {"CSV", ".csv .tsv .txt ", TAKES_COLUMNS, CSV_CODE},
+    {"HDF5", ".h5 .hdf5 .hdf .he5 .nxs ", TAKES_DATASET | SEEKS | HOLDS_SEVERAL, HDF5_CODE},
+    {"TIFF", ".tif .tiff .btf ", SEEKS, TIFF_CODE},
+    {"SigMF", ".sigmf-meta .sigmf-data ", TAKES_SAMPLES | READS_BY_SEEKING, SIGMF_CODE},
+    {"WAV", ".wav .rf64 .w64 ", TAKES_SAMPLES | READS_BY_SEEKING, WAV_CODE},
+    {"PNG", ".png ", 0, PNG_CODE},
+};
+
+const file_format *const raw_format = &formats[0];
+static const file_format *const npy_format = &formats[1];
+const file_format *const csv_format = &formats[2];
+
+bool is_standard_stream(const char *path) { return path[0] == '-' && (!path[1] || path[1] == '.'); }
+
+/* With its dot; "" if there is none. */
+static const char *extension_of(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && !strchr(dot, '/') ? dot : "";
+}
+
+static const file_format *find_format(const char *extension) {
+    char word[16];
+    if (!*extension || snprintf(word, sizeof word, "%s ", extension) >= (int)sizeof word)
+        return NULL;
+    for (size_t i = 0; i < COUNT(formats); i++)
+        if (strcasestr(formats[i].extensions, word)) return &formats[i];
+    return NULL;
+}
+
+static swm_status unavailable(const file_format *format, const char *action, swm_error *error) {
+    if (!format->missing) return bad_call(error, "%s files cannot be %s", format->name, action);
+    return bad_file(error,
+                    "%s needs %s, which this build lacks; install its development package and "
+                    "build again",
+                    format->name, format->missing);
+}
+
+swm_status format_for_reading(const char *path, const file_format **format, swm_error *error) {
+    *format = strcmp(path, "-") == 0 ? npy_format : find_format(extension_of(path));
+    if (!*format || *format == raw_format)
+        return bad_call(error, "for raw input, give --type and --samples; other formats go by "
+                               "their extension: .npy .csv .h5 .tif .sigmf-meta .wav");
+    return (*format)->open_reader ? SWM_OK : unavailable(*format, "read", error);
+}
+
+swm_status format_for_writing(const char *path, const file_format **format, swm_error *error) {
+    const char *extension = extension_of(path);
+    swm_type type;
+    bool big_endian;
+    *format = find_format(extension);
+    if (!*extension || swm_type_parse(extension + 1, &type, &big_endian, NULL) == SWM_OK)
+        *format = raw_format;
+    if (!*format)
+        return bad_call(error,
+                        "no format has the extension %s; write .npy .csv .h5 .tif or .png, "
+                        "or .bin for raw values",
+                        extension);
+    return (*format)->open_writer ? SWM_OK : unavailable(*format, "written", error);
+}
+
+void describe_formats(char *text, size_t capacity) {
+    snprintf(text, capacity, "reads:");
+    for (size_t i = 0; i < COUNT(formats); i++)
+        if (formats[i].open_reader) append_text(text, capacity, " %s", formats[i].name);
+    append_text(text, capacity, "\nwrites:");
+    for (size_t i = 0; i < COUNT(formats); i++)
+        if (formats[i].open_writer) append_text(text, capacity, " %s", formats[i].name);
+}

@@ -1,0 +1,126 @@
+/* Records that lie in a file or a pipe as they are. */
+#include "reader.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { PATIENCE_MS = 100, PIECE_BYTES = 1 << 18 };
+
+swm_status read_fully(int fd, void *to, int64_t bytes, int64_t *got, swm_error *error) {
+    for (*got = 0; *got < bytes;) {
+        const ssize_t count = read(fd, (char *)to + *got, (size_t)(bytes - *got));
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR) return system_failure(error);
+        *got += greatest(count, 0);
+    }
+    return SWM_OK;
+}
+
+swm_status read_plain(reader *in, char *to, int64_t capacity, int64_t *got, swm_error *error) {
+    struct pollfd waiting = {.fd = in->fd, .events = POLLIN};
+    /* A slow pipe gives up after a few waits, so that its results do not lag behind. */
+    for (int waits = 0; *got < capacity && !in->ended;) {
+        if (in->file_bytes == SWM_UNKNOWN && poll(&waiting, 1, 0) <= 0) {
+            if (poll(&waiting, 1, PATIENCE_MS / 10) <= 0 && ++waits == 10) break;
+            continue;
+        }
+        const ssize_t count = read(in->fd, to + *got, (size_t)(capacity - *got));
+        if (count < 0 && errno != EINTR && errno != EAGAIN) return system_failure(error);
+        in->ended = count == 0;
+        *got += greatest(count, 0);
+    }
+    return SWM_OK;
+}
+
+/* A stretch of the file, kept so that many short reads close together cost one call. */
+typedef struct window {
+    char data[PIECE_BYTES];
+    int64_t offset, bytes;
+} window;
+
+static swm_status read_at(int fd, char *to, int64_t offset, int64_t needed, int64_t wanted,
+                          int64_t *got, swm_error *error) {
+    if (lseek(fd, offset, SEEK_SET) < 0) return system_failure(error);
+    TRY(read_fully(fd, to, wanted, got, error));
+    return *got < needed ? bad_file(error, "it was cut off while being read") : SWM_OK;
+}
+
+/* Reads `count` values that lie `stride` apart. `ahead` says whether the next call's are near. */
+static swm_status gather(const reader *in, window *near, bool ahead, int64_t offset, int64_t count,
+                         char *to, swm_error *error) {
+    const int64_t size = type_bytes(in->layout.shape.type), stride = in->layout.sample_stride;
+    while (count > 0) {
+        const int64_t run = least(count, (PIECE_BYTES - size) / stride + 1);
+        const int64_t span = (run - 1) * stride + size;
+        if (offset < near->offset || offset + span > near->offset + near->bytes) {
+            TRY(read_at(in->fd, near->data, offset, span, ahead ? PIECE_BYTES : span, &near->bytes,
+                        error));
+            near->offset = offset;
+        }
+        const char *from = near->data + (offset - near->offset);
+        if (stride == size)
+            memcpy(to, from, (size_t)span);
+        else
+            for (int64_t i = 0; i < run; i++)
+                memcpy(to + i * size, from + i * stride, (size_t)size);
+        offset += run * stride, to += run * size, count -= run;
+    }
+    return SWM_OK;
+}
+
+static swm_status read_plain_columns(reader *in, int64_t first, int64_t count, char *to,
+                                     swm_error *error) {
+    const swm_layout *layout = &in->layout;
+    const int64_t channels = layout->shape.channels, bytes = count * type_bytes(layout->shape.type);
+    const bool ahead = layout->record_stride / channels - bytes < 4096;
+    window *near = calloc(1, sizeof *near);
+    if (!near) return no_memory(error);
+    swm_status status = SWM_OK;
+    for (int64_t row = 0; row < layout->shape.records * channels && status == SWM_OK; row++) {
+        const int64_t offset = in->start + layout->header + row / channels * layout->record_stride +
+                               row % channels * layout->channel_stride +
+                               first * layout->sample_stride;
+        status = gather(in, near, ahead, offset, count, to + row * bytes, error);
+    }
+    free(near);
+    return status;
+}
+
+void begin_plain_records(reader *in) {
+    in->refill = NULL;
+    if (in->file_bytes == SWM_UNKNOWN) return;
+    in->start = lseek(in->fd, 0, SEEK_CUR);
+    in->read_columns = read_plain_columns;
+    in->column_grain = 1;
+}
+
+static swm_status copy_records(reader *in, int fd, swm_error *error) {
+    char piece[PIECE_BYTES];
+    while (!in->ended) {
+        int64_t got;
+        TRY(read_records(in, piece, sizeof piece, &got, error));
+        TRY(blame("its temporary copy", write_all(fd, piece, got, error), error));
+    }
+    return lseek(fd, 0, SEEK_SET) == 0 ? SWM_OK : system_failure(error);
+}
+
+swm_status spool(reader *in, swm_error *error) {
+    char *path;
+    int fd;
+    TRY(create_scratch_file(&path, &fd, error));
+    unlink(path);
+    free(path);
+    swm_status status = copy_records(in, fd, error);
+    if (status == SWM_OK && dup2(fd, in->fd) < 0) status = system_failure(error);
+    close(fd);
+    TRY(status);
+    in->bytes = in->file_bytes = in->position;
+    in->layout.shape.records = in->bytes / in->layout.record_stride;
+    in->position = 0;
+    in->ended = false;
+    begin_plain_records(in);
+    return SWM_OK;
+}

@@ -1,0 +1,173 @@
+#include "reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static swm_status check_options(const reader *in, swm_error *error) {
+    const read_options *options = &in->options;
+    const unsigned traits = in->format->traits;
+    const char *stray = options->samples && !(traits & TAKES_SAMPLES)   ? "--samples"
+                        : options->dataset && !(traits & TAKES_DATASET) ? "--dataset"
+                        : options->columns && !(traits & TAKES_COLUMNS) ? "--columns"
+                                                                        : NULL;
+    if (!stray) return SWM_OK;
+    return bad_call(error, "%s does not apply to %s input%s", stray, in->format->name,
+                    options->samples && !options->raw ? "; for raw input, give --type too" : "");
+}
+
+static swm_status open_file(reader *in, swm_error *error) {
+    const bool standard = is_standard_stream(in->path);
+    struct stat file;
+    in->fd = standard ? dup(STDIN_FILENO) : open(in->path, O_RDONLY);
+    if (in->fd < 0 || fstat(in->fd, &file) != 0) return system_failure(error);
+    if (S_ISDIR(file.st_mode)) return bad_file(error, "%s", strerror(EISDIR));
+    const bool regular = S_ISREG(file.st_mode);
+    in->live = standard || !regular;
+    in->file_bytes = regular ? file.st_size - lseek(in->fd, 0, SEEK_CUR) : SWM_UNKNOWN;
+    if (S_ISFIFO(file.st_mode)) fcntl(in->fd, F_SETPIPE_SZ, (int)MEBIBYTE); /* only for speed */
+    return SWM_OK;
+}
+
+static swm_status open_format(reader **opened, swm_error *error) {
+    reader *in = *opened;
+    TRY(open_file(in, error));
+    if (!in->options.raw) TRY(format_for_reading(in->path, &in->format, error));
+    TRY(check_options(in, error));
+    if (in->live && in->format->traits & READS_BY_SEEKING)
+        return bad_call(error, "%s cannot be read from a pipe", in->format->name);
+    TRY(in->format->open_reader(in, error));
+    if (!in->layout.size) return SWM_OK; /* browsing */
+    const bool has_rows = in->layout.shape.axes & SWM_AXIS_RECORDS;
+    if (has_rows && in->options.transpose != in->column_major)
+        return transpose_reader(opened, error);
+    if (in->layout.shape.samples == 0) return bad_file(error, "its records have no samples");
+    return in->options.counted && in->bytes == SWM_UNKNOWN ? spool(in, error) : SWM_OK;
+}
+
+const char *input_name(const char *path) {
+    return is_standard_stream(path) ? "standard input" : path;
+}
+
+swm_status reader_open(const char *path, const read_options *options, reader **in,
+                       swm_error *error) {
+    const char *name = input_name(path);
+    *in = malloc(sizeof **in);
+    if (!*in) return no_memory(error);
+    **in =
+        (reader){.path = path, .name = name, .format = raw_format, .options = *options, .fd = -1};
+    const swm_status status = open_format(in, error);
+    if (status != SWM_OK) {
+        reader_close(*in);
+        *in = NULL;
+    }
+    return blame(name, status, error);
+}
+
+static swm_status read_decoded(reader *in, char *to, int64_t capacity, int64_t *got,
+                               swm_error *error) {
+    slab *ready = &in->slab;
+    while (*got < capacity && !in->ended) {
+        if (ready->taken == ready->filled) {
+            ready->taken = ready->filled = 0;
+            TRY(in->refill(in, error));
+            in->ended = ready->filled == 0;
+            continue;
+        }
+        const int64_t bytes = least(capacity - *got, ready->filled - ready->taken);
+        memcpy(to + *got, ready->data + ready->taken, (size_t)bytes);
+        ready->taken += bytes;
+        *got += bytes;
+    }
+    return SWM_OK;
+}
+
+swm_status read_records(reader *in, char *to, int64_t capacity, int64_t *got, swm_error *error) {
+    const bool sized = in->bytes != SWM_UNKNOWN;
+    if (sized) capacity = least(capacity, in->bytes - in->position);
+    *got = 0;
+    TRY((in->refill ? read_decoded : read_plain)(in, to, capacity, got, error));
+    in->position += *got;
+    if (sized && in->ended && in->position < in->bytes)
+        return bad_file(error, "it is cut off after %" PRId64 " of %" PRId64 " bytes of values",
+                        in->position, in->bytes);
+    if (in->position == in->bytes) in->ended = true;
+    return SWM_OK;
+}
+
+swm_status reader_read(reader *in, char *to, int64_t capacity, int64_t *got, swm_error *error) {
+    return blame(in->name, read_records(in, to, capacity, got, error), error);
+}
+
+void reader_close(reader *in) {
+    if (!in) return;
+    if (in->release) in->release(in->state);
+    if (in->fd >= 0) close(in->fd);
+    free(in->state);
+    free(in->slab.data);
+    free(in);
+}
+
+void *attach_state(reader *in, size_t size, void (*release)(void *state)) {
+    in->state = calloc(1, size);
+    if (in->state) in->release = release;
+    return in->state;
+}
+
+swm_status size_slab(reader *in, int64_t bytes, swm_error *error) {
+    if (bytes > in->slab.capacity) {
+        char *grown = realloc(in->slab.data, (size_t)bytes);
+        if (!grown) return no_memory(error);
+        in->slab.data = grown;
+        in->slab.capacity = bytes;
+    }
+    in->slab.filled = bytes;
+    return SWM_OK;
+}
+
+int64_t rows_per_slab(const reader *in, int64_t row_bytes, int64_t grain) {
+    const int64_t limit = in->options.memory ? in->options.memory / 4 : 256 * MEBIBYTE;
+    const int64_t most = greatest(limit / greatest(row_bytes, 1), 1);
+    const int64_t wanted = 4 * MEBIBYTE / greatest(row_bytes, 1);
+    return least(greatest(wanted / grain, 1) * grain, most);
+}
+
+swm_status set_array_layout(reader *in, swm_type type, bool big_endian, int rank,
+                            const int64_t *lengths, swm_error *error) {
+    if (rank < 1 || rank > 3)
+        return bad_file(error, "it has %d dimensions, where 1 to 3 are needed", rank);
+    int64_t product = type_bytes(type);
+    for (int i = 0; i < rank; i++)
+        if (lengths[i] < 0 || __builtin_mul_overflow(product, greatest(lengths[i], 1), &product))
+            return bad_file(error, "it claims a size beyond 2^63 bytes");
+    const int64_t records = rank > 1 ? lengths[0] : 1, samples = lengths[rank - 1];
+    const int64_t channels = rank == 3 ? lengths[1] : 1;
+    if (channels == 0) return bad_file(error, "its records have no channels");
+    const unsigned axes =
+        SWM_AXIS_SAMPLES | (rank > 1 ? SWM_AXIS_RECORDS : 0) | (rank > 2 ? SWM_AXIS_CHANNELS : 0);
+    const int64_t size = type_bytes(type);
+    in->layout = (swm_layout){.size = sizeof in->layout,
+                              .shape = {type, axes, records, channels, samples},
+                              .big_endian = big_endian,
+                              .record_stride = channels * samples * size,
+                              .channel_stride = samples * size,
+                              .sample_stride = size};
+    in->bytes = records * in->layout.record_stride;
+    return SWM_OK;
+}
+
+swm_status set_frame_layout(reader *in, swm_type type, bool big_endian, int64_t channels,
+                            int64_t bytes, swm_error *error) {
+    const int64_t cut = in->options.samples;
+    swm_framing framing = SWM_FRAMING_INIT;
+    framing.big_endian = big_endian;
+    framing.channels = cut ? channels : 0;
+    TRY(swm_layout_framed(type, SWM_UNKNOWN, cut ? cut : channels, &framing, &in->layout, error));
+    in->layout.shape.records = bytes / in->layout.record_stride;
+    in->bytes = bytes;
+    return SWM_OK;
+}

@@ -1,0 +1,109 @@
+/* A reader turns one file into a layout and the bytes of its records, in fixed memory. */
+#ifndef FORMATS_READER_H
+#define FORMATS_READER_H
+
+#include "format.h"
+
+typedef struct read_options {
+    bool raw; /* the file is raw values of `type`, whatever its name */
+    swm_type type;
+    int64_t samples; /* 0 if not given */
+    swm_framing framing;
+    int64_t offset;
+    const char *dataset;
+    const char *columns;
+    bool transpose;
+    bool counted;   /* learn the number of records, even if that takes reading them all */
+    bool browsing;  /* a file with several arrays may open with a list of them and no layout */
+    int64_t memory; /* the run's budget, or 0 */
+} read_options;
+
+typedef struct georeference georeference;
+
+/* What a file says beside its values. */
+typedef struct metadata {
+    char details[4096]; /* indented lines for `info` */
+    char note[1024];    /* a choice that the user should know of */
+    bool has_nodata;
+    double nodata;
+    const georeference *map; /* or NULL; the reader owns it */
+    bool transposed;         /* records are the map's columns */
+} metadata;
+
+/* Decoded records that wait to be read. */
+typedef struct slab {
+    char *data;
+    int64_t capacity, filled, taken;
+} slab;
+
+struct reader {
+    const char *path;
+    const char *name; /* for messages */
+    const file_format *format;
+    read_options options;
+    swm_layout layout;
+    int64_t bytes; /* all that it will give, or SWM_UNKNOWN */
+    metadata about;
+    bool live; /* a pipe or standard input, which cannot be read again */
+    bool ended;
+    int64_t position; /* the bytes given so far */
+
+    /* The rest is for the formats. */
+    int fd;
+    int64_t file_bytes; /* from where reading began; SWM_UNKNOWN for a pipe */
+    int64_t start;      /* where the records begin in `fd`, if they lie there as they are */
+    bool column_major;  /* the file's axes are in the opposite order to its meaning */
+    /* Decodes the next records into `slab`, or none at the end. NULL if they need no decoding. */
+    swm_status (*refill)(reader *in, swm_error *error);
+    /* Gives `count` samples of every record and channel, as records x channels x count. NULL if
+     * the format cannot. */
+    swm_status (*read_columns)(reader *in, int64_t first, int64_t count, char *to,
+                               swm_error *error);
+    int64_t column_grain; /* read_columns is fastest on multiples of this */
+    void (*release)(void *state);
+    void *state; /* freed after `release` */
+    slab slab;
+};
+
+/* What messages call the input at `path`. */
+const char *input_name(const char *path);
+
+/* Messages begin with the file's name. */
+swm_status reader_open(const char *path, const read_options *options, reader **in,
+                       swm_error *error);
+/* Gives less than `capacity` only at the end, or when a pipe has nothing for a moment. */
+swm_status reader_read(reader *in, char *to, int64_t capacity, int64_t *got, swm_error *error);
+void reader_close(reader *in);
+
+/* ---- For the formats ---- */
+
+/* reader_read, without the file's name in its messages. */
+swm_status read_records(reader *in, char *to, int64_t capacity, int64_t *got, swm_error *error);
+/* Gives `in` a zeroed state, or returns NULL. */
+void *attach_state(reader *in, size_t size, void (*release)(void *state));
+/* Makes room in the slab for `bytes`, which then count as filled. */
+swm_status size_slab(reader *in, int64_t bytes, swm_error *error);
+/* How many rows of `row_bytes` to decode at once: whole multiples of `grain` if they fit. */
+int64_t rows_per_slab(const reader *in, int64_t row_bytes, int64_t grain);
+
+/* The layout of a dense array of 1 to 3 dimensions. */
+swm_status set_array_layout(reader *in, swm_type type, bool big_endian, int rank,
+                            const int64_t *lengths, swm_error *error);
+/* The layout of `bytes` of frames, cut into records as the options ask. */
+swm_status set_frame_layout(reader *in, swm_type type, bool big_endian, int64_t channels,
+                            int64_t bytes, swm_error *error);
+
+/* plain.c: records that lie in the file as they are. */
+
+/* Reads the next `bytes` of the file, or as many as it has. */
+swm_status read_fully(int fd, void *to, int64_t bytes, int64_t *got, swm_error *error);
+/* Declares that the records begin at the file's present position. */
+void begin_plain_records(reader *in);
+swm_status read_plain(reader *in, char *to, int64_t capacity, int64_t *got, swm_error *error);
+/* Reads all the records into a temporary file, from which they are plain and counted. */
+swm_status spool(reader *in, swm_error *error);
+
+/* transpose.c: replaces `*in` with a reader of its columns. */
+swm_status transpose_reader(reader **in, swm_error *error);
+
+#endif

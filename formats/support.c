@@ -1,0 +1,107 @@
+#include "support.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void set_error(swm_error *error, swm_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    error->status = status;
+}
+
+void set_system_error(swm_error *error) { set_error(error, SWM_ERROR_DATA, "%s", strerror(errno)); }
+
+swm_status blame(const char *path, swm_status status, swm_error *error) {
+    if (status == SWM_OK) return status;
+    const swm_error cause = *error;
+    set_error(error, status, "%s: %s", path, cause.message);
+    return status;
+}
+
+void append_text(char *text, size_t capacity, const char *format, ...) {
+    const size_t used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    const int added = vsnprintf(text + used, capacity - used, format, arguments);
+    va_end(arguments);
+    if (used + (size_t)added >= capacity) memcpy(text + capacity - sizeof "...", "...", 4);
+}
+
+char type_kind(swm_type type) { return swm_type_name(type)[0]; }
+
+swm_status find_type(char kind, int64_t bytes, swm_type *type, swm_error *error) {
+    for (*type = SWM_U8; *type <= SWM_CF64; ++*type)
+        if (type_kind(*type) == kind && type_bytes(*type) == bytes) return SWM_OK;
+    return bad_file(error, "its values are of none of the types u8 i8 u16 i16 u32 i32 i64 f32 f64 "
+                           "cf32 cf64");
+}
+
+double value_at(const void *values, swm_type type, int64_t index) {
+    switch (type) {
+    case SWM_U8: return ((const uint8_t *)values)[index];
+    case SWM_I8: return ((const int8_t *)values)[index];
+    case SWM_U16: return ((const uint16_t *)values)[index];
+    case SWM_I16: return ((const int16_t *)values)[index];
+    case SWM_U32: return ((const uint32_t *)values)[index];
+    case SWM_I32: return ((const int32_t *)values)[index];
+    case SWM_I64: return (double)((const int64_t *)values)[index];
+    case SWM_F32: return ((const float *)values)[index];
+    default: return ((const double *)values)[index];
+    }
+}
+
+int shape_lengths(const swm_shape *shape, int64_t lengths[3]) {
+    int rank = 0;
+    if (shape->axes & SWM_AXIS_RECORDS) lengths[rank++] = shape->records;
+    if (shape->axes & SWM_AXIS_CHANNELS) lengths[rank++] = shape->channels;
+    if (shape->axes & SWM_AXIS_SAMPLES) lengths[rank++] = shape->samples;
+    return rank;
+}
+
+void describe_shape(const swm_shape *shape, char *text, size_t capacity) {
+    static const char *const nouns[] = {"record", "channel", "sample"};
+    const int64_t lengths[] = {shape->records, shape->channels, shape->samples};
+    const char *separator = ", ";
+    snprintf(text, capacity, "%s", swm_type_name(shape->type));
+    for (unsigned axis = 0; axis < 3; axis++) {
+        if (!(shape->axes & 1U << axis)) continue;
+        if (lengths[axis] == SWM_UNKNOWN)
+            append_text(text, capacity, "%srecords", separator);
+        else
+            append_text(text, capacity, "%s%" PRId64 " %s%s", separator, lengths[axis], nouns[axis],
+                        plural(lengths[axis]));
+        separator = " x ";
+    }
+}
+
+swm_status write_all(int fd, const void *data, int64_t bytes, swm_error *error) {
+    for (int64_t done = 0; done < bytes;) {
+        const ssize_t written = write(fd, (const char *)data + done, (size_t)(bytes - done));
+        if (written < 0 && errno != EINTR) return system_failure(error);
+        done += greatest(written, 0);
+    }
+    return SWM_OK;
+}
+
+swm_status create_scratch_file(char **path, int *fd, swm_error *error) {
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !*folder) folder = "/var/tmp"; /* /tmp is often held in memory */
+    char *name = NULL;
+    if (asprintf(&name, "%s/sweepmill-XXXXXX", folder) < 0) return no_memory(error);
+    *fd = mkstemp(name);
+    if (*fd < 0) {
+        set_error(error, SWM_ERROR_DATA, "no temporary file can be made in %s (set TMPDIR): %s",
+                  folder, strerror(errno));
+        free(name);
+        return SWM_ERROR_DATA;
+    }
+    *path = name;
+    return SWM_OK;
+}

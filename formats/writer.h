@@ -1,0 +1,38 @@
+/* A writer puts one output of a pipeline into a file, in fixed memory. */
+#ifndef FORMATS_WRITER_H
+#define FORMATS_WRITER_H
+
+#include "format.h"
+
+typedef struct metadata metadata;
+
+struct writer {
+    /* The caller sets these, and zeroes the rest. */
+    const char *name; /* the file's, for messages */
+    const file_format *format;
+    int fd;           /* the caller closes it */
+    const char *path; /* of `fd`, which is a regular file if the format writes by seeking */
+    const swm_output *output;
+    const char *pipeline;
+    const metadata *source; /* of the first input */
+
+    int64_t records; /* written so far */
+    char note[512];  /* something that the file could not hold */
+
+    /* The rest is for the formats. */
+    swm_status (*write)(writer *out, const void *records, int64_t count, swm_error *error);
+    swm_status (*finish)(writer *out, swm_error *error); /* may be NULL */
+    void (*release)(void *state);                        /* may be NULL */
+    void *state;                                         /* freed after `release` */
+};
+
+/* Messages begin with the file's name. A writer is closed even if it failed to open. */
+swm_status writer_open(writer *out, swm_error *error);
+swm_status writer_write(writer *out, const void *records, int64_t count, swm_error *error);
+swm_status writer_finish(writer *out, swm_error *error);
+void writer_close(writer *out);
+
+/* For the formats: writes records to `fd` as they are. */
+swm_status write_plain(writer *out, const void *records, int64_t count, swm_error *error);
+
+#endif
