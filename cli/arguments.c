@@ -1,0 +1,166 @@
+#include "arguments.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef enum value_kind { FLAG, TEXT, LIST, NUMBER, THREADS, BYTES, DEVICE, TYPE } value_kind;
+
+typedef struct option {
+    const char *name, *value;
+    value_kind kind;
+    size_t field;
+    const char *help;
+} option;
+
+#define AT(member) offsetof(arguments, member)
+
+static const option options[] = {
+    {"-o", "[NAME=]FILE", LIST, AT(outputs), "where a result goes: .npy .csv .h5 .tif .png .bin"},
+    {"--output", "[NAME=]FILE", LIST, AT(outputs), "the same as -o"},
+    {"--force", "", FLAG, AT(force), "replace an output that exists"},
+    {"--array", "NAME=FILE", LIST, AT(arrays), "the vector that the pipeline calls @NAME"},
+    {"--device", "DEVICE", DEVICE, AT(planning.device), "auto (the default), cpu, cuda or cuda:N"},
+    {"--memory", "SIZE", BYTES, AT(planning.memory), "the budget for working memory: 256M, 2G"},
+    {"--threads", "N", THREADS, AT(planning.threads), "how many threads to use"},
+    {"--chunk", "RECORDS", NUMBER, AT(planning.chunk), "the records in a block"},
+    {"--unfused", "", FLAG, AT(planning.unfused), "a pass for each stage, to compare against"},
+    {"--type", "TYPE", TYPE, AT(reading.type), "the input is raw values: i16, u16be, f32, cu8 ..."},
+    {"--samples", "N", NUMBER, AT(reading.samples), "raw, WAV, SigMF: the samples in a record"},
+    {"--channels", "C", NUMBER, AT(reading.framing.channels),
+     "raw: channels, which alternate sample by sample"},
+    {"--planar", "", FLAG, AT(reading.framing.planar),
+     "raw: channels follow each other in a record"},
+    {"--offset", "BYTES", BYTES, AT(reading.offset), "raw: bytes to pass over at a file's start"},
+    {"--header", "BYTES", BYTES, AT(reading.framing.header), "raw: bytes before each record"},
+    {"--footer", "BYTES", BYTES, AT(reading.framing.footer), "raw: bytes after each record"},
+    {"--dataset", "PATH", TEXT, AT(reading.dataset), "HDF5: the dataset"},
+    {"--columns", "LIST", TEXT, AT(reading.columns), "CSV: columns by name or by number from 1"},
+    {"--transpose", "", FLAG, AT(reading.transpose), "the file holds one record in each column"},
+    {"--quiet", "", FLAG, AT(quiet), "no progress bar and no closing line"},
+    {"--help", "", FLAG, AT(help), "this text"},
+    {"-h", "", FLAG, AT(help), NULL},
+};
+
+void print_options(void) {
+    for (size_t i = 0; i < COUNT(options); i++)
+        if (options[i].help)
+            printf("  %s %-*s %s\n", options[i].name, 21 - (int)strlen(options[i].name),
+                   options[i].value, options[i].help);
+}
+
+size_t name_length(const char *word) {
+    size_t length = 0;
+    while (isalnum((unsigned char)word[length]) || word[length] == '_') length++;
+    return word[length] == '=' ? length : 0;
+}
+
+const char *file_of(const char *word) {
+    return name_length(word) ? word + name_length(word) + 1 : word;
+}
+
+static swm_status parse_number(const char *text, int64_t most, int64_t *number, swm_error *error) {
+    char *end;
+    errno = 0;
+    *number = strtoll(text, &end, 10);
+    if (!*end && !errno && *number >= 1 && *number <= most) return SWM_OK;
+    if (*end || *number < 1) return bad_call(error, "'%s' is not a whole number from 1 up", text);
+    return bad_call(error, "%s is above the limit of %" PRId64, text, most);
+}
+
+static swm_status parse_bytes(const char *text, int64_t *bytes, swm_error *error) {
+    static const char units[] = "KMGT";
+    char *end;
+    double value = strtod(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit) {
+        value = floor(ldexp(value, 10 * (int)(unit - units + 1)));
+        end += 1 + (end[1] == 'i');
+    }
+    if (!isdigit((unsigned char)*text) || (*end && strcasecmp(end, "B") != 0) ||
+        value != floor(value) || value > 0x1p53)
+        return bad_call(error, "'%s' is not a number of bytes, such as 24, 256M or 2G", text);
+    *bytes = (int64_t)value;
+    return SWM_OK;
+}
+
+static swm_status set_option(const option *which, const char *text, arguments *parsed,
+                             swm_error *error) {
+    void *field = (char *)parsed + which->field;
+    word_list *list = field;
+    int64_t threads;
+    switch (which->kind) {
+    case FLAG: *(bool *)field = true; break;
+    case TEXT: *(const char **)field = text; break;
+    case LIST: list->words[list->count++] = text; break;
+    case NUMBER: return parse_number(text, (int64_t)1 << 53, field, error);
+    case BYTES: return parse_bytes(text, field, error);
+    case DEVICE: return swm_device_parse(text, field, error);
+    case THREADS:
+        TRY(parse_number(text, INT_MAX, &threads, error));
+        *(int *)field = (int)threads;
+        break;
+    case TYPE:
+        parsed->reading.raw = true;
+        return swm_type_parse(text, field, &parsed->reading.framing.big_endian, error);
+    }
+    return SWM_OK;
+}
+
+/* Takes the option at `*next`, and its value, which follows "=" or is the next word. */
+static swm_status parse_option(char ***next, arguments *parsed, swm_error *error) {
+    const char *word = *(*next)++;
+    const size_t length = strcspn(word, "=");
+    for (const option *which = options; which < options + COUNT(options); which++) {
+        if (strlen(which->name) != length || strncmp(which->name, word, length) != 0) continue;
+        const char *text = word[length] ? word + length + 1 : NULL;
+        if (which->kind == FLAG && text) return bad_call(error, "%s takes no value", which->name);
+        if (which->kind != FLAG && !text && **next) text = *(*next)++;
+        if (which->kind != FLAG && (!text || !*text))
+            return bad_call(error, "%s needs a value: %s %s", which->name, which->name,
+                            which->value);
+        return blame(which->name, set_option(which, text, parsed, error), error);
+    }
+    return bad_call(error, "there is no option %.*s; see sweepmill --help", (int)length, word);
+}
+
+static swm_status check_raw_options(const read_options *reading, swm_error *error) {
+    const swm_framing *framing = &reading->framing;
+    if (reading->raw && !reading->samples)
+        return bad_call(error, "raw input needs --samples, the number of samples in a record");
+    if (framing->planar && !framing->channels) return bad_call(error, "--planar needs --channels");
+    if (!reading->raw &&
+        (framing->channels || framing->header || framing->footer || reading->offset))
+        return bad_call(error, "--channels, --offset, --header and --footer describe raw input; "
+                               "give --type and --samples too");
+    return SWM_OK;
+}
+
+swm_status parse_arguments(int argc, char **argv, arguments *parsed, swm_error *error) {
+    *parsed = (arguments){.reading.framing = SWM_FRAMING_INIT, .planning = SWM_OPTIONS_INIT};
+    const char **room = (const char **)calloc(3 * (size_t)argc + 1, sizeof *room);
+    if (!room) return no_memory(error);
+    parsed->operands.words = room;
+    parsed->outputs.words = room + argc;
+    parsed->arrays.words = parsed->outputs.words + argc;
+    for (bool options_ended = false; *argv;) {
+        if (options_ended || **argv != '-' || is_standard_stream(*argv)) {
+            parsed->operands.words[parsed->operands.count++] = *argv++;
+        } else if (strcmp(*argv, "--") == 0) {
+            options_ended = true;
+            argv++;
+        } else {
+            TRY(parse_option(&argv, parsed, error));
+        }
+    }
+    parsed->reading.memory = parsed->planning.memory;
+    return check_raw_options(&parsed->reading, error);
+}
+
+void free_arguments(arguments *parsed) { free((void *)parsed->operands.words); }

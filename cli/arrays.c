@@ -1,0 +1,66 @@
+#include "arrays.h"
+
+#include "report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void swap_bytes(char *values, int64_t bytes, int64_t size) {
+    for (char *value = values; value < values + bytes; value += size)
+        for (int64_t low = 0, high = size - 1; low < high; low++, high--) {
+            const char kept = value[low];
+            value[low] = value[high];
+            value[high] = kept;
+        }
+}
+
+static swm_status read_vector(reader *in, swm_binding *array, swm_error *error) {
+    const swm_shape *shape = &in->layout.shape;
+    if ((shape->records > 1) + (shape->channels > 1) + (shape->samples > 1) > 1) {
+        char found[128];
+        describe_shape(shape, found, sizeof found);
+        return bad_call(error, "%s: --array needs one row or one column, not %s", in->name, found);
+    }
+    char *values = malloc((size_t)in->bytes + 1);
+    if (!values) return no_memory(error);
+    array->values = values;
+    array->type = shape->type;
+    array->length = shape->records * shape->channels * shape->samples;
+    for (int64_t got; !in->ended;)
+        TRY(reader_read(in, values + in->position, in->bytes - in->position, &got, error));
+    if (in->layout.big_endian) swap_bytes(values, in->bytes, type_bytes(part_type(shape->type)));
+    return SWM_OK;
+}
+
+static swm_status load_array(const char *word, swm_binding *array, swm_error *error) {
+    if (!name_length(word)) return bad_call(error, "--array needs NAME=FILE, not '%s'", word);
+    array->name = strndup(word, name_length(word));
+    if (!array->name) return no_memory(error);
+    const read_options options = {.counted = true};
+    reader *in;
+    TRY(reader_open(file_of(word), &options, &in, error));
+    if (*in->about.note) note_on_file(in->name, in->about.note);
+    const swm_status status = read_vector(in, array, error);
+    reader_close(in);
+    return status;
+}
+
+swm_status load_arrays(const word_list *words, swm_binding **arrays, swm_error *error) {
+    *arrays = calloc((size_t)words->count + 1, sizeof **arrays);
+    if (!*arrays) return no_memory(error);
+    for (int i = 0; i < words->count; i++) {
+        TRY(load_array(words->words[i], &(*arrays)[i], error));
+        for (int earlier = 0; earlier < i; earlier++)
+            if (strcmp((*arrays)[earlier].name, (*arrays)[i].name) == 0)
+                return bad_call(error, "--array binds @%s twice", (*arrays)[i].name);
+    }
+    return SWM_OK;
+}
+
+void free_arrays(swm_binding *arrays, int count) {
+    for (int i = 0; arrays && i < count; i++) {
+        free((void *)arrays[i].name);
+        free((void *)arrays[i].values);
+    }
+    free(arrays);
+}

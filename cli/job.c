@@ -1,0 +1,70 @@
+#include "job.h"
+
+#include "arrays.h"
+#include "report.h"
+
+static swm_status open_input(job *work, const arguments *call, bool counted, swm_error *error) {
+    read_options reading = call->reading;
+    reading.counted = counted;
+    return series_open(&work->input, call->operands.words + 1, call->operands.count - 1, &reading,
+                       counted ? NULL : note_on_file, error);
+}
+
+/* Whether the pipeline fails only because the number of records is not known. */
+static bool needs_count(const job *work, swm_options options) {
+    swm_layout layout = work->input.layout;
+    if (layout.shape.records != SWM_UNKNOWN || work->input.live) return false;
+    layout.shape.records = 1024;
+    options.device = SWM_DEVICE_CPU;
+    swm_plan *trial = NULL;
+    const swm_status status = swm_plan_create(work->pipeline, &layout, &options, &trial, NULL);
+    if (status == SWM_OK) swm_plan_destroy(trial);
+    return status != SWM_ERROR_PIPELINE;
+}
+
+static swm_status plan_job(job *work, const arguments *call, swm_options options,
+                           swm_error *error) {
+    TRY(open_input(work, call, false, error));
+    const metadata *about = &work->input.readers[0]->about;
+    options.has_nodata = about->has_nodata;
+    options.nodata = about->nodata;
+    const swm_status status =
+        swm_plan_create(work->pipeline, &work->input.layout, &options, &work->plan, error);
+    if (status != SWM_ERROR_PIPELINE || !needs_count(work, options)) return status;
+    series_close(&work->input);
+    TRY(open_input(work, call, true, error));
+    return swm_plan_create(work->pipeline, &work->input.layout, &options, &work->plan, error);
+}
+
+static int count_standard_inputs(const arguments *call) {
+    int count = 0;
+    for (int i = 1; i < call->operands.count; i++)
+        count += is_standard_stream(call->operands.words[i]);
+    for (int i = 0; i < call->arrays.count; i++)
+        count += is_standard_stream(file_of(call->arrays.words[i]));
+    return count;
+}
+
+swm_status open_job(job *work, const arguments *call, swm_error *error) {
+    *work = (job){.pipeline = call->operands.words[0]};
+    if (call->operands.count < 2)
+        return bad_call(error, "give a pipeline and an input, as in: sweepmill run "
+                               "'accumulate(2) | cast(f32)' in.npy -o out.npy");
+    if (count_standard_inputs(call) > 1)
+        return bad_call(error, "standard input can be read only once");
+    swm_binding *arrays;
+    swm_status status = load_arrays(&call->arrays, &arrays, error);
+    if (status == SWM_OK) {
+        swm_options options = call->planning;
+        options.bindings = arrays;
+        options.binding_count = (size_t)call->arrays.count;
+        status = plan_job(work, call, options, error);
+    }
+    free_arrays(arrays, call->arrays.count);
+    return status;
+}
+
+void close_job(job *work) {
+    if (work->plan) swm_plan_destroy(work->plan);
+    series_close(&work->input);
+}

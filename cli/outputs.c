@@ -1,0 +1,170 @@
+#include "outputs.h"
+
+#include "report.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char printed[] = "-.csv";
+
+static swm_status find_output(const swm_plan *plan, const char *word, int *index,
+                              swm_error *error) {
+    const size_t length = name_length(word);
+    char names[512] = "";
+    for (*index = 0; *index < swm_plan_output_count(plan); ++*index) {
+        const char *name = swm_plan_output(plan, *index)->name;
+        if (strlen(name) == length && strncmp(name, word, length) == 0) return SWM_OK;
+        APPEND(names, "%s%s", *index ? ", " : "", name);
+    }
+    if (!*names)
+        return bad_call(error,
+                        "-o %s names an output, but the pipeline has no branches; write "
+                        "./%s if that is the file's name",
+                        word, word);
+    return bad_call(error, "no output is named %.*s; the outputs are %s", (int)length, word, names);
+}
+
+/* A file given with no name takes the outputs that no other does. */
+static swm_status assign_paths(const swm_plan *plan, const word_list *words, const char **paths,
+                               swm_error *error) {
+    const char *rest = words->count ? NULL : printed;
+    for (int i = 0; i < words->count; i++) {
+        const char *word = words->words[i], **path = &rest;
+        int index;
+        if (name_length(word)) {
+            TRY(find_output(plan, word, &index, error));
+            path = &paths[index];
+        }
+        if (!*file_of(word)) return bad_call(error, "-o %s lacks the file", word);
+        if (*path)
+            return bad_call(error,
+                            "%s and %s are given for the same output; for two files, end "
+                            "the pipeline in { a: ..., b: ... } and write -o a=FILE -o b=FILE",
+                            *path, file_of(word));
+        *path = file_of(word);
+    }
+    bool rest_used = false;
+    for (int i = 0; i < swm_plan_output_count(plan); i++) {
+        const char *name = swm_plan_output(plan, i)->name;
+        if (paths[i]) continue;
+        if (!rest) return bad_call(error, "the output %s has no file; add -o %s=FILE", name, name);
+        paths[i] = rest;
+        rest_used = true;
+    }
+    if (rest && !rest_used) return bad_call(error, "no output is left for %s", rest);
+    return SWM_OK;
+}
+
+static bool is_same_file(const char *path, const struct stat *file) {
+    struct stat other;
+    const int failed = is_standard_stream(path) ? fstat(STDIN_FILENO, &other) : stat(path, &other);
+    return !failed && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+static swm_status check_replaceable(const destination *to, const arguments *call,
+                                    swm_error *error) {
+    if (!to->exists || !S_ISREG(to->found.st_mode)) return SWM_OK;
+    bool is_input = false;
+    for (int i = 1; i < call->operands.count; i++)
+        is_input |= is_same_file(call->operands.words[i], &to->found);
+    for (int i = 0; i < call->arrays.count; i++)
+        is_input |= is_same_file(file_of(call->arrays.words[i]), &to->found);
+    if (is_input) return bad_call(error, "it is also an input; write to another file");
+    if (!to->is_stream && !call->force)
+        return bad_call(error, "it exists already; add --force to replace it");
+    return SWM_OK;
+}
+
+static swm_status choose_file(outputs *all, const char *path, const arguments *call,
+                              swm_error *error) {
+    const int index = all->count++;
+    destination *to = &all->files[index];
+    writer *out = &all->writers[index];
+    TRY(find_destination(to, index, path, error));
+    TRY(format_for_writing(path, &out->format, error));
+    if (!to->path && isatty(STDOUT_FILENO)) {
+        all->to_terminal = true;
+        if (out->format == raw_format) out->format = csv_format;
+    }
+    return check_replaceable(to, call, error);
+}
+
+/* How many outputs go where output `index` does, and which is the first. */
+static int count_sharers(const outputs *all, int index, int *first) {
+    int count = 0;
+    for (int i = all->count - 1; i >= 0; i--) {
+        if (!same_destination(&all->files[i], &all->files[index])) continue;
+        *first = i;
+        count++;
+    }
+    return count;
+}
+
+static swm_status write_heading(const writer *out, int fd, bool is_first, swm_error *error) {
+    if (dprintf(fd, "%s# %s\n", is_first ? "" : "\n", out->output->name) >= 0) return SWM_OK;
+    return system_failure(error);
+}
+
+/* Outputs share an HDF5 file. On a stream, each follows the one before. */
+static swm_status open_file(outputs *all, int index, swm_error *error) {
+    writer *out = &all->writers[index];
+    destination *to = &all->files[index];
+    const unsigned traits = out->format->traits;
+    int first = index;
+    const bool shared = count_sharers(all, index, &first) > 1;
+    if (shared && traits & HOLDS_SEVERAL && first != index) {
+        to = &all->files[first];
+    } else if (shared && !(traits & HOLDS_SEVERAL) && !to->is_stream) {
+        return bad_call(error,
+                        "it cannot hold several outputs; give each its own, as in -o "
+                        "%s=FILE, or write one .h5 file",
+                        out->output->name);
+    } else {
+        const bool seeks = traits & WRITES_BY_SEEKING ||
+                           (traits & COUNTS_FIRST && out->output->shape.records == SWM_UNKNOWN);
+        TRY(open_destination(to, seeks || first != index, error));
+        if (shared && out->format == csv_format)
+            TRY(write_heading(out, to->fd, first == index, error));
+    }
+    out->fd = to->fd;
+    out->path = to->draft;
+    return SWM_OK;
+}
+
+swm_status open_outputs(outputs *all, const job *work, const arguments *call, swm_error *error) {
+    const char *paths[MOST_OUTPUTS] = {0};
+    *all = (outputs){0};
+    TRY(assign_paths(work->plan, &call->outputs, paths, error));
+    for (int i = 0; i < MOST_OUTPUTS && paths[i]; i++)
+        TRY(blame(paths[i], choose_file(all, paths[i], call, error), error));
+    for (int i = 0; i < all->count; i++) {
+        writer *out = &all->writers[i];
+        out->name = all->files[i].name;
+        out->output = swm_plan_output(work->plan, i);
+        out->pipeline = work->pipeline;
+        out->source = &work->input.readers[0]->about;
+        TRY(blame(out->name, open_file(all, i, error), error));
+        TRY(writer_open(out, error));
+    }
+    return SWM_OK;
+}
+
+swm_status publish_outputs(outputs *all, swm_error *error) {
+    for (int i = 0; i < all->count; i++) TRY(writer_finish(&all->writers[i], error));
+    for (destination *to = all->files; to < all->files + all->count; to++)
+        if (to->fd >= 0) TRY(blame(to->name, complete_destination(to, error), error));
+    swm_status status = SWM_OK;
+    hold_signals(true);
+    for (destination *to = all->files; to < all->files + all->count && status == SWM_OK; to++)
+        if (to->draft) status = blame(to->name, publish_destination(to, error), error);
+    hold_signals(false);
+    for (const writer *out = all->writers; out < all->writers + all->count; out++)
+        if (*out->note) note_on_file(out->name, out->note);
+    return status;
+}
+
+void close_outputs(outputs *all) {
+    for (int i = 0; i < all->count; i++) writer_close(&all->writers[i]);
+    for (int i = 0; i < all->count; i++) close_destination(&all->files[i]);
+}

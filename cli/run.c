@@ -1,0 +1,141 @@
+/* sweepmill run. This thread reads and writes, while the stream computes in the background. */
+#include "commands.h"
+#include "outputs.h"
+#include "report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { LENT_BUFFERS = 3 };
+
+static const double patience = 0.1; /* seconds between looks at Ctrl-C and the progress bar */
+
+typedef struct run {
+    job work;
+    outputs out;
+    swm_stream *stream;
+    char *results;
+    int64_t results_bytes;
+    bool ended[MOST_OUTPUTS];
+    int ended_count;
+    progress meter;
+} run;
+
+static swm_status write_output(run *self, int index, swm_error *error) {
+    writer *out = &self->out.writers[index];
+    swm_buffer buffer = {self->results, SWM_HOST,
+                         self->results_bytes / greatest(out->output->record_bytes, 1), 1};
+    while (buffer.records > 0 && !self->ended[index]) {
+        swm_batch batch;
+        TRY(swm_stream_read(self->stream, index, &buffer, &batch, error));
+        if (buffer.records > 0) TRY(writer_write(out, buffer.data, buffer.records, error));
+        self->ended[index] = batch.ended;
+        self->ended_count += batch.ended;
+    }
+    return SWM_OK;
+}
+
+/* Waits a little for results or for one of `events`, and writes the results that there are. */
+static swm_status write_results(run *self, unsigned events, swm_error *error) {
+    const swm_status status =
+        swm_stream_wait(self->stream, events | SWM_EVENT_RESULTS, patience, error);
+    if (status != SWM_TIMED_OUT) TRY(status);
+    for (int i = 0; i < self->out.count; i++) TRY(write_output(self, i, error));
+    show_progress(&self->meter, self->work.input.position);
+    return SWM_OK;
+}
+
+static swm_status borrow(run *self, void **data, int64_t *capacity, swm_error *error) {
+    swm_status status;
+    do {
+        TRY(write_results(self, SWM_EVENT_LENDING, error));
+        status = swm_stream_borrow(self->stream, data, capacity, SWM_NO_WAIT, error);
+    } while (status == SWM_FULL);
+    return status;
+}
+
+static swm_status push(run *self, const void *data, int64_t bytes, swm_place place,
+                       swm_error *error) {
+    swm_status status;
+    while ((status = swm_stream_push(self->stream, data, bytes, place, SWM_NO_WAIT, error)) ==
+           SWM_FULL)
+        TRY(write_results(self, SWM_EVENT_ROOM, error));
+    return status;
+}
+
+static swm_status push_next_buffer(run *self, swm_error *error) {
+    series *input = &self->work.input;
+    void *data;
+    int64_t capacity, got;
+    TRY(borrow(self, &data, &capacity, error));
+    TRY(series_read(input, data, capacity, &got, error));
+    while (got == 0 && !input->ended && !stop_requested()) {
+        TRY(write_results(self, SWM_EVENT_IDLE, error));
+        TRY(series_read(input, data, capacity, &got, error));
+    }
+    const bool pinned = swm_plan_device(self->work.plan) != SWM_DEVICE_CPU;
+    return got ? push(self, data, got, pinned ? SWM_PINNED : SWM_HOST, error) : SWM_OK;
+}
+
+static void report_leftovers(const run *self, const swm_counters *counted) {
+    const series *input = &self->work.input;
+    const int64_t cut = counted->bytes_left_over + (input->ended ? input->cut_bytes : 0);
+    const char *last = input->paths[input->count - 1];
+    if (stop_requested())
+        say("interrupted; the outputs hold the %" PRId64 " record%s that had arrived",
+            counted->records_in, plural(counted->records_in));
+    if (cut)
+        say("warning: %s: the last record is cut short; its %" PRId64 " of %" PRId64
+            " bytes are left out",
+            input_name(last), cut, input->layout.record_stride);
+    if (counted->records_in == 0) say("the input holds no whole record");
+    if (counted->records_left_over)
+        say("%" PRId64 " record%s left over at the end, too few for a group or window",
+            counted->records_left_over, plural(counted->records_left_over));
+    if (counted->values_outside)
+        say("%" PRId64 " value%s fell outside the histogram's range", counted->values_outside,
+            plural(counted->values_outside));
+}
+
+static swm_status open_stream(run *self, swm_error *error) {
+    self->results_bytes = MEBIBYTE;
+    for (int i = 0; i < self->out.count; i++)
+        self->results_bytes =
+            greatest(self->results_bytes, self->out.writers[i].output->record_bytes);
+    self->results = malloc((size_t)self->results_bytes);
+    if (!self->results) return no_memory(error);
+    swm_stream_options options = SWM_STREAM_OPTIONS_INIT;
+    options.lent_buffers = LENT_BUFFERS;
+    return swm_stream_open(self->work.plan, &options, &self->stream, error);
+}
+
+static swm_status run_job(run *self, const arguments *call, swm_error *error) {
+    const series *input = &self->work.input;
+    TRY(open_job(&self->work, call, error));
+    catch_signals(input->live);
+    TRY(open_outputs(&self->out, &self->work, call, error));
+    TRY(open_stream(self, error));
+    self->meter = start_progress(input->bytes, !call->quiet && !self->out.to_terminal);
+    while (!input->ended && !stop_requested()) TRY(push_next_buffer(self, error));
+    TRY(swm_stream_finish(self->stream, error));
+    while (self->ended_count < self->out.count) TRY(write_results(self, SWM_EVENT_IDLE, error));
+    TRY(publish_outputs(&self->out, error));
+
+    swm_counters counted = SWM_COUNTERS_INIT;
+    swm_stream_counters(self->stream, &counted);
+    report_leftovers(self, &counted);
+    if (!call->quiet)
+        show_closing_line(&self->meter, counted.records_in, input->position,
+                          swm_plan_device(self->work.plan));
+    return SWM_OK;
+}
+
+swm_status run_command(const arguments *call, swm_error *error) {
+    run self = {0};
+    const swm_status status = run_job(&self, call, error);
+    if (self.stream) swm_stream_close(self.stream);
+    free(self.results);
+    close_outputs(&self.out);
+    close_job(&self.work);
+    return status;
+}

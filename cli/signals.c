@@ -1,0 +1,48 @@
+#include "signals.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <unistd.h>
+
+static _Atomic(const char *) unfinished[MOST_OUTPUTS];
+static atomic_bool gentle, stopping, holding;
+static atomic_int postponed;
+
+static void die_of(int number) {
+    for (int i = 0; i < MOST_OUTPUTS; i++) {
+        const char *path = unfinished[i];
+        if (path) unlink(path);
+    }
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void on_signal(int number) {
+    if (gentle && !atomic_exchange(&stopping, true)) return;
+    postponed = number;
+    if (!holding) die_of(number);
+}
+
+void catch_signals(bool gently) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    gentle = gently;
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        struct sigaction before;
+        sigaction(numbers[i], NULL, &before);
+        if (before.sa_handler != SIG_IGN) sigaction(numbers[i], &action, NULL); /* as by nohup */
+    }
+    /* A closed pipe and a limit on file size then fail a write, which is reported. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+bool stop_requested(void) { return stopping; }
+
+void set_unfinished(int index, const char *path) { unfinished[index] = path; }
+
+void hold_signals(bool held) {
+    holding = held;
+    if (!held && postponed) die_of(postponed);
+}

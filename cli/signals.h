@@ -1,0 +1,20 @@
+/* Ctrl-C and its kin must leave no unfinished file behind. */
+#ifndef CLI_SIGNALS_H
+#define CLI_SIGNALS_H
+
+#include <stdbool.h>
+
+enum { MOST_OUTPUTS = 32 };
+
+/* From now on a signal removes the unfinished files and ends the process. If `gently`, the first
+ * Ctrl-C or termination only sets stop_requested. */
+void catch_signals(bool gently);
+bool stop_requested(void);
+
+/* Names the unfinished file of output `index`, or NULL. */
+void set_unfinished(int index, const char *path);
+
+/* Makes signals wait, so that a file and its entry above change together. */
+void hold_signals(bool held);
+
+#endif
