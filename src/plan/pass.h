@@ -21,7 +21,6 @@
 #include "stages/primitives.h"
 
 enum {
-    SWM_SMALL_GROUP = 32,
     SWM_SHORT_WINDOW = 512,
     SWM_FUSED_RECORD_WINDOW = 17,
     SWM_FUSED_SAMPLE_WINDOW = 33,

@@ -11,7 +11,8 @@ typedef struct swm_program {
     int pass_count;
     swm_output outputs[SWM_MOST_OUTPUTS]; /* each is written by exactly one sink */
     int output_count;
-    struct swm_arena *arena; /* owns all that the program points to */
+    const struct swm_leg *route; /* the stages that the passes were made from */
+    struct swm_arena *arena;     /* owns all that the program points to */
 } swm_program;
 
 /* `input` has been checked. Of `options`, this reads the bindings, nodata and `unfused`. */

@@ -47,6 +47,8 @@ typedef struct swm_op {
 
 /* ---- Along an axis ---- */
 
+enum { SWM_SMALL_GROUP = 32 };
+
 typedef enum swm_slide_kind {
     SWM_SLIDE_NONE,
     SWM_SLIDE_GROUP,  /* along records only: terms = step <= SWM_SMALL_GROUP, a valid edge */

@@ -1,0 +1,14 @@
+/* Many allocations that are freed together. */
+#ifndef SWM_BASE_ARENA_H
+#define SWM_BASE_ARENA_H
+
+#include <stdint.h>
+
+/* NULL is an empty arena. */
+typedef struct swm_arena swm_arena;
+
+/* Zeroed, or NULL. */
+void *swm_arena_allocate(swm_arena **arena, int64_t bytes);
+void swm_arena_free(swm_arena *arena);
+
+#endif
