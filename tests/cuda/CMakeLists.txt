@@ -1,0 +1,10 @@
+add_executable(probe probe.c)
+target_include_directories(probe PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(probe PRIVATE sweepmill_static)
+
+find_path(CUDA_HEADERS nvrtc.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
+if(CUDA_HEADERS)
+  add_library(declarations OBJECT declarations.c)
+  target_include_directories(declarations PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(declarations SYSTEM PRIVATE ${CUDA_HEADERS})
+endif()

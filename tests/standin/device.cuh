@@ -1,0 +1,98 @@
+// The host's twin of src/cuda/kernels/device.cuh.
+#pragma once
+
+#define __CUDACC_RTC__
+#define __device__
+#define __host__
+#define __forceinline__ inline
+
+#include <math.h>
+
+extern "C" {
+#include "kernel_abi.h"
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char _end[] __attribute__((visibility("hidden")));
+}
+
+#include "stages/math/scalars.h"
+
+// AddressSanitizer's instrumentation calls these for each access. The driver answers in place of
+// its runtime, since only the driver knows which memory a GPU could reach.
+#define HOOK(NAME, PARAMETERS, CALL)                                                               \
+    static void hook_##NAME PARAMETERS asm("__asan_" #NAME "_noabort");                            \
+    __attribute__((used, no_sanitize_address)) static void hook_##NAME PARAMETERS { CALL; }
+#define HOOKS(BYTES)                                                                               \
+    HOOK(load##BYTES, (void *address), standin_read(address, BYTES))                               \
+    HOOK(store##BYTES, (void *address), standin_write(address, BYTES))
+// clang-format off
+HOOKS(1) HOOKS(2) HOOKS(4) HOOKS(8) HOOKS(16)
+HOOK(loadN, (void *address, size_t bytes), standin_read(address, bytes))
+HOOK(storeN, (void *address, size_t bytes), standin_write(address, bytes))
+static void hook_no_return() asm("__asan_handle_no_return");
+__attribute__((used)) static void hook_no_return() {}
+// clang-format on
+
+inline void *memcpy(void *to, const void *from, size_t bytes) {
+    standin_read(from, bytes);
+    standin_write(to, bytes);
+    return __builtin_memcpy(to, from, bytes);
+}
+
+#define threadIdx standin_thread()
+#define blockIdx standin_block()
+#define gridDim standin_grid()
+
+#define DEVICE inline
+#define OUTLINED
+#define UNROLL
+#define ROLLED
+#define UNROLL_BY_4
+
+#define KERNEL(NAME, THREADS, RESIDENT, ARGUMENTS)                                                 \
+    static void NAME##_body(const ARGUMENTS &arguments);                                           \
+    extern "C" __attribute__((visibility("default"))) const standin_kernel NAME = {                \
+        [](const void *arguments) { NAME##_body(*(const ARGUMENTS *)arguments); },                 \
+        sizeof(ARGUMENTS), THREADS, __ehdr_start, _end};                                           \
+    static void NAME##_body(const ARGUMENTS &arguments)
+
+#define CALLER int line = __builtin_LINE()
+
+DEVICE char *shared_memory() { return standin_shared(); }
+
+DEVICE void sync_block(CALLER) { standin_sync_block(line); }
+DEVICE void sync_warp(CALLER) { standin_sync_warp(line); }
+
+DEVICE u32 shuffle_from(u32 word, int lane, CALLER) { return standin_shuffle(word, lane, line); }
+DEVICE u32 shuffle_xor(u32 word, int mask, CALLER) {
+    return standin_shuffle(word, (int)threadIdx.x ^ mask, line);
+}
+DEVICE u32 ballot(bool vote, CALLER) { return standin_ballot(vote, line); }
+
+DEVICE int count_bits(u32 word) { return __builtin_popcount(word); }
+DEVICE int lowest_bit(u32 word) { return __builtin_ffs((int)word) - 1; }
+DEVICE u32 funnel_right(u32 low, u32 high, u32 bits) {
+    return (u32)(((u64)high << 32 | low) >> bits % 32);
+}
+DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) {
+    u32 result = 0;
+    for (int i = 0; i < 4; i++)
+        result |= (u32)(u8)(((u64)high << 32 | low) >> 8 * (picks >> 4 * i & 7)) << 8 * i;
+    return result;
+}
+
+DEVICE void atomic_add(u32 *counter, u32 amount) { standin_atomic_add(counter, amount, 4); }
+DEVICE void atomic_add(u64 *counter, u64 amount) { standin_atomic_add(counter, amount, 8); }
+
+DEVICE f32 greater_or_nan(f32 a, f32 b) { return a > b || a != a ? a : b; }
+DEVICE f32 lesser_or_nan(f32 a, f32 b) { return a < b || a != a ? a : b; }
+
+template <typename Words> DEVICE void load_global(const void *from, Words &to) {
+    standin_load_global(&to, from, sizeof to);
+}
+
+DEVICE void start_copy(void *shared, const void *global) { standin_start_copy(shared, global); }
+DEVICE void finish_copies() { standin_finish_copies(); }
+
+#undef CALLER
+#undef HOOK
+#undef HOOKS
