@@ -1,0 +1,236 @@
+/* What the command cannot show of the planner: reach, grids, failed allocations and locales. */
+#include "fuzz_pipeline.h"
+
+#include "base/sizes.h"
+#include "plan/program.h"
+
+#include <locale.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static swm_status create(const char *text, int64_t records, swm_program **program) {
+    const swm_layout layout = {
+        .shape = {SWM_F32, SWM_AXIS_RECORDS | SWM_AXIS_SAMPLES, records, 1, 90}};
+    const swm_options options = SWM_OPTIONS_INIT;
+    return swm_program_create(text, &layout, &options, program, NULL);
+}
+
+static swm_program *program_of(const char *text, int64_t records) {
+    swm_program *program = NULL;
+    assert_int_equal(create(text, records, &program), SWM_OK);
+    return program;
+}
+
+/* ---- Reach ---- */
+
+/* The lowest and the highest record that a row reads, term by term. */
+static void terms_of(const swm_slide *slide, int64_t row, int64_t records, int64_t span[2]) {
+    for (int64_t term = 0; term < slide->terms; term++) {
+        int64_t at = row * slide->step - slide->before + term;
+        if (slide->kind == SWM_SLIDE_RESIZE)
+            at = swm_min(swm_resize_first(slide->resize, row) + term,
+                         swm_resize_stop(slide->resize, row) - 1);
+        at = swm_edge_index(at, records, slide->edge);
+        span[0] = swm_min(span[0], at);
+        span[1] = swm_max(span[1], at);
+    }
+}
+
+static void check_reach(const char *text, int64_t records) {
+    swm_program *program = program_of(text, records);
+    swm_pass pass = program->passes[0];
+    pass.records = SWM_UNKNOWN;
+    for (int64_t first = 0; first < pass.rows && pass.along_records.kind; first++) {
+        int64_t span[2] = {INT64_MAX, -1}, low = 0, high = 0;
+        for (int64_t count = 1; first + count <= pass.rows; count++) {
+            terms_of(&pass.along_records, first + count - 1, records, span);
+            swm_pass_reach(&pass, first, count, records, &low, &high);
+            assert_true(0 <= low && low <= span[0] && span[1] < high && high <= records);
+            /* A stream drops what lies below the reach before it knows of the end. */
+            swm_pass_reach(&pass, first, count, SWM_ENDLESS, &low, &high);
+            assert_true(low <= span[0] && high - low <= swm_pass_most_records(&pass, count));
+        }
+        swm_pass_reach(&pass, 0, first + 1, SWM_ENDLESS, &low, &high);
+        assert_true(swm_pass_rows(&pass, high, false) > first);
+        assert_true(swm_pass_rows(&pass, high - 1, false) <= first);
+    }
+    swm_program_destroy(program);
+}
+
+static void reach_covers_every_term(void **state) {
+    (void)state;
+    static const char *const edges[] = {"valid", "reflect", "mirror", "nearest", "zero"};
+    static const char *const filters[] = {"box", "linear", "cubic", "lanczos", "max"};
+    char text[100];
+    for (int records = 1; records < 20; records++)
+        for (int n = 1; n < 9; n++)
+            for (int choice = 0; choice < 15; choice++) {
+                const int step = 1 + choice / 5;
+                sprintf(text, "movsum(%d, records, %s, %d)", n, edges[choice % 5], step);
+                check_reach(text, records);
+                sprintf(text, "fir([%.*s], records, %s, %d)", 2 * n, "1,1,1,1,1,1,1,1,",
+                        edges[choice % 5], step);
+                check_reach(text, records);
+                sprintf(text, "accumulate(%d, tail=%s)", n, choice % 2 ? "keep" : "drop");
+                check_reach(text, records);
+                sprintf(text, "resize(%d, filter=%s)", n * step, filters[choice % 5]);
+                check_reach(text, records);
+            }
+}
+
+/* ---- Grids ---- */
+
+static void grids_follow_the_stages(void **state) {
+    (void)state;
+    enum { R = SWM_AXIS_RECORDS, S = SWM_AXIS_SAMPLES };
+    static const struct {
+        const char *text;
+        swm_grid grids[2];
+    } cases[] = {
+        {"crop(10, 99, records) | accumulate(4) | crop(2, 9, records)", {{R, 19.5, 4}, {S, 0, 1}}},
+        {"movsum(5, samples, step=3) | movmax(4, records, zero)", {{R, -0.5, 1}, {S, 2, 3}}},
+        {"decimate(4, samples) | transpose", {{S, 0, 4}, {R, 0, 1}}},
+        {"resize(200, 30)", {{R, -0.25, 0.5}, {S, 1, 3}}},
+        {"cycle(5)", {{0, 0, 1}, {S, 0, 1}}},
+        {"histogram(5, 0, 1)", {{0, 0, 1}, {0, 0, 1}}},
+    };
+    for (int i = 0; i < SWM_COUNT(cases); i++) {
+        swm_program *program = program_of(cases[i].text, 100);
+        const swm_grid got[] = {program->outputs[0].record_grid, program->outputs[0].sample_grid};
+        for (int axis = 0; axis < 2; axis++) {
+            const swm_grid want = cases[i].grids[axis];
+            assert_int_equal(got[axis].source, want.source);
+            assert_true(got[axis].origin == want.origin && got[axis].step == want.step);
+        }
+        swm_program_destroy(program);
+    }
+}
+
+/* ---- Failed allocations ---- */
+
+static int64_t allocations_left = INT64_MAX;
+static bool fails_once;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+void *__real_swm_arena_allocate(struct swm_arena **arena, int64_t bytes);
+void *__wrap_swm_arena_allocate(struct swm_arena **arena, int64_t bytes) {
+    const int64_t left = allocations_left--;
+    return left == 0 || (left < 0 && !fails_once) ? NULL : __real_swm_arena_allocate(arena, bytes);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static void any_allocation_may_fail(void **state) {
+    (void)state;
+    const char *text =
+        "baseline(0, 9) | crop(3, 6, samples) | multiply([1, 2, 3]) | accumulate(2) |"
+        "{ a: abs | { b: sum, c: peaks(1) | histogram(4, 0, 1, of=area) },"
+        "  d: gaussian(1, samples) | fir([1, 2], records) | resize(5, 5) }";
+    for (int64_t nth = 0;; nth++) {
+        allocations_left = nth / 2;
+        fails_once = nth % 2;
+        swm_program *program = NULL;
+        const swm_status status = create(text, 100, &program);
+        const bool has_failed = allocations_left < 0;
+        allocations_left = INT64_MAX;
+        swm_program_destroy(program);
+        assert_int_equal(status, has_failed ? SWM_ERROR_MEMORY : SWM_OK);
+        if (has_failed) continue;
+        assert_true(nth > 100);
+        return;
+    }
+}
+
+/* ---- Text ---- */
+
+static void numbers_ignore_the_locale(void **state) {
+    (void)state;
+    if (!setlocale(LC_NUMERIC, "de_DE.UTF-8")) skip();
+    swm_program *program = program_of("scale(1.5,2.5)", 1);
+    setlocale(LC_NUMERIC, "C");
+    const swm_op *op = program->passes[0].head.ops;
+    assert_true(op->a.f32 == 1.5F && op->b.f32 == 2.5F);
+    swm_program_destroy(program);
+}
+
+static unsigned seed = 1;
+
+static int random_below(int count) { return rand_r(&seed) % count; }
+
+static char *write_chain(char *text, int depth) {
+    static const char *const calls[] = {"abs",
+                                        "abs|db|sqrt|power|abs|db|sqrt|power",
+                                        "above(1)",
+                                        "cast(i32)",
+                                        "subtract(@a)",
+                                        "multiply(@b)",
+                                        "crop(1,4,samples)",
+                                        "crop(2,50,records)",
+                                        "baseline(0,2)",
+                                        "accumulate(2)",
+                                        "accumulate(40,mean)",
+                                        "cycle(3)",
+                                        "movsum(3,records)",
+                                        "movmean(40,samples,zero,2)",
+                                        "movmax(3,samples)",
+                                        "fir([1,2],records)",
+                                        "resize(7,3)",
+                                        "variety",
+                                        "transpose",
+                                        "sum",
+                                        "max(records)",
+                                        "mean(samples)",
+                                        "histogram(3,0,1)",
+                                        "peaks(1)|histogram(3,0,9,width)"};
+    for (int count = random_below(4); count > 0; count--)
+        text += sprintf(text, "%s|", calls[random_below(random_below(SWM_COUNT(calls)) + 1)]);
+    if (depth == 2 || random_below(2 + 2 * depth))
+        return stpcpy(text, random_below(9) ? calls[random_below(SWM_COUNT(calls))] : "peaks(1)");
+    text = stpcpy(text, "{");
+    for (int count = 1 + random_below(6); count > 0; count--) {
+        text += sprintf(text, "o%d:", random_below(1000));
+        text = stpcpy(write_chain(text, depth + 1), ",");
+    }
+    return stpcpy(text, "}");
+}
+
+/* With FUZZ_CORPUS naming a folder, the first inputs are saved there to start the fuzzer from. */
+static void save_for_fuzzer(const char *input, size_t size, int index) {
+    const char *folder = getenv("FUZZ_CORPUS");
+    if (!folder || index >= 1000) return;
+    char path[4096];
+    snprintf(path, sizeof path, "%s/%d", folder, index);
+    FILE *file = fopen(path, "wb");
+    assert_non_null(file);
+    fwrite(input, 1, size, file);
+    fclose(file);
+}
+
+static void random_text_is_refused_or_keeps_the_rules(void **state) {
+    (void)state;
+    static char input[1 << 14];
+    for (int i = 0; i < 30000; i++) {
+        for (int setting = 0; setting < FUZZ_SETTINGS; setting++)
+            input[setting] = (char)random_below(256);
+        const int size = (int)(write_chain(input + FUZZ_SETTINGS, 0) - input);
+        if (i % 4 == 0) input[random_below(size)] = (char)random_below(256);
+        save_for_fuzzer(input, (size_t)size, i);
+        LLVMFuzzerTestOneInput((const uint8_t *)input, (size_t)size);
+    }
+    assert_true(fuzz_programs > 3000);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reach_covers_every_term),
+        cmocka_unit_test(grids_follow_the_stages),
+        cmocka_unit_test(any_allocation_may_fail),
+        cmocka_unit_test(numbers_ignore_the_locale),
+        cmocka_unit_test(random_text_is_refused_or_keeps_the_rules),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
