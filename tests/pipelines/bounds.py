@@ -1,0 +1,265 @@
+"""How far a right result may lie from the oracle's, derived value by value.
+
+Each stage may add its tolerance times the same formula on absolute values, and passes on what
+its input was allowed. Where that could tip a comparison, the result's slack is infinite.
+"""
+
+import inspect
+import warnings
+from dataclasses import dataclass, replace
+
+import numpy as np
+import oracle
+from scipy import ndimage, signal
+
+# The same filters with weights that are never negative. They sum to less than twice as much.
+for _name in ("cubic", "lanczos"):
+    _radius, _kernel = oracle.FILTERS[_name]
+    oracle.FILTERS[f"abs_{_name}"] = (_radius, lambda t, kernel=_kernel: abs(kernel(t)))
+
+
+@dataclass
+class Expected:
+    flow: oracle.Flow
+    slack: np.ndarray
+    is_counted: bool = True  # false for a peak table whose number of rows is in doubt
+
+    def fault(self, got):
+        """What is wrong with a result, or None."""
+        want, slack = (a.squeeze(tuple(self.flow.gone)) for a in (self.flow.data, self.slack))
+        if self.flow.table_of and not self.is_counted:
+            return None if got.shape[1:] == want.shape[1:] else f"got the shape {got.shape}"
+        if (got.dtype, got.shape) != (want.dtype, want.shape):
+            return f"got {got.dtype}{got.shape}, expected {want.dtype}{want.shape}"
+        with np.errstate(all="ignore"):
+            is_near = (slack > 0) & (abs(got * np.float64(1) - want) <= slack)
+        wrong = ~((got == want) | is_near | (np.isnan(got) & np.isnan(want)) | np.isinf(slack))
+        if not wrong.any():
+            return None
+        first, last = (tuple(place.tolist()) for place in np.argwhere(wrong)[[0, -1]])
+        return (
+            f"{wrong.sum()} of {want.dtype}{want.shape} differ, from {first} to {last}; "
+            f"first got {got[first]}, expected {want[first]} +- {slack[first]:.3g}"
+        )
+
+
+def expect(text, values, arrays):
+    """An Expected for each output."""
+    flow = oracle.flow_of(values)
+    with warnings.catch_warnings(action="ignore"):
+        return oracle.follow(text, Expected(flow, np.zeros(flow.data.shape)), arrays, advance)
+
+
+def advance(name, before, *arguments, **named):
+    bound = inspect.signature(oracle.STAGES[name]).bind(before.flow, *arguments, **named)
+    bound.apply_defaults()
+    step = Step(name, dict(list(bound.arguments.items())[1:]), before)
+    slack = np.nan_to_num(RULES[name](step), nan=np.inf, posinf=np.inf)
+    slack = np.broadcast_to(slack, step.y.shape)
+    # NumPy makes a real factor complex first, which turns an infinite part into NaN.
+    slack = np.where(np.iscomplexobj(step.y) & ~np.isfinite(step.y), np.inf, slack)
+    return Expected(step.after, slack, name != "peaks" or not is_in_doubt_of_peaks(step))
+
+
+def size_of(values):
+    return np.where(np.isfinite(values), abs(values * np.float64(1)), 0)
+
+
+class Step:
+    """One stage: x +- e goes in, and the oracle gives y."""
+
+    def __init__(self, name, arguments, before):
+        self.name, self.arguments, self.before = name, arguments, before
+        self.after = oracle.STAGES[name](before.flow, **arguments)
+        self.x, self.e, self.y = before.flow.data, before.slack, self.after.data
+
+    def on(self, values, name=None, **changes):
+        """This stage or a sibling of it, on other values, in f64."""
+        flow = replace(self.before.flow, data=np.asarray(values, "f8"), double=True)
+        return oracle.STAGES[name or self.name](flow, **self.arguments | changes).data
+
+    def rounding(self, size):
+        """What the result's own tolerance allows on a formula of that size."""
+        if self.y.dtype.kind in "iu":
+            return 0
+        limits = np.finfo(self.y.dtype)
+        f32 = 1e-6 if self.name in ("sum", "mean") else 1e-5
+        slack = (f32 if limits.bits == 32 else 1e-12) * size + limits.tiny * (size > 0)
+        return np.where(size < limits.max / 4, slack, np.inf)
+
+    def is_whole(self):
+        return self.x.dtype.kind in "iu" or np.array_equal(self.x, self.x.round(), equal_nan=True)
+
+    def could_cross(self, level):
+        level = self.before.flow.level(level)
+        return (self.e > 0) & ~(abs(self.x * np.float64(1) - level) > self.e)
+
+
+def linear(step, absolute=None, keeps_whole=False):
+    """`absolute` is the stage's formula on absolute values."""
+    absolute = absolute or step.on
+    carried = absolute(step.e) if step.e.any() else 0
+    size = absolute(size_of(step.x)) + carried
+    # Small whole numbers add up exactly in any order, which keeps later comparisons decided.
+    is_exact = (carried == 0) & (size < 2**24) & (keeps_whole and step.is_whole())
+    return carried + np.where(
+        is_exact | np.isnan(size) & (step.x.size == 0), 0, step.rounding(size)
+    )
+
+
+def combining(step):
+    op = step.arguments.get("op") or step.name.removeprefix("mov")
+    if op in ("sum", "mean"):
+        return linear(step, keeps_whole=op == "sum")
+    if "op" in step.arguments:
+        return step.on(step.e, op="max")
+    return step.on(step.e, step.name.replace("min", "max"))
+
+
+def scale(step):
+    gain, offset = abs(step.arguments["gain"]), abs(step.arguments["offset"])
+    size = gain * (size_of(step.x) + step.e) + offset
+    is_whole = gain % 1 == offset % 1 == 0 and step.is_whole()
+    return gain * step.e + np.where(
+        is_whole & (step.e == 0) & (size < 2**24), 0, step.rounding(size)
+    )
+
+
+def subtract(step):
+    return step.e + step.rounding(size_of(step.x) + step.e + np.abs(step.arguments["vector"]))
+
+
+def baseline(step):
+    start, stop = step.arguments.values()
+    return linear(step, lambda v: v + v[..., start:stop].mean(2, keepdims=True))
+
+
+def decimate(step):
+    q, axis = step.arguments.values()
+    taps = abs(signal.firwin(20 * q + 1, 1 / q)) if q > 1 else [1]
+
+    def absolute(values):
+        flow = replace(step.before.flow, data=values, double=True)
+        return oracle.fir(flow, taps, axis, "zero", q).data
+
+    # SciPy pads its taps with zeros, through which a NaN spreads further.
+    return np.where(np.isfinite(step.y), linear(step, absolute), np.inf)
+
+
+def resize(step):
+    kind = step.arguments["filter"]
+    if kind == "max":
+        return step.on(step.e)
+    if kind in ("box", "linear"):
+        return linear(step)
+    # Where a weight is 0 but for rounding, an infinity may come out with either sign or as NaN.
+    slack = linear(step, lambda v: 4 * step.on(v, filter=f"abs_{kind}") + 1e-3 * step.on(v))
+    return np.where(np.isfinite(step.y), slack, np.inf)
+
+
+def part(step):
+    """abs, real, imag and a cast to a float: exact values give exact results."""
+    if step.name == "imag" and not np.iscomplexobj(step.x):
+        return 0
+    is_exact = (step.e == 0) & (step.name != "abs" or not np.iscomplexobj(step.x))
+    return step.e + np.where(is_exact, 0, step.rounding(size_of(step.x) + step.e))
+
+
+def power(step):
+    size = (size_of(step.x) + step.e) ** 2
+    is_exact = (step.e == 0) & (size < 2**24) & (step.is_whole() and not np.iscomplexobj(step.x))
+    return np.where(is_exact, 0, step.e * (2 * size_of(step.x) + step.e) + step.rounding(size))
+
+
+def rising(step):
+    """sqrt and db. A large integer is first rounded to the working float."""
+    x = step.x * np.float64(1)
+    is_rounded = (step.x.dtype.kind in "iu") & (abs(x) > 2**24)
+    e = step.e + is_rounded * abs(x) * np.finfo(step.y.dtype).eps
+    spread = np.where((e == 0) | (x + e < 0), 0, step.on(x + e) - step.on(x - e))
+    return spread + step.rounding(size_of(step.y) + spread)
+
+
+def phase(step):
+    turn = np.where(step.e > 0, np.arcsin(step.e / size_of(step.x)), 0)
+    # A zero's sign is not promised, and it decides between pi and -pi.
+    is_on_cut = (step.x.real <= step.e) & (abs(step.x.imag) <= step.e)
+    could_jump = is_on_cut & (np.iscomplexobj(step.x) or step.x == 0)
+    return np.where(could_jump, 2 * np.pi + 1e-4, turn + step.rounding(size_of(step.y) + turn))
+
+
+def cast(step):
+    if step.y.dtype.kind in "fc":
+        return part(step)
+    limits = np.iinfo(step.y.dtype)
+    low, high = (np.rint(step.x + e).clip(limits.min, limits.max) for e in (-step.e, step.e))
+    return np.where(step.e > 0, high - low, 0)
+
+
+def threshold(step):
+    kept = np.where(step.x < step.before.flow.level(step.arguments["level"]), 0, step.e)
+    return np.where(step.could_cross(step.arguments["level"]), size_of(step.x) + step.e, kept)
+
+
+def std(step):
+    if step.x.size == 0:
+        return 0
+    # The oracle itself is only as good as its mean.
+    carried = step.on(step.e, "max") + 1e-15 * step.on(size_of(step.x), "max")
+    return carried + step.rounding(size_of(step.y) + carried)
+
+
+def index(step):
+    x = step.x * (1.0 if step.name == "argmax" else -1.0)
+    rivals = step.on(x + step.e >= step.on(x - step.e, "max"), "sum")
+    worst = step.on(step.e, "max")
+    return np.where((worst > 0) & (rivals > 1) | np.isinf(worst), np.inf, 0)
+
+
+def variety(step):
+    size = step.arguments["size"]
+    return np.where(ndimage.maximum_filter(step.e > 0, (size, 1, size)), size * size, 0)
+
+
+def histogram(step):
+    """Each value that could lie in another bin may change any count by one."""
+    bins, low, high, of = step.arguments.values()
+    x, e = step.x, step.e
+    if of:
+        x, e = (a[..., oracle.COLUMNS.index(of)] for a in (x, e))
+    edges = np.linspace(low, high, bins + 1).astype(x.dtype if x.dtype.kind == "f" else "f8")
+    unsure = np.searchsorted(edges, x - e) != np.searchsorted(edges, x + e, "right")
+    return ((e > 0) & unsure | np.isinf(e)).sum() if step.before.is_counted else np.inf
+
+
+def is_in_doubt_of_peaks(step):
+    return any(step.could_cross(v).any() for v in step.arguments.values() if v is not None)
+
+
+def peaks(step):
+    slack = np.zeros(step.y.shape)
+    for row, into in zip(step.y[:, 0], slack[:, 0], strict=True):
+        record, channel, start, width = row[:4].astype(int)
+        x, e = (a[record, channel, start : start + width] * np.float64(1) for a in (step.x, step.e))
+        area = e.sum() + 1e-12 * abs(x).sum()
+        rivals = (x + e >= (x - e).max()).sum()
+        centroid = area * (start + width + abs(row[7])) / max(abs(row[6]) - area, 0)
+        into[4:] = width * (e.any() and rivals > 1), e.max(), area, centroid
+    return slack
+
+
+RULES = {
+    **dict.fromkeys(("accumulate", "cycle", "sum", "mean", "min", "max"), combining),
+    **dict.fromkeys(("movsum", "movmean", "movmin", "movmax"), combining),
+    **dict.fromkeys(("abs", "real", "imag"), part),
+    **dict.fromkeys(("crop", "transpose"), lambda step: step.on(step.e)),
+    **dict.fromkeys(("sqrt", "db"), rising),
+    **dict.fromkeys(("argmin", "argmax"), index),
+    **{rule.__name__: rule for rule in (scale, subtract, baseline, decimate, resize, power, phase)},
+    **{rule.__name__: rule for rule in (cast, threshold, std, variety, histogram, peaks)},
+    "multiply": lambda step: linear(step, lambda v: v * np.abs(step.arguments["vector"])),
+    "fir": lambda step: linear(step, lambda v: step.on(v, taps=np.abs(step.arguments["taps"]))),
+    "gaussian": linear,
+    "above": lambda step: 1.0 * step.could_cross(step.arguments["level"]),
+    "bits": lambda step: np.where(step.e > 0, np.inf, 0),
+}

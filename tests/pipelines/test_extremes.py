@@ -1,0 +1,88 @@
+"""Empty inputs, and windows, groups and shapes at the far ends of what is allowed."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from recordings import Recording, random_values
+
+# A pipeline, and the shapes that it gives for 0 x 6 and for 6 x 0.
+ON_NOTHING = [
+    ("abs", (0, 6), (6, 0)),
+    ("accumulate(2)", (0, 6), (3, 0)),
+    ("accumulate(99, tail=keep)", (0, 6), (1, 0)),
+    ("movsum(3, records, reflect)", (0, 6), (6, 0)),
+    ("gaussian(1, samples)", (0, 6), (6, 0)),
+    ("variety", (0, 6), (6, 0)),
+    ("transpose", (6, 0), (0, 6)),
+    ("transpose | sum(samples)", (6,), (0,)),
+    ("sum(samples)", (0,), (6,)),
+    ("sum(records)", (6,), (0,)),
+    ("sum", (), ()),
+    ("cycle(4, sum)", (4, 6), (4, 0)),
+    ("histogram(5, 0, 1)", (5,), (5,)),
+    ("peaks(0)", (0, 8), (0, 8)),
+    ("peaks(0) | histogram(5, 0, 1, of=area)", (5,), (5,)),
+]
+
+
+@pytest.mark.parametrize(("text", "no_records", "no_samples"), ON_NOTHING)
+def test_nothing_gives_an_empty_result_or_zeros(text, no_records, no_samples, result):
+    for shape, want in {(0, 6): no_records, (6, 0): no_samples}.items():
+        got = result(text, np.zeros(shape, "i2"))
+        assert got.shape == want
+        assert not got.any()
+
+
+@pytest.mark.parametrize("stage", ["mean", "std"])
+def test_the_mean_of_nothing_is_nan(stage, result):
+    assert_array_equal(result(f"{stage}(records)", np.zeros((0, 2), "i2")), [np.nan] * 2)
+    assert_array_equal(result(f"{stage}(samples)", np.zeros((2, 0), "f4")), [np.nan] * 2)
+    assert np.isnan(result(stage, np.zeros((2, 0), "f8")))
+
+
+@pytest.mark.parametrize("text", ["max", "argmin(records)", "accumulate(9) | min(records)"])
+def test_the_extreme_of_nothing_fails(text, command, tmp_path):
+    np.save(tmp_path / "in.npy", np.zeros((0, 4), "u1"))
+    assert "of nothing" in command("run", text, "in.npy", status=1).stderr
+    assert command("run", text, "-", "--type", "u8", "--samples", 4, input="", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "text", ["accumulate(16777216)", "movmax(16777216, records)", "crop(5, 9, records)"]
+)
+def test_too_few_records_give_an_empty_result(text, result):
+    assert result(text, np.ones((5, 4), "u1")).shape == (0, 4)
+
+
+LARGE = [
+    ("movsum(513, samples)", "i16", (5, 3000)),
+    ("movmax(2049, samples, mirror)", "f32", (3, 2, 1500)),
+    ("movmean(1025, samples, zero, step=7)", "cf32", (4, 5000)),
+    ("movmin(700, records, nearest)", "u8", (1500, 33)),
+    ("movmean(1024, records, reflect)", "f64", (2100, 9)),
+    ("movsum(3000, records, step=1500)", "i32", (20000, 5)),
+    ("movsum(40000, samples, reflect)", "u8", (2, 7)),
+    ("fir([1, 2], records, mirror, 3)", "i16", (31, 5)),
+    ("accumulate(3) | movmax(512, samples) | argmin(records)", "i16", (40, 3000)),
+    ("movsum(17, records, mirror) | movmin(33, samples, reflect)", "i8", (150, 700)),
+    ("accumulate(33, mean, keep)", "u16", (3000, 70)),
+    ("accumulate(5000, max, keep)", "f32", (21000, 2, 9)),
+    ("baseline(0, 9) | accumulate(100)", "i16", (1050, 40)),
+    ("baseline(0, 9) | cycle(1000)", "i32", (2500, 40)),
+    ("variety(15, count=different)", "i64", (70, 90)),
+    ("variety(17, edge=blank)", "u16", (70, 2, 90)),
+    ("variety(63)", "f32", (70, 66)),
+    ("variety(63, cross, others)", "u8", (140, 130)),
+    ("resize(3, 2, lanczos)", "f32", (700, 900)),
+    ("resize(700, 900, cubic)", "i16", (3, 2)),
+    ("decimate(150, samples)", "cf32", (3, 9000)),
+    ("histogram(1000000, -40000, 40000)", "i16", (50, 2, 300)),
+    ("peaks(-1e9)", "i16", (3, 70000)),
+    ("{ a: max(records), b: argmax(samples), c: movsum(3, samples) }", "u8", (5, 1024, 7)),
+]
+
+
+@pytest.mark.parametrize(("text", "type", "shape"), LARGE, ids=[case[0] for case in LARGE])
+def test_large_arguments(text, type, shape, rng, check):
+    values = random_values(rng, type, shape)
+    check(text, Recording(values), ways=[(), ("--chunk", len(values) // 7 + 1)])

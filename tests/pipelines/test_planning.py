@@ -1,0 +1,88 @@
+"""The ways to write one pipeline, and the passes that pipelines become."""
+
+import re
+
+import numpy as np
+import oracle
+import pytest
+
+PASSES = {
+    "accumulate(2) | cast(f32)": 1,
+    "power | movsum(16, records)": 1,
+    "accumulate(4) | abs | movmean(32, samples) | max(samples)": 1,
+    "{ a: max(records), b: max(samples) }": 1,
+    "movmean(5, records) | movmean(5, samples)": 1,
+    "baseline(0, 16) | accumulate(4) | threshold(40) | { s: sum(records), p: peaks(60) }": 2,
+    "{ s: sum(records), p: above(9) | peaks(1) }": 2,
+    "accumulate(2) | { p: peaks(60), h: peaks(60) | histogram(9, 0, 9, of=width) }": 4,
+    "baseline(0, 9) | crop(20, 50, samples) | crop(3, 30, records) | variety | db | mean": 1,
+    "subtract(@v) | accumulate(3) | multiply(@v) | crop(7, 50, samples) | std(records)": 1,
+    "multiply(@v) | crop(5, 60, samples) | baseline(9, 30) | crop(3, 8, samples) | cycle(3)": 1,
+    "crop(5, 60, records) | crop(50, 99, records) | accumulate(33, tail=keep)": 1,
+    "transpose | crop(2, 50, records) | crop(1, 9, samples) | movmax(3, records) | abs": 1,
+    "accumulate(2) | { a: abs | { b: sum, c: db | max }, d: histogram(4, 0, 9), e: real }": 1,
+    "accumulate(2) | { only: movsum(3, samples) }": 1,
+    "abs | { a: movsum(3, samples), b: movsum(3, records) }": 2,
+    "accumulate(2) | { a: movsum(3, samples), b: movsum(3, records), c: max }": 3,
+    "{ a: sum, b: min, c: max, d: mean, e: std }": 2,
+    "accumulate(2) | { a: sum, b: min, c: max, d: mean, e: std }": 2,
+    "{ a: max(samples) | accumulate(2), b: sum(records) }": 2,
+    "baseline(0, 9) | baseline(9, 20)": 2,
+    "accumulate(2) | baseline(0, 9)": 2,
+    "accumulate(2) | crop(1, 9, records)": 2,
+    "accumulate(2) | accumulate(33)": 2,
+    "movmean(18, records) | movmean(5, samples)": 2,
+    "movsum(30, samples, step=2)": 2,
+    "resize(9, 9)": 2,
+    "abs | " * 30 + "abs": 1,
+    "abs | " * 30 + "baseline(0, 9) | abs": 2,
+    "abs | " * 19 + "{ a: " + "abs | " * 9 + "sum, b: " + "abs | " * 9 + "max }": 2,
+}
+
+
+@pytest.mark.parametrize(("text", "passes"), PASSES.items(), ids=lambda text: str(text)[-70:])
+def test_passes(text, passes, rng, check, command):
+    values = rng.integers(-99, 99, (70, 64), "i2")
+    check(text, values, {"v": rng.integers(-9, 9, 64, "i1")}, ways=[("--chunk", 9)])
+    assert f"passes: {passes}\n" in command("explain", text, "in.npy", "--array", "v=v.npy").stdout
+
+
+def test_unfused_is_a_pass_for_each_stage(command):
+    text = "accumulate(4) | abs | { a: movmean(3, samples) | max(samples), b: sum }"
+    done = command("explain", text, "-", "--type", "i16", "--samples", 64, "--unfused", input="")
+    assert "passes: 5\n" in done.stdout
+
+
+def test_explain_tells_shapes_and_bytes(command, tmp_path):
+    np.save(tmp_path / "in.npy", np.zeros((100, 3, 50), "i2"))
+    said = command("explain", "accumulate(4 # four\n) | { cut: max(samples) }", "in.npy").stdout
+    assert re.search(r"accumulate\(4\) +i32 +25 records x 3 channels x 50 samples\n", said)
+    assert re.search(r"max\(samples\) +i32 +25 records x 3 channels\n", said)
+    assert "reads 30 kB of the input" in said
+    assert "writes 300 B to output cut" in said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "movsum(3,samples,zero,2)|abs",
+        "movsum(step=2, edge=zero, axis=samples, n=3) | abs()",
+        "\ufeff# window\r\n\tmovsum ( +3 , samples , # µ ] | {\n zero , 2.0 , )\n|abs # end",
+        "movsum(0x3, samples, zero, step=2e0) | abs",
+        "fir([1, 1., 10e-1,], samples, zero, 2) | abs",
+    ],
+)
+def test_ways_to_write_one_pipeline(text, rng, result):
+    values = rng.integers(-99, 99, (4, 9), "i2")
+    want = oracle.run("movsum(3, samples, zero, 2) | abs", values)
+    np.testing.assert_array_equal(result(text, values), want, strict=True)
+
+
+def test_the_limits_can_be_reached(rng, check):
+    leaves = ", ".join(f"o{i}: {'abs | ' * 7}crop({i}, 40, samples)" for i in range(32))
+    check("{ inner: " * 7 + "{" + leaves + "}" * 8, rng.integers(-9, 9, (3, 40), "i2"))
+
+
+def test_the_stages_are_the_oracles(command):
+    listed = re.findall(r"^\s*(\w+)", command("stages").stdout, re.MULTILINE)
+    assert set(oracle.STAGES) <= set(listed)

@@ -1,0 +1,25 @@
+"""Random pipelines on random inputs: fused, unfused and the oracle agree."""
+
+import os
+
+import pytest
+from improviser import STAGES, Improviser, UnsuitedError
+from recordings import TYPES, pick, random_input, random_recording, random_shape
+
+CASES = int(os.environ.get("SWEEPMILL_TEST_CASES", "300"))
+
+
+@pytest.mark.parametrize(
+    ("case", "stage"), [(case, STAGES[case % len(STAGES)]) for case in range(CASES)]
+)
+def test_random_pipeline(case, stage, rng, check):
+    while True:
+        type = pick(rng, pick(rng, (TYPES, ("i16", "f32", "u8"))))
+        values, improviser = random_input(rng, type, random_shape(rng)), Improviser(rng)
+        try:
+            text = improviser.pipeline(values, stage)
+            break
+        except UnsuitedError:
+            continue
+    ways = [(), ("--unfused",)] if "|" in text or "{" in text else [()]
+    check(text, random_recording(rng, values, type, text), improviser.arrays, ways)

@@ -1,0 +1,64 @@
+"""The commands of docs/recipes.md give the oracle's results; docs/stages.md has every stage."""
+
+import io
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import oracle
+import pytest
+from bounds import expect
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+RECIPES = re.findall(r"```sh\n(.*?)\n```", (DOCS / "recipes.md").read_text("utf-8"), re.DOTALL)
+
+
+def write_inputs(rng, folder):
+    """The files that the recipes name, and the values that each holds."""
+    shots = (100 + rng.integers(-3, 4, (16, 45000))).astype("i2")
+    shots[:, 300::997] += rng.integers(100, 400, shots[:, 300::997].shape, "i2")
+    sweeps = rng.integers(-2000, 2000, (40, 1024, 2), "i2")
+    shots.tofile(folder / "shots.bin")
+    sweeps.tofile(folder / "sweeps.iq")
+    arrays = {
+        "trace.npy": rng.random(100_000, "f4"),
+        "cover.npy": rng.integers(0, 5, (60, 70), "u1"),
+        "map.npy": rng.random((300, 1500), "f4"),
+        "weights.npy": np.exp(0.1j * np.arange(1024)),
+    }
+    for name, values in arrays.items():
+        np.save(folder / name, values)
+    return arrays | {"shots.bin": shots, "sweeps.iq": sweeps.astype("f4").view("c8")[..., 0]}
+
+
+def read_csv(text, like):
+    numbers = re.sub(r"\A[a-z].*\n", "", text)
+    return np.loadtxt(io.StringIO(numbers), like.dtype, delimiter=",")
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.split(" run ")[1][:40])
+def test_recipe(recipe, rng, cli, device, tmp_path):
+    inputs, words = write_inputs(rng, tmp_path), shlex.split(recipe)
+    line = recipe.replace("sweepmill", shlex.quote(str(cli))) + f" --device {device}"
+    done = subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+    values = next(inputs[word] for word in words if word in inputs)
+    text = words[words.index("run") + 1]
+    files = dict(re.findall(r"-o (?:(\w+)=)?(\S+)", recipe))
+    for name, expected in expect(text, values, {"weights": inputs["weights.npy"]}).items():
+        path = tmp_path / files.get(name, "")
+        if path.suffix == ".npy":
+            got = np.load(path)
+        else:
+            got = read_csv(path.read_text() if files else done.stdout, expected.flow.data)
+        assert got.size > 0
+        assert expected.fault(got) is None
+
+
+@pytest.mark.parametrize("stage", oracle.STAGES)
+def test_the_manual_has_each_stages_usage(stage, command):
+    usage = re.search(rf"\b{stage}(\(.*?\))?", command("stages", stage).stdout)[0]
+    assert f"`{usage}`" in (DOCS / "stages.md").read_text("utf-8")
