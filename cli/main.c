@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#pragma weak bench_command /* until bench.c exists */
-
 enum { EXIT_DONE, EXIT_FAILED, EXIT_WRONG_CALL };
 
 static const char usage[] =

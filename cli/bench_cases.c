@@ -1,0 +1,151 @@
+#include "bench_cases.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char workload_names[] =
+    "accumulate movpower mean variety max resize box transpose chain skinny sweep length, and on "
+    "a GPU pulses and host";
+
+#define MAIN_JOB "accumulate(2) | cast(f32)"
+#define BOTH_CUTS "{ a: max(records), b: max(samples) }"
+#define CHAIN "accumulate(4) | abs | movmean(32, samples) | max(samples)"
+#define SPECTRUM_AND_PEAKS                                                                         \
+    "baseline(0, 256) | accumulate(4) | threshold(40) | "                                          \
+    "{ spectrum: sum(records), events: peaks(60) }"
+
+#define CASE(WORKLOAD, PIPELINE, TYPE, RECORDS, SAMPLES, ...)                                      \
+    { WORKLOAD, PIPELINE, SWM_##TYPE, RECORDS, SAMPLES, .target = __VA_ARGS__ }
+#define SKINNY(RECORDS, SAMPLES, TARGET)                                                           \
+    CASE("skinny", "max(records)", I16, RECORDS, SAMPLES, TARGET),                                 \
+        CASE("skinny", "max(samples)", I16, RECORDS, SAMPLES, TARGET)
+#define AUTO_MEAN(SAMPLES)                                                                         \
+    CASE("host", "mean", F32, 1, SAMPLES, 0, .route = HOST_ON_CPU, .stays_cached = true),          \
+        CASE("host", "mean", F32, 1, SAMPLES, 90, .route = HOST_ON_AUTO, .stays_cached = true,     \
+             .yardstick = OF_ANCHOR)
+
+static const bench_case gpu_cases[] = {
+    CASE("accumulate", MAIN_JOB, I16, 20000, 45000, 95),
+    CASE("accumulate", MAIN_JOB, I16, 40000, 45000, 95),
+    CASE("accumulate", "accumulate(8) | cast(f32)", I16, 20000, 45000, 95),
+    CASE("accumulate", "accumulate(3) | cast(f32)", I16, 19998, 45001, 95),
+    CASE("movpower", "power | movsum(16, records)", CF32, 8192, 1024, 70),
+    CASE("movpower", "power | movsum(16, records)", CF32, 65536, 2048, 85),
+    CASE("movpower", "power | movsum(256, records)", CF32, 65536, 2048, 80),
+    CASE("mean", "mean", F32, 1, 1 << 29, 98),
+    CASE("mean", "mean", F32, 1, 6400000, 50),
+    CASE("variety", "variety", I32, 16384, 16384, 50, .data = CLASSES),
+    CASE("variety", "variety", I32, 16383, 16383, 50, .data = CLASSES),
+    CASE("variety", "variety", U8, 16384, 16384, 35, .data = CLASSES),
+    CASE("max", "max(records)", F32, 1023, 32768, 88),
+    CASE("max", "max(samples)", F32, 1023, 32768, 88),
+    CASE("max", "max(records)", I16, 20000, 45000, 95),
+    CASE("max", "max(samples)", I16, 20000, 45000, 95),
+    CASE("max", BOTH_CUTS, F32, 1023, 32768, 80),
+    CASE("max", BOTH_CUTS, I16, 20000, 45000, 90),
+    CASE("max", "argmax(samples)", F32, 1023, 32768, 85),
+    CASE("max", "argmax(samples)", I16, 20000, 45000, 85),
+    CASE("resize", "resize(256, 1024)", F32, 1023, 32768, 50),
+    CASE("resize", "resize(256, 1024, lanczos)", F32, 1023, 32768, 50),
+    CASE("resize", "resize(256, 1024, box)", F32, 1023, 32768, 60),
+    CASE("resize", "resize(1024, 1024)", F32, 16384, 16384, 65),
+    CASE("resize", "resize(1024, 1024, lanczos)", F32, 16384, 16384, 65),
+    CASE("resize", "resize(1024, 1024, box)", F32, 16384, 16384, 85),
+    CASE("box", "movmean(31, records)", F32, 8192, 32768, 85),
+    CASE("box", "movmean(31, samples)", F32, 8192, 32768, 85),
+    CASE("transpose", "transpose", F32, 20000, 45000, 88),
+    CASE("transpose", "transpose", I16, 20000, 45000, 88),
+    CASE("chain", CHAIN, I16, 20000, 45000, 90),
+    SKINNY(1 << 27, 3, 80),
+    SKINNY(12000001, 33, 80),
+    SKINNY(1000003, 401, 80),
+    SKINNY(3, 1 << 27, 80),
+    SKINNY(33, 12000001, 80),
+    CASE("pulses", SPECTRUM_AND_PEAKS, I16, 20000, 45000, 50, .data = PULSES),
+    CASE("host", CHAIN, I16, 20000, 45000, 90, .route = FROM_PINNED, .yardstick = OF_LINK),
+    CASE("host", CHAIN, I16, 20000, 45000, 60, .route = FROM_PAGEABLE, .yardstick = OF_LINK),
+    CASE("host", MAIN_JOB, I16, 40000, 45000, 0, .route = FROM_PAGEABLE),
+    CASE("host", MAIN_JOB, I16, 40000, 45000, 90, .route = FROM_PAGEABLE, .yardstick = OF_ANCHOR,
+         .memory = 256 * MEBIBYTE),
+    AUTO_MEAN(1000),
+    AUTO_MEAN(1000000),
+    AUTO_MEAN(1000000000),
+};
+
+static const bench_case cpu_cases[] = {
+    CASE("accumulate", MAIN_JOB, I16, 4000, 45000, 90),
+    CASE("movpower", "power | movsum(16, records)", CF32, 8192, 1024, 60),
+    CASE("mean", "mean", F32, 1, 6400000, 120, .stays_cached = true),
+    CASE("variety", "variety", I32, 8192, 8192, 45, .data = CLASSES),
+    CASE("max", BOTH_CUTS, I16, 4000, 45000, 80),
+    CASE("max", BOTH_CUTS, F32, 1023, 32768, 80),
+    CASE("resize", "resize(256, 1024, lanczos)", F32, 1023, 32768, 40),
+    CASE("box", "movmean(31, records)", F32, 1023, 32768, 60),
+    CASE("box", "movmean(31, samples)", F32, 1023, 32768, 60),
+    CASE("transpose", "transpose", I16, 4000, 45000, 55),
+    CASE("chain", CHAIN, I16, 4000, 45000, 60),
+    SKINNY(1 << 24, 3, 40),
+};
+
+static const char *const swept_pipelines[] = {
+    "accumulate(4)", "sum(records)",        "sum(samples)",        "max(records)",
+    "max(samples)",  "movsum(16, records)", "movsum(16, samples)", NULL};
+static const char *const long_pipelines[] = {"accumulate(8) | cast(f32)", "sum(records)",
+                                             "max(samples)", NULL};
+
+swm_status add_case(case_list *list, bench_case added, swm_error *error) {
+    bench_case *cases = realloc(list->cases, (size_t)(list->count + 1) * sizeof added);
+    if (!cases) return no_memory(error);
+    cases[list->count++] = added;
+    list->cases = cases;
+    return SWM_OK;
+}
+
+/* Every split of a power of two into records and samples, and one sample more and fewer. */
+static swm_status add_shapes(case_list *list, const char *pipeline, bool on_gpu, swm_error *error) {
+    static const swm_type types[] = {SWM_I16, SWM_F32};
+    const int64_t values = on_gpu ? 1 << 28 : 1 << 25;
+    bench_case shape = {"sweep", pipeline, .target = on_gpu ? 60 : 30, .is_swept = true};
+    for (size_t i = 0; i < COUNT(types); i++) {
+        shape.type = types[i];
+        for (shape.records = 1; shape.records <= values; shape.records *= 2) {
+            const int64_t even = values / shape.records;
+            for (shape.samples = greatest(even - 1, 1); shape.samples <= even + 1; shape.samples++)
+                TRY(add_case(list, shape, error));
+        }
+    }
+    return SWM_OK;
+}
+
+static swm_status add_lengths(case_list *list, const char *pipeline, bool on_gpu,
+                              swm_error *error) {
+    static const int multiples[] = {2, 5, 10, 20};
+    const int64_t shortest = on_gpu ? 20000 : 2000;
+    bench_case length = CASE("length", pipeline, I16, shortest, 45000, 0);
+    TRY(add_case(list, length, error));
+    length.target = 90;
+    length.yardstick = OF_ANCHOR;
+    for (size_t i = 0; i < COUNT(multiples); i++) {
+        length.records = shortest * multiples[i];
+        TRY(add_case(list, length, error));
+    }
+    return SWM_OK;
+}
+
+swm_status add_workload(case_list *list, const char *name, const char *pipeline, bool on_gpu,
+                        swm_error *error) {
+    const char *const chosen[] = {pipeline, NULL};
+    const int count_before = list->count;
+    if (name && strcmp(name, "sweep") == 0)
+        for (const char *const *text = pipeline ? chosen : swept_pipelines; *text; text++)
+            TRY(add_shapes(list, *text, on_gpu, error));
+    if (name && strcmp(name, "length") == 0)
+        for (const char *const *text = pipeline ? chosen : long_pipelines; *text; text++)
+            TRY(add_lengths(list, *text, on_gpu, error));
+    const bench_case *table = on_gpu ? gpu_cases : cpu_cases;
+    for (size_t i = 0; i < (on_gpu ? COUNT(gpu_cases) : COUNT(cpu_cases)); i++)
+        if (!name || strcmp(name, table[i].workload) == 0) TRY(add_case(list, table[i], error));
+    if (list->count > count_before) return SWM_OK;
+    return bad_call(error, "there is no workload '%s' for the %s; the workloads are %s", name,
+                    on_gpu ? "GPU" : "CPU", workload_names);
+}

@@ -1,0 +1,43 @@
+/* What `sweepmill bench` measures, and the speed that each case should reach. */
+#ifndef CLI_BENCH_CASES_H
+#define CLI_BENCH_CASES_H
+
+#include "support.h"
+
+typedef enum data_kind { NOISE, CLASSES, PULSES } data_kind;
+
+/* Where the data lies and the work is done. All but the first are for a GPU. */
+typedef enum route { RESIDENT, FROM_PINNED, FROM_PAGEABLE, HOST_ON_CPU, HOST_ON_AUTO } route;
+
+/* What a rate is a share of: a copy on the device, a copy from pinned memory to the GPU, or the
+ * last case before this one that has no target. */
+typedef enum yardstick { OF_COPY, OF_LINK, OF_ANCHOR } yardstick;
+
+typedef struct bench_case {
+    const char *workload, *pipeline;
+    swm_type type;
+    int64_t records, samples;
+    int target; /* in percent; 0 for none */
+    data_kind data;
+    route route;
+    yardstick yardstick;
+    int64_t memory;
+    bool stays_cached;
+    bool is_swept; /* timed briefly, and left out if the pipeline does not suit the shape */
+} bench_case;
+
+typedef struct case_list {
+    bench_case *cases;
+    int count;
+} case_list;
+
+swm_status add_case(case_list *list, bench_case added, swm_error *error);
+
+/* Adds a workload's cases, or with NULL those of the usual workloads. `pipeline`, unless NULL,
+ * replaces the pipelines of `sweep` and `length`. */
+swm_status add_workload(case_list *list, const char *name, const char *pipeline, bool on_gpu,
+                        swm_error *error);
+
+extern const char workload_names[];
+
+#endif

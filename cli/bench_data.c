@@ -1,0 +1,116 @@
+#include "bench_data.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { MOST_THREADS = 256, PIECE_BYTES = 2 << 20 };
+enum { BITS, FLOATS, DOUBLES, BYTE_CLASSES, WORD_CLASSES, SHORT_PULSES };
+
+typedef struct task_queue {
+    void (*task)(void *context, int64_t index);
+    void *context;
+    int64_t count;
+    _Atomic int64_t next;
+} task_queue;
+
+static void *take_tasks(void *shared) {
+    task_queue *queue = shared;
+    for (int64_t i = queue->next++; i < queue->count; i = queue->next++)
+        queue->task(queue->context, i);
+    return NULL;
+}
+
+void run_in_parallel(int threads, int64_t count, void (*task)(void *context, int64_t index),
+                     void *context) {
+    task_queue queue = {task, context, count, 0};
+    pthread_t helpers[MOST_THREADS];
+    int started = 0;
+    while (started + 1 < least(threads, MOST_THREADS) &&
+           pthread_create(&helpers[started], NULL, take_tasks, &queue) == 0)
+        started++;
+    take_tasks(&queue);
+    while (started) pthread_join(helpers[--started], NULL);
+}
+
+swm_status grow_room(room *space, int64_t bytes, swm_error *error) {
+    if (space->data && bytes <= space->bytes) return SWM_OK;
+    free_room(space);
+    void *data = NULL;
+    TRY(swm_memory_allocate(space->device, space->place, greatest(bytes, 1), &data, error));
+    space->data = data;
+    space->bytes = bytes;
+    return SWM_OK;
+}
+
+void free_room(room *space) {
+    if (space->data) swm_memory_free(space->device, space->place, space->data);
+    space->data = NULL;
+}
+
+int supply_kind(const bench_case *which) {
+    if (which->data == PULSES) return SHORT_PULSES;
+    if (which->data == CLASSES) return which->type == SWM_U8 ? BYTE_CLASSES : WORD_CLASSES;
+    const swm_type part = part_type(which->type);
+    return part == SWM_F32 ? FLOATS : part == SWM_F64 ? DOUBLES : BITS;
+}
+
+/* The index-th output of the SplitMix64 generator. */
+static uint64_t random_bits(uint64_t index) {
+    uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
+
+/* Four samples of noise from 96 to 103; one sample in 1,000 stands 200 above it. */
+static uint64_t pulses(uint64_t bits) {
+    const uint64_t noise = (bits & 0x0007000700070007) + 0x0060006000600060;
+    const uint64_t place = random_bits(bits) % 1000;
+    return place < 4 ? noise + (UINT64_C(200) << 16 * place) : noise;
+}
+
+/* Floats have either sign and a size from 0.5 to 2; classes are 0 to 7. */
+static uint64_t shape_bits(int kind, uint64_t bits) {
+    switch (kind) {
+    case FLOATS: return (bits & 0x80ffffff80ffffff) | 0x3f0000003f000000;
+    case DOUBLES: return (bits & 0x801fffffffffffff) | 0x3fe0000000000000;
+    case BYTE_CLASSES: return bits & 0x0707070707070707;
+    case WORD_CLASSES: return bits & 0x0000000700000007;
+    case SHORT_PULSES: return pulses(bits);
+    default: return bits;
+    }
+}
+
+typedef struct filling {
+    uint64_t *words;
+    int kind;
+} filling;
+
+static void fill_piece(void *context, int64_t piece) {
+    const filling job = *(const filling *)context;
+    const uint64_t words = PIECE_BYTES / sizeof *job.words;
+    for (uint64_t i = (uint64_t)piece * words; i < (uint64_t)(piece + 1) * words; i++)
+        job.words[i] = shape_bits(job.kind, random_bits(i));
+}
+
+swm_status fill_supply(supply *values, int kind, int device, int threads, swm_error *error) {
+    if (values->is_filled) return SWM_OK;
+    const int64_t pieces = values->wanted_bytes / PIECE_BYTES + 1;
+    free_supply(values);
+    values->host = (room){.device = SWM_DEVICE_CPU, .place = SWM_HOST};
+    values->gpu = (room){.device = device, .place = SWM_DEVICE};
+    TRY(grow_room(&values->host, pieces * PIECE_BYTES, error));
+    run_in_parallel(threads, pieces, fill_piece, &(filling){(uint64_t *)values->host.data, kind});
+    if (device != SWM_DEVICE_CPU) {
+        TRY(grow_room(&values->gpu, values->wanted_bytes, error));
+        TRY(swm_memory_copy(device, values->gpu.data, values->host.data, values->wanted_bytes,
+                            error));
+    }
+    values->is_filled = true;
+    return SWM_OK;
+}
+
+void free_supply(supply *values) {
+    free_room(&values->host);
+    free_room(&values->gpu);
+}
