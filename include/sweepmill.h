@@ -254,8 +254,8 @@ SWM_API swm_status swm_run(const swm_plan *plan, const void *input, swm_buffer *
  * outputs. The layout's `records`, unless SWM_UNKNOWN, is the most that the stream takes.
  *
  * A wrong call, or one that gives SWM_FULL or SWM_TIMED_OUT, changes nothing. If the work itself
- * fails, the stream stops for good: it releases every buffer, the results from before the failure
- * can still be read, and then every call gives that error. Close it as usual. */
+ * fails, the stream stops for good: it goes on to release every buffer, the results from before
+ * the failure can still be read, and all other calls give that error. Close it as usual. */
 
 typedef struct swm_stream swm_stream;
 
@@ -312,7 +312,7 @@ SWM_API swm_status swm_stream_read(swm_stream *stream, int output, swm_buffer *b
 enum {
     SWM_EVENT_ROOM = 1,    /* a push would not wait */
     SWM_EVENT_LENDING = 2, /* a borrow would not wait */
-    SWM_EVENT_RESULTS = 4, /* some output has results to read */
+    SWM_EVENT_RESULTS = 4, /* some output has results, or its end, to read */
     SWM_EVENT_FREE = 8,    /* every buffer pushed so far is released */
     SWM_EVENT_IDLE = 16,   /* all that was pushed, and a finish, has been worked through */
     SWM_EVENT_STALLED = 32 /* the work cannot go on until results are read */

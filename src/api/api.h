@@ -1,0 +1,40 @@
+/* What the exported functions share. */
+#ifndef SWM_API_API_H
+#define SWM_API_API_H
+
+#include "stream/engine.h"
+
+struct swm_plan {
+    swm_program *program;
+    swm_engine engine;
+    swm_text explanation;
+};
+
+/* Fails unless `condition` holds of the caller's arguments. */
+#define SWM_REQUIRE(condition, error, ...)                                                         \
+    do {                                                                                           \
+        if (!(condition)) return swm_fail(error, SWM_ERROR_ARGUMENT, __VA_ARGS__);                 \
+    } while (0)
+
+/* ---- arguments.c ---- */
+
+/* Copies a struct that begins with its size, unless it is NULL, over its defaults. */
+swm_status swm_read_struct(void *defaults, const void *given, const char *name, swm_error *error);
+swm_status swm_check_place(const swm_engine *engine, swm_place place, swm_error *error);
+/* Checks room for `records` results of an output. */
+swm_status swm_check_buffer(const swm_engine *engine, int output, const swm_buffer *buffer,
+                            int64_t records, swm_error *error);
+
+/* ---- layout.c ---- */
+
+/* Checks a caller's layout, and gives it with no stride along an axis of one value. */
+swm_status swm_read_layout(const swm_layout *given, swm_layout *layout, swm_error *error);
+
+/* ---- device.c, choice.c ---- */
+
+/* `device` is the CPU or a GPU. */
+swm_status swm_open_backend(int device, int threads, swm_backend *backend, swm_error *error);
+/* The device for a program, and in `reason` why. Loads CUDA only if a GPU would be faster. */
+int swm_choose_device(const swm_program *program, const swm_options *options, const char **reason);
+
+#endif

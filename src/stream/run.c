@@ -1,0 +1,188 @@
+#include "stream/run.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "stream/download.h"
+#include "stream/intake.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+/* Pinning memory takes longer than most runs, so the process keeps the last run's. */
+typedef struct staging {
+    swm_backend backend;
+    int64_t bytes;
+    void *data;
+} staging;
+
+static _Atomic(staging *) spare_staging;
+
+static void free_staging(staging *memory) {
+    if (memory && memory->data)
+        memory->backend.transport->free(&memory->backend, SWM_PINNED, memory->data);
+    swm_free(memory);
+}
+
+void swm_drop_spare_staging(void) { free_staging(atomic_exchange(&spare_staging, NULL)); }
+
+static swm_status take_staging(const swm_backend *backend, int64_t bytes, staging **memory,
+                               swm_error *error) {
+    *memory = atomic_exchange(&spare_staging, NULL);
+    if (*memory && (*memory)->backend.device == backend->device && (*memory)->bytes >= bytes)
+        return SWM_OK;
+    free_staging(*memory);
+    *memory = swm_allocate(sizeof(staging));
+    if (!*memory) return swm_out_of_memory(error);
+    (*memory)->backend = *backend;
+    SWM_TRY(backend->transport->allocate(backend, SWM_PINNED, bytes, &(*memory)->data, error));
+    (*memory)->bytes = bytes;
+    return SWM_OK;
+}
+
+typedef struct run {
+    swm_flow flow;
+    swm_buffer *outputs;
+    const swm_run_options *options;
+    swm_downloader *downloader; /* NULL if all outputs lie on the device */
+} run;
+
+static bool is_downloaded(const run *r, int output) {
+    return r->downloader && r->outputs[output].place != SWM_DEVICE;
+}
+
+/* Where the next results go. NULL if they have no bytes or do not fit. */
+static char *destination(const run *r, int output, int64_t records) {
+    const swm_buffer *buffer = &r->outputs[output];
+    const int64_t record_bytes = r->flow.engine->program->outputs[output].record_bytes;
+    if (records == 0 || record_bytes == 0 || buffer->records + records > buffer->capacity)
+        return NULL;
+    return (char *)buffer->data + buffer->records * record_bytes;
+}
+
+static swm_status reserve(void *self, int output, int64_t records, void **room, swm_error *error) {
+    (void)error;
+    const run *r = self;
+    *room = destination(r, output, records);
+    if (!*room || !is_downloaded(r, output)) return SWM_OK;
+    return swm_downloader_reserve(r->downloader, output, room);
+}
+
+static swm_status commit(void *self, int output, int64_t records, swm_batch batch,
+                         swm_error *error) {
+    (void)batch;
+    (void)error;
+    const run *r = self;
+    char *to = destination(r, output, records);
+    r->outputs[output].records += records;
+    if (!to || !is_downloaded(r, output)) return SWM_OK;
+    return swm_downloader_send(r->downloader, output, to, r->outputs[output].place,
+                               records * r->flow.engine->program->outputs[output].record_bytes);
+}
+
+static bool cancelled(void *self) {
+    const swm_run_options *options = ((const run *)self)->options;
+    return options->cancelled && options->cancelled(options->user);
+}
+
+static swm_status feed_whole(swm_flow *flow, const char *input) {
+    const swm_layout *layout = &flow->engine->program->input;
+    return swm_flow_feed(flow, input ? input + layout->header : NULL, layout->shape.records, true);
+}
+
+static swm_status feed_with_transfers(run *r, swm_intake *intake, const char *input, char *pinned) {
+    swm_flow *flow = &r->flow;
+    const swm_route *route = &flow->schedule->route;
+    if (r->downloader) SWM_TRY(swm_downloader_open(r->downloader, flow, pinned));
+    if (route->is_whole || route->frame.bytes == 0) {
+        SWM_TRY(feed_whole(flow, input));
+    } else {
+        SWM_TRY(swm_intake_open(intake, flow, pinned));
+        SWM_TRY(swm_intake_send_array(intake, input));
+        SWM_TRY(swm_intake_flush(intake));
+        SWM_TRY(swm_flow_feed(flow, NULL, 0, true));
+    }
+    if (r->downloader) SWM_TRY(swm_downloader_flush(r->downloader));
+    const swm_backend *backend = &flow->engine->backend;
+    return backend->transport->wait_for_queue(backend, flow->queue, flow->error);
+}
+
+static swm_status run_with_transfers(run *r, const char *input) {
+    const swm_schedule *schedule = r->flow.schedule;
+    swm_intake intake = {0};
+    swm_downloader downloader = {0};
+    staging *memory = NULL;
+    swm_status status = SWM_OK;
+    if (schedule->pinned_bytes)
+        status =
+            take_staging(&r->flow.engine->backend, schedule->pinned_bytes, &memory, r->flow.error);
+    r->downloader = schedule->route.downloads ? &downloader : NULL;
+    if (status == SWM_OK)
+        status = feed_with_transfers(r, &intake, input, memory ? memory->data : NULL);
+    r->downloader = NULL;
+    swm_intake_close(&intake);
+    swm_downloader_close(&downloader);
+    if (memory) free_staging(atomic_exchange(&spare_staging, memory));
+    return status;
+}
+
+static swm_status run_flow(run *r, const char *input) {
+    const swm_route *route = &r->flow.schedule->route;
+    SWM_TRY(route->is_whole && !route->downloads ? feed_whole(&r->flow, input)
+                                                 : run_with_transfers(r, input));
+    swm_counters *counters = r->options->counters;
+    if (!counters) return SWM_OK;
+    *counters = (swm_counters){.size = counters->size, .records_in = r->flow.held.stop};
+    return swm_flow_count(&r->flow, counters);
+}
+
+static swm_status run_in_workspace(run *r, const char *input) {
+    swm_flow *flow = &r->flow;
+    _Alignas(swm_progress) char small[4096];
+    const int64_t bytes = swm_flow_bytes(flow->engine, flow->schedule);
+    void *memory =
+        bytes <= (int64_t)sizeof small ? memset(small, 0, (size_t)bytes) : swm_allocate(bytes);
+    if (!memory) return swm_out_of_memory(flow->error);
+    swm_flow_start(flow, memory);
+    const swm_status status = run_flow(r, input);
+    if (memory != small) swm_free(memory);
+    return status;
+}
+
+static const swm_schedule *schedule_for(const swm_engine *engine, const swm_buffer *outputs) {
+    for (int o = 0; swm_engine_has_gpu(engine) && o < engine->program->output_count; o++)
+        if (outputs[o].place != SWM_DEVICE) return &engine->downloaded;
+    return &engine->in_place;
+}
+
+int64_t swm_engine_workspace(const swm_engine *engine) {
+    const int64_t bytes = swm_engine_usual_run(engine)->device_bytes;
+    return bytes ? bytes + SWM_ALIGNMENT : 0;
+}
+
+swm_status swm_engine_run(const swm_engine *engine, const char *input, swm_buffer *outputs,
+                          const swm_run_options *options, swm_error *error) {
+    const swm_backend *backend = &engine->backend;
+    run r = {.flow = {.engine = engine,
+                      .schedule = schedule_for(engine, outputs),
+                      .queue = swm_engine_has_gpu(engine) ? options->cuda_stream : NULL,
+                      .outlet = {reserve, commit, cancelled, &r},
+                      .error = error},
+             .outputs = outputs,
+             .options = options};
+    for (int o = 0; o < engine->program->output_count; o++) outputs[o].records = 0;
+
+    const int64_t bytes = r.flow.schedule->device_bytes;
+    if (bytes == 0) return run_in_workspace(&r, input);
+    if (options->workspace && bytes + SWM_ALIGNMENT <= swm_engine_workspace(engine)) {
+        r.flow.workspace =
+            (char *)options->workspace + -(uintptr_t)options->workspace % SWM_ALIGNMENT;
+        return run_in_workspace(&r, input);
+    }
+    void *borrowed = NULL;
+    SWM_TRY(backend->transport->borrow(backend, bytes, r.flow.queue, &borrowed, error));
+    r.flow.workspace = borrowed;
+    const swm_status status = run_in_workspace(&r, input);
+    backend->transport->give_back(backend, borrowed, r.flow.queue);
+    return status;
+}

@@ -1,0 +1,17 @@
+/* Runs an engine on a whole array. */
+#ifndef SWM_STREAM_RUN_H
+#define SWM_STREAM_RUN_H
+
+#include "stream/engine.h"
+
+/* The arguments have been checked. Each output's `records` is set, even beyond its capacity. */
+swm_status swm_engine_run(const swm_engine *engine, const char *input, swm_buffer *outputs,
+                          const swm_run_options *options, swm_error *error);
+
+/* The bytes of a caller's workspace. */
+int64_t swm_engine_workspace(const swm_engine *engine);
+
+/* Frees the pinned memory that is kept from one run to the next. */
+void swm_drop_spare_staging(void);
+
+#endif
