@@ -48,7 +48,7 @@ bool swm_draft_can_take(const swm_draft *draft, const swm_step *step) {
     case SWM_STEP_SLIDE:
         if (step->axes == SWM_AXIS_RECORDS) return is_pointwise;
         return samples_apart && can_follow(&pass->along_records, &step->slide);
-    case SWM_STEP_REDUCE: return true;
+    case SWM_STEP_REDUCE:
     case SWM_STEP_HISTOGRAM: return true;
     case SWM_STEP_PEAKS: return draft->is_bare && pass->source_pass != SWM_SOURCE_INPUT;
     default: return is_pointwise;

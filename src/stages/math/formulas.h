@@ -57,7 +57,7 @@ SWM_FLOATS(SWM_COMPLEX_TO_COMPLEX, f64)
 /* ---- Integers. `a` is the level rounded up; `b` is 1 if it lies above the type's range. ---- */
 
 #define SWM_INTEGER_FORMULAS(T, UNSIGNED, SIGNED)                                                  \
-    SWM_DEFINE(threshold, T, T, T) { return (x < a) | (b != 0) ? (T)0 : x; }                       \
+    SWM_DEFINE(threshold, T, T, T) { return ((x < a) | (b != 0)) ? (T)0 : x; }                     \
     SWM_DEFINE(above, T, u8, T) { return (u8)((x >= a) & (b == 0)); }                              \
     /* Up by `a` bits to drop those above the field, then down by `b`. */                          \
     SWM_DEFINE(bits, T, T, u8) { return (T)((UNSIGNED)((UNSIGNED)x << a) >> b); }                  \
