@@ -38,10 +38,15 @@ foreach(library sweepmill_shared sweepmill_static)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${library} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 endforeach()
+# Programs built against one release run with every later one.
+set_target_properties(sweepmill_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 add_subdirectory(formats)
 add_subdirectory(cli)
 add_subdirectory(examples)
+add_executable(simulate EXCLUDE_FROM_ALL tools/simulate.c)
+target_link_libraries(simulate PRIVATE m)
+include(cmake/install.cmake)
 
 option(SWEEPMILL_TESTS "Build the tests, which need cmocka" OFF)
 if(SWEEPMILL_TESTS)

@@ -1,0 +1,51 @@
+# make           builds build/sweepmill and the library; needs only a C compiler and CMake
+# make demo      runs the main job on a simulated recording, and draws it
+# make test      runs the tests
+# make lint      runs the formatters' checks and the linters
+# make install   installs below PREFIX
+#
+# demo, test and lint first install what they lack, with apt-get and pip, and say so.
+
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+
+COMPILER_PACKAGES := gcc libc6-dev cmake pkg-config
+FORMAT_PACKAGES := libhdf5-dev libtiff-dev libpng-dev libsndfile1-dev libjansson-dev libcsv-dev
+TEST_PACKAGES := g++ ccache libcmocka-dev python3-dev python3-venv
+LINT_PACKAGES := clang-format clang-tidy
+
+MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
+.PHONY: all demo test lint install clean test-build
+
+all:
+	cmake -S . -B build $(CMAKE_FLAGS)
+	cmake --build build --parallel $(JOBS)
+
+demo:
+	@tools/install-packages $(COMPILER_PACKAGES) libpng-dev
+	@$(MAKE) all
+	@cmake --build build --target simulate
+	@tools/demo
+
+# The tests build the library more than once, which ccache makes cheap.
+test test-build: export CMAKE_C_COMPILER_LAUNCHER := ccache
+
+test-build:
+	@tools/install-packages $(COMPILER_PACKAGES) $(FORMAT_PACKAGES) $(TEST_PACKAGES)
+	@$(MAKE) all CMAKE_FLAGS='-DSWEEPMILL_TESTS=ON $(CMAKE_FLAGS)'
+	@tools/install-python -r tests/requirements.txt
+
+test: test-build
+	@tools/test $(SUITES)
+
+lint: test-build
+	@tools/install-packages $(LINT_PACKAGES)
+	@tools/lint
+
+install: all
+	cmake --install build --prefix '$(PREFIX)'
+	@if [ -z '$(DESTDIR)' ] && [ "$$(id -u)" = 0 ]; then ldconfig; fi
+
+clean:
+	rm -rf build .venv
