@@ -1,0 +1,110 @@
+/* What follows from a tile's shape: how it is stored, and the shared memory and registers that it
+ * takes. The kernels assert that the areas are large enough. */
+#include "cuda/tiling.h"
+#include "cuda/traits.h"
+
+enum { SECTOR = 32, WARPS = SWM_THREADS / SWM_WARP };
+
+static int64_t values_in_thread(const swm_tiling *t) {
+    return (int64_t)t->rows * t->groups * t->width;
+}
+
+static bool stores_runs(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
+    const swm_slide *slide = &pass->along_samples;
+    const int64_t lag = swm_is_window(slide) ? slide->terms - 1 - slide->before : 0;
+    if (t->lanes > 1) return true;
+    if (lag % t->width || pass->row_samples % t->width || t->column_halo % t->width) return false;
+    for (int i = 0; i < pass->sink_count; i++) {
+        if (pass->sinks[i].kind != SWM_SINK_STORE) continue;
+        const int run = t->width * swm_type_bytes(pass->sinks[i].input);
+        const bool warp_is_dense =
+            t->across * run >= 2 * SECTOR || (t->groups == 1 && !t->rows_adjoin);
+        const bool is_one_access =
+            t->width == 1 || (run <= 16 && access->result_alignments[i] % run == 0);
+        if (!warp_is_dense || !is_one_access) return false;
+    }
+    return true;
+}
+
+static int exchange_bytes(const swm_pass *pass, const swm_tiling *t) {
+    int64_t bytes = (int64_t)swm_widest_sink(pass, SWM_INTO_ONE_CELL) * WARPS;
+    if (t->storing == SWM_STORE_STAGED)
+        bytes = swm_max(bytes, (int64_t)swm_widest_sink(pass, SWM_INTO_STORE) * t->tile_rows *
+                                   t->store_pitch);
+    if (t->across > SWM_WARP)
+        bytes =
+            swm_max(bytes, (int64_t)swm_widest_sink(pass, SWM_INTO_ROW_CELLS) * t->rows * WARPS);
+    const int64_t layers = swm_min(SWM_THREADS / t->across, WARPS);
+    bytes = swm_max(bytes, swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS) * layers * t->width *
+                               (t->across * t->groups + SWM_COLUMN_PADDING));
+    if (swm_walk_of(&pass->along_samples) == SWM_WALK_WINDOW)
+        bytes =
+            swm_max(bytes, swm_type_bytes(pass->along_samples.work) *
+                               (t->column_halo / t->width + 1 + values_in_thread(t) * SWM_THREADS));
+    return (int)swm_round_up(bytes, 16);
+}
+
+static int ring_bytes(const swm_pass *pass, const swm_tiling *t) {
+    const swm_slide *slide = &pass->along_records;
+    if (swm_walk_of(slide) != SWM_WALK_WINDOW) return 0;
+    const int64_t slots = (slide->terms - 1) / t->rows + 1 + SWM_THREADS / t->across;
+    return (int)swm_round_up(slots * t->rows * t->tile_columns * swm_type_bytes(slide->work), 16);
+}
+
+static void lay_out_shared_memory(const swm_pass *pass, const swm_access *access, swm_tiling *t) {
+    t->exchange_bytes = exchange_bytes(pass, t);
+    t->ring_at = t->exchange_bytes;
+    t->ring_bytes = ring_bytes(pass, t);
+    t->staging_at = t->ring_at + t->ring_bytes;
+    for (int i = 0; i < pass->sink_count; i++) {
+        t->bins_at[i] = t->staging_at;
+        if (swm_shares_bins(&pass->sinks[i])) t->staging_at += SWM_SHARED_BINS * (int)sizeof(u32);
+    }
+    /* Staging comes last, because its size is not compiled in. */
+    const int terms =
+        pass->along_records.kind == SWM_SLIDE_GROUP ? (int)pass->along_records.terms : 1;
+    t->shared_bytes = t->staging_at;
+    if (t->loading == SWM_LOAD_STAGED)
+        t->shared_bytes += t->tile_rows * terms * access->short_pitch + 16;
+}
+
+/* Plain kernels are held to 64 registers, which gives them more loads in flight. */
+static int resident_blocks(const swm_pass *pass, const swm_tiling *t) {
+    int64_t cell_bytes = 0;
+    for (int i = 0; i < pass->sink_count; i++) {
+        const swm_sink *sink = &pass->sinks[i];
+        if (!swm_folds(sink)) continue;
+        const int64_t cells = sink->kind == SWM_SINK_SAMPLES ? t->rows
+                              : sink->kind == SWM_SINK_ALL   ? 1
+                                                             : t->groups * t->width;
+        cell_bytes += cells * swm_max(4, swm_fold_cell_bytes(&sink->fold));
+        if (sink->fold.reduction == SWM_STD) return 2;
+    }
+    if (swm_slide_that(pass, SWM_WALK_LONG_WINDOW) || cell_bytes > 128) return 2;
+    const bool is_plain =
+        pass->along_records.kind <= SWM_SLIDE_GROUP && !pass->variety.size && cell_bytes <= 32;
+    return is_plain ? 4 : 3;
+}
+
+void swm_complete_tiling(const swm_pass *pass, const swm_access *access, swm_tiling *t) {
+    const swm_walk down = swm_walk_of(&pass->along_records);
+    t->tile_rows = SWM_THREADS / t->across * t->rows;
+    t->tile_columns = t->across * t->groups * t->width / t->lanes;
+    t->column_halo = swm_walk_of(&pass->along_samples) == SWM_WALK_WINDOW
+                         ? (int)pass->along_samples.terms - 1
+                         : 0;
+    t->column_advance = (t->tile_columns - t->column_halo) / t->width * t->width;
+    t->rows_adjoin = down > SWM_WALK_GROUP || pass->variety.size || t->loading == SWM_LOAD_COLUMNS;
+    t->storing = stores_runs(pass, access, t) ? SWM_STORE_RUNS : SWM_STORE_STAGED;
+    t->store_pitch = t->across * t->width * (t->across < SWM_WARP ? t->groups | 1 : t->groups);
+
+    const bool keeps_columns =
+        down == SWM_WALK_WINDOW || swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS);
+    const bool keeps_all =
+        swm_widest_sink(pass, SWM_INTO_ONE_CELL) || swm_widest_sink(pass, SWM_INTO_BINS);
+    t->steps_down = keeps_columns || keeps_all;
+    t->steps_across = !keeps_columns && t->loading != SWM_LOAD_STAGED &&
+                      (keeps_all || swm_widest_sink(pass, SWM_INTO_ROW_CELLS));
+    t->resident = resident_blocks(pass, t);
+    lay_out_shared_memory(pass, access, t);
+}

@@ -1,0 +1,44 @@
+/* A pass made ready for a GPU. */
+#ifndef SWM_CUDA_KERNEL_H
+#define SWM_CUDA_KERNEL_H
+
+#include "cuda/tiling.h"
+
+#include <pthread.h>
+
+/* The pass's kernels for one class of addresses. Functions that it has no use for are NULL. */
+typedef struct swm_variant {
+    swm_access access;
+    swm_tiling tiling;
+    swm_function *run_pass, *merge_parts, *tabulate, *total_chunks, *build_level;
+    int merge_shared_bytes;
+    int64_t capacity; /* the blocks of run_pass that the GPU runs at once */
+    struct swm_variant *next;
+} swm_variant;
+
+struct swm_kernel {
+    swm_backend backend;
+    const swm_pass *pass;
+    int64_t usual_rows, most_strips;
+    swm_pass_arguments arguments; /* those that no job changes */
+    char *constants;              /* the vectors and taps, on the device */
+    swm_variant *variants;        /* the usual one first */
+    pthread_mutex_t lock;         /* for the rest of that list */
+    swm_function *mark_peaks, *scan_peaks, *write_peaks;
+};
+
+/* launch.c */
+swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *variant,
+                               const swm_job *job, swm_queue queue, swm_error *error);
+swm_status swm_cuda_finish(swm_kernel *kernel, int sink, const swm_target *target, int64_t slots,
+                           swm_queue queue, swm_error *error);
+
+/* peaks.c */
+swm_status swm_cuda_prepare_peaks(swm_kernel *kernel, swm_error *error);
+int64_t swm_cuda_peak_scratch_bytes(const swm_pass *pass, int64_t rows);
+swm_status swm_cuda_count_peaks(swm_kernel *kernel, const swm_job *job, swm_queue queue,
+                                int64_t *count, swm_error *error);
+swm_status swm_cuda_write_peaks(swm_kernel *kernel, const swm_job *job, int64_t first,
+                                int64_t count, f64 *table, swm_queue queue, swm_error *error);
+
+#endif

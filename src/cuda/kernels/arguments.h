@@ -1,0 +1,133 @@
+/* What the host tells the kernels: compiled as C on one side and by NVRTC on the other. */
+#ifndef SWM_CUDA_KERNELS_ARGUMENTS_H
+#define SWM_CUDA_KERNELS_ARGUMENTS_H
+
+#include "stages/math/cells.h"
+#include "stages/math/indexing.h"
+
+enum {
+    SWM_THREADS = 256, /* in every block */
+    SWM_WARP = 32,
+    SWM_KERNEL_OPS = 32,
+    SWM_KERNEL_SINKS = 4,
+    SWM_SHARED_BINS = 2048, /* a larger histogram counts in global memory */
+    SWM_PYRAMID_RADIX = 4,
+    SWM_COLUMN_PADDING = 4 /* spreads a transposed table of cells over the banks */
+};
+
+/* ---- Choices that are compiled in ---- */
+
+typedef enum swm_loading {
+    SWM_LOAD_VALUES,  /* one at a time, at any stride */
+    SWM_LOAD_RUNS,    /* neighbouring samples in wide loads */
+    SWM_LOAD_COLUMNS, /* neighbouring records in wide loads */
+    SWM_LOAD_STAGED   /* short records, which the block first copies to shared memory */
+} swm_loading;
+
+typedef enum swm_storing {
+    SWM_STORE_RUNS,  /* each thread its own aligned runs */
+    SWM_STORE_STAGED /* through shared memory, so that a warp writes neighbours */
+} swm_storing;
+
+typedef enum swm_walk {
+    SWM_WALK_NONE,
+    SWM_WALK_GROUP,
+    SWM_WALK_WINDOW,
+    SWM_WALK_LONG_WINDOW,
+    SWM_WALK_GATHER,
+    SWM_WALK_RESIZE
+} swm_walk;
+
+typedef enum swm_sinking {
+    SWM_INTO_STORE,
+    SWM_INTO_ROW_CELLS,
+    SWM_INTO_COLUMN_CELLS,
+    SWM_INTO_ONE_CELL,
+    SWM_INTO_BINS
+} swm_sinking;
+
+/* ---- Values that are not ---- */
+
+typedef struct swm_op_arguments {
+    u64 a, b; /* the bytes of a swm_scalar */
+    const char *vector;
+} swm_op_arguments;
+
+/* The inputs of one result of a resize. */
+typedef struct swm_taps {
+    i64 first, count;
+} swm_taps;
+
+typedef struct swm_slide_arguments {
+    i64 terms, step, before; /* for a resize, `terms` is the pitch of `weights` */
+    char *weights;
+    swm_taps *taps; /* for each result of the job */
+    swm_resize resize;
+} swm_slide_arguments;
+
+/* The totals of a long window's chunks, then those of each SWM_PYRAMID_RADIX of them, and so on.
+ * A line is a column or a row, whichever the window runs along. */
+typedef struct swm_pyramid {
+    char *totals;
+    i64 lines, line_stride, chunk_stride;
+    i64 anchor;            /* the input index at which chunk 0 begins */
+    i64 chunks;            /* of the lowest level */
+    i64 level_at, entries; /* for the kernel that builds a level: the one below it */
+} swm_pyramid;
+
+typedef struct swm_sink_arguments {
+    char *result, *state;
+    /* If several blocks work on one cell, each leaves its part here, for the merge kernel. */
+    char *parts;
+    i64 cells, part_count;
+    f64 terms;
+    i32 opens;
+    u32 merge_lanes;  /* the cells that a block of the merge kernel takes */
+    u32 merge_blocks; /* 0 if this sink needs no merging */
+    swm_bins bins;
+} swm_sink_arguments;
+
+typedef struct swm_pass_arguments {
+    const char *data; /* the first sample that is read, of record `first_record` */
+    i64 first_half_byte; /* packed values: where that sample lies from `data` */
+    i64 record_stride, channel_stride, sample_stride, batch_stride;
+    const char *lowest, *highest; /* the bytes that may be read, without `highest` */
+    i64 first_record, stop_record, records;
+    i64 samples, row_samples;
+    i64 first_row, stop_row;
+
+    /* Blocks count channels fastest, then strips, segments and batches. A block works through
+     * row_steps x column_steps tiles. A window's results lag behind its inputs, and its tiles
+     * begin at an origin before or after the first result. */
+    u32 channels, strips, segments;
+    i32 row_steps, column_steps;
+    i64 segment_rows, row_origin, row_lag;
+    i64 column_tiles, column_origin, column_lag;
+
+    i64 short_group;
+    const char *baselines;
+    i64 baseline_row_step, baseline_batch_step;
+    u64 nodata;
+    swm_slide_arguments along_records, along_samples;
+    swm_pyramid pyramid;
+    swm_sink_arguments sinks[SWM_KERNEL_SINKS];
+    swm_op_arguments ops[SWM_KERNEL_OPS];
+} swm_pass_arguments;
+
+/* ---- Peaks ---- */
+
+/* A block takes this many values, with a bit for each that says whether a peak starts there. */
+enum { SWM_PEAK_BLOCK = SWM_THREADS * 32 };
+
+typedef struct swm_peak_arguments {
+    const char *values;
+    i64 count, samples, channels, first_record;
+    f64 level, release;
+    u32 *starts;
+    i64 *offsets; /* each block's number of peaks, then the number before it; the total is last */
+    i64 blocks;
+    f64 *table;
+    i64 first_peak, stop_peak;
+} swm_peak_arguments;
+
+#endif

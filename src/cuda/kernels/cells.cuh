@@ -1,0 +1,177 @@
+// Each reduction's cell, in the form that stages/math/cells.h fixes. A Fold can
+//   take<N>(value, is_live, index_of)   make a cell of N values, whose indices rise,
+//   merge two cells, and finish one.
+#pragma once
+
+#include "cuda/kernels/values.cuh"
+
+template <class T> struct SumFold {
+    typedef Either<IS_INTEGER<T>, i64,
+                   Either<IS_SAME<T, f32>, f64,
+                          Either<IS_SAME<T, cf32>, cf64, Run<swm_total, sizeof(T) / 8 + (sizeof(T) < 8)>>>>
+        Cell;
+    static constexpr bool COMPENSATES = !IS_INTEGER<T> && sizeof(Real<T>) == 8;
+
+    static DEVICE Cell empty() { return Cell{}; }
+
+    template <class S> static DEVICE Cell cell_of(S sum) {
+        if constexpr (!COMPENSATES)
+            return converted<Cell>(sum);
+        else if constexpr (IS_COMPLEX<T>)
+            return Cell{{{sum.re, 0}, {sum.im, 0}}};
+        else
+            return Cell{{{sum, 0}}};
+    }
+
+    template <int N, class Value, class IsLive, class IndexOf>
+    static DEVICE Cell take(Value value, IsLive is_live, IndexOf) {
+        typedef Either<IS_INTEGER<T>, Either<sizeof(T) <= 2, i32, i64>, T> Sum;
+        return cell_of(tree<SWM_SUM, N>([&](int i) { return is_live(i) ? converted<Sum>(value(i)) : Sum{}; }));
+    }
+
+    static DEVICE Cell merge(Cell a, const Cell &b) {
+        if constexpr (COMPENSATES) {
+            UNROLL for (int i = 0; i < (int)sizeof(T) / 8; i++) a[i] = swm_total_merge(a[i], b[i]);
+            return a;
+        } else {
+            return plus(a, b);
+        }
+    }
+
+    static DEVICE auto sum_of(const Cell &cell) {
+        if constexpr (!COMPENSATES)
+            return cell;
+        else if constexpr (IS_COMPLEX<T>)
+            return cf64{swm_total_value(cell[0]), swm_total_value(cell[1])};
+        else
+            return swm_total_value(cell[0]);
+    }
+
+    template <class Output> static DEVICE Output finish(const Cell &cell, f64) {
+        return converted<Output>(sum_of(cell));
+    }
+};
+
+template <class T> struct MeanFold : SumFold<T> {
+    template <class Output> static DEVICE Output finish(const typename SumFold<T>::Cell &cell, f64 terms) {
+        typedef Either<IS_COMPLEX<T>, cf64, f64> Wide;
+        return converted<Output>(divided(converted<Wide>(SumFold<T>::sum_of(cell)), terms));
+    }
+};
+
+template <swm_reduction R, class T> struct ExtremeFold {
+    typedef T Cell;
+
+    static DEVICE Cell empty() { return neutral<R, T>(); }
+
+    template <int N, class Value, class IsLive, class IndexOf>
+    static DEVICE Cell take(Value value, IsLive is_live, IndexOf) {
+        // A GPU compares whole words; narrower values would be extended again at each step.
+        typedef Either<sizeof(T) < 4, i32, T> Word;
+        return (T)tree<R, N>([&](int i) { return (Word)(is_live(i) ? value(i) : empty()); });
+    }
+
+    static DEVICE Cell merge(Cell a, Cell b) { return combined<R>(a, b); }
+    template <class Output> static DEVICE Output finish(Cell cell, f64) { return cell; }
+};
+
+template <swm_reduction R, class T> struct IndexFold {
+    struct Cell {
+        T value;
+        i64 index;
+    };
+
+    static DEVICE Cell empty() { return Cell{neutral<R, T>(), SWM_NO_INDEX}; }
+
+    // NaN beats all but NaN.
+    template <class W> static DEVICE bool beats(W a, W b) {
+        return !(IS_MAX<R> ? a <= b : a >= b) && b == b;
+    }
+
+    template <int N, class Value, class IsLive, class IndexOf>
+    static DEVICE Cell take(Value value, IsLive is_live, IndexOf index_of) {
+        T best = neutral<R, T>();
+        int at = -1;
+        if constexpr (sizeof(T) <= 2) {
+            // The value above its place makes one word, whose extreme gives both.
+            const i32 none = neutral<R, i32>();
+            const i32 key = tree<R, N>([&](int i) {
+                return is_live(i) ? value(i) * 256 + (IS_MAX<R> ? 255 - i : i) : none;
+            });
+            static_assert(N <= 256, "a place must fit a byte");
+            best = (T)(key >> 8);
+            at = key == none ? -1 : IS_MAX<R> ? 255 - (key & 255) : key & 255;
+        } else {
+            UNROLL for (int i = N - 1; i >= 0; i--)
+                if (is_live(i) && !beats(best, value(i))) best = value(i), at = i;
+        }
+        return at < 0 ? empty() : Cell{best, index_of(at)};
+    }
+
+    static DEVICE Cell merge(const Cell &a, const Cell &b) {
+        const bool takes_b = b.index < a.index ? !beats(a.value, b.value) : beats(b.value, a.value);
+        return Cell{takes_b ? b.value : a.value, takes_b ? b.index : a.index};
+    }
+
+    template <class Output> static DEVICE Output finish(const Cell &cell, f64) { return cell.index; }
+};
+
+template <class T> struct SpreadFold {
+    typedef swm_spread Cell;
+
+    static DEVICE Cell empty() { return Cell{}; }
+
+    // An f64 holds all of an i64 but its lowest bits.
+    static DEVICE f64 low_of(T x) {
+        if constexpr (IS_SAME<T, i64>) return (f64)(x & 2047);
+        return 0;
+    }
+
+    static DEVICE cf64 high_of(T x) {
+        if constexpr (IS_COMPLEX<T>)
+            return converted<cf64>(x);
+        else if constexpr (IS_SAME<T, i64>)
+            return cf64{(f64)(x & ~(i64)2047), 0};
+        else
+            return cf64{(f64)x, 0};
+    }
+
+    template <int N, class Value, class IsLive, class IndexOf>
+    static DEVICE Cell take(Value value, IsLive is_live, IndexOf) {
+        Cell cell = {};
+        UNROLL for (int i = 0; i < N; i++)
+            if (is_live(i)) cell.pivot = high_of(value(i)), cell.count += 1;
+        const auto distance = [&](int i) {
+            const cf64 high = high_of(value(i));
+            const f64 re = high.re - cell.pivot.re;
+            return cf64{IS_SAME<T, i64> ? re + low_of(value(i)) : re, high.im - cell.pivot.im};
+        };
+        const cf64 sum = tree<SWM_SUM, N>([&](int i) { return is_live(i) ? distance(i) : cf64{}; });
+        cell.offset = cf64{sum.re / cell.count, IS_COMPLEX<T> ? sum.im / cell.count : 0};
+        UNROLL for (int i = 0; i < N; i++) {
+            if (!is_live(i)) continue;
+            const f64 re = distance(i).re - cell.offset.re, im = distance(i).im - cell.offset.im;
+            cell.squares = fma(re, re, IS_COMPLEX<T> ? fma(im, im, cell.squares) : cell.squares);
+        }
+        return cell;
+    }
+
+    static DEVICE Cell merge(const Cell &a, const Cell &b) { return swm_spread_merge(a, b); }
+
+    template <class Output> static DEVICE Output finish(const Cell &cell, f64) {
+        return (Output)swm_spread_value(cell);
+    }
+};
+
+template <swm_reduction R, class T>
+using Fold = Either<R == SWM_SUM, SumFold<T>,
+                    Either<R == SWM_MEAN, MeanFold<T>,
+                           Either<R == SWM_STD, SpreadFold<T>,
+                                  Either<R == SWM_MIN || R == SWM_MAX, ExtremeFold<R, T>, IndexFold<R, T>>>>>;
+
+// Merges the cells of lanes whose numbers differ only in the bits from LOW up to HIGH.
+template <class F, int LOW, int HIGH> DEVICE typename F::Cell merged_in_warp(typename F::Cell cell) {
+    UNROLL for (int mask = LOW; mask < LEAST<HIGH, SWM_WARP>; mask *= 2)
+        cell = F::merge(cell, exchanged(cell, mask));
+    return cell;
+}

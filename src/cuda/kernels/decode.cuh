@@ -1,0 +1,99 @@
+// From the source's bytes to values.
+#pragma once
+
+#include "cuda/kernels/tile.cuh"
+
+// One value as it lies in memory.
+typedef Run<Part, IS_COMPLEX<Decoded> ? 2 : 1> Stored;
+constexpr int STORED_BYTES = sizeof(Stored);
+
+DEVICE Part in_host_order(Part part) {
+    if constexpr (!SWAPS_BYTES || sizeof(Part) == 1) {
+        return part;
+    } else if constexpr (sizeof(Part) == 2) {
+        return (Part)pick_bytes((u32)part, 0, 0x01);
+    } else {
+        constexpr int WORDS = sizeof(Part) / 4;
+        const auto words = same_bytes<Run<u32, WORDS>>(part);
+        Run<u32, WORDS> swapped;
+        UNROLL for (int i = 0; i < WORDS; i++) swapped[WORDS - 1 - i] = pick_bytes(words[i], 0, 0x0123);
+        return same_bytes<Part>(swapped);
+    }
+}
+
+template <class T = Decoded> DEVICE T decoded(const Stored &stored) {
+    if constexpr (IS_COMPLEX<T>) {
+        const T x = {(Real<T>)in_host_order(stored[0]), (Real<T>)in_host_order(stored[1])};
+        return IS_SAME<Part, u8> ? T{x.re - 127.5F, x.im - 127.5F} : x;
+    } else {
+        return in_host_order(stored[0]);
+    }
+}
+
+constexpr int VALUE_UNIT = LEAST<SOURCE_ALIGNMENT, STORED_BYTES>;
+
+DEVICE Stored load_packed(const char *record, i64 half_byte) {
+    const u32 pair = load<u16, 1>(record + (half_byte >> 1));
+    return Stored{{(Part)((i32)(pair << (half_byte & 1 ? 16 : 20)) >> 20)}};
+}
+
+// N neighbouring values, fetched by wide loads. If they are not aligned, it takes the aligned
+// units round them and shifts, which is far quicker than narrow loads.
+template <int N> struct WideLoad {
+    static constexpr int BYTES = N * STORED_BYTES;
+    static constexpr bool SHIFTS = SOURCE_ALIGNMENT < LEAST<BYTES, 8>;
+    static constexpr int UNIT = LEAST<BYTES, SHIFTS ? 16 : SOURCE_ALIGNMENT>;
+    static constexpr int WORDS = (BYTES + (SHIFTS ? UNIT : 0) + 3) / 4;
+    typedef Run<u32, WORDS> Words;
+
+    Words words = {};
+    u32 shift = 0;
+
+    static DEVICE u32 shift_of(const char *at) { return SHIFTS ? (u32)(u64)at % UNIT : 0; }
+
+    static DEVICE bool stays_inside(const swm_pass_arguments &arguments, const char *at) {
+        at -= shift_of(at);
+        return at >= arguments.lowest && at + sizeof(Words) <= arguments.highest;
+    }
+
+    DEVICE void start(const char *at, bool wanted) {
+        shift = shift_of(at);
+        if (wanted) words = load<Words, UNIT>(at - shift);
+    }
+
+    DEVICE Run<Stored, N> finish() const {
+        Words moved = words;
+        if constexpr (SHIFTS) {
+            UNROLL for (int by = UNIT / 8; by >= 1; by /= 2)
+                UNROLL for (int i = 0; i + by < WORDS; i++)
+                    moved[i] = shift & (4 * by) ? moved[i + by] : moved[i];
+            if constexpr (SOURCE_ALIGNMENT < 4)
+                UNROLL for (int i = 0; i < BYTES / 4; i++)
+                    moved[i] = funnel_right(moved[i], moved[i + 1], 8 * shift);
+        }
+        return same_bytes<Run<Stored, N>>(moved);
+    }
+};
+
+// Out of line, since few threads ever come here and its division is long.
+OUTLINED i64 folded_back(i64 index, i64 length, swm_edge edge) {
+    return swm_edge_index(index, length, edge);
+}
+
+template <swm_edge EDGE> DEVICE i64 edge_index(i64 index, i64 length) {
+    if constexpr (EDGE == SWM_EDGE_REFLECT || EDGE == SWM_EDGE_MIRROR)
+        return (u64)index < (u64)length ? index : folded_back(index, length, EDGE);
+    else
+        return clamped(index, 0, length - 1);
+}
+
+// What a WideLoad would give, for a run that crosses the end of its axis or of the buffer.
+template <int N, swm_edge EDGE>
+OUTLINED Run<u32, N * STORED_BYTES / 4> load_at_edge(const char *line, i64 first, i64 length) {
+    i64 indices[N];
+    UNROLL for (int i = 0; i < N; i++) indices[i] = edge_index<EDGE>(first + i, length);
+    Run<Stored, N> run;
+    UNROLL for (int i = 0; i < N; i++)
+        run[i] = load<Stored, VALUE_UNIT>(line + indices[i] * STORED_BYTES);
+    return same_bytes<Run<u32, N * STORED_BYTES / 4>>(run);
+}

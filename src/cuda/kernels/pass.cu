@@ -1,0 +1,101 @@
+// The kernels of one pass. generated.cuh gives its types, its chains and the shape of its tiles.
+#include "cuda/kernels/sinks.cuh"
+#include "cuda/kernels/variety.cuh"
+#include "cuda/kernels/windows.cuh"
+
+template <class S = AlongRecords> DEVICE Tile<typename S::Output> along_records(Source &source, int step) {
+    if constexpr (S::WALK == SWM_WALK_NONE)
+        return source.read_rows();
+    else if constexpr (S::WALK == SWM_WALK_GROUP)
+        return grouped<S>(source);
+    else if constexpr (S::WALK == SWM_WALK_WINDOW)
+        return window_along_records<S>(source, step);
+    else if constexpr (S::WALK == SWM_WALK_LONG_WINDOW)
+        return LongWindowAlongRecords<S>{source.place}.results(source);
+    else
+        return gathered_along_records<S>(source);
+}
+
+template <class S = AlongSamples, class V = Variety> DEVICE auto slid(const Place &place, int step) {
+    Source source(place);
+    if constexpr (V::SIZE > 0) {
+        return Neighbourhood<V>{source}.counts();
+    } else if constexpr (S::WALK == SWM_WALK_GATHER || S::WALK == SWM_WALK_RESIZE) {
+        return gathered_along_samples<S>(source);
+    } else if constexpr (S::WALK == SWM_WALK_LONG_WINDOW) {
+        return LongWindowAlongSamples<S>{place}.results(source);
+    } else {
+        const auto x = chained<typename S::Input>(
+            place, along_records(source, step), [](auto x, const Operands &k) { return middle(x, k); },
+            [&](int position) { return MIDDLE_TAKES_SAMPLE ? source.safe_sample(source.sample + position) : 0; });
+        if constexpr (S::WALK == SWM_WALK_WINDOW)
+            return window_along_samples<S>(source, x);
+        else
+            return x;
+    }
+}
+
+KERNEL(run_pass, SWM_THREADS, RESIDENT, swm_pass_arguments) {
+    Place place(arguments);
+#define BEGIN(S)                                                                                   \
+    Sink<S> into_##S;                                                                              \
+    into_##S.begin(place);
+#define TAKE(S)                                                                                    \
+    into_##S.take(place, chained_results<S::Input>(place, rows, [](Row x, const Operands &k) {     \
+                      return S::chain(x, k);                                                       \
+                  }));
+#define END_ROWS(S) into_##S.end_rows(place);
+#define END(S) into_##S.end(place);
+    SINKS(BEGIN)
+    if (!STEPS_ACROSS) place.move_across_to(0);
+    ROLLED for (int down = 0; (STEPS_DOWN || down == 0) && place.move_down_to(down); down++) {
+        ROLLED for (int across = 0; STEPS_ACROSS ? place.move_across_to(across) : across == 0; across++) {
+            const Tile<Row> rows = chained_results<Row>(place, slid(place, down),
+                                                        [](auto x, const Operands &k) { return tail(x, k); });
+            SINKS(TAKE)
+        }
+        SINKS(END_ROWS)
+    }
+    SINKS(END)
+}
+
+#if MERGES
+// Joins the parts that run_pass left, for all sinks at once. With no parts, it finishes a state.
+KERNEL(merge_parts, SWM_THREADS, 1, swm_pass_arguments) {
+    u32 block = blockIdx.x;
+#define MERGE(S)                                                                                   \
+    if (block < arguments.sinks[S::INDEX].merge_blocks)                                            \
+        return Sink<S>::merge(arguments.sinks[S::INDEX], block);                                   \
+    block -= arguments.sinks[S::INDEX].merge_blocks;
+    SINKS(MERGE)
+}
+#endif
+
+#if RESIZES
+KERNEL(tabulate, SWM_THREADS, 1, swm_pass_arguments) {
+    if (AlongRecords::WALK == SWM_WALK_RESIZE)
+        tabulate_resize<AlongRecords>(arguments.along_records, arguments.first_row,
+                                      arguments.stop_row - arguments.first_row);
+    else
+        tabulate_resize<AlongSamples>(arguments.along_samples, 0, arguments.row_samples);
+}
+#endif
+
+#if HAS_LONG_WINDOW
+constexpr bool IS_ALONG_RECORDS = AlongRecords::WALK == SWM_WALK_LONG_WINDOW;
+typedef Either<IS_ALONG_RECORDS, AlongRecords, AlongSamples> LongSlide;
+typedef Either<IS_ALONG_RECORDS, LongWindowAlongRecords<LongSlide>, LongWindowAlongSamples<LongSlide>> LongWindow;
+
+// A tile for each block.
+KERNEL(total_chunks, SWM_THREADS, 2, swm_pass_arguments) {
+    Place place(arguments);
+    place.move_down_to(0);
+    place.move_across_to(0);
+    Source source(place);
+    LongWindow{place}.store_totals(source);
+}
+
+KERNEL(build_level, SWM_THREADS, 1, swm_pass_arguments) {
+    Pyramid<LongSlide>{arguments.pyramid}.build_entry((i64)blockIdx.x * SWM_THREADS + threadIdx.x);
+}
+#endif

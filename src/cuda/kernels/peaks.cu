@@ -1,0 +1,114 @@
+// Finds peaks in dense values: marks where each starts, counts them, then writes any range of them.
+// generated.cuh names the type, Value.
+#include "cuda/kernels/values.cuh"
+#include "generated.cuh"
+
+constexpr int WARPS = SWM_THREADS / SWM_WARP;
+
+DEVICE f64 value_at(const swm_peak_arguments &arguments, i64 index) {
+    return (f64)load<Value>((const Value *)arguments.values + index);
+}
+
+// For a value that reaches the level: is it outside every earlier peak? Only values between the
+// two levels lead further back, so no stretch is walked twice.
+OUTLINED bool starts_peak(const Value *value, i64 index, i64 samples, f64 level, f64 release) {
+    ROLLED for (i64 before = index % samples; before > 0; before--) {
+        const f64 x = (f64)load<Value>(--value);
+        if (x >= level) return false;
+        if (!(x >= release)) break;
+    }
+    return true;
+}
+
+// The sum of `own` over the block's earlier threads, and over all of them.
+struct Scanned {
+    i64 before, total;
+};
+
+DEVICE Scanned scanned(i64 own) {
+    i64 before = 0, in_warp = own;
+    UNROLL for (int mask = 1; mask < SWM_WARP; mask *= 2) {
+        const i64 other = exchanged(in_warp, mask);
+        if (threadIdx.x & mask) before += other;
+        in_warp += other;
+    }
+    i64 *const totals = (i64 *)shared_memory();
+    if (threadIdx.x % SWM_WARP == 0) totals[threadIdx.x / SWM_WARP] = in_warp;
+    sync_block();
+    i64 total = 0;
+    UNROLL for (u32 warp = 0; warp < WARPS; warp++) {
+        if (warp < threadIdx.x / SWM_WARP) before += totals[warp];
+        total += totals[warp];
+    }
+    return Scanned{before, total};
+}
+
+// A warp reads 32 words' worth of values, and each lane keeps one word of marks.
+KERNEL(mark_peaks, SWM_THREADS, 4, swm_peak_arguments) {
+    const int lane = (int)(threadIdx.x % SWM_WARP);
+    const i64 word = (i64)blockIdx.x * SWM_THREADS + threadIdx.x, first = (word - lane) * 32 + lane;
+    const Value *const values = (const Value *)arguments.values;
+    const int left = (int)clamped(arguments.count - first, 0, 32 * SWM_WARP);
+    Value x[SWM_WARP] = {};
+    UNROLL for (int i = 0; i < SWM_WARP; i++) if (32 * i < left) x[i] = load<Value>(values + first + 32 * i);
+    u32 reached = 0, starts = 0;
+    UNROLL for (int i = 0; i < SWM_WARP; i++) {
+        const u32 votes = ballot(32 * i < left && (f64)x[i] >= arguments.level);
+        if (lane == i) reached = votes;
+    }
+    ROLLED for (; reached; reached &= reached - 1) {
+        const i64 index = word * 32 + lowest_bit(reached);
+        if (starts_peak(values + index, index, arguments.samples, arguments.level, arguments.release))
+            starts |= 1U << lowest_bit(reached);
+    }
+    arguments.starts[word] = starts;
+    const i64 count = scanned(count_bits(starts)).total;
+    if (threadIdx.x == 0) arguments.offsets[blockIdx.x] = count;
+}
+
+// One block turns the counts into offsets.
+KERNEL(scan_peaks, SWM_THREADS, 1, swm_peak_arguments) {
+    const i64 share = (arguments.blocks + SWM_THREADS - 1) / SWM_THREADS;
+    const i64 first = threadIdx.x * share, stop = least(first + share, arguments.blocks);
+    i64 own = 0;
+    UNROLL_BY_4 for (i64 i = first; i < stop; i++) own += arguments.offsets[i];
+    Scanned sums = scanned(own);
+    UNROLL_BY_4 for (i64 i = first; i < stop; i++) {
+        const i64 count = arguments.offsets[i];
+        arguments.offsets[i] = sums.before;
+        sums.before += count;
+    }
+    if (threadIdx.x == 0) arguments.offsets[arguments.blocks] = sums.total;
+}
+
+DEVICE void write_peak(const swm_peak_arguments &arguments, i64 index, f64 *row) {
+    const i64 line = index / arguments.samples, start = index % arguments.samples;
+    f64 height = value_at(arguments, index);
+    swm_total area = {}, moment = {};
+    i64 position = start, stop = start;
+    ROLLED for (; stop < arguments.samples; stop++) {
+        const f64 x = value_at(arguments, index - start + stop);
+        if (!(x >= arguments.release)) break;
+        if (x > height) height = x, position = stop;
+        area = swm_total_merge(area, swm_total{x, 0});
+        moment = swm_total_merge(moment, swm_total{(f64)stop * x, 0});
+    }
+    row[0] = (f64)(arguments.first_record + line / arguments.channels);
+    row[1] = (f64)(line % arguments.channels);
+    row[2] = (f64)start;
+    row[3] = (f64)(stop - start);
+    row[4] = (f64)position;
+    row[5] = height;
+    row[6] = swm_total_value(area);
+    row[7] = swm_total_value(moment) / swm_total_value(area);
+}
+
+KERNEL(write_peaks, SWM_THREADS, 4, swm_peak_arguments) {
+    const i64 first = arguments.offsets[blockIdx.x], stop = arguments.offsets[blockIdx.x + 1];
+    if (most(first, arguments.first_peak) >= least(stop, arguments.stop_peak)) return;
+    const i64 word = (i64)blockIdx.x * SWM_THREADS + threadIdx.x;
+    u32 starts = arguments.starts[word];
+    ROLLED for (i64 peak = first + scanned(count_bits(starts)).before; starts; starts &= starts - 1, peak++)
+        if (peak >= arguments.first_peak && peak < arguments.stop_peak)
+            write_peak(arguments, word * 32 + lowest_bit(starts), arguments.table + 8 * (peak - arguments.first_peak));
+}

@@ -1,0 +1,269 @@
+// Where a tile's values go. A block tells each of its sinks to `take` every tile, when it has
+// finished a row of tiles, and when it has finished altogether.
+#pragma once
+
+#include "cuda/kernels/cells.cuh"
+#include "cuda/kernels/tile.cuh"
+
+struct IdleSink {
+    DEVICE void begin(const Place &) {}
+    DEVICE void end_rows(const Place &) {}
+    DEVICE void end(const Place &) {}
+    static DEVICE void merge(const swm_sink_arguments &, u32) {}
+};
+
+template <class S> struct StoreSink : IdleSink {
+    typedef typename S::Input T;
+
+    DEVICE void take(const Place &place, const Tile<T> &x) {
+        const swm_pass_arguments &arguments = place.arguments;
+        const i64 pitch = place.channels() * arguments.row_samples;
+        T *const corner = (T *)arguments.sinks[S::INDEX].result + (place.row - arguments.first_row) * pitch +
+                          place.channel * arguments.row_samples + place.column;
+        if constexpr (STORING == SWM_STORE_RUNS) {
+            constexpr int UNIT = LEAST<WIDEST_UNIT<sizeof(T) * WIDTH>, S::ALIGNMENT>;
+            EACH_ROW(r) EACH_GROUP(g) if (place.has_row(r) && place.has_column(g, 0))
+                put<UNIT>(corner + row_position(r) * pitch + column_position(g, 0), x[r][g]);
+        } else {
+            T *const area = exchange_area<T, TILE_ROWS * STORE_PITCH>();
+            sync_block();
+            EACH_ROW(r) EACH_GROUP(g) put(area + row_position(r) * STORE_PITCH + column_position(g, 0), x[r][g]);
+            sync_block();
+            UNROLL for (int i = 0; i < ROWS * GROUPS * WIDTH; i++) {
+                const Spot spot = nth_spot(i);
+                if (place.rows.has(spot.row) && place.columns.has(spot.column))
+                    put<LEAST<sizeof(T), S::ALIGNMENT>>(corner + spot.row * pitch + spot.column,
+                                                        area[spot.row * STORE_PITCH + spot.column]);
+            }
+        }
+    }
+
+    struct Spot {
+        int row, column;
+    };
+
+    // Threads take the tile's values in turn. Spelt out so that it folds to constants if it can.
+    static DEVICE Spot nth_spot(int i) {
+        const u32 first = i * SWM_THREADS, thread = threadIdx.x % SWM_THREADS;
+        if constexpr (TILE_COLUMNS % SWM_THREADS == 0 || SWM_THREADS % TILE_COLUMNS == 0)
+            return Spot{(int)(first / TILE_COLUMNS + thread / TILE_COLUMNS), (int)(first % TILE_COLUMNS + thread % TILE_COLUMNS)};
+        return Spot{(int)((first + thread) / TILE_COLUMNS), (int)((first + thread) % TILE_COLUMNS)};
+    }
+};
+
+// What the sinks that reduce have in common.
+template <class S> struct FoldSink : IdleSink {
+    typedef typename S::Input T;
+    typedef Fold<S::REDUCTION, T> F;
+    typedef typename F::Cell Cell;
+
+    // Skips the checks in a tile that is full, as most are.
+    template <int N, class Value, class IsLive, class IndexOf>
+    static DEVICE void add(Cell &cell, bool is_full, Value value, IsLive is_live, IndexOf index_of) {
+        const auto always = [](int) { return true; };
+        cell = F::merge(cell, is_full ? F::template take<N>(value, always, index_of)
+                                      : F::template take<N>(value, is_live, index_of));
+    }
+
+    // Takes a cell that has all of the job's terms.
+    static DEVICE void conclude(const swm_sink_arguments &sink, i64 index, Cell cell) {
+        typedef typename S::Output Output;
+        if (!sink.opens) cell = F::merge(((const Cell *)sink.state)[index], cell);
+        if (sink.state && sink.part_count > 0) ((Cell *)sink.state)[index] = cell;
+        if (sink.result) ((Output *)sink.result)[index] = F::template finish<Output>(cell, sink.terms);
+    }
+
+    static DEVICE void deliver(const Place &place, i64 index, i64 part, const Cell &cell) {
+        const swm_sink_arguments &sink = place.arguments.sinks[S::INDEX];
+        if (sink.part_count > 1)
+            ((Cell *)sink.parts)[part * sink.cells + index] = cell;
+        else
+            conclude(sink, index, cell);
+    }
+
+    // One block of the merge kernel: its threads stand merge_lanes cells wide, and share the parts.
+    static DEVICE void merge(const swm_sink_arguments &sink, u32 block) {
+        const u32 lanes = sink.merge_lanes, thread = threadIdx.x;
+        const i64 index = (i64)block * lanes + thread % lanes;
+        Cell cell = F::empty();
+        if (index < sink.cells)
+            UNROLL_BY_4 for (i64 part = thread / lanes; part < sink.part_count; part += SWM_THREADS / lanes)
+                cell = F::merge(cell, ((const Cell *)sink.parts)[part * sink.cells + index]);
+        Cell *const area = (Cell *)shared_memory();
+        ROLLED for (u32 half = SWM_THREADS / 2; half >= lanes; half /= 2) {
+            if (thread >= half && thread < 2 * half) area[thread] = cell;
+            sync_block();
+            if (thread < half) cell = F::merge(cell, area[thread + half]);
+        }
+        if (thread < lanes && index < sink.cells) conclude(sink, index, cell);
+    }
+};
+
+// A cell for each row.
+template <class S> struct RowSink : FoldSink<S> {
+    typedef FoldSink<S> Base;
+    typedef typename Base::F F;
+    typename F::Cell cells[ROWS];
+
+    DEVICE void begin(const Place &) { EACH_ROW(r) cells[r] = F::empty(); }
+
+    DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
+        const auto add_rows = [&](bool is_full) {
+            EACH_ROW(r) Base::template add<GROUPS * WIDTH>(
+                cells[r], is_full, [&](int i) { return x[r][i / WIDTH][i % WIDTH]; },
+                [&](int i) { return place.has_column(i / WIDTH, i % WIDTH); },
+                [&](u32 i) { return place.column + column_position(i / WIDTH, i % WIDTH); });
+        };
+        place.has_all_columns() ? add_rows(true) : add_rows(false);
+    }
+
+    DEVICE void deliver_row(const Place &place, int position, const typename F::Cell &cell) {
+        const i64 row = place.row + position - place.arguments.first_row;
+        if (place.rows.has(position)) Base::deliver(place, row * place.channels() + place.channel, place.strip, cell);
+    }
+
+    DEVICE void end_rows(const Place &place) {
+        EACH_ROW(r) cells[r] = merged_in_warp<F, LANES, ACROSS>(cells[r]);
+        if constexpr (ACROSS <= SWM_WARP) {
+            EACH_ROW(r) if (thread_across() == 0) deliver_row(place, row_position(r), cells[r]);
+        } else {
+            constexpr int WARPS = ACROSS / SWM_WARP;
+            auto *const area = exchange_area<typename F::Cell, TILE_ROWS * WARPS>();
+            sync_block();
+            EACH_ROW(r) if (threadIdx.x % SWM_WARP == 0)
+                area[row_position(r) * WARPS + thread_across() / SWM_WARP] = cells[r];
+            sync_block();
+            if (threadIdx.x < TILE_ROWS) {
+                auto cell = area[threadIdx.x * WARPS];
+                UNROLL for (int warp = 1; warp < WARPS; warp++) cell = F::merge(cell, area[threadIdx.x * WARPS + warp]);
+                deliver_row(place, (int)threadIdx.x, cell);
+            }
+        }
+        begin(place);
+    }
+};
+
+// A cell for each column. The block has one strip of tiles.
+template <class S> struct ColumnSink : FoldSink<S> {
+    typedef FoldSink<S> Base;
+    typedef typename Base::F F;
+    typename F::Cell cells[GROUPS][WIDTH];
+
+    DEVICE void begin(const Place &) { EACH_GROUP(g) EACH_VALUE(v) cells[g][v] = F::empty(); }
+
+    DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
+        const auto add_columns = [&](bool is_full) {
+            EACH_GROUP(g) EACH_VALUE(v) Base::template add<ROWS>(
+                cells[g][v], is_full, [&](int r) { return x[r][g][v]; }, [&](int r) { return place.has_row(r); },
+                [&](int r) { return place.row + row_position(r); });
+        };
+        place.has_all_rows() ? add_columns(true) : add_columns(false);
+    }
+
+    DEVICE void end(const Place &place) {
+        constexpr int LAYERS = LEAST<DOWN, SWM_THREADS / SWM_WARP>, SHARING = DOWN / LAYERS;
+        constexpr int PITCH = TILE_RUNS + SWM_COLUMN_PADDING;
+        auto *const area = exchange_area<typename F::Cell, LAYERS * WIDTH * PITCH>();
+        sync_block();
+        EACH_GROUP(g) EACH_VALUE(v) {
+            const auto cell = merged_in_warp<F, ACROSS, SWM_WARP>(cells[g][v]);
+            if (thread_down() % SHARING == 0)
+                area[(thread_down() / SHARING * WIDTH + v) * PITCH + run_position(g)] = cell;
+        }
+        sync_block();
+        UNROLL_BY_4 for (u32 position = threadIdx.x; position < TILE_COLUMNS; position += SWM_THREADS) {
+            if (!place.columns.has((int)position)) continue;
+            const auto *layer = area + position % WIDTH * PITCH + position * LANES / WIDTH;
+            auto cell = *layer;
+            UNROLL for (int i = 1; i < LAYERS; i++) cell = F::merge(cell, layer[i * WIDTH * PITCH]);
+            Base::deliver(place, place.plane() * place.arguments.row_samples + place.column + position, place.segment, cell);
+        }
+    }
+};
+
+// One cell for the channel.
+template <class S> struct WholeSink : FoldSink<S> {
+    typedef FoldSink<S> Base;
+    typedef typename Base::F F;
+    static constexpr int IN_ROW = GROUPS * WIDTH;
+    typename F::Cell cell;
+
+    DEVICE void begin(const Place &) { cell = F::empty(); }
+
+    DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
+        Base::template add<ROWS * IN_ROW>(
+            cell, place.has_all_rows() && place.has_all_columns(),
+            [&](int i) { return x[i / IN_ROW][i % IN_ROW / WIDTH][i % WIDTH]; },
+            [&](int i) { return place.has_row(i / IN_ROW) && place.has_column(i % IN_ROW / WIDTH, i % WIDTH); },
+            [&](u32 i) {
+                return (place.row + row_position(i / IN_ROW)) * place.arguments.row_samples + place.column +
+                       column_position(i % IN_ROW / WIDTH, i % WIDTH);
+            });
+    }
+
+    DEVICE void end(const Place &place) {
+        constexpr int WARPS = SWM_THREADS / SWM_WARP;
+        auto *const area = exchange_area<typename F::Cell, WARPS>();
+        cell = merged_in_warp<F, 1, SWM_WARP>(cell);
+        sync_block();
+        if (threadIdx.x % SWM_WARP == 0) area[threadIdx.x / SWM_WARP] = cell;
+        sync_block();
+        if (threadIdx.x != 0) return;
+        UNROLL for (int warp = 1; warp < WARPS; warp++) cell = F::merge(cell, area[warp]);
+        Base::deliver(place, place.channel, (i64)place.segment * place.arguments.strips + place.strip, cell);
+    }
+};
+
+// Counts are integers, so the order of the atomic additions does not show.
+template <class S> struct HistogramSink : IdleSink {
+    u32 outside = 0;
+
+    static DEVICE u32 *shared_counts() { return (u32 *)(shared_memory() + S::BINS_AT); }
+    static DEVICE const swm_sink_arguments &of(const Place &place) { return place.arguments.sinks[S::INDEX]; }
+    static DEVICE u64 *counts(const Place &place, i64 channel) {
+        return (u64 *)of(place).state + channel * of(place).bins.count;
+    }
+
+    DEVICE void begin(const Place &place) {
+        if constexpr (S::SHARES_BINS) {
+            ROLLED for (int bin = (int)threadIdx.x; bin < of(place).bins.count; bin += SWM_THREADS) shared_counts()[bin] = 0;
+            sync_block();
+        }
+    }
+
+    DEVICE void count(const Place &place, i64 channel, f64 x) {
+        const i32 bin = swm_bin_of(of(place).bins, x);
+        if (bin < 0)
+            outside++;
+        else if (S::SHARES_BINS)
+            atomic_add(shared_counts() + bin, 1U);
+        else
+            atomic_add(counts(place, channel) + bin, (u64)1);
+    }
+
+    DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
+        EACH_ROW(r) {
+            if (!place.has_row(r)) continue;
+            if constexpr (S::PEAK_COLUMN >= 0)
+                count(place, (i64)x[r][S::CHANNEL_COLUMN][0], x[r][S::PEAK_COLUMN][0]);
+            else
+                EACH_GROUP(g) EACH_VALUE(v) if (place.has_column(g, v)) count(place, place.channel, (f64)x[r][g][v]);
+        }
+    }
+
+    DEVICE void end(const Place &place) {
+        const i64 strays = merged_in_warp<SumFold<i64>, 1, SWM_WARP>(outside);
+        if (strays && threadIdx.x % SWM_WARP == 0) atomic_add((u64 *)of(place).state + of(place).cells, (u64)strays);
+        if constexpr (S::SHARES_BINS) {
+            sync_block();
+            ROLLED for (int bin = (int)threadIdx.x; bin < of(place).bins.count; bin += SWM_THREADS)
+                if (shared_counts()[bin]) atomic_add(counts(place, place.channel) + bin, (u64)shared_counts()[bin]);
+        }
+    }
+};
+
+template <class S>
+using Sink = Either<S::SINKING == SWM_INTO_STORE, StoreSink<S>,
+                    Either<S::SINKING == SWM_INTO_ROW_CELLS, RowSink<S>,
+                           Either<S::SINKING == SWM_INTO_COLUMN_CELLS, ColumnSink<S>,
+                                  Either<S::SINKING == SWM_INTO_ONE_CELL, WholeSink<S>, HistogramSink<S>>>>>;

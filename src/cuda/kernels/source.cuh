@@ -1,0 +1,243 @@
+// Reads a thread's values of the source, through the head chain. Loads are requested first and
+// received later, so that many are in flight at once.
+#pragma once
+
+#include "cuda/kernels/decode.cuh"
+
+// A record to read. Indices beyond the axis are allowed, and follow the edge mode.
+struct Line {
+    i64 index;
+    i64 record; // the one that stands in for `index`, counted from the view's first
+    bool is_live;
+};
+
+// A run of a Line on its way. Runs that are not live give arbitrary values.
+struct Request {
+    Either<LOADING == SWM_LOAD_RUNS, WideLoad<WIDTH>, Run<Stored, WIDTH>> run = {};
+    bool is_at_edge = false;
+};
+
+struct Source {
+    const Place &place;
+    const swm_pass_arguments &arguments;
+    const char *data;
+    i64 sample;       // at position 0
+    Span live, inner; // the positions worth reading, and those within the record
+
+    DEVICE explicit Source(const Place &given, i64 columns_back = 0)
+        : place(given), arguments(given.arguments), sample(given.sample() - columns_back) {
+        data = arguments.data + place.batch * arguments.batch_stride +
+               (IS_PACKED ? 0 : place.channel * arguments.channel_stride);
+        inner = span(sample, 0, arguments.samples, TILE_COLUMNS);
+        live = SAMPLE_EDGE == SWM_EDGE_VALID
+                   ? inner
+                   : Span{0, span(sample, 0, arguments.samples + arguments.column_lag, TILE_COLUMNS).stop};
+    }
+
+    DEVICE i64 held() const { return arguments.stop_record - arguments.first_record; }
+
+    // For a line that is known to lie in the view if it is wanted.
+    DEVICE Line inner_line(i64 index, bool wanted) const {
+        return Line{index, index - arguments.first_record, wanted};
+    }
+
+    DEVICE Line line(i64 index, bool wanted) const {
+        const i64 record = RECORD_EDGE == SWM_EDGE_VALID
+                               ? index - arguments.first_record
+                               : edge_index<RECORD_EDGE>(index, arguments.records) - arguments.first_record;
+        return Line{index, record, wanted && (u64)record < (u64)held()};
+    }
+
+    DEVICE const char *start_of(const Line &line) const {
+        return data + line.record * arguments.record_stride;
+    }
+
+    DEVICE Stored load_value(const Line &line, i64 at) const {
+        if constexpr (IS_PACKED)
+            return load_packed(start_of(line), arguments.first_half_byte +
+                                                   place.channel * arguments.channel_stride +
+                                                   at * arguments.sample_stride);
+        else
+            return load<Stored, VALUE_UNIT>(start_of(line) + at * sample_stride());
+    }
+
+    DEVICE i64 sample_stride() const {
+        return SAMPLES_ADJOIN ? STORED_BYTES : arguments.sample_stride;
+    }
+
+    DEVICE i64 safe_sample(i64 index) const {
+        return edge_index<SAMPLE_EDGE>(index, arguments.samples);
+    }
+
+    DEVICE Headed through_head(const Stored &stored, const Line &line, i64 index) const {
+        const i64 record = line.is_live ? line.record * arguments.baseline_row_step : 0;
+        const i64 baseline =
+            (record + place.batch * arguments.baseline_batch_step) * place.channels() + place.channel;
+        const Headed x = head(decoded(stored),
+                              Operands{arguments, HEAD_TAKES_SAMPLE ? safe_sample(index) : 0, baseline});
+        const bool is_blank = RECORD_EDGE == SWM_EDGE_ZERO && (u64)line.index >= (u64)arguments.records;
+        return is_blank ? Headed{} : x;
+    }
+
+    // One value from anywhere in a line.
+    DEVICE Stored request_value(const Line &line, i64 safe_index) const {
+        Stored stored = {};
+        if (line.is_live) stored = load_value(line, safe_index);
+        return stored;
+    }
+
+    DEVICE Headed value(const Line &line, i64 safe_index) const {
+        return through_head(request_value(line, safe_index), line, safe_index);
+    }
+
+    // ---- Staging ----
+
+    i64 staged_from = 0;
+    int staged_at = 0;
+
+    // Copies `count` records from index `first` to shared memory, each byte at its own address
+    // modulo 16, so that all but the ends go in wide pieces.
+    DEVICE void stage(i64 first, int count) {
+        if constexpr (LOADING == SWM_LOAD_STAGED) {
+            const int pitch = (int)arguments.record_stride;
+            const int record_bytes = (int)((arguments.samples - 1) * sample_stride()) + STORED_BYTES;
+            const char *from = start_of(inner_line(first, true));
+            const Span held = span(first, arguments.first_record, arguments.stop_record, count);
+            staged_from = first;
+            staged_at = STAGING_AT + (int)((u64)from % 16);
+            sync_block();
+            if (held.first < held.stop)
+                copy_in(staged_at + held.first * pitch, from + held.first * pitch,
+                        (held.stop - 1 - held.first) * pitch + record_bytes);
+            if constexpr (RECORD_EDGE != SWM_EDGE_VALID) {
+                const Span inside = span(first, 0, arguments.records, count);
+                if (inside.first > 0 || inside.stop < count) stage_edges(inside, count, record_bytes);
+            }
+            finish_copies();
+            sync_block();
+        }
+    }
+
+    static DEVICE void copy_in(int at, const char *from, int bytes) {
+        char *to = shared_memory() + at;
+        const int thread = (int)threadIdx.x;
+        const int first = least(-at & 15, bytes), stop = first + (bytes - first) / 16 * 16;
+        UNROLL_BY_4 for (int i = first + 16 * thread; i < stop; i += 16 * SWM_THREADS)
+            start_copy(to + i, from + i);
+        const int odd = thread < 16 ? thread : stop + thread - 16;
+        if (odd < (thread < 16 ? first : bytes)) to[odd] = load<char>(from + odd);
+    }
+
+    DEVICE void stage_edges(Span inside, int count, int record_bytes) const {
+        ROLLED for (int i = (int)threadIdx.x; i < count; i += SWM_THREADS) {
+            if (inside.has(i)) continue;
+            const Line edge = line(staged_from + i, true);
+            char *to = shared_memory() + staged_at + i * (int)arguments.record_stride;
+            ROLLED for (int k = 0; k < record_bytes && edge.is_live; k++)
+                to[k] = load<char>(start_of(edge) + k);
+        }
+    }
+
+    DEVICE Stored staged_value(const Line &line, int at) const {
+        return get<Stored, VALUE_UNIT>(shared_memory() + staged_at +
+                                       (int)(line.index - staged_from) * (int)arguments.record_stride +
+                                       at * (int)sample_stride());
+    }
+
+    // ---- Runs ----
+
+    template <class R = Request> DEVICE R request(const Line &line, int g) const {
+        R request;
+        if constexpr (LOADING == SWM_LOAD_RUNS) {
+            const int position = column_position(g, 0);
+            const char *at = start_of(line) + (sample + position) * STORED_BYTES;
+            const bool is_wanted = line.is_live && live.has(position);
+            // Without an edge mode, what lies past the record's end is read and then ignored.
+            const bool crosses_edge = SAMPLE_EDGE != SWM_EDGE_VALID &&
+                                      !(inner.has(position) && inner.has(position + WIDTH - 1));
+            const bool may_overrun = IS_RAGGED || WideLoad<WIDTH>::SHIFTS;
+            request.is_at_edge = is_wanted && (crosses_edge || (may_overrun &&
+                                               !WideLoad<WIDTH>::stays_inside(arguments, at)));
+            request.run.start(at, is_wanted && !request.is_at_edge);
+        } else {
+            EACH_VALUE(v) {
+                const int position = column_position(g, v);
+                const i64 at = SAMPLE_EDGE == SWM_EDGE_VALID ? sample + position
+                                                             : safe_sample(sample + position);
+                if constexpr (LOADING == SWM_LOAD_STAGED) {
+                    if (live.has(position)) request.run[v] = staged_value(line, (int)at);
+                } else if (line.is_live && live.has(position)) {
+                    request.run[v] = load_value(line, at);
+                }
+            }
+        }
+        return request;
+    }
+
+    template <class R> DEVICE Run<Headed, WIDTH> receive(const R &request, const Line &line, int g) const {
+        const i64 first = sample + column_position(g, 0);
+        Run<Stored, WIDTH> stored;
+        if constexpr (LOADING == SWM_LOAD_RUNS) {
+            typedef Run<u32, sizeof stored / 4> Words;
+            Words words = same_bytes<Words>(request.run.finish());
+            if (request.is_at_edge)
+                words = load_at_edge<WIDTH, SAMPLE_EDGE>(
+                    start_of(line), first, arguments.samples);
+            stored = same_bytes<Run<Stored, WIDTH>>(words);
+        } else {
+            stored = request.run;
+        }
+        Run<Headed, WIDTH> x;
+        EACH_VALUE(v) x[v] = through_head(stored[v], line, first + v);
+        return x;
+    }
+
+    // The thread's runs of N lines; line_of(i) gives each.
+    template <int N, class LineOf> DEVICE Run<Run<Run<Headed, WIDTH>, GROUPS>, N> read(LineOf line_of) const {
+        Line lines[N];
+        Request requests[N][GROUPS];
+        Run<Run<Run<Headed, WIDTH>, GROUPS>, N> x;
+        UNROLL for (int i = 0; i < N; i++) lines[i] = line_of(i);
+        UNROLL for (int i = 0; i < N; i++) EACH_GROUP(g) requests[i][g] = request(lines[i], g);
+        UNROLL for (int i = 0; i < N; i++) EACH_GROUP(g) x[i][g] = receive(requests[i][g], lines[i], g);
+        return x;
+    }
+
+    // The tile, if records are the near axis: a thread loads each of its columns as one run.
+    template <int N = ROWS> DEVICE Tile<Headed> read_columns() const {
+        const i64 first = place.row + row_position(0) - arguments.first_record;
+        WideLoad<N> loads[GROUPS][WIDTH];
+        bool is_at_edge[GROUPS][WIDTH];
+        const auto column_of = [&](int g, int v) {
+            return data + (sample + column_position(g, v)) * arguments.sample_stride;
+        };
+        EACH_GROUP(g) EACH_VALUE(v) {
+            const char *at = column_of(g, v) + first * STORED_BYTES;
+            const bool is_wanted = place.has_row(0) && place.has_column(g, v);
+            is_at_edge[g][v] = is_wanted && !WideLoad<N>::stays_inside(arguments, at);
+            loads[g][v].start(at, is_wanted && !is_at_edge[g][v]);
+        }
+        Tile<Headed> x;
+        EACH_GROUP(g) EACH_VALUE(v) {
+            auto words = same_bytes<Run<u32, N * STORED_BYTES / 4>>(loads[g][v].finish());
+            if (is_at_edge[g][v])
+                words = load_at_edge<N, SWM_EDGE_VALID>(column_of(g, v), first, held());
+            const auto stored = same_bytes<Run<Stored, N>>(words);
+            EACH_ROW(r) {
+                const Line line = inner_line(place.row + row_position(r), place.has_row(r));
+                x[r][g][v] = through_head(stored[r], line, sample + column_position(g, v));
+            }
+        }
+        return x;
+    }
+
+    // The tile whose rows are the records.
+    template <int N = ROWS> DEVICE Tile<Headed> read_rows() {
+        if constexpr (LOADING == SWM_LOAD_COLUMNS) {
+            return read_columns<N>();
+        } else {
+            stage(place.row, TILE_ROWS);
+            return read<N>([&](int r) { return inner_line(place.row + row_position(r), place.has_row(r)); });
+        }
+    }
+};

@@ -1,0 +1,126 @@
+// A block works on a tile at a time, which its threads hold in registers. They stand DOWN x ACROSS,
+// and each has ROWS x GROUPS runs of WIDTH neighbouring samples. A "position" counts rows or
+// columns within the tile.
+#pragma once
+
+#include "cuda/kernels/operands.cuh"
+#include "generated.cuh"
+
+constexpr int DOWN = SWM_THREADS / ACROSS;
+constexpr int TILE_ROWS = DOWN * ROWS;
+constexpr int TILE_RUNS = ACROSS * GROUPS;
+constexpr int TILE_COLUMNS = TILE_RUNS * WIDTH / LANES;
+
+template <class T> using Tile = Run<Run<Run<T, WIDTH>, GROUPS>, ROWS>;
+
+#define EACH_ROW(r) UNROLL for (int r = 0; r < ROWS; r++)
+#define EACH_GROUP(g) UNROLL for (int g = 0; g < GROUPS; g++)
+#define EACH_VALUE(v) UNROLL for (int v = 0; v < WIDTH; v++)
+
+DEVICE int thread_across() { return (int)(threadIdx.x % ACROSS); }
+DEVICE int thread_down() { return DOWN == 1 ? 0 : (int)(threadIdx.x / ACROSS); }
+
+// A thread's rows are neighbours if a stage needs that. Else a warp's are, which suits memory.
+DEVICE int row_position(int r) {
+    return ROWS_ADJOIN ? thread_down() * ROWS + r : r * DOWN + thread_down();
+}
+
+DEVICE int run_position(int g) { return g * ACROSS + thread_across(); }
+
+// Where LANES threads share a column, the first of them holds its result.
+DEVICE int column_position(int g, int v) { return (run_position(g) * WIDTH + v) / LANES; }
+
+// The positions from `first` up to `stop`.
+struct Span {
+    int first, stop;
+    DEVICE bool has(int position) const { return position >= first && position < stop; }
+};
+
+// The positions whose indices lie in [first, stop), if position 0 has the index `origin`.
+DEVICE Span span(i64 origin, i64 first, i64 stop, int size) {
+    return Span{(int)clamped(first - origin, 0, size), (int)clamped(stop - origin, 0, size)};
+}
+
+// Where a block's tile lies.
+struct Place {
+    const swm_pass_arguments &arguments;
+    u32 channel, strip, segment, batch;
+    i64 row, column;    // of the results at position 0
+    Span rows, columns; // the positions that give results
+
+    DEVICE explicit Place(const swm_pass_arguments &given) : arguments(given) {
+        u32 block = blockIdx.x;
+        channel = HAS_CHANNELS ? take(block, arguments.channels) : 0;
+        strip = take(block, arguments.strips);
+        segment = HAS_BATCHES ? take(block, arguments.segments) : block;
+        batch = HAS_BATCHES ? block : 0;
+    }
+
+    static DEVICE u32 take(u32 &number, u32 base) {
+        const u32 digit = number % base;
+        number /= base;
+        return digit;
+    }
+
+    DEVICE u32 channels() const { return HAS_CHANNELS ? arguments.channels : 1; }
+    DEVICE i64 plane() const { return (i64)batch * channels() + channel; }
+
+    // Each is false past the block's last tile.
+    DEVICE bool move_down_to(int step) {
+        const i64 first = arguments.first_row + segment * arguments.segment_rows;
+        const i64 stop = least(first + arguments.segment_rows, arguments.stop_row);
+        row = first + arguments.row_origin + (i64)step * TILE_ROWS;
+        rows = span(row, first, stop, TILE_ROWS);
+        return step < arguments.row_steps && row < stop;
+    }
+
+    DEVICE bool move_across_to(int step) {
+        const i64 tile = (i64)strip * arguments.column_steps + step;
+        if (step == arguments.column_steps || tile == arguments.column_tiles) return false;
+        column = arguments.column_origin + tile * COLUMN_ADVANCE;
+        columns = span(column, 0, arguments.row_samples, TILE_COLUMNS);
+        if constexpr (COLUMN_HALO > 0) {
+            columns.first = most(columns.first, COLUMN_HALO);
+            if (tile + 1 < arguments.column_tiles)
+                columns.stop = least(columns.stop, COLUMN_HALO + COLUMN_ADVANCE);
+        }
+        return true;
+    }
+
+    DEVICE bool has_row(int r) const { return rows.has(row_position(r)); }
+    DEVICE bool has_column(int g, int v) const {
+        return thread_across() % LANES == 0 && columns.has(column_position(g, v));
+    }
+    DEVICE bool has_all_rows() const { return has_row(0) && has_row(ROWS - 1); }
+    DEVICE bool has_all_columns() const {
+        return has_column(0, 0) && has_column(GROUPS - 1, WIDTH - 1);
+    }
+
+    // The input indices at position 0.
+    DEVICE i64 record() const { return row + arguments.row_lag; }
+    DEVICE i64 sample() const { return column + arguments.column_lag; }
+};
+
+// Applies a chain to every value. sample_of(index) makes a column's index safe to look up.
+template <class To, class From, class Chain, class SampleOf>
+DEVICE Tile<To> chained(const Place &place, const Tile<From> &x, Chain chain, SampleOf sample_of) {
+    Tile<To> y;
+    EACH_GROUP(g) EACH_VALUE(v) {
+        const Operands operands = {place.arguments, sample_of(column_position(g, v)), 0};
+        EACH_ROW(r) y[r][g][v] = chain(x[r][g][v], operands);
+    }
+    return y;
+}
+
+template <class To, class From, class Chain>
+DEVICE Tile<To> chained_results(const Place &place, const Tile<From> &x, Chain chain) {
+    return chained<To>(place, x, chain, [&](int position) {
+        return clamped(place.column + position, 0, place.arguments.row_samples - 1);
+    });
+}
+
+// An area of shared memory that any step may use between two barriers of its own.
+template <class T, int COUNT> DEVICE T *exchange_area() {
+    static_assert(sizeof(T) * COUNT <= EXCHANGE_BYTES, "the host set too little aside");
+    return (T *)shared_memory();
+}

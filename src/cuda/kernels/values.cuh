@@ -1,0 +1,159 @@
+// Arithmetic and moves that work alike on every element type, and on runs of them.
+#pragma once
+
+#include "cuda/kernels/arguments.h"
+#include "cuda/kernels/device.cuh"
+
+template <class A, class B> constexpr bool IS_SAME = false;
+template <class A> constexpr bool IS_SAME<A, A> = true;
+template <class T> constexpr bool IS_COMPLEX = IS_SAME<T, cf32> || IS_SAME<T, cf64>;
+template <class T> constexpr bool IS_FLOAT = IS_SAME<T, f32> || IS_SAME<T, f64>;
+template <class T> constexpr bool IS_INTEGER = !IS_FLOAT<T> && !IS_COMPLEX<T>;
+
+template <bool FIRST, class A, class B> struct Choice { typedef A Type; };
+template <class A, class B> struct Choice<false, A, B> { typedef B Type; };
+template <bool FIRST, class A, class B> using Either = typename Choice<FIRST, A, B>::Type;
+template <class T> using Real = Either<IS_SAME<T, cf32>, f32, Either<IS_SAME<T, cf64>, f64, T>>;
+
+template <int A, int B> constexpr int LEAST = A < B ? A : B;
+// The widest access that tiles this many bytes.
+template <int BYTES> constexpr int WIDEST_UNIT = LEAST<BYTES & -BYTES, 16>;
+
+template <class T> DEVICE T least(T a, T b) { return a < b ? a : b; }
+template <class T> DEVICE T most(T a, T b) { return a > b ? a : b; }
+DEVICE i64 clamped(i64 x, i64 low, i64 high) { return most(low, least(x, high)); }
+
+// Values in registers: only ever indexed in unrolled loops.
+template <class T, int N> struct Run {
+    T at[N];
+    DEVICE T &operator[](int i) { return at[i]; }
+    DEVICE const T &operator[](int i) const { return at[i]; }
+};
+
+template <class To, class From> DEVICE To same_bytes(const From &from) {
+    To to;
+    memcpy(&to, &from, sizeof to);
+    return to;
+}
+
+// ---- Arithmetic ----
+
+template <class To, class From> DEVICE To converted(From x) {
+    if constexpr (IS_COMPLEX<To>)
+        return To{(Real<To>)x.re, (Real<To>)x.im};
+    else
+        return (To)x;
+}
+
+template <class To, class From, int N> DEVICE Run<To, N> converted(const Run<From, N> &x) {
+    Run<To, N> y;
+    UNROLL for (int i = 0; i < N; i++) y[i] = converted<To>(x[i]);
+    return y;
+}
+
+template <class T> DEVICE T plus(T a, T b) {
+    if constexpr (IS_COMPLEX<T>)
+        return T{a.re + b.re, a.im + b.im};
+    else if constexpr (IS_INTEGER<T>) // wraps
+        return (T)((Either<sizeof(T) == 8, u64, u32>)a + (Either<sizeof(T) == 8, u64, u32>)b);
+    else
+        return a + b;
+}
+
+template <class T> DEVICE T plus_product(T sum, T x, Real<T> weight) {
+    if constexpr (IS_COMPLEX<T>)
+        return T{plus_product(sum.re, x.re, weight), plus_product(sum.im, x.im, weight)};
+    else if constexpr (IS_SAME<T, f32>)
+        return fmaf(x, weight, sum);
+    else
+        return fma(x, weight, sum);
+}
+
+template <class T> DEVICE T divided(T x, Real<T> by) {
+    if constexpr (IS_COMPLEX<T>)
+        return T{x.re / by, x.im / by};
+    else
+        return x / by;
+}
+
+template <swm_reduction R> constexpr bool IS_SUM = R == SWM_SUM || R == SWM_MEAN;
+template <swm_reduction R> constexpr bool IS_MAX = R == SWM_MAX || R == SWM_ARGMAX;
+
+template <swm_reduction R, class T> DEVICE T combined(T a, T b) {
+    if constexpr (IS_SUM<R>)
+        return plus(a, b);
+    else if constexpr (IS_SAME<T, f32>)
+        return IS_MAX<R> ? greater_or_nan(a, b) : lesser_or_nan(a, b);
+    else if constexpr (IS_SAME<T, f64>)
+        return (IS_MAX<R> ? a > b : a < b) || a != a ? a : b;
+    else
+        return IS_MAX<R> ? most(a, b) : least(a, b);
+}
+
+template <swm_reduction R, class T, int N>
+DEVICE Run<T, N> combined(const Run<T, N> &a, const Run<T, N> &b) {
+    Run<T, N> y;
+    UNROLL for (int i = 0; i < N; i++) y[i] = combined<R>(a[i], b[i]);
+    return y;
+}
+
+// The value that changes nothing when combined.
+template <swm_reduction R, class T> DEVICE T neutral() {
+    if constexpr (IS_SUM<R>) {
+        return T{};
+    } else if constexpr (IS_FLOAT<T>) {
+        return (T)same_bytes<f32>(IS_MAX<R> ? 0xff800000U : 0x7f800000U);
+    } else {
+        const T lowest = (T)-1 < 0 ? (T)((u64)1 << (8 * sizeof(T) - 1)) : 0;
+        return IS_MAX<R> ? lowest : (T)~lowest;
+    }
+}
+
+// Combines value(FIRST) to value(FIRST + N - 1) as a tree, which keeps a float sum accurate.
+template <swm_reduction R, int N, int FIRST = 0, class Value> DEVICE auto tree(Value value) {
+    if constexpr (N == 1)
+        return value(FIRST);
+    else
+        return combined<R>(tree<R, N / 2, FIRST>(value), tree<R, N - N / 2, FIRST + N / 2>(value));
+}
+
+// ---- Moves ----
+
+template <int BYTES> struct alignas(BYTES) Unit { u32 words[BYTES / 4]; };
+template <> struct Unit<1> { u8 words; };
+template <> struct Unit<2> { u16 words; };
+
+// From global memory that this kernel does not write, in pieces of UNIT aligned bytes.
+template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>> DEVICE T load(const void *from) {
+    Run<Unit<UNIT>, sizeof(T) / UNIT> units;
+    UNROLL for (int i = 0; i < (int)sizeof(T) / UNIT; i++)
+        load_global((const char *)from + i * UNIT, units[i].words);
+    return same_bytes<T>(units);
+}
+
+// From and to any memory, in the same pieces.
+template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>> DEVICE T get(const void *from) {
+    Run<Unit<UNIT>, sizeof(T) / UNIT> units;
+    UNROLL for (int i = 0; i < (int)sizeof(T) / UNIT; i++) units[i] = ((const Unit<UNIT> *)from)[i];
+    return same_bytes<T>(units);
+}
+
+template <int UNIT, class T> DEVICE void put(void *to, const T &value) {
+    const auto units = same_bytes<Run<Unit<UNIT>, sizeof(T) / UNIT>>(value);
+    UNROLL for (int i = 0; i < (int)sizeof(T) / UNIT; i++) ((Unit<UNIT> *)to)[i] = units[i];
+}
+
+template <class T> DEVICE void put(void *to, const T &value) {
+    put<WIDEST_UNIT<sizeof(T)>>(to, value);
+}
+
+// The value of the lane whose number differs in the bits of `mask`.
+template <class T> DEVICE T exchanged(const T &value, int mask) {
+    if constexpr (sizeof(T) < 4) {
+        return (T)shuffle_xor((u32)value, mask);
+    } else {
+        auto words = same_bytes<Run<u32, sizeof(T) / 4>>(value);
+        UNROLL for (int i = 0; i < (int)sizeof(T) / 4; i++) words[i] = shuffle_xor(words[i], mask);
+        return same_bytes<T>(words);
+    }
+}

@@ -1,0 +1,149 @@
+// Counts the different values round each cell. A cell counts if no earlier one of the window
+// equals it. The source repeats its edge, which adds no new value to a window.
+#pragma once
+
+#include "cuda/kernels/source.cuh"
+
+// Compares one cell at a time.
+template <class T> struct SingleCells {
+    typedef T Cells;
+    typedef bool Flags;
+    static constexpr int COUNT = 1;
+    static constexpr Flags ALL = true;
+    static DEVICE Cells repeated(T x) { return x; }
+    static DEVICE Flags differ(Cells a, Cells b) { return a != b; }
+    static DEVICE Flags both(Flags a, Flags b) { return a && b; }
+    static DEVICE Flags are_numbers(Cells x) { return x == x; }
+    static DEVICE u32 ones(Flags flags) { return flags; }
+};
+
+// Compares four bytes in a word, with a flag in the top bit of each.
+template <class T> struct PackedCells {
+    typedef u32 Cells;
+    typedef u32 Flags;
+    static constexpr int COUNT = 4;
+    static constexpr Flags ALL = 0x80808080U;
+    static DEVICE Cells repeated(T x) { return (u8)x * 0x01010101U; }
+    static DEVICE Flags differ(Cells a, Cells b) { return (((a ^ b) & ~ALL) + ~ALL) | (a ^ b); }
+    static DEVICE Flags both(Flags a, Flags b) { return a & b; }
+    static DEVICE Flags are_numbers(Cells) { return ALL; }
+    static DEVICE u32 ones(Flags flags) { return flags >> 7; }
+};
+
+template <class V> struct Neighbourhood {
+    typedef typename V::Input T;
+    static constexpr int SIZE = V::SIZE, REACH = SIZE / 2, CENTRE = SIZE * SIZE / 2;
+    const Source &source;
+
+    static DEVICE bool is_in_window(int k) { return !V::IS_CROSS || k / SIZE == REACH || k % SIZE == REACH; }
+
+    template <class C> DEVICE typename C::Flags are_known(typename C::Cells x) const {
+        const auto nodata = C::repeated(same_bytes<T>(source.arguments.nodata));
+        return C::both(C::are_numbers(x), V::HAS_NODATA ? C::both(C::ALL, C::differ(x, nodata)) : C::ALL);
+    }
+
+    // Whether the cell at that distance from the thread's value lies in the array.
+    DEVICE bool exists(int r, int v, int down, int across) const {
+        const Place &place = source.place;
+        return (u64)(place.row + row_position(r) + down) < (u64)source.arguments.records &&
+               (u64)(place.column + column_position(0, v) + across) < (u64)source.arguments.samples;
+    }
+
+    // cell(k) gives the window's cells, row by row.
+    template <class C, class Cell> DEVICE u32 count_unrolled(int r, int v, Cell cell) const {
+        u32 count = 0;
+        UNROLL for (int k = 0; k < SIZE * SIZE; k++) {
+            if (!is_in_window(k)) continue;
+            auto counts = are_known<C>(cell(k));
+            if constexpr (V::COUNTS_DIFFERENT) {
+                counts = counts && C::differ(cell(k), cell(CENTRE)) &&
+                         exists(r, v, k / SIZE - REACH, k % SIZE - REACH);
+            } else {
+                UNROLL for (int earlier = 0; earlier < k; earlier++)
+                    if (is_in_window(earlier)) counts = C::both(counts, C::differ(cell(k), cell(earlier)));
+            }
+            count += C::ones(counts);
+        }
+        return V::COUNTS_OTHERS ? count - C::ones(are_known<C>(cell(CENTRE))) : count;
+    }
+
+    // A small window: the thread holds its rows and their surroundings in registers.
+    DEVICE Tile<typename V::Output> counted_in_registers() const {
+        constexpr int LINES = ROWS + 2 * REACH;
+        constexpr bool PACKS = sizeof(T) == 1 && WIDTH % 4 == 0 && !V::COUNTS_DIFFERENT;
+        typedef Either<PACKS, PackedCells<T>, SingleCells<T>> C;
+        const Place &place = source.place;
+        const auto line_of = [&](int i) {
+            return source.line(place.row + row_position(0) + i - REACH, place.has_row(0) && place.has_column(0, 0));
+        };
+        const auto side_of = [&](int k) {
+            return source.safe_sample(place.column + column_position(0, k < REACH ? k - REACH : k - REACH + WIDTH));
+        };
+        Stored sides[LINES][2 * REACH];
+        UNROLL for (int i = 0; i < LINES; i++)
+            UNROLL for (int k = 0; k < 2 * REACH; k++) sides[i][k] = source.request_value(line_of(i), side_of(k));
+        const auto own = source.read<LINES>(line_of);
+        const auto cells = [&](int i, int first) {
+            const auto one = [&](int v) {
+                const int k = v < 0 ? v + REACH : v - WIDTH + REACH;
+                return v >= 0 && v < WIDTH ? own[i][0][v] : source.through_head(sides[i][k], line_of(i), side_of(k));
+            };
+            if constexpr (PACKS) {
+                const auto word = [&](int w) {
+                    if (w >= 0 && w < WIDTH / 4) return same_bytes<Run<u32, (WIDTH + 3) / 4>>(own[i][0])[w];
+                    u32 side = 0;
+                    UNROLL for (int k = 0; k < REACH; k++)
+                        side |= w < 0 ? (u32)(u8)one(-1 - k) << (24 - 8 * k) : (u32)(u8)one(WIDTH + k) << 8 * k;
+                    return side;
+                };
+                const int w = (first + 4) / 4 - 1, shift = (first + 4) % 4;
+                return shift ? funnel_right(word(w), word(w + 1), 8 * shift) : word(w);
+            } else {
+                return one(first);
+            }
+        };
+        Tile<typename V::Output> y;
+        EACH_ROW(r) {
+            Run<Either<PACKS, u32, typename V::Output>, WIDTH / C::COUNT> counts;
+            UNROLL for (int v = 0; v < WIDTH; v += C::COUNT) counts[v / C::COUNT] =
+                count_unrolled<C>(r, v, [&](int k) { return cells(r + k / SIZE, v + k % SIZE - REACH); });
+            y[r][0] = same_bytes<Run<typename V::Output, WIDTH>>(counts);
+        }
+        return y;
+    }
+
+    // A large window: one for each thread. Looking back from a cell soon finds an equal one in
+    // the patches that real rasters consist of.
+    DEVICE u32 counted_in_loops() const {
+        const Place &place = source.place;
+        const auto cell = [&](int k) {
+            return source.value(source.line(place.row + row_position(0) + k / SIZE - REACH, true),
+                                source.safe_sample(place.column + column_position(0, 0) + k % SIZE - REACH));
+        };
+        const T centre = cell(CENTRE);
+        u32 count = 0;
+        ROLLED for (int k = 0; k < SIZE * SIZE; k++) {
+            if (!is_in_window(k)) continue;
+            const T x = cell(k);
+            bool counts = are_known<SingleCells<T>>(x);
+            if (V::COUNTS_DIFFERENT)
+                counts = counts && x != centre && exists(0, 0, k / SIZE - REACH, k % SIZE - REACH);
+            else
+                ROLLED for (int earlier = k - 1; counts && earlier >= 0; earlier--)
+                    counts = !is_in_window(earlier) || cell(earlier) != x;
+            count += counts;
+        }
+        return V::COUNTS_OTHERS ? count - are_known<SingleCells<T>>(centre) : count;
+    }
+
+    DEVICE Tile<typename V::Output> counts() const {
+        Tile<typename V::Output> y = {};
+        if constexpr (V::FITS_REGISTERS)
+            y = counted_in_registers();
+        else if (source.place.has_row(0) && source.place.has_column(0, 0))
+            y[0][0][0] = (typename V::Output)counted_in_loops();
+        if constexpr (V::BLANKS_EDGE)
+            EACH_ROW(r) EACH_VALUE(v) if (!exists(r, v, -REACH, -REACH) || !exists(r, v, REACH, REACH)) y[r][0][v] = 0;
+        return y;
+    }
+};

@@ -1,0 +1,194 @@
+/* Turns a job into launches: tables first if the pass needs them, the pass, then the merge. */
+#include "base/error.h"
+#include "cuda/kernel.h"
+#include "cuda/schedule.h"
+#include "cuda/traits.h"
+
+typedef struct launcher {
+    const swm_kernel *kernel;
+    const swm_variant *variant;
+    swm_queue queue;
+    swm_error *error;
+} launcher;
+
+static swm_status launch(const launcher *l, swm_function *function, int64_t blocks,
+                         int shared_bytes, const swm_pass_arguments *arguments) {
+    const swm_launch request = {function, blocks, SWM_THREADS, shared_bytes, arguments};
+    return blocks ? swm_gpu_launch(l->kernel->backend.gpu, &request, l->queue, l->error) : SWM_OK;
+}
+
+static void point_at_source(const swm_pass *pass, const swm_job *job, swm_pass_arguments *a) {
+    const swm_view *view = &job->source;
+    const int64_t skipped = pass->first_sample * view->sample_stride;
+    a->data = pass->encoding == SWM_I12P ? view->data : view->data + skipped;
+    a->first_half_byte = skipped;
+    a->record_stride = view->record_stride;
+    a->channel_stride = view->channel_stride;
+    a->sample_stride = view->sample_stride;
+    a->batch_stride = job->batch_stride;
+    a->first_record = view->first;
+    a->stop_record = view->stop;
+    a->records = job->records;
+    a->first_row = job->first;
+    a->stop_row = job->first + job->count;
+    a->short_group = job->short_group;
+    a->baselines = job->baselines;
+    a->baseline_row_step = job->baseline_row_step;
+    a->baseline_batch_step = job->baseline_batch_step;
+
+    const int64_t spans[] = {(view->stop - view->first - 1) * view->record_stride,
+                             (pass->channels - 1) * view->channel_stride,
+                             (pass->samples - 1) * view->sample_stride,
+                             (job->batches - 1) * job->batch_stride};
+    a->lowest = a->data;
+    a->highest = a->data + swm_type_bytes(pass->encoding);
+    for (int i = 0; i < SWM_COUNT(spans); i++)
+        *(spans[i] < 0 ? &a->lowest : &a->highest) += spans[i];
+}
+
+static void aim_sink(const swm_pass *pass, const swm_sink *sink, const swm_target *target,
+                     int64_t cells, swm_sink_arguments *a) {
+    const double rows = sink->kind == SWM_SINK_SAMPLES ? 1 : (double)target->rows;
+    a->result = target->result;
+    a->state = sink->kind == SWM_SINK_SAMPLES ? NULL : target->state;
+    a->opens = sink->kind == SWM_SINK_SAMPLES || target->opens;
+    a->cells = cells;
+    a->terms =
+        swm_sinking_of(sink) == SWM_INTO_COLUMN_CELLS ? rows : rows * (double)pass->row_samples;
+}
+
+/* The more parts, the more threads share a cell; but a few cells side by side fill a sector. */
+static void plan_merge(swm_sink_arguments *a) {
+    const int64_t sharing = swm_min(swm_power_below(a->part_count / 4), SWM_THREADS);
+    a->merge_lanes = (u32)swm_max(SWM_THREADS / sharing, swm_min(8, swm_power_above(a->cells)));
+    a->merge_blocks = (u32)swm_divide_up(a->cells, a->merge_lanes);
+}
+
+static swm_status share_cells(const launcher *l, const swm_job *job,
+                              const swm_scratch_layout *scratch, int index, swm_pass_arguments *a) {
+    const swm_sinking sinking = swm_sinking_of(&l->kernel->pass->sinks[index]);
+    swm_sink_arguments *sink = &a->sinks[index];
+    sink->part_count = (int64_t)(sinking == SWM_INTO_COLUMN_CELLS ? 1 : a->strips) *
+                       (sinking == SWM_INTO_ROW_CELLS ? 1 : a->segments);
+    if (sink->part_count == 1) return SWM_OK;
+    if (sink->part_count * sink->cells > scratch->part_cells[index])
+        return swm_fail(l->error, SWM_ERROR_DEVICE,
+                        "a fault in Sweepmill: a reduction's parts have no room");
+    sink->parts = (char *)job->scratch + scratch->parts_at[index];
+    plan_merge(sink);
+    return SWM_OK;
+}
+
+static swm_status merge(const launcher *l, const swm_pass_arguments *a) {
+    int64_t blocks = 0;
+    for (int i = 0; i < SWM_PASS_SINKS; i++) blocks += a->sinks[i].merge_blocks;
+    return launch(l, l->variant->merge_parts, blocks, l->variant->merge_shared_bytes, a);
+}
+
+static swm_status tabulate(const launcher *l, const swm_job *job, const swm_scratch_layout *scratch,
+                           swm_pass_arguments *a) {
+    const bool is_down = l->kernel->pass->along_records.kind == SWM_SLIDE_RESIZE;
+    swm_slide_arguments *slide = is_down ? &a->along_records : &a->along_samples;
+    slide->taps = (swm_taps *)((char *)job->scratch + scratch->taps_at);
+    slide->weights = (char *)job->scratch + scratch->weights_at;
+    const int64_t warps = is_down ? job->count : a->row_samples;
+    return launch(l, l->variant->tabulate, swm_divide_up(warps, SWM_THREADS / SWM_WARP), 0, a);
+}
+
+/* The pass's own tiles, moved back to where its first window begins, make the lowest level. */
+static swm_status total_chunks(const launcher *l, bool is_down, swm_pass_arguments a) {
+    const swm_tiling *tiling = &l->variant->tiling;
+    const int64_t length = a.pyramid.chunks * SWM_LONG_WINDOW_CHUNK;
+    if (is_down) {
+        a.first_row = a.pyramid.anchor;
+        a.stop_row = a.pyramid.anchor + length;
+        a.row_origin = a.row_lag = 0;
+    } else {
+        a.column_origin = a.pyramid.anchor - a.column_lag;
+        a.column_tiles = swm_divide_up(length, tiling->tile_columns);
+    }
+    a.row_steps = a.column_steps = 1;
+    a.segment_rows = tiling->tile_rows;
+    a.segments = (u32)swm_divide_up(a.stop_row - a.first_row, a.segment_rows);
+    a.strips = (u32)a.column_tiles;
+    return launch(l, l->variant->total_chunks, (int64_t)a.channels * a.strips * a.segments, 0, &a);
+}
+
+static swm_status build_pyramid(const launcher *l, const swm_job *job, char *memory,
+                                swm_pass_arguments *a) {
+    const swm_pass *pass = l->kernel->pass;
+    const swm_slide *slide = swm_slide_that(pass, SWM_WALK_LONG_WINDOW);
+    const bool is_down = slide == &pass->along_records;
+    const int64_t back = (slide->terms - 1) / SWM_LONG_WINDOW_CHUNK;
+    const int64_t origin =
+        is_down ? a->first_row + a->row_origin + a->row_lag : a->column_origin + a->column_lag;
+    swm_pyramid *p = &a->pyramid;
+    p->totals = memory;
+    p->anchor = origin - back * SWM_LONG_WINDOW_CHUNK;
+    p->chunks = p->entries = swm_pyramid_chunks(slide, is_down ? job->count : pass->row_samples);
+    p->lines = pass->channels * (is_down ? pass->samples : job->count);
+    p->line_stride = is_down ? 1 : p->chunks + p->chunks / (SWM_PYRAMID_RADIX - 1);
+    p->chunk_stride = is_down ? p->lines : 1;
+    SWM_TRY(total_chunks(l, is_down, *a));
+    for (int64_t size = SWM_PYRAMID_RADIX; size < back; size *= SWM_PYRAMID_RADIX) {
+        const int64_t entries = p->entries / SWM_PYRAMID_RADIX;
+        SWM_TRY(launch(l, l->variant->build_level, swm_divide_up(entries * p->lines, SWM_THREADS),
+                       0, a));
+        p->level_at += p->entries;
+        p->entries = entries;
+    }
+    return SWM_OK;
+}
+
+static swm_status copy_counts(const swm_kernel *kernel, const swm_sink *sink,
+                              const swm_target *target, bool is_empty, swm_queue queue,
+                              swm_error *error) {
+    const swm_backend *backend = &kernel->backend;
+    const int64_t bytes = swm_job_cells(kernel->pass, sink, 1, 1) * (int64_t)sizeof(i64);
+    return is_empty ? swm_gpu_clear(backend->gpu, target->result, bytes, queue, error)
+                    : backend->transport->copy(backend, target->result, target->state, bytes, queue,
+                                               error);
+}
+
+swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *variant,
+                               const swm_job *job, swm_queue queue, swm_error *error) {
+    const launcher l = {kernel, variant, queue, error};
+    const swm_pass *pass = kernel->pass;
+    const swm_scratch_layout scratch =
+        swm_lay_out_scratch(pass, kernel->most_strips, job->count, job->batches);
+    swm_pass_arguments a = kernel->arguments;
+    point_at_source(pass, job, &a);
+    swm_schedule(pass, &variant->tiling, job, &scratch, variant->capacity, &a);
+    for (int i = 0; i < pass->sink_count; i++) {
+        const swm_sink *sink = &pass->sinks[i];
+        const swm_target *target = &job->targets[i];
+        aim_sink(pass, sink, target, swm_job_cells(pass, sink, job->count, job->batches),
+                 &a.sinks[i]);
+        if (swm_folds(sink)) SWM_TRY(share_cells(&l, job, &scratch, i, &a));
+        if (sink->kind == SWM_SINK_HISTOGRAM && target->opens)
+            SWM_TRY(swm_gpu_clear(kernel->backend.gpu, target->state,
+                                  swm_sink_state_bytes(pass, sink), queue, error));
+    }
+    if (variant->tabulate) SWM_TRY(tabulate(&l, job, &scratch, &a));
+    if (variant->total_chunks)
+        SWM_TRY(build_pyramid(&l, job, (char *)job->scratch + scratch.pyramid_at, &a));
+    SWM_TRY(launch(&l, variant->run_pass, job->batches * a.channels * a.strips * a.segments,
+                   variant->tiling.shared_bytes, &a));
+    for (int i = 0; i < pass->sink_count; i++)
+        if (pass->sinks[i].kind == SWM_SINK_HISTOGRAM && job->targets[i].result)
+            SWM_TRY(copy_counts(kernel, &pass->sinks[i], &job->targets[i], false, queue, error));
+    return merge(&l, &a);
+}
+
+swm_status swm_cuda_finish(swm_kernel *kernel, int sink, const swm_target *target, int64_t slots,
+                           swm_queue queue, swm_error *error) {
+    const launcher l = {kernel, kernel->variants, queue, error};
+    const swm_pass *pass = kernel->pass;
+    const swm_sink *finished = &pass->sinks[sink];
+    if (finished->kind == SWM_SINK_HISTOGRAM)
+        return copy_counts(kernel, finished, target, target->opens, queue, error);
+    swm_pass_arguments a = kernel->arguments;
+    aim_sink(pass, finished, target, swm_job_cells(pass, finished, slots, slots), &a.sinks[sink]);
+    plan_merge(&a.sinks[sink]);
+    return merge(&l, &a);
+}

@@ -1,0 +1,79 @@
+/* The host's side of kernels/peaks.cu. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "cuda/kernel.h"
+#include "cuda/traits.h"
+
+#include <stdio.h>
+
+enum { SHARED_BYTES = SWM_THREADS / SWM_WARP * sizeof(i64) };
+
+swm_status swm_cuda_prepare_peaks(swm_kernel *kernel, swm_error *error) {
+    swm_gpu *gpu = kernel->backend.gpu;
+    char header[32];
+    (void)snprintf(header, sizeof header, "typedef %s Value;\n",
+                   swm_type_name(kernel->pass->encoding));
+    swm_module *module = NULL;
+    SWM_TRY(swm_module_load(gpu, "cuda/kernels/peaks.cu", header, &module, error));
+    const char *names[] = {"mark_peaks", "scan_peaks", "write_peaks"};
+    swm_function **functions[] = {&kernel->mark_peaks, &kernel->scan_peaks, &kernel->write_peaks};
+    for (int i = 0; i < SWM_COUNT(names); i++)
+        SWM_TRY(swm_module_function(gpu, module, names[i], SWM_THREADS, SHARED_BYTES, functions[i],
+                                    NULL, error));
+    return SWM_OK;
+}
+
+static int64_t block_count(const swm_pass *pass, int64_t rows) {
+    return swm_divide_up(swm_times(rows, pass->channels * pass->samples), SWM_PEAK_BLOCK);
+}
+
+static int64_t offset_bytes(int64_t blocks) {
+    return swm_round_up((blocks + 1) * (int64_t)sizeof(i64), SWM_ALIGNMENT);
+}
+
+int64_t swm_cuda_peak_scratch_bytes(const swm_pass *pass, int64_t rows) {
+    const int64_t blocks = block_count(pass, rows);
+    return offset_bytes(blocks) + blocks * (SWM_PEAK_BLOCK / 8);
+}
+
+static swm_peak_arguments arguments_for(const swm_pass *pass, const swm_job *job) {
+    const swm_view *view = &job->source;
+    const int64_t blocks = block_count(pass, job->count);
+    return (swm_peak_arguments){.values =
+                                    view->data + (job->first - view->first) * view->record_stride,
+                                .count = job->count * pass->channels * pass->samples,
+                                .samples = pass->samples,
+                                .channels = pass->channels,
+                                .first_record = job->first,
+                                .level = pass->sinks[0].peaks.level,
+                                .release = pass->sinks[0].peaks.release,
+                                .starts = (u32 *)((char *)job->scratch + offset_bytes(blocks)),
+                                .offsets = job->scratch,
+                                .blocks = blocks};
+}
+
+static swm_status launch(const swm_kernel *kernel, swm_function *function, int64_t blocks,
+                         const swm_peak_arguments *arguments, swm_queue queue, swm_error *error) {
+    const swm_launch request = {function, blocks, SWM_THREADS, SHARED_BYTES, arguments};
+    return swm_gpu_launch(kernel->backend.gpu, &request, queue, error);
+}
+
+swm_status swm_cuda_count_peaks(swm_kernel *kernel, const swm_job *job, swm_queue queue,
+                                int64_t *count, swm_error *error) {
+    const swm_backend *backend = &kernel->backend;
+    const swm_peak_arguments arguments = arguments_for(kernel->pass, job);
+    SWM_TRY(launch(kernel, kernel->mark_peaks, arguments.blocks, &arguments, queue, error));
+    SWM_TRY(launch(kernel, kernel->scan_peaks, 1, &arguments, queue, error));
+    SWM_TRY(backend->transport->copy(backend, count, arguments.offsets + arguments.blocks,
+                                     sizeof *count, queue, error));
+    return backend->transport->wait_for_queue(backend, queue, error);
+}
+
+swm_status swm_cuda_write_peaks(swm_kernel *kernel, const swm_job *job, int64_t first,
+                                int64_t count, f64 *table, swm_queue queue, swm_error *error) {
+    swm_peak_arguments arguments = arguments_for(kernel->pass, job);
+    arguments.table = table;
+    arguments.first_peak = first;
+    arguments.stop_peak = first + count;
+    return launch(kernel, kernel->write_peaks, arguments.blocks, &arguments, queue, error);
+}

@@ -1,0 +1,321 @@
+/* Chooses a tiling. The aims, in order: warps read whole cache lines, each thread has many bytes
+ * in flight, few threads idle at the end of a record, and several blocks fit a multiprocessor. */
+#include "cuda/tiling.h"
+
+#include "cuda/traits.h"
+
+enum {
+    WIDEST_ACCESS = 16,
+    CACHE_LINE = 128,
+    WINDOW_CHUNK = 8,
+    STAGED_TILE_BYTES = 24 << 10,
+    MOST_STAGED_GROUPS = 16,
+    SHARED_BYTES_ANYWHERE = 48 << 10
+};
+
+typedef struct request {
+    const swm_pass *pass;
+    const swm_access *access;
+    int64_t rows;
+    int value_bytes; /* in the source */
+    int work_bytes;  /* of the widest value that a thread holds a tile of */
+    /* While shared memory is short, these divide the tile's width and a thread's share of it. */
+    int narrowing, thinning;
+} request;
+
+static int within(int64_t x, int64_t low, int64_t high) { return (int)swm_clamp(x, low, high); }
+
+static int group_terms(const swm_pass *pass) {
+    return pass->along_records.kind == SWM_SLIDE_GROUP ? (int)pass->along_records.terms : 1;
+}
+
+static bool has_sink(const swm_pass *pass, swm_sinking sinking) {
+    return swm_widest_sink(pass, sinking) > 0;
+}
+
+static int work_bytes(const swm_pass *pass) {
+    int64_t bytes = swm_max(4, swm_type_bytes(pass->row_type));
+    if (pass->along_records.kind) bytes = swm_max(bytes, swm_type_bytes(pass->along_records.work));
+    if (pass->along_samples.kind) bytes = swm_max(bytes, swm_type_bytes(pass->along_samples.work));
+    return (int)swm_max(bytes, swm_widest_sink(pass, SWM_INTO_STORE));
+}
+
+static int window_halo(const swm_pass *pass) {
+    const swm_slide *slide = &pass->along_samples;
+    return swm_walk_of(slide) == SWM_WALK_WINDOW ? (int)slide->terms - 1 : 0;
+}
+
+/* The runs that one tile needs to give a whole row. */
+static int64_t runs_in_row(const swm_pass *pass, int width) {
+    const swm_slide *slide = &pass->along_samples;
+    const int64_t lead =
+        swm_is_window(slide) ? swm_round_up(slide->before, width) - slide->before : 0;
+    return swm_divide_up(pass->row_samples + lead + window_halo(pass), width);
+}
+
+/* The widest tile, of `fewest` to `most` runs, that wastes little on halos and the row's end. */
+static int fitting_runs(const swm_pass *pass, int width, int fewest, int most) {
+    const int64_t needed = runs_in_row(pass, width), halo = swm_divide_up(window_halo(pass), width);
+    if (needed <= fewest) return (int)swm_power_above(needed);
+    int64_t best = 0, least_spent = 0;
+    for (int64_t runs = swm_max(most, swm_power_above(2 * halo)); runs >= fewest; runs /= 2) {
+        if (runs < 2 * halo && runs < needed) break;
+        const int64_t spent =
+            runs >= needed ? runs : swm_divide_up(needed - halo, runs - halo) * runs;
+        if (best == 0 || 10 * spent < 9 * least_spent) best = runs, least_spent = spent;
+    }
+    return (int)best;
+}
+
+/* ---- Tiles of their own kind ---- */
+
+static swm_tiling for_peak_table(void) {
+    return (swm_tiling){SWM_LOAD_VALUES, .across = 1, .rows = 1, .groups = SWM_PEAK_COLUMNS,
+                        .width = 1};
+}
+
+static swm_tiling for_gather_along_samples(const request *r) {
+    const swm_slide *slide = &r->pass->along_samples;
+    const int64_t step =
+        slide->kind == SWM_SLIDE_RESIZE ? slide->resize.length / slide->resize.size : slide->step;
+    const int lanes =
+        within(swm_power_below(swm_min(step, swm_most_terms(slide)) / 2), 1, SWM_WARP);
+    const int rows =
+        within(swm_power_below(r->rows), 1, swm_max(1, 32 / r->work_bytes / r->thinning));
+    return (swm_tiling){
+        SWM_LOAD_VALUES,
+        .across = within(swm_power_above(r->pass->row_samples * lanes), 1, SWM_THREADS),
+        .rows = rows,
+        .groups = 1,
+        .width = 1,
+        .lanes = lanes};
+}
+
+static swm_loading loading_for(const request *r, int width) {
+    const bool is_wide =
+        r->access->near == SWM_NEAR_SAMPLES && width > 1 && width * r->value_bytes >= 4;
+    return is_wide ? SWM_LOAD_RUNS : SWM_LOAD_VALUES;
+}
+
+static swm_tiling for_variety(const request *r) {
+    const swm_variety *variety = &r->pass->variety;
+    const int bytes = (int)swm_max(r->value_bytes, swm_type_bytes(variety->input));
+    const bool packs = bytes == 1 && variety->count != SWM_VARIETY_DIFFERENT;
+    int width = 1, rows = 1;
+    if (variety->size <= 3)
+        width = packs ? 16 : within(WIDEST_ACCESS / bytes, 2, 4), rows = packs || bytes > 4 ? 4 : 8;
+    else if (variety->size <= SWM_LARGEST_REGISTER_VARIETY)
+        width = packs ? 4 : 2, rows = 2;
+    width = within(width, 1, swm_power_above(r->pass->samples));
+    width = (int)swm_max(1, width / swm_max(1, r->thinning / rows));
+    const int across =
+        fitting_runs(r->pass, width, SWM_WARP, r->rows < 32 ? SWM_THREADS : SWM_WARP);
+    return (swm_tiling){loading_for(r, width), .across = across,
+                        .rows = within(rows / r->thinning, 1, r->rows), .groups = 1,
+                        .width = width};
+}
+
+/* A square of values for each thread, loaded down its columns and stored along its rows. */
+static swm_tiling for_near_records(const request *r) {
+    const int rows = WIDEST_ACCESS / r->value_bytes;
+    const int widest = (int)swm_max(r->value_bytes, swm_widest_sink(r->pass, SWM_INTO_STORE));
+    const int width = within(WIDEST_ACCESS / widest / r->thinning, 1,
+                             swm_min(8, swm_power_above(r->pass->samples)));
+    const int groups =
+        within(runs_in_row(r->pass, width) / 16, 1, swm_max(1, 8 / width / r->thinning));
+    const int64_t deep = swm_power_above(swm_divide_up(r->rows, rows));
+    const int across =
+        within(swm_max(8, SWM_THREADS / deep), 1, swm_power_above(runs_in_row(r->pass, width)));
+    return (swm_tiling){SWM_LOAD_COLUMNS, .across = across, .rows = rows,
+                        .groups = (int)swm_power_below(swm_min(groups, 2)), .width = width};
+}
+
+/* ---- Short records ---- */
+
+/* Whether wide loads alone would waste lanes, or leave a warp's accesses far apart. */
+static bool wants_staging(const request *r) {
+    const swm_pass *pass = r->pass;
+    const swm_walk walk = swm_walk_of(&pass->along_records);
+    const int pitch = r->access->short_pitch;
+    if (!pitch || r->rows < 64 || walk > SWM_WALK_WINDOW ||
+        swm_is_long_window(&pass->along_samples))
+        return false;
+    if (r->access->near != SWM_NEAR_SAMPLES || r->access->source_alignment < WIDEST_ACCESS)
+        return true;
+    const int64_t runs = swm_divide_up(pass->samples * r->value_bytes, WIDEST_ACCESS);
+    if (runs < 4 && (walk != SWM_WALK_NONE || pass->along_samples.kind)) return true;
+    return runs < SWM_WARP && 4 * runs < 3 * swm_power_above(runs);
+}
+
+/* Odd chunks keep the threads of a warp on different banks. */
+static swm_tiling for_short_records(const request *r) {
+    const swm_pass *pass = r->pass;
+    const int width =
+        pass->along_samples.kind ? (int)swm_min(r->work_bytes > 4 ? 3 : 7, pass->samples | 1) : 1;
+    const int64_t runs = runs_in_row(pass, width);
+    const bool is_window = swm_is_window(&pass->along_records);
+    const bool keeps_tile = is_window || width > 1 || has_sink(pass, SWM_INTO_STORE);
+    const int values = (int)swm_max(1, (keeps_tile ? 64 : 192) / r->work_bytes / r->thinning);
+    const int64_t row_bytes = (int64_t)r->access->short_pitch * group_terms(pass);
+    const int64_t tile_rows = swm_max(1, STAGED_TILE_BYTES / r->thinning / row_bytes);
+    const int cell = swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS);
+    const int most_groups =
+        within(swm_min(values / width / (is_window ? 5 : 1), 128 / swm_max(1, cell) / width), 1,
+               MOST_STAGED_GROUPS);
+    const int across = within(swm_power_above(swm_max(swm_divide_up(runs, most_groups),
+                                                      swm_divide_up(SWM_THREADS, tile_rows))),
+                              1, SWM_THREADS);
+    const int groups = (int)swm_divide_up(runs, across);
+    const int64_t most_rows =
+        swm_min(values / width / groups, swm_min(tile_rows, r->rows) * across / SWM_THREADS);
+    const int rows =
+        within(most_rows, 1, is_window ? 15 : swm_max(1, 16 / swm_divide_up(group_terms(pass), 4)));
+    const bool is_usable = groups <= most_groups && row_bytes <= STAGED_TILE_BYTES;
+    return (swm_tiling){is_usable ? SWM_LOAD_STAGED : SWM_LOAD_VALUES, .across = across,
+                        .rows = is_window ? (rows - 1) | 1 : (int)swm_power_below(rows),
+                        .groups = groups, .width = width};
+}
+
+/* ---- Everything else ---- */
+
+static int run_width(const request *r) {
+    const swm_pass *pass = r->pass;
+    const int alignment = r->access->source_alignment;
+    if (swm_is_long_window(&pass->along_samples)) return SWM_LONG_WINDOW_CHUNK;
+    if (pass->along_samples.kind)
+        return within(32 / r->work_bytes, 2,
+                      pass->along_records.kind == SWM_SLIDE_WINDOW ? 4 : WINDOW_CHUNK);
+    /* Values of a word or more are loaded as quickly one at a time as by shifting. */
+    if (r->access->near != SWM_NEAR_SAMPLES || (alignment < 8 && r->value_bytes >= 4)) return 1;
+    const bool holds_work =
+        swm_is_window(&pass->along_records) || swm_gathers(&pass->along_records);
+    const int64_t widest =
+        swm_max(swm_max(r->value_bytes, swm_widest_sink(pass, SWM_INTO_STORE)),
+                holds_work ? r->work_bytes : swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS) / 8);
+    const int64_t width =
+        swm_min(swm_power_below(WIDEST_ACCESS / widest), swm_power_above(pass->samples));
+    return width * r->value_bytes < 4 ? 1 : (int)width;
+}
+
+/* The runs that a thread should have in flight. */
+static int runs_in_flight(const request *r, int width) {
+    const int run_bytes = width * r->value_bytes;
+    const bool shifts = width > 1 && r->access->source_alignment < swm_min(run_bytes, 8);
+    return within(swm_power_below((shifts ? 64 : 128) / run_bytes), 1, 16);
+}
+
+/* The runs of results that a thread may hold. */
+static int runs_held(const request *r, int width) {
+    const swm_pass *pass = r->pass;
+    const bool keeps_tile =
+        pass->along_samples.kind || has_sink(pass, SWM_INTO_STORE) || has_sink(pass, SWM_INTO_BINS);
+    const int64_t values = (keeps_tile ? 64 : 256) / r->work_bytes / r->thinning;
+    const int64_t in_flight = runs_in_flight(r, width) / swm_power_above(group_terms(pass));
+    return within(swm_min(in_flight, swm_power_below(values / width)), 1, 16);
+}
+
+static int rows_of_gather(const request *r) {
+    const swm_slide *slide = &r->pass->along_records;
+    const int64_t step = slide->kind == SWM_SLIDE_RESIZE
+                             ? swm_divide_up(slide->resize.length, slide->resize.size)
+                             : slide->step;
+    const int64_t overlap = swm_divide_up(swm_most_terms(slide), step);
+    return within(overlap < 2                                            ? 1
+                  : overlap < 4 || swm_most_terms(slide) > SWM_FEW_TERMS ? 4
+                                                                         : 8,
+                  1, r->rows);
+}
+
+/* Threads keep to their columns, and a block covers a strip. */
+static swm_tiling for_marching(const request *r, int width) {
+    const swm_pass *pass = r->pass;
+    const swm_slide *slide = &pass->along_records;
+    const int cell = swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS);
+    int rows = 0, groups = 1;
+    if (swm_is_long_window(slide)) {
+        rows = SWM_LONG_WINDOW_CHUNK;
+    } else if (slide->kind > SWM_SLIDE_GROUP) {
+        rows = swm_gathers(slide) ? rows_of_gather(r) : pass->along_samples.kind ? 4 : WINDOW_CHUNK;
+        rows = (int)swm_max(1, rows / r->thinning);
+        if (width == 1 && r->thinning == 1)
+            groups = (int)swm_max(1, 8 / swm_max(r->work_bytes, r->value_bytes));
+    } else {
+        const int runs = runs_held(r, width);
+        rows =
+            within(has_sink(pass, SWM_INTO_ROW_CELLS) || width == 1 ? runs / 2 : runs, 1, r->rows);
+        groups = within(runs / swm_power_above(rows), 1, swm_power_below(64 / (cell * width)));
+    }
+    const int64_t deep = swm_power_below(r->rows / rows / (slide->kind > SWM_SLIDE_GROUP ? 1 : 8));
+    const int wanted = pass->along_samples.kind ? 2 * SWM_WARP : SWM_WARP;
+    const int across = within(swm_max(SWM_THREADS / deep, wanted) / r->narrowing, 1, SWM_THREADS);
+    const int runs = fitting_runs(pass, width, (int)swm_min(across, SWM_WARP), across * groups);
+    groups = within(runs / swm_min(across, SWM_WARP), swm_divide_up(runs, SWM_THREADS),
+                    swm_max(groups, swm_divide_up(runs, SWM_THREADS)));
+    return (swm_tiling){loading_for(r, width), .across = runs / groups, .rows = rows,
+                        .groups = groups, .width = width};
+}
+
+/* Tiles are as wide as fits, which is the order of memory. */
+static swm_tiling for_sweeping(const request *r, int width) {
+    const int held = runs_held(r, width);
+    const int fewest =
+        within(SWM_THREADS * held / swm_power_above(r->rows), SWM_WARP, SWM_THREADS * held);
+    const int runs = fitting_runs(r->pass, width, fewest, SWM_THREADS * held);
+    /* A row is reduced across its lanes, so the fewer the better, down to a cache line. */
+    const int lanes = has_sink(r->pass, SWM_INTO_ROW_CELLS)
+                          ? within(CACHE_LINE / (width * r->value_bytes), 4, SWM_WARP)
+                          : 2 * SWM_WARP;
+    const int groups =
+        (int)swm_max(within(runs / lanes, 1, held), swm_divide_up(runs, SWM_THREADS));
+    return (swm_tiling){loading_for(r, width), .across = runs / groups,
+                        .rows = within(held / groups, 1, r->rows), .groups = groups,
+                        .width = width};
+}
+
+static swm_tiling first_fields(const request *r) {
+    const swm_pass *pass = r->pass;
+    if (swm_counts_peaks(&pass->sinks[0])) return for_peak_table();
+    if (swm_gathers(&pass->along_samples)) return for_gather_along_samples(r);
+    if (pass->variety.size) return for_variety(r);
+    if (r->access->near == SWM_NEAR_RECORDS && !pass->along_records.kind &&
+        !pass->along_samples.kind && r->rows * r->value_bytes >= WIDEST_ACCESS)
+        return for_near_records(r);
+    if (wants_staging(r)) {
+        const swm_tiling staged = for_short_records(r);
+        if (staged.loading == SWM_LOAD_STAGED) return staged;
+    }
+    const bool marches =
+        pass->along_records.kind > SWM_SLIDE_GROUP || has_sink(pass, SWM_INTO_COLUMN_CELLS);
+    return marches ? for_marching(r, run_width(r)) : for_sweeping(r, run_width(r));
+}
+
+static swm_tiling attempt(const request *r) {
+    swm_tiling tiling = first_fields(r);
+    tiling.lanes = (int)swm_max(1, tiling.lanes);
+    tiling.terms_in_flight = within(runs_in_flight(r, tiling.width) / tiling.groups /
+                                        (swm_gathers(&r->pass->along_records) ? 2 : tiling.rows),
+                                    1, 8);
+    swm_complete_tiling(r->pass, r->access, &tiling);
+    return tiling;
+}
+
+swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm_access *access,
+                             int64_t rows) {
+    const int64_t room = swm_clamp(gpu->shared_bytes_per_multiprocessor / 3 - 1024,
+                                   SHARED_BYTES_ANYWHERE, gpu->shared_bytes_per_block);
+    request r = {pass, access, rows, swm_type_bytes(pass->encoding), work_bytes(pass), 1, 1};
+    swm_tiling tiling = attempt(&r);
+    /* A window's ring grows with the tile's width, and the rest with a thread's share. */
+    while (tiling.shared_bytes > room && r.narrowing <= SWM_THREADS) {
+        const int64_t row_bytes = (int64_t)tiling.tile_columns * r.work_bytes;
+        const bool ring_is_wide =
+            2 * row_bytes * pass->along_records.terms > room / 2 && tiling.ring_bytes > 0;
+        if (r.thinning >= 64 ||
+            (ring_is_wide && (row_bytes > CACHE_LINE || r.thinning > r.narrowing / 8)))
+            r.narrowing *= 2;
+        else
+            r.thinning *= 2;
+        tiling = attempt(&r);
+    }
+    return tiling;
+}

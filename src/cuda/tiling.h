@@ -1,0 +1,44 @@
+/* The shape of a pass's tiles (see kernels/tile.cuh), which is compiled into its kernels. */
+#ifndef SWM_CUDA_TILING_H
+#define SWM_CUDA_TILING_H
+
+#include "cuda/kernels/arguments.h"
+#include "cuda/module.h"
+
+typedef enum swm_near_axis { SWM_NEAR_SAMPLES, SWM_NEAR_RECORDS, SWM_NEAR_NEITHER } swm_near_axis;
+
+/* All that a tiling needs to know of a job's addresses. Alignments are 1 to 16 bytes. */
+typedef struct swm_access {
+    swm_near_axis near; /* the axis whose values adjoin in memory */
+    int source_alignment;
+    int result_alignments[SWM_PASS_SINKS];
+    int short_pitch; /* the record stride, if records are short and close together; else 0 */
+} swm_access;
+
+swm_access swm_access_of(const swm_pass *pass, const swm_job *job);
+
+typedef struct swm_tiling {
+    swm_loading loading;
+    int across, rows, groups, width, lanes;
+    int terms_in_flight; /* of a group or a gather along records */
+
+    /* What follows from those: */
+    swm_storing storing;
+    int tile_rows, tile_columns;
+    int column_halo, column_advance;
+    int store_pitch;
+    bool rows_adjoin;
+    bool steps_down, steps_across; /* whether a block may take several tiles that way */
+    int resident;                  /* the blocks for which a multiprocessor must have registers */
+    /* Shared memory begins with the exchange area. */
+    int exchange_bytes, ring_at, ring_bytes, bins_at[SWM_PASS_SINKS], staging_at, shared_bytes;
+} swm_tiling;
+
+/* `rows` is the number that most jobs will have. */
+swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm_access *access,
+                             int64_t rows);
+
+/* Fills in what follows from the first fields. */
+void swm_complete_tiling(const swm_pass *pass, const swm_access *access, swm_tiling *tiling);
+
+#endif

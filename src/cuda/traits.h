@@ -1,0 +1,103 @@
+/* A pass in the kernels' terms. */
+#ifndef SWM_CUDA_TRAITS_H
+#define SWM_CUDA_TRAITS_H
+
+#include "base/sizes.h"
+#include "base/types.h"
+#include "cuda/kernels/arguments.h"
+#include "plan/pass.h"
+
+enum {
+    SWM_LONG_WINDOW_CHUNK = 8,
+    SWM_LARGEST_REGISTER_VARIETY = 5,
+    SWM_FEW_TERMS = 128 /* whose plain f32 sum stays within 1e-5 */
+};
+
+static inline swm_walk swm_walk_of(const swm_slide *slide) {
+    switch (slide->kind) {
+    case SWM_SLIDE_GROUP: return SWM_WALK_GROUP;
+    case SWM_SLIDE_WINDOW:
+        return slide->terms > SWM_SHORT_WINDOW ? SWM_WALK_LONG_WINDOW : SWM_WALK_WINDOW;
+    case SWM_SLIDE_GATHER: return SWM_WALK_GATHER;
+    case SWM_SLIDE_RESIZE: return SWM_WALK_RESIZE;
+    case SWM_SLIDE_NONE: break;
+    }
+    return SWM_WALK_NONE;
+}
+
+static inline bool swm_is_window(const swm_slide *slide) { return slide->kind == SWM_SLIDE_WINDOW; }
+
+static inline bool swm_is_long_window(const swm_slide *slide) {
+    return swm_walk_of(slide) == SWM_WALK_LONG_WINDOW;
+}
+
+static inline bool swm_gathers(const swm_slide *slide) {
+    return slide->kind == SWM_SLIDE_GATHER || slide->kind == SWM_SLIDE_RESIZE;
+}
+
+static inline bool swm_is_weighted(const swm_slide *slide) {
+    return slide->kind == SWM_SLIDE_RESIZE ? slide->reduction == SWM_SUM : slide->taps != NULL;
+}
+
+static inline int swm_weight_bytes(const swm_slide *slide) {
+    return swm_is_weighted(slide) ? swm_type_bytes(swm_type_real(slide->work)) : 0;
+}
+
+static inline int64_t swm_most_terms(const swm_slide *slide) {
+    return slide->kind == SWM_SLIDE_RESIZE ? swm_resize_most_taps(slide->resize) : slide->terms;
+}
+
+/* The terms that are compiled in. Of a long window, only what whole chunks leave over. */
+static inline int swm_compiled_terms(const swm_slide *slide) {
+    if (swm_is_long_window(slide)) return (int)((slide->terms - 1) % SWM_LONG_WINDOW_CHUNK) + 1;
+    return swm_is_window(slide) || slide->kind == SWM_SLIDE_GROUP ? (int)slide->terms : 1;
+}
+
+/* The pass's resize or its long window, or NULL. It has at most one of either. */
+static inline const swm_slide *swm_slide_that(const swm_pass *pass, swm_walk walk) {
+    if (swm_walk_of(&pass->along_records) == walk) return &pass->along_records;
+    return swm_walk_of(&pass->along_samples) == walk ? &pass->along_samples : NULL;
+}
+
+static inline swm_sinking swm_sinking_of(const swm_sink *sink) {
+    switch (sink->kind) {
+    case SWM_SINK_SAMPLES: return SWM_INTO_ROW_CELLS;
+    case SWM_SINK_RECORDS:
+    case SWM_SINK_GROUPS:
+    case SWM_SINK_CYCLE: return SWM_INTO_COLUMN_CELLS;
+    case SWM_SINK_ALL: return SWM_INTO_ONE_CELL;
+    case SWM_SINK_HISTOGRAM: return SWM_INTO_BINS;
+    default: return SWM_INTO_STORE;
+    }
+}
+
+static inline bool swm_folds(const swm_sink *sink) {
+    return swm_sinking_of(sink) != SWM_INTO_STORE && swm_sinking_of(sink) != SWM_INTO_BINS;
+}
+
+static inline bool swm_counts_peaks(const swm_sink *sink) {
+    return sink->kind == SWM_SINK_HISTOGRAM && sink->peak_column >= 0;
+}
+
+static inline bool swm_shares_bins(const swm_sink *sink) {
+    return sink->kind == SWM_SINK_HISTOGRAM && !swm_counts_peaks(sink) &&
+           sink->bins.count <= SWM_SHARED_BINS;
+}
+
+/* The bytes of the widest cell, or value, that the sinks of that kind take; 0 if there are none. */
+static inline int swm_widest_sink(const swm_pass *pass, swm_sinking sinking) {
+    int64_t widest = 0;
+    for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
+        if (swm_sinking_of(sink) == sinking)
+            widest = swm_max(widest, swm_folds(sink) ? swm_fold_cell_bytes(&sink->fold)
+                                                     : swm_type_bytes(sink->input));
+    return (int)widest;
+}
+
+/* The greatest power of two that is at most n, and the least that is at least n; 1 if n < 1. */
+static inline int64_t swm_power_below(int64_t n) {
+    return n < 1 ? 1 : INT64_C(1) << (63 - __builtin_clzll((unsigned long long)n));
+}
+static inline int64_t swm_power_above(int64_t n) { return swm_power_below(2 * n - 1); }
+
+#endif
