@@ -68,7 +68,7 @@ static swm_status fix_arguments(swm_kernel *kernel, swm_error *error) {
     constants found = {0};
     arguments->samples = pass->samples;
     arguments->row_samples = pass->row_samples;
-    arguments->channels = (u32)pass->channels;
+    arguments->channels = swm_divisor_of(pass->channels);
     memcpy(&arguments->nodata, &pass->variety.nodata, sizeof arguments->nodata);
     note_slide(&found, &pass->along_records, &arguments->along_records);
     note_slide(&found, &pass->along_samples, &arguments->along_samples);
@@ -122,9 +122,12 @@ static swm_status create_variant(const swm_kernel *kernel, const swm_access *acc
     swm_text header = {0};
     swm_module *module = NULL;
     swm_generate_pass(kernel->pass, access, &variant.tiling, &header);
+    if (header.failed) {
+        swm_free(header.chars);
+        return swm_out_of_memory(error);
+    }
     const swm_status status =
-        header.failed ? swm_out_of_memory(error)
-                      : swm_module_load(gpu, "cuda/kernels/pass.cu", header.chars, &module, error);
+        swm_module_load(gpu, "cuda/kernels/pass.cu", header.chars, &module, error);
     swm_free(header.chars);
     SWM_TRY(status);
     SWM_TRY(find_functions(kernel, module, &variant, error));

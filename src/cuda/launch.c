@@ -17,6 +17,10 @@ static swm_status launch(const launcher *l, swm_function *function, int64_t bloc
     return blocks ? swm_gpu_launch(l->kernel->backend.gpu, &request, l->queue, l->error) : SWM_OK;
 }
 
+static int64_t block_count(const swm_pass_arguments *a) {
+    return (int64_t)a->channels.count * a->strips.count * a->segments.count;
+}
+
 static void point_at_source(const swm_pass *pass, const swm_job *job, swm_pass_arguments *a) {
     const swm_view *view = &job->source;
     const int64_t skipped = pass->first_sample * view->sample_stride;
@@ -68,8 +72,8 @@ static swm_status share_cells(const launcher *l, const swm_job *job,
                               const swm_scratch_layout *scratch, int index, swm_pass_arguments *a) {
     const swm_sinking sinking = swm_sinking_of(&l->kernel->pass->sinks[index]);
     swm_sink_arguments *sink = &a->sinks[index];
-    sink->part_count = (int64_t)(sinking == SWM_INTO_COLUMN_CELLS ? 1 : a->strips) *
-                       (sinking == SWM_INTO_ROW_CELLS ? 1 : a->segments);
+    sink->part_count = (int64_t)(sinking == SWM_INTO_COLUMN_CELLS ? 1 : a->strips.count) *
+                       (sinking == SWM_INTO_ROW_CELLS ? 1 : a->segments.count);
     if (sink->part_count == 1) return SWM_OK;
     if (sink->part_count * sink->cells > scratch->part_cells[index])
         return swm_fail(l->error, SWM_ERROR_DEVICE,
@@ -105,13 +109,13 @@ static swm_status total_chunks(const launcher *l, bool is_down, swm_pass_argumen
         a.row_origin = a.row_lag = 0;
     } else {
         a.column_origin = a.pyramid.anchor - a.column_lag;
-        a.column_tiles = swm_divide_up(length, tiling->tile_columns);
+        a.column_tiles = (u32)swm_divide_up(length, tiling->tile_columns);
     }
-    a.row_steps = a.column_steps = 1;
+    a.column_steps = 1;
     a.segment_rows = tiling->tile_rows;
-    a.segments = (u32)swm_divide_up(a.stop_row - a.first_row, a.segment_rows);
-    a.strips = (u32)a.column_tiles;
-    return launch(l, l->variant->total_chunks, (int64_t)a.channels * a.strips * a.segments, 0, &a);
+    a.segments = swm_divisor_of(swm_divide_up(a.stop_row - a.first_row, a.segment_rows));
+    a.strips = swm_divisor_of(a.column_tiles);
+    return launch(l, l->variant->total_chunks, block_count(&a), 0, &a);
 }
 
 static swm_status build_pyramid(const launcher *l, const swm_job *job, char *memory,
@@ -172,7 +176,7 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
     if (variant->tabulate) SWM_TRY(tabulate(&l, job, &scratch, &a));
     if (variant->total_chunks)
         SWM_TRY(build_pyramid(&l, job, (char *)job->scratch + scratch.pyramid_at, &a));
-    SWM_TRY(launch(&l, variant->run_pass, job->batches * a.channels * a.strips * a.segments,
+    SWM_TRY(launch(&l, variant->run_pass, job->batches * block_count(&a),
                    variant->tiling.shared_bytes, &a));
     for (int i = 0; i < pass->sink_count; i++)
         if (pass->sinks[i].kind == SWM_SINK_HISTOGRAM && job->targets[i].result)

@@ -146,7 +146,7 @@ void swm_schedule(const swm_pass *pass, const swm_tiling *tiling, const swm_job 
     const swm_slide *down = &pass->along_records, *across = &pass->along_samples;
     const int64_t planes = pass->channels * job->batches, tiles = column_tiles(pass, tiling);
     const int64_t most_blocks = most_parts(pass, job, scratch, SWM_INTO_ONE_CELL);
-    arguments->column_tiles = tiles;
+    arguments->column_tiles = (u32)tiles;
     arguments->column_origin = column_origin(across, tiling->width);
     arguments->column_lag = swm_is_window(across) ? across->terms - 1 - across->before : 0;
     arguments->row_origin = swm_is_window(down) ? 1 - swm_compiled_terms(down) : 0;
@@ -171,8 +171,8 @@ void swm_schedule(const swm_pass *pass, const swm_tiling *tiling, const swm_job 
         row_steps = steps_for(&c, capacity);
     }
     arguments->column_steps = (i32)column_steps;
-    arguments->strips = (u32)strips;
-    arguments->row_steps = (i32)row_steps;
+    arguments->strips = swm_divisor_of(strips);
+
     arguments->segment_rows = row_steps * tiling->tile_rows - halo;
-    arguments->segments = (u32)swm_divide_up(job->count, arguments->segment_rows);
+    arguments->segments = swm_divisor_of(swm_divide_up(job->count, arguments->segment_rows));
 }

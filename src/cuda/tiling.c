@@ -292,9 +292,11 @@ static swm_tiling first_fields(const request *r) {
 static swm_tiling attempt(const request *r) {
     swm_tiling tiling = first_fields(r);
     tiling.lanes = (int)swm_max(1, tiling.lanes);
-    tiling.terms_in_flight = within(runs_in_flight(r, tiling.width) / tiling.groups /
-                                        (swm_gathers(&r->pass->along_records) ? 2 : tiling.rows),
-                                    1, 8);
+    const int sharing = !swm_gathers(&r->pass->along_records) ? tiling.rows
+                        : tiling.rows > 1                     ? 2
+                                                              : 1;
+    tiling.terms_in_flight =
+        within(swm_power_below(runs_in_flight(r, tiling.width) / tiling.groups / sharing), 1, 8);
     swm_complete_tiling(r->pass, r->access, &tiling);
     return tiling;
 }

@@ -94,6 +94,10 @@ static inline int swm_widest_sink(const swm_pass *pass, swm_sinking sinking) {
     return (int)widest;
 }
 
+static inline swm_divisor swm_divisor_of(int64_t count) {
+    return (swm_divisor){(u64)INT64_MAX / (u64)count + 1, (u32)count};
+}
+
 /* The greatest power of two that is at most n, and the least that is at least n; 1 if n < 1. */
 static inline int64_t swm_power_below(int64_t n) {
     return n < 1 ? 1 : INT64_C(1) << (63 - __builtin_clzll((unsigned long long)n));

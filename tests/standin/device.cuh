@@ -96,3 +96,18 @@ DEVICE void finish_copies() { standin_finish_copies(); }
 #undef CALLER
 #undef HOOK
 #undef HOOKS
+
+template <int BYTES> DEVICE void load_global_if(bool wanted, const void *from, u32 *to) {
+    if (!wanted) return;
+    if constexpr (BYTES == 1) {
+        to[0] = *(const u8 *)from;
+    } else if constexpr (BYTES == 2) {
+        u16 half = 0;
+        load_global(from, half);
+        to[0] = half;
+    } else {
+        load_global(from, *(u32(*)[BYTES / 4])to);
+    }
+}
+
+DEVICE i32 opaque(i32 word) { return word; }

@@ -87,8 +87,14 @@ typedef struct swm_sink_arguments {
     swm_bins bins;
 } swm_sink_arguments;
 
+/* Dividing is slow, so the host gives 2^63 / count, rounded up. */
+typedef struct swm_divisor {
+    u64 inverse;
+    u32 count;
+} swm_divisor;
+
 typedef struct swm_pass_arguments {
-    const char *data; /* the first sample that is read, of record `first_record` */
+    const char *data;    /* the first sample that is read, of record `first_record` */
     i64 first_half_byte; /* packed values: where that sample lies from `data` */
     i64 record_stride, channel_stride, sample_stride, batch_stride;
     const char *lowest, *highest; /* the bytes that may be read, without `highest` */
@@ -96,13 +102,14 @@ typedef struct swm_pass_arguments {
     i64 samples, row_samples;
     i64 first_row, stop_row;
 
-    /* Blocks count channels fastest, then strips, segments and batches. A block works through
-     * row_steps x column_steps tiles. A window's results lag behind its inputs, and its tiles
-     * begin at an origin before or after the first result. */
-    u32 channels, strips, segments;
-    i32 row_steps, column_steps;
+    /* Blocks count channels fastest, then strips, segments and batches. A block works down its
+     * segment and across column_steps tiles. A window's results lag behind its inputs, and its
+     * tiles begin at an origin before or after the first result. */
+    swm_divisor channels, strips, segments;
+    i32 column_steps;
+    u32 column_tiles;
     i64 segment_rows, row_origin, row_lag;
-    i64 column_tiles, column_origin, column_lag;
+    i64 column_origin, column_lag;
 
     i64 short_group;
     const char *baselines;

@@ -6,9 +6,10 @@
 #include "cuda/kernels/values.cuh"
 
 template <class T> struct SumFold {
-    typedef Either<IS_INTEGER<T>, i64,
-                   Either<IS_SAME<T, f32>, f64,
-                          Either<IS_SAME<T, cf32>, cf64, Run<swm_total, sizeof(T) / 8 + (sizeof(T) < 8)>>>>
+    typedef Either<
+        IS_INTEGER<T>, i64,
+        Either<IS_SAME<T, f32>, f64,
+               Either<IS_SAME<T, cf32>, cf64, Run<swm_total, sizeof(T) / 8 + (sizeof(T) < 8)>>>>
         Cell;
     static constexpr bool COMPENSATES = !IS_INTEGER<T> && sizeof(Real<T>) == 8;
 
@@ -26,7 +27,8 @@ template <class T> struct SumFold {
     template <int N, class Value, class IsLive, class IndexOf>
     static DEVICE Cell take(Value value, IsLive is_live, IndexOf) {
         typedef Either<IS_INTEGER<T>, Either<sizeof(T) <= 2, i32, i64>, T> Sum;
-        return cell_of(tree<SWM_SUM, N>([&](int i) { return is_live(i) ? converted<Sum>(value(i)) : Sum{}; }));
+        return cell_of(
+            tree<SWM_SUM, N>([&](int i) { return is_live(i) ? converted<Sum>(value(i)) : Sum{}; }));
     }
 
     static DEVICE Cell merge(Cell a, const Cell &b) {
@@ -53,7 +55,8 @@ template <class T> struct SumFold {
 };
 
 template <class T> struct MeanFold : SumFold<T> {
-    template <class Output> static DEVICE Output finish(const typename SumFold<T>::Cell &cell, f64 terms) {
+    template <class Output>
+    static DEVICE Output finish(const typename SumFold<T>::Cell &cell, f64 terms) {
         typedef Either<IS_COMPLEX<T>, cf64, f64> Wide;
         return converted<Output>(divided(converted<Wide>(SumFold<T>::sum_of(cell)), terms));
     }
@@ -68,7 +71,8 @@ template <swm_reduction R, class T> struct ExtremeFold {
     static DEVICE Cell take(Value value, IsLive is_live, IndexOf) {
         // A GPU compares whole words; narrower values would be extended again at each step.
         typedef Either<sizeof(T) < 4, i32, T> Word;
-        return (T)tree<R, N>([&](int i) { return (Word)(is_live(i) ? value(i) : empty()); });
+        return (T)tree<R, N>(
+            [&](int i) { return is_live(i) ? converted<Word>(value(i)) : (Word)empty(); });
     }
 
     static DEVICE Cell merge(Cell a, Cell b) { return combined<R>(a, b); }
@@ -96,14 +100,16 @@ template <swm_reduction R, class T> struct IndexFold {
             // The value above its place makes one word, whose extreme gives both.
             const i32 none = neutral<R, i32>();
             const i32 key = tree<R, N>([&](int i) {
-                return is_live(i) ? value(i) * 256 + (IS_MAX<R> ? 255 - i : i) : none;
+                return is_live(i) ? converted<i32>(value(i)) * 256 + (IS_MAX<R> ? 255 - i : i)
+                                  : none;
             });
             static_assert(N <= 256, "a place must fit a byte");
             best = (T)(key >> 8);
             at = key == none ? -1 : IS_MAX<R> ? 255 - (key & 255) : key & 255;
         } else {
-            UNROLL for (int i = N - 1; i >= 0; i--)
-                if (is_live(i) && !beats(best, value(i))) best = value(i), at = i;
+            UNROLL for (int i = N - 1; i >= 0; i--) if (is_live(i) && !beats(best, value(i)))
+                best = value(i),
+                at = i;
         }
         return at < 0 ? empty() : Cell{best, index_of(at)};
     }
@@ -113,7 +119,9 @@ template <swm_reduction R, class T> struct IndexFold {
         return Cell{takes_b ? b.value : a.value, takes_b ? b.index : a.index};
     }
 
-    template <class Output> static DEVICE Output finish(const Cell &cell, f64) { return cell.index; }
+    template <class Output> static DEVICE Output finish(const Cell &cell, f64) {
+        return cell.index;
+    }
 };
 
 template <class T> struct SpreadFold {
@@ -139,8 +147,8 @@ template <class T> struct SpreadFold {
     template <int N, class Value, class IsLive, class IndexOf>
     static DEVICE Cell take(Value value, IsLive is_live, IndexOf) {
         Cell cell = {};
-        UNROLL for (int i = 0; i < N; i++)
-            if (is_live(i)) cell.pivot = high_of(value(i)), cell.count += 1;
+        UNROLL for (int i = 0; i < N; i++) if (is_live(i)) cell.pivot = high_of(value(i)),
+                                                           cell.count += 1;
         const auto distance = [&](int i) {
             const cf64 high = high_of(value(i));
             const f64 re = high.re - cell.pivot.re;
@@ -164,14 +172,16 @@ template <class T> struct SpreadFold {
 };
 
 template <swm_reduction R, class T>
-using Fold = Either<R == SWM_SUM, SumFold<T>,
-                    Either<R == SWM_MEAN, MeanFold<T>,
-                           Either<R == SWM_STD, SpreadFold<T>,
-                                  Either<R == SWM_MIN || R == SWM_MAX, ExtremeFold<R, T>, IndexFold<R, T>>>>>;
+using Fold = Either<
+    R == SWM_SUM, SumFold<T>,
+    Either<R == SWM_MEAN, MeanFold<T>,
+           Either<R == SWM_STD, SpreadFold<T>,
+                  Either<R == SWM_MIN || R == SWM_MAX, ExtremeFold<R, T>, IndexFold<R, T>>>>>;
 
 // Merges the cells of lanes whose numbers differ only in the bits from LOW up to HIGH.
-template <class F, int LOW, int HIGH> DEVICE typename F::Cell merged_in_warp(typename F::Cell cell) {
-    UNROLL for (int mask = LOW; mask < LEAST<HIGH, SWM_WARP>; mask *= 2)
-        cell = F::merge(cell, exchanged(cell, mask));
+template <class F, int LOW, int HIGH>
+DEVICE typename F::Cell merged_in_warp(typename F::Cell cell) {
+    UNROLL for (int mask = LOW; mask < LEAST<HIGH, SWM_WARP>; mask *= 2) cell =
+        F::merge(cell, exchanged(cell, mask));
     return cell;
 }

@@ -7,17 +7,18 @@
 typedef Run<Part, IS_COMPLEX<Decoded> ? 2 : 1> Stored;
 constexpr int STORED_BYTES = sizeof(Stored);
 
-DEVICE Part in_host_order(Part part) {
-    if constexpr (!SWAPS_BYTES || sizeof(Part) == 1) {
+template <class T> DEVICE T in_host_order(T part) {
+    if constexpr (!SWAPS_BYTES || sizeof(T) == 1) {
         return part;
-    } else if constexpr (sizeof(Part) == 2) {
-        return (Part)pick_bytes((u32)part, 0, 0x01);
+    } else if constexpr (sizeof(T) == 2) {
+        return (T)pick_bytes((u32)part, 0, 0x01);
     } else {
-        constexpr int WORDS = sizeof(Part) / 4;
+        constexpr int WORDS = sizeof(T) / 4;
         const auto words = same_bytes<Run<u32, WORDS>>(part);
         Run<u32, WORDS> swapped;
-        UNROLL for (int i = 0; i < WORDS; i++) swapped[WORDS - 1 - i] = pick_bytes(words[i], 0, 0x0123);
-        return same_bytes<Part>(swapped);
+        UNROLL for (int i = 0; i < WORDS; i++) swapped[WORDS - 1 - i] =
+            pick_bytes(words[i], 0, 0x0123);
+        return same_bytes<T>(swapped);
     }
 }
 
@@ -32,21 +33,27 @@ template <class T = Decoded> DEVICE T decoded(const Stored &stored) {
 
 constexpr int VALUE_UNIT = LEAST<SOURCE_ALIGNMENT, STORED_BYTES>;
 
-DEVICE Stored load_packed(const char *record, i64 half_byte) {
-    const u32 pair = load<u16, 1>(record + (half_byte >> 1));
-    return Stored{{(Part)((i32)(pair << (half_byte & 1 ? 16 : 20)) >> 20)}};
-}
+// One value. A packed one lies in the low or the high 12 bits of two bytes.
+struct NarrowLoad {
+    Pending<Stored, VALUE_UNIT> pending;
+    bool is_high = false;
+
+    DEVICE Stored finish() const {
+        if constexpr (!IS_PACKED) return pending.value();
+        return Stored{{(Part)((i32)((u32)pending.value()[0] << (is_high ? 16 : 20)) >> 20)}};
+    }
+};
 
 // N neighbouring values, fetched by wide loads. If they are not aligned, it takes the aligned
 // units round them and shifts, which is far quicker than narrow loads.
 template <int N> struct WideLoad {
     static constexpr int BYTES = N * STORED_BYTES;
     static constexpr bool SHIFTS = SOURCE_ALIGNMENT < LEAST<BYTES, 8>;
-    static constexpr int UNIT = LEAST<BYTES, SHIFTS ? 16 : SOURCE_ALIGNMENT>;
+    static constexpr int UNIT = LEAST < BYTES, SHIFTS ? 16 : SOURCE_ALIGNMENT > ;
     static constexpr int WORDS = (BYTES + (SHIFTS ? UNIT : 0) + 3) / 4;
     typedef Run<u32, WORDS> Words;
 
-    Words words = {};
+    Pending<Words, UNIT> pending;
     u32 shift = 0;
 
     static DEVICE u32 shift_of(const char *at) { return SHIFTS ? (u32)(u64)at % UNIT : 0; }
@@ -58,18 +65,18 @@ template <int N> struct WideLoad {
 
     DEVICE void start(const char *at, bool wanted) {
         shift = shift_of(at);
-        if (wanted) words = load<Words, UNIT>(at - shift);
+        pending.start(at - shift, wanted);
     }
 
     DEVICE Run<Stored, N> finish() const {
-        Words moved = words;
+        Words moved = pending.value();
         if constexpr (SHIFTS) {
             UNROLL for (int by = UNIT / 8; by >= 1; by /= 2)
-                UNROLL for (int i = 0; i + by < WORDS; i++)
-                    moved[i] = shift & (4 * by) ? moved[i + by] : moved[i];
+                UNROLL for (int i = 0; i + by < WORDS; i++) moved[i] =
+                    shift & (4 * by) ? moved[i + by] : moved[i];
             if constexpr (SOURCE_ALIGNMENT < 4)
-                UNROLL for (int i = 0; i < BYTES / 4; i++)
-                    moved[i] = funnel_right(moved[i], moved[i + 1], 8 * shift);
+                UNROLL for (int i = 0; i < BYTES / 4; i++) moved[i] =
+                    funnel_right(moved[i], moved[i + 1], 8 * shift);
         }
         return same_bytes<Run<Stored, N>>(moved);
     }
@@ -93,7 +100,7 @@ OUTLINED Run<u32, N * STORED_BYTES / 4> load_at_edge(const char *line, i64 first
     i64 indices[N];
     UNROLL for (int i = 0; i < N; i++) indices[i] = edge_index<EDGE>(first + i, length);
     Run<Stored, N> run;
-    UNROLL for (int i = 0; i < N; i++)
-        run[i] = load<Stored, VALUE_UNIT>(line + indices[i] * STORED_BYTES);
+    UNROLL for (int i = 0; i < N; i++) run[i] =
+        load<Stored, VALUE_UNIT>(line + indices[i] * STORED_BYTES);
     return same_bytes<Run<u32, N * STORED_BYTES / 4>>(run);
 }

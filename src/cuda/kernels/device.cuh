@@ -11,7 +11,8 @@
 #define ROLLED _Pragma("unroll 1")
 #define UNROLL_BY_4 _Pragma("unroll 4")
 
-// Begins a kernel's definition. `RESIDENT` blocks should fit a multiprocessor, which caps registers.
+// Begins a kernel's definition. `RESIDENT` blocks should fit a multiprocessor, which caps
+// registers.
 #define KERNEL(NAME, THREADS, RESIDENT, ARGUMENTS)                                                 \
     extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)                                \
         NAME(const __grid_constant__ ARGUMENTS arguments)
@@ -74,13 +75,39 @@ DEVICE void load_global(const void *from, u32 (&to)[4]) {
     to[0] = words.x, to[1] = words.y, to[2] = words.z, to[3] = words.w;
 }
 
+// Loads an aligned unit of BYTES if it is wanted; else the words stay as they are. Less than a word
+// is extended to one. Written as a branch, each load would be waited for before the next one
+// starts.
+#define LOAD_IF(TYPE, TARGET, FROM, WANTED, ...)                                                   \
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %" #WANTED ", 0; @p ld.global.nc." TYPE           \
+                 " " TARGET ", [%" #FROM "]; }"                                                    \
+                 : __VA_ARGS__                                                                     \
+                 : "l"(from), "r"((u32)wanted))
+
+template <int BYTES> DEVICE void load_global_if(bool wanted, const void *from, u32 *to) {
+    if constexpr (BYTES == 1) LOAD_IF("u8", "%0", 1, 2, "+r"(to[0]));
+    if constexpr (BYTES == 2) LOAD_IF("u16", "%0", 1, 2, "+r"(to[0]));
+    if constexpr (BYTES == 4) LOAD_IF("u32", "%0", 1, 2, "+r"(to[0]));
+    if constexpr (BYTES == 8) LOAD_IF("v2.u32", "{%0, %1}", 2, 3, "+r"(to[0]), "+r"(to[1]));
+    if constexpr (BYTES == 16)
+        LOAD_IF("v4.u32", "{%0, %1, %2, %3}", 4, 5, "+r"(to[0]), "+r"(to[1]), "+r"(to[2]),
+                "+r"(to[3]));
+}
+
+// Hides where a word came from. The compiler would else narrow its arithmetic to 16 bits, which
+// the hardware lacks and has to imitate.
+DEVICE i32 opaque(i32 word) {
+    asm("" : "+r"(word));
+    return word;
+}
+
 // Starts a copy of 16 aligned bytes, which is complete after finish_copies and a barrier.
 DEVICE void start_copy(void *shared, const void *global) {
 #if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
-                     (u32)__cvta_generic_to_shared(shared)),
-                 "l"(global)
-                 : "memory");
+    asm volatile(
+        "cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((u32)__cvta_generic_to_shared(shared)),
+        "l"(global)
+        : "memory");
 #else
     *(uint4 *)shared = __ldg((const uint4 *)global);
 #endif

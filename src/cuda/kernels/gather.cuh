@@ -26,8 +26,9 @@ DEVICE void add_group_terms(const Source &source, Tile<typename S::Work> &sum) {
     constexpr int N = LEAST<TERMS_IN_FLIGHT, S::TERMS - FIRST>;
     const Place &place = source.place;
     const auto x = source.read<ROWS * N>([&](int i) {
-        const i64 first = place.row * S::TERMS + (row_position(i / N) * S::TERMS + FIRST);
-        return source.inner_line(first + i % N, place.has_row(i / N));
+        return source.inner_line((place.row + row_position(0)) * S::TERMS,
+                                 row_offset(i / N) * S::TERMS + FIRST + i % N,
+                                 place.has_row(i / N));
     });
     EACH_ROW(r) EACH_GROUP(g) {
         const auto part = tree<S::REDUCTION, N>(
@@ -44,8 +45,9 @@ template <class S> DEVICE Tile<typename S::Output> grouped(Source &source) {
     source.stage(few ? place.arguments.first_record : place.row * S::TERMS, TILE_ROWS * S::TERMS);
     if (!few) add_group_terms<S>(source, sum);
     ROLLED for (int k = 0; k < few; k++) {
-        const auto x = source.read<1>(
-            [&](int) { return source.inner_line(place.arguments.first_record + k, place.has_row(0)); });
+        const auto x = source.read<1>([&](int) {
+            return source.inner_line(place.arguments.first_record + k, 0, place.has_row(0));
+        });
         EACH_GROUP(g) {
             const auto term = converted<typename S::Work>(x[0][g]);
             sum[0][g] = k == 0 ? term : combined<S::REDUCTION>(sum[0][g], term);
@@ -89,8 +91,9 @@ template <class S> struct Gathered {
 // The terms of one result, which is the job's `nth` along the axis.
 template <class S> struct Terms {
     typedef Real<typename S::Work> Weight;
+    typedef Either<S::HAS_MANY_TERMS, i64, int> Count;
     i64 first;
-    Either<S::HAS_MANY_TERMS, i64, int> count;
+    Count count;
     const Weight *weights;
 
     DEVICE Terms() {}
@@ -98,19 +101,22 @@ template <class S> struct Terms {
         swm_taps taps = {result * slide.step - slide.before, slide.terms};
         weights = (const Weight *)slide.weights;
         if constexpr (S::WALK == SWM_WALK_RESIZE) {
-            if (is_wanted) taps = load<swm_taps>(slide.taps + nth);
+            taps = load_or(slide.taps + nth, is_wanted, taps);
             weights += nth * slide.terms;
         }
         first = taps.first;
         count = is_wanted ? taps.count : 0;
     }
 
-    DEVICE Weight weight(i64 k) const { return S::IS_WEIGHTED ? load<Weight>(weights + k) : Weight{}; }
+    DEVICE bool has(Count k) const { return k >= 0 && k < count; }
+    DEVICE Weight weight(Count k) const {
+        return S::IS_WEIGHTED ? load_or(weights + k, has(k), Weight{}) : Weight{};
+    }
 };
 
 // A thread's rows overlap, so it reads each record once and offers it to all of them.
 template <class S> DEVICE Tile<typename S::Output> gathered_along_records(const Source &source) {
-    typedef Either<S::HAS_MANY_TERMS, i64, int> Count;
+    typedef typename Terms<S>::Count Count;
     const Place &place = source.place;
     Terms<S> terms[ROWS];
     Count starts[ROWS], count = 0;
@@ -124,15 +130,16 @@ template <class S> DEVICE Tile<typename S::Output> gathered_along_records(const 
     Gathered<S> sums[ROWS][GROUPS][WIDTH];
     ROLLED for (Count done = 0; done < count; done += TERMS_IN_FLIGHT) {
         const auto x = source.read<TERMS_IN_FLIGHT>(
-            [&](int i) { return source.line(terms[0].first + done + i, done + i < count); });
+            [&](int i) { return source.line(terms[0].first + done, i, done + i < count); });
         EACH_ROW(r) {
             const Count first = done - starts[r];
             if (first + TERMS_IN_FLIGHT <= 0 || first >= terms[r].count) continue;
-            UNROLL for (int i = 0; i < TERMS_IN_FLIGHT; i++) {
-                if (first + i < 0 || first + i >= terms[r].count) continue;
-                const auto weight = terms[r].weight(first + i);
-                EACH_GROUP(g) EACH_VALUE(v) sums[r][g][v].add(x[i][g][v], weight);
-            }
+            typename Terms<S>::Weight weights[TERMS_IN_FLIGHT];
+            UNROLL for (int i = 0; i < TERMS_IN_FLIGHT; i++) weights[i] =
+                terms[r].weight(first + i);
+            UNROLL for (int i = 0; i < TERMS_IN_FLIGHT; i++) if (terms[r].has(first + i))
+                EACH_GROUP(g) EACH_VALUE(v) sums[r][g][v]
+                    .add(x[i][g][v], weights[i]);
         }
         if (done % Gathered<S>::SPILL_EVERY == 0)
             EACH_ROW(r) EACH_GROUP(g) EACH_VALUE(v) sums[r][g][v].spill();
@@ -144,37 +151,48 @@ template <class S> DEVICE Tile<typename S::Output> gathered_along_records(const 
 
 // LANES threads share a result's terms, so that a warp reads neighbours at any step.
 template <class S> DEVICE Tile<typename S::Output> gathered_along_samples(const Source &source) {
-    typedef Either<S::HAS_MANY_TERMS, i64, int> Count;
+    typedef typename Terms<S>::Count Count;
     const Place &place = source.place;
     const i64 column = place.column + column_position(0, 0);
     const Terms<S> terms(place.arguments.along_samples, column, column,
                          place.columns.has(column_position(0, 0)));
     Line lines[ROWS];
-    EACH_ROW(r) lines[r] = source.inner_line(place.row + row_position(r), place.has_row(r));
+    EACH_ROW(r) lines[r] = source.row_line(r);
     Gathered<S> sums[ROWS];
-    UNROLL_BY_4 for (Count k = thread_across() % LANES; k < terms.count; k += LANES) {
-        const i64 index = terms.first + k;
-        const i64 at = SAMPLE_EDGE == SWM_EDGE_VALID ? index : source.safe_sample(index);
-        const bool is_blank = SAMPLE_EDGE == SWM_EDGE_ZERO && at != index;
-        const auto weight = terms.weight(k);
-        EACH_ROW(r) {
-            const Headed x = source.value(lines[r], at);
-            sums[r].add(is_blank ? Headed{} : x, weight);
+    ROLLED for (Count done = 0; done < terms.count; done += TERMS_IN_FLIGHT * LANES) {
+        const auto term = [&](int i) { return done + thread_across() % LANES + i * LANES; };
+        i64 at[TERMS_IN_FLIGHT];
+        NarrowLoad loads[TERMS_IN_FLIGHT][ROWS];
+        typename Terms<S>::Weight weights[TERMS_IN_FLIGHT];
+        UNROLL for (int i = 0; i < TERMS_IN_FLIGHT; i++) {
+            const i64 index = terms.first + term(0) + i * LANES;
+            at[i] = SAMPLE_EDGE == SWM_EDGE_VALID ? index : source.safe_sample(index);
+            EACH_ROW(r) loads[i][r] = source.request_value(lines[r], at[i], term(i) < terms.count);
+            weights[i] = terms.weight(term(i));
         }
-        if (k / LANES % Gathered<S>::SPILL_EVERY == 0) EACH_ROW(r) sums[r].spill();
+        UNROLL for (int i = 0; i < TERMS_IN_FLIGHT; i++) {
+            if (term(i) >= terms.count) continue;
+            const bool is_blank = SAMPLE_EDGE == SWM_EDGE_ZERO && at[i] != terms.first + term(i);
+            EACH_ROW(r)
+            sums[r].add(is_blank ? Headed{}
+                                 : source.through_head(loads[i][r].finish(), lines[r], at[i]),
+                        weights[i]);
+        }
+        if (done / LANES % Gathered<S>::SPILL_EVERY == 0) EACH_ROW(r) sums[r].spill();
     }
     Tile<typename S::Work> totals;
     EACH_ROW(r) {
         auto total = sums[r].total();
-        UNROLL for (int mask = 1; mask < LANES; mask *= 2)
-            total = combined<S::REDUCTION>(total, exchanged(total, mask));
+        UNROLL for (int mask = 1; mask < LANES; mask *= 2) total =
+            combined<S::REDUCTION>(total, exchanged(total, mask));
         totals[r][0][0] = total;
     }
     return slide_results<S>(totals, place.arguments.along_samples.terms);
 }
 
 // Tabulates a resize's taps and weights for `count` results from `first`, a warp for each.
-template <class S> DEVICE void tabulate_resize(const swm_slide_arguments &slide, i64 first, i64 count) {
+template <class S>
+DEVICE void tabulate_resize(const swm_slide_arguments &slide, i64 first, i64 count) {
     const i64 nth = ((i64)blockIdx.x * SWM_THREADS + threadIdx.x) / SWM_WARP;
     const int lane = (int)(threadIdx.x % SWM_WARP);
     if (nth >= count) return;
@@ -191,6 +209,7 @@ template <class S> DEVICE void tabulate_resize(const swm_slide_arguments &slide,
             sum = SumFold<f64>::merge(sum, SumFold<f64>::cell_of(weight));
         }
         const f64 total = SumFold<f64>::sum_of(merged_in_warp<SumFold<f64>, 1, SWM_WARP>(sum));
-        ROLLED for (i64 k = lane; k < taps.count; k += SWM_WARP) weights[k] = (Weight)(weights[k] / total);
+        ROLLED for (i64 k = lane; k < taps.count; k += SWM_WARP) weights[k] =
+            (Weight)(weights[k] / total);
     }
 }

@@ -3,7 +3,8 @@
 #include "cuda/kernels/variety.cuh"
 #include "cuda/kernels/windows.cuh"
 
-template <class S = AlongRecords> DEVICE Tile<typename S::Output> along_records(Source &source, int step) {
+template <class S = AlongRecords>
+DEVICE Tile<typename S::Output> along_records(Source &source, int step) {
     if constexpr (S::WALK == SWM_WALK_NONE)
         return source.read_rows();
     else if constexpr (S::WALK == SWM_WALK_GROUP)
@@ -16,7 +17,8 @@ template <class S = AlongRecords> DEVICE Tile<typename S::Output> along_records(
         return gathered_along_records<S>(source);
 }
 
-template <class S = AlongSamples, class V = Variety> DEVICE auto slid(const Place &place, int step) {
+template <class S = AlongSamples, class V = Variety>
+DEVICE auto slid(const Place &place, int step) {
     Source source(place);
     if constexpr (V::SIZE > 0) {
         return Neighbourhood<V>{source}.counts();
@@ -26,8 +28,11 @@ template <class S = AlongSamples, class V = Variety> DEVICE auto slid(const Plac
         return LongWindowAlongSamples<S>{place}.results(source);
     } else {
         const auto x = chained<typename S::Input>(
-            place, along_records(source, step), [](auto x, const Operands &k) { return middle(x, k); },
-            [&](int position) { return MIDDLE_TAKES_SAMPLE ? source.safe_sample(source.sample + position) : 0; });
+            place, along_records(source, step),
+            [](auto x, const Operands &k) { return middle(x, k); },
+            [&](int position) {
+                return MIDDLE_TAKES_SAMPLE ? source.safe_sample(source.sample + position) : 0;
+            });
         if constexpr (S::WALK == SWM_WALK_WINDOW)
             return window_along_samples<S>(source, x);
         else
@@ -49,9 +54,10 @@ KERNEL(run_pass, SWM_THREADS, RESIDENT, swm_pass_arguments) {
     SINKS(BEGIN)
     if (!STEPS_ACROSS) place.move_across_to(0);
     ROLLED for (int down = 0; (STEPS_DOWN || down == 0) && place.move_down_to(down); down++) {
-        ROLLED for (int across = 0; STEPS_ACROSS ? place.move_across_to(across) : across == 0; across++) {
-            const Tile<Row> rows = chained_results<Row>(place, slid(place, down),
-                                                        [](auto x, const Operands &k) { return tail(x, k); });
+        ROLLED for (int across = 0; STEPS_ACROSS ? place.move_across_to(across) : across == 0;
+                    across++) {
+            const Tile<Row> rows = chained_results<Row>(
+                place, slid(place, down), [](auto x, const Operands &k) { return tail(x, k); });
             SINKS(TAKE)
         }
         SINKS(END_ROWS)
@@ -84,7 +90,9 @@ KERNEL(tabulate, SWM_THREADS, 1, swm_pass_arguments) {
 #if HAS_LONG_WINDOW
 constexpr bool IS_ALONG_RECORDS = AlongRecords::WALK == SWM_WALK_LONG_WINDOW;
 typedef Either<IS_ALONG_RECORDS, AlongRecords, AlongSamples> LongSlide;
-typedef Either<IS_ALONG_RECORDS, LongWindowAlongRecords<LongSlide>, LongWindowAlongSamples<LongSlide>> LongWindow;
+typedef Either<IS_ALONG_RECORDS, LongWindowAlongRecords<LongSlide>,
+               LongWindowAlongSamples<LongSlide>>
+    LongWindow;
 
 // A tile for each block.
 KERNEL(total_chunks, SWM_THREADS, 2, swm_pass_arguments) {

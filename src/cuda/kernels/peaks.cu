@@ -49,16 +49,17 @@ KERNEL(mark_peaks, SWM_THREADS, 4, swm_peak_arguments) {
     const i64 word = (i64)blockIdx.x * SWM_THREADS + threadIdx.x, first = (word - lane) * 32 + lane;
     const Value *const values = (const Value *)arguments.values;
     const int left = (int)clamped(arguments.count - first, 0, 32 * SWM_WARP);
-    Value x[SWM_WARP] = {};
-    UNROLL for (int i = 0; i < SWM_WARP; i++) if (32 * i < left) x[i] = load<Value>(values + first + 32 * i);
+    Pending<Value> x[SWM_WARP];
+    UNROLL for (int i = 0; i < SWM_WARP; i++) x[i].start(values + first + 32 * i, 32 * i < left);
     u32 reached = 0, starts = 0;
     UNROLL for (int i = 0; i < SWM_WARP; i++) {
-        const u32 votes = ballot(32 * i < left && (f64)x[i] >= arguments.level);
+        const u32 votes = ballot(32 * i < left && (f64)x[i].value() >= arguments.level);
         if (lane == i) reached = votes;
     }
     ROLLED for (; reached; reached &= reached - 1) {
         const i64 index = word * 32 + lowest_bit(reached);
-        if (starts_peak(values + index, index, arguments.samples, arguments.level, arguments.release))
+        if (starts_peak(values + index, index, arguments.samples, arguments.level,
+                        arguments.release))
             starts |= 1U << lowest_bit(reached);
     }
     arguments.starts[word] = starts;
@@ -108,7 +109,9 @@ KERNEL(write_peaks, SWM_THREADS, 4, swm_peak_arguments) {
     if (most(first, arguments.first_peak) >= least(stop, arguments.stop_peak)) return;
     const i64 word = (i64)blockIdx.x * SWM_THREADS + threadIdx.x;
     u32 starts = arguments.starts[word];
-    ROLLED for (i64 peak = first + scanned(count_bits(starts)).before; starts; starts &= starts - 1, peak++)
-        if (peak >= arguments.first_peak && peak < arguments.stop_peak)
-            write_peak(arguments, word * 32 + lowest_bit(starts), arguments.table + 8 * (peak - arguments.first_peak));
+    ROLLED for (i64 peak = first + scanned(count_bits(starts)).before; starts;
+                starts &= starts - 1,
+                peak++) if (peak >= arguments.first_peak && peak < arguments.stop_peak)
+        write_peak(arguments, word * 32 + lowest_bit(starts),
+                   arguments.table + 8 * (peak - arguments.first_peak));
 }

@@ -18,16 +18,20 @@ template <class S> struct StoreSink : IdleSink {
     DEVICE void take(const Place &place, const Tile<T> &x) {
         const swm_pass_arguments &arguments = place.arguments;
         const i64 pitch = place.channels() * arguments.row_samples;
-        T *const corner = (T *)arguments.sinks[S::INDEX].result + (place.row - arguments.first_row) * pitch +
+        T *const corner = (T *)arguments.sinks[S::INDEX].result +
+                          (place.row - arguments.first_row) * pitch +
                           place.channel * arguments.row_samples + place.column;
         if constexpr (STORING == SWM_STORE_RUNS) {
             constexpr int UNIT = LEAST<WIDEST_UNIT<sizeof(T) * WIDTH>, S::ALIGNMENT>;
-            EACH_ROW(r) EACH_GROUP(g) if (place.has_row(r) && place.has_column(g, 0))
+            EACH_ROW(r)
+            EACH_GROUP(g) if (place.has_row(r) && place.has_column(g, 0))
                 put<UNIT>(corner + row_position(r) * pitch + column_position(g, 0), x[r][g]);
         } else {
             T *const area = exchange_area<T, TILE_ROWS * STORE_PITCH>();
             sync_block();
-            EACH_ROW(r) EACH_GROUP(g) put(area + row_position(r) * STORE_PITCH + column_position(g, 0), x[r][g]);
+            EACH_ROW(r)
+            EACH_GROUP(g)
+                put(area + row_position(r) * STORE_PITCH + column_position(g, 0), x[r][g]);
             sync_block();
             UNROLL for (int i = 0; i < ROWS * GROUPS * WIDTH; i++) {
                 const Spot spot = nth_spot(i);
@@ -46,7 +50,8 @@ template <class S> struct StoreSink : IdleSink {
     static DEVICE Spot nth_spot(int i) {
         const u32 first = i * SWM_THREADS, thread = threadIdx.x % SWM_THREADS;
         if constexpr (TILE_COLUMNS % SWM_THREADS == 0 || SWM_THREADS % TILE_COLUMNS == 0)
-            return Spot{(int)(first / TILE_COLUMNS + thread / TILE_COLUMNS), (int)(first % TILE_COLUMNS + thread % TILE_COLUMNS)};
+            return Spot{(int)(first / TILE_COLUMNS + thread / TILE_COLUMNS),
+                        (int)(first % TILE_COLUMNS + thread % TILE_COLUMNS)};
         return Spot{(int)((first + thread) / TILE_COLUMNS), (int)((first + thread) % TILE_COLUMNS)};
     }
 };
@@ -59,7 +64,8 @@ template <class S> struct FoldSink : IdleSink {
 
     // Skips the checks in a tile that is full, as most are.
     template <int N, class Value, class IsLive, class IndexOf>
-    static DEVICE void add(Cell &cell, bool is_full, Value value, IsLive is_live, IndexOf index_of) {
+    static DEVICE void add(Cell &cell, bool is_full, Value value, IsLive is_live,
+                           IndexOf index_of) {
         const auto always = [](int) { return true; };
         cell = F::merge(cell, is_full ? F::template take<N>(value, always, index_of)
                                       : F::template take<N>(value, is_live, index_of));
@@ -70,7 +76,8 @@ template <class S> struct FoldSink : IdleSink {
         typedef typename S::Output Output;
         if (!sink.opens) cell = F::merge(((const Cell *)sink.state)[index], cell);
         if (sink.state && sink.part_count > 0) ((Cell *)sink.state)[index] = cell;
-        if (sink.result) ((Output *)sink.result)[index] = F::template finish<Output>(cell, sink.terms);
+        if (sink.result)
+            ((Output *)sink.result)[index] = F::template finish<Output>(cell, sink.terms);
     }
 
     static DEVICE void deliver(const Place &place, i64 index, i64 part, const Cell &cell) {
@@ -87,8 +94,9 @@ template <class S> struct FoldSink : IdleSink {
         const i64 index = (i64)block * lanes + thread % lanes;
         Cell cell = F::empty();
         if (index < sink.cells)
-            UNROLL_BY_4 for (i64 part = thread / lanes; part < sink.part_count; part += SWM_THREADS / lanes)
-                cell = F::merge(cell, ((const Cell *)sink.parts)[part * sink.cells + index]);
+            UNROLL_BY_4 for (i64 part = thread / lanes; part < sink.part_count;
+                             part += SWM_THREADS / lanes) cell =
+                F::merge(cell, ((const Cell *)sink.parts)[part * sink.cells + index]);
         Cell *const area = (Cell *)shared_memory();
         ROLLED for (u32 half = SWM_THREADS / 2; half >= lanes; half /= 2) {
             if (thread >= half && thread < 2 * half) area[thread] = cell;
@@ -109,7 +117,8 @@ template <class S> struct RowSink : FoldSink<S> {
 
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
         const auto add_rows = [&](bool is_full) {
-            EACH_ROW(r) Base::template add<GROUPS * WIDTH>(
+            EACH_ROW(r)
+            Base::template add<GROUPS * WIDTH>(
                 cells[r], is_full, [&](int i) { return x[r][i / WIDTH][i % WIDTH]; },
                 [&](int i) { return place.has_column(i / WIDTH, i % WIDTH); },
                 [&](u32 i) { return place.column + column_position(i / WIDTH, i % WIDTH); });
@@ -119,7 +128,8 @@ template <class S> struct RowSink : FoldSink<S> {
 
     DEVICE void deliver_row(const Place &place, int position, const typename F::Cell &cell) {
         const i64 row = place.row + position - place.arguments.first_row;
-        if (place.rows.has(position)) Base::deliver(place, row * place.channels() + place.channel, place.strip, cell);
+        if (place.rows.has(position))
+            Base::deliver(place, row * place.channels() + place.channel, place.strip, cell);
     }
 
     DEVICE void end_rows(const Place &place) {
@@ -130,12 +140,14 @@ template <class S> struct RowSink : FoldSink<S> {
             constexpr int WARPS = ACROSS / SWM_WARP;
             auto *const area = exchange_area<typename F::Cell, TILE_ROWS * WARPS>();
             sync_block();
-            EACH_ROW(r) if (threadIdx.x % SWM_WARP == 0)
+            EACH_ROW(r)
+            if (threadIdx.x % SWM_WARP == 0)
                 area[row_position(r) * WARPS + thread_across() / SWM_WARP] = cells[r];
             sync_block();
             if (threadIdx.x < TILE_ROWS) {
                 auto cell = area[threadIdx.x * WARPS];
-                UNROLL for (int warp = 1; warp < WARPS; warp++) cell = F::merge(cell, area[threadIdx.x * WARPS + warp]);
+                UNROLL for (int warp = 1; warp < WARPS; warp++) cell =
+                    F::merge(cell, area[threadIdx.x * WARPS + warp]);
                 deliver_row(place, (int)threadIdx.x, cell);
             }
         }
@@ -153,8 +165,10 @@ template <class S> struct ColumnSink : FoldSink<S> {
 
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
         const auto add_columns = [&](bool is_full) {
-            EACH_GROUP(g) EACH_VALUE(v) Base::template add<ROWS>(
-                cells[g][v], is_full, [&](int r) { return x[r][g][v]; }, [&](int r) { return place.has_row(r); },
+            EACH_GROUP(g)
+            EACH_VALUE(v) Base::template add<ROWS>(
+                cells[g][v], is_full, [&](int r) { return x[r][g][v]; },
+                [&](int r) { return place.has_row(r); },
                 [&](int r) { return place.row + row_position(r); });
         };
         place.has_all_rows() ? add_columns(true) : add_columns(false);
@@ -171,12 +185,15 @@ template <class S> struct ColumnSink : FoldSink<S> {
                 area[(thread_down() / SHARING * WIDTH + v) * PITCH + run_position(g)] = cell;
         }
         sync_block();
-        UNROLL_BY_4 for (u32 position = threadIdx.x; position < TILE_COLUMNS; position += SWM_THREADS) {
+        UNROLL_BY_4 for (u32 position = threadIdx.x; position < TILE_COLUMNS;
+                         position += SWM_THREADS) {
             if (!place.columns.has((int)position)) continue;
             const auto *layer = area + position % WIDTH * PITCH + position * LANES / WIDTH;
             auto cell = *layer;
             UNROLL for (int i = 1; i < LAYERS; i++) cell = F::merge(cell, layer[i * WIDTH * PITCH]);
-            Base::deliver(place, place.plane() * place.arguments.row_samples + place.column + position, place.segment, cell);
+            Base::deliver(place,
+                          place.plane() * place.arguments.row_samples + place.column + position,
+                          place.segment, cell);
         }
     }
 };
@@ -194,10 +211,12 @@ template <class S> struct WholeSink : FoldSink<S> {
         Base::template add<ROWS * IN_ROW>(
             cell, place.has_all_rows() && place.has_all_columns(),
             [&](int i) { return x[i / IN_ROW][i % IN_ROW / WIDTH][i % WIDTH]; },
-            [&](int i) { return place.has_row(i / IN_ROW) && place.has_column(i % IN_ROW / WIDTH, i % WIDTH); },
+            [&](int i) {
+                return place.has_row(i / IN_ROW) && place.has_column(i % IN_ROW / WIDTH, i % WIDTH);
+            },
             [&](u32 i) {
-                return (place.row + row_position(i / IN_ROW)) * place.arguments.row_samples + place.column +
-                       column_position(i % IN_ROW / WIDTH, i % WIDTH);
+                return (place.row + row_position(i / IN_ROW)) * place.arguments.row_samples +
+                       place.column + column_position(i % IN_ROW / WIDTH, i % WIDTH);
             });
     }
 
@@ -210,7 +229,8 @@ template <class S> struct WholeSink : FoldSink<S> {
         sync_block();
         if (threadIdx.x != 0) return;
         UNROLL for (int warp = 1; warp < WARPS; warp++) cell = F::merge(cell, area[warp]);
-        Base::deliver(place, place.channel, (i64)place.segment * place.arguments.strips + place.strip, cell);
+        Base::deliver(place, place.channel,
+                      (i64)place.segment * place.arguments.strips.count + place.strip, cell);
     }
 };
 
@@ -219,14 +239,17 @@ template <class S> struct HistogramSink : IdleSink {
     u32 outside = 0;
 
     static DEVICE u32 *shared_counts() { return (u32 *)(shared_memory() + S::BINS_AT); }
-    static DEVICE const swm_sink_arguments &of(const Place &place) { return place.arguments.sinks[S::INDEX]; }
+    static DEVICE const swm_sink_arguments &of(const Place &place) {
+        return place.arguments.sinks[S::INDEX];
+    }
     static DEVICE u64 *counts(const Place &place, i64 channel) {
         return (u64 *)of(place).state + channel * of(place).bins.count;
     }
 
     DEVICE void begin(const Place &place) {
         if constexpr (S::SHARES_BINS) {
-            ROLLED for (int bin = (int)threadIdx.x; bin < of(place).bins.count; bin += SWM_THREADS) shared_counts()[bin] = 0;
+            ROLLED for (int bin = (int)threadIdx.x; bin < of(place).bins.count; bin += SWM_THREADS)
+                shared_counts()[bin] = 0;
             sync_block();
         }
     }
@@ -247,23 +270,28 @@ template <class S> struct HistogramSink : IdleSink {
             if constexpr (S::PEAK_COLUMN >= 0)
                 count(place, (i64)x[r][S::CHANNEL_COLUMN][0], x[r][S::PEAK_COLUMN][0]);
             else
-                EACH_GROUP(g) EACH_VALUE(v) if (place.has_column(g, v)) count(place, place.channel, (f64)x[r][g][v]);
+                EACH_GROUP(g)
+                EACH_VALUE(v) if (place.has_column(g, v))
+                    count(place, place.channel, (f64)x[r][g][v]);
         }
     }
 
     DEVICE void end(const Place &place) {
         const i64 strays = merged_in_warp<SumFold<i64>, 1, SWM_WARP>(outside);
-        if (strays && threadIdx.x % SWM_WARP == 0) atomic_add((u64 *)of(place).state + of(place).cells, (u64)strays);
+        if (strays && threadIdx.x % SWM_WARP == 0)
+            atomic_add((u64 *)of(place).state + of(place).cells, (u64)strays);
         if constexpr (S::SHARES_BINS) {
             sync_block();
-            ROLLED for (int bin = (int)threadIdx.x; bin < of(place).bins.count; bin += SWM_THREADS)
-                if (shared_counts()[bin]) atomic_add(counts(place, place.channel) + bin, (u64)shared_counts()[bin]);
+            ROLLED for (int bin = (int)threadIdx.x; bin < of(place).bins.count;
+                        bin += SWM_THREADS) if (shared_counts()[bin])
+                atomic_add(counts(place, place.channel) + bin, (u64)shared_counts()[bin]);
         }
     }
 };
 
 template <class S>
-using Sink = Either<S::SINKING == SWM_INTO_STORE, StoreSink<S>,
-                    Either<S::SINKING == SWM_INTO_ROW_CELLS, RowSink<S>,
-                           Either<S::SINKING == SWM_INTO_COLUMN_CELLS, ColumnSink<S>,
-                                  Either<S::SINKING == SWM_INTO_ONE_CELL, WholeSink<S>, HistogramSink<S>>>>>;
+using Sink =
+    Either<S::SINKING == SWM_INTO_STORE, StoreSink<S>,
+           Either<S::SINKING == SWM_INTO_ROW_CELLS, RowSink<S>,
+                  Either<S::SINKING == SWM_INTO_COLUMN_CELLS, ColumnSink<S>,
+                         Either<S::SINKING == SWM_INTO_ONE_CELL, WholeSink<S>, HistogramSink<S>>>>>;

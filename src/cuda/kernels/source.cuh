@@ -8,12 +8,16 @@
 struct Line {
     i64 index;
     i64 record; // the one that stands in for `index`, counted from the view's first
+    const char *start;
+
     bool is_live;
 };
 
 // A run of a Line on its way. Runs that are not live give arbitrary values.
-struct Request {
-    Either<LOADING == SWM_LOAD_RUNS, WideLoad<WIDTH>, Run<Stored, WIDTH>> run = {};
+template <int N = WIDTH> struct Request {
+    Either<LOADING == SWM_LOAD_RUNS, WideLoad<N>,
+           Run<Either<LOADING == SWM_LOAD_STAGED, Stored, NarrowLoad>, N>>
+        run = {};
     bool is_at_edge = false;
 };
 
@@ -28,37 +32,46 @@ struct Source {
         : place(given), arguments(given.arguments), sample(given.sample() - columns_back) {
         data = arguments.data + place.batch * arguments.batch_stride +
                (IS_PACKED ? 0 : place.channel * arguments.channel_stride);
-        inner = span(sample, 0, arguments.samples, TILE_COLUMNS);
+        inner = span<SLIDES_ACROSS>(sample, 0, arguments.samples, TILE_COLUMNS);
         live = SAMPLE_EDGE == SWM_EDGE_VALID
                    ? inner
-                   : Span{0, span(sample, 0, arguments.samples + arguments.column_lag, TILE_COLUMNS).stop};
+                   : span<false>(sample, 0, arguments.samples + arguments.column_lag, TILE_COLUMNS);
     }
 
     DEVICE i64 held() const { return arguments.stop_record - arguments.first_record; }
 
-    // For a line that is known to lie in the view if it is wanted.
-    DEVICE Line inner_line(i64 index, bool wanted) const {
-        return Line{index, index - arguments.first_record, wanted};
+    // For a line that is known to lie in the view if it is wanted. Lines that share `base` and
+    // differ in a constant `offset` share the work on their addresses.
+    DEVICE Line inner_line(i64 base, int offset, bool wanted) const {
+        const i64 record = base - arguments.first_record;
+        const char *start = data + record * arguments.record_stride;
+        return Line{base + offset, record + offset, start + offset * arguments.record_stride,
+                    wanted};
     }
 
-    DEVICE Line line(i64 index, bool wanted) const {
-        const i64 record = RECORD_EDGE == SWM_EDGE_VALID
-                               ? index - arguments.first_record
-                               : edge_index<RECORD_EDGE>(index, arguments.records) - arguments.first_record;
-        return Line{index, record, wanted && (u64)record < (u64)held()};
+    // The line of one of the thread's rows, where those are the records.
+    DEVICE Line row_line(int r) const {
+        return inner_line(place.row + row_position(0), row_offset(r), place.has_row(r));
     }
 
-    DEVICE const char *start_of(const Line &line) const {
-        return data + line.record * arguments.record_stride;
+    DEVICE Line line(i64 base, int offset, bool wanted) const {
+        Line line =
+            RECORD_EDGE == SWM_EDGE_VALID
+                ? inner_line(base, offset, true)
+                : inner_line(edge_index<RECORD_EDGE>(base + offset, arguments.records), 0, true);
+        line.index = base + offset;
+        line.is_live = wanted && (u64)line.record < (u64)held();
+        return line;
     }
 
-    DEVICE Stored load_value(const Line &line, i64 at) const {
-        if constexpr (IS_PACKED)
-            return load_packed(start_of(line), arguments.first_half_byte +
-                                                   place.channel * arguments.channel_stride +
-                                                   at * arguments.sample_stride);
-        else
-            return load<Stored, VALUE_UNIT>(start_of(line) + at * sample_stride());
+    DEVICE NarrowLoad request_value(const Line &line, i64 at, bool wanted = true) const {
+        const i64 half_byte = arguments.first_half_byte + place.channel * arguments.channel_stride +
+                              at * arguments.sample_stride;
+        NarrowLoad load;
+        load.is_high = half_byte & 1;
+        load.pending.start(line.start + (IS_PACKED ? half_byte >> 1 : at * sample_stride()),
+                           wanted && line.is_live);
+        return load;
     }
 
     DEVICE i64 sample_stride() const {
@@ -72,22 +85,18 @@ struct Source {
     DEVICE Headed through_head(const Stored &stored, const Line &line, i64 index) const {
         const i64 record = line.is_live ? line.record * arguments.baseline_row_step : 0;
         const i64 baseline =
-            (record + place.batch * arguments.baseline_batch_step) * place.channels() + place.channel;
-        const Headed x = head(decoded(stored),
-                              Operands{arguments, HEAD_TAKES_SAMPLE ? safe_sample(index) : 0, baseline});
-        const bool is_blank = RECORD_EDGE == SWM_EDGE_ZERO && (u64)line.index >= (u64)arguments.records;
+            (record + place.batch * arguments.baseline_batch_step) * place.channels() +
+            place.channel;
+        const Headed x =
+            head(decoded(stored),
+                 Operands{arguments, HEAD_TAKES_SAMPLE ? safe_sample(index) : 0, baseline});
+        const bool is_blank =
+            RECORD_EDGE == SWM_EDGE_ZERO && (u64)line.index >= (u64)arguments.records;
         return is_blank ? Headed{} : x;
     }
 
-    // One value from anywhere in a line.
-    DEVICE Stored request_value(const Line &line, i64 safe_index) const {
-        Stored stored = {};
-        if (line.is_live) stored = load_value(line, safe_index);
-        return stored;
-    }
-
     DEVICE Headed value(const Line &line, i64 safe_index) const {
-        return through_head(request_value(line, safe_index), line, safe_index);
+        return through_head(request_value(line, safe_index).finish(), line, safe_index);
     }
 
     // ---- Staging ----
@@ -100,8 +109,9 @@ struct Source {
     DEVICE void stage(i64 first, int count) {
         if constexpr (LOADING == SWM_LOAD_STAGED) {
             const int pitch = (int)arguments.record_stride;
-            const int record_bytes = (int)((arguments.samples - 1) * sample_stride()) + STORED_BYTES;
-            const char *from = start_of(inner_line(first, true));
+            const int record_bytes =
+                (int)((arguments.samples - 1) * sample_stride()) + STORED_BYTES;
+            const char *from = inner_line(first, 0, true).start;
             const Span held = span(first, arguments.first_record, arguments.stop_record, count);
             staged_from = first;
             staged_at = STAGING_AT + (int)((u64)from % 16);
@@ -111,7 +121,8 @@ struct Source {
                         (held.stop - 1 - held.first) * pitch + record_bytes);
             if constexpr (RECORD_EDGE != SWM_EDGE_VALID) {
                 const Span inside = span(first, 0, arguments.records, count);
-                if (inside.first > 0 || inside.stop < count) stage_edges(inside, count, record_bytes);
+                if (inside.first > 0 || inside.stop < count)
+                    stage_edges(inside, count, record_bytes);
             }
             finish_copies();
             sync_block();
@@ -131,61 +142,66 @@ struct Source {
     DEVICE void stage_edges(Span inside, int count, int record_bytes) const {
         ROLLED for (int i = (int)threadIdx.x; i < count; i += SWM_THREADS) {
             if (inside.has(i)) continue;
-            const Line edge = line(staged_from + i, true);
+            const Line edge = line(staged_from + i, 0, true);
             char *to = shared_memory() + staged_at + i * (int)arguments.record_stride;
-            ROLLED for (int k = 0; k < record_bytes && edge.is_live; k++)
-                to[k] = load<char>(start_of(edge) + k);
+            ROLLED for (int k = 0; k < record_bytes && edge.is_live; k++) to[k] =
+                load<char>(edge.start + k);
         }
     }
 
     DEVICE Stored staged_value(const Line &line, int at) const {
         return get<Stored, VALUE_UNIT>(shared_memory() + staged_at +
-                                       (int)(line.index - staged_from) * (int)arguments.record_stride +
+                                       (int)(line.index - staged_from) *
+                                           (int)arguments.record_stride +
                                        at * (int)sample_stride());
     }
 
     // ---- Runs ----
 
-    template <class R = Request> DEVICE R request(const Line &line, int g) const {
-        R request;
+    template <int N = WIDTH> DEVICE Request<N> request(const Line &line, int g) const {
+        Request<N> request;
         if constexpr (LOADING == SWM_LOAD_RUNS) {
             const int position = column_position(g, 0);
-            const char *at = start_of(line) + (sample + position) * STORED_BYTES;
+            const char *at = line.start + (sample + column_position(0, 0)) * STORED_BYTES +
+                             g * ACROSS * N * STORED_BYTES;
             const bool is_wanted = line.is_live && live.has(position);
             // Without an edge mode, what lies past the record's end is read and then ignored.
             const bool crosses_edge = SAMPLE_EDGE != SWM_EDGE_VALID &&
                                       !(inner.has(position) && inner.has(position + WIDTH - 1));
-            const bool may_overrun = IS_RAGGED || WideLoad<WIDTH>::SHIFTS;
-            request.is_at_edge = is_wanted && (crosses_edge || (may_overrun &&
-                                               !WideLoad<WIDTH>::stays_inside(arguments, at)));
+            const bool may_overrun = IS_RAGGED || WideLoad<N>::SHIFTS;
+            request.is_at_edge =
+                is_wanted &&
+                (crosses_edge || (may_overrun && !WideLoad<N>::stays_inside(arguments, at)));
             request.run.start(at, is_wanted && !request.is_at_edge);
         } else {
             EACH_VALUE(v) {
                 const int position = column_position(g, v);
-                const i64 at = SAMPLE_EDGE == SWM_EDGE_VALID ? sample + position
-                                                             : safe_sample(sample + position);
+                const i64 index = sample + column_position(0, 0) + (g * ACROSS * N + v);
+                const i64 at = SAMPLE_EDGE == SWM_EDGE_VALID ? index : safe_sample(index);
                 if constexpr (LOADING == SWM_LOAD_STAGED) {
-                    if (live.has(position)) request.run[v] = staged_value(line, (int)at);
-                } else if (line.is_live && live.has(position)) {
-                    request.run[v] = load_value(line, at);
+                    request.run[v] = staged_value(line, live.has(position) ? (int)at : 0);
+                } else {
+                    request.run[v] = request_value(line, at, live.has(position));
                 }
             }
         }
         return request;
     }
 
-    template <class R> DEVICE Run<Headed, WIDTH> receive(const R &request, const Line &line, int g) const {
+    template <int N>
+    DEVICE Run<Headed, N> receive(const Request<N> &request, const Line &line, int g) const {
         const i64 first = sample + column_position(g, 0);
-        Run<Stored, WIDTH> stored;
+        Run<Stored, N> stored;
         if constexpr (LOADING == SWM_LOAD_RUNS) {
-            typedef Run<u32, sizeof stored / 4> Words;
+            typedef Run<u32, N * STORED_BYTES / 4> Words;
             Words words = same_bytes<Words>(request.run.finish());
             if (request.is_at_edge)
-                words = load_at_edge<WIDTH, SAMPLE_EDGE>(
-                    start_of(line), first, arguments.samples);
-            stored = same_bytes<Run<Stored, WIDTH>>(words);
-        } else {
+                words = load_at_edge<N, SAMPLE_EDGE>(line.start, first, arguments.samples);
+            stored = same_bytes<Run<Stored, N>>(words);
+        } else if constexpr (LOADING == SWM_LOAD_STAGED) {
             stored = request.run;
+        } else {
+            EACH_VALUE(v) stored[v] = request.run[v].finish();
         }
         Run<Headed, WIDTH> x;
         EACH_VALUE(v) x[v] = through_head(stored[v], line, first + v);
@@ -193,13 +209,15 @@ struct Source {
     }
 
     // The thread's runs of N lines; line_of(i) gives each.
-    template <int N, class LineOf> DEVICE Run<Run<Run<Headed, WIDTH>, GROUPS>, N> read(LineOf line_of) const {
+    template <int N, class LineOf>
+    DEVICE Run<Run<Run<Headed, WIDTH>, GROUPS>, N> read(LineOf line_of) const {
         Line lines[N];
-        Request requests[N][GROUPS];
+        Request<> requests[N][GROUPS];
         Run<Run<Run<Headed, WIDTH>, GROUPS>, N> x;
         UNROLL for (int i = 0; i < N; i++) lines[i] = line_of(i);
         UNROLL for (int i = 0; i < N; i++) EACH_GROUP(g) requests[i][g] = request(lines[i], g);
-        UNROLL for (int i = 0; i < N; i++) EACH_GROUP(g) x[i][g] = receive(requests[i][g], lines[i], g);
+        UNROLL for (int i = 0; i < N; i++) EACH_GROUP(g) x[i][g] =
+            receive(requests[i][g], lines[i], g);
         return x;
     }
 
@@ -223,10 +241,8 @@ struct Source {
             if (is_at_edge[g][v])
                 words = load_at_edge<N, SWM_EDGE_VALID>(column_of(g, v), first, held());
             const auto stored = same_bytes<Run<Stored, N>>(words);
-            EACH_ROW(r) {
-                const Line line = inner_line(place.row + row_position(r), place.has_row(r));
-                x[r][g][v] = through_head(stored[r], line, sample + column_position(g, v));
-            }
+            EACH_ROW(r)
+            x[r][g][v] = through_head(stored[r], row_line(r), sample + column_position(g, v));
         }
         return x;
     }
@@ -237,7 +253,7 @@ struct Source {
             return read_columns<N>();
         } else {
             stage(place.row, TILE_ROWS);
-            return read<N>([&](int r) { return inner_line(place.row + row_position(r), place.has_row(r)); });
+            return read<N>([&](int r) { return row_line(r); });
         }
     }
 };

@@ -11,6 +11,11 @@ constexpr int TILE_ROWS = DOWN * ROWS;
 constexpr int TILE_RUNS = ACROSS * GROUPS;
 constexpr int TILE_COLUMNS = TILE_RUNS * WIDTH / LANES;
 
+// Only a window's tiles can begin before the first result, and only its results lag.
+template <class S>
+constexpr bool IS_WINDOW = S::WALK == SWM_WALK_WINDOW || S::WALK == SWM_WALK_LONG_WINDOW;
+constexpr bool SLIDES_DOWN = IS_WINDOW<AlongRecords>, SLIDES_ACROSS = IS_WINDOW<AlongSamples>;
+
 template <class T> using Tile = Run<Run<Run<T, WIDTH>, GROUPS>, ROWS>;
 
 #define EACH_ROW(r) UNROLL for (int r = 0; r < ROWS; r++)
@@ -21,9 +26,8 @@ DEVICE int thread_across() { return (int)(threadIdx.x % ACROSS); }
 DEVICE int thread_down() { return DOWN == 1 ? 0 : (int)(threadIdx.x / ACROSS); }
 
 // A thread's rows are neighbours if a stage needs that. Else a warp's are, which suits memory.
-DEVICE int row_position(int r) {
-    return ROWS_ADJOIN ? thread_down() * ROWS + r : r * DOWN + thread_down();
-}
+DEVICE int row_offset(int r) { return ROWS_ADJOIN ? r : r * DOWN; }
+DEVICE int row_position(int r) { return thread_down() * (ROWS_ADJOIN ? ROWS : 1) + row_offset(r); }
 
 DEVICE int run_position(int g) { return g * ACROSS + thread_across(); }
 
@@ -37,8 +41,9 @@ struct Span {
 };
 
 // The positions whose indices lie in [first, stop), if position 0 has the index `origin`.
-DEVICE Span span(i64 origin, i64 first, i64 stop, int size) {
-    return Span{(int)clamped(first - origin, 0, size), (int)clamped(stop - origin, 0, size)};
+template <bool MAY_BEGIN_LATE = true> DEVICE Span span(i64 origin, i64 first, i64 stop, int size) {
+    return Span{MAY_BEGIN_LATE ? (int)clamped(first - origin, 0, size) : 0,
+                (int)clamped(stop - origin, 0, size)};
 }
 
 // Where a block's tile lies.
@@ -56,29 +61,32 @@ struct Place {
         batch = HAS_BATCHES ? block : 0;
     }
 
-    static DEVICE u32 take(u32 &number, u32 base) {
-        const u32 digit = number % base;
-        number /= base;
+    // Takes the lowest digit off a number.
+    static DEVICE u32 take(u32 &number, const swm_divisor &base) {
+        const u64 low = (u64)number * (u32)base.inverse, high = number * (base.inverse >> 32);
+        const u32 rest = (u32)((high + (low >> 32)) >> 31), digit = number - rest * base.count;
+        number = rest;
         return digit;
     }
 
-    DEVICE u32 channels() const { return HAS_CHANNELS ? arguments.channels : 1; }
+    DEVICE u32 channels() const { return HAS_CHANNELS ? arguments.channels.count : 1; }
     DEVICE i64 plane() const { return (i64)batch * channels() + channel; }
 
     // Each is false past the block's last tile.
     DEVICE bool move_down_to(int step) {
         const i64 first = arguments.first_row + segment * arguments.segment_rows;
         const i64 stop = least(first + arguments.segment_rows, arguments.stop_row);
-        row = first + arguments.row_origin + (i64)step * TILE_ROWS;
-        rows = span(row, first, stop, TILE_ROWS);
-        return step < arguments.row_steps && row < stop;
+        row = first + (SLIDES_DOWN ? arguments.row_origin : 0) + (i64)step * TILE_ROWS;
+        rows = span<SLIDES_DOWN>(row, first, stop, TILE_ROWS);
+        return row < stop;
     }
 
     DEVICE bool move_across_to(int step) {
-        const i64 tile = (i64)strip * arguments.column_steps + step;
-        if (step == arguments.column_steps || tile == arguments.column_tiles) return false;
-        column = arguments.column_origin + tile * COLUMN_ADVANCE;
-        columns = span(column, 0, arguments.row_samples, TILE_COLUMNS);
+        const u32 tile = STEPS_ACROSS ? strip * arguments.column_steps + step : strip;
+        if (STEPS_ACROSS && (step == arguments.column_steps || tile == arguments.column_tiles))
+            return false;
+        column = (SLIDES_ACROSS ? arguments.column_origin : 0) + (i64)tile * COLUMN_ADVANCE;
+        columns = span<SLIDES_ACROSS>(column, 0, arguments.row_samples, TILE_COLUMNS);
         if constexpr (COLUMN_HALO > 0) {
             columns.first = most(columns.first, COLUMN_HALO);
             if (tile + 1 < arguments.column_tiles)
@@ -97,8 +105,8 @@ struct Place {
     }
 
     // The input indices at position 0.
-    DEVICE i64 record() const { return row + arguments.row_lag; }
-    DEVICE i64 sample() const { return column + arguments.column_lag; }
+    DEVICE i64 record() const { return row + (SLIDES_DOWN ? arguments.row_lag : 0); }
+    DEVICE i64 sample() const { return column + (SLIDES_ACROSS ? arguments.column_lag : 0); }
 };
 
 // Applies a chain to every value. sample_of(index) makes a column's index safe to look up.

@@ -41,6 +41,8 @@ template <class To, class From> DEVICE To same_bytes(const From &from) {
 template <class To, class From> DEVICE To converted(From x) {
     if constexpr (IS_COMPLEX<To>)
         return To{(Real<To>)x.re, (Real<To>)x.im};
+    else if constexpr (sizeof(From) < 4 && sizeof(To) >= 4)
+        return (To)opaque(x);
     else
         return (To)x;
 }
@@ -70,10 +72,17 @@ template <class T> DEVICE T plus_product(T sum, T x, Real<T> weight) {
 }
 
 template <class T> DEVICE T divided(T x, Real<T> by) {
-    if constexpr (IS_COMPLEX<T>)
-        return T{x.re / by, x.im / by};
-    else
+    if constexpr (IS_COMPLEX<T>) {
+        return T{divided(x.re, by), divided(x.im, by)};
+    } else if constexpr (IS_SAME<T, f32>) {
+        // Many values share a divisor. One correction by the exact remainder rounds the product
+        // as a division would, at half its cost.
+        const f32 inverse = 1 / by, rough = x * inverse;
+        const f32 corrected = fmaf(fmaf(-rough, by, x), inverse, rough);
+        return corrected == corrected ? corrected : rough;
+    } else {
         return x / by;
+    }
 }
 
 template <swm_reduction R> constexpr bool IS_SUM = R == SWM_SUM || R == SWM_MEAN;
@@ -131,6 +140,29 @@ template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>> DEVICE T load(const void *
     return same_bytes<T>(units);
 }
 
+// A load that may be skipped, in pieces of UNIT bytes, which is waited for only when it is used.
+template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>> struct Pending {
+    static constexpr int UNITS = sizeof(T) / UNIT, WORDS = (UNIT + 3) / 4;
+    u32 words[UNITS][WORDS] = {};
+
+    DEVICE void start(const void *from, bool wanted) {
+        UNROLL for (int i = 0; i < UNITS; i++)
+            load_global_if<UNIT>(wanted, (const char *)from + i * UNIT, words[i]);
+    }
+
+    DEVICE T value() const {
+        Run<Unit<UNIT>, UNITS> units;
+        UNROLL for (int i = 0; i < UNITS; i++) units[i] = same_bytes<Unit<UNIT>>(words[i]);
+        return same_bytes<T>(units);
+    }
+};
+
+template <class T> DEVICE T load_or(const void *from, bool wanted, T otherwise) {
+    Pending<T> pending;
+    pending.start(from, wanted);
+    return wanted ? pending.value() : otherwise;
+}
+
 // From and to any memory, in the same pieces.
 template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>> DEVICE T get(const void *from) {
     Run<Unit<UNIT>, sizeof(T) / UNIT> units;
@@ -140,7 +172,7 @@ template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>> DEVICE T get(const void *f
 
 template <int UNIT, class T> DEVICE void put(void *to, const T &value) {
     const auto units = same_bytes<Run<Unit<UNIT>, sizeof(T) / UNIT>>(value);
-    UNROLL for (int i = 0; i < (int)sizeof(T) / UNIT; i++) ((Unit<UNIT> *)to)[i] = units[i];
+    UNROLL for (int i = 0; i < (int)sizeof(T) / UNIT; i++)((Unit<UNIT> *)to)[i] = units[i];
 }
 
 template <class T> DEVICE void put(void *to, const T &value) {

@@ -35,11 +35,14 @@ template <class V> struct Neighbourhood {
     static constexpr int SIZE = V::SIZE, REACH = SIZE / 2, CENTRE = SIZE * SIZE / 2;
     const Source &source;
 
-    static DEVICE bool is_in_window(int k) { return !V::IS_CROSS || k / SIZE == REACH || k % SIZE == REACH; }
+    static DEVICE bool is_in_window(int k) {
+        return !V::IS_CROSS || k / SIZE == REACH || k % SIZE == REACH;
+    }
 
     template <class C> DEVICE typename C::Flags are_known(typename C::Cells x) const {
         const auto nodata = C::repeated(same_bytes<T>(source.arguments.nodata));
-        return C::both(C::are_numbers(x), V::HAS_NODATA ? C::both(C::ALL, C::differ(x, nodata)) : C::ALL);
+        return C::both(C::are_numbers(x),
+                       V::HAS_NODATA ? C::both(C::ALL, C::differ(x, nodata)) : C::ALL);
     }
 
     // Whether the cell at that distance from the thread's value lies in the array.
@@ -59,8 +62,8 @@ template <class V> struct Neighbourhood {
                 counts = counts && C::differ(cell(k), cell(CENTRE)) &&
                          exists(r, v, k / SIZE - REACH, k % SIZE - REACH);
             } else {
-                UNROLL for (int earlier = 0; earlier < k; earlier++)
-                    if (is_in_window(earlier)) counts = C::both(counts, C::differ(cell(k), cell(earlier)));
+                UNROLL for (int earlier = 0; earlier < k; earlier++) if (is_in_window(earlier))
+                    counts = C::both(counts, C::differ(cell(k), cell(earlier)));
             }
             count += C::ones(counts);
         }
@@ -74,26 +77,32 @@ template <class V> struct Neighbourhood {
         typedef Either<PACKS, PackedCells<T>, SingleCells<T>> C;
         const Place &place = source.place;
         const auto line_of = [&](int i) {
-            return source.line(place.row + row_position(0) + i - REACH, place.has_row(0) && place.has_column(0, 0));
+            return source.line(place.row + row_position(0), i - REACH,
+                               place.has_row(0) && place.has_column(0, 0));
         };
         const auto side_of = [&](int k) {
-            return source.safe_sample(place.column + column_position(0, k < REACH ? k - REACH : k - REACH + WIDTH));
+            return source.safe_sample(
+                place.column + column_position(0, k < REACH ? k - REACH : k - REACH + WIDTH));
         };
-        Stored sides[LINES][2 * REACH];
-        UNROLL for (int i = 0; i < LINES; i++)
-            UNROLL for (int k = 0; k < 2 * REACH; k++) sides[i][k] = source.request_value(line_of(i), side_of(k));
+        NarrowLoad sides[LINES][2 * REACH];
+        UNROLL for (int i = 0; i < LINES; i++) UNROLL for (int k = 0; k < 2 * REACH; k++)
+            sides[i][k] = source.request_value(line_of(i), side_of(k));
         const auto own = source.read<LINES>(line_of);
         const auto cells = [&](int i, int first) {
             const auto one = [&](int v) {
                 const int k = v < 0 ? v + REACH : v - WIDTH + REACH;
-                return v >= 0 && v < WIDTH ? own[i][0][v] : source.through_head(sides[i][k], line_of(i), side_of(k));
+                return v >= 0 && v < WIDTH
+                           ? own[i][0][v]
+                           : source.through_head(sides[i][k].finish(), line_of(i), side_of(k));
             };
             if constexpr (PACKS) {
                 const auto word = [&](int w) {
-                    if (w >= 0 && w < WIDTH / 4) return same_bytes<Run<u32, (WIDTH + 3) / 4>>(own[i][0])[w];
+                    if (w >= 0 && w < WIDTH / 4)
+                        return same_bytes<Run<u32, (WIDTH + 3) / 4>>(own[i][0])[w];
                     u32 side = 0;
-                    UNROLL for (int k = 0; k < REACH; k++)
-                        side |= w < 0 ? (u32)(u8)one(-1 - k) << (24 - 8 * k) : (u32)(u8)one(WIDTH + k) << 8 * k;
+                    UNROLL for (int k = 0; k < REACH; k++) side |=
+                        w < 0 ? (u32)(u8)one(-1 - k) << (24 - 8 * k)
+                              : (u32)(u8)one(WIDTH + k) << 8 * k;
                     return side;
                 };
                 const int w = (first + 4) / 4 - 1, shift = (first + 4) % 4;
@@ -106,7 +115,8 @@ template <class V> struct Neighbourhood {
         EACH_ROW(r) {
             Run<Either<PACKS, u32, typename V::Output>, WIDTH / C::COUNT> counts;
             UNROLL for (int v = 0; v < WIDTH; v += C::COUNT) counts[v / C::COUNT] =
-                count_unrolled<C>(r, v, [&](int k) { return cells(r + k / SIZE, v + k % SIZE - REACH); });
+                count_unrolled<C>(r, v,
+                                  [&](int k) { return cells(r + k / SIZE, v + k % SIZE - REACH); });
             y[r][0] = same_bytes<Run<typename V::Output, WIDTH>>(counts);
         }
         return y;
@@ -117,8 +127,9 @@ template <class V> struct Neighbourhood {
     DEVICE u32 counted_in_loops() const {
         const Place &place = source.place;
         const auto cell = [&](int k) {
-            return source.value(source.line(place.row + row_position(0) + k / SIZE - REACH, true),
-                                source.safe_sample(place.column + column_position(0, 0) + k % SIZE - REACH));
+            return source.value(
+                source.line(place.row + row_position(0) + k / SIZE - REACH, 0, true),
+                source.safe_sample(place.column + column_position(0, 0) + k % SIZE - REACH));
         };
         const T centre = cell(CENTRE);
         u32 count = 0;
@@ -129,8 +140,8 @@ template <class V> struct Neighbourhood {
             if (V::COUNTS_DIFFERENT)
                 counts = counts && x != centre && exists(0, 0, k / SIZE - REACH, k % SIZE - REACH);
             else
-                ROLLED for (int earlier = k - 1; counts && earlier >= 0; earlier--)
-                    counts = !is_in_window(earlier) || cell(earlier) != x;
+                ROLLED for (int earlier = k - 1; counts && earlier >= 0; earlier--) counts =
+                    !is_in_window(earlier) || cell(earlier) != x;
             count += counts;
         }
         return V::COUNTS_OTHERS ? count - are_known<SingleCells<T>>(centre) : count;
@@ -143,7 +154,9 @@ template <class V> struct Neighbourhood {
         else if (source.place.has_row(0) && source.place.has_column(0, 0))
             y[0][0][0] = (typename V::Output)counted_in_loops();
         if constexpr (V::BLANKS_EDGE)
-            EACH_ROW(r) EACH_VALUE(v) if (!exists(r, v, -REACH, -REACH) || !exists(r, v, REACH, REACH)) y[r][0][v] = 0;
+            EACH_ROW(r)
+            EACH_VALUE(v) if (!exists(r, v, -REACH, -REACH) || !exists(r, v, REACH, REACH))
+                y[r][0][v] = 0;
         return y;
     }
 };

@@ -15,7 +15,8 @@ template <swm_reduction R, class T, int N> DEVICE Run<T, N> suffixes(Run<T, N> x
 // The windows that end at each value of chunk x, when they reach BACK whole chunks and EXTRA
 // values further back. near(i) and far(i) are the suffixes of the chunks BACK and BACK + 1 before;
 // between() is the total of those after them.
-template <swm_reduction R, int BACK, int EXTRA, class T, int N, class Near, class Far, class Between>
+template <swm_reduction R, int BACK, int EXTRA, class T, int N, class Near, class Far,
+          class Between>
 DEVICE Run<T, N> windows(const Run<T, N> &x, Near near, Far far, Between between) {
     Run<T, N> y;
     T prefix = x[0];
@@ -23,7 +24,8 @@ DEVICE Run<T, N> windows(const Run<T, N> &x, Near near, Far far, Between between
     UNROLL for (int i = 0; i < N; i++) {
         if (i > 0) prefix = combined<R>(prefix, x[i]);
         if (i < EXTRA)
-            y[i] = combined<R>(far(i - EXTRA + N), BACK > 0 ? combined<R>(near(0), prefix) : prefix);
+            y[i] =
+                combined<R>(far(i - EXTRA + N), BACK > 0 ? combined<R>(near(0), prefix) : prefix);
         else if (BACK > 0)
             y[i] = combined<R>(near(i - EXTRA), prefix);
         else
@@ -36,12 +38,13 @@ DEVICE Run<T, N> windows(const Run<T, N> &x, Near near, Far far, Between between
 template <swm_reduction R, int COUNT, class Total> DEVICE auto total_of_chunks(Total total) {
     constexpr int FEW = 8, ODD = COUNT < 1 ? 1 : (COUNT - 1) % FEW + 1;
     auto sum = tree<R, ODD>([&](int k) { return total(1 + k); });
-    ROLLED for (int done = ODD; done < COUNT; done += FEW)
-        sum = combined<R>(sum, tree<R, FEW>([&](int k) { return total(1 + done + k); }));
+    ROLLED for (int done = ODD; done < COUNT; done += FEW) sum =
+        combined<R>(sum, tree<R, FEW>([&](int k) { return total(1 + done + k); }));
     return sum;
 }
 
-template <class Work, class T> DEVICE Run<Run<Work, WIDTH>, ROWS> chunk_of_rows(const Tile<T> &x, int g) {
+template <class Work, class T>
+DEVICE Run<Run<Work, WIDTH>, ROWS> chunk_of_rows(const Tile<T> &x, int g) {
     Run<Run<Work, WIDTH>, ROWS> chunk;
     EACH_ROW(r) chunk[r] = converted<Work>(x[r][g]);
     return chunk;
@@ -53,7 +56,8 @@ DEVICE Tile<Headed> window_records(Source &source, i64 back = 0) {
     const i64 first = place.record() - back;
     source.stage(first, TILE_ROWS);
     return source.read<ROWS>([&](int r) {
-        return source.line(first + row_position(r), back > 0 || row_position(r) < place.rows.stop);
+        return source.line(first + row_position(0), r,
+                           back > 0 || row_position(r) < place.rows.stop);
     });
 }
 
@@ -68,7 +72,8 @@ template <class S> DEVICE Tile<typename S::Output> window_along_records(Source &
     const int own = (int)(((u32)step % SLOTS * DOWN + thread_down()) % SLOTS);
     const auto ring = [&](int back, int r, int g) {
         const int slot = own >= back ? own - back : own - back + SLOTS;
-        return (Values *)(shared_memory() + RING_AT) + ((r * GROUPS + g) * SLOTS + slot) * ACROSS + thread_across();
+        return (Values *)(shared_memory() + RING_AT) + ((r * GROUPS + g) * SLOTS + slot) * ACROSS +
+               thread_across();
     };
     const Tile<Headed> x = window_records(source);
     if (DOWN > 1) sync_block();
@@ -80,7 +85,8 @@ template <class S> DEVICE Tile<typename S::Output> window_along_records(Source &
     Tile<typename S::Work> y;
     EACH_GROUP(g) {
         const auto found = windows<S::REDUCTION, BACK, EXTRA>(
-            chunk_of_rows<typename S::Work>(x, g), [&](int r) { return get<Values>(ring(BACK, r, g)); },
+            chunk_of_rows<typename S::Work>(x, g),
+            [&](int r) { return get<Values>(ring(BACK, r, g)); },
             [&](int r) { return get<Values>(ring(BACK + 1, r, g)); },
             [&] {
                 return total_of_chunks<S::REDUCTION, BACK - 1>(
@@ -91,10 +97,12 @@ template <class S> DEVICE Tile<typename S::Output> window_along_records(Source &
     return slide_results<S>(y, S::TERMS);
 }
 
-template <class Work, class T> DEVICE Tile<Work> window_samples(const Source &source, const Tile<T> &x) {
+template <class Work, class T>
+DEVICE Tile<Work> window_samples(const Source &source, const Tile<T> &x) {
     Tile<Work> y;
     EACH_GROUP(g) EACH_VALUE(v) {
-        const bool is_blank = SAMPLE_EDGE == SWM_EDGE_ZERO && !source.inner.has(column_position(g, v));
+        const bool is_blank =
+            SAMPLE_EDGE == SWM_EDGE_ZERO && !source.inner.has(column_position(g, v));
         EACH_ROW(r) y[r][g][v] = is_blank ? Work{} : converted<Work>(x[r][g][v]);
     }
     return y;
@@ -118,11 +126,13 @@ DEVICE Tile<typename S::Output> window_along_samples(const Source &source, const
     }
     sync_block();
     Tile<Work> y;
-    EACH_ROW(r) EACH_GROUP(g) y[r][g] = windows<S::REDUCTION, BACK, EXTRA>(
+    EACH_ROW(r)
+    EACH_GROUP(g) y[r][g] = windows<S::REDUCTION, BACK, EXTRA>(
         x[r][g], [&](int v) { return suffix(r, g, BACK, v); },
         [&](int v) { return suffix(r, g, BACK + 1, v); },
         [&] {
-            return total_of_chunks<S::REDUCTION, BACK - 1>([&](int back) { return suffix(r, g, back, 0); });
+            return total_of_chunks<S::REDUCTION, BACK - 1>(
+                [&](int back) { return suffix(r, g, back, 0); });
         });
     return slide_results<S>(y, S::TERMS);
 }
@@ -142,15 +152,16 @@ template <class S> struct Pyramid {
         constexpr int RADIX = SWM_PYRAMID_RADIX;
         Work sum = neutral<S::REDUCTION, Work>();
         ROLLED for (i64 level_at = 0, entries = shape.chunks; first < stop; entries /= RADIX) {
-            const Work *left = entry(line, level_at + first), *right = entry(line, level_at + stop - 1);
+            const Work *left = entry(line, level_at + first),
+                       *right = entry(line, level_at + stop - 1);
             const int lefts = (int)least(-first & (RADIX - 1), stop - first);
             const int rights = (int)least(stop & (RADIX - 1), stop - first - lefts);
-            sum = combined<S::REDUCTION>(sum, tree<S::REDUCTION, 2 * (RADIX - 1)>([&](int i) {
-                Work term = neutral<S::REDUCTION, Work>();
-                if (i / 2 < (i % 2 ? rights : lefts))
-                    term = load<Work>(i % 2 ? right - i / 2 * shape.chunk_stride : left + i / 2 * shape.chunk_stride);
-                return term;
-            }));
+            sum = combined<S::REDUCTION>(
+                sum, tree<S::REDUCTION, 2 * (RADIX - 1)>([&](int i) {
+                    const i64 distance = i / 2 * shape.chunk_stride;
+                    return load_or(i % 2 ? right - distance : left + distance,
+                                   i / 2 < (i % 2 ? rights : lefts), neutral<S::REDUCTION, Work>());
+                }));
             first = (i64)((u64)(first + RADIX - 1) / RADIX);
             stop = (i64)((u64)stop / RADIX);
             level_at += entries;
@@ -164,8 +175,10 @@ template <class S> struct Pyramid {
         if (number >= entries * shape.lines) return;
         const i64 line = shape.line_stride == 1 ? number % shape.lines : number / entries;
         const i64 index = shape.line_stride == 1 ? number / shape.lines : number % entries;
-        *entry(line, shape.level_at + shape.entries + index) = tree<S::REDUCTION, SWM_PYRAMID_RADIX>(
-            [&](int i) { return *entry(line, shape.level_at + index * SWM_PYRAMID_RADIX + i); });
+        *entry(line, shape.level_at + shape.entries + index) =
+            tree<S::REDUCTION, SWM_PYRAMID_RADIX>([&](int i) {
+                return *entry(line, shape.level_at + index * SWM_PYRAMID_RADIX + i);
+            });
     }
 };
 
@@ -176,14 +189,17 @@ template <class S> struct LongWindowAlongRecords {
     DEVICE i64 line(int g, int v) const {
         return place.channel * place.arguments.samples + place.column + column_position(g, v);
     }
-    DEVICE i64 chunk() const { return (place.record() - place.arguments.pyramid.anchor) / ROWS + thread_down(); }
+    DEVICE i64 chunk() const {
+        return (place.record() - place.arguments.pyramid.anchor) / ROWS + thread_down();
+    }
 
     DEVICE void store_totals(Source &source) const {
         const Pyramid<S> pyramid = {place.arguments.pyramid};
         const Tile<Headed> x = window_records(source);
-        EACH_GROUP(g) EACH_VALUE(v) if (place.has_row(0) && place.has_column(g, v))
-            *pyramid.entry(line(g, v), chunk()) =
-                tree<S::REDUCTION, ROWS>([&](int r) { return converted<Work>(x[r][g][v]); });
+        EACH_GROUP(g)
+            EACH_VALUE(v) if (place.has_row(0) && place.has_column(g, v)) *
+            pyramid.entry(line(g, v), chunk()) =
+            tree<S::REDUCTION, ROWS>([&](int r) { return converted<Work>(x[r][g][v]); });
     }
 
     DEVICE Tile<typename S::Output> results(Source &source) const {
@@ -196,11 +212,12 @@ template <class S> struct LongWindowAlongRecords {
             const auto nears = suffixes<S::REDUCTION>(chunk_of_rows<Work>(near, g));
             const auto fars = suffixes<S::REDUCTION>(chunk_of_rows<Work>(far, g));
             Run<Work, WIDTH> between = {};
-            EACH_VALUE(v) if (row_position(0) < place.rows.stop && place.has_column(g, v))
-                between[v] = pyramid.total(line(g, v), chunk() - back + 1, chunk());
+            EACH_VALUE(v)
+            if (row_position(0) < place.rows.stop && place.has_column(g, v)) between[v] =
+                pyramid.total(line(g, v), chunk() - back + 1, chunk());
             const auto found = windows<S::REDUCTION, 2, S::TERMS - 1>(
-                chunk_of_rows<Work>(x, g), [&](int r) { return nears[r]; }, [&](int r) { return fars[r]; },
-                [&] { return between; });
+                chunk_of_rows<Work>(x, g), [&](int r) { return nears[r]; },
+                [&](int r) { return fars[r]; }, [&] { return between; });
             EACH_ROW(r) y[r][g] = found[r];
         }
         return slide_results<S>(y, terms);
@@ -212,9 +229,12 @@ template <class S> struct LongWindowAlongSamples {
     const Place &place;
 
     DEVICE i64 line(int r) const {
-        return (place.row + row_position(r) - place.arguments.first_row) * place.channels() + place.channel;
+        return (place.row + row_position(r) - place.arguments.first_row) * place.channels() +
+               place.channel;
     }
-    DEVICE i64 chunk(int g) const { return (place.sample() - place.arguments.pyramid.anchor) / WIDTH + run_position(g); }
+    DEVICE i64 chunk(int g) const {
+        return (place.sample() - place.arguments.pyramid.anchor) / WIDTH + run_position(g);
+    }
 
     DEVICE Tile<Work> chunks(i64 back) const {
         Source source(place, back * WIDTH);
@@ -224,8 +244,10 @@ template <class S> struct LongWindowAlongSamples {
     DEVICE void store_totals(Source &) const {
         const Pyramid<S> pyramid = {place.arguments.pyramid};
         const Tile<Work> x = chunks(0);
-        EACH_ROW(r) EACH_GROUP(g) if (place.has_row(r) && chunk(g) < pyramid.shape.chunks)
-            *pyramid.entry(line(r), chunk(g)) = tree<S::REDUCTION, WIDTH>([&](int v) { return x[r][g][v]; });
+        EACH_ROW(r)
+            EACH_GROUP(g) if (place.has_row(r) && chunk(g) < pyramid.shape.chunks) *
+            pyramid.entry(line(r), chunk(g)) =
+            tree<S::REDUCTION, WIDTH>([&](int v) { return x[r][g][v]; });
     }
 
     DEVICE Tile<typename S::Output> results(Source &) const {
@@ -234,12 +256,14 @@ template <class S> struct LongWindowAlongSamples {
         const Tile<Work> x = chunks(0), near = chunks(back), far = chunks(back + 1);
         Tile<Work> y;
         EACH_ROW(r) EACH_GROUP(g) {
-            const auto nears = suffixes<S::REDUCTION>(near[r][g]), fars = suffixes<S::REDUCTION>(far[r][g]);
+            const auto nears = suffixes<S::REDUCTION>(near[r][g]),
+                       fars = suffixes<S::REDUCTION>(far[r][g]);
             Work between = {};
             if (place.has_row(r) && column_position(g, 0) < place.columns.stop)
                 between = pyramid.total(line(r), chunk(g) - back + 1, chunk(g));
             y[r][g] = windows<S::REDUCTION, 2, S::TERMS - 1>(
-                x[r][g], [&](int v) { return nears[v]; }, [&](int v) { return fars[v]; }, [&] { return between; });
+                x[r][g], [&](int v) { return nears[v]; }, [&](int v) { return fars[v]; },
+                [&] { return between; });
         }
         return slide_results<S>(y, terms);
     }
