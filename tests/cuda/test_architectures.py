@@ -1,0 +1,32 @@
+"""The real NVRTC compiles the kernels for the oldest GPU, the tuned one and the newest."""
+
+import pytest
+
+# Between them these use every kernel file, slide and sink.
+PIPELINES = {
+    "accumulate(4) | abs | movmean(32, samples) | max(samples)": "i16",
+    "power | movsum(16, records)": "ci16",
+    "{ a: argmax(records), b: std, c: histogram(40, -5, 9) }": "f64",
+    "baseline(0, 16) | accumulate(4) | { spectrum: sum(records), events: peaks(60) }": "i12p",
+    "variety | transpose": "u8",
+    "resize(16, 64, lanczos) | cycle(5)": "f32",
+}
+SHARED_BYTES = {75: 64 << 10, 90: 227 << 10, 120: 99 << 10}
+
+
+@pytest.mark.usefixtures("real_nvrtc")
+@pytest.mark.parametrize("architecture", SHARED_BYTES)
+@pytest.mark.parametrize("text", PIPELINES)
+def test_kernels_compile_without_warnings(standin, cli, tmp_path, text, architecture):
+    (tmp_path / "in.dat").write_bytes(bytes(64 * 3000 * 24))
+    done = standin(
+        *(cli, "explain", text, "in.dat", "--type", PIPELINES[text], "--samples", 3000),
+        *("--device", "cuda"),
+        nvrtc=architecture,
+        cwd=tmp_path,
+        SWEEPMILL_DUMP=tmp_path,
+        STANDIN_SHARED_BYTES=SHARED_BYTES[architecture],
+    )
+    assert done.returncode == 0, done.stderr
+    reports = [path.read_text() for path in tmp_path.glob("*.log")]
+    assert reports and not [report for report in reports if "warning" in report]
