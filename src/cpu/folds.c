@@ -1,0 +1,411 @@
+/* The sinks that reduce each row, each column, or everything. */
+#include "cpu/cells.h"
+#include "cpu/sinks.h"
+
+enum {
+    SHORT_RUN = 16,   /* shorter rows are turned, to be reduced across lines */
+    FULL_LINE = 256,  /* shorter rows are laid side by side */
+    MOST_LINES = 512, /* times SWM_MOST_TERMS rows side by side, their sums still fit an i32 */
+};
+
+static const swm_fold *fold_of(const swm_worker *worker, int sink) {
+    return &worker->pass->sinks[sink].fold;
+}
+
+static swm_reduction lane_reduction(const swm_fold *fold) {
+    return fold->reduction == SWM_MEAN ? SWM_SUM : fold->reduction;
+}
+
+static void open_fold(swm_worker *worker, int sink) {
+    char *lanes = worker->scratch + worker->tiling->sinks[sink].lanes;
+    const int64_t plane = worker->tiling->sinks[sink].plane_bytes;
+    const bool is_std = fold_of(worker, sink)->reduction == SWM_STD;
+    worker->folds[sink] =
+        (swm_folding){.lanes = {lanes, (i32 *)(lanes + plane), (f64 *)(lanes + plane),
+                                is_std ? (f64 *)(lanes + 2 * plane) : NULL},
+                      .cells = worker->scratch + worker->tiling->sinks[sink].cells};
+}
+
+/* ---- Into lanes, and out ---- */
+
+/* Of the integers, std has loops only for i64, which an f64 cannot hold. */
+static void make_foldable(swm_worker *worker, const swm_fold *fold, swm_tile *tile) {
+    if (fold->reduction == SWM_STD && tile->type < SWM_I64) swm_convert(worker, tile, SWM_F64);
+}
+
+/* Takes in the rows of `lines`, as the terms from number `term` on. */
+static void add_lines(const swm_worker *worker, int sink, const swm_tile *lines, int64_t term) {
+    const swm_fold *fold = fold_of(worker, sink);
+    const swm_lanes *lanes = &worker->folds[sink].lanes;
+    const swm_line_loops *loops = worker->loops->lines;
+    const swm_type real = swm_type_real(lines->type);
+    const int64_t parts = lines->columns * swm_parts_of(lines->type);
+    if (fold->reduction > SWM_MAX) {
+        for (int64_t row = 0; row < lines->rows; row++)
+            loops->lane[fold->reduction][real](lanes, lines->data + row * lines->pitch, parts,
+                                               (i32)(term + row));
+        return;
+    }
+    swm_combine_loop *combine =
+        loops->combine[lane_reduction(fold)][real][swm_type_real(swm_lane_type(fold))];
+    for (int64_t row = 0; row < lines->rows; row += SWM_MOST_TERMS) {
+        const char *starts[SWM_MOST_TERMS];
+        const int64_t count = swm_min(lines->rows - row, SWM_MOST_TERMS);
+        for (int64_t i = 0; i < count; i++) starts[i] = lines->data + (row + i) * lines->pitch;
+        combine(lanes->values, starts, count, parts, term + row > 0);
+    }
+}
+
+/* Gives each row of `part` a lane. It has at most SWM_MOST_LANES rows of longest_run() values. */
+static void reduce_rows(swm_worker *worker, int sink, swm_tile part) {
+    part.buffer = NULL;
+    if (part.columns < SHORT_RUN && part.rows >= SHORT_RUN) {
+        swm_turn(worker, &part);
+        add_lines(worker, sink, &part, 0);
+        swm_free_buffer(worker, part.buffer);
+        return;
+    }
+    const swm_runs runs = {part.data, part.pitch, part.rows, part.columns, swm_parts_of(part.type)};
+    worker->loops->runs->reduce[lane_reduction(fold_of(worker, sink))][swm_type_real(part.type)](
+        &worker->folds[sink].lanes, &runs);
+}
+
+static int64_t longest_run(const swm_tile *tile) {
+    return SWM_LONGEST_RUN / swm_parts_of(tile->type);
+}
+
+static swm_tile part_of(const swm_tile *tile, swm_area area) {
+    return (swm_tile){tile->data + area.row * tile->pitch + area.column * swm_size_of(tile->type),
+                      tile->pitch,
+                      area.rows,
+                      area.columns,
+                      tile->type,
+                      NULL};
+}
+
+/* The results of lanes that hold all their terms, in order from index 0. */
+static swm_tile results_of_lanes(swm_worker *worker, int sink, int64_t count, int64_t terms) {
+    const swm_fold *fold = fold_of(worker, sink);
+    const swm_lanes *lanes = &worker->folds[sink].lanes;
+    swm_tile tile = {lanes->values, 0, 1, count, swm_lane_type(fold), NULL};
+    if (fold->reduction == SWM_ARGMIN || fold->reduction == SWM_ARGMAX) {
+        tile.data = (const char *)lanes->terms;
+        tile.type = SWM_I32;
+    } else if (fold->reduction == SWM_STD) {
+        f64 *deviations = lanes->squares;
+        const bool is_complex = swm_type_is_complex(fold->input);
+        for (int64_t i = 0; i < count; i++)
+            deviations[i] =
+                sqrt((is_complex ? deviations[2 * i] + deviations[2 * i + 1] : deviations[i]) /
+                     (f64)terms);
+        tile.data = (const char *)deviations;
+        tile.type = SWM_F64;
+    } else if (fold->reduction == SWM_MEAN) {
+        if (swm_type_is_integer(tile.type)) swm_convert(worker, &tile, SWM_F64);
+        worker->loops->pointwise->divide[SWM_F64](tile.buffer ? tile.buffer : lanes->values,
+                                                  count * swm_parts_of(tile.type), (f64)terms);
+    }
+    swm_convert(worker, &tile, fold->output);
+    return tile;
+}
+
+/* Merges cells into the job's state and results, as its cells from number `first` on. */
+static void deliver(const swm_work *work, int sink, int64_t first, const char *cells,
+                    int64_t count) {
+    const swm_pass *pass = work->kernel->pass;
+    const swm_fold *fold = &pass->sinks[sink].fold;
+    const swm_target *target = &work->job->targets[sink];
+    if (target->state) {
+        char *state = (char *)target->state + first * swm_fold_cell_bytes(fold);
+        swm_add_cells(fold, state, cells, count, target->opens);
+        cells = state;
+    }
+    if (!target->result) return;
+    const int64_t terms =
+        target->rows * (pass->sinks[sink].kind == SWM_SINK_ALL ? pass->row_samples : 1);
+    swm_finish_cells(fold, cells, count, terms,
+                     (char *)target->result + first * swm_size_of(fold->output));
+}
+
+/* Merges sets of `count` partial cells, in order, into the first. */
+static const char *merge_partials(const swm_work *work, int sink, int64_t sets, int64_t count) {
+    const swm_fold *fold = &work->kernel->pass->sinks[sink].fold;
+    const int64_t cell_bytes = swm_fold_cell_bytes(fold);
+    char *cells = work->partials[sink];
+    for (int64_t set = 1; set < sets; set++)
+        swm_cpu_merge_cells(fold, cells, cells + set * count * cell_bytes, count);
+    return cells;
+}
+
+/* ---- Each row. Cells are needed only for rows that come in several parts. ---- */
+
+static int64_t open_row_job(const swm_work *work, int sink) {
+    if (work->shares.columns == 1) return 0;
+    return work->shares.columns * work->tiling->channels * work->job->count *
+           swm_fold_cell_bytes(&work->kernel->pass->sinks[sink].fold);
+}
+
+/* `results` lie along a row. The first is that of the job's row number `row`. */
+static void store_row_results(const swm_worker *worker, int sink, swm_tile results, int64_t row) {
+    const int64_t size = swm_size_of(results.type);
+    const int64_t channels = worker->tiling->channels;
+    results = (swm_tile){results.data, size, results.columns, 1, results.type, NULL};
+    swm_store(worker, &results,
+              (char *)worker->job->targets[sink].result + (row * channels + worker->channel) * size,
+              channels * size);
+}
+
+static void finish_row_cells(swm_worker *worker, int sink, const char *cells, int64_t row,
+                             int64_t rows) {
+    const swm_fold *fold = fold_of(worker, sink);
+    swm_tile results = swm_new_tile(worker, 1, 0, fold->output);
+    for (int64_t done = 0; done < rows; done += results.columns) {
+        results.columns = swm_min(rows - done, SWM_MOST_LANES);
+        swm_finish_cells(fold, cells + done * swm_fold_cell_bytes(fold), results.columns,
+                         worker->tiling->row_samples, results.buffer);
+        store_row_results(worker, sink, results, row + done - worker->job->first);
+    }
+    swm_free_buffer(worker, results.buffer);
+}
+
+static void take_whole_rows(swm_worker *worker, int sink, const swm_tile *tile, int64_t first) {
+    for (int64_t row = 0; row < tile->rows; row += SWM_MOST_LANES) {
+        const int64_t rows = swm_min(tile->rows - row, SWM_MOST_LANES);
+        reduce_rows(worker, sink, part_of(tile, (swm_area){row, rows, 0, tile->columns}));
+        const swm_tile results = results_of_lanes(worker, sink, rows, tile->columns);
+        store_row_results(worker, sink, results, first + row - worker->job->first);
+        swm_free_buffer(worker, results.buffer);
+    }
+}
+
+/* Merges each row of a tile into its cell. Its first column has the index `origin`. */
+static void add_rows_to_cells(swm_worker *worker, int sink, const swm_tile *tile, int64_t origin,
+                              char *cells, bool is_first) {
+    const swm_fold *fold = fold_of(worker, sink);
+    for (swm_area part = {0}; part.row < tile->rows; part.row += part.rows) {
+        part.rows = swm_min(tile->rows - part.row, SWM_MOST_LANES);
+        for (part.column = 0; part.column < tile->columns; part.column += part.columns) {
+            part.columns = swm_min(tile->columns - part.column, longest_run(tile));
+            reduce_rows(worker, sink, part_of(tile, part));
+            const swm_harvest harvest = {&worker->folds[sink].lanes, 0, part.rows, part.columns,
+                                         origin + part.column,       1};
+            swm_harvest_lanes(fold, harvest,
+                              part.row ? cells + part.row * swm_fold_cell_bytes(fold) : cells,
+                              is_first && part.column == 0);
+        }
+    }
+}
+
+static void take_rows(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
+    const swm_fold *fold = fold_of(worker, sink);
+    char *cells = worker->folds[sink].cells;
+    make_foldable(worker, fold, tile);
+    if (worker->tiling->columns < worker->tiling->row_samples) {
+        cells += (area.row - worker->strip.row) * swm_fold_cell_bytes(fold);
+        add_rows_to_cells(worker, sink, tile, area.column, cells,
+                          area.column == worker->task.column);
+    } else if (tile->columns <= longest_run(tile)) {
+        take_whole_rows(worker, sink, tile, area.row);
+    } else {
+        for (int64_t row = 0; row < tile->rows; row++) {
+            const swm_tile one = part_of(tile, (swm_area){row, 1, 0, tile->columns});
+            add_rows_to_cells(worker, sink, &one, 0, cells, true);
+            finish_row_cells(worker, sink, cells, area.row + row, 1);
+        }
+    }
+}
+
+static void close_row_panel(swm_worker *worker, int sink) {
+    const swm_tiling *tiling = worker->tiling;
+    const swm_fold *fold = fold_of(worker, sink);
+    const swm_area *panel = &worker->strip;
+    char *partials = worker->work->partials[sink];
+    if (partials) {
+        const int64_t first =
+            (worker->column_piece * tiling->channels + worker->channel) * worker->job->count +
+            panel->row - worker->job->first;
+        swm_add_cells(fold, partials + first * swm_fold_cell_bytes(fold), worker->folds[sink].cells,
+                      panel->rows, true);
+    } else if (tiling->columns < tiling->row_samples) {
+        finish_row_cells(worker, sink, worker->folds[sink].cells, panel->row, panel->rows);
+    }
+}
+
+static void close_row_job(const swm_work *work, int sink) {
+    if (!work->partials[sink]) return;
+    const swm_fold *fold = &work->kernel->pass->sinks[sink].fold;
+    const int64_t rows = work->job->count;
+    const int64_t channels = work->tiling->channels;
+    const char *cell = merge_partials(work, sink, work->shares.columns, channels * rows);
+    char *results = work->job->targets[sink].result;
+    for (int64_t channel = 0; channel < channels; channel++)
+        for (int64_t row = 0; row < rows; row++, cell += swm_fold_cell_bytes(fold))
+            swm_finish_cells(fold, cell, 1, work->tiling->row_samples,
+                             results + (row * channels + channel) * swm_size_of(fold->output));
+}
+
+const swm_sink_steps swm_row_fold_steps = {.open_job = open_row_job,
+                                           .open_task = open_fold,
+                                           .take = take_rows,
+                                           .close_panel = close_row_panel,
+                                           .close_job = close_row_job};
+
+/* ---- Everything. Each task leaves a cell for each channel. ---- */
+
+static int64_t open_whole_job(const swm_work *work, int sink) {
+    return work->shares.rows * work->shares.columns * work->tiling->channels *
+           swm_fold_cell_bytes(&work->kernel->pass->sinks[sink].fold);
+}
+
+static void take_whole(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
+    swm_folding *folding = &worker->folds[sink];
+    const int64_t samples = worker->tiling->row_samples;
+    make_foldable(worker, fold_of(worker, sink), tile);
+    const int64_t together = area.columns == samples ? area.rows : 1;
+    if (together > 1) swm_make_dense(worker, tile);
+    for (int64_t row = 0; row < area.rows; row += together) {
+        const swm_tile run = part_of(tile, (swm_area){row, 1, 0, together * area.columns});
+        add_rows_to_cells(worker, sink, &run, (area.row + row) * samples + area.column,
+                          folding->cells, !folding->has_cells);
+        folding->has_cells = true;
+    }
+}
+
+static void close_whole_panel(swm_worker *worker, int sink) {
+    const swm_fold *fold = fold_of(worker, sink);
+    const int64_t set = worker->row_piece * worker->work->shares.columns + worker->column_piece;
+    char *cell = worker->work->partials[sink] +
+                 (set * worker->tiling->channels + worker->channel) * swm_fold_cell_bytes(fold);
+    swm_add_cells(fold, cell, worker->folds[sink].cells, 1, worker->strip.row == worker->task.row);
+    worker->folds[sink].has_cells = false;
+}
+
+static void close_whole_job(const swm_work *work, int sink) {
+    const int64_t channels = work->tiling->channels;
+    const int64_t sets = work->shares.rows * work->shares.columns;
+    deliver(work, sink, 0, merge_partials(work, sink, sets, channels), channels);
+}
+
+const swm_sink_steps swm_whole_fold_steps = {.open_job = open_whole_job,
+                                             .open_task = open_fold,
+                                             .take = take_whole,
+                                             .close_panel = close_whole_panel,
+                                             .close_job = close_whole_job};
+
+/* ---- Each column. A strip that has all of a job's rows delivers for itself. ---- */
+
+static int64_t column_cells(const swm_work *work) {
+    return work->batches * work->tiling->channels * work->tiling->row_samples;
+}
+
+static int64_t open_column_job(const swm_work *work, int sink) {
+    if (work->shares.rows == 1 && work->job->count <= work->tiling->panel) return 0;
+    return work->shares.rows * column_cells(work) *
+           swm_fold_cell_bytes(&work->kernel->pass->sinks[sink].fold);
+}
+
+/* Joins the rows that lie side by side in the lanes, where no index has to be kept. */
+static void join_repeats(swm_worker *worker, int sink) {
+    const swm_fold *fold = fold_of(worker, sink);
+    swm_folding *folding = &worker->folds[sink];
+    if (folding->repeats == 1 || fold->reduction > SWM_MAX) return;
+    const swm_type type = swm_lane_type(fold);
+    const int64_t columns = worker->strip.columns;
+    const swm_tile lines = {
+        folding->lanes.values, columns * swm_size_of(type), folding->repeats, columns, type, NULL};
+    add_lines(worker, sink, &lines, 0);
+    folding->terms *= folding->repeats;
+    folding->repeats = 1;
+}
+
+static void empty_lanes(swm_worker *worker, int sink) {
+    swm_folding *folding = &worker->folds[sink];
+    const int64_t columns = worker->strip.columns;
+    if (folding->terms == 0) return;
+    join_repeats(worker, sink);
+    for (int64_t repeat = 0; repeat < folding->repeats; repeat++) {
+        const swm_harvest harvest = {
+            &folding->lanes, repeat * columns, columns, folding->terms, folding->first_row + repeat,
+            folding->repeats};
+        swm_harvest_lanes(fold_of(worker, sink), harvest, folding->cells, !folding->has_cells);
+        folding->has_cells = true;
+    }
+    folding->terms = 0;
+}
+
+static int64_t repeats_for(int64_t columns, int64_t rows) {
+    int64_t repeats = 1;
+    while (repeats * columns < FULL_LINE && repeats < SWM_MOST_TERMS) repeats *= 2;
+    return swm_min(repeats, rows);
+}
+
+static void take_columns(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
+    swm_folding *folding = &worker->folds[sink];
+    make_foldable(worker, fold_of(worker, sink), tile);
+    if (area.columns < FULL_LINE) swm_make_dense(worker, tile);
+    for (int64_t row = 0; row < area.rows;) {
+        const int64_t left = area.rows - row;
+        if (folding->terms == MOST_LINES || left < folding->repeats) empty_lanes(worker, sink);
+        if (folding->terms == 0) {
+            folding->repeats = repeats_for(area.columns, left);
+            folding->first_row = area.row + row;
+        }
+        const int64_t repeats = folding->repeats;
+        const swm_tile lines = {
+            tile->data + row * tile->pitch,
+            repeats * tile->pitch,
+            swm_min(repeats == 1 ? left : left / repeats, MOST_LINES - folding->terms),
+            repeats * area.columns,
+            tile->type,
+            NULL};
+        add_lines(worker, sink, &lines, folding->terms);
+        folding->terms += lines.rows;
+        row += lines.rows * repeats;
+    }
+}
+
+/* Skips the cells if the lanes hold all terms and no state is wanted. */
+static bool finish_lanes(swm_worker *worker, int sink, int64_t first) {
+    const swm_target *target = &worker->job->targets[sink];
+    swm_folding *folding = &worker->folds[sink];
+    if (target->state || folding->has_cells || folding->first_row != 0) return false;
+    join_repeats(worker, sink);
+    if (folding->repeats > 1) return false;
+    const swm_tile results = results_of_lanes(worker, sink, worker->strip.columns, target->rows);
+    swm_store(worker, &results, (char *)target->result + first * swm_size_of(results.type), 0);
+    swm_free_buffer(worker, results.buffer);
+    folding->terms = 0;
+    return true;
+}
+
+static void close_column_strip(swm_worker *worker, int sink) {
+    const swm_work *work = worker->work;
+    const swm_fold *fold = fold_of(worker, sink);
+    const swm_area *strip = &worker->strip;
+    swm_folding *folding = &worker->folds[sink];
+    const int64_t first =
+        (worker->batch * work->tiling->channels + worker->channel) * work->tiling->row_samples +
+        strip->column;
+    if (!work->partials[sink] && finish_lanes(worker, sink, first)) return;
+    empty_lanes(worker, sink);
+    folding->has_cells = false;
+    if (!work->partials[sink]) {
+        deliver(work, sink, first, folding->cells, strip->columns);
+        return;
+    }
+    char *cells = work->partials[sink] +
+                  (worker->row_piece * column_cells(work) + first) * swm_fold_cell_bytes(fold);
+    swm_add_cells(fold, cells, folding->cells, strip->columns, strip->row == worker->task.row);
+}
+
+static void close_column_job(const swm_work *work, int sink) {
+    if (!work->partials[sink]) return;
+    const int64_t count = column_cells(work);
+    deliver(work, sink, 0, merge_partials(work, sink, work->shares.rows, count), count);
+}
+
+const swm_sink_steps swm_column_fold_steps = {.open_job = open_column_job,
+                                              .open_task = open_fold,
+                                              .take = take_columns,
+                                              .close_strip = close_column_strip,
+                                              .close_job = close_column_job};

@@ -1,0 +1,92 @@
+/* The few operations that a compiler does not find by itself. */
+#ifndef SWM_CPU_KERNELS_INTRINSICS_H
+#define SWM_CPU_KERNELS_INTRINSICS_H
+
+#include "cpu/kernels/vectors.h"
+
+/* A vector is made of quads of 16 bytes. */
+enum { QUAD = 16, QUADS = VECTOR_BYTES / QUAD };
+
+/* Each target gives:
+ *   load_quads(from, pitch)   a vector whose quads lie `pitch` bytes apart
+ *   zip(a, b, size, high)     in each quad, the values of one half of a and of b, in turn
+ *   stream_vector(to, from)   a copy past the caches, to an aligned address
+ *   stream_word(to, from)     the same for four bytes
+ *   fence()                   makes those copies visible */
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+INLINE __m128i load_quad(const char *from) { return _mm_loadu_si128((const void *)from); }
+
+#if defined(__AVX512BW__)
+typedef __m512i vector;
+#define X86(name) _mm512_##name
+#define X86_WHOLE(name) _mm512_##name##_si512
+INLINE vector load_quads(const char *from, int64_t pitch) {
+    vector quads = _mm512_castsi128_si512(load_quad(from));
+    quads = _mm512_inserti32x4(quads, load_quad(from + pitch), 1);
+    quads = _mm512_inserti32x4(quads, load_quad(from + 2 * pitch), 2);
+    return _mm512_inserti32x4(quads, load_quad(from + 3 * pitch), 3);
+}
+#elif defined(__AVX2__)
+typedef __m256i vector;
+#define X86(name) _mm256_##name
+#define X86_WHOLE(name) _mm256_##name##_si256
+INLINE vector load_quads(const char *from, int64_t pitch) {
+    return _mm256_set_m128i(load_quad(from + pitch), load_quad(from));
+}
+#else
+typedef __m128i vector;
+#define X86(name) _mm_##name
+#define X86_WHOLE(name) _mm_##name##_si128
+INLINE vector load_quads(const char *from, __attribute__((unused)) int64_t pitch) {
+    return load_quad(from);
+}
+#endif
+
+INLINE vector zip(vector a, vector b, int size, bool high) {
+    switch (size) {
+    case 1: return high ? X86(unpackhi_epi8)(a, b) : X86(unpacklo_epi8)(a, b);
+    case 2: return high ? X86(unpackhi_epi16)(a, b) : X86(unpacklo_epi16)(a, b);
+    case 4: return high ? X86(unpackhi_epi32)(a, b) : X86(unpacklo_epi32)(a, b);
+    default: return high ? X86(unpackhi_epi64)(a, b) : X86(unpacklo_epi64)(a, b);
+    }
+}
+
+INLINE void stream_vector(char *to, const char *from) {
+    X86_WHOLE(stream)((void *)to, X86_WHOLE(loadu)((const void *)from));
+}
+
+INLINE void stream_word(char *to, const char *from) {
+    int word = 0;
+    memcpy(&word, from, sizeof word);
+    _mm_stream_si32((void *)to, word);
+}
+
+static inline void fence(void) { _mm_sfence(); }
+
+#else
+/* Compilers make one instruction of each of these on NEON, which also streams of its own accord. */
+typedef u8 vector __attribute__((vector_size(QUAD)));
+
+INLINE vector load_quads(const char *from, __attribute__((unused)) int64_t pitch) {
+    vector quad;
+    memcpy(&quad, from, sizeof quad);
+    return quad;
+}
+
+INLINE vector zip(vector a, vector b, int size, bool high) {
+    vector zipped = a;
+#pragma GCC unroll 16
+    for (int i = 0; i < QUAD; i++)
+        zipped[i] = (i / size % 2 ? b : a)[high * QUAD / 2 + i / (2 * size) * size + i % size];
+    return zipped;
+}
+
+INLINE void stream_vector(char *to, const char *from) { memcpy(to, from, VECTOR_BYTES); }
+INLINE void stream_word(char *to, const char *from) { memcpy(to, from, 4); }
+static inline void fence(void) {}
+#endif
+
+#endif

@@ -1,0 +1,186 @@
+/* Loops that work across lines, each value apart from its neighbours. */
+#include "cpu/kernels/vectors.h"
+
+/* ---- Several lines into one. Four vectors of results stay in registers. ---- */
+
+#define COMBINE(JOIN, IN, WORK)                                                                    \
+    static void JOIN##_lines_##IN##_##WORK(void *out, const char *const *lines, int64_t terms,     \
+                                           int64_t count, bool continues) {                        \
+        enum { BLOCK = 4 * LANES(WORK) };                                                          \
+        for (int64_t at = 0; at < count; at += BLOCK) {                                            \
+            WORK *y = (WORK *)out + at;                                                            \
+            const IN *x = (const IN *)lines[0] + at;                                               \
+            WORK partial[BLOCK];                                                                   \
+            EACH (i, BLOCK) partial[i] = (WORK)x[i];                                               \
+            for (int64_t term = 1; term < terms; term++) {                                         \
+                x = (const IN *)lines[term] + at;                                                  \
+                EACH (i, BLOCK) partial[i] = JOIN##_##WORK(partial[i], (WORK)x[i]);                \
+            }                                                                                      \
+            if (continues)                                                                         \
+                EACH (i, BLOCK) partial[i] = JOIN##_##WORK(partial[i], y[i]);                      \
+            EACH (i, BLOCK) y[i] = partial[i];                                                     \
+        }                                                                                          \
+    }
+#define COMBINE_SUM(IN, WORK) COMBINE(sum, IN, WORK)
+#define COMBINE_EXTREMES(T, ...) COMBINE(min, T, T) COMBINE(max, T, T)
+#define SUMS(X) LANE_SUMS(X) X(i32, i32) X(f32, f32)
+SUMS(COMBINE_SUM)
+SWM_REALS(COMBINE_EXTREMES, )
+
+#define WEIGH(F, ...)                                                                              \
+    static void weigh_##F(void *out, const char *const *lines, const void *weights, int64_t terms, \
+                          int64_t count, bool continues) {                                         \
+        enum { BLOCK = 4 * LANES(F) };                                                             \
+        for (int64_t at = 0; at < count; at += BLOCK) {                                            \
+            F *y = (F *)out + at;                                                                  \
+            F partial[BLOCK];                                                                      \
+            EACH (i, BLOCK) partial[i] = 0;                                                        \
+            for (int64_t term = 0; term < terms; term++) {                                         \
+                const F *x = (const F *)lines[term] + at;                                          \
+                const F weight = ((const F *)weights)[term];                                       \
+                EACH (i, BLOCK) partial[i] += weight * x[i];                                       \
+            }                                                                                      \
+            if (continues)                                                                         \
+                EACH (i, BLOCK) partial[i] += y[i];                                                \
+            EACH (i, BLOCK) y[i] = partial[i];                                                     \
+        }                                                                                          \
+    }
+SWM_FLOATS(WEIGH, )
+
+#define SETTLE(F, ...)                                                                             \
+    static void settle_##F(void *restrict high, void *restrict low, int64_t count) {               \
+        F *sums = high;                                                                            \
+        F *rests = low;                                                                            \
+        EACH (i, (count + LANES(F) - 1) & -LANES(F)) {                                             \
+            const F sum = sums[i] + rests[i];                                                      \
+            const F lost = rests[i] - (sum - sums[i]);                                             \
+            rests[i] = sum - sum == 0 ? lost : 0;                                                  \
+            sums[i] = sum;                                                                         \
+        }                                                                                          \
+    }
+SWM_FLOATS(SETTLE, )
+
+/* ---- Moving windows, after van Herk, Gil and Werman ---- */
+
+/* A running result has type CARRY: START makes one from a value, and VALUE gives it back. */
+#define WINDOW(NAME, T, CARRY, START, JOIN, VALUE)                                                 \
+    static void NAME##_suffixes(const swm_window *window, int64_t count) {                         \
+        CARRY *suffix = window->prefix;                                                            \
+        T *line = (T *)window->ring + (window->terms - 1) * count;                                 \
+        EACH (i, count) suffix[i] = START(line[i]);                                                \
+        for (int64_t left = window->terms - 2; left > 0; left--) {                                 \
+            line -= count;                                                                         \
+            EACH (i, count) {                                                                      \
+                suffix[i] = JOIN(suffix[i], line[i]);                                              \
+                line[i] = (T)VALUE(suffix[i]);                                                     \
+            }                                                                                      \
+        }                                                                                          \
+    }                                                                                              \
+    static void NAME(swm_window *window, void *restrict out, const void *restrict line,            \
+                     int64_t count) {                                                              \
+        const T *x = line;                                                                         \
+        T *y = out;                                                                                \
+        T *slot = (T *)window->ring + window->phase * count;                                       \
+        CARRY *prefix = window->prefix;                                                            \
+        if (window->phase == 0) {                                                                  \
+            EACH (i, count) {                                                                      \
+                prefix[i] = START(x[i]);                                                           \
+                y[i] = (T)VALUE(JOIN(prefix[i], slot[count + i]));                                 \
+            }                                                                                      \
+        } else if (window->phase < window->terms - 1) {                                            \
+            EACH (i, count) {                                                                      \
+                const T value = x[i];                                                              \
+                prefix[i] = JOIN(prefix[i], value);                                                \
+                y[i] = (T)VALUE(JOIN(prefix[i], slot[count + i]));                                 \
+                slot[i] = value;                                                                   \
+            }                                                                                      \
+        } else {                                                                                   \
+            EACH (i, count) y[i] = (T)VALUE(JOIN(prefix[i], x[i]));                                \
+            memcpy(slot, x, (size_t)count * sizeof(T));                                            \
+            NAME##_suffixes(window, count);                                                        \
+        }                                                                                          \
+        window->phase = window->phase == window->terms - 1 ? 0 : window->phase + 1;                \
+    }
+#define PLAIN_WINDOW(JOIN, T) WINDOW(JOIN##_window_##T, T, T, , JOIN##_##T, )
+#define EXTREME_WINDOWS(T, ...) PLAIN_WINDOW(min, T) PLAIN_WINDOW(max, T)
+SWM_REALS(EXTREME_WINDOWS, )
+PLAIN_WINDOW(sum, i32)
+PLAIN_WINDOW(sum, i64)
+PLAIN_WINDOW(sum, f32)
+PLAIN_WINDOW(sum, f64)
+
+INLINE swm_total total_of(f64 x) { return (swm_total){x, 0}; }
+INLINE swm_total total_with(swm_total total, f64 x) { return swm_total_merge(total, total_of(x)); }
+WINDOW(long_sum_f32, f32, f64, , sum_f64, )
+WINDOW(long_sum_f64, f64, swm_total, total_of, total_with, swm_total_value)
+
+/* ---- Lanes that need more than one number ---- */
+
+/* The first NaN beats every other value. */
+#define ARG(NAME, T, KEEPS)                                                                        \
+    static void NAME##_##T(const swm_lanes *lanes, const void *restrict line, int64_t count,       \
+                           i32 term) {                                                             \
+        T *best = lanes->values;                                                                   \
+        i32 *terms = lanes->terms;                                                                 \
+        const T *x = line;                                                                         \
+        if (term == 0) {                                                                           \
+            memcpy(best, x, (size_t)count * sizeof(T));                                            \
+            memset(terms, 0, (size_t)count * sizeof(i32));                                         \
+            return;                                                                                \
+        }                                                                                          \
+        EACH (i, (count + VECTOR_BYTES - 1) & -VECTOR_BYTES) {                                     \
+            const T old = best[i];                                                                 \
+            const T value = x[i];                                                                  \
+            const i32 old_term = terms[i];                                                         \
+            const bool wins = !(old KEEPS value) & (old == old);                                   \
+            best[i] = wins ? value : old;                                                          \
+            terms[i] = old_term + ((term - old_term) & -(i32)wins);                                \
+        }                                                                                          \
+    }
+#define ARGS(T, ...) ARG(argmin, T, <=) ARG(argmax, T, >=)
+SWM_REALS(ARGS, )
+
+/* Welford's update, on distances from the first term. */
+#define SPREAD(T)                                                                                  \
+    static void spread_##T(const swm_lanes *lanes, const void *restrict line, int64_t count,       \
+                           i32 term) {                                                             \
+        f64 *pivots = lanes->values;                                                               \
+        f64 *offsets = lanes->offsets;                                                             \
+        f64 *squares = lanes->squares;                                                             \
+        const T *x = line;                                                                         \
+        const int64_t whole = (count + LANES(f32) - 1) & -LANES(f32);                              \
+        const f64 share = 1.0 / (term + 1);                                                        \
+        if (term == 0)                                                                             \
+            EACH (i, whole) {                                                                      \
+                pivots[i] = (f64)x[i];                                                             \
+                offsets[i] = squares[i] = 0;                                                       \
+            }                                                                                      \
+        EACH (i, whole) {                                                                          \
+            const f64 away = distance_##T(x[i], pivots[i]) - offsets[i];                           \
+            offsets[i] += away * share;                                                            \
+            squares[i] += away * (away - away * share);                                            \
+        }                                                                                          \
+    }
+SPREAD(i64)
+SPREAD(f32)
+SPREAD(f64)
+
+#define SUM_ENTRY(IN, WORK) [SWM_SUM][TYPE_##IN][TYPE_##WORK] = sum_lines_##IN##_##WORK,
+#define EXTREME_ENTRIES(T, ...)                                                                    \
+    [SWM_MIN][TYPE_##T][TYPE_##T] = min_lines_##T##_##T,                                           \
+    [SWM_MAX][TYPE_##T][TYPE_##T] = max_lines_##T##_##T,
+#define ENTRY(T, NAME) [TYPE_##T] = NAME##_##T,
+
+const swm_line_loops TABLE(lines) = {
+    .combine = {SUMS(SUM_ENTRY) SWM_REALS(EXTREME_ENTRIES, )},
+    .weigh = {SWM_FLOATS(ENTRY, weigh)},
+    .settle = {SWM_FLOATS(ENTRY, settle)},
+    .window = {[SWM_SUM] = {ENTRY(i32, sum_window) ENTRY(i64, sum_window)
+                                SWM_FLOATS(ENTRY, sum_window)},
+               [SWM_MIN] = {SWM_REALS(ENTRY, min_window)},
+               [SWM_MAX] = {SWM_REALS(ENTRY, max_window)}},
+    .long_sum = {SWM_FLOATS(ENTRY, long_sum)},
+    .lane = {[SWM_ARGMIN] = {SWM_REALS(ENTRY, argmin)},
+             [SWM_ARGMAX] = {SWM_REALS(ENTRY, argmax)},
+             [SWM_STD] = {ENTRY(i64, spread) SWM_FLOATS(ENTRY, spread)}},
+};

@@ -1,0 +1,173 @@
+/* The inner loops, as tables that each instruction set fills from the same source.
+ *
+ * Unless it says that it is exact, a loop rounds its count up to whole vectors. It may then read
+ * and write up to SWM_OVERRUN bytes past the end of each array, and needs no scalar remainder.
+ * Complex values are given to loops for reals as twice as many parts. */
+#ifndef SWM_CPU_KERNELS_LOOPS_H
+#define SWM_CPU_KERNELS_LOOPS_H
+
+#include "base/types.h"
+#include "stages/primitives.h"
+
+enum { SWM_OVERRUN = 1024, SWM_REAL_TYPES = SWM_F64 + 1 };
+
+/* ---- Pointwise ---- */
+
+/* `operands` are a and b, 16 bytes apart. A `vector` that is not NULL takes the place of a. */
+typedef void swm_map_loop(void *restrict out, const void *restrict in, int64_t count,
+                          const void *operands, const void *restrict vector);
+enum { SWM_OPERAND_BYTES = 16 };
+
+typedef struct swm_pointwise_loops {
+    swm_map_loop *const *formulas;                         /* by the formula's index */
+    swm_map_loop *convert[SWM_REAL_TYPES][SWM_REAL_TYPES]; /* to u8, u16, i32, i64, f32 and f64 */
+    void (*divide[SWM_REAL_TYPES])(void *values, int64_t count, f64 divisor);
+    /* Each value's bin, or bins->count if it is outside. */
+    void (*find_bins)(i32 *restrict out, const f64 *restrict in, int64_t count,
+                      const swm_bins *bins);
+} swm_pointwise_loops;
+
+/* ---- Across lines: result i comes from value i of each line ---- */
+
+/* Reduces `terms` lines, and `out` itself too if it `continues`. */
+typedef void swm_combine_loop(void *out, const char *const *lines, int64_t terms, int64_t count,
+                              bool continues);
+typedef void swm_weigh_loop(void *out, const char *const *lines, const void *weights, int64_t terms,
+                            int64_t count, bool continues);
+
+/* The state of a moving window across lines. The lines are cut into blocks of `terms`; a result is
+ * the `prefix` of this block, joined to a suffix of the one before. */
+typedef struct swm_window {
+    char *ring;   /* `terms` lines: this block's so far, then the suffixes of the one before */
+    void *prefix; /* of at most 16 bytes for each value */
+    int64_t terms;
+    int64_t phase; /* the lines of this block so far */
+} swm_window;
+
+/* Takes in one line, and gives the result of the window that ends with it. Exact. */
+typedef void swm_window_loop(swm_window *window, void *restrict out, const void *restrict line,
+                             int64_t count);
+
+/* Partial results side by side, in narrower types than cells have.
+ *   sum, mean: i32 for integers of up to 16 bits, i64 for others, f64 for floats
+ *   min, max, argmin, argmax: the value, and for the last two the number of its term
+ *   std: the pivot, the mean's offset from it, and the squares, as in swm_spread */
+typedef struct swm_lanes {
+    void *values;
+    i32 *terms;
+    f64 *offsets, *squares;
+} swm_lanes;
+
+/* Takes in a line as term number `term`. Term 0 starts afresh. */
+typedef void swm_lane_loop(const swm_lanes *lanes, const void *restrict line, int64_t count,
+                           i32 term);
+
+typedef struct swm_line_loops {
+    /* [sum, min or max][input][work]: for equal types, and for sums into the type of their lanes */
+    swm_combine_loop *combine[SWM_MAX + 1][SWM_REAL_TYPES][SWM_REAL_TYPES];
+    swm_weigh_loop *weigh[SWM_REAL_TYPES];
+    /* Moves `low` into `high`, but for what rounding would lose (Kahan). */
+    void (*settle[SWM_REAL_TYPES])(void *restrict high, void *restrict low, int64_t count);
+    swm_window_loop *window[SWM_MAX + 1][SWM_REAL_TYPES];
+    swm_window_loop *long_sum[SWM_REAL_TYPES];        /* carries floats with extra precision */
+    swm_lane_loop *lane[SWM_STD + 1][SWM_REAL_TYPES]; /* arg*, and std of i64 and floats */
+} swm_line_loops;
+
+/* ---- Along runs: a result comes from neighbouring values ---- */
+
+/* `number` runs of `count` values, `pitch` bytes apart. A value has 1 or 2 `parts`. */
+typedef struct swm_runs {
+    const char *data;
+    int64_t pitch, number, count;
+    int parts;
+} swm_runs;
+
+/* The sums of runs keep their accuracy, and fit their lanes, up to this many parts. */
+enum { SWM_LONGEST_RUN = 16384, SWM_LONGEST_DOT = 512 };
+
+/* Gives a lane for each part of each run, and writes no others. */
+typedef void swm_run_loop(const swm_lanes *lanes, const swm_runs *runs);
+/* The same for a weighted sum, as f64. There is a weight for each part. */
+typedef void swm_dot_loop(f64 *out, const swm_runs *runs, const void *weights);
+
+typedef struct swm_run_loops {
+    swm_run_loop *reduce[SWM_STD + 1][SWM_REAL_TYPES]; /* not mean; std as for lanes */
+    swm_dot_loop *dot[SWM_REAL_TYPES];
+    /* The first index from `start` whose value is at least `level`, or else `stop`. Exact. */
+    int64_t (*find[SWM_REAL_TYPES])(const void *values, int64_t start, int64_t stop,
+                                    swm_scalar level);
+} swm_run_loops;
+
+/* ---- Moving and decoding ---- */
+
+/* `lines` lines of `count` values of `size` bytes, with no need of alignment. */
+typedef struct swm_move {
+    char *to;
+    int64_t to_pitch;
+    const char *from;
+    int64_t from_pitch;
+    int64_t lines, count, size;
+} swm_move;
+
+typedef struct swm_move_loops {
+    /* These four are exact. */
+    void (*copy)(const swm_move *move);
+    /* Past the caches. The thread must call `fence` before another may read what it wrote. */
+    void (*stream)(const swm_move *move);
+    /* Value i of line j becomes value j of line i. */
+    void (*transpose)(const swm_move *move);
+    /* Takes `count` values that lie `stride` bytes apart. */
+    void (*pick)(char *restrict to, const char *restrict from, int64_t stride, int64_t count,
+                 int64_t size);
+    void (*fence)(void);
+    void (*swap_bytes)(void *restrict out, const void *restrict in, int64_t count, int64_t size);
+    void (*widen_cu8)(f32 *restrict out, const u8 *restrict in, int64_t count);
+    /* `start` and `stride` count half bytes. Exact. */
+    void (*unpack_i12)(i16 *restrict out, const u8 *restrict in, int64_t start, int64_t stride,
+                       int64_t count);
+} swm_move_loops;
+
+/* ---- Variety, on keys: unsigned integers that are equal where the values are ---- */
+
+enum { SWM_MOST_COMPARED = 49, SWM_KEY_SIZES = 4 };
+
+/* The keys of a window's cells, for a line of results. `blank` marks a cell that is not counted. */
+typedef struct swm_neighbours {
+    const char *cells[SWM_MOST_COMPARED];
+    int count;
+    bool has_blank;
+    u64 blank;
+} swm_neighbours;
+
+/* Each array is by the base-2 logarithm of the key's size. */
+typedef struct swm_variety_loops {
+    /* A float's key is its bits, with one key for both zeros and `blank` for NaN. */
+    void (*float_keys[SWM_KEY_SIZES])(void *restrict out, const void *restrict in, int64_t count,
+                                      u64 blank);
+    /* Gives each key's distance above `base` as a byte, or 255 for `blank`. False if one does not
+     * fit below that. Only what lies within `count` decides. */
+    bool (*narrow[SWM_KEY_SIZES])(u8 *restrict out, const void *restrict in, int64_t count,
+                                  u64 base, u64 blank);
+    /* With `others`, the first cell's key is not counted. */
+    void (*distinct[SWM_KEY_SIZES])(u8 *restrict out, const swm_neighbours *neighbours,
+                                    int64_t count, bool others);
+    /* Adds 1 where a cell is not blank and differs from the centre. Exact. */
+    void (*different[SWM_KEY_SIZES])(u16 *restrict out, const void *cells, const void *centres,
+                                     int64_t count, const swm_neighbours *blanks);
+} swm_variety_loops;
+
+/* ---- All of them ---- */
+
+typedef struct swm_loops {
+    const char *name;
+    const swm_pointwise_loops *pointwise;
+    const swm_line_loops *lines;
+    const swm_run_loops *runs;
+    const swm_move_loops *moves;
+    const swm_variety_loops *variety;
+} swm_loops;
+
+/* The best that this processor has, and that SWEEPMILL_CPU allows. */
+const swm_loops *swm_cpu_loops(void);
+
+#endif

@@ -1,0 +1,77 @@
+#include "cpu/kernels/vectors.h"
+#include "stages/math/formulas.h"
+
+/* A whole number of vectors of the narrower type, and of parts if that is complex. */
+#define STEP(IN, OUT) (sizeof(IN) == 1 || sizeof(OUT) == 1 ? VECTOR_BYTES : VECTOR_BYTES / 2)
+
+/* Only an operand of the input's own type can differ from sample to sample. */
+#define MAP(NAME, IN, OUT, OPERAND)                                                                \
+    static void map_##NAME##_##IN(void *restrict out, const void *restrict in, int64_t count,      \
+                                  const void *operands, const void *restrict vector) {             \
+        OUT *y = out;                                                                              \
+        const IN *x = in;                                                                          \
+        const OPERAND *each = vector;                                                              \
+        const OPERAND a = *(const OPERAND *)operands;                                              \
+        const OPERAND b = *(const OPERAND *)((const char *)operands + SWM_OPERAND_BYTES);          \
+        const int64_t whole = (count + STEP(IN, OUT) - 1) & -STEP(IN, OUT);                        \
+        if (__builtin_types_compatible_p(IN, OPERAND) && each) {                                   \
+            for (int64_t i = 0; i < whole; i++) y[i] = swm_##NAME##_##IN(x[i], each[i], b);        \
+        } else {                                                                                   \
+            for (int64_t i = 0; i < whole; i++) y[i] = swm_##NAME##_##IN(x[i], a, b);              \
+        }                                                                                          \
+    }
+SWM_FORMULAS(MAP)
+
+#define DIVIDE(F, ...)                                                                             \
+    static void divide_##F(void *values, int64_t count, f64 divisor) {                             \
+        for (F *x = values; count > 0; x += LANES(F), count -= LANES(F))                           \
+            EACH (i, LANES(F)) x[i] /= (F)divisor;                                                 \
+    }
+SWM_FLOATS(DIVIDE, )
+
+/* Guesses each bin and checks it against its edges. The few values that fail are left at -1. */
+INLINE bool guess_bins(i32 *restrict out, const f64 *restrict in, swm_bins bins, bool is_f32) {
+    bins.is_f32 = is_f32;
+    const f64 low = swm_bin_edge(bins, 0);
+    const f64 high = swm_bin_edge(bins, bins.count);
+    const f64 last = bins.count - 1;
+    i32 signs = 0;
+    for (int i = 0; i < VECTOR_BYTES / 2; i++) {
+        const f64 x = in[i];
+        const f64 place = (x - bins.low) * bins.per_unit;
+        const f64 above_zero = place > 0 ? place : 0;
+        const i32 k = (i32)(above_zero < last ? above_zero : last);
+        const bool fits = (x >= swm_bin_edge(bins, k)) & (x < swm_bin_edge(bins, k + 1));
+        const i32 inside = fits ? k : -1;
+        out[i] = (x >= low) & (x <= high) ? inside : bins.count;
+        signs |= out[i];
+    }
+    return signs >= 0;
+}
+
+static void find_bins(i32 *restrict out, const f64 *restrict in, int64_t count,
+                      const swm_bins *bins) {
+    const swm_bins own = *bins;
+    for (int64_t at = 0; at < count; at += VECTOR_BYTES / 2) {
+        if (own.is_f32 ? guess_bins(out + at, in + at, own, true)
+                       : guess_bins(out + at, in + at, own, false))
+            continue;
+        for (int64_t i = at; i < swm_min(at + VECTOR_BYTES / 2, count); i++)
+            if (out[i] < 0) out[i] = swm_bin_of(own, in[i]);
+    }
+}
+
+#define FORMULA(NAME, IN, OUT, OPERAND) map_##NAME##_##IN,
+static swm_map_loop *const formulas[] = {SWM_FORMULAS(FORMULA)};
+
+#define CONVERSIONS(IN, ...)                                                                       \
+    [TYPE_##IN] = {                                                                                \
+        [SWM_U8] = map_to_u8_##IN,   [SWM_U16] = map_to_u16_##IN, [SWM_I32] = map_to_i32_##IN,     \
+        [SWM_I64] = map_to_i64_##IN, [SWM_F32] = map_to_f32_##IN, [SWM_F64] = map_to_f64_##IN},
+
+const swm_pointwise_loops TABLE(pointwise) = {
+    .formulas = formulas,
+    .convert = {SWM_REALS(CONVERSIONS, )},
+    .divide = {[SWM_F32] = divide_f32, [SWM_F64] = divide_f64},
+    .find_bins = find_bins,
+};

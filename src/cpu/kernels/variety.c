@@ -1,0 +1,90 @@
+/* Loops that compare the cells of a small window, for many windows at once. */
+#include "cpu/kernels/vectors.h"
+
+#define FLOAT_KEYS(F, KEY)                                                                         \
+    static void keys_##F(void *restrict out, const void *restrict in, int64_t count, u64 blank) {  \
+        KEY *keys = out;                                                                           \
+        EACH (i, (count + LANES(F) - 1) & -LANES(F)) {                                             \
+            const F x = ((const F *)in)[i] + 0; /* -0 + 0 is 0 */                                  \
+            keys[i] = x == x ? (union {                                                            \
+                                   F value;                                                        \
+                                   KEY key;                                                        \
+                               }){x}                                                               \
+                                   .key                                                            \
+                             : (KEY)blank;                                                         \
+        }                                                                                          \
+    }
+FLOAT_KEYS(f32, u32)
+FLOAT_KEYS(f64, u64)
+
+#define NARROW(KEY)                                                                                \
+    static bool narrow_##KEY(u8 *restrict out, const void *restrict in, int64_t count, u64 base,   \
+                             u64 blank) {                                                          \
+        const KEY *keys = in;                                                                      \
+        KEY farthest = 0;                                                                          \
+        _Pragma("omp simd reduction(max : farthest)") for (int64_t i = 0; i < count; i++) {        \
+            const KEY is_blank = (KEY) - (keys[i] == (KEY)blank);                                  \
+            const KEY distance = (KEY)((KEY)(keys[i] - (KEY)base) & ~is_blank);                    \
+            farthest = distance > farthest ? distance : farthest;                                  \
+            out[i] = (u8)(distance | is_blank);                                                    \
+        }                                                                                          \
+        return farthest < 255;                                                                     \
+    }
+NARROW(u16)
+NARROW(u32)
+NARROW(u64)
+
+/* A cell counts unless it equals an earlier one: then the least of their differences is 0. With a
+ * constant number of `cells`, their keys stay in registers. */
+#define DISTINCT(KEY)                                                                              \
+    INLINE void count_##KEY(u8 *restrict out, const swm_neighbours *neighbours, int64_t count,     \
+                            bool others, int cells) {                                              \
+        enum { BLOCK = LANES(KEY) };                                                               \
+        const KEY blank = (KEY)neighbours->blank;                                                  \
+        const KEY has_no_blank = !neighbours->has_blank;                                           \
+        for (int64_t at = 0; at < count; at += BLOCK) {                                            \
+            KEY found[BLOCK];                                                                      \
+            const KEY *first = (const KEY *)neighbours->cells[0] + at;                             \
+            EACH (i, BLOCK) found[i] = min_##KEY(!others, (first[i] ^ blank) | has_no_blank);      \
+            _Pragma("GCC unroll 8") for (int cell = 1; cell < cells; cell++) {                     \
+                const KEY *keys = (const KEY *)neighbours->cells[cell] + at;                       \
+                KEY is_new[BLOCK];                                                                 \
+                EACH (i, BLOCK) is_new[i] = min_##KEY(1, (keys[i] ^ blank) | has_no_blank);        \
+                for (int earlier = 0; earlier < cell; earlier++) {                                 \
+                    const KEY *seen = (const KEY *)neighbours->cells[earlier] + at;                \
+                    EACH (i, BLOCK) is_new[i] = min_##KEY(is_new[i], keys[i] ^ seen[i]);           \
+                }                                                                                  \
+                EACH (i, BLOCK) found[i] = (KEY)(found[i] + is_new[i]);                            \
+            }                                                                                      \
+            EACH (i, BLOCK) out[at + i] = (u8)found[i];                                            \
+        }                                                                                          \
+    }                                                                                              \
+    static void distinct_##KEY(u8 *restrict out, const swm_neighbours *neighbours, int64_t count,  \
+                               bool others) {                                                      \
+        if (neighbours->count == 9)                                                                \
+            count_##KEY(out, neighbours, count, others, 9);                                        \
+        else                                                                                       \
+            count_##KEY(out, neighbours, count, others, neighbours->count);                        \
+    }                                                                                              \
+    static void different_##KEY(u16 *restrict out, const void *cells, const void *centres,         \
+                                int64_t count, const swm_neighbours *blanks) {                     \
+        const KEY *keys = cells;                                                                   \
+        const KEY *own = centres;                                                                  \
+        const KEY blank = (KEY)blanks->blank;                                                      \
+        const KEY has_no_blank = !blanks->has_blank;                                               \
+        EACH (i, count)                                                                            \
+            out[i] +=                                                                              \
+                (u16)min_##KEY(min_##KEY(1, keys[i] ^ own[i]), (keys[i] ^ blank) | has_no_blank);  \
+    }
+JOINS(u64, )
+DISTINCT(u8)
+DISTINCT(u16)
+DISTINCT(u32)
+DISTINCT(u64)
+
+const swm_variety_loops TABLE(variety) = {
+    .float_keys = {NULL, NULL, keys_f32, keys_f64},
+    .narrow = {NULL, narrow_u16, narrow_u32, narrow_u64},
+    .distinct = {distinct_u8, distinct_u16, distinct_u32, distinct_u64},
+    .different = {different_u8, different_u16, different_u32, different_u64},
+};

@@ -1,0 +1,185 @@
+/* Shares a job out as tasks, and walks each task's tiles from the source to the sinks. */
+#include "base/memory.h"
+#include "base/pool.h"
+#include "cpu/sinks.h"
+
+#include <stdlib.h>
+
+enum {
+    STREAMED_BYTES = 8 << 20,
+    MOST_TURNED_TERMS = 1024 /* longer batches of one column are done one by one */
+};
+
+static void store_tile(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
+    const swm_tiling *tiling = worker->tiling;
+    const int64_t size = swm_size_of(tile->type);
+    const int64_t line = (area.row - worker->job->first) * tiling->channels + worker->channel;
+    char *to = (char *)worker->job->targets[sink].result +
+               (line * tiling->row_samples + area.column) * size;
+    swm_store(worker, tile, to, tiling->channels * tiling->row_samples * size);
+}
+
+static const swm_sink_steps *steps_of(const swm_pass *pass, int sink) {
+    static const swm_sink_steps store_steps = {.take = store_tile};
+    switch (pass->sinks[sink].kind) {
+    case SWM_SINK_STORE: return &store_steps;
+    case SWM_SINK_SAMPLES: return &swm_row_fold_steps;
+    case SWM_SINK_ALL: return &swm_whole_fold_steps;
+    case SWM_SINK_HISTOGRAM: return &swm_histogram_steps;
+    default: return &swm_column_fold_steps;
+    }
+}
+
+/* Has each sink take the step, if it has it. */
+#define EACH_SINK(pass, step, subject)                                                             \
+    for (int sink = 0; sink < (pass)->sink_count; sink++)                                          \
+        if (steps_of(pass, sink)->step) steps_of(pass, sink)->step(subject, sink)
+
+static void run_tile(swm_worker *worker, swm_area area) {
+    const swm_kernel *kernel = worker->kernel;
+    swm_tile tile;
+    (worker->pass->variety.size ? swm_count_variety : swm_slide_both_ways)(worker, area, &tile);
+    swm_apply(worker, &kernel->tail, &tile, area.row, area.column);
+    for (int sink = 0; sink < worker->pass->sink_count; sink++) {
+        swm_tile own = tile;
+        own.buffer = NULL;
+        swm_apply(worker, &kernel->sink_chains[sink], &own, area.row, area.column);
+        steps_of(worker->pass, sink)->take(worker, sink, &own, area);
+        swm_free_buffer(worker, own.buffer);
+    }
+    swm_free_buffer(worker, tile.buffer);
+}
+
+/* Does the rows of `strip` in all of the task's columns. */
+static void run_panel(swm_worker *worker) {
+    const swm_area *task = &worker->task;
+    swm_area *strip = &worker->strip;
+    const int64_t stop = strip->row + strip->rows;
+    for (strip->column = task->column; strip->column < task->column + task->columns;
+         strip->column += strip->columns) {
+        strip->columns =
+            swm_min(worker->tiling->columns, task->column + task->columns - strip->column);
+        for (swm_area area = *strip; area.row < stop; area.row += area.rows) {
+            area.rows = swm_min(worker->tiling->rows, stop - area.row);
+            run_tile(worker, area);
+        }
+        EACH_SINK(worker->pass, close_strip, worker);
+    }
+    EACH_SINK(worker->pass, close_panel, worker);
+}
+
+static void run_batch(swm_worker *worker, swm_range channels) {
+    const int64_t stop = worker->task.row + worker->task.rows;
+    swm_area *panel = &worker->strip;
+    for (panel->row = worker->task.row; panel->row < stop; panel->row += panel->rows) {
+        panel->rows = swm_min(worker->tiling->panel, stop - panel->row);
+        for (worker->channel = channels.first; worker->channel < channels.stop; worker->channel++)
+            run_panel(worker);
+    }
+}
+
+/* Takes the next digit off a task's number. */
+static int64_t next_digit(int64_t *number, int64_t base) {
+    if (base == 1) return 0;
+    const int64_t digit = *number % base;
+    *number /= base;
+    return digit;
+}
+
+static void run_task(void *context, int64_t number, int seat) {
+    const swm_work *work = context;
+    const swm_kernel *kernel = work->kernel;
+    const swm_shares *shares = &work->shares;
+    swm_worker worker;
+    worker.loops = &kernel->loops;
+    worker.kernel = kernel;
+    worker.pass = kernel->pass;
+    worker.job = work->job;
+    worker.tiling = work->tiling;
+    worker.work = work;
+    worker.scratch = (char *)work->job->scratch + seat * kernel->demands.worker_bytes;
+    worker.free_buffers = 0;
+    for (int i = SWM_BUFFERS - 1; i >= 0; i--)
+        swm_free_buffer(&worker, worker.scratch + i * work->tiling->buffer_bytes);
+
+    const swm_range channels = swm_piece(work->tiling->channels, shares->channels,
+                                         next_digit(&number, shares->channels), 1);
+    worker.column_piece = next_digit(&number, shares->columns);
+    worker.row_piece = next_digit(&number, shares->rows);
+    const swm_range columns =
+        swm_piece(work->tiling->row_samples, shares->columns, worker.column_piece, 64);
+    const swm_range rows = swm_piece(work->job->count, shares->rows, worker.row_piece,
+                                     work->tiling->rows >= 64 ? 64 : 1);
+    const swm_range batches = swm_piece(work->batches, shares->batches, number, 1);
+    worker.task = (swm_area){work->job->first + rows.first, rows.stop - rows.first, columns.first,
+                             columns.stop - columns.first};
+
+    EACH_SINK(worker.pass, open_task, &worker);
+    for (worker.batch = batches.first; worker.batch < batches.stop; worker.batch++)
+        run_batch(&worker, channels);
+    EACH_SINK(worker.pass, close_task, &worker);
+    if (work->streams) kernel->loops.moves->fence();
+}
+
+/* Whether `count` rows of `*columns`, `stride` apart, are evenly spaced. If so, joins them. */
+static bool join(int64_t *columns, int64_t *column_stride, int64_t count, int64_t stride) {
+    if (count == 1) return true;
+    if (*columns == 1) *column_stride = stride;
+    if (stride != *columns * *column_stride) return false;
+    *columns *= count;
+    return true;
+}
+
+/* Lays channels, and then batches, side by side if the strides allow, to make rows longer. */
+static void choose_tiling(swm_work *work, swm_tiling *own) {
+    const swm_kernel *kernel = work->kernel;
+    const swm_pass *pass = kernel->pass;
+    const swm_job *job = work->job;
+    const bool counts_bytes = pass->encoding != SWM_I12P;
+    int64_t columns = pass->samples;
+    const bool joins_channels =
+        kernel->can_join &&
+        join(&columns, &work->sample_stride, pass->channels, job->source.channel_stride);
+    const bool joins_batches =
+        joins_channels && job->batches > 1 && counts_bytes &&
+        (job->count <= MOST_TURNED_TERMS ||
+         llabs(job->batch_stride) < llabs(job->source.record_stride)) &&
+        join(&columns, &work->sample_stride, job->batches, job->batch_stride);
+    const bool is_turned = counts_bytes && columns > 1 &&
+                           job->source.stop - job->source.first > 1 &&
+                           llabs(job->source.record_stride) < llabs(work->sample_stride);
+    work->tiling = &kernel->tilings[joins_channels][is_turned];
+    if (!joins_batches) return;
+    *own = swm_tile_pass(pass, columns, is_turned);
+    work->tiling = own;
+    work->batches = 1;
+}
+
+swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error) {
+    (void)queue, (void)error;
+    const swm_pass *pass = kernel->pass;
+    const swm_demands *demands = &kernel->demands;
+    swm_work work = {.kernel = kernel,
+                     .job = job,
+                     .batches = job->batches,
+                     .sample_stride = job->source.sample_stride,
+                     .end = swm_view_end(pass, job),
+                     .streams = swm_times(job->count, demands->row_bytes) >= STREAMED_BYTES};
+    swm_tiling own;
+    choose_tiling(&work, &own);
+    const int workers = swm_workers_for(demands, kernel->threads, job->count, job->batches);
+    work.shares = swm_share_out(demands, work.tiling, workers, job->count, work.batches);
+
+    char *partials = (char *)job->scratch + workers * demands->worker_bytes;
+    for (int sink = 0; sink < pass->sink_count; sink++) {
+        const swm_sink_steps *steps = steps_of(pass, sink);
+        const int64_t bytes = steps->open_job ? steps->open_job(&work, sink) : 0;
+        if (bytes) work.partials[sink] = partials;
+        partials += swm_round_up(bytes, SWM_ALIGNMENT);
+    }
+    const swm_shares *shares = &work.shares;
+    swm_parallel(workers, shares->batches * shares->channels * shares->rows * shares->columns,
+                 run_task, &work);
+    EACH_SINK(pass, close_job, &work);
+    return SWM_OK;
+}

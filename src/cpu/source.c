@@ -1,0 +1,117 @@
+/* Reads the source: in place if it can, else by gathering and decoding. */
+#include "cpu/worker.h"
+
+#include <stdlib.h>
+
+static int64_t furthest(int64_t first, int64_t count, int64_t stride) {
+    return (stride > 0 ? first + count - 1 : first) * stride;
+}
+
+const char *swm_view_end(const swm_pass *pass, const swm_job *job) {
+    const swm_view *view = &job->source;
+    const int64_t within = furthest(0, pass->channels, view->channel_stride) +
+                           furthest(pass->first_sample, pass->samples, view->sample_stride);
+    return view->data + furthest(0, job->batches, job->batch_stride) +
+           furthest(0, view->stop - view->first, view->record_stride) +
+           (pass->encoding == SWM_I12P ? within >> 1 : within) + swm_size_of(pass->encoding);
+}
+
+static void unpack_i12(swm_worker *worker, const char *record, int64_t start, swm_tile *tile) {
+    const int64_t record_stride = worker->job->source.record_stride;
+    const int64_t stride = worker->work->sample_stride;
+    const int64_t together = 2 * record_stride == tile->columns * stride ? tile->rows : 1;
+    for (int64_t row = 0; row < tile->rows; row += together)
+        worker->loops->moves->unpack_i12((i16 *)(tile->buffer + row * tile->pitch),
+                                         (const u8 *)record + row * record_stride, start, stride,
+                                         together * tile->columns);
+}
+
+/* Makes a dense copy of a tile whose columns are `stride` bytes apart. */
+static void gather(swm_worker *worker, swm_tile *tile, int64_t stride) {
+    const swm_move_loops *moves = worker->loops->moves;
+    const swm_tile dense = swm_new_tile(worker, tile->rows, tile->columns, tile->type);
+    const swm_move move = swm_move_of(tile, dense.buffer, dense.pitch);
+    const int64_t size = move.size;
+    if (stride == size) {
+        moves->copy(&move);
+    } else if (tile->pitch == size) {
+        moves->transpose(&(swm_move){move.to, move.to_pitch, move.from, stride, tile->columns,
+                                     tile->rows, size});
+    } else if (tile->pitch == tile->columns * stride) {
+        moves->pick(move.to, move.from, stride, tile->rows * tile->columns, size);
+    } else if (tile->columns >= tile->rows) {
+        for (int64_t row = 0; row < tile->rows; row++)
+            moves->pick(move.to + row * move.to_pitch, move.from + row * tile->pitch, stride,
+                        tile->columns, size);
+    } else {
+        for (int64_t column = 0; column < tile->columns; column++)
+            moves->copy(&(swm_move){move.to + column * size, move.to_pitch,
+                                    move.from + column * stride, tile->pitch, tile->rows, 1, size});
+    }
+    *tile = dense;
+}
+
+/* The size of the numbers that a value is made of. */
+static int64_t part_size(swm_type encoding) {
+    return swm_size_of(encoding) / swm_parts_of(swm_type_decoded(encoding));
+}
+
+static bool can_stay(const swm_worker *worker, const swm_tile *tile, int64_t stride) {
+    const int64_t size = swm_size_of(tile->type);
+    const char *last = tile->data + furthest(0, tile->rows, tile->pitch);
+    const uintptr_t misalignment =
+        ((uintptr_t)tile->data | (uintptr_t)tile->pitch) & (uintptr_t)(part_size(tile->type) - 1);
+    return stride == size && !misalignment &&
+           worker->work->end - last >= tile->columns * size + SWM_OVERRUN;
+}
+
+static void swap_bytes(swm_worker *worker, swm_tile *tile) {
+    const int64_t size = part_size(tile->type);
+    if (size == 1) return;
+    swm_make_dense(worker, tile);
+    const swm_tile swapped = swm_new_tile(worker, tile->rows, tile->columns, tile->type);
+    worker->loops->moves->swap_bytes(swapped.buffer, tile->data, tile->rows * swapped.pitch / size,
+                                     size);
+    swm_replace_tile(worker, tile, swapped);
+}
+
+/* From pairs of small integers to cf32. */
+static void widen(swm_worker *worker, swm_tile *tile) {
+    if (tile->type == SWM_CU8) {
+        swm_make_dense(worker, tile);
+        const swm_tile wide = swm_new_tile(worker, tile->rows, tile->columns, SWM_CF32);
+        worker->loops->moves->widen_cu8((f32 *)wide.buffer, (const u8 *)tile->data,
+                                        2 * tile->rows * tile->columns);
+        swm_replace_tile(worker, tile, wide);
+        return;
+    }
+    tile->type = tile->type == SWM_CI8 ? SWM_I8 : SWM_I16;
+    tile->columns *= 2;
+    swm_convert(worker, tile, SWM_F32);
+    tile->type = SWM_CF32;
+    tile->columns /= 2;
+}
+
+void swm_read(swm_worker *worker, swm_area area, swm_tile *tile) {
+    const swm_pass *pass = worker->pass;
+    const swm_view *view = &worker->job->source;
+    const char *record = view->data + worker->batch * worker->job->batch_stride +
+                         (area.row - view->first) * view->record_stride;
+    const int64_t within = worker->channel * view->channel_stride +
+                           pass->first_sample * view->sample_stride +
+                           area.column * worker->work->sample_stride;
+    if (pass->encoding == SWM_I12P) {
+        *tile = swm_new_tile(worker, area.rows, area.columns, SWM_I16);
+        unpack_i12(worker, record, within, tile);
+    } else {
+        const int64_t stride =
+            area.columns > 1 ? worker->work->sample_stride : swm_size_of(pass->encoding);
+        *tile = (swm_tile){record + within, view->record_stride, area.rows,
+                           area.columns,    pass->encoding,      NULL};
+        if (!can_stay(worker, tile, stride)) gather(worker, tile, stride);
+        if (pass->big_endian) swap_bytes(worker, tile);
+        if (pass->encoding > SWM_CF64) widen(worker, tile);
+    }
+    if (worker->kernel->head.count)
+        swm_apply(worker, &worker->kernel->head, tile, area.row, area.column);
+}

@@ -1,0 +1,114 @@
+/* What can be done to any tile. */
+#include "cpu/worker.h"
+
+#include "stages/math/formulas.h"
+
+#include <string.h>
+
+/* Shorter rows are moved together before a loop goes over them. */
+enum { SHORT_ROW = 64 };
+
+void swm_make_dense(swm_worker *worker, swm_tile *tile) {
+    if (swm_is_dense(tile)) return;
+    const swm_tile dense = swm_new_tile(worker, tile->rows, tile->columns, tile->type);
+    const swm_move move = swm_move_of(tile, dense.buffer, dense.pitch);
+    worker->loops->moves->copy(&move);
+    swm_replace_tile(worker, tile, dense);
+}
+
+void swm_turn(swm_worker *worker, swm_tile *tile) {
+    if (tile->rows == 1 || (tile->columns == 1 && swm_is_dense(tile))) {
+        const int64_t rows = tile->columns;
+        tile->columns = tile->rows;
+        tile->rows = rows;
+        tile->pitch = tile->columns * swm_size_of(tile->type);
+        return;
+    }
+    const swm_tile turned = swm_new_tile(worker, tile->columns, tile->rows, tile->type);
+    const swm_move move = swm_move_of(tile, turned.buffer, turned.pitch);
+    worker->loops->moves->transpose(&move);
+    swm_replace_tile(worker, tile, turned);
+}
+
+/* Runs a loop over `together` rows at a time, which must then be dense. What it writes past the
+ * end of one row, the next writes over. */
+static inline void map(swm_worker *worker, swm_tile *tile, swm_type output, swm_map_loop *loop,
+                       int64_t parts, const char *operands, const char *vector, int64_t together) {
+    const swm_tile mapped = swm_new_tile(worker, tile->rows, tile->columns, output);
+    for (int64_t row = 0; row < tile->rows; row += together)
+        loop(mapped.buffer + row * mapped.pitch, tile->data + row * tile->pitch,
+             swm_min(together, tile->rows - row) * tile->columns * parts, operands, vector);
+    swm_replace_tile(worker, tile, mapped);
+}
+
+static int64_t rows_together(swm_worker *worker, swm_tile *tile) {
+    if (tile->columns < SHORT_ROW) swm_make_dense(worker, tile);
+    return swm_is_dense(tile) ? tile->rows : 1;
+}
+
+void swm_convert(swm_worker *worker, swm_tile *tile, swm_type type) {
+    static const char none[2 * SWM_OPERAND_BYTES];
+    if (tile->type == type) return;
+    swm_map_loop *loop =
+        worker->loops->pointwise->convert[swm_type_real(tile->type)][swm_type_real(type)];
+    map(worker, tile, type, loop, swm_parts_of(type), none, NULL, rows_together(worker, tile));
+}
+
+void swm_divide(swm_worker *worker, swm_tile *tile, int64_t divisor) {
+    const int64_t values = (tile->rows - 1) * tile->pitch / swm_size_of(tile->type) + tile->columns;
+    worker->loops->pointwise->divide[swm_type_real(tile->type)](
+        tile->buffer, values * swm_parts_of(tile->type), (f64)divisor);
+}
+
+static void load_baseline(const swm_worker *worker, int64_t record, swm_type type, char *operands) {
+    const swm_job *job = worker->job;
+    const int64_t index = (record - job->source.first) * job->baseline_row_step +
+                          worker->batch * job->baseline_batch_step;
+    const int parts = swm_parts_of(type);
+    const f64 *mean =
+        (const f64 *)job->baselines + (index * worker->pass->channels + worker->channel) * parts;
+    for (int part = 0; part < parts; part++) {
+        if (swm_type_real(type) == SWM_F64) {
+            ((f64 *)operands)[part] = mean[part];
+        } else {
+            ((f32 *)operands)[part] = (f32)mean[part];
+            ((f32 *)(operands + SWM_OPERAND_BYTES))[part] = swm_low_part(mean[part]);
+        }
+    }
+}
+
+static void apply_per_record(swm_worker *worker, const swm_cpu_op *op, swm_tile *tile,
+                             int64_t first) {
+    const swm_tile mapped = swm_new_tile(worker, tile->rows, tile->columns, op->output);
+    _Alignas(SWM_OPERAND_BYTES) char operands[2 * SWM_OPERAND_BYTES] = {0};
+    for (int64_t row = 0; row < tile->rows; row++) {
+        load_baseline(worker, first + row, tile->type, operands);
+        op->loop(mapped.buffer + row * mapped.pitch, tile->data + row * tile->pitch, tile->columns,
+                 operands, NULL);
+    }
+    swm_replace_tile(worker, tile, mapped);
+}
+
+void swm_apply(swm_worker *worker, const swm_cpu_chain *chain, swm_tile *tile, int64_t row,
+               int64_t column) {
+    for (int i = 0; i < chain->count; i++) {
+        const swm_cpu_op *op = &chain->ops[i];
+        if (op->operands == SWM_OPERANDS_PER_RECORD) {
+            apply_per_record(worker, op, tile, row);
+            continue;
+        }
+        int64_t together = rows_together(worker, tile);
+        const char *vector = op->vector;
+        if (vector) {
+            vector += column * swm_size_of(tile->type);
+            together = tile->columns == op->samples ? swm_min(together, op->repeats) : 1;
+        }
+        map(worker, tile, op->output, op->loop, 1, op->constants, vector, together);
+    }
+}
+
+void swm_store(const swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch) {
+    const swm_move move = swm_move_of(tile, to, pitch);
+    const swm_move_loops *moves = worker->loops->moves;
+    (worker->work->streams ? moves->stream : moves->copy)(&move);
+}

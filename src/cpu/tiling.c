@@ -1,0 +1,344 @@
+#include "cpu/tiling.h"
+
+#include "base/memory.h"
+
+enum {
+    TILE_BYTES = 8192,
+    NARROW_BYTES = 256, /* shorter rows do not fill the vectors by themselves */
+    BLOCK = 64,         /* tiles are multiples of this where they can be */
+    LONG_STEP = 64,
+    LONGEST_FLAT = 65536, /* values in one window down the records */
+    RING_BYTES = 256 << 10,
+    KEPT_WEIGHT_BYTES = 16 << 20,
+    BYTES_FOR_A_WORKER = 256 << 10,
+    TASKS_FOR_A_WORKER = 4
+};
+
+/* ---- What a pass holds ---- */
+
+static int64_t widest_of_chain(int64_t bytes, const swm_chain *chain) {
+    for (int i = 0; i < chain->count; i++)
+        bytes = swm_max(bytes, swm_size_of(chain->ops[i].formula->output));
+    return bytes;
+}
+
+static int64_t widest_of_slide(int64_t bytes, const swm_slide *slide) {
+    if (slide->kind == SWM_SLIDE_NONE) return bytes;
+    return swm_max(bytes, swm_max(swm_size_of(slide->work), swm_size_of(slide->output)));
+}
+
+/* The bytes of the widest value that passes between stages. */
+static int64_t widest_value(const swm_pass *pass) {
+    int64_t bytes = swm_max(swm_size_of(swm_type_decoded(pass->encoding)), 2);
+    bytes = widest_of_chain(widest_of_chain(bytes, &pass->head), &pass->middle);
+    bytes = widest_of_chain(bytes, &pass->tail);
+    bytes = widest_of_slide(widest_of_slide(bytes, &pass->along_records), &pass->along_samples);
+    for (int i = 0; i < pass->sink_count; i++)
+        bytes = widest_of_chain(bytes, &pass->sinks[i].chain);
+    return bytes;
+}
+
+static bool has_sink(const swm_pass *pass, swm_sink_kind kind) {
+    for (int i = 0; i < pass->sink_count; i++)
+        if (pass->sinks[i].kind == kind) return true;
+    return false;
+}
+
+static bool has_batches(const swm_pass *pass) {
+    return has_sink(pass, SWM_SINK_GROUPS) || has_sink(pass, SWM_SINK_CYCLE);
+}
+
+static bool folds_columns(const swm_pass *pass) {
+    return has_sink(pass, SWM_SINK_RECORDS) || has_batches(pass);
+}
+
+static bool is_uniform(const swm_chain *chain) {
+    for (int i = 0; i < chain->count; i++)
+        if (chain->ops[i].operands != SWM_OPERANDS_CONSTANT) return false;
+    return true;
+}
+
+bool swm_can_join(const swm_pass *pass) {
+    for (int i = 0; i < pass->sink_count; i++) {
+        const swm_sink *sink = &pass->sinks[i];
+        if (sink->kind != SWM_SINK_STORE && !swm_folds_columns(sink)) return false;
+        if (!is_uniform(&sink->chain)) return false;
+    }
+    return pass->along_samples.kind == SWM_SLIDE_NONE && !pass->variety.size &&
+           is_uniform(&pass->head) && is_uniform(&pass->middle) && is_uniform(&pass->tail);
+}
+
+/* ---- How far slides reach ---- */
+
+static int64_t terms_of(const swm_slide *slide) {
+    if (slide->kind == SWM_SLIDE_RESIZE) return swm_resize_most_taps(slide->resize);
+    return slide->kind == SWM_SLIDE_NONE ? 1 : slide->terms;
+}
+
+static f64 step_of(const swm_slide *slide) {
+    if (slide->kind == SWM_SLIDE_RESIZE) return (f64)slide->resize.length / (f64)slide->resize.size;
+    return slide->kind == SWM_SLIDE_NONE ? 1 : (f64)slide->step;
+}
+
+/* At least 1. */
+static int64_t results_of(const swm_slide *slide, int64_t inputs) {
+    return (int64_t)fmax(1, fmin((f64)inputs / step_of(slide), (f64)SWM_ENDLESS));
+}
+
+/* The most inputs that neighbouring results take, with room to round them up to whole steps. */
+static int64_t inputs_of(const swm_slide *slide, int64_t results) {
+    if (slide->kind == SWM_SLIDE_NONE) return results;
+    const f64 step = step_of(slide);
+    return (int64_t)((f64)(results - 1) * step + fmin(step, LONG_STEP)) + terms_of(slide) + 2;
+}
+
+/* The rows that share a record with a given row, on one side of it. */
+static int64_t overlap_of(const swm_pass *pass) {
+    if (pass->variety.size) return pass->variety.size - 1;
+    return (int64_t)((f64)(terms_of(&pass->along_records) - 1) / step_of(&pass->along_records));
+}
+
+/* The new inputs that a tile should take, so that few are read twice. */
+static int64_t worth_of(int64_t terms) { return swm_clamp(65536, terms, 3 * terms); }
+
+int64_t swm_weights_bytes(const swm_slide *slide, int64_t results) {
+    const int64_t weights = slide->reduction == SWM_SUM ? swm_resize_most_taps(slide->resize) : 0;
+    const int64_t each = weights * swm_size_of(swm_type_real(slide->work));
+    return swm_plus(swm_times(results, each + (int64_t)sizeof(swm_range)), SWM_OVERRUN);
+}
+
+bool swm_keeps_weights(const swm_slide *slide) {
+    return swm_weights_bytes(slide, slide->resize.size) <= KEPT_WEIGHT_BYTES;
+}
+
+/* ---- The shape of a tile ---- */
+
+static swm_method method_along_samples(const swm_slide *slide) {
+    if (slide->kind == SWM_SLIDE_NONE) return SWM_METHOD_NONE;
+    const bool is_sparse = slide->kind == SWM_SLIDE_RESIZE || slide->step >= LONG_STEP;
+    return is_sparse ? SWM_METHOD_RUNS : SWM_METHOD_FLAT;
+}
+
+static swm_method method_along_records(const swm_slide *slide, int64_t samples) {
+    const swm_method if_narrow = method_along_samples(slide);
+    const int64_t terms = terms_of(slide);
+    if (if_narrow == SWM_METHOD_NONE) return SWM_METHOD_NONE;
+    if (samples * swm_size_of(slide->work) < NARROW_BYTES && terms <= LONGEST_FLAT / samples &&
+        (if_narrow == SWM_METHOD_FLAT || samples == 1))
+        return if_narrow;
+    return slide->kind == SWM_SLIDE_WINDOW && terms > 1 ? SWM_METHOD_RING : SWM_METHOD_LINES;
+}
+
+/* Rounds down to a multiple of BLOCK, or else to a power of two. */
+static int64_t rounded(int64_t count) {
+    if (count >= BLOCK) return count & -BLOCK;
+    return count > 1 ? INT64_C(1) << (63 - __builtin_clzll((u64)count)) : 1;
+}
+
+/* The samples that a tile should read, where about `values` fit it. */
+static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, int64_t values,
+                              bool is_turned) {
+    const swm_slide *slide = &pass->along_records;
+    if (pass->variety.size) return pass->variety.size <= 7 ? values / 2 : 2 * BLOCK;
+    if (is_turned) return 2 * BLOCK;
+    if (tiling->along_records == SWM_METHOD_RING)
+        return swm_clamp(RING_BYTES / (slide->terms * swm_size_of(slide->work)), BLOCK, values);
+    if (tiling->along_records == SWM_METHOD_LINES && overlap_of(pass)) return values / 2;
+    return values;
+}
+
+static int64_t tile_columns(const swm_pass *pass, const swm_tiling *tiling, int64_t samples) {
+    const swm_slide *slide = &pass->along_samples;
+    if (tiling->along_records == SWM_METHOD_FLAT) return tiling->row_samples;
+    const int64_t results = results_of(slide, swm_max(samples, worth_of(terms_of(slide))));
+    const int64_t columns = step_of(slide) < 1 ? swm_min(results, samples) : results;
+    return tiling->row_samples <= columns ? tiling->row_samples : rounded(columns);
+}
+
+/* `fitting` rows would fill a tile. */
+static int64_t tile_rows(const swm_pass *pass, const swm_tiling *tiling, int64_t fitting) {
+    const swm_slide *slide = &pass->along_records;
+    if (pass->variety.size) return swm_max(fitting, 16);
+    if (tiling->along_records == SWM_METHOD_LINES)
+        return swm_max(swm_min(fitting, BLOCK), swm_min(4 * overlap_of(pass), 16));
+    if (tiling->along_records != SWM_METHOD_FLAT && tiling->along_records != SWM_METHOD_RUNS)
+        return fitting;
+    const int64_t rows = results_of(slide, swm_max(fitting, worth_of(terms_of(slide))));
+    return step_of(slide) < 1 ? swm_min(rows, fitting) : rows;
+}
+
+/* The rows to do in all strips before going on. Few keep to the order of memory; many let state
+ * and overlapping records stay in the cache. */
+static int64_t panel_rows(const swm_pass *pass, const swm_tiling *tiling, bool is_turned) {
+    const bool is_one_strip = tiling->columns == tiling->row_samples;
+    if (is_one_strip && tiling->channels == 1) return SWM_ENDLESS;
+    if (!is_turned && !folds_columns(pass) && !overlap_of(pass)) return tiling->rows;
+    if (is_one_strip || !has_sink(pass, SWM_SINK_SAMPLES)) return SWM_ENDLESS;
+    return swm_max(256, 8 * overlap_of(pass));
+}
+
+/* ---- A worker's scratch ---- */
+
+static int64_t padded(int64_t bytes) {
+    return swm_round_up(swm_plus(bytes, SWM_OVERRUN), SWM_ALIGNMENT);
+}
+
+static int64_t reserve(swm_tiling *tiling, int64_t bytes) {
+    const int64_t offset = tiling->worker_bytes;
+    if (bytes) tiling->worker_bytes = swm_plus(offset, padded(bytes));
+    return offset;
+}
+
+/* The greatest size of a value in a buffer: some stages work in wider types than they give. */
+static int64_t widest_temporary(const swm_pass *pass, const swm_tiling *tiling) {
+    int64_t bytes = widest_value(pass);
+    if (tiling->along_records == SWM_METHOD_RUNS || tiling->along_samples == SWM_METHOD_RUNS)
+        bytes *= 2;
+    if (pass->variety.size > 7) bytes = 16;
+    for (int i = 0; i < pass->sink_count; i++) {
+        const swm_sink *sink = &pass->sinks[i];
+        if (sink->kind == SWM_SINK_HISTOGRAM || sink->fold.reduction == SWM_STD)
+            bytes = swm_max(bytes, 8);
+    }
+    return bytes;
+}
+
+static void reserve_buffers(const swm_pass *pass, swm_tiling *tiling, int64_t width,
+                            int64_t values) {
+    int64_t height = tiling->rows + swm_max(pass->variety.size - 1, 0);
+    if (tiling->along_records == SWM_METHOD_FLAT || tiling->along_records == SWM_METHOD_RUNS)
+        height = swm_max(height, inputs_of(&pass->along_records, height));
+    if (tiling->along_records == SWM_METHOD_LINES) height = swm_max(height, tiling->chunk);
+    const int64_t size = widest_temporary(pass, tiling);
+    /* Rows that are summed across lines are padded to whole blocks of a loop. */
+    const int64_t row_bytes =
+        width * size + (tiling->along_records == SWM_METHOD_LINES ? NARROW_BYTES : 0);
+    const int64_t bytes = swm_max(swm_times(height, row_bytes), values * size);
+    tiling->buffer_bytes = padded(
+        swm_max(bytes, 16 * swm_max(SWM_MOST_LANES, folds_columns(pass) ? tiling->columns : 0)));
+    tiling->worker_bytes = swm_times(SWM_BUFFERS, tiling->buffer_bytes);
+}
+
+static void reserve_for_slides(const swm_pass *pass, swm_tiling *tiling, int64_t width) {
+    const swm_slide *down = &pass->along_records;
+    const swm_slide *across = &pass->along_samples;
+    if (tiling->along_records == SWM_METHOD_RING) {
+        tiling->ring = reserve(tiling, swm_times(down->terms, width * swm_size_of(down->work)));
+        tiling->prefix = reserve(tiling, width * 2 * swm_size_of(down->work));
+    }
+    if (down->kind == SWM_SLIDE_RESIZE && !swm_keeps_weights(down))
+        tiling->weights = reserve(tiling, swm_weights_bytes(down, tiling->rows));
+    if (across->kind == SWM_SLIDE_RESIZE && !swm_keeps_weights(across))
+        tiling->weights = reserve(tiling, swm_weights_bytes(across, tiling->columns));
+}
+
+static void reserve_for_sink(const swm_sink *sink, swm_tiling *tiling, int index) {
+    if (sink->kind == SWM_SINK_STORE) return;
+    if (sink->kind == SWM_SINK_HISTOGRAM) {
+        const int64_t bins = sink->result.channels * sink->bins.count + 1;
+        tiling->sinks[index].cells = reserve(tiling, bins <= SWM_PRIVATE_BINS ? 8 * bins : 0);
+        return;
+    }
+    const swm_reduction reduction = sink->fold.reduction;
+    const int64_t planes = reduction == SWM_STD ? 3 : reduction > SWM_MAX ? 2 : 1;
+    const int64_t columns = swm_folds_columns(sink) ? tiling->columns : 1;
+    const int64_t plane = padded(swm_max(columns, SWM_MOST_LANES) * 8 * swm_parts_of(sink->input));
+    const bool keeps_rows = sink->kind == SWM_SINK_SAMPLES && tiling->columns < tiling->row_samples;
+    tiling->sinks[index].plane_bytes = plane;
+    tiling->sinks[index].lanes = reserve(tiling, planes * plane);
+    tiling->sinks[index].cells =
+        reserve(tiling, (keeps_rows ? tiling->panel : columns) * swm_fold_cell_bytes(&sink->fold));
+}
+
+swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
+    swm_tiling tiling = {.channels = joined ? 1 : pass->channels,
+                         .samples = joined ? joined : pass->samples,
+                         .row_samples = joined ? joined : pass->row_samples};
+    tiling.along_records = method_along_records(&pass->along_records, tiling.samples);
+    tiling.along_samples = method_along_samples(&pass->along_samples);
+    const int64_t values = TILE_BYTES / widest_value(pass) * (is_turned ? 4 : 1);
+    tiling.columns = tile_columns(pass, &tiling, wanted_samples(pass, &tiling, values, is_turned));
+    const int64_t inputs = inputs_of(&pass->along_samples, tiling.columns);
+    int64_t width = swm_max(inputs + swm_max(pass->variety.size - 1, 0), tiling.columns);
+    if (pass->along_samples.kind == SWM_SLIDE_RESIZE)
+        width = swm_max(swm_min(width, tiling.samples), tiling.columns);
+    const int64_t fitting = swm_max(values / width, 1);
+    tiling.rows = rounded(tile_rows(pass, &tiling, fitting));
+    tiling.chunk = swm_clamp(fitting, 8, SWM_MOST_TERMS);
+    tiling.panel = panel_rows(pass, &tiling, is_turned);
+    reserve_buffers(pass, &tiling, width, values);
+    reserve_for_slides(pass, &tiling, swm_min(width, tiling.samples));
+    for (int i = 0; i < pass->sink_count; i++) reserve_for_sink(&pass->sinks[i], &tiling, i);
+    return tiling;
+}
+
+/* ---- Sharing out ---- */
+
+static void allow_for(swm_demands *demands, const swm_pass *pass, int64_t joined) {
+    for (int is_turned = 0; is_turned < 2; is_turned++) {
+        const swm_tiling tiling = swm_tile_pass(pass, joined, is_turned);
+        demands->worker_bytes = swm_max(demands->worker_bytes, tiling.worker_bytes);
+        demands->columns = swm_max(demands->columns, tiling.columns);
+    }
+}
+
+swm_demands swm_pass_demands(const swm_pass *pass) {
+    const int64_t read = swm_times(pass->samples * swm_size_of(pass->encoding),
+                                   (int64_t)ceil(step_of(&pass->along_records)));
+    const int64_t made =
+        has_sink(pass, SWM_SINK_STORE) ? pass->row_samples * swm_size_of(pass->row_type) : 0;
+    swm_demands demands = {.row_bytes = swm_times(pass->channels, swm_plus(read, made)),
+                           .least_rows =
+                               swm_max(folds_columns(pass) ? 256 : 1, 8 * overlap_of(pass)),
+                           .cuts_columns_first = (folds_columns(pass) || overlap_of(pass)) &&
+                                                 !has_sink(pass, SWM_SINK_SAMPLES)};
+    allow_for(&demands, pass, 0);
+    if (swm_can_join(pass)) allow_for(&demands, pass, pass->channels * pass->samples);
+    if (swm_can_join(pass) && has_batches(pass)) allow_for(&demands, pass, INT32_MAX);
+    return demands;
+}
+
+int swm_workers_for(const swm_demands *demands, int threads, int64_t rows, int64_t batches) {
+    const int64_t bytes = swm_times(swm_times(rows, batches), demands->row_bytes);
+    /* So scratch stays well below the size of the job itself. */
+    const int64_t share = swm_max(BYTES_FOR_A_WORKER, swm_times(2, demands->worker_bytes));
+    return bytes < 2 * share ? 1 : (int)swm_min(bytes / share, threads);
+}
+
+/* Cuts an axis into at most `most` pieces, out of the tasks that are left. */
+static int64_t cut(int64_t *tasks, int64_t most) {
+    const int64_t pieces = swm_clamp(most, 1, *tasks);
+    *tasks /= pieces;
+    return pieces;
+}
+
+swm_shares swm_share_out(const swm_demands *demands, const swm_tiling *tiling, int workers,
+                         int64_t rows, int64_t batches) {
+    swm_shares shares = {workers, 1, 1, 1, 1};
+    if (workers == 1) return shares;
+    int64_t tasks = (int64_t)workers * TASKS_FOR_A_WORKER;
+    shares.batches = cut(&tasks, batches);
+    if (!demands->cuts_columns_first) shares.rows = cut(&tasks, rows / demands->least_rows);
+    shares.channels = cut(&tasks, tiling->channels);
+    shares.columns = cut(&tasks, swm_divide_up(tiling->row_samples, tiling->columns));
+    if (demands->cuts_columns_first) shares.rows = cut(&tasks, rows / demands->least_rows);
+    return shares;
+}
+
+/* An axis is cut only once those before it are cut up entirely, which bounds their lengths. */
+int64_t swm_most_partial_bytes(const swm_pass *pass, const swm_sink *sink,
+                               const swm_demands *demands, int workers, int64_t rows,
+                               int64_t batches) {
+    const int64_t tasks = workers == 1 ? 1 : (int64_t)workers * TASKS_FOR_A_WORKER;
+    int64_t cells = 0;
+    if (sink->kind == SWM_SINK_ALL) cells = tasks * pass->channels;
+    if (sink->kind == SWM_SINK_SAMPLES && workers > 1)
+        cells = tasks * swm_min(2 * demands->least_rows, rows);
+    if (swm_folds_columns(sink)) {
+        const int64_t pieces = swm_clamp(rows / demands->least_rows, 1, tasks);
+        cells = swm_times(swm_times(pieces, batches), pass->channels * pass->row_samples);
+        if (demands->cuts_columns_first)
+            cells = pieces > 1 ? swm_min(cells, tasks * demands->columns) : 0;
+    }
+    return cells ? padded(swm_times(cells, swm_fold_cell_bytes(&sink->fold))) : 0;
+}

@@ -1,0 +1,109 @@
+/* How a job is cut up, and the scratch memory that this takes.
+ *
+ * A job is shared out as tasks, each a box of batches, channels, rows and columns. A task walks
+ * its rows in panels, and each panel in strips of columns. Down a strip it makes one tile at a
+ * time, small enough to pass through all stages within the caches. */
+#ifndef SWM_CPU_TILING_H
+#define SWM_CPU_TILING_H
+
+#include "base/sizes.h"
+#include "cpu/kernels/loops.h"
+#include "plan/backend.h"
+
+enum {
+    SWM_BUFFERS = 5,       /* the most tiles that a worker holds at once */
+    SWM_MOST_TERMS = 64,   /* that one call of a loop joins, so that long sums are trees */
+    SWM_MOST_LANES = 1024, /* of a sink, beyond one for each column */
+    SWM_PRIVATE_BINS = 16384
+};
+
+/* Sizes for inner loops, which cannot afford a call. */
+static inline int64_t swm_size_of(swm_type type) {
+    static const int8_t sizes[SWM_INPUT_TYPES] = {1, 1, 2, 2, 4, 4, 8, 4, 8, 8, 16, 2, 4, 2, 2};
+    return sizes[type];
+}
+static inline int swm_parts_of(swm_type type) { return swm_type_is_complex(type) ? 2 : 1; }
+
+typedef struct swm_range {
+    int64_t first, stop;
+} swm_range;
+
+/* The ways to do a slide. */
+typedef enum swm_method {
+    SWM_METHOD_NONE,
+    SWM_METHOD_FLAT,  /* on a tile as one sequence: by doubling, or by phases of the step */
+    SWM_METHOD_LINES, /* each row of results from its own records */
+    SWM_METHOD_RING,  /* a window down the records, with state from tile to tile */
+    SWM_METHOD_RUNS   /* each result from a run of neighbouring values */
+} swm_method;
+
+/* Offsets are in bytes, from the start of a worker's scratch. The buffers come first. */
+typedef struct swm_tiling {
+    int64_t channels, samples, row_samples; /* as the job sees them */
+    swm_method along_records, along_samples;
+    int64_t rows, columns; /* the most results in a tile */
+    int64_t chunk;         /* the records that LINES and RING read at once */
+    int64_t panel;         /* rows */
+    int64_t buffer_bytes;
+    int64_t ring, prefix, weights;
+    struct {
+        int64_t lanes, plane_bytes; /* a plane is one array of swm_lanes */
+        int64_t cells;
+    } sinks[SWM_PASS_SINKS];
+    int64_t worker_bytes;
+} swm_tiling;
+
+/* `joined` is 0, or the columns that come of laying channels and batches side by side. If
+ * `is_turned`, the source's records lie closer together than its samples. */
+swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned);
+
+/* Whether the pass treats all columns alike and apart, so that it may be joined. */
+bool swm_can_join(const swm_pass *pass);
+
+/* Whether the weights of a whole resize are few enough to work out beforehand. */
+bool swm_keeps_weights(const swm_slide *slide);
+int64_t swm_weights_bytes(const swm_slide *slide, int64_t results);
+
+/* What sharing out needs to know of a pass. */
+typedef struct swm_demands {
+    int64_t worker_bytes; /* under any tiling */
+    int64_t columns;      /* the same */
+    int64_t row_bytes;    /* read and written */
+    int64_t least_rows;   /* that are worth a task */
+    bool cuts_columns_first;
+} swm_demands;
+
+swm_demands swm_pass_demands(const swm_pass *pass);
+
+/* Into how many pieces each axis is cut. */
+typedef struct swm_shares {
+    int workers;
+    int64_t batches, channels, rows, columns;
+} swm_shares;
+
+int swm_workers_for(const swm_demands *demands, int threads, int64_t rows, int64_t batches);
+swm_shares swm_share_out(const swm_demands *demands, const swm_tiling *tiling, int workers,
+                         int64_t rows, int64_t batches);
+
+/* The most bytes of cells that the tasks of a job leave for a sink, to be merged afterwards. */
+int64_t swm_most_partial_bytes(const swm_pass *pass, const swm_sink *sink,
+                               const swm_demands *demands, int workers, int64_t rows,
+                               int64_t batches);
+
+static inline bool swm_folds_columns(const swm_sink *sink) {
+    return sink->kind == SWM_SINK_RECORDS || sink->kind == SWM_SINK_GROUPS ||
+           sink->kind == SWM_SINK_CYCLE;
+}
+
+/* Piece `index` of `length` cut into `pieces`, at multiples of `unit`, which is a power of two. */
+static inline swm_range swm_piece(int64_t length, int64_t pieces, int64_t index, int64_t unit) {
+    if (pieces == 1) return (swm_range){0, length};
+    const int64_t size = length / pieces;
+    const int64_t longer = length % pieces;
+    const int64_t mask = size >= unit ? -unit : -1;
+    const int64_t stop = (index + 1) * size + swm_min(index + 1, longer);
+    return (swm_range){(index * size + swm_min(index, longer)) & mask,
+                       stop == length ? length : stop & mask};
+}
+
+#endif
