@@ -30,7 +30,7 @@ static void open_fold(swm_worker *worker, int sink) {
 
 /* Of the integers, std has loops only for i64, which an f64 cannot hold. */
 static void make_foldable(swm_worker *worker, const swm_fold *fold, swm_tile *tile) {
-    if (fold->reduction == SWM_STD && tile->type < SWM_I64) swm_convert(worker, tile, SWM_F64);
+    if (fold->reduction == SWM_STD && tile->type < SWM_I64) swm_convert_tile(worker, tile, SWM_F64);
 }
 
 /* Takes in the rows of `lines`, as the terms from number `term` on. */
@@ -60,7 +60,7 @@ static void add_lines(const swm_worker *worker, int sink, const swm_tile *lines,
 static void reduce_rows(swm_worker *worker, int sink, swm_tile part) {
     part.buffer = NULL;
     if (part.columns < SHORT_RUN && part.rows >= SHORT_RUN) {
-        swm_turn(worker, &part);
+        swm_turn_tile(worker, &part);
         add_lines(worker, sink, &part, 0);
         swm_free_buffer(worker, part.buffer);
         return;
@@ -101,11 +101,11 @@ static swm_tile results_of_lanes(swm_worker *worker, int sink, int64_t count, in
         tile.data = (const char *)deviations;
         tile.type = SWM_F64;
     } else if (fold->reduction == SWM_MEAN) {
-        if (swm_type_is_integer(tile.type)) swm_convert(worker, &tile, SWM_F64);
+        if (swm_type_is_integer(tile.type)) swm_convert_tile(worker, &tile, SWM_F64);
         worker->loops->pointwise->divide[SWM_F64](tile.buffer ? tile.buffer : lanes->values,
                                                   count * swm_parts_of(tile.type), (f64)terms);
     }
-    swm_convert(worker, &tile, fold->output);
+    swm_convert_tile(worker, &tile, fold->output);
     return tile;
 }
 
@@ -150,9 +150,10 @@ static void store_row_results(const swm_worker *worker, int sink, swm_tile resul
     const int64_t size = swm_size_of(results.type);
     const int64_t channels = worker->tiling->channels;
     results = (swm_tile){results.data, size, results.columns, 1, results.type, NULL};
-    swm_store(worker, &results,
-              (char *)worker->job->targets[sink].result + (row * channels + worker->channel) * size,
-              channels * size);
+    swm_store_tile(worker, &results,
+                   (char *)worker->job->targets[sink].result +
+                       (row * channels + worker->channel) * size,
+                   channels * size);
 }
 
 static void finish_row_cells(swm_worker *worker, int sink, const char *cells, int64_t row,
@@ -372,7 +373,7 @@ static bool finish_lanes(swm_worker *worker, int sink, int64_t first) {
     join_repeats(worker, sink);
     if (folding->repeats > 1) return false;
     const swm_tile results = results_of_lanes(worker, sink, worker->strip.columns, target->rows);
-    swm_store(worker, &results, (char *)target->result + first * swm_size_of(results.type), 0);
+    swm_store_tile(worker, &results, (char *)target->result + first * swm_size_of(results.type), 0);
     swm_free_buffer(worker, results.buffer);
     folding->terms = 0;
     return true;

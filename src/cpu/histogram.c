@@ -60,7 +60,7 @@ static void take(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
         take_peaks(worker, sink, tile);
         return;
     }
-    swm_convert(worker, tile, SWM_F64);
+    swm_convert_tile(worker, tile, SWM_F64);
     swm_make_dense(worker, tile);
     i32 *bins = (i32 *)swm_take_buffer(worker);
     worker->loops->pointwise->find_bins(bins, (const f64 *)tile->data, area.rows * area.columns,

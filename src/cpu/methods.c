@@ -13,7 +13,7 @@ static swm_combine_loop *combiner(const swm_worker *worker, const swm_slide *sli
 
 /* Converts the tile, unless a loop can do so as it goes. */
 static void make_combinable(swm_worker *worker, const swm_slide *slide, swm_tile *tile) {
-    if (!combiner(worker, slide, tile->type)) swm_convert(worker, tile, slide->work);
+    if (!combiner(worker, slide, tile->type)) swm_convert_tile(worker, tile, slide->work);
 }
 
 /* ---- Sums of lines ---- */
@@ -215,7 +215,7 @@ void swm_slide_runs(swm_worker *worker, const swm_taps *taps, swm_tile *tile, in
                     swm_range results) {
     const swm_slide *slide = taps->slide;
     const swm_reduction join = swm_join_of(slide->reduction);
-    swm_convert(worker, tile, slide->work);
+    swm_convert_tile(worker, tile, slide->work);
     const swm_type real = swm_type_real(tile->type);
     const int parts = swm_parts_of(tile->type);
     const bool sums_floats = join == SWM_SUM && !swm_type_is_integer(real);
@@ -234,6 +234,6 @@ void swm_slide_runs(swm_worker *worker, const swm_taps *taps, swm_tile *tile, in
             worker->loops->runs->reduce[join][real](&(swm_lanes){.values = out}, &runs);
     }
     swm_replace_tile(worker, tile, turned);
-    swm_convert(worker, tile, slide->work);
-    swm_turn(worker, tile);
+    swm_convert_tile(worker, tile, slide->work);
+    swm_turn_tile(worker, tile);
 }

@@ -16,7 +16,7 @@ static void store_tile(swm_worker *worker, int sink, swm_tile *tile, swm_area ar
     const int64_t line = (area.row - worker->job->first) * tiling->channels + worker->channel;
     char *to = (char *)worker->job->targets[sink].result +
                (line * tiling->row_samples + area.column) * size;
-    swm_store(worker, tile, to, tiling->channels * tiling->row_samples * size);
+    swm_store_tile(worker, tile, to, tiling->channels * tiling->row_samples * size);
 }
 
 static const swm_sink_steps *steps_of(const swm_pass *pass, int sink) {
@@ -39,11 +39,11 @@ static void run_tile(swm_worker *worker, swm_area area) {
     const swm_kernel *kernel = worker->kernel;
     swm_tile tile;
     (worker->pass->variety.size ? swm_count_variety : swm_slide_both_ways)(worker, area, &tile);
-    swm_apply(worker, &kernel->tail, &tile, area.row, area.column);
+    swm_apply_chain(worker, &kernel->tail, &tile, area.row, area.column);
     for (int sink = 0; sink < worker->pass->sink_count; sink++) {
         swm_tile own = tile;
         own.buffer = NULL;
-        swm_apply(worker, &kernel->sink_chains[sink], &own, area.row, area.column);
+        swm_apply_chain(worker, &kernel->sink_chains[sink], &own, area.row, area.column);
         steps_of(worker->pass, sink)->take(worker, sink, &own, area);
         swm_free_buffer(worker, own.buffer);
     }

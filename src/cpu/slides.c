@@ -15,8 +15,8 @@ static swm_range inputs_for(const swm_taps *taps, swm_range results) {
 }
 
 static void finish_slide(swm_worker *worker, const swm_slide *slide, swm_tile *tile) {
-    swm_convert(worker, tile, slide->output);
-    if (slide->reduction == SWM_MEAN) swm_divide(worker, tile, slide->terms);
+    swm_convert_tile(worker, tile, slide->output);
+    if (slide->reduction == SWM_MEAN) swm_divide_tile(worker, tile, slide->terms);
 }
 
 /* ---- Along records ---- */
@@ -26,7 +26,7 @@ static void read_padded(swm_worker *worker, const swm_slide *slide, swm_area are
     const int64_t records = worker->job->records;
     const int64_t stop = area.row + area.rows;
     if (slide->edge == SWM_EDGE_VALID || (area.row >= 0 && stop <= records)) {
-        swm_read(worker, area, tile);
+        swm_read_tile(worker, area, tile);
         return;
     }
     *tile = swm_new_tile(worker, area.rows, area.columns, slide->input);
@@ -39,10 +39,10 @@ static void read_padded(swm_worker *worker, const swm_slide *slide, swm_area are
             continue;
         }
         swm_tile part;
-        swm_read(worker,
-                 (swm_area){swm_edge_index(record, records, slide->edge), count, area.column,
-                            area.columns},
-                 &part);
+        swm_read_tile(worker,
+                      (swm_area){swm_edge_index(record, records, slide->edge), count, area.column,
+                                 area.columns},
+                      &part);
         const swm_move move = swm_move_of(&part, to, tile->pitch);
         worker->loops->moves->copy(&move);
         swm_free_buffer(worker, part.buffer);
@@ -71,7 +71,7 @@ static void advance_ring(swm_worker *worker, const swm_slide *slide, swm_area ar
                                 ? loops->long_sum[real]
                                 : loops->window[swm_join_of(slide->reduction)][real];
     read_padded(worker, slide, area, tile);
-    swm_convert(worker, tile, slide->work);
+    swm_convert_tile(worker, tile, slide->work);
     const swm_tile out = swm_new_tile(worker, area.rows, area.columns, slide->work);
     for (int64_t row = 0; row < area.rows; row++)
         loop(&worker->window, out.buffer + row * out.pitch, tile->data + row * tile->pitch,
@@ -108,7 +108,7 @@ static void slide_narrow(swm_worker *worker, const swm_taps *taps, swm_area area
     if (worker->tiling->along_records == SWM_METHOD_FLAT) {
         swm_slide_flat(worker, taps, tile, records, area.columns, area.rows);
     } else {
-        swm_turn(worker, tile);
+        swm_turn_tile(worker, tile);
         swm_slide_runs(worker, taps, tile, inputs.first, results);
     }
     tile->rows = area.rows;
@@ -119,7 +119,7 @@ static void slide_narrow(swm_worker *worker, const swm_taps *taps, swm_area area
 static void slide_along_records(swm_worker *worker, swm_area area, swm_tile *tile) {
     const swm_method method = worker->tiling->along_records;
     if (method == SWM_METHOD_NONE) {
-        swm_read(worker, area, tile);
+        swm_read_tile(worker, area, tile);
         return;
     }
     swm_taps taps = taps_for(worker, &worker->kernel->along_records,
@@ -138,7 +138,7 @@ static void slide_along_records(swm_worker *worker, swm_area area, swm_tile *til
     else
         slide_narrow(worker, &taps, area, tile);
     finish_slide(worker, taps.slide, tile);
-    swm_apply(worker, &worker->kernel->middle, tile, area.row, area.column);
+    swm_apply_chain(worker, &worker->kernel->middle, tile, area.row, area.column);
 }
 
 /* ---- Along samples ---- */

@@ -87,12 +87,12 @@ static void widen(swm_worker *worker, swm_tile *tile) {
     }
     tile->type = tile->type == SWM_CI8 ? SWM_I8 : SWM_I16;
     tile->columns *= 2;
-    swm_convert(worker, tile, SWM_F32);
+    swm_convert_tile(worker, tile, SWM_F32);
     tile->type = SWM_CF32;
     tile->columns /= 2;
 }
 
-void swm_read(swm_worker *worker, swm_area area, swm_tile *tile) {
+void swm_read_tile(swm_worker *worker, swm_area area, swm_tile *tile) {
     const swm_pass *pass = worker->pass;
     const swm_view *view = &worker->job->source;
     const char *record = view->data + worker->batch * worker->job->batch_stride +
@@ -113,5 +113,5 @@ void swm_read(swm_worker *worker, swm_area area, swm_tile *tile) {
         if (pass->encoding > SWM_CF64) widen(worker, tile);
     }
     if (worker->kernel->head.count)
-        swm_apply(worker, &worker->kernel->head, tile, area.row, area.column);
+        swm_apply_chain(worker, &worker->kernel->head, tile, area.row, area.column);
 }

@@ -16,7 +16,7 @@ void swm_make_dense(swm_worker *worker, swm_tile *tile) {
     swm_replace_tile(worker, tile, dense);
 }
 
-void swm_turn(swm_worker *worker, swm_tile *tile) {
+void swm_turn_tile(swm_worker *worker, swm_tile *tile) {
     if (tile->rows == 1 || (tile->columns == 1 && swm_is_dense(tile))) {
         const int64_t rows = tile->columns;
         tile->columns = tile->rows;
@@ -46,7 +46,7 @@ static int64_t rows_together(swm_worker *worker, swm_tile *tile) {
     return swm_is_dense(tile) ? tile->rows : 1;
 }
 
-void swm_convert(swm_worker *worker, swm_tile *tile, swm_type type) {
+void swm_convert_tile(swm_worker *worker, swm_tile *tile, swm_type type) {
     static const char none[2 * SWM_OPERAND_BYTES];
     if (tile->type == type) return;
     swm_map_loop *loop =
@@ -54,7 +54,7 @@ void swm_convert(swm_worker *worker, swm_tile *tile, swm_type type) {
     map(worker, tile, type, loop, swm_parts_of(type), none, NULL, rows_together(worker, tile));
 }
 
-void swm_divide(swm_worker *worker, swm_tile *tile, int64_t divisor) {
+void swm_divide_tile(swm_worker *worker, swm_tile *tile, int64_t divisor) {
     const int64_t values = (tile->rows - 1) * tile->pitch / swm_size_of(tile->type) + tile->columns;
     worker->loops->pointwise->divide[swm_type_real(tile->type)](
         tile->buffer, values * swm_parts_of(tile->type), (f64)divisor);
@@ -89,8 +89,8 @@ static void apply_per_record(swm_worker *worker, const swm_cpu_op *op, swm_tile 
     swm_replace_tile(worker, tile, mapped);
 }
 
-void swm_apply(swm_worker *worker, const swm_cpu_chain *chain, swm_tile *tile, int64_t row,
-               int64_t column) {
+void swm_apply_chain(swm_worker *worker, const swm_cpu_chain *chain, swm_tile *tile, int64_t row,
+                     int64_t column) {
     for (int i = 0; i < chain->count; i++) {
         const swm_cpu_op *op = &chain->ops[i];
         if (op->operands == SWM_OPERANDS_PER_RECORD) {
@@ -107,7 +107,7 @@ void swm_apply(swm_worker *worker, const swm_cpu_chain *chain, swm_tile *tile, i
     }
 }
 
-void swm_store(const swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch) {
+void swm_store_tile(const swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch) {
     const swm_move move = swm_move_of(tile, to, pitch);
     const swm_move_loops *moves = worker->loops->moves;
     (worker->work->streams ? moves->stream : moves->copy)(&move);

@@ -70,7 +70,7 @@ static void read_keys(swm_worker *worker, swm_area area, keys *cells) {
     cells->area =
         (swm_area){row, swm_min(area.row + area.rows + reach, worker->job->records) - row, column,
                    swm_min(area.column + area.columns + reach, worker->tiling->samples) - column};
-    swm_read(worker, cells->area, &cells->tile);
+    swm_read_tile(worker, cells->area, &cells->tile);
     const swm_type type = cells->tile.type;
     cells->neighbours.has_blank = variety->has_nodata;
     cells->neighbours.blank = key_at((const char *)&variety->nodata, type);
@@ -260,5 +260,5 @@ void swm_count_variety(swm_worker *worker, swm_area area, swm_tile *tile) {
     }
     swm_free_buffer(worker, cells.tile.buffer);
     if (variety->blanks_edge) blank_edges(worker, area, tile);
-    swm_convert(worker, tile, variety->output);
+    swm_convert_tile(worker, tile, variety->output);
 }

@@ -132,21 +132,21 @@ static inline swm_move swm_move_of(const swm_tile *tile, char *to, int64_t pitch
 /* tiles.c */
 void swm_make_dense(swm_worker *worker, swm_tile *tile);
 /* Swaps rows and columns. */
-void swm_turn(swm_worker *worker, swm_tile *tile);
+void swm_turn_tile(swm_worker *worker, swm_tile *tile);
 /* Real to real, as far as the loops have it, or complex to complex. */
-void swm_convert(swm_worker *worker, swm_tile *tile, swm_type type);
+void swm_convert_tile(swm_worker *worker, swm_tile *tile, swm_type type);
 /* The tile must own its buffer. */
-void swm_divide(swm_worker *worker, swm_tile *tile, int64_t divisor);
+void swm_divide_tile(swm_worker *worker, swm_tile *tile, int64_t divisor);
 /* `row` and `column` are where the tile lies. */
-void swm_apply(swm_worker *worker, const swm_cpu_chain *chain, swm_tile *tile, int64_t row,
-               int64_t column);
+void swm_apply_chain(swm_worker *worker, const swm_cpu_chain *chain, swm_tile *tile, int64_t row,
+                     int64_t column);
 /* Writes results to the caller's memory. */
-void swm_store(const swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch);
+void swm_store_tile(const swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch);
 
 /* ---- Stages. Each gives an area of its own results. ---- */
 
 /* source.c: decoding and the head. */
-void swm_read(swm_worker *worker, swm_area area, swm_tile *tile);
+void swm_read_tile(swm_worker *worker, swm_area area, swm_tile *tile);
 const char *swm_view_end(const swm_pass *pass, const swm_job *job);
 
 /* slides.c: all up to the tail. */
