@@ -56,20 +56,24 @@ static swm_status assign_paths(const swm_plan *plan, const word_list *words, con
     return SWM_OK;
 }
 
-static bool is_same_file(const char *path, const struct stat *file) {
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool leads_to(const char *path, const struct stat *file) {
     struct stat other;
     const int failed = is_standard_stream(path) ? fstat(STDIN_FILENO, &other) : stat(path, &other);
-    return !failed && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+    return !failed && is_same_file(&other, file);
 }
 
 static swm_status check_replaceable(const destination *to, const arguments *call,
-                                    swm_error *error) {
+                                    const metadata *source, swm_error *error) {
     if (!to->exists || !S_ISREG(to->found.st_mode)) return SWM_OK;
-    bool is_input = false;
+    bool is_input = is_same_file(&source->companion, &to->found);
     for (int i = 1; i < call->operands.count; i++)
-        is_input |= is_same_file(call->operands.words[i], &to->found);
+        is_input |= leads_to(call->operands.words[i], &to->found);
     for (int i = 0; i < call->arrays.count; i++)
-        is_input |= is_same_file(file_of(call->arrays.words[i]), &to->found);
+        is_input |= leads_to(file_of(call->arrays.words[i]), &to->found);
     if (is_input) return bad_call(error, "it is also an input; write to another file");
     if (!to->is_stream && !call->force)
         return bad_call(error, "it exists already; add --force to replace it");
@@ -87,7 +91,7 @@ static swm_status choose_file(outputs *all, const char *path, const arguments *c
         all->to_terminal = true;
         if (out->format == raw_format) out->format = csv_format;
     }
-    return check_replaceable(to, call, error);
+    return check_replaceable(to, call, out->source, error);
 }
 
 /* How many outputs go where output `index` does, and which is the first. */
@@ -136,14 +140,15 @@ swm_status open_outputs(outputs *all, const job *work, const arguments *call, sw
     const char *paths[MOST_OUTPUTS] = {0};
     *all = (outputs){0};
     TRY(assign_paths(work->plan, &call->outputs, paths, error));
-    for (int i = 0; i < MOST_OUTPUTS && paths[i]; i++)
+    for (int i = 0; i < MOST_OUTPUTS && paths[i]; i++) {
+        all->writers[i] = (writer){.output = swm_plan_output(work->plan, i),
+                                   .pipeline = work->pipeline,
+                                   .source = &work->input.readers[0]->about};
         TRY(blame(paths[i], choose_file(all, paths[i], call, error), error));
+    }
     for (int i = 0; i < all->count; i++) {
         writer *out = &all->writers[i];
         out->name = all->files[i].name;
-        out->output = swm_plan_output(work->plan, i);
-        out->pipeline = work->pipeline;
-        out->source = &work->input.readers[0]->about;
         TRY(blame(out->name, open_file(all, i, error), error));
         TRY(writer_open(out, error));
     }

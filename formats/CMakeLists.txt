@@ -3,3 +3,25 @@ add_library(formats STATIC csv_write.c format.c npy.c plain.c raw.c reader.c ser
 target_include_directories(formats PUBLIC ${PROJECT_SOURCE_DIR}/include
                                    INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(formats PUBLIC sweepmill_static m)
+
+# A format is built if its library is found, unless -DSWEEPMILL_<NAME>=OFF leaves it out.
+function(add_format name header library)
+  option(SWEEPMILL_${name} "Read or write ${name} files, if lib${library} is found" ON)
+  find_path(${name}_HEADERS ${header} PATH_SUFFIXES hdf5/serial)
+  find_library(${name}_LINKED ${library} PATH_SUFFIXES hdf5/serial)
+  if(SWEEPMILL_${name} AND ${name}_HEADERS AND ${name}_LINKED)
+    target_sources(formats PRIVATE ${ARGN})
+    target_compile_definitions(formats PRIVATE HAVE_${name})
+    target_include_directories(formats SYSTEM PRIVATE ${${name}_HEADERS})
+    target_link_libraries(formats PRIVATE ${${name}_LINKED})
+  else()
+    message(STATUS "${name} files are left out; they need lib${library}")
+  endif()
+endfunction()
+
+add_format(CSV csv.h csv csv_cells.c csv_read.c csv_survey.c)
+add_format(HDF5 hdf5.h hdf5 hdf5_read.c hdf5_support.c hdf5_write.c)
+add_format(PNG png.h png canvas.c plot.c png_write.c)
+add_format(SIGMF jansson.h jansson sigmf.c)
+add_format(TIFF tiffio.h tiff geotiff.c tiff_read.c tiff_write.c)
+add_format(WAV sndfile.h sndfile wav.c)

@@ -17,8 +17,9 @@ enum {
     TAKES_COLUMNS = 4,
     READS_BY_SEEKING = 8,
     WRITES_BY_SEEKING = 16,
-    COUNTS_FIRST = 32, /* it seeks only if the number of records is not known beforehand */
-    HOLDS_SEVERAL = 64 /* outputs in one file */
+    COUNTS_FIRST = 32,  /* it seeks only if the number of records is not known beforehand */
+    HOLDS_SEVERAL = 64, /* outputs in one file */
+    HOLDS_A_PLACE = 128 /* on the Earth */
 };
 
 typedef struct file_format {

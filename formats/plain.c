@@ -19,17 +19,19 @@ swm_status read_fully(int fd, void *to, int64_t bytes, int64_t *got, swm_error *
     return SWM_OK;
 }
 
-swm_status read_plain(reader *in, char *to, int64_t capacity, int64_t *got, swm_error *error) {
+swm_status read_available(const reader *in, char *to, int64_t bytes, int64_t *got, bool *ended,
+                          swm_error *error) {
+    *got = 0;
     struct pollfd waiting = {.fd = in->fd, .events = POLLIN};
     /* A slow pipe gives up after a few waits, so that its results do not lag behind. */
-    for (int waits = 0; *got < capacity && !in->ended;) {
+    for (int waits = 0; *got < bytes && !*ended;) {
         if (in->file_bytes == SWM_UNKNOWN && poll(&waiting, 1, 0) <= 0) {
             if (poll(&waiting, 1, PATIENCE_MS / 10) <= 0 && ++waits == 10) break;
             continue;
         }
-        const ssize_t count = read(in->fd, to + *got, (size_t)(capacity - *got));
+        const ssize_t count = read(in->fd, to + *got, (size_t)(bytes - *got));
         if (count < 0 && errno != EINTR && errno != EAGAIN) return system_failure(error);
-        in->ended = count == 0;
+        *ended = count == 0;
         *got += greatest(count, 0);
     }
     return SWM_OK;

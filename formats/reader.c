@@ -71,11 +71,13 @@ swm_status reader_open(const char *path, const read_options *options, reader **i
 static swm_status read_decoded(reader *in, char *to, int64_t capacity, int64_t *got,
                                swm_error *error) {
     slab *ready = &in->slab;
+    in->waiting = false;
     while (*got < capacity && !in->ended) {
         if (ready->taken == ready->filled) {
+            if (in->waiting) break;
             ready->taken = ready->filled = 0;
             TRY(in->refill(in, error));
-            in->ended = ready->filled == 0;
+            in->ended = ready->filled == 0 && !in->waiting;
             continue;
         }
         const int64_t bytes = least(capacity - *got, ready->filled - ready->taken);
@@ -90,7 +92,8 @@ swm_status read_records(reader *in, char *to, int64_t capacity, int64_t *got, sw
     const bool sized = in->bytes != SWM_UNKNOWN;
     if (sized) capacity = least(capacity, in->bytes - in->position);
     *got = 0;
-    TRY((in->refill ? read_decoded : read_plain)(in, to, capacity, got, error));
+    TRY(in->refill ? read_decoded(in, to, capacity, got, error)
+                   : read_available(in, to, capacity, got, &in->ended, error));
     in->position += *got;
     if (sized && in->ended && in->position < in->bytes)
         return bad_file(error, "it is cut off after %" PRId64 " of %" PRId64 " bytes of values",
@@ -120,10 +123,11 @@ void *attach_state(reader *in, size_t size, void (*release)(void *state)) {
 
 swm_status size_slab(reader *in, int64_t bytes, swm_error *error) {
     if (bytes > in->slab.capacity) {
-        char *grown = realloc(in->slab.data, (size_t)bytes);
+        const int64_t capacity = greatest(bytes, 2 * in->slab.capacity);
+        char *grown = realloc(in->slab.data, (size_t)capacity);
         if (!grown) return no_memory(error);
         in->slab.data = grown;
-        in->slab.capacity = bytes;
+        in->slab.capacity = capacity;
     }
     in->slab.filled = bytes;
     return SWM_OK;
@@ -157,6 +161,15 @@ swm_status set_array_layout(reader *in, swm_type type, bool big_endian, int rank
                               .channel_stride = samples * size,
                               .sample_stride = size};
     in->bytes = records * in->layout.record_stride;
+    return SWM_OK;
+}
+
+swm_status set_framed_layout(reader *in, swm_type type, int64_t records, int64_t samples,
+                             const swm_framing *framing, swm_error *error) {
+    if (swm_layout_framed(type, records, samples, framing, &in->layout, error) != SWM_OK)
+        return error->status = SWM_ERROR_DATA; /* the sizes are the file's, not the caller's */
+    if (__builtin_mul_overflow(records, in->layout.record_stride, &in->bytes))
+        return bad_file(error, "it claims a size beyond 2^63 bytes");
     return SWM_OK;
 }
 

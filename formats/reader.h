@@ -4,6 +4,8 @@
 
 #include "format.h"
 
+#include <sys/stat.h>
+
 typedef struct read_options {
     bool raw; /* the file is raw values of `type`, whatever its name */
     swm_type type;
@@ -26,8 +28,10 @@ typedef struct metadata {
     char note[1024];    /* a choice that the user should know of */
     bool has_nodata;
     double nodata;
-    const georeference *map; /* or NULL; the reader owns it */
+    const georeference *map; /* a TIFF's tags, which the reader owns; else NULL */
+    bool placed;             /* they place it on the Earth */
     bool transposed;         /* records are the map's columns */
+    struct stat companion;   /* a second file that is read; zeroed if there is none */
 } metadata;
 
 /* Decoded records that wait to be read. */
@@ -55,6 +59,7 @@ struct reader {
     bool column_major;  /* the file's axes are in the opposite order to its meaning */
     /* Decodes the next records into `slab`, or none at the end. NULL if they need no decoding. */
     swm_status (*refill)(reader *in, swm_error *error);
+    bool waiting; /* set by `refill` when a pipe has no more for now */
     /* Gives `count` samples of every record and channel, as records x channels x count. NULL if
      * the format cannot. */
     swm_status (*read_columns)(reader *in, int64_t first, int64_t count, char *to,
@@ -89,6 +94,8 @@ int64_t rows_per_slab(const reader *in, int64_t row_bytes, int64_t grain);
 /* The layout of a dense array of 1 to 3 dimensions. */
 swm_status set_array_layout(reader *in, swm_type type, bool big_endian, int rank,
                             const int64_t *lengths, swm_error *error);
+swm_status set_framed_layout(reader *in, swm_type type, int64_t records, int64_t samples,
+                             const swm_framing *framing, swm_error *error);
 /* The layout of `bytes` of frames, cut into records as the options ask. */
 swm_status set_frame_layout(reader *in, swm_type type, bool big_endian, int64_t channels,
                             int64_t bytes, swm_error *error);
@@ -97,9 +104,11 @@ swm_status set_frame_layout(reader *in, swm_type type, bool big_endian, int64_t 
 
 /* Reads the next `bytes` of the file, or as many as it has. */
 swm_status read_fully(int fd, void *to, int64_t bytes, int64_t *got, swm_error *error);
+/* The same, but gives up early when a pipe has nothing for a moment. */
+swm_status read_available(const reader *in, char *to, int64_t bytes, int64_t *got, bool *ended,
+                          swm_error *error);
 /* Declares that the records begin at the file's present position. */
 void begin_plain_records(reader *in);
-swm_status read_plain(reader *in, char *to, int64_t capacity, int64_t *got, swm_error *error);
 /* Reads all the records into a temporary file, from which they are plain and counted. */
 swm_status spool(reader *in, swm_error *error);
 

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -32,6 +33,11 @@ void append_text(char *text, size_t capacity, const char *format, ...) {
     const int added = vsnprintf(text + used, capacity - used, format, arguments);
     va_end(arguments);
     if (used + (size_t)added >= capacity) memcpy(text + capacity - sizeof "...", "...", 4);
+}
+
+void make_printable(char *text) {
+    for (; *text; text++)
+        if (iscntrl((unsigned char)*text)) *text = ' ';
 }
 
 char type_kind(swm_type type) { return swm_type_name(type)[0]; }

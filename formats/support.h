@@ -11,9 +11,10 @@
 void set_error(swm_error *error, swm_status status, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* Expressions whose value is the status: the call is wrong, or a file is. */
-#define bad_call(error, ...) (set_error(error, SWM_ERROR_ARGUMENT, __VA_ARGS__), SWM_ERROR_ARGUMENT)
-#define bad_file(error, ...) (set_error(error, SWM_ERROR_DATA, __VA_ARGS__), SWM_ERROR_DATA)
-#define no_memory(error) (set_error(error, SWM_ERROR_MEMORY, "out of memory"), SWM_ERROR_MEMORY)
+#define FAIL(error, status, ...) (set_error(error, status, __VA_ARGS__), (swm_status)(status))
+#define bad_call(error, ...) FAIL(error, SWM_ERROR_ARGUMENT, __VA_ARGS__)
+#define bad_file(error, ...) FAIL(error, SWM_ERROR_DATA, __VA_ARGS__)
+#define no_memory(error) FAIL(error, SWM_ERROR_MEMORY, "out of memory")
 #define system_failure(error) (set_system_error(error), (swm_status)SWM_ERROR_DATA)
 void set_system_error(swm_error *error);
 
@@ -29,6 +30,9 @@ swm_status blame(const char *path, swm_status status, swm_error *error);
 /* Adds to the string in an array, as far as it fits. */
 #define APPEND(array, ...) append_text(array, sizeof(array), __VA_ARGS__)
 void append_text(char *text, size_t capacity, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Replaces control characters, so that text from a file cannot steer a terminal. */
+void make_printable(char *text);
 
 /* The "s" of a plural. */
 static inline const char *plural(int64_t count) { return count == 1 ? "" : "s"; }

@@ -59,8 +59,7 @@ static swm_status set_turned_layout(reader *in, const reader *rows, swm_error *e
     swm_framing framing = SWM_FRAMING_INIT;
     framing.channels = file->axes & SWM_AXIS_CHANNELS ? file->channels : 0;
     framing.big_endian = rows->layout.big_endian;
-    TRY(swm_layout_framed(file->type, file->samples, file->records, &framing, &in->layout, error));
-    in->bytes = file->samples * in->layout.record_stride;
+    TRY(set_framed_layout(in, file->type, file->samples, file->records, &framing, error));
     const int64_t cut = rows->bytes - file->records * rows->layout.record_stride;
     if (cut)
         APPEND(in->about.note,

@@ -1,5 +1,7 @@
 #include "writer.h"
 
+#include "reader.h"
+
 #include <stdlib.h>
 
 swm_status writer_open(writer *out, swm_error *error) {
@@ -13,6 +15,12 @@ swm_status writer_write(writer *out, const void *records, int64_t count, swm_err
 }
 
 swm_status writer_finish(writer *out, swm_error *error) {
+    const bool expected = is_raster(out->output) || out->format->traits & HOLDS_A_PLACE;
+    if (out->source->placed && expected && !out->placed)
+        APPEND(out->note, "the input's georeferencing is not carried over: %s",
+               !(out->format->traits & HOLDS_A_PLACE) ? "only TIFF holds it"
+               : is_raster(out->output)               ? "it consists of control points"
+                                        : "the result is not a raster on the input's grid");
     return out->finish ? blame(out->name, out->finish(out, error), error) : SWM_OK;
 }
 
@@ -20,4 +28,15 @@ void writer_close(writer *out) {
     if (out->release && out->state) out->release(out->state);
     free(out->state);
     out->state = NULL;
+}
+
+void *attach_writer_state(writer *out, size_t size, void (*release)(void *state)) {
+    out->release = release;
+    return out->state = calloc(1, size);
+}
+
+bool is_raster(const swm_output *output) {
+    const unsigned both = SWM_AXIS_RECORDS | SWM_AXIS_SAMPLES;
+    return (output->shape.axes & both) == both &&
+           (output->record_grid.source | output->sample_grid.source) == both;
 }

@@ -17,6 +17,7 @@ struct writer {
     const metadata *source; /* of the first input */
 
     int64_t records; /* written so far */
+    bool placed;     /* the input's georeferencing was carried over */
     char note[512];  /* something that the file could not hold */
 
     /* The rest is for the formats. */
@@ -32,7 +33,13 @@ swm_status writer_write(writer *out, const void *records, int64_t count, swm_err
 swm_status writer_finish(writer *out, swm_error *error);
 void writer_close(writer *out);
 
-/* For the formats: writes records to `fd` as they are. */
+/* ---- For the formats ---- */
+
+/* Gives `out` a zeroed state, or returns NULL. */
+void *attach_writer_state(writer *out, size_t size, void (*release)(void *state));
+/* Whether the output has two axes that lie along the input's. */
+bool is_raster(const swm_output *output);
+/* Writes records to `fd` as they are. */
 swm_status write_plain(writer *out, const void *records, int64_t count, swm_error *error);
 
 #endif

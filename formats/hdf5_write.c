@@ -1,0 +1,109 @@
+/* Writes an output as a dataset. Writers with the same path share the file. */
+#include "hdf5_support.h"
+#include "writer.h"
+
+#include <unistd.h>
+
+typedef struct hdf5_writer {
+    hid_t file, dataset, type;
+} hdf5_writer;
+
+/* One string if `count` is 0, else a list of them. */
+static swm_status attach_text(hid_t object, const char *name, const char *const *texts,
+                              hsize_t count, swm_error *error) {
+    const hid_t type = H5Tcopy(H5T_C_S1), space = H5Screate_simple(count > 0, &count, NULL);
+    H5Tset_size(type, H5T_VARIABLE);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    const hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    const swm_status status =
+        check_hdf5(attribute < 0 ? attribute : H5Awrite(attribute, type, texts), error);
+    drop_id(attribute);
+    drop_id(space);
+    drop_id(type);
+    return status;
+}
+
+static swm_status open_file(const writer *out, hdf5_writer *self, swm_error *error) {
+    const bool is_new = lseek(out->fd, 0, SEEK_END) == 0;
+    self->file = is_new ? H5Fcreate(out->path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)
+                        : H5Fopen(out->path, H5F_ACC_RDWR, H5P_DEFAULT);
+    TRY(check_hdf5(self->file, error));
+    if (!is_new) return SWM_OK;
+    TRY(attach_text(self->file, "pipeline", &out->pipeline, 0, error));
+    return check_hdf5(H5Fflush(self->file, H5F_SCOPE_LOCAL), error);
+}
+
+static int lengths_with(const writer *out, int64_t records, hsize_t lengths[3]) {
+    swm_shape shape = out->output->shape;
+    int64_t found[3];
+    shape.records = records;
+    const int rank = shape_lengths(&shape, found);
+    for (int i = 0; i < rank; i++) lengths[i] = (hsize_t)found[i];
+    return rank;
+}
+
+static bool grows(const writer *out) { return out->output->shape.axes & SWM_AXIS_RECORDS; }
+
+/* Chunks of about 256 KiB, filled from the innermost axis out. */
+static void set_chunks(const writer *out, hid_t creation) {
+    const int64_t records = out->output->shape.records;
+    hsize_t chunk[3];
+    const int rank = lengths_with(out, records == SWM_UNKNOWN ? MEBIBYTE : records, chunk);
+    int64_t room = MEBIBYTE / 4 / type_bytes(out->output->shape.type);
+    for (int i = rank - 1; i >= 0; i--) {
+        const int64_t length = greatest((int64_t)chunk[i], 1), parts = (length + room - 1) / room;
+        chunk[i] = (hsize_t)((length + parts - 1) / parts);
+        room /= (int64_t)chunk[i];
+    }
+    H5Pset_chunk(creation, rank, chunk);
+}
+
+static swm_status create_dataset(const writer *out, hdf5_writer *self, swm_error *error) {
+    const char *name = *out->output->name ? out->output->name : "data";
+    hsize_t lengths[3], limits[3];
+    const int rank = lengths_with(out, 0, lengths);
+    lengths_with(out, (int64_t)H5S_UNLIMITED, limits);
+    const hid_t space = H5Screate_simple(rank, lengths, limits);
+    const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    if (grows(out)) set_chunks(out, creation);
+    self->type = make_memory_type(out->output->shape.type, "r", "i");
+    self->dataset =
+        H5Dcreate2(self->file, name, self->type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    const swm_status status = check_hdf5(self->dataset, error);
+    drop_id(creation);
+    drop_id(space);
+    return status;
+}
+
+static swm_status write_records(writer *out, const void *records, int64_t count, swm_error *error) {
+    const hdf5_writer *self = out->state;
+    if (!grows(out))
+        return check_hdf5(
+            H5Dwrite(self->dataset, self->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, records), error);
+    hsize_t lengths[3];
+    lengths_with(out, out->records + count, lengths);
+    TRY(check_hdf5(H5Dset_extent(self->dataset, lengths), error));
+    return transfer_slice(self->dataset, self->type, 0, out->records, count, NULL, records, error);
+}
+
+/* After a failure the identifiers stay open: the library does not survive a second attempt. */
+static swm_status finish(writer *out, swm_error *error) {
+    const hdf5_writer *self = out->state;
+    drop_id(self->type);
+    TRY(check_hdf5(H5Fflush(self->file, H5F_SCOPE_LOCAL), error));
+    TRY(check_hdf5(H5Dclose(self->dataset), error));
+    return check_hdf5(H5Fclose(self->file), error);
+}
+
+swm_status open_hdf5_writer(writer *out, swm_error *error) {
+    hdf5_writer *self = attach_writer_state(out, sizeof *self, NULL);
+    if (!self) return no_memory(error);
+    out->write = write_records;
+    out->finish = finish;
+    start_hdf5();
+    TRY(open_file(out, self, error));
+    TRY(create_dataset(out, self, error));
+    if (!out->output->columns) return SWM_OK;
+    return attach_text(self->dataset, "columns", out->output->columns,
+                       (hsize_t)out->output->shape.samples, error);
+}

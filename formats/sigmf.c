@@ -1,0 +1,139 @@
+/* A SigMF recording: frames in NAME.sigmf-data, described by JSON in NAME.sigmf-meta. */
+#include "reader.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The path of one file of the pair; `ending` is "meta" or "data". NULL if memory is short. */
+static char *pair_path(const char *given, const char *ending) {
+    char *path = strdup(given);
+    if (!path) return NULL;
+    char *last = path + strlen(path) - strlen(ending);
+    for (; *ending; ending++, last++)
+        *last = (char)(isupper((unsigned char)*last) ? toupper(*ending) : *ending);
+    return path;
+}
+
+/* "ri16_le" is our i16, "ci16_be" our ci16be. */
+static swm_status parse_type(const char *name, swm_type *type, bool *big_endian, swm_error *error) {
+    char ours[16] = "";
+    const size_t length = strcspn(name, "_");
+    const bool real = *name == 'r';
+    APPEND(ours, "%.*s", (int)length - real, name + real);
+    const bool known = swm_type_parse(ours, type, big_endian, NULL) == SWM_OK &&
+                       *type != SWM_I12P && real != is_complex(*type);
+    *big_endian = strcmp(name + length, "_be") == 0;
+    if (known && (*big_endian || !name[length] || strcmp(name + length, "_le") == 0)) return SWM_OK;
+    char shown[32] = "";
+    APPEND(shown, "%s", name);
+    make_printable(shown);
+    return bad_file(error,
+                    "its core:datatype '%s' is none of rf32 rf64 ri8 ri16 ri32 ru8 ru16 "
+                    "ru32 cf32 cf64 ci8 ci16 cu8",
+                    shown);
+}
+
+static swm_status read_count(const json_t *object, const char *key, int64_t *count,
+                             swm_error *error) {
+    const json_t *value = json_object_get(object, key);
+    if (!value) return SWM_OK;
+    const double number = json_number_value(value);
+    if (!json_is_number(value) || number < 0 || number > 0x1p53 ||
+        number != (double)(int64_t)number)
+        return bad_file(error, "its %s is not a count", key);
+    *count = (int64_t)number;
+    return SWM_OK;
+}
+
+/* The bytes before the first frame. */
+static swm_status read_captures(reader *in, const json_t *captures, int64_t *header,
+                                swm_error *error) {
+    TRY(read_count(json_array_get(captures, 0), "core:header_bytes", header, error));
+    for (size_t i = 1; i < json_array_size(captures); i++) {
+        int64_t later = 0;
+        TRY(read_count(json_array_get(captures, i), "core:header_bytes", &later, error));
+        if (later)
+            return bad_file(error, "it has headers between its captures; read its data file as "
+                                   "raw, with --type and --header");
+    }
+    if (json_array_size(captures) > 1)
+        APPEND(in->about.note, "its %zu captures are read as one", json_array_size(captures));
+    const json_t *frequency = json_object_get(json_array_get(captures, 0), "core:frequency");
+    if (frequency)
+        APPEND(in->about.details, "  centre frequency %.12g Hz\n", json_number_value(frequency));
+    return SWM_OK;
+}
+
+/* core:dataset names a data file beside the description, if its name is not the usual one. */
+static char *data_path(const char *given, const char *dataset) {
+    if (!dataset) return pair_path(given, "data");
+    const char *slash = strrchr(given, '/');
+    char *path;
+    return asprintf(&path, "%.*s%s", slash ? (int)(slash + 1 - given) : 0, given, dataset) < 0
+               ? NULL
+               : path;
+}
+
+static swm_status open_data(reader *in, const json_t *global, swm_error *error) {
+    const char *dataset = json_string_value(json_object_get(global, "core:dataset"));
+    if (dataset && strchr(dataset, '/'))
+        return bad_file(error, "its core:dataset is not the name of a file beside it");
+    char *path = data_path(in->path, dataset);
+    if (!path) return no_memory(error);
+    close(in->fd);
+    in->fd = open(path, O_RDONLY);
+    swm_status status = SWM_OK;
+    if (in->fd < 0 || fstat(in->fd, &in->about.companion) != 0)
+        status = blame(path, system_failure(error), error);
+    free(path);
+    in->file_bytes = in->about.companion.st_size;
+    return status;
+}
+
+static swm_status follow_description(reader *in, const json_t *root, swm_error *error) {
+    const json_t *global = json_object_get(root, "global");
+    const char *datatype = json_string_value(json_object_get(global, "core:datatype"));
+    if (!datatype) return bad_file(error, "its description has no core:datatype");
+    swm_type type;
+    bool big_endian;
+    int64_t channels = 1, header = 0, trailer = 0;
+    TRY(parse_type(datatype, &type, &big_endian, error));
+    TRY(read_count(global, "core:num_channels", &channels, error));
+    if (channels < 1 || channels > INT32_MAX)
+        return bad_file(error, "it claims %" PRId64 " channels", channels);
+    TRY(read_count(global, "core:trailing_bytes", &trailer, error));
+    const json_t *rate = json_object_get(global, "core:sample_rate");
+    if (rate) APPEND(in->about.details, "  %.12g frames a second\n", json_number_value(rate));
+    TRY(read_captures(in, json_object_get(root, "captures"), &header, error));
+    TRY(open_data(in, global, error));
+    if (header + trailer > in->file_bytes) return bad_file(error, "its data file is cut off");
+    if (lseek(in->fd, header, SEEK_SET) < 0) return system_failure(error);
+    begin_plain_records(in);
+    return set_frame_layout(in, type, big_endian, channels, in->file_bytes - header - trailer,
+                            error);
+}
+
+swm_status open_sigmf_reader(reader *in, swm_error *error) {
+    char *path = pair_path(in->path, "meta");
+    if (!path) return no_memory(error);
+    json_error_t fault;
+    json_t *root = json_load_file(path, JSON_DECODE_INT_AS_REAL, &fault);
+    swm_status status;
+    if (root)
+        status = follow_description(in, root, error);
+    else if (fault.line < 1)
+        status = bad_file(error, "%s", fault.text);
+    else
+        status = bad_file(error, "line %d of its description: %s", fault.line, fault.text);
+    json_decref(root);
+    free(path);
+    return status;
+}
