@@ -43,6 +43,9 @@ set_target_properties(sweepmill_shared PROPERTIES VERSION ${PROJECT_VERSION} SOV
 
 add_subdirectory(formats)
 add_subdirectory(cli)
+if(SKBUILD)
+  add_subdirectory(python)
+endif()
 add_subdirectory(examples)
 add_executable(simulate EXCLUDE_FROM_ALL tools/simulate.c)
 target_link_libraries(simulate PRIVATE m)

@@ -1,0 +1,185 @@
+/* A pipeline as passes that can be cut into parts, for Dask. It has no device until a part runs. */
+#include "extension.h"
+
+#include "api/part.h"
+
+typedef struct parts_object {
+    PyObject ob_base;
+    swm_program *program;
+} parts_object;
+
+PyObject *make_parts(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    plan_request request;
+    if (!read_request(arguments, &request)) return NULL;
+    parts_object *self = (parts_object *)PyType_GenericAlloc(parts_class, 0);
+    swm_error error;
+    if (self && swm_program_create(request.text, &request.layout, &request.options, &self->program,
+                                   &error) != SWM_OK) {
+        Py_CLEAR(self);
+        raise_error(&error);
+    }
+    release_request(&request);
+    return (PyObject *)self;
+}
+
+static void destroy_parts(parts_object *self) {
+    swm_program_destroy(self->program);
+    free_object((PyObject *)self);
+}
+
+/* ---- Converters for "O&" ---- */
+
+static int as_part(PyObject *ranges, void *part) {
+    swm_range *along = ((swm_part *)part)->along;
+    return PyArg_Parse(ranges, "((LL)(LL)(LL))", &along[0].first, &along[0].stop, &along[1].first,
+                       &along[1].stop, &along[2].first, &along[2].stop);
+}
+
+/* From the views of slots x bytes and of the terms, which the caller keeps alive. */
+static int as_cells(PyObject *views, void *cells) {
+    const view_object *data = NULL, *terms = NULL;
+    if (!PyArg_ParseTuple(views, "O!O!", view_class, &data, view_class, &terms)) return 0;
+    *(swm_cells *)cells =
+        (swm_cells){data->data, (int64_t *)terms->data, data->lengths[0], data->lengths[1]};
+    return 1;
+}
+
+/* ---- Planning ---- */
+
+static PyObject *output(parts_object *self, PyObject *arguments) {
+    int index = 0;
+    if (!PyArg_ParseTuple(arguments, "i", &index)) return NULL;
+    if (index >= self->program->output_count) Py_RETURN_NONE;
+    return describe_output(&self->program->outputs[index]);
+}
+
+static PyObject *describe_pass(parts_object *self, PyObject *arguments) {
+    int index = 0;
+    if (!PyArg_ParseTuple(arguments, "i", &index)) return NULL;
+    if (index >= self->program->pass_count) Py_RETURN_NONE;
+    const swm_pass *pass = &self->program->passes[index];
+    int64_t totals[SWM_PART_AXES], least[SWM_PART_AXES];
+    for (swm_part_axis axis = 0; axis < SWM_PART_AXES; axis++) {
+        totals[axis] = swm_part_total(pass, axis);
+        least[axis] = swm_part_least(pass, axis);
+    }
+    return Py_BuildValue("(ii)iNNi", pass->source_pass, pass->source_sink, pass->is_transposed,
+                         tuple_of(totals, SWM_PART_AXES), tuple_of(least, SWM_PART_AXES),
+                         pass->sink_count);
+}
+
+static PyObject *describe_sink(parts_object *self, PyObject *arguments) {
+    int pass = 0, index = 0;
+    if (!PyArg_ParseTuple(arguments, "ii", &pass, &index)) return NULL;
+    const swm_sink *sink = &self->program->passes[pass].sinks[index];
+    const swm_shape *shape = &sink->result;
+    return Py_BuildValue("ii(LLL)", sink->output, shape->type, shape->records, shape->channels,
+                         shape->samples);
+}
+
+static PyObject *cut(parts_object *self, PyObject *arguments) {
+    int pass = 0;
+    swm_part_axis axis = SWM_PART_ROWS;
+    int64_t index = 0;
+    if (!PyArg_ParseTuple(arguments, "iiL", &pass, &axis, &index)) return NULL;
+    return PyLong_FromLongLong(swm_part_cut(&self->program->passes[pass], axis, index));
+}
+
+static PyObject *reach(parts_object *self, PyObject *arguments) {
+    int pass = 0;
+    swm_part_axis axis = SWM_PART_ROWS;
+    swm_range range = {0, 0};
+    if (!PyArg_ParseTuple(arguments, "ii(LL)", &pass, &axis, &range.first, &range.stop))
+        return NULL;
+    range = swm_part_reach(&self->program->passes[pass], axis, range);
+    return Py_BuildValue("LL", range.first, range.stop);
+}
+
+static PyObject *results(parts_object *self, PyObject *arguments) {
+    int index = 0, sink = 0;
+    swm_part part;
+    if (!PyArg_ParseTuple(arguments, "iiO&", &index, &sink, as_part, &part)) return NULL;
+    const swm_pass *pass = &self->program->passes[index];
+    swm_range along[SWM_PART_AXES];
+    for (swm_part_axis axis = 0; axis < SWM_PART_AXES; axis++)
+        along[axis] = swm_part_results(pass, &pass->sinks[sink], axis, part.along[axis]);
+    return Py_BuildValue("((LL)(LL)(LL))L", along[0].first, along[0].stop, along[1].first,
+                         along[1].stop, along[2].first, along[2].stop,
+                         swm_part_slot_bytes(pass, &pass->sinks[sink], &part));
+}
+
+/* ---- Running ---- */
+
+/* From the view of the results or the cells, and the view of the terms, or None. */
+static bool read_output(PyObject *views, swm_part_output *output) {
+    const view_object *data = NULL;
+    PyObject *terms = NULL;
+    if (!views || !PyArg_ParseTuple(views, "O!O", view_class, &data, &terms)) return false;
+    output->buffer = (swm_buffer){data->data, place_of(data->where), data->lengths[0], 0};
+    if (Py_IS_TYPE(terms, view_class)) output->terms = (int64_t *)((view_object *)terms)->data;
+    return true;
+}
+
+/* Gives the length of a peak table. */
+static PyObject *run(parts_object *self, PyObject *arguments) {
+    swm_part_call call = {0};
+    int pass = 0;
+    const view_object *source = NULL;
+    PyObject *outputs = NULL;
+    if (!PyArg_ParseTuple(arguments, "iO&O!O!iiO&", &pass, as_part, &call.part, view_class, &source,
+                          &PyList_Type, &outputs, &call.device, &call.threads, as_pointer,
+                          &call.cuda_stream))
+        return NULL;
+    call.pass = &self->program->passes[pass];
+    if (source->type != call.pass->encoding || source->big_endian != call.pass->big_endian)
+        return PyErr_Format(PyExc_TypeError, "a chunk is not of the dtype that its array declares");
+    call.source = source->data;
+    call.place = place_of(source->where);
+    fill_layout(source, &call.layout);
+    for (int s = 0; s < call.pass->sink_count; s++)
+        if (!read_output(PyList_GetItem(outputs, s), &call.outputs[s])) return NULL;
+    swm_error error;
+    swm_status status = SWM_OK;
+    WITHOUT_GIL(status = swm_part_run(&call, &error));
+    if (status != SWM_OK) return raise_error(&error);
+    return PyLong_FromLongLong(call.outputs[0].buffer.records);
+}
+
+static PyObject *merge(parts_object *self, PyObject *arguments) {
+    int pass = 0, sink = 0;
+    swm_cells into, from;
+    if (!PyArg_ParseTuple(arguments, "iiO&O&", &pass, &sink, as_cells, &into, as_cells, &from))
+        return NULL;
+    WITHOUT_GIL(swm_part_merge(&self->program->passes[pass].sinks[sink], &into, &from));
+    Py_RETURN_NONE;
+}
+
+static PyObject *finish(parts_object *self, PyObject *arguments) {
+    int pass = 0, sink = 0;
+    swm_cells cells;
+    const view_object *into = NULL;
+    if (!PyArg_ParseTuple(arguments, "iiO&O!", &pass, &sink, as_cells, &cells, view_class, &into))
+        return NULL;
+    swm_error error;
+    swm_status status = SWM_OK;
+    WITHOUT_GIL(status = swm_part_finish(&self->program->passes[pass].sinks[sink], &cells,
+                                         into->lengths[1] * into->lengths[2], into->data, &error));
+    return none_or_raise(status, &error);
+}
+
+static PyMethodDef methods[] = {
+    {"output", (PyCFunction)output, METH_VARARGS, NULL},
+    {"describe_pass", (PyCFunction)describe_pass, METH_VARARGS, NULL},
+    {"describe_sink", (PyCFunction)describe_sink, METH_VARARGS, NULL},
+    {"cut", (PyCFunction)cut, METH_VARARGS, NULL},
+    {"reach", (PyCFunction)reach, METH_VARARGS, NULL},
+    {"results", (PyCFunction)results, METH_VARARGS, NULL},
+    {"run", (PyCFunction)run, METH_VARARGS, NULL},
+    {"merge", (PyCFunction)merge, METH_VARARGS, NULL},
+    {"finish", (PyCFunction)finish, METH_VARARGS, NULL},
+    {0},
+};
+
+static PyType_Slot slots[] = {{Py_tp_dealloc, destroy_parts}, {Py_tp_methods, methods}, {0}};
+
+PyType_Spec parts_spec = {"sweepmill._core.Parts", sizeof(parts_object), 0, PRIVATE_CLASS, slots};

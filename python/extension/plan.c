@@ -1,0 +1,221 @@
+/* Layouts, plans, and runs on whole arrays. A layout travels through Python as its bytes. */
+#include "extension.h"
+
+#include <string.h>
+#include <time.h>
+
+enum { MOST_OUTPUTS = 32 };
+
+/* ---- Layouts ---- */
+
+static PyObject *layout_bytes(const swm_layout *layout) {
+    return PyBytes_FromStringAndSize((const char *)layout, sizeof *layout);
+}
+
+PyObject *make_layout(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    swm_layout layout;
+    memset(&layout, 0, sizeof layout);
+    layout.size = sizeof layout;
+    swm_shape *shape = &layout.shape;
+    int big_endian = 0;
+    if (!PyArg_ParseTuple(arguments, "(ip)I(LLL)(LLL)", &shape->type, &big_endian, &shape->axes,
+                          &shape->records, &shape->channels, &shape->samples, &layout.record_stride,
+                          &layout.channel_stride, &layout.sample_stride))
+        return NULL;
+    layout.big_endian = big_endian;
+    return layout_bytes(&layout);
+}
+
+PyObject *frame_layout(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    swm_framing framing = SWM_FRAMING_INIT;
+    swm_type type = SWM_U8;
+    int64_t records = 0, samples = 0, channel_stride = 0;
+    int big_endian = 0, planar = 0;
+    if (!PyArg_ParseTuple(arguments, "(ip)(LLL)(pLLL)", &type, &big_endian, &records,
+                          &framing.channels, &samples, &planar, &framing.header, &framing.footer,
+                          &channel_stride))
+        return NULL;
+    framing.big_endian = big_endian;
+    framing.planar = planar;
+    /* With a channel stride, each channel's share of a buffer is framed as if it were alone. */
+    const int64_t channels = framing.channels;
+    if (channel_stride && channels) framing.channels = 1;
+    swm_layout layout;
+    swm_error error;
+    if (swm_layout_framed(type, records, samples, &framing, &layout, &error) != SWM_OK)
+        return raise_error(&error);
+    if (channel_stride && channels) {
+        layout.shape.channels = channels;
+        layout.channel_stride = channel_stride * (type == SWM_I12P ? 2 : 1);
+    }
+    return layout_bytes(&layout);
+}
+
+/* ---- Making and describing plans ---- */
+
+/* A binding is a name, a type and the bytes of the values. */
+static bool read_binding(PyObject *item, swm_binding *binding) {
+    Py_ssize_t bytes = 0;
+    if (!PyArg_ParseTuple(item, "siy#", &binding->name, &binding->type, &binding->values, &bytes))
+        return false;
+    binding->length = bytes * 8 / swm_type_bits(binding->type);
+    return true;
+}
+
+static bool read_bindings(PyObject *items, swm_options *options) {
+    const Py_ssize_t count = PyTuple_Size(items);
+    swm_binding *bindings = PyMem_Calloc((size_t)count, sizeof *bindings);
+    if (!bindings) return PyErr_NoMemory();
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (read_binding(PyTuple_GetItem(items, i), &bindings[i])) continue;
+        PyMem_Free(bindings);
+        return false;
+    }
+    options->bindings = bindings;
+    options->binding_count = (size_t)count;
+    return true;
+}
+
+bool read_request(PyObject *arguments, plan_request *request) {
+    swm_options *options = &request->options;
+    *options = (swm_options)SWM_OPTIONS_INIT;
+    const char *layout = NULL;
+    Py_ssize_t bytes = 0;
+    int where = 0;
+    PyObject *bindings = NULL;
+    if (!PyArg_ParseTuple(arguments, "sy#iiLiLO!", &request->text, &layout, &bytes, &where,
+                          &options->device, &options->memory, &options->threads, &options->chunk,
+                          &PyTuple_Type, &bindings))
+        return false;
+    if (bytes != sizeof request->layout) return PyErr_Format(PyExc_ValueError, "not a layout");
+    memcpy(&request->layout, layout, sizeof request->layout);
+    options->input = place_of(where);
+    return read_bindings(bindings, options);
+}
+
+void release_request(plan_request *request) { PyMem_Free((void *)request->options.bindings); }
+
+PyObject *make_plan(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    plan_request request;
+    if (!read_request(arguments, &request)) return NULL;
+    swm_error error;
+    swm_status status = SWM_OK;
+    swm_plan *plan = NULL;
+    WITHOUT_GIL(
+        status = swm_plan_create(request.text, &request.layout, &request.options, &plan, &error));
+    release_request(&request);
+    if (status != SWM_OK) return raise_error(&error);
+    plan_object *object = PyObject_New(plan_object, plan_class);
+    if (object)
+        object->plan = plan;
+    else
+        swm_plan_destroy(plan);
+    return (PyObject *)object;
+}
+
+static void destroy_plan(plan_object *self) {
+    swm_plan_destroy(self->plan);
+    free_object((PyObject *)self);
+}
+
+static PyObject *describe_columns(const swm_output *output) {
+    PyObject *titles = PyTuple_New(output->columns ? output->shape.samples : 0);
+    for (Py_ssize_t i = 0; titles && output->columns && i < output->shape.samples; i++) {
+        PyObject *title = PyUnicode_FromString(output->columns[i]);
+        if (!title || PyTuple_SetItem(titles, i, title) < 0) Py_CLEAR(titles);
+    }
+    return titles;
+}
+
+PyObject *describe_output(const swm_output *output) {
+    const swm_shape *shape = &output->shape;
+    const swm_grid *records = &output->record_grid, *samples = &output->sample_grid;
+    return Py_BuildValue("siI(LLL)N((Idd)(Idd))", output->name, shape->type, shape->axes,
+                         shape->records, shape->channels, shape->samples, describe_columns(output),
+                         records->source, records->origin, records->step, samples->source,
+                         samples->origin, samples->step);
+}
+
+static PyObject *output(plan_object *self, PyObject *arguments) {
+    int index = 0;
+    if (!PyArg_ParseTuple(arguments, "i", &index)) return NULL;
+    if (index >= swm_plan_output_count(self->plan)) Py_RETURN_NONE;
+    return describe_output(swm_plan_output(self->plan, index));
+}
+
+static PyObject *explain(plan_object *self, PyObject *Py_UNUSED(nothing)) {
+    return PyUnicode_FromString(swm_plan_explain(self->plan));
+}
+
+static PyObject *device(plan_object *self, PyObject *Py_UNUSED(nothing)) {
+    return PyLong_FromLong(swm_plan_device(self->plan));
+}
+
+/* ---- Running ---- */
+
+/* A run holds no GIL, and takes it back now and then to let Python handle signals. */
+typedef struct signal_watch {
+    PyThreadState *thread;
+    int64_t next_look; /* in milliseconds; 0 before the first block */
+} signal_watch;
+
+static bool was_interrupted(void *user) {
+    enum { MILLISECONDS_BETWEEN_LOOKS = 50 };
+    signal_watch *watch = user;
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    const int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    if (now < watch->next_look) return false;
+    const bool has_just_begun = watch->next_look == 0;
+    watch->next_look = now + MILLISECONDS_BETWEEN_LOOKS;
+    if (has_just_begun) return false;
+    PyEval_RestoreThread(watch->thread);
+    const bool interrupted = PyErr_CheckSignals() < 0;
+    watch->thread = PyEval_SaveThread();
+    return interrupted;
+}
+
+/* Takes a CUDA stream, whether to count, the input's view and a view for each output. Gives the
+ * records left over, the values outside histograms, and each output's records; for a peak table
+ * that did not fit, those that it needs. */
+static PyObject *run(plan_object *self, PyObject *const *arguments, Py_ssize_t count) {
+    const int outputs = swm_plan_output_count(self->plan);
+    bool are_views = count == 3 + outputs;
+    for (int i = 2; i < count; i++) are_views &= Py_IS_TYPE(arguments[i], view_class);
+    if (!are_views) return PyErr_Format(PyExc_TypeError, "expected %d views", 1 + outputs);
+
+    swm_run_options options = SWM_RUN_OPTIONS_INIT;
+    swm_counters counters = SWM_COUNTERS_INIT;
+    if (!as_pointer(arguments[0], &options.cuda_stream)) return NULL;
+    if (arguments[1] == Py_True) options.counters = &counters;
+    const view_object *const *views = (const view_object *const *)arguments + 2;
+    swm_buffer buffers[MOST_OUTPUTS];
+    for (int i = 0; i < outputs; i++)
+        buffers[i] = view_as_buffer(views[1 + i], swm_plan_output(self->plan, i));
+
+    swm_error error;
+    signal_watch watch = {PyEval_SaveThread(), 0};
+    options.cancelled = was_interrupted;
+    options.user = &watch;
+    const swm_status status = swm_run(self->plan, views[0]->data, buffers, &options, &error);
+    PyEval_RestoreThread(watch.thread);
+    if (PyErr_Occurred()) return NULL;
+    if (status != SWM_OK && status != SWM_FULL) return raise_error(&error);
+
+    int64_t counts[2 + MOST_OUTPUTS] = {counters.records_left_over, counters.values_outside};
+    for (int i = 0; i < outputs; i++) counts[2 + i] = buffers[i].records;
+    return tuple_of(counts, 2 + outputs);
+}
+
+static PyMethodDef methods[] = {
+    {"run", (PyCFunction)(void (*)(void))run, METH_FASTCALL, NULL},
+    {"open", open_stream, METH_VARARGS, NULL},
+    {"output", (PyCFunction)output, METH_VARARGS, NULL},
+    {"explain", (PyCFunction)explain, METH_NOARGS, NULL},
+    {"device", (PyCFunction)device, METH_NOARGS, NULL},
+    {0},
+};
+
+static PyType_Slot slots[] = {{Py_tp_dealloc, destroy_plan}, {Py_tp_methods, methods}, {0}};
+
+PyType_Spec plan_spec = {"sweepmill._core.Plan", sizeof(plan_object), 0, PRIVATE_CLASS, slots};

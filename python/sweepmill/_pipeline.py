@@ -1,0 +1,118 @@
+"""The ways to run a pipeline on a whole array."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from . import _eager
+from ._libraries import ARRAY_LIKE, LIBRARIES, ON_HOST, is_subclass
+from ._request import Request, bind
+from ._types import Array, dense_layout
+
+
+def run(
+    pipeline: str,
+    x: Array,
+    *,
+    device: str = "auto",
+    out: Array | Mapping[str, Array] | None = None,
+    stream: Any = None,
+    memory: int | str | None = None,
+    threads: int | None = None,
+    arrays: Mapping[str, Array] | None = None,
+) -> Array:
+    """Runs a pipeline, such as ``"power | movsum(16, records)"``, on an array.
+
+    The result is the same kind of array as `x`, on the same device; branches give a dict of them.
+    The plan is cached, so a repeated call does no more than the work.
+
+    Args:
+        pipeline: The stages, as text.
+        x: Records x samples, records x channels x samples, or one record. An array of NumPy,
+            PyTorch, CuPy, JAX, Dask or xarray, or anything with DLPack, with any strides.
+        device: ``"auto"``, ``"cpu"``, ``"cuda"`` or ``"cuda:N"``.
+        out: An array to hold the result, or for branches a dict of arrays.
+        stream: The CUDA stream to run on, if not the current one of the array's library.
+        memory: The budget for working memory, in bytes or as text such as ``"256M"``.
+        threads: How many threads to use; every core by default.
+        arrays: The vectors that the text calls ``@name``.
+    """
+    return _dispatch(
+        (pipeline, device, memory, threads, bind(arrays) if arrays else ()), x, out, stream
+    )
+
+
+def explain(
+    pipeline: str,
+    x: Array,
+    *,
+    device: str = "auto",
+    memory: int | str | None = None,
+    threads: int | None = None,
+    arrays: Mapping[str, Array] | None = None,
+) -> str:
+    """What `run` would do: shapes, types, passes, the device and why, and memory."""
+    return Pipeline(pipeline, device=device, memory=memory, threads=threads, arrays=arrays).explain(
+        x
+    )
+
+
+class Pipeline:
+    """A pipeline with its options, to be called on many arrays. The arguments are those of `run`.
+
+    It keeps its own copy of `arrays`. Threads may share it, and it can be pickled.
+    """
+
+    def __init__(
+        self,
+        pipeline: str,
+        *,
+        device: str = "auto",
+        memory: int | str | None = None,
+        threads: int | None = None,
+        arrays: Mapping[str, Array] | None = None,
+    ) -> None:
+        self._request: Request = (pipeline, device, memory, threads, bind(arrays))
+
+    def __call__(
+        self, x: Array, *, out: Array | Mapping[str, Array] | None = None, stream: Any = None
+    ) -> Array:
+        """Runs the pipeline on `x`."""
+        return _dispatch(self._request, x, out, stream)
+
+    def explain(self, x: Array) -> str:
+        """What a call on `x` would do."""
+        if is_labelled(x):
+            x = x.data
+        if is_lazy(x):
+            layout, where = dense_layout(x.dtype, x.shape), ON_HOST
+        else:
+            library = LIBRARIES[type(x)]
+            view = library.view(library.adopt(x))
+            layout, where = view.layout, view.where
+        return _eager.job_for(self._request, layout, where).plan.explain()
+
+    def __repr__(self) -> str:
+        return f"Pipeline({self._request[0]!r})"
+
+
+def is_lazy(x: Array) -> bool:
+    return is_subclass(type(x), "dask.array", "Array")
+
+
+def is_labelled(x: Array) -> bool:
+    return is_subclass(type(x), "xarray", "DataArray")
+
+
+def _dispatch(request: Request, x: Array, out: Any, stream: Any) -> Array:
+    library = LIBRARIES[type(x)]
+    if library is ARRAY_LIKE and is_labelled(x):
+        from . import _xarray
+
+        return _xarray.label(request, x, _dispatch(request, x.data, out, stream))
+    if library is ARRAY_LIKE and is_lazy(x):
+        from . import _dask
+
+        if out is not None or stream is not None:
+            raise TypeError("out= and stream= do not apply to a Dask array")
+        return _dask.run(request, x)
+    return _eager.run(request, library, x, out, stream)

@@ -1,0 +1,310 @@
+"""A function for each stage. Each writes one stage of text and calls `run`.
+
+To fuse several stages into one read of the input, give `run` their text instead.
+"""
+
+import operator
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ._pipeline import is_labelled, run
+from ._types import RECORDS, SAMPLES, Array, axes_of, type_name
+
+Axis: TypeAlias = int | str
+"""``"records"``, ``"samples"``, a number as in NumPy, or the name of an xarray dimension."""
+Edge: TypeAlias = Literal["valid", "reflect", "mirror", "nearest", "zero"]
+
+PEAK_COLUMNS = ("record", "channel", "start", "width", "position", "height", "area", "centroid")
+"""The columns of a peak table."""
+
+
+class Options(TypedDict, total=False):
+    """The options of `run`."""
+
+    device: str
+    out: Array
+    stream: Any
+    memory: int | str | None
+    threads: int | None
+
+
+def _axis_name(x: Array, axis: Axis) -> str:
+    if is_labelled(x) and axis in x.dims:
+        axis = x.dims.index(axis)
+    if isinstance(axis, str):
+        return axis
+    axes = axes_of(np.ndim(x))
+    if not -len(axes) <= axis < len(axes):
+        raise np.exceptions.AxisError(axis, len(axes))
+    if axes[axis] not in (RECORDS, SAMPLES):
+        raise ValueError(f"axis {axis} holds the channels, which are processed apart")
+    return "records" if axes[axis] == RECORDS else "samples"
+
+
+def _text_of(name: str, value: Any) -> str:
+    if isinstance(value, str):
+        if not value.isidentifier():
+            raise ValueError(f"{name} takes one word, not {value!r}")
+        return value
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if np.iscomplexobj(value):
+        raise TypeError(f"{name} must be real; `multiply` takes complex values")
+    try:
+        return str(operator.index(value))
+    except TypeError:
+        return repr(float(value))
+
+
+def _stage(
+    stage: str, x: Array, options: Options, vectors: Mapping[str, Array] | None = None, **given: Any
+) -> Array:
+    if given.get("axis") is not None:
+        given["axis"] = _axis_name(x, given["axis"])
+    words = [f"{key}={_text_of(key, value)}" for key, value in given.items() if value is not None]
+    words += [f"{key}=@{key}" for key in vectors or ()]
+    return run(f"{stage}({', '.join(words)})", x, arrays=vectors, **options)
+
+
+def scale(x: Array, gain: float, offset: float = 0, **options: Unpack[Options]) -> Array:
+    """``x * gain + offset``, as one fused multiply-add."""
+    return _stage("scale", x, options, gain=gain, offset=offset)
+
+
+def subtract(x: Array, vector: Array, **options: Unpack[Options]) -> Array:
+    """Each record less `vector`, which has a real or complex value for each sample."""
+    return _stage("subtract", x, options, {"vector": vector})
+
+
+def multiply(x: Array, vector: Array, **options: Unpack[Options]) -> Array:
+    """Each record times `vector`, which has a real or complex value for each sample."""
+    return _stage("multiply", x, options, {"vector": vector})
+
+
+def abs(x: Array, **options: Unpack[Options]) -> Array:
+    """The magnitude, as a float."""
+    return _stage("abs", x, options)
+
+
+def power(x: Array, **options: Unpack[Options]) -> Array:
+    """The squared magnitude, as a float."""
+    return _stage("power", x, options)
+
+
+def phase(x: Array, **options: Unpack[Options]) -> Array:
+    """The angle in radians."""
+    return _stage("phase", x, options)
+
+
+def real(x: Array, **options: Unpack[Options]) -> Array:
+    """The real part, as a float."""
+    return _stage("real", x, options)
+
+
+def imag(x: Array, **options: Unpack[Options]) -> Array:
+    """The imaginary part, as a float."""
+    return _stage("imag", x, options)
+
+
+def sqrt(x: Array, **options: Unpack[Options]) -> Array:
+    """The square root of real values."""
+    return _stage("sqrt", x, options)
+
+
+def db(x: Array, **options: Unpack[Options]) -> Array:
+    """``10 * log10(x)`` of real values."""
+    return _stage("db", x, options)
+
+
+def threshold(x: Array, level: float, **options: Unpack[Options]) -> Array:
+    """A gate: 0 where ``x < level``, else `x`."""
+    return _stage("threshold", x, options, level=level)
+
+
+def above(x: Array, level: float, **options: Unpack[Options]) -> Array:
+    """1 where ``x >= level``, else 0, as uint8."""
+    return _stage("above", x, options, level=level)
+
+
+def bits(x: Array, low: int, count: int, signed: bool = True, **options: Unpack[Options]) -> Array:
+    """`count` bits of each integer from bit `low`; with `signed`, signed types keep the sign."""
+    return _stage("bits", x, options, low=low, count=count, signed=signed)
+
+
+def cast(x: Array, type: str | DTypeLike, **options: Unpack[Options]) -> Array:
+    """Converts to a NumPy dtype, or a type such as ``"i16"``.
+
+    To an integer it rounds to nearest with ties to even, saturates, and takes NaN to 0.
+    """
+    return _stage("cast", x, options, type=type_name(type))
+
+
+def crop(x: Array, start: int, stop: int, axis: Axis, **options: Unpack[Options]) -> Array:
+    """The indices from `start` up to `stop`, which is clipped to the length."""
+    return _stage("crop", x, options, start=start, stop=stop, axis=axis)
+
+
+def baseline(x: Array, start: int, stop: int, **options: Unpack[Options]) -> Array:
+    """Each record less its own mean over the samples from `start` up to `stop`."""
+    return _stage("baseline", x, options, start=start, stop=stop)
+
+
+def accumulate(
+    x: Array,
+    n: int,
+    op: Literal["sum", "mean", "min", "max"] = "sum",
+    tail: Literal["drop", "keep"] = "drop",
+    **options: Unpack[Options],
+) -> Array:
+    """Makes each `n` neighbouring records into one. `tail` decides on a last short group."""
+    return _stage("accumulate", x, options, n=n, op=op, tail=tail)
+
+
+def cycle(
+    x: Array, n: int, op: Literal["mean", "sum"] = "mean", **options: Unpack[Options]
+) -> Array:
+    """`n` records: record r goes into r mod `n`. A slot that got nothing is NaN, or 0 for sums."""
+    return _stage("cycle", x, options, n=n, op=op)
+
+
+def sum(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
+    """The sum along an axis, or over records and samples; int64 for integers."""
+    return _stage("sum", x, options, axis=axis)
+
+
+def mean(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
+    """The mean along an axis, or over records and samples."""
+    return _stage("mean", x, options, axis=axis)
+
+
+def std(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
+    """The standard deviation along an axis, or over records and samples, dividing by the count."""
+    return _stage("std", x, options, axis=axis)
+
+
+def min(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
+    """The least value along an axis, or over records and samples. NaN propagates."""
+    return _stage("min", x, options, axis=axis)
+
+
+def max(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
+    """The greatest value along an axis, or over records and samples. NaN propagates."""
+    return _stage("max", x, options, axis=axis)
+
+
+def argmin(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
+    """The index of the first least value; with no axis, ``record * samples + sample``."""
+    return _stage("argmin", x, options, axis=axis)
+
+
+def argmax(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
+    """The index of the first greatest value; with no axis, ``record * samples + sample``."""
+    return _stage("argmax", x, options, axis=axis)
+
+
+def movsum(
+    x: Array, n: int, axis: Axis, edge: Edge = "valid", step: int = 1, **options: Unpack[Options]
+) -> Array:
+    """Every `step`-th sum of a moving window of `n`. Edges but ``"valid"`` keep the length."""
+    return _stage("movsum", x, options, n=n, axis=axis, edge=edge, step=step)
+
+
+def movmean(
+    x: Array, n: int, axis: Axis, edge: Edge = "valid", step: int = 1, **options: Unpack[Options]
+) -> Array:
+    """Every `step`-th mean of a moving window of `n`. Edges but ``"valid"`` keep the length."""
+    return _stage("movmean", x, options, n=n, axis=axis, edge=edge, step=step)
+
+
+def movmin(
+    x: Array, n: int, axis: Axis, edge: Edge = "valid", step: int = 1, **options: Unpack[Options]
+) -> Array:
+    """Every `step`-th minimum of a moving window of `n`. Edges but ``"valid"`` keep the length."""
+    return _stage("movmin", x, options, n=n, axis=axis, edge=edge, step=step)
+
+
+def movmax(
+    x: Array, n: int, axis: Axis, edge: Edge = "valid", step: int = 1, **options: Unpack[Options]
+) -> Array:
+    """Every `step`-th maximum of a moving window of `n`. Edges but ``"valid"`` keep the length."""
+    return _stage("movmax", x, options, n=n, axis=axis, edge=edge, step=step)
+
+
+def fir(
+    x: Array,
+    taps: Array,
+    axis: Axis,
+    edge: Edge = "valid",
+    step: int = 1,
+    **options: Unpack[Options],
+) -> Array:
+    """Convolves with real taps, as ``numpy.convolve`` or ``scipy.ndimage.convolve1d`` does."""
+    return _stage("fir", x, options, {"taps": taps}, axis=axis, edge=edge, step=step)
+
+
+def gaussian(
+    x: Array, sigma: float, axis: Axis, edge: Edge = "reflect", **options: Unpack[Options]
+) -> Array:
+    """Smooths as ``scipy.ndimage.gaussian_filter1d`` does."""
+    return _stage("gaussian", x, options, sigma=sigma, axis=axis, edge=edge)
+
+
+def decimate(x: Array, q: int, axis: Axis, **options: Unpack[Options]) -> Array:
+    """Filters and keeps every `q`-th value, as ``scipy.signal.decimate(ftype="fir")`` does."""
+    return _stage("decimate", x, options, q=q, axis=axis)
+
+
+def resize(
+    x: Array,
+    records: int | None = None,
+    samples: int | None = None,
+    filter: Literal["box", "linear", "cubic", "lanczos", "max"] = "linear",
+    **options: Unpack[Options],
+) -> Array:
+    """Pillow's anti-aliased resize. A size left out stays; ``"max"`` lets a thin peak survive."""
+    return _stage("resize", x, options, records=records, samples=samples, filter=filter)
+
+
+def variety(
+    x: Array,
+    size: int = 3,
+    shape: Literal["square", "cross"] = "square",
+    count: Literal["all", "others", "different"] = "all",
+    edge: Literal["shrink", "blank"] = "shrink",
+    nodata: float | None = None,
+    **options: Unpack[Options],
+) -> Array:
+    """How many distinct values lie in an odd window round each cell, but for `nodata` and NaN.
+
+    ``count="others"`` leaves out the centre's value, and ``"different"`` counts the cells that
+    differ from it. ``edge="blank"`` gives 0 where the window leaves the array.
+    """
+    return _stage(
+        "variety", x, options, size=size, shape=shape, count=count, edge=edge, nodata=nodata
+    )
+
+
+def transpose(x: Array, **options: Unpack[Options]) -> Array:
+    """Swaps records and samples, into a new dense array."""
+    return _stage("transpose", x, options)
+
+
+def histogram(x: Array, bins: int, low: float, high: float, **options: Unpack[Options]) -> Array:
+    """The counts of ``numpy.histogram``, for each channel.
+
+    To count a column of a peak table, run ``"peaks(...) | histogram(..., of=height)"``.
+    """
+    return _stage("histogram", x, options, bins=bins, low=low, high=high)
+
+
+def peaks(
+    x: Array, level: float, release: float | None = None, **options: Unpack[Options]
+) -> Array:
+    """A float64 table with a row for each peak along samples, and the columns `PEAK_COLUMNS`.
+
+    A peak starts where ``x >= level``, and lasts while ``x >= release``, which defaults to `level`.
+    """
+    return _stage("peaks", x, options, level=level, release=release)

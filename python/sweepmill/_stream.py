@@ -1,0 +1,428 @@
+"""Streams: an input of any length, in fixed memory."""
+
+import atexit
+import math
+import os
+import threading
+import time
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any, Literal, NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _core
+from ._eager import writable_view
+from ._libraries import LIBRARIES, ON_HOST, ON_PINNED_HOST, stream_handle
+from ._request import bind, device_number, plan_arguments
+from ._types import (
+    DTYPES,
+    RECORDS,
+    UNKNOWN,
+    Array,
+    Output,
+    read_outputs,
+    type_name,
+)
+
+Event = Literal["room", "lending", "results", "free", "idle", "stalled"]
+ROOM, LENDING, RESULTS, FREE, IDLE, STALLED = 1, 2, 4, 8, 16, 32
+EVENTS = {
+    "room": ROOM,
+    "lending": LENDING,
+    "results": RESULTS,
+    "free": FREE,
+    "idle": IDLE,
+    "stalled": STALLED,
+}
+
+SLICE_SECONDS = 0.05
+"""A long wait is cut into these, so that Ctrl-C and `close` can end it."""
+PATIENCE_SECONDS = 2.0
+"""How long a stalled wait gives another thread to start reading."""
+BATCH_BYTES = 1 << 22
+
+T = TypeVar("T")
+
+
+class Batch(NamedTuple):
+    """Consecutive results of one output."""
+
+    name: str
+    """The output's name, or "" if the pipeline has no branches."""
+    values: Array
+    first: int
+    """The index of the first result record, which jumps after a gap."""
+    terms: int
+    """How many input records each result record holds."""
+
+
+class Snapshot(NamedTuple):
+    """The result so far of a running output."""
+
+    values: Array
+    terms: NDArray[np.int64]
+    """How many input records each result record holds."""
+
+
+class Counters(NamedTuple):
+    """What has become of a stream's input."""
+
+    buffers_pushed: int
+    buffers_released: int
+    """Buffers are released in the order pushed."""
+    records_in: int
+    records_lost: int
+    records_left_over: int
+    """At the end: too few for a last group, or for any window."""
+    bytes_left_over: int
+    """Of a record that was cut short, at the end or at a gap."""
+    values_outside: int
+    """Of any histogram's range."""
+    longest_hold: float
+    """Seconds from a push to its release."""
+
+
+class Stream:
+    """Runs a pipeline on buffers as they arrive, in the background and in fixed memory.
+
+    One thread may push while others read. Use it in a ``with`` block::
+
+        with Stream("accumulate(2)", dtype="i16", samples=45000) as stream:
+            for buffer in buffers:
+                stream.push(buffer)
+                for batch in stream.results(): ...
+            stream.finish()
+            for batch in stream.results(): ...
+
+    Args:
+        pipeline: The stages, as text.
+        dtype: A NumPy dtype, or a name of Sweepmill's such as ``"i16be"``, ``"ci8"`` or ``"i12p"``.
+        samples: The samples in each channel of a record.
+        channels: The number of channels, if there is a channel axis.
+        planar: Channels follow each other in a record; otherwise they alternate.
+        header: The bytes before each record.
+        footer: The bytes after each record.
+        channel_stride: For a card whose buffers hold all of one channel's records first: the
+            bytes of one channel's share of a buffer.
+        records: The most records that will come. Only `resize` and `transpose` need it.
+        place: Where the pushed buffers will lie, which is where ``device="auto"`` works.
+        chunk: The records in a block.
+        queue_depth: The most buffers that are held at once.
+        lent_buffers: How many buffers `borrow` has to lend.
+        stream: The CUDA stream on which GPU buffers are pushed and read.
+        released: Called with each pushed buffer once it is free, on a thread of the library's.
+
+    The other arguments are those of `run`.
+    """
+
+    def __init__(
+        self,
+        pipeline: str,
+        *,
+        dtype: str | DTypeLike,
+        samples: int,
+        channels: int | None = None,
+        planar: bool = False,
+        header: int = 0,
+        footer: int = 0,
+        channel_stride: int | None = None,
+        records: int | None = None,
+        device: str = "auto",
+        place: Literal["host", "pinned", "device"] = "host",
+        memory: int | str | None = None,
+        threads: int | None = None,
+        chunk: int | None = None,
+        arrays: Mapping[str, Array] | None = None,
+        queue_depth: int | None = None,
+        lent_buffers: int = 0,
+        stream: Any = None,
+        released: Callable[[Array], object] | None = None,
+    ) -> None:
+        self._element = _core.parse_type(type_name(dtype))
+        layout = _core.framed_layout(
+            self._element,
+            (UNKNOWN if records is None else records, channels or 0, samples),
+            (planar, header, footer, channel_stride or 0),
+        )
+        places = {
+            "host": ON_HOST,
+            "pinned": ON_PINNED_HOST,
+            "device": max(device_number(device, ON_HOST), 0),
+        }
+        request = (pipeline, device, memory, threads, bind(arrays))
+        plan = _core.plan(
+            *plan_arguments(request, layout, _choose(places, place, "place"), chunk or 0)
+        )
+
+        self._plan = plan
+        self._outputs = read_outputs(plan.output)
+        self._unended = set(self.names)
+        self._is_finished = False
+        self._lends = lent_buffers > 0
+        self._cuda_stream = 0 if stream is None else stream_handle(stream)
+        self._process = os.getpid()
+        self._readers: set[int] = set()
+        self._held: deque[tuple[Array, _core.View]] = deque()
+        self._reports_release = released is not None
+        on_release = released and partial(_release_oldest, self._held, released)
+        self._stream: _core.Stream | None = plan.open(
+            queue_depth or 0, lent_buffers, self._cuda_stream, self._held, on_release
+        )
+        _open_streams.add(self)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The outputs' names; just "" if the pipeline has no branches."""
+        return tuple(output.name for output in self._outputs)
+
+    @property
+    def counters(self) -> Counters:
+        """What has become of the input so far. After `close`, how it ended."""
+        return Counters(*self._open().counters()) if self._stream else self._last_counters
+
+    def explain(self) -> str:
+        """Shapes, types, passes, the device and why, and memory."""
+        return self._plan.explain()
+
+    def push(self, buffer: Array, timeout: float | None = None) -> None:
+        """Queues the next part of the input, which may end anywhere, even within a sample.
+
+        `buffer` is bytes, or an array of the stream's type, on the host or the GPU. It is not
+        copied, so it must stay as it is until it is released.
+
+        Raises:
+            TimeoutError: The queue had no room within `timeout` seconds. Nothing was taken.
+        """
+        view = self._view_to_push(buffer)
+        if not self._reports_release:
+            pushed, released = self._open().counters()[:2]
+            while len(self._held) > pushed - released:
+                self._held.popleft()
+        self._follow_producer(buffer, view)
+        self._held.append((buffer, view))
+        pushed = self._open().counters()[0]
+        try:
+            self._block(lambda seconds: self._open().push(view, seconds), timeout, "no room came")
+        except BaseException:
+            if self.counters.buffers_pushed == pushed:
+                self._held.pop()
+            raise
+
+    def borrow(self, timeout: float | None = None) -> NDArray[np.uint8]:
+        """Lends bytes for whole records, pinned on a GPU. A push of any part gives them back.
+
+        Raises:
+            TimeoutError: No buffer came free within `timeout` seconds.
+        """
+        lent = self._block(lambda seconds: self._open().borrow(seconds), timeout, "no buffer came")
+        return np.frombuffer(lent, np.uint8)
+
+    def gap(self, records: int) -> None:
+        """Declares that the next `records` records were lost."""
+        self._open().gap(records)
+
+    def finish(self) -> None:
+        """Declares the end of the input. `results` then gives all that remain."""
+        self._open().finish()
+        self._is_finished = True
+
+    def results(self) -> Iterator[Batch]:
+        """The results of every output, until the next `push` and `borrow` would not wait.
+
+        After `finish`, until the end.
+        """
+        while self._unended:
+            batches = [self.read(name) for name in self.names if name in self._unended]
+            yield from filter(None, batches)
+            if any(batches):
+                continue
+            awaited = [IDLE] if self._is_finished else [ROOM] + [LENDING | FREE] * self._lends
+            missing = [events for events in awaited if not self._open().wait(events, 0)]
+            if missing:
+                self._open().wait(missing[0] | RESULTS, SLICE_SECONDS)
+            elif not self._is_finished:
+                return
+
+    def read(self, name: str | None = None, *, out: Array | None = None) -> Batch | None:
+        """The results of one output that are ready, or None. It does not wait.
+
+        They come in a new NumPy array, or in the first records of `out`, which may be on the GPU.
+        """
+        index, output = self._output(name)
+        self._readers.add(threading.get_ident())
+        record_bytes = math.prod(output.lengths[1:]) * output.dtype.itemsize
+        room = max(1, BATCH_BYTES // record_bytes)
+        values = np.empty(output.shape_with(room), output.dtype) if out is None else out
+        with self._writing(values, output) as view:
+            records, first, terms, has_ended = self._open().read(index, view)
+        if has_ended:
+            self._unended.discard(output.name)
+        if records == 0:
+            return None
+        if RECORDS in output.axes and records < values.shape[0]:
+            values = values[:records].copy() if out is None else values[:records]
+        return Batch(output.name, values, first, terms)
+
+    def has_ended(self, name: str | None = None) -> bool:
+        """Whether an output has been read to its end; with no name, whether all have."""
+        return (
+            not self._unended if name is None else self._output(name)[1].name not in self._unended
+        )
+
+    def wait(self, *events: Event, timeout: float | None = None) -> bool:
+        """Waits until any of the events holds. False if `timeout` seconds pass first.
+
+        ``"room"``: a push would not wait. ``"lending"``: a borrow would not wait.
+        ``"results"``: some output has results. ``"free"``: every pushed buffer is released.
+        ``"idle"``: all that was pushed has been worked through.
+        ``"stalled"``: the work cannot go on until results are read.
+        """
+        mask = sum({_choose(EVENTS, event, "an event") for event in events})
+        with suppress(TimeoutError):
+            return self._block(lambda seconds: self._open().wait(mask, seconds), timeout, "")
+        return False
+
+    def snapshot(self, name: str | None = None, *, out: Array | None = None) -> Snapshot:
+        """The result so far of an output that ends in a reduction, `cycle` or `histogram`."""
+        index, output = self._output(name)
+        records = max(output.lengths[0], 1)
+        values = np.empty(output.shape_with(records), output.dtype) if out is None else out
+        terms = np.zeros(records, np.int64)
+        with self._writing(values, output) as view:
+            self._open().snapshot(index, view, _core.view(terms))
+        return Snapshot(values, terms if RECORDS in output.axes else terms.reshape(()))
+
+    def reset(self, name: str | None = None) -> None:
+        """Starts such an output afresh, from the next push on."""
+        self._open().reset(self._output(name)[0])
+
+    def close(self) -> None:
+        """Drops unfinished work. Every pushed buffer is free on return."""
+        _open_streams.discard(self)
+        if self._stream is None or self._process != os.getpid():
+            return
+        # A lent buffer that the caller still holds keeps the library's stream, and its work, alive.
+        with suppress(RuntimeError, ValueError, MemoryError):
+            while self._lends and not self._open().wait(FREE, 0):
+                if not any(map(self.read, self.names)):
+                    self._open().wait(FREE | RESULTS, SLICE_SECONDS)
+        self._last_counters = self.counters
+        self._stream = None
+        self._held = deque()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _open(self) -> _core.Stream:
+        if self._stream is None:
+            raise ValueError("the stream is closed")
+        if self._process != os.getpid():
+            raise RuntimeError("a stream does not survive fork; open one in this process")
+        return self._stream
+
+    def _output(self, name: str | None) -> tuple[int, Output]:
+        if name is None and len(self._outputs) == 1:
+            return 0, self._outputs[0]
+        return _choose({o.name: (i, o) for i, o in enumerate(self._outputs)}, name, "the output")
+
+    def _block(
+        self, attempt: Callable[[float], T | Literal[False]], timeout: float | None, failure: str
+    ) -> T:
+        start = time.monotonic()
+        while True:
+            waited = time.monotonic() - start
+            left = math.inf if timeout is None else max(timeout - waited, 0)
+            if result := attempt(min(left, SLICE_SECONDS)):
+                return result
+            if left <= SLICE_SECONDS:
+                raise TimeoutError(f"{failure} within {timeout} seconds")
+            reads_alone = self._readers <= {threading.get_ident()}
+            if (
+                timeout is None
+                and waited > PATIENCE_SECONDS
+                and reads_alone
+                and self._open().wait(STALLED, 0)
+            ):
+                raise RuntimeError(
+                    "the stream is stalled until its results are read; "
+                    "go through stream.results() after each push"
+                )
+
+    def _view_to_push(self, buffer: Array) -> _core.View:
+        library = LIBRARIES[type(buffer)]
+        array = library.adopt(buffer)
+        if isinstance(array, np.ndarray) and array.dtype.kind == "V":  # records with their framing
+            array = np.ascontiguousarray(array).view(np.uint8)
+        view = library.view(array, self._cuda_stream)
+        is_packed = self._element[0] >= len(DTYPES)
+        is_bytes = DTYPES[view.type] == np.uint8
+        if not (
+            is_bytes
+            or (
+                DTYPES[view.type].kind in "iu"
+                if is_packed
+                else (view.type, view.big_endian) == self._element
+            )
+        ):
+            raise TypeError(f"an array of {array.dtype} does not match the stream's dtype")
+        if not view.is_dense:
+            view = library.view(library.copy(array), self._cuda_stream)
+        if not view.is_dense:
+            raise ValueError("a pushed array must be in C order")
+        if view.where >= 0 and view.where != self._plan.device():
+            raise ValueError(f"the array is on cuda:{view.where}; open the stream with that device")
+        return view
+
+    def _follow_producer(self, array: Array, view: _core.View) -> int | None:
+        """Puts our CUDA stream behind the current one of a GPU array's library, and gives that."""
+        library = LIBRARIES[type(array)]
+        if view.where < 0 or not library.is_ordered:
+            return None
+        current = library.current_stream(view.where)
+        _core.order(view.where, current, self._cuda_stream)
+        return current
+
+    @contextmanager
+    def _writing(self, array: Array, output: Output) -> Iterator[_core.View]:
+        view = writable_view(array, output, self._cuda_stream)
+        if not view.takes_results or view.shape != output.shape_with((*view.shape, 1)[0]):
+            shape = str(output.shape_with(UNKNOWN)).replace(str(UNKNOWN), "any")
+            raise ValueError(f"out must be an aligned array in C order, of shape {shape}")
+        if view.where >= 0 and view.where != self._plan.device():
+            raise ValueError(f"out is on cuda:{view.where}; open the stream with that device")
+        current = self._follow_producer(array, view)
+        yield view
+        if current is not None:
+            _core.order(view.where, self._cuda_stream, current)
+        elif view.where >= 0:
+            _core.wait(view.where, self._cuda_stream)
+
+
+def _choose(choices: Mapping[str, T], name: object, what: str) -> T:
+    if not isinstance(name, str) or name not in choices:
+        raise ValueError(f"{what} must be one of {', '.join(map(repr, choices))}, not {name!r}")
+    return choices[name]
+
+
+def _release_oldest(
+    held: deque[tuple[Array, _core.View]], released: Callable[[Array], object]
+) -> None:
+    released(held.popleft()[0])
+
+
+_open_streams: weakref.WeakSet[Stream] = weakref.WeakSet()
+
+
+@atexit.register
+def _close_all() -> None:
+    """The library's threads must not call into an interpreter that is ending."""
+    for stream in list(_open_streams):
+        stream.close()

@@ -1,0 +1,105 @@
+"""Element types, and the description of a pipeline's outputs."""
+
+from collections.abc import Callable, Iterator
+from itertools import count, takewhile
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from . import _core
+
+Array: TypeAlias = Any
+"""An array of NumPy, PyTorch, CuPy, JAX, Dask or xarray, or anything with DLPack."""
+
+# Both in the order of swm_type.
+TYPE_NAMES = ("u8", "i8", "u16", "i16", "u32", "i32", "i64", "f32", "f64", "cf32", "cf64")
+DTYPES = tuple(map(np.dtype, ("u1", "i1", "u2", "i2", "u4", "i4", "i8", "f4", "f8", "c8", "c16")))
+
+RECORDS, CHANNELS, SAMPLES = AXES = (1, 2, 4)
+AXES_OF_DIMENSIONS = {1: (SAMPLES,), 2: (RECORDS, SAMPLES), 3: AXES}
+UNKNOWN = -1
+
+
+def unsupported(dtype: object) -> TypeError:
+    supported = ", ".join(known.name for known in DTYPES)
+    return TypeError(f"arrays of {dtype} are not supported; convert to one of {supported}")
+
+
+def type_name(dtype: Any) -> str:
+    """The library's name for a NumPy dtype. A string is such a name already."""
+    if isinstance(dtype, str):
+        return dtype
+    dtype = np.dtype(dtype)
+    native = dtype.newbyteorder("=")
+    if native not in DTYPES:
+        raise unsupported(dtype)
+    return TYPE_NAMES[DTYPES.index(native)] + ("" if dtype.isnative else "be")
+
+
+def axes_of(dimensions: int) -> tuple[int, ...]:
+    if dimensions not in AXES_OF_DIMENSIONS:
+        raise ValueError(
+            f"the input has {dimensions} dimensions; it must be samples, records x samples "
+            "or records x channels x samples"
+        )
+    return AXES_OF_DIMENSIONS[dimensions]
+
+
+def dense_layout(dtype: Any, shape: tuple[int, ...]) -> bytes:
+    """The layout of a C-ordered array that is not at hand."""
+    lengths = dict(zip(axes_of(len(shape)), shape, strict=True))
+    records, channels, samples = (lengths.get(axis, 1) for axis in AXES)
+    size = np.dtype(dtype).itemsize
+    strides = (channels * samples * size, samples * size, size)
+    element = _core.parse_type(type_name(dtype))
+    return _core.layout(element, sum(lengths), (records, channels, samples), strides)
+
+
+class Grid(NamedTuple):
+    """Result i is centred on index origin + i * step of the input axis `source`, if not 0."""
+
+    source: int
+    origin: float
+    step: float
+
+
+class Output(NamedTuple):
+    """A swm_output."""
+
+    name: str
+    type: int
+    axes: tuple[int, ...]
+    lengths: tuple[int, int, int]
+    shape: tuple[int, ...]
+    """The lengths of the axes that are left."""
+    columns: tuple[str, ...]
+    grids: dict[int, Grid]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return DTYPES[self.type]
+
+    def shape_with(self, records: int) -> tuple[int, ...]:
+        return (records, *self.shape[1:]) if RECORDS in self.axes else self.shape
+
+
+def listed(describe: Callable[[int], Any]) -> Iterator[Any]:
+    """The items of a list of the library's, which gives None past the last."""
+    return takewhile(bool, map(describe, count()))
+
+
+def read_outputs(describe: Callable[[int], Any]) -> tuple[Output, ...]:
+    outputs = []
+    for name, element, mask, lengths, columns, (records, samples) in listed(describe):
+        axes = tuple(axis for axis in AXES if axis & mask)
+        shape = tuple(lengths[AXES.index(axis)] for axis in axes)
+        grids = {RECORDS: Grid(*records), CHANNELS: Grid(CHANNELS, 0, 1), SAMPLES: Grid(*samples)}
+        outputs.append(Output(name, element, axes, lengths, shape, columns, grids))
+    return tuple(outputs)
+
+
+def by_name(outputs: tuple[Output, ...], results: list[Array]) -> Array:
+    """Results as the caller gets them: a dict for branches, else the one array."""
+    if not outputs[0].name:
+        return results[0]
+    return {output.name: result for output, result in zip(outputs, results, strict=True)}

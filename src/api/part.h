@@ -1,0 +1,44 @@
+/* Runs the parts of plan/part.h, and merges and finishes their cells. This is private to the Python
+ * package, which gives the parts to Dask. */
+#ifndef SWM_API_PART_H
+#define SWM_API_PART_H
+
+#include "plan/part.h"
+#include "plan/program.h"
+
+/* What a part gives for one sink. */
+typedef struct swm_part_output {
+    /* Room for its results, where the source lies, or for its slots of cells, on the host. */
+    swm_buffer buffer;
+    int64_t *terms; /* for each slot of cells */
+} swm_part_output;
+
+typedef struct swm_part_call {
+    const swm_pass *pass;
+    swm_part part;
+    /* Just the part's reach. On its way from the host to a GPU, it must be dense. */
+    const void *source;
+    swm_layout layout;
+    swm_place place;
+    int device, threads;
+    void *cuda_stream;
+    swm_part_output outputs[SWM_PASS_SINKS];
+} swm_part_call;
+
+/* The work is done on return. A peak table's `records` is set to its length; if that is above its
+ * capacity, nothing else is written. */
+swm_status swm_part_run(swm_part_call *call, swm_error *error);
+
+/* Slots of cells on the host. A slot of no terms holds nothing. */
+typedef struct swm_cells {
+    char *data;
+    int64_t *terms;
+    int64_t slots, slot_bytes;
+} swm_cells;
+
+void swm_part_merge(const swm_sink *sink, const swm_cells *into, const swm_cells *from);
+/* Writes a result record of `values` values for each slot. */
+swm_status swm_part_finish(const swm_sink *sink, const swm_cells *cells, int64_t values,
+                           void *results, swm_error *error);
+
+#endif

@@ -1,0 +1,60 @@
+"""Threads, Ctrl-C, fork and the end of the interpreter."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import sweepmill
+
+
+def test_threads_share_a_plan(rng):
+    inputs = [rng.integers(0, 99, (64, 5000), "i2") for _ in range(8)] * 20
+    with ThreadPoolExecutor(8) as pool:
+        totals = list(pool.map(sweepmill.Pipeline("accumulate(2) | sum"), inputs))
+    assert totals == [x.sum() for x in inputs]
+
+
+def test_ctrl_c_stops_a_run_that_other_threads_run_beside():
+    """The timer's thread can only send the signal if the run, of many hours, lets go of the GIL."""
+    endless = np.broadcast_to(np.ones(4096, "f4"), (1 << 36, 4096))
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        sweepmill.run("sqrt | sum", endless, device="cpu")
+    assert sweepmill.run("sqrt | sum", endless[:2], device="cpu") == 8192
+
+
+def run_script(script):
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+
+def test_a_forked_child_can_work_and_leaves_the_parents_stream_alone():
+    run_script("""if True:
+        import os, sys, numpy as np, sweepmill
+        x = np.ones((2000, 4000), "i2")
+        assert sweepmill.sum(x, device="cpu") == x.size
+        stream = sweepmill.Stream("sum", dtype="i16", samples=4000, device="cpu")
+        if os.fork() == 0:
+            assert sweepmill.sum(x, device="cpu") == x.size
+            try:
+                stream.push(x)
+            except RuntimeError as error:
+                sys.exit("fork" not in str(error))
+            sys.exit(1)
+        assert os.wait()[1] == 0
+        stream.push(x)
+        assert stream.snapshot().values == x.size
+    """)
+
+
+def test_python_can_end_with_a_stream_at_work():
+    run_script("""if True:
+        import numpy as np, sweepmill
+        stream = sweepmill.Stream("sum", dtype="i16", samples=4000, device="cpu", released=id)
+        for _ in range(4):
+            stream.push(np.ones((2000, 4000), "i2"))
+    """)

@@ -1,0 +1,66 @@
+"""The examples, the code in the manual, and the installed command."""
+
+import re
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sweepmill
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def output_of(*words):
+    done = subprocess.run(
+        list(map(str, words)), capture_output=True, text=True, timeout=120, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_range_doppler():
+    found = output_of(sys.executable, ROOT / "examples/range_doppler.py")
+    assert re.findall(r"range bin (\d+), Doppler bin (\d+)", found) == [
+        ("100", "20"),
+        ("300", "90"),
+    ]
+
+
+def test_acquisition():
+    found = output_of(sys.executable, ROOT / "examples/acquisition.py", "--buffers", 12)
+    assert "704 records in, 64 lost" in found
+    assert "176 peaks" in found
+    assert "highest at sample 1500" in found
+
+
+def test_hdf5_archive(tmp_path, rng):
+    h5py = pytest.importorskip("h5py")
+    pytest.importorskip("distributed")
+    x = rng.integers(-999, 999, (130, 40), "i2")
+    (tmp_path / "archive").mkdir()
+    for number, part in enumerate(np.split(x, [50, 57])):
+        with h5py.File(tmp_path / f"archive/{number}.h5", "w") as file:
+            file["raw/data"] = part
+    example = ROOT / "examples/hdf5_archive.py"
+    text = "{ power: power | accumulate(10, mean), loudest: max(records) }"
+    output_of(sys.executable, example, text, tmp_path / "archive", "raw/data", tmp_path / "out")
+    for name, expected in sweepmill.run(text, x).items():
+        np.testing.assert_allclose(np.load(tmp_path / f"out/{name}.npy"), expected, 1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::sweepmill.DataWarning")
+def test_the_manuals_code_runs():
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    names = {}
+    for block in blocks:
+        if "torch" not in block:
+            exec(block, names)
+    assert names["y"].shape == (500, 4500)
+
+
+def test_the_package_installs_the_command():
+    command = Path(sysconfig.get_path("scripts")) / "sweepmill"
+    assert sweepmill.__version__ in output_of(command, "--version")
