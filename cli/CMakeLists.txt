@@ -3,6 +3,3 @@ add_executable(sweepmill_command ${sources})
 set_target_properties(sweepmill_command PROPERTIES OUTPUT_NAME sweepmill
                                                    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(sweepmill_command PRIVATE formats)
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/api) # until the library can be linked
-  set_target_properties(sweepmill_command PROPERTIES EXCLUDE_FROM_ALL ON)
-endif()

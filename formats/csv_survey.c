@@ -1,8 +1,8 @@
 /* Learns a table's separator, decimal mark, titles and columns from its first rows. */
 #include "table.h"
 
+#include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -19,7 +19,7 @@ typedef struct column {
 
 /* Signs that a file such as "1,5" has one column with decimal commas rather than two. */
 typedef struct comma_signs {
-    bool ruled_out, doubtful, certain;
+    bool ruled_out, doubtful;
 } comma_signs;
 
 typedef struct survey {
@@ -95,10 +95,11 @@ static swm_status weigh_comma(void *user, const row *found, swm_error *error) {
         signs->doubtful = true;
         return SWM_OK;
     }
+    const cell_value second = read_cell(fraction);
     const bool padded = whole[0] == '0' && whole[1];
-    signs->ruled_out |=
-        padded || first.mark || *fraction < '0' || *fraction > '9' || read_cell(fraction).mark;
-    signs->certain |=
+    signs->ruled_out |= padded || first.mark || second.mark || second.kind != CELL_NUMBER ||
+                        !isdigit((unsigned char)*fraction);
+    signs->doubtful |=
         strcmp(whole, "-0") == 0 || (fraction[0] == '0' && fraction[1]) || strpbrk(fraction, "eE");
     return SWM_OK;
 }
@@ -106,9 +107,9 @@ static swm_status weigh_comma(void *user, const row *found, swm_error *error) {
 static swm_status settle_lone_comma(survey *self, const char *wanted, swm_error *error) {
     comma_signs signs = {0};
     TRY(walk(self, weigh_comma, &signs, error));
-    if (signs.ruled_out || !(signs.doubtful || signs.certain)) return SWM_OK;
+    if (signs.ruled_out || !signs.doubtful) return SWM_OK;
     if (wanted && strpbrk(wanted, "2") && !wanted[strspn(wanted, "12,-")]) return SWM_OK;
-    if (wanted || signs.certain) return try_separator(self, ';', error);
+    if (wanted) return try_separator(self, ';', error);
     return bad_file(error, "its commas may part two columns or mark the decimals of one; give "
                            "--columns 1,2 for two, or --columns 1 for one");
 }

@@ -26,18 +26,29 @@ swm_status blame(const char *path, swm_status status, swm_error *error) {
     return status;
 }
 
+static bool continues_letter(int byte) { return (byte & 0xc0) == 0x80; }
+
 void append_text(char *text, size_t capacity, const char *format, ...) {
     const size_t used = strlen(text);
     va_list arguments;
     va_start(arguments, format);
     const int added = vsnprintf(text + used, capacity - used, format, arguments);
     va_end(arguments);
-    if (used + (size_t)added >= capacity) memcpy(text + capacity - sizeof "...", "...", 4);
+    if (used + (size_t)added < capacity) return;
+    char *cut = text + capacity - sizeof "...";
+    while (cut > text && continues_letter(*cut)) *cut-- = '.';
+    *cut = '.';
+    memcpy(text + capacity - sizeof "...", "...", sizeof "...");
 }
 
 void make_printable(char *text) {
-    for (; *text; text++)
-        if (iscntrl((unsigned char)*text)) *text = ' ';
+    for (unsigned char *at = (unsigned char *)text; *at;) {
+        const int length = *at < 0xc2 || *at > 0xf4 ? 1 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
+        int found = 1;
+        while (found < length && continues_letter(at[found])) found++;
+        if (found < length || (length == 1 && !isprint(*at))) memset(at, '?', (size_t)found);
+        at += found;
+    }
 }
 
 char type_kind(swm_type type) { return swm_type_name(type)[0]; }

@@ -31,7 +31,7 @@ swm_status blame(const char *path, swm_status status, swm_error *error);
 #define APPEND(array, ...) append_text(array, sizeof(array), __VA_ARGS__)
 void append_text(char *text, size_t capacity, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Replaces control characters, so that text from a file cannot steer a terminal. */
+/* Replaces control characters and what is not UTF-8, so that a file's text is fit to show. */
 void make_printable(char *text);
 
 /* The "s" of a plural. */
