@@ -70,6 +70,10 @@ static void add_slide(swm_text *text, const swm_slide *slide, const char *axis) 
         swm_text_add(text, "resize to %" PRId64 " %s -> ", slide->resize.size, axis);
         return;
     }
+    if (slide->kind == SWM_SLIDE_GATHER && slide->terms == 1 && !slide->taps) {
+        swm_text_add(text, "one of every %" PRId64 " %s -> ", slide->step, axis);
+        return;
+    }
     swm_text_add(text, "%s%s of %" PRId64 " %s",
                  slide->taps                      ? "weighted "
                  : slide->kind == SWM_SLIDE_GROUP ? ""

@@ -101,7 +101,6 @@ static void peaks(swm_site *site) {
     swm_replace_axis(site, SWM_AXIS_RECORDS, SWM_UNKNOWN);
     swm_replace_axis(site, SWM_AXIS_SAMPLES, SWM_PEAK_COLUMNS);
     swm_emit(site, (swm_step){.kind = SWM_STEP_PEAKS, .peaks = levels}, SWM_F64);
-    site->flow.working = SWM_F64;
 }
 
 const swm_stage_row swm_counting_stages[] = {

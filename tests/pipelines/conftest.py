@@ -4,6 +4,7 @@ SWEEPMILL_TEST_SEED chooses the random cases, and SWEEPMILL_TEST_CASES how many 
 """
 
 import os
+import re
 import shlex
 import zlib
 
@@ -36,8 +37,12 @@ class Job:
     def call(self, action, *words):
         return self.command(action, *self.words, *words, status=None, input=self.input, text=False)
 
+    def least_memory(self):
+        return re.search(rb"minimum (\w+)", self.call("explain").stdout)[1].decode()
+
     def faults(self, expected, *options):
         """A report of what a run gets wrong, or nothing."""
+        options = [self.least_memory() if word == "LEAST" else word for word in options]
         outputs = [word for name in expected for word in ("-o", f"{name}=_{name}.npy".lstrip("="))]
         done = self.call("run", *options, *outputs, "--force")
         if done.returncode:
@@ -54,7 +59,10 @@ class Job:
 
 @pytest.fixture
 def check(command, tmp_path, request):
-    """Fails unless the pipeline gives the oracle's result, in each of the ways of running it."""
+    """Fails unless the pipeline gives the oracle's result, in each of the ways of running it.
+
+    A way is some options, where LEAST stands for the least memory that `explain` allows.
+    """
 
     def run(text, source, arrays=None, ways=((),)):
         recording = source if isinstance(source, Recording) else Recording(source)

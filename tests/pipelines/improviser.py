@@ -102,7 +102,7 @@ class Improviser:
         text = f"{name}({', '.join(map(str, arguments))})".removesuffix("()")
         with warnings.catch_warnings(action="ignore"):
             after = oracle.follow(text, flow, self.arrays)[""]
-        need(after.data.size < EFFORT / 10)
+        need(after.data.size < EFFORT / 4)
         return text, after
 
     # What arguments are made of.

@@ -36,6 +36,9 @@ def random_shape(rng):
             (between(rng, 1, 12), long),
         ],
     )
+    if rng.random() < 0.04:
+        records = between(rng, 2, 2**19)
+        return records, between(rng, 2**19, 2**21) // records
     if rng.random() < 0.25:
         return shape[0], between(rng, 1, 5), shape[1]
     return (long,) if rng.random() < 0.04 else shape

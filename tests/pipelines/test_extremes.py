@@ -27,8 +27,8 @@ ON_NOTHING = [
 
 @pytest.mark.parametrize(("text", "no_records", "no_samples"), ON_NOTHING)
 def test_nothing_gives_an_empty_result_or_zeros(text, no_records, no_samples, result):
-    for shape, want in {(0, 6): no_records, (6, 0): no_samples}.items():
-        got = result(text, np.zeros(shape, "i2"))
+    for first, want in {"": no_records, "transpose | ": no_samples}.items():
+        got = result(first + text, np.zeros((0, 6), "i2"))
         assert got.shape == want
         assert not got.any()
 
@@ -36,8 +36,8 @@ def test_nothing_gives_an_empty_result_or_zeros(text, no_records, no_samples, re
 @pytest.mark.parametrize("stage", ["mean", "std"])
 def test_the_mean_of_nothing_is_nan(stage, result):
     assert_array_equal(result(f"{stage}(records)", np.zeros((0, 2), "i2")), [np.nan] * 2)
-    assert_array_equal(result(f"{stage}(samples)", np.zeros((2, 0), "f4")), [np.nan] * 2)
-    assert np.isnan(result(stage, np.zeros((2, 0), "f8")))
+    assert_array_equal(result(f"transpose | {stage}(samples)", np.zeros((0, 2))), [np.nan] * 2)
+    assert np.isnan(result(f"transpose | {stage}", np.zeros((0, 2), "f4")))
 
 
 @pytest.mark.parametrize("text", ["max", "argmin(records)", "accumulate(9) | min(records)"])

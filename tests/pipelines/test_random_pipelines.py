@@ -22,4 +22,7 @@ def test_random_pipeline(case, stage, rng, check):
         except UnsuitedError:
             continue
     ways = [(), ("--unfused",)] if "|" in text or "{" in text else [()]
-    check(text, random_recording(rng, values, type, text), improviser.arrays, ways)
+    recording = random_recording(rng, values, type, text)
+    if "--chunk" not in recording.words and values.ndim > 1 and len(values) < 1000:
+        ways.append(("--memory", "LEAST"))
+    check(text, recording, improviser.arrays, ways)
