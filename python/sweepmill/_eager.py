@@ -2,7 +2,6 @@
 
 import sys
 import warnings
-from collections.abc import Mapping
 from functools import lru_cache
 from types import FrameType
 from typing import Any
@@ -26,6 +25,7 @@ class Job:
         self.plan = _core.plan(*plan_arguments(request, layout, where))
         self.outputs = read_outputs(self.plan.output)
         self.tables = [index for index, output in enumerate(self.outputs) if output.columns]
+        self.is_one_array = not (self.outputs[0].name or self.tables)
         # A table's shape is a guess, which grows to what the last call needed.
         self.rooms = [
             (output.shape_with(FIRST_TABLE_ROWS) if output.columns else output.shape, output.type)
@@ -34,13 +34,11 @@ class Job:
         # To count what misses a histogram on the GPU, the host would have to wait.
         self.counts = where < 0 or "histogram" not in request[0]
 
-    def grow_tables(self, rooms: list[tuple[tuple[int, ...], int]], records: list[int]) -> bool:
-        """Whether any table was too small."""
-        short = [index for index in self.tables if records[index] > rooms[index][0][0]]
-        for index in short:
+    def make_room(self, records: tuple[int, ...]) -> None:
+        for index in self.tables:
             output = self.outputs[index]
-            self.rooms[index] = output.shape_with(records[index] * 5 // 4), output.type
-        return bool(short)
+            rows = max(records[index] * 5 // 4, FIRST_TABLE_ROWS)
+            self.rooms[index] = output.shape_with(rows), output.type
 
 
 job_for = lru_cache(maxsize=256)(Job)
@@ -48,32 +46,32 @@ job_for = lru_cache(maxsize=256)(Job)
 
 def run(request: Request, library: Library, x: Array, out: Any, stream: Any) -> Array:
     x = library.adopt(x)
-    queue = 0 if stream is None else stream_handle(stream)
-    source = library.view(x, queue)
-    where = source.where
-    job = job_for(request, source.layout, where)
-    if out is not None or job.tables or not library.is_ordered:
-        return _run_in_general(job, library, x, source, out, stream)
-
-    results, views = [], []
-    for shape, element in job.rooms:
-        result = library.empty(x, where, shape, element)
-        results.append(result)
-        views.append(library.view(result))
-    _launch(job, library, source, views, stream)
-    return by_name(job.outputs, results)
+    queue = None if stream is None else stream_handle(stream)
+    source = library.view(x, queue or 0)
+    job = job_for(request, source.layout, source.where)
+    if job.is_one_array and library.is_ordered and not isinstance(out, dict):
+        if out is None:
+            out = library.empty(x, source.where, *job.rooms[0])
+            view: _core.View | None = library.view(out)
+        else:
+            view = _direct_view(out, job.outputs[0], library, [source], queue)
+        if view:
+            _launch(job, library, queue, source, view)
+            return out
+    targets = _outs_in_order(job.outputs, out)
+    return by_name(job.outputs, _run_in_general(job, library, queue, x, source, targets))
 
 
 def _launch(
-    job: Job, library: Library, source: _core.View, views: list[_core.View], stream: Any
+    job: Job, library: Library, queue: int | None, source: _core.View, *views: _core.View
 ) -> tuple[int, ...]:
     """Runs in the order of the library's current stream, and gives each output's records."""
     gpu = source.where
-    current = queue = library.current_stream(gpu) if gpu >= 0 else 0
-    if stream is not None:
-        queue = stream_handle(stream)
+    current = library.current_stream(gpu) if gpu >= 0 else 0
+    if queue is None:
+        queue = current
     # The library's allocator knows only its current stream, so a detour leaves it and rejoins it.
-    is_detour = gpu >= 0 and queue != current and library.is_ordered
+    is_detour = queue != current and gpu >= 0 and library.is_ordered
     if is_detour:
         _core.order(gpu, current, queue)
     try:
@@ -84,11 +82,11 @@ def _launch(
         elif gpu >= 0 and not library.is_ordered:
             _core.wait(gpu, queue)
     if counts[0] or counts[1]:
-        report(counts[0], counts[1])
+        _warn(counts[0], counts[1])
     return counts[2:]
 
 
-def report(records_left_over: int, values_outside: int) -> None:
+def _warn(records_left_over: int, values_outside: int) -> None:
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__package__") == __package__:
@@ -101,76 +99,70 @@ def report(records_left_over: int, values_outside: int) -> None:
 
 
 def _run_in_general(
-    job: Job, library: Library, x: Array, source: _core.View, out: Any, stream: Any
-) -> Array:
-    """With `out`, with tables of unknown length, or with results that another library adopts."""
-    queue = 0 if stream is None else stream_handle(stream)
-    wanted = _outs_in_order(job.outputs, out)
-    direct = _direct_views(job.outputs, library, source, wanted, queue)
-    while True:
-        rooms = list(job.rooms)
-        results = [
-            target if view else library.empty(x, source.where, *room)
-            for target, view, room in zip(wanted, direct, rooms, strict=True)
-        ]
-        views = [view or _view(y) for view, y in zip(direct, results, strict=True)]
-        records = list(_launch(job, library, source, views, stream))
-        if not job.grow_tables(rooms, records):
-            break
+    job: Job,
+    library: Library,
+    queue: int | None,
+    x: Array,
+    source: _core.View,
+    targets: list[Array],
+) -> list[Array]:
+    """With branches, tables of unknown length, or results that are handed over afterwards."""
+    results, views = list(targets), [source]
+    rooms = list(job.rooms)
+    for index, target in enumerate(targets):
+        view = None
+        if target is not None:
+            view = _direct_view(target, job.outputs[index], library, views, queue)
+        if view is None:
+            result = results[index] = library.empty(x, source.where, *rooms[index])
+            view = LIBRARIES[type(result)].view(result)
+        views.append(view)
 
-    for index, target in enumerate(wanted):
-        result: Array = results[index]
-        if index in job.tables:
-            result = result[: records[index]]
-            if 2 * records[index] < rooms[index][0][0]:
-                result = library.copy(result)
+    records = _launch(job, library, queue, *views)
+    for index in job.tables:
+        needed, room = records[index], rooms[index][0][0]
+        if needed > room:
+            job.make_room(records)
+            return _run_in_general(job, library, queue, x, source, targets)
+        table = results[index][:needed]
+        results[index] = library.copy(table) if 2 * needed < room else table
+
+    for index, target in enumerate(targets):
         if target is None:
-            results[index] = library.deliver(x, result)
-        elif not direct[index]:
-            target[...] = library.deliver(x, result)
+            results[index] = library.deliver(x, results[index])
+        elif results[index] is not target:
+            target[...] = library.deliver(x, results[index])
             results[index] = target
-    return by_name(job.outputs, results)
+    return results
 
 
-def _view(array: Array, stream: int = 0) -> _core.View:
-    return LIBRARIES[type(array)].view(array, stream)
-
-
-def _outs_in_order(outputs: tuple[Output, ...], out: Any) -> list[Array | None]:
-    if out is None or not (outputs[0].name or isinstance(out, Mapping)):
+def _outs_in_order(outputs: tuple[Output, ...], out: Any) -> list[Array]:
+    """None stands for an output that the caller gave no array for."""
+    if out is None or not (outputs[0].name or isinstance(out, dict)):
         return [out] * len(outputs)
     names = [output.name for output in outputs]
     if not outputs[0].name:
         raise TypeError("the pipeline has no branches, so out= takes one array")
-    if not isinstance(out, Mapping) or not out.keys() <= set(names):
+    if not isinstance(out, dict) or not out.keys() <= set(names):
         raise TypeError(f"out= takes a dict with any of the keys {', '.join(names)}")
     return [out.get(name) for name in names]
 
 
-def _direct_views(
-    outputs: tuple[Output, ...],
-    library: Library,
-    source: _core.View,
-    wanted: list[Array | None],
-    stream: int,
-) -> list[_core.View | None]:
-    """The view of each `out` that the run can write itself; the others are filled afterwards."""
-    views: list[_core.View | None] = []
-    for output, target in zip(outputs, wanted, strict=True):
-        if target is None:
-            views.append(None)
-            continue
-        if output.columns:
-            raise ValueError("out= cannot take a peak table, whose length is not known beforehand")
-        view = writable_view(target, output, stream)
-        if view.shape != output.shape:
-            raise ValueError(f"out has the shape {view.shape}, but the result has {output.shape}")
-        is_foreign = source.where >= 0 and type(LIBRARIES[type(target)]) is not type(library)
-        if is_foreign or max(view.where, -1) != max(source.where, -1):
-            raise ValueError("out must be the same kind of array as the input, on its device")
-        overlaps = any(other and view.may_overlap(other) for other in (source, *views))
-        views.append(view if view.takes_results and not overlaps else None)
-    return views
+def _direct_view(
+    target: Array, output: Output, library: Library, in_use: list[_core.View], queue: int | None
+) -> _core.View | None:
+    """None if the run cannot write an `out` itself. The input is the first view in use."""
+    if output.columns:
+        raise ValueError("out= cannot take a peak table, whose length is not known beforehand")
+    view = writable_view(target, output, queue or 0)
+    if view.shape != output.shape:
+        raise ValueError(f"out has the shape {view.shape}, but the result has {output.shape}")
+    gpu = in_use[0].where
+    if (view.where >= 0 or gpu >= 0) and (
+        view.where != gpu or type(LIBRARIES[type(target)]) is not type(library)
+    ):
+        raise ValueError("out must be the same kind of array as the input, on its device")
+    return view if view.takes_results and not any(map(view.may_overlap, in_use)) else None
 
 
 def writable_view(target: Array, output: Output, stream: int) -> _core.View:

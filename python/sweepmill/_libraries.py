@@ -194,7 +194,7 @@ class Jax(DLPack):
         import jax
 
         # Otherwise JAX would quietly cut a 64-bit result to 32 bits.
-        with (getattr(jax, "enable_x64", None) or jax.experimental.enable_x64)(True):
+        with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True):
             return jax.numpy.from_dlpack(result)
 
 

@@ -14,7 +14,7 @@ def run(
     x: Array,
     *,
     device: str = "auto",
-    out: Array | Mapping[str, Array] | None = None,
+    out: Array | dict[str, Array] | None = None,
     stream: Any = None,
     memory: int | str | None = None,
     threads: int | None = None,
@@ -74,7 +74,7 @@ class Pipeline:
         self._request: Request = (pipeline, device, memory, threads, bind(arrays))
 
     def __call__(
-        self, x: Array, *, out: Array | Mapping[str, Array] | None = None, stream: Any = None
+        self, x: Array, *, out: Array | dict[str, Array] | None = None, stream: Any = None
     ) -> Array:
         """Runs the pipeline on `x`."""
         return _dispatch(self._request, x, out, stream)

@@ -1,14 +1,14 @@
 """Puts an xarray.DataArray's dimension names and coordinates on its results."""
 
+import math
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from . import _core
-from ._libraries import ON_HOST
-from ._request import Request, plan_arguments
+from ._request import Request
+from ._tasks import parts_for
 from ._types import (
     RECORDS,
     SAMPLES,
@@ -27,13 +27,15 @@ NEW_DIMENSIONS = {RECORDS: "slot", SAMPLES: "bin"}
 
 def label(request: Request, x: Any, results: Array) -> Array:
     layout = dense_layout(x.dtype, x.shape)
-    outputs = read_outputs(_core.parts(*plan_arguments(request, layout, ON_HOST)).output)
+    outputs = read_outputs(parts_for(request, layout).output)
     labelled = [_label(x, out, results[out.name] if out.name else results) for out in outputs]
     return by_name(outputs, labelled)
 
 
 def _label(x: Any, output: Output, values: Array) -> Any:
     name = output.name or x.name
+    if output.columns and math.isnan(values.shape[0]):
+        return values  # a DataArray cannot be of unknown length
     if output.columns:
         return xr.DataArray(values, {"column": list(output.columns)}, ("peak", "column"), name)
 
@@ -57,7 +59,7 @@ def _label(x: Any, output: Output, values: Array) -> Any:
             variable = coordinate.variable.to_base_variable()
             for dimension in variable.dims:
                 variable = _values_at(variable, dimension, positions[dimension])
-            coordinates[key] = variable
+            coordinates[key] = variable.transpose(*dimensions, missing_dims="ignore")
     return xr.DataArray(values, coordinates, dimensions, name)
 
 

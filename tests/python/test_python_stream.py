@@ -131,7 +131,7 @@ def test_gaps(records):
     rows = [(b.first + i, b.terms) for b in batches for i in range(len(b.values))]
     assert rows == [(0, 4), (1, 2), (3, 4), (4, 4), (5, 4)]
     assert_array_equal(batches[1].values[0], records[4:6].mean(0))
-    with pytest.raises(ValueError, match="gap"):
+    with pytest.raises(ValueError, match="lost records"):
         Stream("movsum(3, records)", dtype="i16", samples=50).gap(1)
 
 

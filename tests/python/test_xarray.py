@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 xr = pytest.importorskip("xarray")
 
-START = np.datetime64("2024-01-01T00:00:00")
+START = np.datetime64("2024-01-01T00:00:00", "ns")
 
 
 @pytest.fixture
@@ -72,5 +72,5 @@ def test_a_lazy_array_stays_lazy(x):
     text = "accumulate(2) | { smooth: movmean(3, samples), table: peaks(900) }"
     lazy, eager = sweepmill.run(text, x.chunk(time=5)), sweepmill.run(text, x)
     assert lazy["smooth"].chunks
-    for name in eager:
-        xr.testing.assert_allclose(lazy[name].compute(), eager[name])
+    xr.testing.assert_allclose(lazy["smooth"].compute(), eager["smooth"])
+    assert_array_equal(lazy["table"].compute(), eager["table"])
