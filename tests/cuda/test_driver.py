@@ -4,6 +4,7 @@ import itertools
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 
 DOUBLED = [2 * i for i in range(128)]
@@ -26,6 +27,32 @@ def test_any_driver_call_may_fail(probe, rule):
     assert probe().words == DOUBLED
     for done in fail_each_call(lambda failing: probe(STANDIN_FAIL=failing), rule):
         assert done.words == DOUBLED or "CUDA" in done.stderr or "NVRTC" in done.stderr
+
+
+@pytest.mark.parametrize("rule", ["{}", "{}+"])
+def test_a_run_survives_any_driver_failure(standin, cli, tmp_path, rule):
+    values = np.arange(12 * 40, dtype="i2").reshape(12, 40) % 7
+    np.save(tmp_path / "in.npy", values)
+    text = "fir([1, 2], samples) | { sums: sum(records), found: peaks(15) }"
+    outputs = ["sums.npy", "found.npy"]
+
+    def run(failing):
+        words = ["-o", "sums=sums.npy", "-o", "found=found.npy", "--chunk", 5, "--device", "cuda"]
+        return standin(cli, "run", text, "in.npy", *words, cwd=tmp_path, STANDIN_FAIL=failing)
+
+    def take_outputs():
+        files = [path for path in tmp_path.iterdir() if path.name != "in.npy"]
+        contents = {path.name: path.read_bytes() for path in files}
+        for path in files:
+            path.unlink()
+        return contents
+
+    assert run("0").returncode == 0
+    expected = take_outputs()
+    assert set(expected) == set(outputs)
+    for done in fail_each_call(run, rule):
+        assert take_outputs() == ({} if done.returncode else expected)
+        assert done.returncode == 0 or "CUDA" in done.stderr or "NVRTC" in done.stderr
 
 
 def test_any_nvrtc_call_may_fail(probe, tmp_path):
