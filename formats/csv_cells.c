@@ -103,7 +103,9 @@ static bool skip_word(const char **text, const char *word) {
 }
 
 static const char *skip_blanks(const char *text) {
-    while (skip_word(&text, " ") || skip_word(&text, "\t") || skip_word(&text, "\u00a0")) continue;
+    while (skip_word(&text, " ") || skip_word(&text, "\t") || skip_word(&text, "\u00a0") ||
+           skip_word(&text, "\u202f"))
+        continue;
     return text;
 }
 
@@ -125,9 +127,22 @@ static const char *read_magnitude(const char *text, cell_value *value) {
         copy[whole] = '.';
     }
     value->number = strtod(copy, &end);
-    value->grouped = has_mark && whole >= 1 && whole <= 3 && *text != '0' &&
-                     strspn(text + whole + 1, DIGITS) == 3 && end == copy + whole + 4;
+    value->unsure = has_mark && whole >= 1 && whole <= 3 && *text != '0' &&
+                    strspn(text + whole + 1, DIGITS) == 3 && end == copy + whole + 4;
     return end == copy ? NULL : text + (end - copy);
+}
+
+static bool is_in_thousands(const char *text) {
+    const size_t lead = strspn(text, DIGITS);
+    const char *rest = text + lead;
+    for (const char *next = rest; *rest; rest = next += 3) {
+        if (strchr(",.'", *next)) next++;
+        next = skip_blanks(next);
+        if (next == rest || strspn(next, DIGITS) != 3) break;
+    }
+    if (lead < 1 || lead > 3 || rest == text + lead) return false;
+    if (*rest == '.' || *rest == ',') rest += 1 + strspn(rest + 1, DIGITS);
+    return !*rest;
 }
 
 cell_value read_cell(const char *cell) {
@@ -137,7 +152,8 @@ cell_value read_cell(const char *cell) {
     const bool negative = skip_word(&cell, "-") || skip_word(&cell, UNICODE_MINUS);
     if (!negative) skip_word(&cell, "+");
     const char *end = read_magnitude(cell, &value);
-    if (!end || *skip_blanks(end)) return (cell_value){.kind = CELL_TEXT};
+    if (!end || *skip_blanks(end))
+        return (cell_value){.kind = is_in_thousands(cell) ? CELL_IN_THOUSANDS : CELL_TEXT};
     if (negative) value.number = -value.number;
     return value;
 }

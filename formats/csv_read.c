@@ -25,8 +25,11 @@ static swm_status convert_cell(const table_plan *plan, const char *cell, double 
     *number = value.number;
     if (value.kind == CELL_TEXT)
         return bad_file(error, "'%s' is not a number", show_cell(cell, shown));
-    if (plan->decimal_comma ? value.mark == '.' && value.grouped
-                            : value.mark == ',' && (value.grouped || plan->separator == ','))
+    if (value.kind == CELL_IN_THOUSANDS)
+        return bad_file(error, "'%s' has its thousands marked; save the numbers with no grouping",
+                        show_cell(cell, shown));
+    if (plan->decimal_comma ? value.mark == '.' && value.unsure
+                            : value.mark == ',' && (value.unsure || plan->separator == ','))
         return bad_file(error,
                         "the '%c' in '%s' may mark decimals or thousands; save the numbers "
                         "with no grouping",
@@ -53,19 +56,31 @@ static swm_status index_cells(table_reader *self, const row *found, swm_error *e
     return SWM_OK;
 }
 
+/* A row may lack its last cells, unless it is the stump of a row, or a remark. */
+static swm_status check_reach(const table_reader *self, const row *found, swm_error *error) {
+    int64_t missing = 0;
+    for (int64_t i = 0; i < self->plan.count; i++) missing += self->plan.columns[i] >= found->count;
+    double number;
+    if (missing == self->plan.count &&
+        convert_cell(&self->plan, found->cells, &number, error) != SWM_OK)
+        return blame_cell(found, 0, error);
+    if (missing && found->unfinished)
+        return bad_file(error, "it is cut off within line %" PRId64, found->line);
+    return SWM_OK;
+}
+
 static swm_status take_row(void *user, const row *found, swm_error *error) {
     reader *in = user;
     table_reader *self = in->state;
     const table_plan *plan = &self->plan;
     if (found->line < plan->first_line) return SWM_OK;
     TRY(index_cells(self, found, error));
+    TRY(check_reach(self, found, error));
     const int64_t before = in->slab.filled;
     TRY(size_slab(in, before + in->layout.record_stride, error));
     double *numbers = (void *)(in->slab.data + before);
     for (int64_t i = 0; i < plan->count; i++) {
         const int64_t column = plan->columns[i];
-        if (column >= found->count && found->unfinished)
-            return bad_file(error, "it is cut off within line %" PRId64, found->line);
         const char *cell = column < found->count ? self->cells[column] : "";
         if (convert_cell(plan, cell, &numbers[i], error) != SWM_OK)
             return blame_cell(found, column, error);

@@ -32,9 +32,15 @@ typedef struct survey {
     int64_t rows; /* in this walk so far */
     int64_t rows_with_numbers, numbers, data_rows;
     int64_t title_lines[2]; /* the last two rows above the data */
-    int64_t points, sure_commas, comma_line;
+    bool numbers_in_titles; /* in the last of them */
+    int64_t points, sure_points, sure_commas, comma_line;
     char comma_cell[40];
 } survey;
+
+/* Numbers in thousands count too, so that they are refused rather than passed over. */
+static bool holds_number(cell_value value) {
+    return value.kind == CELL_NUMBER || value.kind == CELL_IN_THOUSANDS;
+}
 
 /* Gives each of the first rows to `take`. */
 static swm_status walk(survey *self, row_function *take, void *user, swm_error *error) {
@@ -68,7 +74,7 @@ static swm_status count_numbers(void *user, const row *found, swm_error *error) 
     const int64_t before = self->numbers;
     const char *cell = found->cells;
     for (int64_t i = 0; i < found->count; i++, cell = next_cell(cell)) {
-        const bool is_number = read_cell(cell).kind == CELL_NUMBER;
+        const bool is_number = holds_number(read_cell(cell));
         self->columns[i].numbers += is_number;
         self->numbers += is_number;
     }
@@ -147,14 +153,22 @@ static bool begins_data(const survey *self, const row *found) {
     const char *cell = found->cells;
     for (int64_t i = 0; i < least(found->count, self->plan->width); i++, cell = next_cell(cell)) {
         const cell_value value = read_cell(cell);
-        if (self->columns[i].numeric && value.kind != CELL_EMPTY) return value.kind == CELL_NUMBER;
+        if (self->columns[i].numeric && value.kind != CELL_EMPTY) return holds_number(value);
     }
+    return false;
+}
+
+static bool has_numbers(const survey *self, const row *found) {
+    const char *cell = found->cells;
+    for (int64_t i = 0; i < found->count; i++, cell = next_cell(cell))
+        if (self->columns[i].numeric && holds_number(read_cell(cell))) return true;
     return false;
 }
 
 static void count_mark(survey *self, const row *found, const char *cell, cell_value value) {
     self->points += value.mark == '.';
-    self->sure_commas += value.mark == ',' && !value.grouped;
+    self->sure_points += value.mark == '.' && !value.unsure;
+    self->sure_commas += value.mark == ',' && !value.unsure;
     if (value.mark != ',' || self->comma_line) return;
     self->comma_line = found->line;
     show_cell(cell, self->comma_cell);
@@ -168,6 +182,7 @@ static swm_status study_row(void *user, const row *found, swm_error *error) {
     if (!plan->first_line && !begins_data(self, found)) {
         self->title_lines[0] = self->title_lines[1];
         self->title_lines[1] = found->line;
+        self->numbers_in_titles = has_numbers(self, found);
         return SWM_OK;
     }
     if (self->data_rows++ == 0) plan->first_line = found->line;
@@ -335,6 +350,12 @@ static void write_note(survey *self, bool by_default, char *note, size_t capacit
     list_columns(self, plan->columns, plan->count, note, capacity);
     append_text(note, capacity, " from line %" PRId64 " on%s", plan->first_line,
                 plan->decimal_comma ? ", with decimal commas" : "");
+    if (plan->separator == ';' && self->points && !self->sure_points)
+        append_text(note, capacity, "; warning: points are taken to mark decimals, not thousands");
+    if (self->numbers_in_titles)
+        append_text(note, capacity,
+                    "; warning: line %" PRId64 " holds numbers, but is taken as titles",
+                    self->title_lines[1]);
     if (!by_default) return;
     list_selection(self, UNCHOSEN_INDICES, "; left out ", " as a time or index", note, capacity);
     list_selection(self, UNCHOSEN_OTHERS, "; left out ", " as mostly not numbers", note, capacity);

@@ -41,10 +41,10 @@ swm_status splitter_feed(splitter *rows, const char *text, int64_t bytes, bool l
 void splitter_close(splitter *rows);
 
 typedef struct cell_value {
-    enum { CELL_EMPTY, CELL_TEXT, CELL_NUMBER } kind;
+    enum { CELL_EMPTY, CELL_TEXT, CELL_NUMBER, CELL_IN_THOUSANDS /* as 1 234,5 */ } kind;
     double number;
-    char mark;    /* its decimal mark, or 0 */
-    bool grouped; /* the mark may as well separate thousands, as in 1,234 */
+    char mark;   /* its decimal mark, or 0 */
+    bool unsure; /* the mark may as well separate thousands, as in 1,234 */
 } cell_value;
 
 cell_value read_cell(const char *cell);
