@@ -6,14 +6,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { LENT_BUFFERS = 3 };
+/* Once a push is taken, the one QUEUE_DEPTH before it is released, so its window is free. */
+enum { QUEUE_DEPTH = 3, WINDOWS = QUEUE_DEPTH + 1 };
 
+static const int64_t largest_window = 16 * MEBIBYTE;
 static const double patience = 0.1; /* seconds between looks at Ctrl-C and the progress bar */
 
 typedef struct run {
     job work;
     outputs out;
     swm_stream *stream;
+    mapping windows[WINDOWS];
+    int64_t window_bytes, windows_pushed;
     char *results;
     int64_t results_bytes;
     bool ended[MOST_OUTPUTS];
@@ -77,6 +81,17 @@ static swm_status push_next_buffer(run *self, swm_error *error) {
     return got ? push(self, data, got, pinned ? SWM_PINNED : SWM_HOST, error) : SWM_OK;
 }
 
+/* A large file is pushed where it lies in the page cache; anything else is read into a buffer. */
+static swm_status push_next(run *self, swm_error *error) {
+    mapping *window = &self->windows[self->windows_pushed % WINDOWS];
+    unmap(window);
+    TRY(series_map(&self->work.input, self->window_bytes, window, error));
+    if (!window->data) return push_next_buffer(self, error);
+    self->windows_pushed++;
+    TRY(write_results(self, SWM_EVENT_ROOM, error));
+    return push(self, window->data, window->bytes, SWM_HOST, error);
+}
+
 static void report_leftovers(const run *self, const swm_counters *counted) {
     const series *input = &self->work.input;
     const int64_t cut = counted->bytes_left_over + (input->ended ? input->cut_bytes : 0);
@@ -97,7 +112,8 @@ static void report_leftovers(const run *self, const swm_counters *counted) {
             plural(counted->values_outside));
 }
 
-static swm_status open_stream(run *self, swm_error *error) {
+static swm_status open_stream(run *self, int64_t budget, swm_error *error) {
+    self->window_bytes = budget ? least(largest_window, budget / 2 / WINDOWS) : largest_window;
     self->results_bytes = MEBIBYTE;
     for (int i = 0; i < self->out.count; i++)
         self->results_bytes =
@@ -105,7 +121,7 @@ static swm_status open_stream(run *self, swm_error *error) {
     self->results = malloc((size_t)self->results_bytes);
     if (!self->results) return no_memory(error);
     swm_stream_options options = SWM_STREAM_OPTIONS_INIT;
-    options.lent_buffers = LENT_BUFFERS;
+    options.queue_depth = options.lent_buffers = QUEUE_DEPTH;
     return swm_stream_open(self->work.plan, &options, &self->stream, error);
 }
 
@@ -114,9 +130,9 @@ static swm_status run_job(run *self, const arguments *call, swm_error *error) {
     TRY(open_job(&self->work, call, error));
     catch_signals(input->live);
     TRY(open_outputs(&self->out, &self->work, call, error));
-    TRY(open_stream(self, error));
+    TRY(open_stream(self, call->planning.memory, error));
     self->meter = start_progress(input->bytes, !call->quiet && !self->out.to_terminal);
-    while (!input->ended && !stop_requested()) TRY(push_next_buffer(self, error));
+    while (!input->ended && !stop_requested()) TRY(push_next(self, error));
     TRY(swm_stream_finish(self->stream, error));
     while (self->ended_count < self->out.count) TRY(write_results(self, SWM_EVENT_IDLE, error));
     TRY(publish_outputs(&self->out, error));
@@ -134,6 +150,7 @@ swm_status run_command(const arguments *call, swm_error *error) {
     run self = {0};
     const swm_status status = run_job(&self, call, error);
     if (self.stream) swm_stream_close(self.stream);
+    for (int i = 0; i < WINDOWS; i++) unmap(&self.windows[i]);
     free(self.results);
     close_outputs(&self.out);
     close_job(&self.work);

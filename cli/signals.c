@@ -9,13 +9,25 @@ static _Atomic(const char *) unfinished[MOST_OUTPUTS];
 static atomic_bool gentle, stopping, holding;
 static atomic_int postponed;
 
-static void die_of(int number) {
+static void remove_unfinished(void) {
     for (int i = 0; i < MOST_OUTPUTS; i++) {
         const char *path = unfinished[i];
         if (path) unlink(path);
     }
+}
+
+static void die_of(int number) {
+    remove_unfinished();
     signal(number, SIG_DFL);
     raise(number);
+}
+
+static void on_lost_page(int number) {
+    static const char message[] = "sweepmill: an input was cut off, or its disk failed\n";
+    (void)number;
+    remove_unfinished();
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(1);
 }
 
 static void on_signal(int number) {
@@ -33,6 +45,7 @@ void catch_signals(bool gently) {
         sigaction(numbers[i], NULL, &before);
         if (before.sa_handler != SIG_IGN) sigaction(numbers[i], &action, NULL); /* as by nohup */
     }
+    signal(SIGBUS, on_lost_page);
     /* A closed pipe and a limit on file size then fail a write, which is reported. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

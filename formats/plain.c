@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { PATIENCE_MS = 100, PIECE_BYTES = 1 << 18 };
@@ -37,11 +38,32 @@ swm_status read_available(const reader *in, char *to, int64_t bytes, int64_t *go
     return SWM_OK;
 }
 
+mapping reader_map(reader *in, int64_t bytes) {
+    const int64_t offset = in->start + in->position, lead = offset % sysconf(_SC_PAGESIZE);
+    struct stat file;
+    if (in->refill || in->file_bytes == SWM_UNKNOWN || bytes > in->bytes - in->position ||
+        fstat(in->fd, &file) != 0 || file.st_size < offset + bytes)
+        return (mapping){0};
+    const char *pages = mmap(NULL, (size_t)(lead + bytes), PROT_READ, MAP_SHARED | MAP_POPULATE,
+                             in->fd, offset - lead);
+    if (pages == MAP_FAILED) return (mapping){0};
+    lseek(in->fd, offset + bytes, SEEK_SET);
+    in->position += bytes;
+    in->ended = in->position == in->bytes;
+    return (mapping){pages + lead, bytes, lead};
+}
+
+void unmap(mapping *window) {
+    if (window->data)
+        munmap((void *)(window->data - window->lead), (size_t)(window->lead + window->bytes));
+    *window = (mapping){0};
+}
+
 /* A stretch of the file, kept so that many short reads close together cost one call. */
-typedef struct window {
+typedef struct stretch {
     char data[PIECE_BYTES];
     int64_t offset, bytes;
-} window;
+} stretch;
 
 static swm_status read_at(int fd, char *to, int64_t offset, int64_t needed, int64_t wanted,
                           int64_t *got, swm_error *error) {
@@ -51,7 +73,7 @@ static swm_status read_at(int fd, char *to, int64_t offset, int64_t needed, int6
 }
 
 /* Reads `count` values that lie `stride` apart. `ahead` says whether the next call's are near. */
-static swm_status gather(const reader *in, window *near, bool ahead, int64_t offset, int64_t count,
+static swm_status gather(const reader *in, stretch *near, bool ahead, int64_t offset, int64_t count,
                          char *to, swm_error *error) {
     const int64_t size = type_bytes(in->layout.shape.type), stride = in->layout.sample_stride;
     while (count > 0) {
@@ -78,7 +100,7 @@ static swm_status read_plain_columns(reader *in, int64_t first, int64_t count, c
     const swm_layout *layout = &in->layout;
     const int64_t channels = layout->shape.channels, bytes = count * type_bytes(layout->shape.type);
     const bool ahead = layout->record_stride / channels - bytes < 4096;
-    window *near = calloc(1, sizeof *near);
+    stretch *near = calloc(1, sizeof *near);
     if (!near) return no_memory(error);
     swm_status status = SWM_OK;
     for (int64_t row = 0; row < layout->shape.records * channels && status == SWM_OK; row++) {

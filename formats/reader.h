@@ -80,6 +80,18 @@ swm_status reader_open(const char *path, const read_options *options, reader **i
 swm_status reader_read(reader *in, char *to, int64_t capacity, int64_t *got, swm_error *error);
 void reader_close(reader *in);
 
+/* Some of a file's records, mapped into memory, which spares copying them. Touching them raises
+ * SIGBUS if the file shrinks or its disk fails. */
+typedef struct mapping {
+    const char *data; /* NULL if nothing is mapped */
+    int64_t bytes;
+    int64_t lead; /* the bytes from the start of the page */
+} mapping;
+
+/* Takes the next `bytes` as a mapping, or takes nothing if they have to be read. */
+mapping reader_map(reader *in, int64_t bytes);
+void unmap(mapping *window);
+
 /* ---- For the formats ---- */
 
 /* reader_read, without the file's name in its messages. */

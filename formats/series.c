@@ -105,6 +105,16 @@ swm_status series_read(series *all, char *to, int64_t capacity, int64_t *got, sw
     return SWM_OK;
 }
 
+swm_status series_map(series *all, int64_t capacity, mapping *window, swm_error *error) {
+    const int64_t bytes = capacity - (all->position + capacity) % all->layout.record_stride;
+    reader *in;
+    *window = (mapping){0};
+    if (bytes <= 0) return SWM_OK;
+    TRY(current_reader(all, &in, error));
+    *window = reader_map(in, bytes);
+    return window->data ? advance(all, in, bytes, error) : SWM_OK;
+}
+
 void series_close(series *all) {
     for (int i = 0; all->readers && i < all->count; i++) reader_close(all->readers[i]);
     free((void *)all->readers);

@@ -25,6 +25,8 @@ swm_status series_open(series *all, const char *const *paths, int count,
                        void (*note)(const char *name, const char *text), swm_error *error);
 /* Gives less than `capacity` only at the end, or when a pipe has nothing for a moment. */
 swm_status series_read(series *all, char *to, int64_t capacity, int64_t *got, swm_error *error);
+/* Takes about `capacity` bytes, up to the end of a record, or nothing if they have to be read. */
+swm_status series_map(series *all, int64_t capacity, mapping *window, swm_error *error);
 void series_close(series *all);
 
 #endif
