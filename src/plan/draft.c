@@ -33,6 +33,14 @@ static bool can_follow(const swm_slide *along_records, const swm_slide *along_sa
            along_samples->terms <= SWM_FUSED_SAMPLE_WINDOW;
 }
 
+/* Constant ops give the same results after a transpose, but then their input is what is held.
+ * Packed values have strides in half bytes, which a record cannot have. */
+static bool can_transpose(const swm_draft *draft) {
+    const swm_type source = draft->pass.encoding;
+    return !draft->is_placed && source != SWM_I12P &&
+           swm_type_bits(source) <= swm_type_bits(draft->shape.type);
+}
+
 bool swm_draft_can_take(const swm_draft *draft, const swm_step *step) {
     const swm_pass *pass = &draft->pass;
     const bool records_apart = !pass->along_records.kind && !pass->variety.size;
@@ -43,8 +51,7 @@ bool swm_draft_can_take(const swm_draft *draft, const swm_step *step) {
     case SWM_STEP_BASELINE:
         return is_pointwise && !pass->baseline && draft->op_count + 2 <= SWM_PASS_OPS;
     case SWM_STEP_CROP: return step->axes == SWM_AXIS_RECORDS ? records_apart : samples_apart;
-    /* Packed values have strides in half bytes, which a record cannot have. */
-    case SWM_STEP_TRANSPOSE: return draft->is_bare && pass->encoding != SWM_I12P;
+    case SWM_STEP_TRANSPOSE: return can_transpose(draft);
     case SWM_STEP_SLIDE:
         if (step->axes == SWM_AXIS_RECORDS) return is_pointwise;
         return samples_apart && can_follow(&pass->along_records, &step->slide);
@@ -134,6 +141,8 @@ void swm_draft_take(swm_script *script, swm_draft *draft, const swm_step *step) 
     }
     draft->shape = step->result;
     draft->is_bare = false;
+    if (step->kind != SWM_STEP_OP || step->op.operands != SWM_OPERANDS_CONSTANT)
+        draft->is_placed = true;
 }
 
 /* ---- Ending ---- */

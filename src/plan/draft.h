@@ -11,6 +11,7 @@ typedef struct swm_draft {
     swm_shape shape; /* of its rows */
     int op_count;    /* its sinks' included */
     bool is_bare;    /* it has taken no step */
+    bool is_placed;  /* it has taken a step that depends on where a value lies */
 } swm_draft;
 
 swm_draft swm_draft_of_input(const swm_layout *input);
