@@ -1,7 +1,7 @@
 """Range-Doppler processing of a simulated FMCW radar: Sweepmill on both sides of an FFT.
 
 python examples/range_doppler.py          with NumPy
-python examples/range_doppler.py --cupy   on the GPU, where no array is copied or waited for
+python examples/range_doppler.py --cupy   with CuPy, where the data stays on the GPU
 """
 
 import argparse

@@ -21,16 +21,19 @@ def output_of(*words):
     return done.stdout
 
 
-def test_range_doppler():
-    found = output_of(sys.executable, ROOT / "examples/range_doppler.py")
+def test_range_doppler(device):
+    options = ["--cupy"] if device == "cuda" and pytest.importorskip("cupy") else []
+    found = output_of(sys.executable, ROOT / "examples/range_doppler.py", *options)
     assert re.findall(r"range bin (\d+), Doppler bin (\d+)", found) == [
         ("100", "20"),
         ("300", "90"),
     ]
 
 
-def test_acquisition():
-    found = output_of(sys.executable, ROOT / "examples/acquisition.py", "--buffers", 12)
+def test_acquisition(device):
+    found = output_of(
+        sys.executable, ROOT / "examples/acquisition.py", "--buffers", 12, "--device", device
+    )
     assert "704 records in, 64 lost" in found
     assert "176 peaks" in found
     assert "highest at sample 1500" in found
