@@ -21,7 +21,7 @@ static swm_status read_vector(reader *in, swm_binding *array, swm_error *error) 
         describe_shape(shape, found, sizeof found);
         return bad_call(error, "%s: --array needs one row or one column, not %s", in->name, found);
     }
-    char *values = malloc((size_t)in->bytes + 1);
+    char *values = calloc((size_t)in->bytes + 1, 1);
     if (!values) return no_memory(error);
     array->values = values;
     array->type = shape->type;

@@ -155,18 +155,28 @@ swm_status open_outputs(outputs *all, const job *work, const arguments *call, sw
     return SWM_OK;
 }
 
+/* After a failure the new files go again. One that has replaced an older file stays, whole. */
+static swm_status rename_files(outputs *all, swm_error *error) {
+    for (destination *to = all->files; to < all->files + all->count; to++) {
+        if (!to->draft || publish_destination(to, error) == SWM_OK) continue;
+        for (const destination *earlier = all->files; earlier < to; earlier++)
+            if (!earlier->exists) unlink(earlier->path);
+        return blame(to->name, error->status, error);
+    }
+    return SWM_OK;
+}
+
 swm_status publish_outputs(outputs *all, swm_error *error) {
     for (int i = 0; i < all->count; i++) TRY(writer_finish(&all->writers[i], error));
     for (destination *to = all->files; to < all->files + all->count; to++)
         if (to->fd >= 0) TRY(blame(to->name, complete_destination(to, error), error));
-    swm_status status = SWM_OK;
     hold_signals(true);
-    for (destination *to = all->files; to < all->files + all->count && status == SWM_OK; to++)
-        if (to->draft) status = blame(to->name, publish_destination(to, error), error);
+    const swm_status status = rename_files(all, error);
     hold_signals(false);
+    TRY(status);
     for (const writer *out = all->writers; out < all->writers + all->count; out++)
         if (*out->note) note_on_file(out->name, out->note);
-    return status;
+    return SWM_OK;
 }
 
 void close_outputs(outputs *all) {

@@ -24,7 +24,9 @@ static swm_status attach_text(hid_t object, const char *name, const char *const 
 }
 
 static swm_status open_file(const writer *out, hdf5_writer *self, swm_error *error) {
-    const bool is_new = lseek(out->fd, 0, SEEK_END) == 0;
+    const off_t size = lseek(out->fd, 0, SEEK_END);
+    if (size < 0) return system_failure(error);
+    const bool is_new = size == 0;
     self->file = is_new ? H5Fcreate(out->path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)
                         : H5Fopen(out->path, H5F_ACC_RDWR, H5P_DEFAULT);
     TRY(check_hdf5(self->file, error));

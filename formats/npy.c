@@ -31,7 +31,7 @@ static swm_status parse_type(const char *text, swm_type *type, bool *big_endian,
     text++;
     *big_endian = *text == '>';
     if (*text && strchr("<>|=", *text)) text++;
-    const char kind = *text == 'b' ? 'u' : *text; /* a bool is a byte */
+    const char kind = (char)(*text == 'b' ? 'u' : *text); /* a bool is a byte */
     return find_type(kind, kind ? strtol(text + 1, NULL, 10) : 0, type, error);
 }
 
@@ -100,8 +100,7 @@ swm_status open_npy_reader(reader *in, swm_error *error) {
     if (in->file_bytes != SWM_UNKNOWN && present > in->bytes)
         APPEND(in->about.note, "the %" PRId64 " bytes after the array are left out",
                present - in->bytes);
-    begin_plain_records(in);
-    return SWM_OK;
+    return begin_plain_records(in, error);
 }
 
 /* The header has a fixed length, so that it can be written again once the records are counted. */
@@ -110,18 +109,16 @@ static swm_status write_header(writer *out, int64_t records, swm_error *error) {
     shape.records = records;
     int64_t lengths[3];
     const int rank = shape_lengths(&shape, lengths);
-    char dict[WRITTEN_HEADER] = "";
+    char dict[WRITTEN_HEADER - 11] = "";
     APPEND(dict, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (",
            type_bytes(shape.type) == 1 ? '|' : '<', type_kind(shape.type),
            (int)type_bytes(shape.type));
     for (int i = 0; i < rank; i++) APPEND(dict, "%" PRId64 ", ", lengths[i]);
     APPEND(dict, "), }");
-    char header[WRITTEN_HEADER] = MAGIC "\1";
+    char header[WRITTEN_HEADER + 1] = MAGIC "\1";
     header[8] = (char)(WRITTEN_HEADER - 10);
-    memset(header + 10, ' ', WRITTEN_HEADER - 10);
-    memcpy(header + 10, dict, strlen(dict));
-    header[WRITTEN_HEADER - 1] = '\n';
-    return write_all(out->fd, header, sizeof header, error);
+    snprintf(header + 10, sizeof header - 10, "%-*s\n", WRITTEN_HEADER - 11, dict);
+    return write_all(out->fd, header, WRITTEN_HEADER, error);
 }
 
 static swm_status correct_header(writer *out, swm_error *error) {

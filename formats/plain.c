@@ -47,10 +47,11 @@ mapping reader_map(reader *in, int64_t bytes) {
     const char *pages = mmap(NULL, (size_t)(lead + bytes), PROT_READ, MAP_SHARED | MAP_POPULATE,
                              in->fd, offset - lead);
     if (pages == MAP_FAILED) return (mapping){0};
-    lseek(in->fd, offset + bytes, SEEK_SET);
-    in->position += bytes;
+    mapping window = {pages + lead, bytes, lead};
+    if (lseek(in->fd, offset + bytes, SEEK_SET) < 0) unmap(&window);
+    in->position += window.bytes;
     in->ended = in->position == in->bytes;
-    return (mapping){pages + lead, bytes, lead};
+    return window;
 }
 
 void unmap(mapping *window) {
@@ -113,12 +114,13 @@ static swm_status read_plain_columns(reader *in, int64_t first, int64_t count, c
     return status;
 }
 
-void begin_plain_records(reader *in) {
+swm_status begin_plain_records(reader *in, swm_error *error) {
     in->refill = NULL;
-    if (in->file_bytes == SWM_UNKNOWN) return;
+    if (in->file_bytes == SWM_UNKNOWN) return SWM_OK;
     in->start = lseek(in->fd, 0, SEEK_CUR);
     in->read_columns = read_plain_columns;
     in->column_grain = 1;
+    return in->start < 0 ? system_failure(error) : SWM_OK;
 }
 
 static swm_status copy_records(reader *in, int fd, swm_error *error) {
@@ -145,6 +147,5 @@ swm_status spool(reader *in, swm_error *error) {
     in->layout.shape.records = in->bytes / in->layout.record_stride;
     in->position = 0;
     in->ended = false;
-    begin_plain_records(in);
-    return SWM_OK;
+    return begin_plain_records(in, error);
 }

@@ -25,7 +25,7 @@ swm_status open_raw_reader(reader *in, swm_error *error) {
     TRY(swm_layout_framed(options->type, SWM_UNKNOWN, options->samples, &options->framing,
                           &in->layout, error));
     TRY(skip(in, options->offset, error));
-    begin_plain_records(in);
+    TRY(begin_plain_records(in, error));
     in->bytes = SWM_UNKNOWN;
     if (in->file_bytes != SWM_UNKNOWN) {
         in->bytes = in->file_bytes - options->offset;

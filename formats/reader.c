@@ -28,7 +28,9 @@ static swm_status open_file(reader *in, swm_error *error) {
     if (S_ISDIR(file.st_mode)) return bad_file(error, "%s", strerror(EISDIR));
     const bool regular = S_ISREG(file.st_mode);
     in->live = standard || !regular;
-    in->file_bytes = regular ? file.st_size - lseek(in->fd, 0, SEEK_CUR) : SWM_UNKNOWN;
+    const off_t position = regular ? lseek(in->fd, 0, SEEK_CUR) : 0;
+    if (position < 0) return system_failure(error);
+    in->file_bytes = regular ? greatest(file.st_size - position, 0) : SWM_UNKNOWN;
     if (S_ISFIFO(file.st_mode)) fcntl(in->fd, F_SETPIPE_SZ, (int)MEBIBYTE); /* only for speed */
     return SWM_OK;
 }

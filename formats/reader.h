@@ -120,7 +120,7 @@ swm_status read_fully(int fd, void *to, int64_t bytes, int64_t *got, swm_error *
 swm_status read_available(const reader *in, char *to, int64_t bytes, int64_t *got, bool *ended,
                           swm_error *error);
 /* Declares that the records begin at the file's present position. */
-void begin_plain_records(reader *in);
+swm_status begin_plain_records(reader *in, swm_error *error);
 /* Reads all the records into a temporary file, from which they are plain and counted. */
 swm_status spool(reader *in, swm_error *error);
 

@@ -57,10 +57,10 @@ swm_status series_open(series *all, const char *const *paths, int count,
         if (note && *in->about.note && (i == 0 || strcmp(in->about.note, first->about.note) != 0))
             note(in->name, in->about.note);
         if (note && *join) note(in->name, join);
+        all->layout = first->layout;
         all->live |= in->live;
         put_aside(all, i);
     }
-    all->layout = all->readers[0]->layout;
     all->layout.shape.records = SWM_UNKNOWN;
     if (count > 1) all->layout.shape.axes |= SWM_AXIS_RECORDS;
     if (all->bytes != SWM_UNKNOWN) {

@@ -116,7 +116,7 @@ static swm_status follow_description(reader *in, const json_t *root, swm_error *
     TRY(open_data(in, global, error));
     if (header + trailer > in->file_bytes) return bad_file(error, "its data file is cut off");
     if (lseek(in->fd, header, SEEK_SET) < 0) return system_failure(error);
-    begin_plain_records(in);
+    TRY(begin_plain_records(in, error));
     return set_frame_layout(in, type, big_endian, channels, in->file_bytes - header - trailer,
                             error);
 }
