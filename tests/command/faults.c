@@ -1,0 +1,45 @@
+/* Stands between the command and the C library. FAIL_CALL=N fails the Nth call of those below, and
+ * FAIL_CALL=N+ every call from then on. The first failure prints "injected". */
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/types.h>
+
+static bool fails(int cause) {
+    static atomic_long calls;
+    const char *setting = getenv("FAIL_CALL");
+    if (!setting) return false;
+    char *rest;
+    const long chosen = strtol(setting, &rest, 10), call = ++calls;
+    if (call == chosen) fputs("injected\n", stderr);
+    if (call < chosen || (call > chosen && *rest != '+')) return false;
+    errno = cause;
+    return true;
+}
+
+#define WRAP(type, name, cause, failure, parameters, ...)                                          \
+    type __real_##name parameters;                                                                 \
+    type __wrap_##name parameters { return fails(cause) ? failure : __real_##name(__VA_ARGS__); }
+
+/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp): the linker's names */
+WRAP(void *, malloc, ENOMEM, NULL, (size_t size), size)
+WRAP(void *, calloc, ENOMEM, NULL, (size_t count, size_t size), count, size)
+WRAP(void *, realloc, ENOMEM, NULL, (void *old, size_t size), old, size)
+WRAP(char *, strdup, ENOMEM, NULL, (const char *text), text)
+WRAP(char *, strndup, ENOMEM, NULL, (const char *text, size_t size), text, size)
+WRAP(char *, realpath, EIO, NULL, (const char *path, char *to), path, to)
+WRAP(int, open64, EIO, -1, (const char *path, int flags, mode_t mode), path, flags, mode)
+WRAP(int, mkstemp64, ENOSPC, -1, (char *path), path)
+WRAP(int, dup, EMFILE, -1, (int fd), fd)
+WRAP(int, dup2, EMFILE, -1, (int fd, int to), fd, to)
+WRAP(ssize_t, read, EIO, -1, (int fd, void *to, size_t size), fd, to, size)
+WRAP(ssize_t, write, ENOSPC, -1, (int fd, const void *from, size_t size), fd, from, size)
+WRAP(off_t, lseek64, EIO, -1, (int fd, off_t offset, int whence), fd, offset, whence)
+WRAP(void *, mmap64, ENOMEM, MAP_FAILED,
+     (void *at, size_t size, int access, int flags, int fd, off_t offset), at, size, access, flags,
+     fd, offset)
+WRAP(int, rename, EIO, -1, (const char *from, const char *to), from, to)
+/* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */

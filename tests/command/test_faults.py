@@ -1,0 +1,85 @@
+"""Each allocation and file operation fails in turn: the run fails cleanly, or is right."""
+
+import itertools
+import json
+import os
+import subprocess
+import wave
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from PIL import Image
+
+VALUES = np.arange(60, dtype="u1").reshape(20, 3) * 7
+
+
+def save_inputs():
+    np.save("a.npy", VALUES)
+    np.save("dark.npy", np.ones(3))
+    np.tile(VALUES, (1 << 15, 1)).tofile("a.bin")
+    np.savetxt("a.csv", VALUES, "%d", ",", header="a,b,c")
+    Image.fromarray(VALUES).save("a.tif")
+    VALUES.tofile("a.sigmf-data")
+    Path("a.sigmf-meta").write_text(json.dumps({"global": {"core:datatype": "ru8"}}))
+    with h5py.File("a.h5", "w") as file:
+        file["values"] = VALUES
+    with wave.open("a.wav", "wb") as file:
+        file.setparams((3, 1, 8000, 0, "NONE", ""))
+        file.writeframes(VALUES.tobytes())
+
+
+def job(arguments, *formats):
+    marks = [
+        pytest.mark.writes(name) if name == "PNG" else pytest.mark.reads(name) for name in formats
+    ]
+    return pytest.param(arguments.split(), marks=marks, id="-".join(formats))
+
+
+@pytest.mark.parametrize("mode", ["", "+"])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        job(
+            "{a:subtract(@d),b:sum} a.npy a.npy --array d=dark.npy -o a=out/a.npy -o b=out/b.csv",
+            "NPY",
+        ),
+        job("sum a.bin --type u8 --samples 3 --offset 3 --memory 4M -o out/a.bin", "raw"),
+        job("{a:abs,b:sum} a.csv --columns b,c --transpose", "CSV"),
+        job("{a:sum,b:max} a.h5 -o out/a.h5", "HDF5"),
+        job("abs a.tif --transpose -o out/a.tif", "TIFF"),
+        job("sum a.wav -o out/a.png", "WAV", "PNG"),
+        job("sum a.sigmf-meta --transpose -o -.npy", "SigMF"),
+    ],
+)
+def test_each_call_fails_in_turn(cli, arguments, mode):
+    faulty = cli.with_name("sweepmill_faulty")
+    if not faulty.exists():
+        pytest.skip("the build has no tests")
+    save_inputs()
+    Path("out").mkdir()
+
+    def run(setting):
+        environment = os.environ | {"FAIL_CALL": setting, "TMPDIR": "out"}
+        words = [faulty, "run", *arguments, "--device", "cpu", "--quiet"]
+        done = subprocess.run(words, capture_output=True, env=environment, timeout=60)
+        files = {}
+        for path in Path("out").iterdir():  # HDF5 holds the time of writing
+            files[path.name] = path.stat().st_size if path.suffix == ".h5" else path.read_bytes()
+            path.unlink()
+        return done, files
+
+    clean, expected = run("1000000")
+    assert clean.returncode == 0
+    for call in itertools.count(1):
+        done, files = run(f"{call}{mode}")
+        if done.returncode == 0:
+            assert (done.stdout, files) == (clean.stdout, expected), call
+        else:
+            assert done.returncode == 1, (call, done.stderr)
+            assert done.stderr.splitlines()[-1].startswith(b"sweepmill: "), (call, done.stderr)
+            assert files == {}, (call, done.stderr)
+        if b"injected" not in done.stderr:
+            break
+    assert call > 10
