@@ -10,10 +10,17 @@
 
 enum { DEFAULT_DEPTH = 16, MOST_BUFFERS = 65536, ALL_EVENTS = 2 * SWM_EVENT_STALLED - 1 };
 
+static swm_status check_stream(const swm_stream *stream, swm_error *error) {
+    SWM_REQUIRE(stream, error, "the stream is NULL");
+    SWM_REQUIRE(!swm_thread_is_lost(&stream->worker), error,
+                "a stream does not work in a forked child: open another there");
+    return SWM_OK;
+}
+
 /* Gives what `call` gives, made in the monitor of `stream`. */
 #define RETURN_IN_MONITOR(call)                                                                    \
     do {                                                                                           \
-        SWM_REQUIRE(stream, error, "the stream is NULL");                                          \
+        SWM_TRY(check_stream(stream, error));                                                      \
         swm_monitor_enter(&stream->monitor);                                                       \
         const swm_status status = (call);                                                          \
         swm_monitor_leave(&stream->monitor);                                                       \
@@ -184,8 +191,9 @@ swm_status swm_stream_borrow(swm_stream *stream, void **data, int64_t *bytes, do
 
 static swm_status gap(swm_stream *stream, int64_t records, swm_error *error) {
     SWM_TRY(check_unfinished(stream, error));
+    if (records == 0) return SWM_OK;
     const char *obstacle = swm_flow_gap_obstacle(stream->engine->program);
-    if (obstacle && records)
+    if (obstacle)
         return swm_fail(error, SWM_ERROR_PIPELINE,
                         "%s has no right answer across lost records: finish this stream and open "
                         "another",
@@ -215,7 +223,7 @@ swm_status swm_stream_finish(swm_stream *stream, swm_error *error) {
 
 swm_status swm_stream_read(swm_stream *stream, int output, swm_buffer *buffer, swm_batch *batch,
                            swm_error *error) {
-    SWM_REQUIRE(stream, error, "the stream is NULL");
+    SWM_TRY(check_stream(stream, error));
     SWM_TRY(swm_check_buffer(stream->engine, output, buffer, 0, error));
     swm_batch unwanted;
     return swm_stream_take_results(stream, output, buffer, batch ? batch : &unwanted, error);
@@ -274,7 +282,8 @@ swm_status swm_stream_reset(swm_stream *stream, int output, swm_error *error) {
 }
 
 void swm_stream_counters(swm_stream *stream, swm_counters *counters) {
-    if (!stream || !counters || counters->size < sizeof *counters) return;
+    if (check_stream(stream, NULL) != SWM_OK || !counters || counters->size < sizeof *counters)
+        return;
     const size_t size = counters->size;
     swm_monitor_enter(&stream->monitor);
     *counters = stream->counters;

@@ -10,6 +10,13 @@ if(CMOCKA_LIBRARY)
   endforeach()
 endif()
 
+add_executable(faults faults.c)
+target_link_libraries(faults PRIVATE sweepmill_static)
+target_link_options(faults PRIVATE
+  LINKER:--wrap=swm_allocate,--wrap=swm_allocate_block,--wrap=swm_reallocate,--wrap=swm_free)
+add_test(NAME api_faults COMMAND faults)
+set_tests_properties(api_faults PROPERTIES LABELS device)
+
 # It takes a minute and 2.2 GB, so it is run by hand: build/tests/api/huge
 add_executable(huge huge.c)
 target_link_libraries(huge PRIVATE sweepmill_static)

@@ -21,6 +21,11 @@ int test_device(void) {
 
 int place_count(void) { return test_device() == SWM_DEVICE_CPU ? 1 : 3; }
 
+int rounds(void) {
+    const char *asked = getenv("SWEEPMILL_TEST_ROUNDS");
+    return test_device() == SWM_DEVICE_CPU ? 12 : asked ? (int)strtol(asked, NULL, 10) : 1;
+}
+
 int64_t random_below(int64_t limit) {
     static uint64_t state = 1;
     state = state * 6364136223846793005U + 1442695040888963407U;
@@ -58,6 +63,7 @@ swm_options test_options(swm_place input) {
     swm_options options = SWM_OPTIONS_INIT;
     options.device = test_device();
     options.input = input;
+    options.memory = 2 << 20; /* the stand-in takes time over each byte that is allocated */
     return options;
 }
 

@@ -31,6 +31,10 @@ int test_device(void);
 /* The places that the device can use are the first so many of swm_place. */
 int place_count(void);
 
+/* How many variations of a case to try. The stand-in is slow, so a GPU gets SWEEPMILL_TEST_ROUNDS,
+ * or else 1. */
+int rounds(void);
+
 /* From 0 to limit - 1, in the same order in every run. */
 int64_t random_below(int64_t limit);
 /* To be freed. */

@@ -64,13 +64,14 @@ static void check_run(const swm_plan *plan, const char *data, int64_t bytes, int
 static void any_blocks_and_pushes_give_the_same_results(void **state) {
     (void)state;
     const swm_layout layout = framed(SWM_I16, RECORDS, 8, true);
-    const int64_t bytes = RECORDS * layout.record_stride, chunks[] = {0, 1, 5, 41};
+    const int64_t bytes = RECORDS * layout.record_stride, chunks[] = {1, 5, 41, 0};
     char *data = random_bytes(bytes);
     for (int p = 0; p < COUNT(pipelines); p++) {
         results expected = reference(pipelines[p], layout, data);
-        for (int c = 0; c < COUNT(chunks); c++) {
-            const swm_place place = (swm_place)((p + c) % place_count());
-            swm_plan *plan = plan_in_chunks(pipelines[p], layout, place, chunks[c]);
+        for (int turn = p; turn < p + rounds(); turn++) {
+            const swm_place place = (swm_place)(turn % place_count());
+            swm_plan *plan =
+                plan_in_chunks(pipelines[p], layout, place, chunks[turn % COUNT(chunks)]);
             check_run(plan, data, bytes, 0, place, &expected, pipelines[p]);
             check_stream(plan, data, bytes, place, &expected, pipelines[p]);
             swm_plan_destroy(plan);
@@ -97,7 +98,7 @@ static void the_minimum_budget_is_enough_and_less_fails(void **state) {
     const swm_layout layout = framed(SWM_I16, RECORDS, 8, true);
     const int64_t bytes = RECORDS * layout.record_stride;
     char *data = random_bytes(bytes);
-    for (int p = 0; p < COUNT(pipelines); p++) {
+    for (int p = 0; p < COUNT(pipelines) && p < 2 * rounds(); p++) {
         results expected = reference(pipelines[p], layout, data);
         swm_options options = test_options(SWM_HOST);
         options.memory = minimum_of(pipelines[p], layout);
@@ -192,9 +193,10 @@ static void an_array_may_have_any_strides(void **state) {
         layout.record_stride = by[0];
         layout.channel_stride = by[1];
         layout.sample_stride = by[2];
-        for (int place = 0; place < place_count(); place++) {
-            swm_plan *plan = plan_in_chunks(carried, layout, (swm_place)place, 13);
-            check_run(plan, data, bytes, start, (swm_place)place, &expected, carried);
+        for (int turn = i; turn < i + rounds(); turn++) {
+            const swm_place place = (swm_place)(turn % place_count());
+            swm_plan *plan = plan_in_chunks(carried, layout, place, 13);
+            check_run(plan, data, bytes, start, place, &expected, carried);
             swm_plan_destroy(plan);
         }
         free_results(&expected);

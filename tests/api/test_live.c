@@ -95,17 +95,18 @@ static void groups_stay_on_their_grid(void **state) {
                  {"accumulate(3) | accumulate(5) | accumulate(2)", 30, false, false, 1},
                  {"baseline(0, 2) | accumulate(6, mean)", 6, true, false, 0.5},
                  {"cast(i32)", 1, false, false, 1}};
-    for (int i = 0; i < 6 * COUNT(cases); i++) {
-        const int64_t period = cases[i / 6].period;
+    for (int i = 0; i < rounds() * COUNT(cases); i++) {
+        const int64_t period = cases[i / rounds()].period;
         const recording input = with_gaps();
-        swm_plan *plan = endless(cases[i / 6].text, i % 3 * 5);
+        swm_plan *plan = endless(cases[i / rounds()].text, i % 3 * 5);
         results got = play(plan, &input);
         int64_t at = 0;
-        for (int64_t g = 0; g * period + (cases[i / 6].keeps_tail ? 1 : period) <= RECORDS; g++) {
+        for (int64_t g = 0; g * period + (cases[i / rounds()].keeps_tail ? 1 : period) <= RECORDS;
+             g++) {
             const total expected = total_of(&input, g * period, (g + 1) * period, 1);
             if (expected.terms)
-                check_record(&got.of[0], at++, g, expected, cases[i / 6].is_mean,
-                             cases[i / 6].scale);
+                check_record(&got.of[0], at++, g, expected, cases[i / rounds()].is_mean,
+                             cases[i / rounds()].scale);
         }
         assert_int_equal(got.of[0].records, at);
         free_results(&got);
@@ -125,10 +126,10 @@ static void check_peaks(const result *table, const recording *input) {
 
 static void means_cycles_and_indices_hold_what_arrived(void **state) {
     (void)state;
-    for (int i = 0; i < 6; i++) {
+    for (int i = 0; i < rounds(); i++) {
         swm_plan *plan = endless("{ mean: mean(records), short: cycle(7), long: cycle(300), "
                                  "  greatest: argmax(records), events: peaks(500) }",
-                                 i % 3 * 9);
+                                 (i + 1) % 3 * 9);
         const recording input = with_gaps();
         results got = play(plan, &input);
         check_record(&got.of[0], 0, 0, total_of(&input, 0, RECORDS, 1), true, 1);

@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { SAMPLES = 1000, RECORD = 2 * SAMPLES, RECORDS = 400, DEPTH = 2 };
 
@@ -186,13 +188,31 @@ static void a_wrong_call_changes_nothing(void **state) {
     FAILS(swm_stream_wait(self.stream, 0, 0, &error), SWM_ERROR_ARGUMENT, "SWM_EVENT");
     FAILS(swm_stream_finish(NULL, &error), SWM_ERROR_ARGUMENT, "NULL");
 
-    OK(push(&self, 0, 2, 0));
+    OK(swm_stream_push(self.stream, self.data, 1, SWM_HOST, 0, &error));
+    OK(swm_stream_gap(self.stream, 0, &error));
+    OK(swm_stream_push(self.stream, self.data + 1, 2 * RECORD - 1, SWM_HOST, 0, &error));
     OK(swm_stream_finish(self.stream, &error));
     FAILS(push(&self, 2, 1, 0), SWM_ERROR_ARGUMENT, "finished");
     OK(swm_stream_wait(self.stream, SWM_EVENT_IDLE, 60, &error));
     swm_batch batch;
     OK(swm_stream_read(self.stream, 0, &buffer, &batch, &error));
     assert_true(buffer.records == 2 && batch.first == 0 && batch.ended);
+    close_fixture(&self);
+}
+
+static void a_forked_child_is_told_that_the_stream_is_not_its_own(void **state) {
+    (void)state;
+    fixture self;
+    open_fixture(&self, "max(samples)", 3, 0);
+    const pid_t child = fork();
+    if (child == 0) {
+        const bool is_told = push(&self, 0, 1, SWM_FOREVER) && strstr(error.message, "forked");
+        swm_stream_close(self.stream);
+        _exit(!is_told);
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
     close_fixture(&self);
 }
 
@@ -235,6 +255,7 @@ int main(void) {
         cmocka_unit_test(lent_buffers_hold_whole_records_and_come_back),
         cmocka_unit_test(a_tight_budget_lends_fewer_buffers),
         cmocka_unit_test(a_wrong_call_changes_nothing),
+        cmocka_unit_test(a_forked_child_is_told_that_the_stream_is_not_its_own),
         cmocka_unit_test(a_failure_keeps_earlier_results_and_releases_every_buffer),
         cmocka_unit_test(what_needs_the_count_of_records_fails_if_fewer_come),
     };

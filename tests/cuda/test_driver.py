@@ -55,6 +55,16 @@ def test_a_run_survives_any_driver_failure(standin, cli, tmp_path, rule):
         assert done.returncode == 0 or "CUDA" in done.stderr or "NVRTC" in done.stderr
 
 
+@pytest.mark.parametrize("rule", ["{}", "{}+"])
+def test_any_driver_call_of_a_run_or_stream_may_fail(standin, cli, rule):
+    def run(failing):
+        return standin(cli.parent / "tests/api/faults", "once", STANDIN_FAIL=failing)
+
+    assert run("").returncode == 0
+    for done in fail_each_call(run, rule):
+        assert done.returncode == 0 or "CUDA" in done.stderr or "NVRTC" in done.stderr
+
+
 def test_any_nvrtc_call_may_fail(probe, tmp_path):
     def run(failing):
         return probe(STANDIN_FAIL="nvrtc:" + failing, cache=tmp_path / failing)

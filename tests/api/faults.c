@@ -1,0 +1,141 @@
+/* Takes a plan, a run and a stream through their lives while things fail under them.
+ *
+ *   faults        fails the Nth allocation, for every N, once and from then on
+ *   faults once   one go, for the stand-in GPU to fail; status 1 is an error that was reported */
+#include <sweepmill.h>
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { RECORDS = 6, SAMPLES = 2, RECORD = 2 * SAMPLES, PAIRS = 0, TOTAL = 1 };
+
+static const int16_t input[RECORDS][SAMPLES] = {{1, 2}, {3, 4}, {5, 6}, {7, 8}, {9, 10}, {11, 12}};
+static const int32_t pairs_expected[RECORDS / 2][SAMPLES] = {{4, 6}, {12, 14}, {20, 22}};
+static const int64_t total_expected = 78;
+
+static swm_error error;
+static _Atomic long allocations, held, first_failing, last_failing, released;
+
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        if ((call) != SWM_OK) return false;                                                        \
+    } while (0)
+
+static void require(bool holds, const char *what) {
+    if (holds) return;
+    fprintf(stderr, "faults: %s, failing allocation %ld\n", what, first_failing);
+    exit(2);
+}
+
+static bool fails(bool is_new) {
+    const long n = ++allocations;
+    if (n >= first_failing && n <= last_failing) return true;
+    held += is_new;
+    return false;
+}
+
+/* The linker sends the library's allocations here. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+void *__real_swm_allocate(int64_t bytes);
+void *__real_swm_allocate_block(int64_t bytes);
+void *__real_swm_reallocate(void *memory, int64_t bytes);
+void __real_swm_free(void *memory);
+
+void *__wrap_swm_allocate(int64_t bytes) { return fails(true) ? NULL : __real_swm_allocate(bytes); }
+
+void *__wrap_swm_allocate_block(int64_t bytes) {
+    return fails(true) ? NULL : __real_swm_allocate_block(bytes);
+}
+
+void *__wrap_swm_reallocate(void *memory, int64_t bytes) {
+    return fails(!memory) ? NULL : __real_swm_reallocate(memory, bytes);
+}
+
+void __wrap_swm_free(void *memory) {
+    held -= memory != NULL;
+    __real_swm_free(memory);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+static bool run(const swm_plan *plan) {
+    int32_t pairs[RECORDS / 2][SAMPLES] = {{0}};
+    int64_t total = 0;
+    swm_buffer outputs[] = {{pairs, SWM_HOST, RECORDS / 2, 0}, {&total, SWM_HOST, 1, 0}};
+    TRY(swm_run(plan, input, outputs, NULL, &error));
+    require(!memcmp(pairs, pairs_expected, sizeof pairs) && total == total_expected, "a wrong run");
+    return true;
+}
+
+static bool use_stream(swm_stream *stream) {
+    int32_t pairs[RECORDS / 2][SAMPLES] = {{0}};
+    int64_t total = 0;
+    swm_buffer buffer = {pairs, SWM_HOST, RECORDS / 2, 0};
+    TRY(swm_stream_push(stream, input, RECORD + 1, SWM_HOST, SWM_FOREVER, &error));
+    TRY(swm_stream_push(stream, (const char *)input[1] + 1, sizeof input - RECORD - 1, SWM_HOST,
+                        SWM_FOREVER, &error));
+    TRY(swm_stream_snapshot(stream, TOTAL, &(swm_buffer){&total, SWM_HOST, 1, 0}, NULL, &error));
+    require(total == total_expected, "a wrong snapshot");
+    TRY(swm_stream_finish(stream, &error));
+    TRY(swm_stream_wait(stream, SWM_EVENT_IDLE, SWM_FOREVER, &error));
+    TRY(swm_stream_read(stream, PAIRS, &buffer, NULL, &error));
+    require(!memcmp(pairs, pairs_expected, sizeof pairs), "a wrong read");
+    return true;
+}
+
+static void count_release(void *user, const void *data) {
+    (void)user;
+    (void)data;
+    released++;
+}
+
+static bool stream(const swm_plan *plan) {
+    const swm_stream_options options = {sizeof options, 2, 1, NULL, count_release, NULL};
+    swm_stream *opened = NULL;
+    released = 0;
+    TRY(swm_stream_open(plan, &options, &opened, &error));
+    const bool has_worked = use_stream(opened);
+    swm_counters counters = SWM_COUNTERS_INIT;
+    swm_stream_counters(opened, &counters);
+    swm_stream_close(opened);
+    require(released == counters.buffers_pushed, "a buffer was never released");
+    return has_worked;
+}
+
+static bool live_once(void) {
+    const swm_layout layout = swm_layout_dense(SWM_I16, RECORDS, SAMPLES);
+    swm_options options = SWM_OPTIONS_INIT;
+    options.threads = 1;
+    options.chunk = 4;
+    const char *device = getenv("SWEEPMILL_TEST_DEVICE");
+    TRY(swm_device_parse(device ? device : "cpu", &options.device, &error));
+    swm_plan *plan = NULL;
+    TRY(swm_plan_create("accumulate(2) | { pairs: cast(i32), total: sum }", &layout, &options,
+                        &plan, &error));
+    const bool has_worked = run(plan) && stream(plan);
+    swm_plan_destroy(plan);
+    return has_worked;
+}
+
+int main(int argc, char **argv) {
+    (void)argv;
+    if (!live_once()) {
+        fprintf(stderr, "%s\n", error.message);
+        return 1;
+    }
+    if (argc > 1) return 0;
+    const long kept = held; /* for the life of the process */
+    allocations = 0;
+    require(live_once(), "a second go failed");
+    const long count = allocations;
+    for (long n = 0; n < 2 * count; n++) {
+        allocations = 0;
+        first_failing = n / 2 + 1;
+        last_failing = n % 2 ? count : first_failing;
+        require(!live_once() && error.status == SWM_ERROR_MEMORY, "no error");
+        require(held == kept, "a leak");
+    }
+    printf("%ld allocations failed cleanly\n", count);
+    return 0;
+}
