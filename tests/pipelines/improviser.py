@@ -230,7 +230,7 @@ class Improviser:
 
     def variety(self):
         need(self.has("records") and self.has("samples"))
-        most = min(63, int((EFFORT / self.flow.data.size) ** 0.5))
+        most = min(63, int((10 * EFFORT / self.flow.data.size) ** 0.25))
         size = pick(self.rng, (3, 3, 5, self.terms(most) | 1))
         count = pick(self.rng, ("all", "all", "others", "different"))
         shape, edge = (
