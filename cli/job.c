@@ -36,7 +36,7 @@ static swm_status plan_job(job *work, const arguments *call, swm_options options
     return swm_plan_create(work->pipeline, &work->input.layout, &options, &work->plan, error);
 }
 
-static int count_standard_inputs(const arguments *call) {
+int count_standard_inputs(const arguments *call) {
     int count = 0;
     for (int i = 1; i < call->operands.count; i++)
         count += is_standard_stream(call->operands.words[i]);

@@ -11,6 +11,8 @@ typedef struct job {
     swm_plan *plan;
 } job;
 
+int count_standard_inputs(const arguments *call);
+
 /* Close the job even if this fails. */
 swm_status open_job(job *work, const arguments *call, swm_error *error);
 void close_job(job *work);

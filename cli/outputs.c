@@ -111,7 +111,7 @@ static swm_status write_heading(const writer *out, int fd, bool is_first, swm_er
 }
 
 /* Outputs share an HDF5 file. On a stream, each follows the one before. */
-static swm_status open_file(outputs *all, int index, swm_error *error) {
+static swm_status open_file(outputs *all, int index, bool may_end_early, swm_error *error) {
     writer *out = &all->writers[index];
     destination *to = &all->files[index];
     const unsigned traits = out->format->traits;
@@ -125,8 +125,8 @@ static swm_status open_file(outputs *all, int index, swm_error *error) {
                         "%s=FILE, or write one .h5 file",
                         out->output->name);
     } else {
-        const bool seeks = traits & WRITES_BY_SEEKING ||
-                           (traits & COUNTS_FIRST && out->output->shape.records == SWM_UNKNOWN);
+        const bool uncounted = may_end_early || out->output->shape.records == SWM_UNKNOWN;
+        const bool seeks = traits & WRITES_BY_SEEKING || (traits & COUNTS_FIRST && uncounted);
         TRY(open_destination(to, seeks || first != index, error));
         if (shared && out->format == csv_format)
             TRY(write_heading(out, to->fd, first == index, error));
@@ -149,7 +149,7 @@ swm_status open_outputs(outputs *all, const job *work, const arguments *call, sw
     for (int i = 0; i < all->count; i++) {
         writer *out = &all->writers[i];
         out->name = all->files[i].name;
-        TRY(blame(out->name, open_file(all, i, error), error));
+        TRY(blame(out->name, open_file(all, i, work->input.live, error), error));
         TRY(writer_open(out, error));
     }
     return SWM_OK;

@@ -5,12 +5,14 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Once a push is taken, the one QUEUE_DEPTH before it is released, so its window is free. */
 enum { QUEUE_DEPTH = 3, WINDOWS = QUEUE_DEPTH + 1 };
 
 static const int64_t largest_window = 16 * MEBIBYTE;
 static const double patience = 0.1; /* seconds between looks at Ctrl-C and the progress bar */
+static const double grace = 0.5;    /* the most seconds of reading after Ctrl-C */
 
 typedef struct run {
     job work;
@@ -92,6 +94,19 @@ static swm_status push_next(run *self, swm_error *error) {
     return push(self, window->data, window->bytes, SWM_HOST, error);
 }
 
+/* After Ctrl-C, what has arrived may still wait in the pipe. */
+static swm_status push_input(run *self, swm_error *error) {
+    const series *input = &self->work.input;
+    while (!input->ended && !stop_requested()) TRY(push_next(self, error));
+    const double deadline = seconds_now() + grace;
+    for (int64_t before = -1;
+         !input->ended && input->position > before && seconds_now() < deadline;) {
+        before = input->position;
+        TRY(push_next(self, error));
+    }
+    return SWM_OK;
+}
+
 static void report_leftovers(const run *self, const swm_counters *counted) {
     const series *input = &self->work.input;
     const int64_t cut = counted->bytes_left_over + (input->ended ? input->cut_bytes : 0);
@@ -103,6 +118,10 @@ static void report_leftovers(const run *self, const swm_counters *counted) {
         say("warning: %s: the last record is cut short; its %" PRId64 " of %" PRId64
             " bytes are left out",
             input_name(last), cut, input->layout.record_stride);
+    for (reader **in = input->readers; in < input->readers + input->count; in++)
+        if (*in && (*in)->cut_line)
+            say("warning: %s: line %" PRId64 " is cut short, and is left out", (*in)->name,
+                (*in)->cut_line);
     if (counted->records_in == 0) say("the input holds no whole record");
     if (counted->records_left_over)
         say("%" PRId64 " record%s left over at the end, too few for a group or window",
@@ -127,12 +146,13 @@ static swm_status open_stream(run *self, int64_t budget, swm_error *error) {
 
 static swm_status run_job(run *self, const arguments *call, swm_error *error) {
     const series *input = &self->work.input;
+    catch_signals(count_standard_inputs(call) && !isatty(STDIN_FILENO)); /* opening reads, too */
     TRY(open_job(&self->work, call, error));
     catch_signals(input->live);
     TRY(open_outputs(&self->out, &self->work, call, error));
     TRY(open_stream(self, call->planning.memory, error));
     self->meter = start_progress(input->bytes, !call->quiet && !self->out.to_terminal);
-    while (!input->ended && !stop_requested()) TRY(push_next(self, error));
+    TRY(push_input(self, error));
     TRY(swm_stream_finish(self->stream, error));
     while (self->ended_count < self->out.count) TRY(write_results(self, SWM_EVENT_IDLE, error));
     TRY(publish_outputs(&self->out, error));

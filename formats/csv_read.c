@@ -57,14 +57,16 @@ static swm_status index_cells(table_reader *self, const row *found, swm_error *e
 }
 
 /* A row may lack its last cells, unless it is the stump of a row, or a remark. */
-static swm_status check_reach(const table_reader *self, const row *found, swm_error *error) {
+static swm_status check_reach(reader *in, const row *found, swm_error *error) {
+    const table_plan *plan = &((const table_reader *)in->state)->plan;
     int64_t missing = 0;
-    for (int64_t i = 0; i < self->plan.count; i++) missing += self->plan.columns[i] >= found->count;
+    for (int64_t i = 0; i < plan->count; i++) missing += plan->columns[i] >= found->count;
     double number;
-    if (missing == self->plan.count &&
-        convert_cell(&self->plan, found->cells, &number, error) != SWM_OK)
+    if (missing && found->unfinished && in->live) /* failing would lose the rows before it */
+        in->cut_line = found->line;
+    else if (missing == plan->count && convert_cell(plan, found->cells, &number, error) != SWM_OK)
         return blame_cell(found, 0, error);
-    if (missing && found->unfinished)
+    else if (missing && found->unfinished)
         return bad_file(error, "it is cut off within line %" PRId64, found->line);
     return SWM_OK;
 }
@@ -75,7 +77,8 @@ static swm_status take_row(void *user, const row *found, swm_error *error) {
     const table_plan *plan = &self->plan;
     if (found->line < plan->first_line) return SWM_OK;
     TRY(index_cells(self, found, error));
-    TRY(check_reach(self, found, error));
+    TRY(check_reach(in, found, error));
+    if (in->cut_line) return SWM_OK;
     const int64_t before = in->slab.filled;
     TRY(size_slab(in, before + in->layout.record_stride, error));
     double *numbers = (void *)(in->slab.data + before);

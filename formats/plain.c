@@ -2,13 +2,16 @@
 #include "reader.h"
 
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { PATIENCE_MS = 100, PIECE_BYTES = 1 << 18 };
+enum { PIECE_BYTES = 1 << 18 };
+
+static const double patience = 0.1; /* seconds */
 
 swm_status read_fully(int fd, void *to, int64_t bytes, int64_t *got, swm_error *error) {
     for (*got = 0; *got < bytes;) {
@@ -24,12 +27,11 @@ swm_status read_available(const reader *in, char *to, int64_t bytes, int64_t *go
                           swm_error *error) {
     *got = 0;
     struct pollfd waiting = {.fd = in->fd, .events = POLLIN};
-    /* A slow pipe gives up after a few waits, so that its results do not lag behind. */
-    for (int waits = 0; *got < bytes && !*ended;) {
-        if (in->file_bytes == SWM_UNKNOWN && poll(&waiting, 1, 0) <= 0) {
-            if (poll(&waiting, 1, PATIENCE_MS / 10) <= 0 && ++waits == 10) break;
-            continue;
-        }
+    /* A slow pipe is not waited for long, so that results and Ctrl-C do not lag behind. */
+    const double deadline = seconds_now() + patience;
+    while (*got < bytes && !*ended) {
+        const int left_ms = (int)fmax(1000 * (deadline - seconds_now()), 0);
+        if (in->file_bytes == SWM_UNKNOWN && poll(&waiting, 1, left_ms) <= 0) break;
         const ssize_t count = read(in->fd, to + *got, (size_t)(bytes - *got));
         if (count < 0 && errno != EINTR && errno != EAGAIN) return system_failure(error);
         *ended = count == 0;

@@ -51,6 +51,7 @@ struct reader {
     bool live; /* a pipe or standard input, which cannot be read again */
     bool ended;
     int64_t position; /* the bytes given so far */
+    int64_t cut_line; /* the unfinished last line of a live CSV, which was left out; else 0 */
 
     /* The rest is for the formats. */
     int fd;

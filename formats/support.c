@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 void set_error(swm_error *error, swm_status status, const char *format, ...) {
@@ -96,6 +97,12 @@ void describe_shape(const swm_shape *shape, char *text, size_t capacity) {
                         plural(lengths[axis]));
         separator = " x ";
     }
+}
+
+double seconds_now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
 swm_status write_all(int fd, const void *data, int64_t bytes, swm_error *error) {

@@ -58,6 +58,8 @@ int shape_lengths(const swm_shape *shape, int64_t lengths[3]);
 /* Such as "i16, 200 records x 45000 samples". */
 void describe_shape(const swm_shape *shape, char *text, size_t capacity);
 
+double seconds_now(void);
+
 swm_status write_all(int fd, const void *data, int64_t bytes, swm_error *error);
 /* Makes an empty file in the folder for temporary files. `path` is the caller's to free. */
 swm_status create_scratch_file(char **path, int *fd, swm_error *error);

@@ -66,6 +66,10 @@ def test_doubtful_readings_get_a_warning(reads_as):
     assert "not thousands" in reads_as([[1.234, 567]], save("1.234;567\n"))
 
 
+def test_a_pipe_that_stops_within_a_line_keeps_the_rest(reads_as):
+    assert "line 4 is cut short" in reads_as(TABLE, "-.csv", input=CLEAN + "1.")
+
+
 def test_rising_columns_stay_if_no_other_remains(reads_as):
     reads_as(TIME[:, None], save("".join(f"{t}\n" for t in TIME)))
 

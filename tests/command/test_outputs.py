@@ -195,12 +195,15 @@ def test_ctrl_c_on_standard_input_keeps_what_arrived(start, number):
     )
     process.stdin.write(bytes(range(10)))
     assert [process.stdout.readline() for _ in range(2)] == [b"3\n", b"7\n"]
+    process.send_signal(signal.SIGSTOP)
+    process.stdin.write(bytes(4))  # this still waits in the pipe when the signal is handled
     process.send_signal(number)
+    process.send_signal(signal.SIGCONT)
     assert process.wait(60) == 0
     said = process.stderr.read()
-    assert b"interrupted; the outputs hold the 2 records" in said
+    assert b"interrupted; the outputs hold the 3 records" in said
     assert b"2 of 4 bytes" in said
-    assert np.load("b.npy").tolist() == [4, 6, 8, 10]
+    assert np.load("b.npy").tolist() == [12, 15, 8, 10]
 
 
 def test_a_terminal_gets_a_progress_bar(start):
