@@ -32,7 +32,8 @@ static preferences preferences_for(const swm_backend *backend, int64_t input_byt
     if (backend->device != SWM_DEVICE_CPU)
         return (preferences){swm_clamp(input_bytes / 8, 2 * MIB, 32 * MIB), 256 * MIB, 32 * MIB,
                              MIB * MIB, 2048 * MIB};
-    const int64_t cached = backend->threads * MIB / 2, moved = swm_max(cached, 4 * MIB);
+    const int64_t cached = swm_min(backend->threads * (2 * MIB), 64 * MIB);
+    const int64_t moved = swm_clamp(backend->threads * MIB, 4 * MIB, 32 * MIB);
     return (preferences){moved, cached, moved, backend->threads * 256 * MIB, 512 * MIB};
 }
 
