@@ -13,8 +13,8 @@ PyObject *make_parts(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!read_request(arguments, &request)) return NULL;
     parts_object *self = (parts_object *)PyType_GenericAlloc(parts_class, 0);
     swm_error error;
-    if (self && swm_program_create(request.text, &request.layout, &request.options, &self->program,
-                                   &error) != SWM_OK) {
+    if (self && swm_part_program(request.text, &request.layout, &request.options, &self->program,
+                                 &error) != SWM_OK) {
         Py_CLEAR(self);
         raise_error(&error);
     }

@@ -1,6 +1,5 @@
 """A call's text and options, as the key to a cached plan and as the library takes them."""
 
-import operator
 import re
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -38,7 +37,7 @@ def _vector(name: str, array: Array) -> tuple[int, bytes]:
 
 def _bytes_of(memory: int | str | None) -> int:
     if not isinstance(memory, str):
-        return operator.index(memory or 0)
+        return int(memory or 0)
     size = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMGT])i?)?B?", memory, re.IGNORECASE)
     if not size:
         raise ValueError(f"memory={memory!r} is not a size such as '256M' or '2G'")

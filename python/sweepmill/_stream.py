@@ -87,6 +87,16 @@ class Counters(NamedTuple):
     """Seconds from a push to its release."""
 
 
+class _Keeper:
+    """Keeps the pushed buffers alive for just as long as the library's stream."""
+
+    def __init__(self, held: deque[tuple[Array, _core.View]]) -> None:
+        self.held = held
+
+    def __del__(self) -> None:
+        self.held.clear()
+
+
 class Stream:
     """Runs a pipeline on buffers as they arrive, in the background and in fixed memory.
 
@@ -168,10 +178,13 @@ class Stream:
         self._process = os.getpid()
         self._readers: set[int] = set()
         self._held: deque[tuple[Array, _core.View]] = deque()
+        self._pushing = threading.Lock()
         self._reports_release = released is not None
         on_release = released and partial(_release_oldest, self._held, released)
+        keeper = _Keeper(self._held)
+        self._keeper = weakref.ref(keeper)
         self._stream: _core.Stream | None = plan.open(
-            queue_depth or 0, lent_buffers, self._cuda_stream, self._held, on_release
+            queue_depth or 0, lent_buffers, self._cuda_stream, keeper, on_release
         )
         _open_streams.add(self)
 
@@ -199,19 +212,18 @@ class Stream:
             TimeoutError: The queue had no room within `timeout` seconds. Nothing was taken.
         """
         view = self._view_to_push(buffer)
-        if not self._reports_release:
-            pushed, released = self._open().counters()[:2]
-            while len(self._held) > pushed - released:
-                self._held.popleft()
         self._follow_producer(buffer, view)
-        self._held.append((buffer, view))
-        pushed = self._open().counters()[0]
-        try:
-            self._block(lambda seconds: self._open().push(view, seconds), timeout, "no room came")
-        except BaseException:
-            if self.counters.buffers_pushed == pushed:
-                self._held.pop()
-            raise
+        with self._pushing:  # `_held` must keep the order of the library's queue
+            pushed, released = self._open().counters()[:2]
+            while not self._reports_release and len(self._held) > pushed - released:
+                self._held.popleft()
+            self._held.append((buffer, view))
+            try:
+                self._block(lambda left: self._open().push(view, left), timeout, "no room came")
+            except BaseException:
+                if self._stream and self.counters.buffers_pushed == pushed:
+                    self._held.pop()
+                raise
 
     def borrow(self, timeout: float | None = None) -> NDArray[np.uint8]:
         """Lends bytes for whole records, pinned on a GPU. A push of any part gives them back.
@@ -313,7 +325,10 @@ class Stream:
                     self._open().wait(FREE | RESULTS, SLICE_SECONDS)
         self._last_counters = self.counters
         self._stream = None
-        self._held = deque()
+        # A call on another thread keeps it alive too, until its slice of waiting ends.
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self._keeper() and not self._lends and time.monotonic() < deadline:
+            time.sleep(0.001)
 
     def __enter__(self) -> Self:
         return self

@@ -1,12 +1,22 @@
 #include "api/part.h"
 
+#include "api/api.h"
 #include "base/error.h"
 #include "base/sizes.h"
 #include "cpu/cpu.h"
-#include "cuda/cuda.h"
 #include "stream/job.h"
 
 #include <string.h>
+
+swm_status swm_part_program(const char *pipeline, const swm_layout *input,
+                            const swm_options *options, swm_program **program, swm_error *error) {
+    swm_layout layout;
+    SWM_TRY(swm_read_layout(input, &layout, error));
+    SWM_REQUIRE(options->threads >= 0, error, "the number of threads is negative");
+    return swm_program_create(pipeline, &layout, options, program, error);
+}
+
+/* ---- Running a part ---- */
 
 /* The memory of one sink on the device: the caller's, or else a stand-in to be copied back. */
 typedef struct landing {
@@ -81,7 +91,9 @@ static swm_status prepare_landing(part_run *run, int s) {
 
 static swm_status prepare(part_run *run) {
     const swm_pass *pass = &run->narrow.pass;
-    const swm_geometry geometry = swm_geometry_of(&run->call->layout);
+    swm_layout layout;
+    SWM_TRY(swm_read_layout(&run->call->layout, &layout, run->error));
+    const swm_geometry geometry = swm_geometry_of(&layout);
     const int64_t rows = run->narrow.goes_row_by_row ? 1 : swm_range_length(run->rows);
     SWM_TRY(swm_runner_prepare(&run->runner, &run->backend, pass, &geometry, rows, run->error));
     SWM_TRY(borrow(run, swm_job_scratch_bytes(&run->backend, pass, rows), &run->scratch));
@@ -196,12 +208,9 @@ static swm_status work(part_run *run) {
 }
 
 swm_status swm_part_run(swm_part_call *call, swm_error *error) {
-    part_run run = {.call = call,
-                    .error = error,
-                    .backend = swm_cpu_backend(call->threads),
-                    .rows = call->part.along[SWM_PART_ROWS]};
-    if (call->device >= 0)
-        SWM_TRY(swm_cuda_backend(call->device, call->threads, &run.backend, error));
+    part_run run = {.call = call, .error = error, .rows = call->part.along[SWM_PART_ROWS]};
+    const int device = call->device == SWM_DEVICE_AUTO ? SWM_DEVICE_CPU : call->device;
+    SWM_TRY(swm_open_backend(device, call->threads, &run.backend, error));
     swm_part_narrow(call->pass, &call->part, &run.narrow);
     const swm_status status = work(&run);
     const swm_transport *transport = run.backend.transport;
@@ -211,6 +220,8 @@ swm_status swm_part_run(swm_part_call *call, swm_error *error) {
     swm_runner_release(&run.runner);
     return status;
 }
+
+/* ---- Cells ---- */
 
 void swm_part_merge(const swm_sink *sink, const swm_cells *into, const swm_cells *from) {
     const swm_fold fold = swm_part_fold(sink);

@@ -6,6 +6,10 @@
 #include "plan/part.h"
 #include "plan/program.h"
 
+/* As swm_plan_create, but for no device: a part takes one when it runs. */
+swm_status swm_part_program(const char *pipeline, const swm_layout *input,
+                            const swm_options *options, swm_program **program, swm_error *error);
+
 /* What a part gives for one sink. */
 typedef struct swm_part_output {
     /* Room for its results, where the source lies, or for its slots of cells, on the host. */

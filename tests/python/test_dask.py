@@ -153,6 +153,8 @@ def test_wrong_calls_fail_before_any_work(records):
         sweepmill.run("acumulate(2)", x)
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         sweepmill.run("sum", x[x[:, 0] > 0])
+    with pytest.raises(ValueError, match="channels"):
+        sweepmill.run("sum", da.zeros((2, 2000, 2)))
     with pytest.raises(TypeError, match="out="):
         sweepmill.run("sum", x, out=np.zeros((), "i8"))
     assert "passes" in sweepmill.explain("sum", x)

@@ -1,9 +1,9 @@
 """Stream."""
 
-import gc
 import threading
 import weakref
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
@@ -79,11 +79,9 @@ def test_lent_buffers(records, device):
             buffer[:100] = record.view("u1")
             stream.push(buffer[:100])
         assert_array_equal(stream.snapshot().values, records.sum(0))
-        held = [stream.borrow(), stream.borrow()]
+        stream.borrow(), stream.borrow()
         with pytest.raises(TimeoutError):
             stream.borrow(timeout=0)
-    held[0][:] = 1  # a lent buffer outlives the stream
-    assert held[0].all()
 
 
 def test_a_buffer_is_kept_until_it_is_released_and_no_longer(records):
@@ -110,14 +108,16 @@ def test_a_released_buffer_may_be_overwritten(records, device):
     assert released == list(map(id, buffers))
 
 
-def test_a_callback_may_close_its_stream(records):
+def test_a_callback_may_close_its_stream(records, monkeypatch):
+    monkeypatch.setattr(sweepmill._stream, "PATIENCE_SECONDS", 0.1)
     closed = threading.Event()
     stream = Stream(
         "sum", dtype="i16", samples=50, released=lambda _: (stream.close(), closed.set())
     )
     stream.push(records)
     assert closed.wait(30)
-    gc.collect()
+    with pytest.raises(ValueError, match="closed"):
+        stream.push(records)
 
 
 def test_gaps(records):
@@ -172,12 +172,25 @@ def test_a_push_that_would_wait_for_ever_says_why(monkeypatch):
         stream.push(bytes(4096))
 
 
-def test_closing_ends_another_threads_wait():
-    stream = stalled(lent_buffers=1)
-    threading.Timer(0.1, stream.close).start()
-    with pytest.raises(ValueError, match="closed"):
-        while stream.wait("lending", timeout=30):
-            stream.borrow()
+def test_closing_frees_every_buffer_though_one_is_on_loan():
+    released = []
+    stream = stalled(lent_buffers=1, released=released.append)
+    loan = stream.borrow()
+    stream.close()
+    assert len(released) == 1
+    loan[:] = 1
+    assert loan.all()
+
+
+def test_closing_frees_every_buffer_though_another_thread_waits():
+    released = []
+    stream = stalled(released=released.append)
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(stream.wait, "free", timeout=30)
+        assert not stream.wait("free", timeout=0.02)
+        stream.close()
+        assert len(released) == 1
+        assert "closed" in str(waiting.exception())
 
 
 def test_one_thread_pushes_while_another_reads(rng):
