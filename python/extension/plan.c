@@ -175,29 +175,34 @@ static bool was_interrupted(void *user) {
     return interrupted;
 }
 
-/* Takes a CUDA stream, whether to count, the input's view and a view for each output. Gives the
- * records left over, the values outside histograms, and each output's records; for a peak table
+static const view_object *as_view(PyObject *object) {
+    if (object && Py_IS_TYPE(object, view_class)) return (const view_object *)object;
+    PyErr_SetString(PyExc_TypeError, "expected a view of the input and of each output");
+    return NULL;
+}
+
+/* Takes a CUDA stream, whether to count, the input's view and a list of the outputs' views. Gives
+ * the records left over, the values outside histograms, and each output's records; for a peak table
  * that did not fit, those that it needs. */
 static PyObject *run(plan_object *self, PyObject *const *arguments, Py_ssize_t count) {
-    const int outputs = swm_plan_output_count(self->plan);
-    bool are_views = count == 3 + outputs;
-    for (int i = 2; i < count; i++) are_views &= Py_IS_TYPE(arguments[i], view_class);
-    if (!are_views) return PyErr_Format(PyExc_TypeError, "expected %d views", 1 + outputs);
-
     swm_run_options options = SWM_RUN_OPTIONS_INIT;
     swm_counters counters = SWM_COUNTERS_INIT;
-    if (!as_pointer(arguments[0], &options.cuda_stream)) return NULL;
+    const view_object *input = as_view(count == 4 ? arguments[2] : NULL);
+    if (!input || !as_pointer(arguments[0], &options.cuda_stream)) return NULL;
     if (arguments[1] == Py_True) options.counters = &counters;
-    const view_object *const *views = (const view_object *const *)arguments + 2;
+    const int outputs = swm_plan_output_count(self->plan);
     swm_buffer buffers[MOST_OUTPUTS];
-    for (int i = 0; i < outputs; i++)
-        buffers[i] = view_as_buffer(views[1 + i], swm_plan_output(self->plan, i));
+    for (int i = 0; i < outputs; i++) {
+        const view_object *view = as_view(PyList_GetItem(arguments[3], i));
+        if (!view) return NULL;
+        buffers[i] = view_as_buffer(view, swm_plan_output(self->plan, i));
+    }
 
     swm_error error;
     signal_watch watch = {PyEval_SaveThread(), 0};
     options.cancelled = was_interrupted;
     options.user = &watch;
-    const swm_status status = swm_run(self->plan, views[0]->data, buffers, &options, &error);
+    const swm_status status = swm_run(self->plan, input->data, buffers, &options, &error);
     PyEval_RestoreThread(watch.thread);
     if (PyErr_Occurred()) return NULL;
     if (status != SWM_OK && status != SWM_FULL) return raise_error(&error);

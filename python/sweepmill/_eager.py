@@ -25,7 +25,7 @@ class Job:
         self.plan = _core.plan(*plan_arguments(request, layout, where))
         self.outputs = read_outputs(self.plan.output)
         self.tables = [index for index, output in enumerate(self.outputs) if output.columns]
-        self.is_one_array = not (self.outputs[0].name or self.tables)
+        self.names = [output.name for output in self.outputs]
         # A table's shape is a guess, which grows to what the last call needed.
         self.rooms = [
             (output.shape_with(FIRST_TABLE_ROWS) if output.columns else output.shape, output.type)
@@ -49,21 +49,25 @@ def run(request: Request, library: Library, x: Array, out: Any, stream: Any) -> 
     queue = None if stream is None else stream_handle(stream)
     source = library.view(x, queue or 0)
     job = job_for(request, source.layout, source.where)
-    if job.is_one_array and library.is_ordered and not isinstance(out, dict):
-        if out is None:
-            out = library.empty(x, source.where, *job.rooms[0])
-            view: _core.View | None = library.view(out)
-        else:
-            view = _direct_view(out, job.outputs[0], library, [source], queue)
+    is_plain = library.is_ordered and not job.tables
+    if is_plain and out is None:
+        results, views = {}, []
+        for name, (shape, element) in zip(job.names, job.rooms):  # noqa: B905 (strict is slow)
+            result = results[name] = library.empty(x, source.where, shape, element)
+            views.append(library.view(result))
+        _launch(job, library, queue, source, views)
+        return results if name else result
+    if is_plain and not job.names[0] and not isinstance(out, dict):
+        view = _direct_view(out, job.outputs[0], library, [source], queue)
         if view:
-            _launch(job, library, queue, source, view)
+            _launch(job, library, queue, source, [view])
             return out
     targets = _outs_in_order(job.outputs, out)
     return by_name(job.outputs, _run_in_general(job, library, queue, x, source, targets))
 
 
 def _launch(
-    job: Job, library: Library, queue: int | None, source: _core.View, *views: _core.View
+    job: Job, library: Library, queue: int | None, source: _core.View, views: list[_core.View]
 ) -> tuple[int, ...]:
     """Runs in the order of the library's current stream, and gives each output's records."""
     gpu = source.where
@@ -75,7 +79,7 @@ def _launch(
     if is_detour:
         _core.order(gpu, current, queue)
     try:
-        counts = job.plan.run(queue, job.counts, source, *views)
+        counts = job.plan.run(queue, job.counts, source, views)
     finally:
         if is_detour:
             _core.order(gpu, queue, current)
@@ -118,7 +122,7 @@ def _run_in_general(
             view = LIBRARIES[type(result)].view(result)
         views.append(view)
 
-    records = _launch(job, library, queue, *views)
+    records = _launch(job, library, queue, source, views[1:])
     for index in job.tables:
         needed, room = records[index], rooms[index][0][0]
         if needed > room:

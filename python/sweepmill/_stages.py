@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._pipeline import is_labelled, run
+from ._pipeline import run
 from ._types import RECORDS, SAMPLES, Array, axes_of, type_name
 
 Axis: TypeAlias = int | str
@@ -32,7 +32,7 @@ class Options(TypedDict, total=False):
 
 
 def _axis_name(x: Array, axis: Axis) -> str:
-    if is_labelled(x) and axis in x.dims:
+    if axis in getattr(x, "dims", ()):  # of xarray
         axis = x.dims.index(axis)
     if isinstance(axis, str):
         return axis
@@ -45,6 +45,8 @@ def _axis_name(x: Array, axis: Axis) -> str:
 
 
 def _text_of(name: str, value: Any) -> str:
+    if type(value) in (int, float):
+        return repr(value)
     if isinstance(value, str):
         if not value.isidentifier():
             raise ValueError(f"{name} takes one word, not {value!r}")
@@ -65,7 +67,8 @@ def _stage(
     if given.get("axis") is not None:
         given["axis"] = _axis_name(x, given["axis"])
     words = [f"{key}={_text_of(key, value)}" for key, value in given.items() if value is not None]
-    words += [f"{key}=@{key}" for key in vectors or ()]
+    if vectors:
+        words += [f"{key}=@{key}" for key in vectors]
     return run(f"{stage}({', '.join(words)})", x, arrays=vectors, **options)
 
 

@@ -268,7 +268,7 @@ class Stream:
         index, output = self._output(name)
         self._readers.add(threading.get_ident())
         record_bytes = math.prod(output.lengths[1:]) * output.dtype.itemsize
-        room = max(1, BATCH_BYTES // record_bytes)
+        room = max(1, BATCH_BYTES // max(record_bytes, 1))
         values = np.empty(output.shape_with(room), output.dtype) if out is None else out
         with self._writing(values, output) as view:
             records, first, terms, has_ended = self._open().read(index, view)

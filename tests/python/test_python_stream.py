@@ -193,6 +193,11 @@ def test_closing_frees_every_buffer_though_another_thread_waits():
         assert "closed" in str(waiting.exception())
 
 
+def test_records_of_no_samples():
+    with Stream("abs", dtype="i16", samples=0) as stream:
+        assert through(stream, []) == {}
+
+
 def test_one_thread_pushes_while_another_reads(rng):
     x = rng.integers(0, 255, (2000, 512), "u1")
     with Stream("cast(i32)", dtype="u8", samples=512, chunk=8) as stream:
