@@ -243,8 +243,9 @@ static swm_status finish_slots(const swm_runner *runner, const swm_cells *cells,
     const int64_t record_bytes = swm_record_bytes(&runner->pass->sinks[0].result);
     for (int64_t slot = 0; slot < cells->slots; slot++) {
         char *result = results + slot * record_bytes;
-        const swm_target target = {result, cells->data + slot * cells->slot_bytes, false,
-                                   cells->terms[slot]};
+        const swm_target target = {.result = result,
+                                   .state = cells->data + slot * cells->slot_bytes,
+                                   .rows = cells->terms[slot]};
         SWM_TRY(target.rows
                     ? runner->backend->compute->finish(runner->kernel, 0, &target, 1, NULL, error)
                     : swm_runner_write_nothing(runner, 0, result, 1, NULL, error));

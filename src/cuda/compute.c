@@ -78,6 +78,7 @@ static swm_status fix_arguments(swm_kernel *kernel, swm_error *error) {
     for (int i = 0; i < pass->sink_count; i++) {
         note_chain(&found, &pass->sinks[i].chain, pass->row_samples, arguments);
         arguments->sinks[i].bins = pass->sinks[i].bins;
+        arguments->sinks[i].release = pass->sinks[i].peaks.release;
     }
     return upload(kernel, &found, error);
 }
@@ -166,6 +167,8 @@ static void release(swm_kernel *kernel) {
     }
     if (kernel->constants)
         kernel->backend.transport->free(&kernel->backend, SWM_DEVICE, kernel->constants);
+    if (kernel->tables)
+        kernel->backend.transport->free(&kernel->backend, SWM_DEVICE, kernel->tables);
     pthread_mutex_destroy(&kernel->lock);
     swm_free(kernel);
 }
@@ -178,7 +181,8 @@ static swm_status make_ready(swm_kernel *kernel, const swm_job *usual, swm_error
     kernel->usual_rows = swm_max(1, usual->count);
     kernel->most_strips = swm_most_strips(kernel->backend.gpu, kernel->pass);
     SWM_TRY(fix_arguments(kernel, error));
-    return create_variant(kernel, &access, &kernel->variants, error);
+    SWM_TRY(create_variant(kernel, &access, &kernel->variants, error));
+    return swm_keeps_tables(kernel->pass) ? swm_cuda_make_tables(kernel, error) : SWM_OK;
 }
 
 static swm_status prepare(const swm_backend *backend, const swm_pass *pass, const swm_job *usual,

@@ -24,6 +24,19 @@ typedef struct swm_pool_properties {
     void *zeros[9];
 } swm_pool_properties;
 
+struct CUlaunchConfig_st;
+typedef struct swm_launch_attribute {
+    unsigned id;
+    _Alignas(8) int value[16];
+} swm_launch_attribute;
+
+typedef struct swm_launch_config {
+    unsigned grid[3], block[3], shared_bytes;
+    CUstream stream;
+    swm_launch_attribute *attributes;
+    unsigned attribute_count;
+} swm_launch_config;
+
 #define SWM_CUDA_CONSTANTS(X)                                                                      \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                 \
     X(CUDA_ERROR_NOT_INITIALIZED, 3)                                                               \
@@ -37,6 +50,7 @@ typedef struct swm_pool_properties {
     X(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115)                                             \
     X(CU_EVENT_DISABLE_TIMING, 2)                                                                  \
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                          \
+    X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                    \
     X(CU_MEM_ALLOCATION_TYPE_PINNED, 1)                                                            \
     X(CU_MEM_LOCATION_TYPE_DEVICE, 1)                                                              \
     X(CU_MEMHOSTALLOC_PORTABLE, 1)                                                                 \
@@ -66,8 +80,7 @@ enum { SWM_CUDA_CONSTANTS(SWM_CUDA_CONSTANT) };
     X(cuModuleGetFunction, CUfunction *, CUmodule, const char *)                                   \
     X(cuFuncSetAttribute, CUfunction, unsigned, int)                                               \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int *, CUfunction, int, size_t)                 \
-    X(cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,      \
-      unsigned, CUstream, void **, void **)                                                        \
+    X(cuLaunchKernelEx, const struct CUlaunchConfig_st *, CUfunction, void **, void **)            \
     X(cuMemGetInfo_v2, size_t *, size_t *)                                                         \
     X(cuMemAlloc_v2, CUdeviceptr *, size_t)                                                        \
     X(cuMemFree_v2, CUdeviceptr)                                                                   \

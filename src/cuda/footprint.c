@@ -31,6 +31,9 @@ static int exchange_bytes(const swm_pass *pass, const swm_tiling *t) {
     if (t->storing == SWM_STORE_STAGED)
         bytes = swm_max(bytes, (int64_t)swm_widest_sink(pass, SWM_INTO_STORE) * t->tile_rows *
                                    t->store_pitch);
+    if (t->loading == SWM_LOAD_COLUMNS)
+        bytes = swm_max(bytes, values_in_thread(t) * swm_type_bytes(pass->encoding) *
+                                   (SWM_THREADS / t->across) * (t->across | 1));
     if (t->across > SWM_WARP)
         bytes =
             swm_max(bytes, (int64_t)swm_widest_sink(pass, SWM_INTO_ROW_CELLS) * t->rows * WARPS);
@@ -81,6 +84,12 @@ static int resident_blocks(const swm_pass *pass, const swm_tiling *t) {
         if (sink->fold.reduction == SWM_STD) return 2;
     }
     if (swm_slide_that(pass, SWM_WALK_LONG_WINDOW) || cell_bytes > 128) return 2;
+    if (pass->sink_count > 1 && values_in_thread(t) >= 64) return 2;
+    /* Staged loads take no registers, and only other blocks can hide their wait. */
+    if (t->loading == SWM_LOAD_STAGED && !pass->along_records.kind && pass->sink_count == 1 &&
+        cell_bytes > 0 && cell_bytes <= 16 && !pass->along_samples.kind &&
+        pass->sinks[0].kind == SWM_SINK_SAMPLES)
+        return 6;
     const bool is_plain =
         pass->along_records.kind <= SWM_SLIDE_GROUP && !pass->variety.size && cell_bytes <= 32;
     return is_plain ? 4 : 3;
@@ -94,12 +103,14 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, swm_til
                          ? (int)pass->along_samples.terms - 1
                          : 0;
     t->column_advance = (t->tile_columns - t->column_halo) / t->width * t->width;
+    if (t->loading == SWM_LOAD_STAGED && !pass->along_samples.kind)
+        t->full_groups = (int)(pass->samples / t->across);
     t->rows_adjoin = down > SWM_WALK_GROUP || pass->variety.size || t->loading == SWM_LOAD_COLUMNS;
     t->storing = stores_runs(pass, access, t) ? SWM_STORE_RUNS : SWM_STORE_STAGED;
     t->store_pitch = t->across * t->width * (t->across < SWM_WARP ? t->groups | 1 : t->groups);
 
-    const bool keeps_columns =
-        down == SWM_WALK_WINDOW || swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS);
+    const bool keeps_columns = down == SWM_WALK_WINDOW || swm_open_rows(pass) ||
+                               swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS);
     const bool keeps_all =
         swm_widest_sink(pass, SWM_INTO_ONE_CELL) || swm_widest_sink(pass, SWM_INTO_BINS);
     t->steps_down = keeps_columns || keeps_all;

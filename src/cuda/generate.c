@@ -4,6 +4,7 @@
 
 typedef struct writer {
     swm_text *text;
+    int lanes;   /* that share the terms of a result */
     int next_op; /* ops are numbered through the chains, in the order of the pass */
 } writer;
 
@@ -68,6 +69,9 @@ static void add_tiling(writer *w, const swm_tiling *tiling) {
     add_int(w, "WIDTH", tiling->width);
     add_int(w, "LANES", tiling->lanes);
     add_int(w, "TERMS_IN_FLIGHT", tiling->terms_in_flight);
+    add_int(w, "TERM_RUN", tiling->term_run);
+
+    add_int(w, "FULL_GROUPS", tiling->full_groups);
     add_int(w, "COLUMN_HALO", tiling->column_halo);
     add_int(w, "COLUMN_ADVANCE", tiling->column_advance);
     add_int(w, "STORE_PITCH", tiling->store_pitch);
@@ -122,7 +126,8 @@ static swm_type add_slide(writer *w, const char *name, const swm_slide *slide, s
     add_enum(w, "swm_reduction", "REDUCTION", slide->reduction);
     add_int(w, "TERMS", swm_compiled_terms(slide));
     add_bool(w, "IS_WEIGHTED", swm_is_weighted(slide));
-    add_bool(w, "HAS_MANY_TERMS", swm_gathers(slide) && swm_most_terms(slide) > SWM_FEW_TERMS);
+    add_bool(w, "HAS_MANY_TERMS",
+             swm_gathers(slide) && swm_most_terms(slide) / w->lanes > SWM_FEW_TERMS);
     add_type(w, "Input", input);
     add_type(w, "Work", slide->kind ? slide->work : input);
     add_type(w, "Output", output);
@@ -151,6 +156,7 @@ static void add_stages(writer *w, const swm_pass *pass) {
     add_chain(w, "head", &pass->head, type);
     type = chain_output(&pass->head, type);
     add_type(w, "Headed", type);
+    add_int(w, "OPEN_ROWS", swm_open_rows(pass));
     type = add_slide(w, "AlongRecords", &pass->along_records, type);
     add_chain(w, "middle", &pass->middle, type);
     type = add_slide(w, "AlongSamples", &pass->along_samples, chain_output(&pass->middle, type));
@@ -175,6 +181,7 @@ static void add_sink(writer *w, const swm_pass *pass, int index, int alignment, 
         add_int(w, "CHANNEL_COLUMN", SWM_PEAK_CHANNEL_COLUMN);
     } else {
         add_int(w, "ALIGNMENT", alignment);
+        add_bool(w, "FEEDS_PEAKS", sink->feeds_peaks);
     }
     add_chain(w, "chain", &sink->chain, pass->row_type);
     swm_text_add(w->text, "};\n");
@@ -182,7 +189,7 @@ static void add_sink(writer *w, const swm_pass *pass, int index, int alignment, 
 
 void swm_generate_pass(const swm_pass *pass, const swm_access *access, const swm_tiling *tiling,
                        swm_text *text) {
-    writer w = {text, 0};
+    writer w = {text, tiling->lanes, 0};
     bool merges = false;
     add_tiling(&w, tiling);
     add_source(&w, pass, access, tiling->width);

@@ -22,12 +22,14 @@ struct swm_kernel {
     int64_t usual_rows, most_strips;
     swm_pass_arguments arguments; /* those that no job changes */
     char *constants;              /* the vectors and taps, on the device */
+    void *tables;                 /* of a resize, if they are kept */
     swm_variant *variants;        /* the usual one first */
     pthread_mutex_t lock;         /* for the rest of that list */
-    swm_function *mark_peaks, *scan_peaks, *write_peaks;
+    swm_function *mark_values, *find_starts, *scan_peaks, *write_peaks;
 };
 
 /* launch.c */
+swm_status swm_cuda_make_tables(swm_kernel *kernel, swm_error *error);
 swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *variant,
                                const swm_job *job, swm_queue queue, swm_error *error);
 swm_status swm_cuda_finish(swm_kernel *kernel, int sink, const swm_target *target, int64_t slots,

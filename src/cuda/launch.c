@@ -57,6 +57,7 @@ static void aim_sink(const swm_pass *pass, const swm_sink *sink, const swm_targe
     a->state = sink->kind == SWM_SINK_SAMPLES ? NULL : target->state;
     a->opens = sink->kind == SWM_SINK_SAMPLES || target->opens;
     a->cells = cells;
+    a->marks = target->marks;
     a->terms =
         swm_sinking_of(sink) == SWM_INTO_COLUMN_CELLS ? rows : rows * (double)pass->row_samples;
 }
@@ -89,14 +90,29 @@ static swm_status merge(const launcher *l, const swm_pass_arguments *a) {
     return launch(l, l->variant->merge_parts, blocks, l->variant->merge_shared_bytes, a);
 }
 
-static swm_status tabulate(const launcher *l, const swm_job *job, const swm_scratch_layout *scratch,
+/* For the job's rows, or with no job for all results. */
+static swm_status tabulate(const launcher *l, const swm_job *job, char *tables,
                            swm_pass_arguments *a) {
     const bool is_down = l->kernel->pass->along_records.kind == SWM_SLIDE_RESIZE;
     swm_slide_arguments *slide = is_down ? &a->along_records : &a->along_samples;
-    slide->taps = (swm_taps *)((char *)job->scratch + scratch->taps_at);
-    slide->weights = (char *)job->scratch + scratch->weights_at;
-    const int64_t warps = is_down ? job->count : a->row_samples;
-    return launch(l, l->variant->tabulate, swm_divide_up(warps, SWM_THREADS / SWM_WARP), 0, a);
+    const int64_t early = swm_max(0, swm_open_rows(l->kernel->pass) - 1);
+    slide->first_tabulated = (job && is_down ? job->first : 0) - early;
+    slide->tabulated = (job && is_down ? job->count : slide->resize.size) + early;
+    slide->taps = (swm_taps *)tables;
+    slide->weights = (char *)(slide->taps + slide->tabulated);
+    return launch(l, l->variant->tabulate, swm_divide_up(slide->tabulated, SWM_THREADS / SWM_WARP),
+                  0, a);
+}
+
+swm_status swm_cuda_make_tables(swm_kernel *kernel, swm_error *error) {
+    const launcher l = {kernel, kernel->variants, NULL, error};
+    const swm_backend *backend = &kernel->backend;
+    const swm_slide *resize = swm_slide_that(kernel->pass, SWM_WALK_RESIZE);
+    SWM_TRY(backend->transport->allocate(backend, SWM_DEVICE,
+                                         swm_table_bytes(kernel->pass, resize->resize.size),
+                                         &kernel->tables, error));
+    SWM_TRY(tabulate(&l, NULL, kernel->tables, &kernel->arguments));
+    return backend->transport->wait_for_queue(backend, NULL, error);
 }
 
 /* The pass's own tiles, moved back to where its first window begins, make the lowest level. */
@@ -169,11 +185,16 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
         aim_sink(pass, sink, target, swm_job_cells(pass, sink, job->count, job->batches),
                  &a.sinks[i]);
         if (swm_folds(sink)) SWM_TRY(share_cells(&l, job, &scratch, i, &a));
+        if (target->marks)
+            SWM_TRY(swm_gpu_clear(kernel->backend.gpu, target->marks,
+                                  swm_mark_bytes(job->count * pass->channels * pass->row_samples),
+                                  queue, error));
         if (sink->kind == SWM_SINK_HISTOGRAM && target->opens)
             SWM_TRY(swm_gpu_clear(kernel->backend.gpu, target->state,
                                   swm_sink_state_bytes(pass, sink), queue, error));
     }
-    if (variant->tabulate) SWM_TRY(tabulate(&l, job, &scratch, &a));
+    if (variant->tabulate && !kernel->tables)
+        SWM_TRY(tabulate(&l, job, (char *)job->scratch + scratch.tables_at, &a));
     if (variant->total_chunks)
         SWM_TRY(build_pyramid(&l, job, (char *)job->scratch + scratch.pyramid_at, &a));
     SWM_TRY(launch(&l, variant->run_pass, job->batches * block_count(&a),

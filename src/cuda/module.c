@@ -107,10 +107,17 @@ swm_status swm_gpu_launch(swm_gpu *gpu, const swm_launch *launch, swm_queue queu
         return swm_fail(error, SWM_ERROR_DEVICE, "a grid of %lld blocks is past CUDA's limit",
                         (long long)launch->blocks);
     void *arguments[] = {(void *)launch->arguments};
+    /* See follow_earlier_kernel in kernels/device.cuh. NVRTC 12 and later know sm_90. */
+    swm_launch_attribute early = {SWM_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {1}};
+    const swm_launch_config config = {.grid = {(unsigned)launch->blocks, 1, 1},
+                                      .block = {(unsigned)launch->threads, 1, 1},
+                                      .shared_bytes = (unsigned)launch->shared_bytes,
+                                      .stream = queue,
+                                      .attributes = &early,
+                                      .attribute_count = gpu->architecture >= 90};
     SWM_RETURN_ON_GPU(gpu, error, "launch a kernel",
-                      cuda->cuLaunchKernel((CUfunction)launch->function, (unsigned)launch->blocks,
-                                           1, 1, (unsigned)launch->threads, 1, 1,
-                                           (unsigned)launch->shared_bytes, queue, arguments, NULL));
+                      cuda->cuLaunchKernelEx((const struct CUlaunchConfig_st *)&config,
+                                             (CUfunction)launch->function, arguments, NULL));
 }
 
 swm_status swm_gpu_clear(swm_gpu *gpu, void *data, int64_t bytes, swm_queue queue,

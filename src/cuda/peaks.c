@@ -15,8 +15,9 @@ swm_status swm_cuda_prepare_peaks(swm_kernel *kernel, swm_error *error) {
                    swm_type_name(kernel->pass->encoding));
     swm_module *module = NULL;
     SWM_TRY(swm_module_load(gpu, "cuda/kernels/peaks.cu", header, &module, error));
-    const char *names[] = {"mark_peaks", "scan_peaks", "write_peaks"};
-    swm_function **functions[] = {&kernel->mark_peaks, &kernel->scan_peaks, &kernel->write_peaks};
+    const char *names[] = {"mark_values", "find_starts", "scan_peaks", "write_peaks"};
+    swm_function **functions[] = {&kernel->mark_values, &kernel->find_starts, &kernel->scan_peaks,
+                                  &kernel->write_peaks};
     for (int i = 0; i < SWM_COUNT(names); i++)
         SWM_TRY(swm_module_function(gpu, module, names[i], SWM_THREADS, SHARED_BYTES, functions[i],
                                     NULL, error));
@@ -31,25 +32,29 @@ static int64_t offset_bytes(int64_t blocks) {
     return swm_round_up((blocks + 1) * (int64_t)sizeof(i64), SWM_ALIGNMENT);
 }
 
+/* The offsets, the starts and the marks. */
 int64_t swm_cuda_peak_scratch_bytes(const swm_pass *pass, int64_t rows) {
     const int64_t blocks = block_count(pass, rows);
-    return offset_bytes(blocks) + blocks * (SWM_PEAK_BLOCK / 8);
+    return offset_bytes(blocks) + 2 * blocks * (SWM_PEAK_BLOCK / 8);
 }
 
 static swm_peak_arguments arguments_for(const swm_pass *pass, const swm_job *job) {
     const swm_view *view = &job->source;
     const int64_t blocks = block_count(pass, job->count);
-    return (swm_peak_arguments){.values =
-                                    view->data + (job->first - view->first) * view->record_stride,
-                                .count = job->count * pass->channels * pass->samples,
-                                .samples = pass->samples,
-                                .channels = pass->channels,
-                                .first_record = job->first,
-                                .level = pass->sinks[0].peaks.level,
-                                .release = pass->sinks[0].peaks.release,
-                                .starts = (u32 *)((char *)job->scratch + offset_bytes(blocks)),
-                                .offsets = job->scratch,
-                                .blocks = blocks};
+    u32 *const starts = (u32 *)((char *)job->scratch + offset_bytes(blocks));
+    return (swm_peak_arguments){
+        .values = view->data + (job->first - view->first) * view->record_stride,
+        .count = job->count * pass->channels * pass->samples,
+        .samples = pass->samples,
+        .channels = pass->channels,
+        .first_record = job->first,
+        .level = pass->sinks[0].peaks.level,
+        .release = pass->sinks[0].peaks.release,
+        .marks = job->marks ? (u32 *)job->marks : starts + blocks * SWM_THREADS,
+        .first_mark = job->marks ? (job->first - view->first) * pass->channels * pass->samples : 0,
+        .starts = starts,
+        .offsets = job->scratch,
+        .blocks = blocks};
 }
 
 static swm_status launch(const swm_kernel *kernel, swm_function *function, int64_t blocks,
@@ -62,7 +67,9 @@ swm_status swm_cuda_count_peaks(swm_kernel *kernel, const swm_job *job, swm_queu
                                 int64_t *count, swm_error *error) {
     const swm_backend *backend = &kernel->backend;
     const swm_peak_arguments arguments = arguments_for(kernel->pass, job);
-    SWM_TRY(launch(kernel, kernel->mark_peaks, arguments.blocks, &arguments, queue, error));
+    if (!job->marks)
+        SWM_TRY(launch(kernel, kernel->mark_values, arguments.blocks, &arguments, queue, error));
+    SWM_TRY(launch(kernel, kernel->find_starts, arguments.blocks, &arguments, queue, error));
     SWM_TRY(launch(kernel, kernel->scan_peaks, 1, &arguments, queue, error));
     SWM_TRY(backend->transport->copy(backend, count, arguments.offsets + arguments.blocks,
                                      sizeof *count, queue, error));

@@ -85,11 +85,9 @@ swm_scratch_layout swm_lay_out_scratch(const swm_pass *pass, int64_t most_strips
             set_aside(&layout, layout.part_cells[i], swm_fold_cell_bytes(&sink->fold));
     }
     const swm_slide *resize = swm_slide_that(pass, SWM_WALK_RESIZE);
-    if (resize) {
+    if (resize && !swm_keeps_tables(pass)) {
         const int64_t results = resize == &pass->along_records ? rows : pass->row_samples;
-        layout.taps_at = set_aside(&layout, results, sizeof(swm_taps));
-        layout.weights_at =
-            set_aside(&layout, results, swm_most_terms(resize) * swm_weight_bytes(resize));
+        layout.tables_at = set_aside(&layout, 1, swm_table_bytes(pass, results));
     }
     const swm_slide *window = swm_slide_that(pass, SWM_WALK_LONG_WINDOW);
     if (window) {
@@ -106,7 +104,8 @@ swm_scratch_layout swm_lay_out_scratch(const swm_pass *pass, int64_t most_strips
 /* An axis to be cut into pieces, with a block for each piece of each of `lines`. */
 typedef struct cut {
     int64_t length, tile;
-    int64_t halo; /* that each piece reads again */
+    int64_t halo; /* of a piece's tiles, which gives no results */
+
     int64_t lines, most_pieces;
 } cut;
 
@@ -149,7 +148,8 @@ void swm_schedule(const swm_pass *pass, const swm_tiling *tiling, const swm_job 
     arguments->column_tiles = (u32)tiles;
     arguments->column_origin = column_origin(across, tiling->width);
     arguments->column_lag = swm_is_window(across) ? across->terms - 1 - across->before : 0;
-    arguments->row_origin = swm_is_window(down) ? 1 - swm_compiled_terms(down) : 0;
+    arguments->row_origin =
+        1 - swm_max(swm_is_window(down) ? swm_compiled_terms(down) : 1, swm_open_rows(pass));
     arguments->row_lag = swm_is_window(down) ? down->terms - 1 - down->before : 0;
 
     int64_t column_steps = 1;
@@ -165,7 +165,9 @@ void swm_schedule(const swm_pass *pass, const swm_tiling *tiling, const swm_job 
         swm_round_up(-arguments->row_origin, swm_is_long_window(down) ? tiling->rows : 1);
     int64_t row_steps = 1;
     if (tiling->steps_down) {
-        const cut c = {job->count, tiling->tile_rows, halo, planes * strips,
+        const cut c = {job->count, tiling->tile_rows, halo,
+
+                       planes * strips,
                        swm_clamp(most_blocks / strips, 1,
                                  most_parts(pass, job, scratch, SWM_INTO_COLUMN_CELLS))};
         row_steps = steps_for(&c, capacity);

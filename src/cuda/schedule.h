@@ -8,7 +8,7 @@
 typedef struct swm_scratch_layout {
     int64_t parts_at[SWM_PASS_SINKS];
     int64_t part_cells[SWM_PASS_SINKS]; /* the room there */
-    int64_t taps_at, weights_at, pyramid_at;
+    int64_t tables_at, pyramid_at;
     int64_t bytes;
 } swm_scratch_layout;
 

@@ -10,6 +10,8 @@ enum {
     WINDOW_CHUNK = 8,
     STAGED_TILE_BYTES = 24 << 10,
     MOST_STAGED_GROUPS = 16,
+    MOST_REDUCED_GROUPS = 36, /* where nothing is kept for each column */
+
     SHARED_BYTES_ANYWHERE = 48 << 10
 };
 
@@ -75,20 +77,28 @@ static swm_tiling for_peak_table(void) {
 }
 
 static swm_tiling for_gather_along_samples(const request *r) {
-    const swm_slide *slide = &r->pass->along_samples;
-    const int64_t step =
-        slide->kind == SWM_SLIDE_RESIZE ? slide->resize.length / slide->resize.size : slide->step;
+    const swm_pass *pass = r->pass;
+    const swm_slide *slide = &pass->along_samples;
+    const int64_t terms = swm_most_terms(slide);
+    int run = within(WIDEST_ACCESS / r->value_bytes, 1, 8);
+    const bool has_runs = r->access->near == SWM_NEAR_SAMPLES && pass->samples % run == 0 &&
+                          r->access->source_alignment >= run * r->value_bytes &&
+                          (slide->kind == SWM_SLIDE_RESIZE || slide->edge == SWM_EDGE_VALID);
+    if (!has_runs || terms < INT64_C(2) * run) run = 1;
     const int lanes =
-        within(swm_power_below(swm_min(step, swm_most_terms(slide)) / 2), 1, SWM_WARP);
+        within(swm_power_below(swm_min(swm_least_step(slide), terms / 2) / run), 1, SWM_WARP);
     const int rows =
         within(swm_power_below(r->rows), 1, swm_max(1, 32 / r->work_bytes / r->thinning));
     return (swm_tiling){
         SWM_LOAD_VALUES,
-        .across = within(swm_power_above(r->pass->row_samples * lanes), 1, SWM_THREADS),
+        .across = within(swm_power_above(pass->row_samples * lanes), 1, SWM_THREADS),
         .rows = rows,
         .groups = 1,
         .width = 1,
-        .lanes = lanes};
+        .lanes = lanes,
+        .term_run = run,
+        .terms_in_flight =
+            within((run > 1 ? 8 : 16) / rows, 1, swm_min(4, swm_power_above(terms / lanes / run)))};
 }
 
 static swm_loading loading_for(const request *r, int width) {
@@ -121,13 +131,12 @@ static swm_tiling for_near_records(const request *r) {
     const int widest = (int)swm_max(r->value_bytes, swm_widest_sink(r->pass, SWM_INTO_STORE));
     const int width = within(WIDEST_ACCESS / widest / r->thinning, 1,
                              swm_min(8, swm_power_above(r->pass->samples)));
-    const int groups =
-        within(runs_in_row(r->pass, width) / 16, 1, swm_max(1, 8 / width / r->thinning));
-    const int64_t deep = swm_power_above(swm_divide_up(r->rows, rows));
+    const int64_t runs = swm_power_above(runs_in_row(r->pass, width));
     const int across =
-        within(swm_max(8, SWM_THREADS / deep), 1, swm_power_above(runs_in_row(r->pass, width)));
+        within(swm_max(16, SWM_THREADS / swm_power_above(swm_divide_up(r->rows, rows))), 1, runs);
     return (swm_tiling){SWM_LOAD_COLUMNS, .across = across, .rows = rows,
-                        .groups = (int)swm_power_below(swm_min(groups, 2)), .width = width};
+                        .groups = within(swm_min(runs / across, 8 / width / r->thinning), 1, 2),
+                        .width = width};
 }
 
 /* ---- Short records ---- */
@@ -140,8 +149,12 @@ static bool wants_staging(const request *r) {
     if (!pitch || r->rows < 64 || walk > SWM_WALK_WINDOW ||
         swm_is_long_window(&pass->along_samples))
         return false;
-    if (r->access->near != SWM_NEAR_SAMPLES || r->access->source_alignment < WIDEST_ACCESS)
-        return true;
+    if (r->access->near != SWM_NEAR_SAMPLES) return true;
+    /* A thread's wide loads of a group's records hit the same lines; staged, the same banks. */
+    if (walk == SWM_WALK_GROUP && !pass->along_samples.kind && pitch >= 8 &&
+        pitch == swm_power_below(pitch) && r->access->source_alignment >= 8)
+        return false;
+    if (r->access->source_alignment < WIDEST_ACCESS) return true;
     const int64_t runs = swm_divide_up(pass->samples * r->value_bytes, WIDEST_ACCESS);
     if (runs < 4 && (walk != SWM_WALK_NONE || pass->along_samples.kind)) return true;
     return runs < SWM_WARP && 4 * runs < 3 * swm_power_above(runs);
@@ -161,7 +174,7 @@ static swm_tiling for_short_records(const request *r) {
     const int cell = swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS);
     const int most_groups =
         within(swm_min(values / width / (is_window ? 5 : 1), 128 / swm_max(1, cell) / width), 1,
-               MOST_STAGED_GROUPS);
+               keeps_tile || cell ? MOST_STAGED_GROUPS : MOST_REDUCED_GROUPS);
     const int across = within(swm_power_above(swm_max(swm_divide_up(runs, most_groups),
                                                       swm_divide_up(SWM_THREADS, tile_rows))),
                               1, SWM_THREADS);
@@ -216,14 +229,24 @@ static int runs_held(const request *r, int width) {
 
 static int rows_of_gather(const request *r) {
     const swm_slide *slide = &r->pass->along_records;
-    const int64_t step = slide->kind == SWM_SLIDE_RESIZE
-                             ? swm_divide_up(slide->resize.length, slide->resize.size)
-                             : slide->step;
-    const int64_t overlap = swm_divide_up(swm_most_terms(slide), step);
-    return within(overlap < 2                                            ? 1
-                  : overlap < 4 || swm_most_terms(slide) > SWM_FEW_TERMS ? 4
-                                                                         : 8,
-                  1, r->rows);
+    const bool adds_rows = swm_least_step(slide) == 0;
+    return within(swm_overlap(slide) < 2 && !adds_rows ? 1 : 4, 1, r->rows);
+}
+
+/* All of a block's threads stand in one row. */
+static swm_tiling for_marching_resize(const request *r, int width) {
+    const int64_t step = swm_least_step(&r->pass->along_records);
+    const int groups =
+        width > 1
+            ? 1
+            : within(swm_min(16 / r->work_bytes / r->thinning, r->pass->samples / SWM_THREADS), 1,
+                     4);
+    return (swm_tiling){loading_for(r, width),
+                        .across = SWM_THREADS,
+                        .rows = 1,
+                        .groups = groups,
+                        .width = width,
+                        .terms_in_flight = step >= 8 && swm_open_rows(r->pass) == 2 ? 8 : 4};
 }
 
 /* Threads keep to their columns, and a block covers a strip. */
@@ -284,9 +307,11 @@ static swm_tiling first_fields(const request *r) {
         const swm_tiling staged = for_short_records(r);
         if (staged.loading == SWM_LOAD_STAGED) return staged;
     }
+    const int width = run_width(r);
+    if (swm_open_rows(pass)) return for_marching_resize(r, width);
     const bool marches =
         pass->along_records.kind > SWM_SLIDE_GROUP || has_sink(pass, SWM_INTO_COLUMN_CELLS);
-    return marches ? for_marching(r, run_width(r)) : for_sweeping(r, run_width(r));
+    return marches ? for_marching(r, width) : for_sweeping(r, width);
 }
 
 static swm_tiling attempt(const request *r) {
@@ -295,8 +320,10 @@ static swm_tiling attempt(const request *r) {
     const int sharing = !swm_gathers(&r->pass->along_records) ? tiling.rows
                         : tiling.rows > 1                     ? 2
                                                               : 1;
-    tiling.terms_in_flight =
-        within(swm_power_below(runs_in_flight(r, tiling.width) / tiling.groups / sharing), 1, 8);
+    tiling.term_run = (int)swm_max(1, tiling.term_run);
+    if (!tiling.terms_in_flight)
+        tiling.terms_in_flight = within(
+            swm_power_below(runs_in_flight(r, tiling.width) / tiling.groups / sharing), 1, 8);
     swm_complete_tiling(r->pass, r->access, &tiling);
     return tiling;
 }
@@ -319,5 +346,6 @@ swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm
             r.thinning *= 2;
         tiling = attempt(&r);
     }
+    tiling.resident = (int)swm_min(tiling.resident, gpu->threads_per_multiprocessor / SWM_THREADS);
     return tiling;
 }

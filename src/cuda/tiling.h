@@ -20,12 +20,14 @@ swm_access swm_access_of(const swm_pass *pass, const swm_job *job);
 typedef struct swm_tiling {
     swm_loading loading;
     int across, rows, groups, width, lanes;
-    int terms_in_flight; /* of a group or a gather along records */
+    int terms_in_flight; /* of a group or a gather; along samples, runs of them */
+    int term_run;        /* the terms that a gather along samples loads at once */
 
     /* What follows from those: */
     swm_storing storing;
     int tile_rows, tile_columns;
     int column_halo, column_advance;
+    int full_groups; /* that give results in every thread of every tile */
     int store_pitch;
     bool rows_adjoin;
     bool steps_down, steps_across; /* whether a block may take several tiles that way */

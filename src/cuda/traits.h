@@ -9,6 +9,7 @@
 
 enum {
     SWM_LONG_WINDOW_CHUNK = 8,
+    SWM_KEPT_TABLE_BYTES = 2 << 20,
     SWM_LARGEST_REGISTER_VARIETY = 5,
     SWM_FEW_TERMS = 128 /* whose plain f32 sum stays within 1e-5 */
 };
@@ -47,6 +48,18 @@ static inline int64_t swm_most_terms(const swm_slide *slide) {
     return slide->kind == SWM_SLIDE_RESIZE ? swm_resize_most_taps(slide->resize) : slide->terms;
 }
 
+/* The inputs from one result to the next, rounded down. */
+static inline int64_t swm_least_step(const swm_slide *slide) {
+    return slide->kind == SWM_SLIDE_RESIZE ? slide->resize.length / slide->resize.size
+                                           : slide->step;
+}
+
+/* The most results that take one input, unless a resize adds values. */
+static inline int64_t swm_overlap(const swm_slide *slide) {
+    if (slide->kind != SWM_SLIDE_RESIZE) return swm_divide_up(slide->terms, slide->step);
+    return 2 * swm_resize_radius(slide->resize) / swm_resize_unit(slide->resize);
+}
+
 /* The terms that are compiled in. Of a long window, only what whole chunks leave over. */
 static inline int swm_compiled_terms(const swm_slide *slide) {
     if (swm_is_long_window(slide)) return (int)((slide->terms - 1) % SWM_LONG_WINDOW_CHUNK) + 1;
@@ -57,6 +70,27 @@ static inline int swm_compiled_terms(const swm_slide *slide) {
 static inline const swm_slide *swm_slide_that(const swm_pass *pass, swm_walk walk) {
     if (swm_walk_of(&pass->along_records) == walk) return &pass->along_records;
     return swm_walk_of(&pass->along_samples) == walk ? &pass->along_samples : NULL;
+}
+
+/* If the pass is a MarchingResize (see kernels/resize.cuh), the rows that it has open; else 0. */
+static inline int swm_open_rows(const swm_pass *pass) {
+    const swm_slide *slide = &pass->along_records;
+    const bool marches = slide->kind == SWM_SLIDE_RESIZE && swm_overlap(slide) > 1 &&
+                         swm_least_step(slide) >= 3 && pass->samples >= INT64_C(2) * SWM_THREADS;
+    return marches ? (int)swm_overlap(slide) : 0;
+}
+
+/* A resize's tables for so many results. A march's reach further, on both sides. */
+static inline int64_t swm_table_bytes(const swm_pass *pass, int64_t results) {
+    const swm_slide *resize = swm_slide_that(pass, SWM_WALK_RESIZE);
+    return swm_times(results + INT64_C(3) * swm_open_rows(pass),
+                     (int64_t)sizeof(swm_taps) + swm_most_terms(resize) * swm_weight_bytes(resize));
+}
+
+/* Small tables are made once, with the kernel; others for each job, in its scratch. */
+static inline bool swm_keeps_tables(const swm_pass *pass) {
+    const swm_slide *resize = swm_slide_that(pass, SWM_WALK_RESIZE);
+    return resize && swm_table_bytes(pass, resize->resize.size) <= SWM_KEPT_TABLE_BYTES;
 }
 
 static inline swm_sinking swm_sinking_of(const swm_sink *sink) {

@@ -25,7 +25,13 @@ typedef struct swm_target {
     void *state;
     bool opens;   /* `state` holds nothing yet, and is not read */
     int64_t rows; /* that `result` holds in all, this job's included: a mean divides by it */
+    /* On a GPU, a sink that feeds peaks may be given swm_mark_bytes here. It then need store only
+     * the values that can belong to a peak, and notes here which those are. */
+    void *marks;
 } swm_target;
+
+/* A bit for each value, in whole words with one to spare. */
+static inline int64_t swm_mark_bytes(int64_t values) { return (values / 32 + 2) * 4; }
 
 /* One run of a pass over some rows. */
 typedef struct swm_job {
@@ -43,6 +49,7 @@ typedef struct swm_job {
      * i * baseline_row_step + b * baseline_batch_step; otherwise the steps are 1 and 0. */
     const void *baselines;
     int64_t baseline_row_step, baseline_batch_step;
+    const void *marks; /* for PEAKS: NULL, or those of the job that stored the view */
     swm_target targets[SWM_PASS_SINKS];
     void *scratch; /* scratch_bytes of it, aligned to SWM_ALIGNMENT, with any contents */
 } swm_job;

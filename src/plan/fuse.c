@@ -170,9 +170,30 @@ static void plan_leg(planner *p, swm_draft draft, swm_leg leg) {
         end_pass(p, &draft, NULL, leg.output);
 }
 
+static int count_readers(const planner *p, int pass, int sink) {
+    int count = 0;
+    for (int i = 0; i < p->pass_count; i++)
+        count += p->passes[i].source_pass == pass && p->passes[i].source_sink == sink;
+    return count;
+}
+
+static void note_feeders_of_peaks(const planner *p) {
+    for (int i = 0; i < p->pass_count; i++) {
+        const swm_pass *search = &p->passes[i];
+        if (search->sinks[0].kind != SWM_SINK_PEAKS || search->first_record > 0) continue;
+        swm_sink *feeder = &p->passes[search->source_pass].sinks[search->source_sink];
+        if (feeder->kind != SWM_SINK_STORE ||
+            count_readers(p, search->source_pass, search->source_sink) > 1)
+            continue;
+        feeder->feeds_peaks = true;
+        feeder->peaks = search->sinks[0].peaks;
+    }
+}
+
 void swm_fuse(swm_script *script, swm_program *program, bool unfused) {
     planner p = {.script = script, .unfused = unfused};
     plan_leg(&p, swm_draft_of_input(&program->input), *program->route);
+    if (script->status == SWM_OK) note_feeders_of_peaks(&p);
     program->passes = p.passes;
     program->pass_count = p.pass_count;
 }

@@ -59,6 +59,7 @@ typedef struct swm_sink {
      * the row names, of result.channels. Otherwise -1. */
     int peak_column;
     swm_peaks peaks;
+    bool feeds_peaks; /* STORE: only a search for `peaks` reads it, from the first row on */
     swm_shape result;
     /* Either the output that this sink writes, or -1: then later passes read its buffer. */
     int output;

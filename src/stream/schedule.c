@@ -251,6 +251,12 @@ static void place_sink(draft *d, int p, int s) {
             place(&d->schedule->device_bytes, swm_times(plan->slots, plan->state_bytes));
     else
         plan->state_offset = -1;
+    plan->marks_offset = -1;
+    if (sink->feeds_peaks && d->backend->device != SWM_DEVICE_CPU)
+        plan->marks_offset =
+            place(&d->schedule->device_bytes,
+                  swm_mark_bytes(
+                      swm_times(results->block, sink->result.channels * sink->result.samples)));
 
     if (sink->output >= 0) {
         place_output(d, sink, plan);

@@ -33,6 +33,7 @@ typedef struct swm_sink_plan {
     int64_t record_bytes;
     int64_t slots;                     /* of state, each with a tally */
     int64_t first_tally;               /* among those of all sinks */
+    int64_t marks_offset;              /* or -1 */
     int64_t state_offset, state_bytes; /* of one slot */
 } swm_sink_plan;
 

@@ -49,7 +49,9 @@ static swm_status find_peaks(const swm_step *step, swm_job *job, int64_t terms) 
     const swm_compute *compute = flow->engine->backend.compute;
     swm_kernel *kernel = step->runner->kernel;
     const int64_t block = step->plan->sinks[0].results.block;
+    const swm_pass_plan *source = &flow->schedule->passes[step->pass->source_pass];
     int64_t found = 0;
+    job->marks = in_workspace(flow, source->sinks[step->pass->source_sink].marks_offset);
     SWM_TRY(begin_job(step, job));
     if (kernel) SWM_TRY(compute->count_peaks(kernel, job, flow->queue, &found, flow->error));
     count_searched(step, job->count * terms);
@@ -79,6 +81,7 @@ static swm_status aim(const swm_step *step, int s, swm_job *job, swm_batch batch
     const int64_t earlier = is_running ? swm_step_tallies(step, s)->rows : 0;
     *target = (swm_target){.opens = earlier == 0, .rows = earlier + job->count};
     if (is_running) target->state = state_of(step, s, 0);
+    target->marks = in_workspace(step->flow, step->plan->sinks[s].marks_offset);
     if (!results) return SWM_OK;
     return swm_step_reserve(step, s, is_running ? 0 : batch.first, results, &target->result);
 }
@@ -133,8 +136,9 @@ static int64_t slots_alike(const swm_step *step, int sink, int64_t slot) {
 static swm_status write_slots(const swm_step *step, int sink, int64_t slot, int64_t count,
                               void *result) {
     const swm_flow *flow = step->flow;
-    const swm_target target = {result, state_of(step, sink, slot), false,
-                               swm_step_tallies(step, sink)[slot].rows};
+    const swm_target target = {.result = result,
+                               .state = state_of(step, sink, slot),
+                               .rows = swm_step_tallies(step, sink)[slot].rows};
     if (target.rows == 0 || swm_pass_is_hollow(step->pass))
         return swm_runner_write_nothing(step->runner, sink, result, count, flow->queue,
                                         flow->error);

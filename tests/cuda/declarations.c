@@ -17,4 +17,15 @@ SAME_PLACE(allocation_type, allocType);
 SAME_PLACE(handle_types, handleTypes);
 SAME_PLACE(location_type, location.type);
 SAME_PLACE(device, location.id);
+_Static_assert(offsetof(swm_launch_config, block) == offsetof(CUlaunchConfig, blockDimX) &&
+                   offsetof(swm_launch_config, shared_bytes) ==
+                       offsetof(CUlaunchConfig, sharedMemBytes) &&
+                   offsetof(swm_launch_config, stream) == offsetof(CUlaunchConfig, hStream) &&
+                   offsetof(swm_launch_config, attributes) == offsetof(CUlaunchConfig, attrs) &&
+                   offsetof(swm_launch_config, attribute_count) ==
+                       offsetof(CUlaunchConfig, numAttrs),
+               "a launch");
+_Static_assert(offsetof(swm_launch_attribute, value) == offsetof(CUlaunchAttribute, value) &&
+                   sizeof(swm_launch_attribute) == sizeof(CUlaunchAttribute),
+               "a launch's attribute");
 _Static_assert(sizeof(swm_pool_properties) == sizeof(CUmemPoolProps), "the pool's properties");

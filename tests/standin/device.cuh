@@ -44,9 +44,9 @@ inline void *memcpy(void *to, const void *from, size_t bytes) {
 
 #define DEVICE inline
 #define OUTLINED
-#define UNROLL
-#define ROLLED
-#define UNROLL_BY_4
+#define UNROLLED(...) for (__VA_ARGS__)
+#define UNROLLED_BY_4(...) for (__VA_ARGS__)
+#define ROLLED(...) for (__VA_ARGS__)
 
 #define KERNEL(NAME, THREADS, RESIDENT, ARGUMENTS)                                                 \
     static void NAME##_body(const ARGUMENTS &arguments);                                           \
@@ -106,8 +106,12 @@ template <int BYTES> DEVICE void load_global_if(bool wanted, const void *from, u
         load_global(from, half);
         to[0] = half;
     } else {
-        load_global(from, *(u32(*)[BYTES / 4])to);
+        load_global(from, *(u32(*)[BYTES / 4]) to);
     }
 }
 
 DEVICE i32 opaque(i32 word) { return word; }
+
+DEVICE void follow_earlier_kernel() {}
+DEVICE void atomic_or(u32 *word, u32 bits) { *word |= bits; }
+DEVICE void increment_if(bool condition, u32 &counter) { counter += condition; }

@@ -186,12 +186,16 @@ unsigned cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction fun
     return 0;
 }
 
-unsigned cuLaunchKernel(CUfunction function, unsigned blocks, unsigned grid_y, unsigned grid_z,
-                        unsigned threads, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                        CUstream stream, void **arguments, void **extra) {
+unsigned cuLaunchKernelEx(const struct CUlaunchConfig_st *given, CUfunction function,
+                          void **arguments, void **extra) {
     CALL();
+    const swm_launch_config *config = (const swm_launch_config *)given;
+    const unsigned blocks = config->grid[0], threads = config->block[0];
+    const unsigned shared_bytes = config->shared_bytes;
     const standin_kernel *kernel = function->kernel;
-    if (!kernel || extra || grid_y * grid_z * block_y * block_z != 1) return NOT_SUPPORTED;
+    if (!kernel) return 0; /* real NVRTC built it, so it cannot run here */
+    if (extra || config->grid[1] * config->grid[2] * config->block[1] * config->block[2] != 1)
+        return NOT_SUPPORTED;
     if (blocks < 1 || blocks > INT32_MAX || threads < 1 || threads > MOST_THREADS ||
         threads > kernel->most_threads || shared_bytes > function->most_shared_bytes ||
         kernel->argument_bytes > MOST_ARGUMENT_BYTES)
@@ -199,7 +203,8 @@ unsigned cuLaunchKernel(CUfunction function, unsigned blocks, unsigned grid_y, u
     void *kept =
         memcpy(standin_allocate(kernel->argument_bytes), *arguments, kernel->argument_bytes);
     const standin_launch launch = {function, blocks, threads, shared_bytes, kept};
-    standin_enqueue(stream, (standin_work){.kind = LAUNCH, .launch = launch, .owned = kept});
+    standin_enqueue(config->stream,
+                    (standin_work){.kind = LAUNCH, .launch = launch, .owned = kept});
     standin_counts.launches++;
     return 0;
 }

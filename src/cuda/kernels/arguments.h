@@ -61,7 +61,8 @@ typedef struct swm_taps {
 typedef struct swm_slide_arguments {
     i64 terms, step, before; /* for a resize, `terms` is the pitch of `weights` */
     char *weights;
-    swm_taps *taps; /* for each result of the job */
+    swm_taps *taps;
+    i64 first_tabulated, tabulated; /* the results that a resize's tables hold */
     swm_resize resize;
 } swm_slide_arguments;
 
@@ -85,6 +86,8 @@ typedef struct swm_sink_arguments {
     u32 merge_lanes;  /* the cells that a block of the merge kernel takes */
     u32 merge_blocks; /* 0 if this sink needs no merging */
     swm_bins bins;
+    u32 *marks; /* if there are any, only values from `release` up are stored */
+    f64 release;
 } swm_sink_arguments;
 
 /* Dividing is slow, so the host gives 2^63 / count, rounded up. */
@@ -130,6 +133,8 @@ typedef struct swm_peak_arguments {
     const char *values;
     i64 count, samples, channels, first_record;
     f64 level, release;
+    u32 *marks; /* a bit for each value that is at least `release`, from bit `first_mark` */
+    i64 first_mark;
     u32 *starts;
     i64 *offsets; /* each block's number of peaks, then the number before it; the total is last */
     i64 blocks;

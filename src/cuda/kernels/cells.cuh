@@ -33,7 +33,7 @@ template <class T> struct SumFold {
 
     static DEVICE Cell merge(Cell a, const Cell &b) {
         if constexpr (COMPENSATES) {
-            UNROLL for (int i = 0; i < (int)sizeof(T) / 8; i++) a[i] = swm_total_merge(a[i], b[i]);
+            EACH (i, (int)sizeof(T) / 8) a[i] = swm_total_merge(a[i], b[i]);
             return a;
         } else {
             return plus(a, b);
@@ -107,9 +107,8 @@ template <swm_reduction R, class T> struct IndexFold {
             best = (T)(key >> 8);
             at = key == none ? -1 : IS_MAX<R> ? 255 - (key & 255) : key & 255;
         } else {
-            UNROLL for (int i = N - 1; i >= 0; i--) if (is_live(i) && !beats(best, value(i)))
-                best = value(i),
-                at = i;
+            UNROLLED (int i = N - 1; i >= 0; i--)
+                if (is_live(i) && !beats(best, value(i))) best = value(i), at = i;
         }
         return at < 0 ? empty() : Cell{best, index_of(at)};
     }
@@ -147,8 +146,8 @@ template <class T> struct SpreadFold {
     template <int N, class Value, class IsLive, class IndexOf>
     static DEVICE Cell take(Value value, IsLive is_live, IndexOf) {
         Cell cell = {};
-        UNROLL for (int i = 0; i < N; i++) if (is_live(i)) cell.pivot = high_of(value(i)),
-                                                           cell.count += 1;
+        EACH (i, N)
+            if (is_live(i)) cell.pivot = high_of(value(i)), cell.count += 1;
         const auto distance = [&](int i) {
             const cf64 high = high_of(value(i));
             const f64 re = high.re - cell.pivot.re;
@@ -156,7 +155,7 @@ template <class T> struct SpreadFold {
         };
         const cf64 sum = tree<SWM_SUM, N>([&](int i) { return is_live(i) ? distance(i) : cf64{}; });
         cell.offset = cf64{sum.re / cell.count, IS_COMPLEX<T> ? sum.im / cell.count : 0};
-        UNROLL for (int i = 0; i < N; i++) {
+        EACH (i, N) {
             if (!is_live(i)) continue;
             const f64 re = distance(i).re - cell.offset.re, im = distance(i).im - cell.offset.im;
             cell.squares = fma(re, re, IS_COMPLEX<T> ? fma(im, im, cell.squares) : cell.squares);
@@ -181,7 +180,7 @@ using Fold = Either<
 // Merges the cells of lanes whose numbers differ only in the bits from LOW up to HIGH.
 template <class F, int LOW, int HIGH>
 DEVICE typename F::Cell merged_in_warp(typename F::Cell cell) {
-    UNROLL for (int mask = LOW; mask < LEAST<HIGH, SWM_WARP>; mask *= 2) cell =
-        F::merge(cell, exchanged(cell, mask));
+    UNROLLED (int mask = LOW; mask < LEAST<HIGH, SWM_WARP>; mask *= 2)
+        cell = F::merge(cell, exchanged(cell, mask));
     return cell;
 }

@@ -16,8 +16,7 @@ template <class T> DEVICE T in_host_order(T part) {
         constexpr int WORDS = sizeof(T) / 4;
         const auto words = same_bytes<Run<u32, WORDS>>(part);
         Run<u32, WORDS> swapped;
-        UNROLL for (int i = 0; i < WORDS; i++) swapped[WORDS - 1 - i] =
-            pick_bytes(words[i], 0, 0x0123);
+        EACH (i, WORDS) swapped[WORDS - 1 - i] = pick_bytes(words[i], 0, 0x0123);
         return same_bytes<T>(swapped);
     }
 }
@@ -71,12 +70,11 @@ template <int N> struct WideLoad {
     DEVICE Run<Stored, N> finish() const {
         Words moved = pending.value();
         if constexpr (SHIFTS) {
-            UNROLL for (int by = UNIT / 8; by >= 1; by /= 2)
-                UNROLL for (int i = 0; i + by < WORDS; i++) moved[i] =
-                    shift & (4 * by) ? moved[i + by] : moved[i];
+            UNROLLED (int by = UNIT / 8; by >= 1; by /= 2)
+                UNROLLED (int i = 0; i + by < WORDS; i++)
+                    moved[i] = shift & (4 * by) ? moved[i + by] : moved[i];
             if constexpr (SOURCE_ALIGNMENT < 4)
-                UNROLL for (int i = 0; i < BYTES / 4; i++) moved[i] =
-                    funnel_right(moved[i], moved[i + 1], 8 * shift);
+                EACH (i, BYTES / 4) moved[i] = funnel_right(moved[i], moved[i + 1], 8 * shift);
         }
         return same_bytes<Run<Stored, N>>(moved);
     }
@@ -98,9 +96,8 @@ template <swm_edge EDGE> DEVICE i64 edge_index(i64 index, i64 length) {
 template <int N, swm_edge EDGE>
 OUTLINED Run<u32, N * STORED_BYTES / 4> load_at_edge(const char *line, i64 first, i64 length) {
     i64 indices[N];
-    UNROLL for (int i = 0; i < N; i++) indices[i] = edge_index<EDGE>(first + i, length);
+    EACH (i, N) indices[i] = edge_index<EDGE>(first + i, length);
     Run<Stored, N> run;
-    UNROLL for (int i = 0; i < N; i++) run[i] =
-        load<Stored, VALUE_UNIT>(line + indices[i] * STORED_BYTES);
+    EACH (i, N) run[i] = load<Stored, VALUE_UNIT>(line + indices[i] * STORED_BYTES);
     return same_bytes<Run<u32, N * STORED_BYTES / 4>>(run);
 }

@@ -7,9 +7,10 @@
 
 #define DEVICE __device__ __forceinline__
 #define OUTLINED __device__ __noinline__
-#define UNROLL _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1")
-#define UNROLL_BY_4 _Pragma("unroll 4")
+// Each is a `for`.
+#define UNROLLED(...) _Pragma("unroll") for (__VA_ARGS__)
+#define UNROLLED_BY_4(...) _Pragma("unroll 4") for (__VA_ARGS__)
+#define ROLLED(...) _Pragma("unroll 1") for (__VA_ARGS__)
 
 // Begins a kernel's definition. `RESIDENT` blocks should fit a multiprocessor, which caps
 // registers.
@@ -21,6 +22,15 @@
 DEVICE char *shared_memory() {
     extern __shared__ __align__(16) char memory[];
     return memory;
+}
+
+// Every kernel begins with this. From sm_90 on, a kernel is launched while the one before it still
+// runs, which hides the gap between them; here it waits for that one's results.
+DEVICE void follow_earlier_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
 }
 
 DEVICE void sync_block() { __syncthreads(); }
@@ -37,6 +47,7 @@ DEVICE u32 funnel_right(u32 low, u32 high, u32 bits) { return __funnelshift_r(lo
 // Byte i of the result is the byte of high:low that the i-th nibble of `picks` names, from 0 to 7.
 DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) { return __byte_perm(low, high, picks); }
 
+DEVICE void atomic_or(u32 *word, u32 bits) { atomicOr(word, bits); }
 DEVICE void atomic_add(u32 *counter, u32 amount) { atomicAdd(counter, amount); }
 DEVICE void atomic_add(u64 *counter, u64 amount) { atomicAdd(counter, amount); }
 
@@ -92,6 +103,13 @@ template <int BYTES> DEVICE void load_global_if(bool wanted, const void *from, u
     if constexpr (BYTES == 16)
         LOAD_IF("v4.u32", "{%0, %1, %2, %3}", 4, 5, "+r"(to[0]), "+r"(to[1]), "+r"(to[2]),
                 "+r"(to[3]));
+}
+
+// One instruction, where the compiler would add and then select.
+DEVICE void increment_if(bool condition, u32 &counter) {
+    asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, 1; }"
+        : "+r"(counter)
+        : "r"((u32)condition));
 }
 
 // Hides where a word came from. The compiler would else narrow its arithmetic to 16 bits, which

@@ -1,10 +1,15 @@
 // The kernels of one pass. generated.cuh gives its types, its chains and the shape of its tiles.
+#include "cuda/kernels/resize.cuh"
 #include "cuda/kernels/sinks.cuh"
 #include "cuda/kernels/variety.cuh"
 #include "cuda/kernels/windows.cuh"
 
-template <class S = AlongRecords>
-DEVICE Tile<typename S::Output> along_records(Source &source, int step) {
+// What a block keeps in registers from one tile to the next, besides its sinks' cells.
+struct Nothing {};
+typedef Either<(OPEN_ROWS > 0), MarchingResize<AlongRecords>, Nothing> Carried;
+
+template <class S = AlongRecords, class C>
+DEVICE Tile<typename S::Output> along_records(Source &source, C &carried, int step) {
     if constexpr (S::WALK == SWM_WALK_NONE)
         return source.read_rows();
     else if constexpr (S::WALK == SWM_WALK_GROUP)
@@ -13,12 +18,14 @@ DEVICE Tile<typename S::Output> along_records(Source &source, int step) {
         return window_along_records<S>(source, step);
     else if constexpr (S::WALK == SWM_WALK_LONG_WINDOW)
         return LongWindowAlongRecords<S>{source.place}.results(source);
+    else if constexpr (OPEN_ROWS > 0)
+        return carried.next_row(source, step);
     else
         return gathered_along_records<S>(source);
 }
 
 template <class S = AlongSamples, class V = Variety>
-DEVICE auto slid(const Place &place, int step) {
+DEVICE auto slid(const Place &place, Carried &carried, int step) {
     Source source(place);
     if constexpr (V::SIZE > 0) {
         return Neighbourhood<V>{source}.counts();
@@ -28,7 +35,7 @@ DEVICE auto slid(const Place &place, int step) {
         return LongWindowAlongSamples<S>{place}.results(source);
     } else {
         const auto x = chained<typename S::Input>(
-            place, along_records(source, step),
+            place, along_records(source, carried, step),
             [](auto x, const Operands &k) { return middle(x, k); },
             [&](int position) {
                 return MIDDLE_TAKES_SAMPLE ? source.safe_sample(source.sample + position) : 0;
@@ -41,7 +48,9 @@ DEVICE auto slid(const Place &place, int step) {
 }
 
 KERNEL(run_pass, SWM_THREADS, RESIDENT, swm_pass_arguments) {
+    follow_earlier_kernel();
     Place place(arguments);
+    Carried carried;
 #define BEGIN(S)                                                                                   \
     Sink<S> into_##S;                                                                              \
     into_##S.begin(place);
@@ -53,11 +62,12 @@ KERNEL(run_pass, SWM_THREADS, RESIDENT, swm_pass_arguments) {
 #define END(S) into_##S.end(place);
     SINKS(BEGIN)
     if (!STEPS_ACROSS) place.move_across_to(0);
-    ROLLED for (int down = 0; (STEPS_DOWN || down == 0) && place.move_down_to(down); down++) {
-        ROLLED for (int across = 0; STEPS_ACROSS ? place.move_across_to(across) : across == 0;
-                    across++) {
-            const Tile<Row> rows = chained_results<Row>(
-                place, slid(place, down), [](auto x, const Operands &k) { return tail(x, k); });
+    ROLLED (int down = 0; (STEPS_DOWN || down == 0) && place.move_down_to(down); down++) {
+        ROLLED (int across = 0; STEPS_ACROSS ? place.move_across_to(across) : across == 0;
+                across++) {
+            const Tile<Row> rows =
+                chained_results<Row>(place, slid(place, carried, down),
+                                     [](auto x, const Operands &k) { return tail(x, k); });
             SINKS(TAKE)
         }
         SINKS(END_ROWS)
@@ -68,6 +78,7 @@ KERNEL(run_pass, SWM_THREADS, RESIDENT, swm_pass_arguments) {
 #if MERGES
 // Joins the parts that run_pass left, for all sinks at once. With no parts, it finishes a state.
 KERNEL(merge_parts, SWM_THREADS, 1, swm_pass_arguments) {
+    follow_earlier_kernel();
     u32 block = blockIdx.x;
 #define MERGE(S)                                                                                   \
     if (block < arguments.sinks[S::INDEX].merge_blocks)                                            \
@@ -79,11 +90,11 @@ KERNEL(merge_parts, SWM_THREADS, 1, swm_pass_arguments) {
 
 #if RESIZES
 KERNEL(tabulate, SWM_THREADS, 1, swm_pass_arguments) {
+    follow_earlier_kernel();
     if (AlongRecords::WALK == SWM_WALK_RESIZE)
-        tabulate_resize<AlongRecords>(arguments.along_records, arguments.first_row,
-                                      arguments.stop_row - arguments.first_row);
+        tabulate_resize<AlongRecords>(arguments.along_records);
     else
-        tabulate_resize<AlongSamples>(arguments.along_samples, 0, arguments.row_samples);
+        tabulate_resize<AlongSamples>(arguments.along_samples);
 }
 #endif
 
@@ -96,6 +107,7 @@ typedef Either<IS_ALONG_RECORDS, LongWindowAlongRecords<LongSlide>,
 
 // A tile for each block.
 KERNEL(total_chunks, SWM_THREADS, 2, swm_pass_arguments) {
+    follow_earlier_kernel();
     Place place(arguments);
     place.move_down_to(0);
     place.move_across_to(0);
@@ -104,6 +116,7 @@ KERNEL(total_chunks, SWM_THREADS, 2, swm_pass_arguments) {
 }
 
 KERNEL(build_level, SWM_THREADS, 1, swm_pass_arguments) {
+    follow_earlier_kernel();
     Pyramid<LongSlide>{arguments.pyramid}.build_entry((i64)blockIdx.x * SWM_THREADS + threadIdx.x);
 }
 #endif

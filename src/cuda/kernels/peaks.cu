@@ -1,4 +1,5 @@
-// Finds peaks in dense values: marks where each starts, counts them, then writes any range of them.
+// Finds peaks in dense values. It notes where each starts, counts them, and then writes any range
+// of them. Only marked values are read, since the others need not have been stored.
 // generated.cuh names the type, Value.
 #include "cuda/kernels/values.cuh"
 #include "generated.cuh"
@@ -9,14 +10,19 @@ DEVICE f64 value_at(const swm_peak_arguments &arguments, i64 index) {
     return (f64)load<Value>((const Value *)arguments.values + index);
 }
 
-// For a value that reaches the level: is it outside every earlier peak? Only values between the
-// two levels lead further back, so no stretch is walked twice.
-OUTLINED bool starts_peak(const Value *value, i64 index, i64 samples, f64 level, f64 release) {
-    ROLLED for (i64 before = index % samples; before > 0; before--) {
-        const f64 x = (f64)load<Value>(--value);
-        if (x >= level) return false;
-        if (!(x >= release)) break;
-    }
+DEVICE bool is_marked(const swm_peak_arguments &arguments, i64 index) {
+    const i64 bit = arguments.first_mark + index;
+    return load<u32>(arguments.marks + (bit >> 5)) >> (bit & 31) & 1;
+}
+
+// Whether a marked value reaches the level outside every earlier peak. Only values between the two
+// levels lead further back, so no stretch is walked twice.
+DEVICE bool starts_peak(const swm_peak_arguments &arguments, i64 index) {
+    if (!(value_at(arguments, index) >= arguments.level)) return false;
+    if (index == 0 || !is_marked(arguments, index - 1)) return true;
+    ROLLED (i64 before = index % arguments.samples; before > 0 && is_marked(arguments, --index);
+            before--)
+        if (value_at(arguments, index) >= arguments.level) return false;
     return true;
 }
 
@@ -27,7 +33,7 @@ struct Scanned {
 
 DEVICE Scanned scanned(i64 own) {
     i64 before = 0, in_warp = own;
-    UNROLL for (int mask = 1; mask < SWM_WARP; mask *= 2) {
+    UNROLLED (int mask = 1; mask < SWM_WARP; mask *= 2) {
         const i64 other = exchanged(in_warp, mask);
         if (threadIdx.x & mask) before += other;
         in_warp += other;
@@ -36,32 +42,42 @@ DEVICE Scanned scanned(i64 own) {
     if (threadIdx.x % SWM_WARP == 0) totals[threadIdx.x / SWM_WARP] = in_warp;
     sync_block();
     i64 total = 0;
-    UNROLL for (u32 warp = 0; warp < WARPS; warp++) {
+    UNROLLED (u32 warp = 0; warp < WARPS; warp++) {
         if (warp < threadIdx.x / SWM_WARP) before += totals[warp];
         total += totals[warp];
     }
     return Scanned{before, total};
 }
 
-// A warp reads 32 words' worth of values, and each lane keeps one word of marks.
-KERNEL(mark_peaks, SWM_THREADS, 4, swm_peak_arguments) {
+// For values that came without marks. A warp reads 32 words' worth, and each lane keeps one word.
+KERNEL(mark_values, SWM_THREADS, 2, swm_peak_arguments) {
+    follow_earlier_kernel();
     const int lane = (int)(threadIdx.x % SWM_WARP);
     const i64 word = (i64)blockIdx.x * SWM_THREADS + threadIdx.x, first = (word - lane) * 32 + lane;
-    const Value *const values = (const Value *)arguments.values;
     const int left = (int)clamped(arguments.count - first, 0, 32 * SWM_WARP);
     Pending<Value> x[SWM_WARP];
-    UNROLL for (int i = 0; i < SWM_WARP; i++) x[i].start(values + first + 32 * i, 32 * i < left);
-    u32 reached = 0, starts = 0;
-    UNROLL for (int i = 0; i < SWM_WARP; i++) {
-        const u32 votes = ballot(32 * i < left && (f64)x[i].value() >= arguments.level);
-        if (lane == i) reached = votes;
+    EACH (i, SWM_WARP) x[i].start((const Value *)arguments.values + first + 32 * i, 32 * i < left);
+    u32 marks = 0;
+    EACH (i, SWM_WARP) {
+        const u32 votes = ballot(32 * i < left && (f64)x[i].value() >= arguments.release);
+        if (lane == i) marks = votes;
     }
-    ROLLED for (; reached; reached &= reached - 1) {
-        const i64 index = word * 32 + lowest_bit(reached);
-        if (starts_peak(values + index, index, arguments.samples, arguments.level,
-                        arguments.release))
-            starts |= 1U << lowest_bit(reached);
-    }
+    if (word * 32 < arguments.count) arguments.marks[word] = marks;
+}
+
+KERNEL(find_starts, SWM_THREADS, 4, swm_peak_arguments) {
+    follow_earlier_kernel();
+    const i64 word = (i64)blockIdx.x * SWM_THREADS + threadIdx.x,
+              left = arguments.count - word * 32;
+    const u32 *const words = arguments.marks + (arguments.first_mark >> 5) + word;
+    const u32 shift = (u32)arguments.first_mark % 32;
+    u32 marks = funnel_right(load_or(words, left > 0, 0U),
+                             load_or(words + 1, left > 0 && shift > 0, 0U), shift);
+    if (left > 0 && left < 32) marks &= (1U << left) - 1;
+    u32 starts = 0;
+    ROLLED (; marks; marks &= marks - 1)
+        if (starts_peak(arguments, word * 32 + lowest_bit(marks)))
+            starts |= 1U << lowest_bit(marks);
     arguments.starts[word] = starts;
     const i64 count = scanned(count_bits(starts)).total;
     if (threadIdx.x == 0) arguments.offsets[blockIdx.x] = count;
@@ -69,12 +85,13 @@ KERNEL(mark_peaks, SWM_THREADS, 4, swm_peak_arguments) {
 
 // One block turns the counts into offsets.
 KERNEL(scan_peaks, SWM_THREADS, 1, swm_peak_arguments) {
+    follow_earlier_kernel();
     const i64 share = (arguments.blocks + SWM_THREADS - 1) / SWM_THREADS;
     const i64 first = threadIdx.x * share, stop = least(first + share, arguments.blocks);
     i64 own = 0;
-    UNROLL_BY_4 for (i64 i = first; i < stop; i++) own += arguments.offsets[i];
+    UNROLLED_BY_4 (i64 i = first; i < stop; i++) own += arguments.offsets[i];
     Scanned sums = scanned(own);
-    UNROLL_BY_4 for (i64 i = first; i < stop; i++) {
+    UNROLLED_BY_4 (i64 i = first; i < stop; i++) {
         const i64 count = arguments.offsets[i];
         arguments.offsets[i] = sums.before;
         sums.before += count;
@@ -87,9 +104,9 @@ DEVICE void write_peak(const swm_peak_arguments &arguments, i64 index, f64 *row)
     f64 height = value_at(arguments, index);
     swm_total area = {}, moment = {};
     i64 position = start, stop = start;
-    ROLLED for (; stop < arguments.samples; stop++) {
+    ROLLED (; stop < arguments.samples && is_marked(arguments, index - start + stop); stop++) {
         const f64 x = value_at(arguments, index - start + stop);
-        if (!(x >= arguments.release)) break;
+
         if (x > height) height = x, position = stop;
         area = swm_total_merge(area, swm_total{x, 0});
         moment = swm_total_merge(moment, swm_total{(f64)stop * x, 0});
@@ -105,13 +122,14 @@ DEVICE void write_peak(const swm_peak_arguments &arguments, i64 index, f64 *row)
 }
 
 KERNEL(write_peaks, SWM_THREADS, 4, swm_peak_arguments) {
+    follow_earlier_kernel();
     const i64 first = arguments.offsets[blockIdx.x], stop = arguments.offsets[blockIdx.x + 1];
     if (most(first, arguments.first_peak) >= least(stop, arguments.stop_peak)) return;
     const i64 word = (i64)blockIdx.x * SWM_THREADS + threadIdx.x;
     u32 starts = arguments.starts[word];
-    ROLLED for (i64 peak = first + scanned(count_bits(starts)).before; starts;
-                starts &= starts - 1,
-                peak++) if (peak >= arguments.first_peak && peak < arguments.stop_peak)
-        write_peak(arguments, word * 32 + lowest_bit(starts),
-                   arguments.table + 8 * (peak - arguments.first_peak));
+    ROLLED (i64 peak = first + scanned(count_bits(starts)).before; starts;
+            starts &= starts - 1, peak++)
+        if (peak >= arguments.first_peak && peak < arguments.stop_peak)
+            write_peak(arguments, word * 32 + lowest_bit(starts),
+                       arguments.table + 8 * (peak - arguments.first_peak));
 }

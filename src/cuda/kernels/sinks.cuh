@@ -17,29 +17,61 @@ template <class S> struct StoreSink : IdleSink {
 
     DEVICE void take(const Place &place, const Tile<T> &x) {
         const swm_pass_arguments &arguments = place.arguments;
+        const swm_sink_arguments &sink = arguments.sinks[S::INDEX];
         const i64 pitch = place.channels() * arguments.row_samples;
-        T *const corner = (T *)arguments.sinks[S::INDEX].result +
-                          (place.row - arguments.first_row) * pitch +
-                          place.channel * arguments.row_samples + place.column;
-        if constexpr (STORING == SWM_STORE_RUNS) {
-            constexpr int UNIT = LEAST<WIDEST_UNIT<sizeof(T) * WIDTH>, S::ALIGNMENT>;
-            EACH_ROW(r)
-            EACH_GROUP(g) if (place.has_row(r) && place.has_column(g, 0))
-                put<UNIT>(corner + row_position(r) * pitch + column_position(g, 0), x[r][g]);
-        } else {
-            T *const area = exchange_area<T, TILE_ROWS * STORE_PITCH>();
-            sync_block();
-            EACH_ROW(r)
-            EACH_GROUP(g)
+        const i64 corner = (place.row - arguments.first_row) * pitch +
+                           place.channel * arguments.row_samples + place.column;
+        if constexpr (S::FEEDS_PEAKS)
+            if (sink.marks) return store_marked(place, x, sink, corner, pitch);
+        if constexpr (STORING == SWM_STORE_RUNS)
+            store_runs(place, x, (T *)sink.result + corner, pitch);
+        else
+            store_staged(place, x, (T *)sink.result + corner, pitch);
+    }
+
+    static DEVICE void store_runs(const Place &place, const Tile<T> &x, T *corner, i64 pitch) {
+        constexpr int UNIT = LEAST<WIDEST_UNIT<sizeof(T) * WIDTH>, S::ALIGNMENT>;
+        EACH_ROW (r)
+            EACH_GROUP (g)
+                if (place.has_row(r) && place.has_column(g, 0))
+                    put<UNIT>(corner + row_position(r) * pitch + column_position(g, 0), x[r][g]);
+    }
+
+    static DEVICE void store_staged(const Place &place, const Tile<T> &x, T *corner, i64 pitch) {
+        T *const area = exchange_area<T, TILE_ROWS * STORE_PITCH>();
+        sync_block();
+        EACH_ROW (r)
+            EACH_GROUP (g)
                 put(area + row_position(r) * STORE_PITCH + column_position(g, 0), x[r][g]);
-            sync_block();
-            UNROLL for (int i = 0; i < ROWS * GROUPS * WIDTH; i++) {
-                const Spot spot = nth_spot(i);
-                if (place.rows.has(spot.row) && place.columns.has(spot.column))
-                    put<LEAST<sizeof(T), S::ALIGNMENT>>(corner + spot.row * pitch + spot.column,
-                                                        area[spot.row * STORE_PITCH + spot.column]);
-            }
+        sync_block();
+        EACH (i, ROWS * GROUPS * WIDTH) {
+            const Spot spot = nth_spot(i);
+            if (place.rows.has(spot.row) && place.columns.has(spot.column))
+                put<LEAST<sizeof(T), S::ALIGNMENT>>(corner + spot.row * pitch + spot.column,
+                                                    area[spot.row * STORE_PITCH + spot.column]);
         }
+    }
+
+    // Peaks are mostly sparse, so leaving out all else saves writing and reading nearly everything.
+    static DEVICE void store_marked(const Place &place, const Tile<T> &x,
+                                    const swm_sink_arguments &sink, i64 corner, i64 pitch) {
+        typedef Either<IS_FLOAT<T>, T, f64> Level;
+        const Level release = (Level)sink.release;
+        EACH_ROW (r)
+            EACH_GROUP (g) {
+                u32 bits = 0;
+                EACH_VALUE (v)
+                    bits |= (u32)((Level)x[r][g][v] >= release && place.has_column(g, v)) << v;
+                if (!bits || !place.has_row(r)) continue;
+                const i64 index = corner + row_position(r) * pitch + column_position(g, 0);
+                EACH_VALUE (v)
+                    if (bits >> v & 1) ((T *)sink.result)[index + v] = x[r][g][v];
+                const u64 shifted = (u64)bits << (index & 31);
+                EACH (half, 2) {
+                    const u32 word = (u32)(shifted >> 32 * half);
+                    if (word) atomic_or(sink.marks + (index >> 5) + half, word);
+                }
+            }
     }
 
     struct Spot {
@@ -94,11 +126,11 @@ template <class S> struct FoldSink : IdleSink {
         const i64 index = (i64)block * lanes + thread % lanes;
         Cell cell = F::empty();
         if (index < sink.cells)
-            UNROLL_BY_4 for (i64 part = thread / lanes; part < sink.part_count;
-                             part += SWM_THREADS / lanes) cell =
-                F::merge(cell, ((const Cell *)sink.parts)[part * sink.cells + index]);
+            UNROLLED_BY_4 (i64 part = thread / lanes; part < sink.part_count;
+                           part += SWM_THREADS / lanes)
+                cell = F::merge(cell, ((const Cell *)sink.parts)[part * sink.cells + index]);
         Cell *const area = (Cell *)shared_memory();
-        ROLLED for (u32 half = SWM_THREADS / 2; half >= lanes; half /= 2) {
+        ROLLED (u32 half = SWM_THREADS / 2; half >= lanes; half /= 2) {
             if (thread >= half && thread < 2 * half) area[thread] = cell;
             sync_block();
             if (thread < half) cell = F::merge(cell, area[thread + half]);
@@ -113,17 +145,19 @@ template <class S> struct RowSink : FoldSink<S> {
     typedef typename Base::F F;
     typename F::Cell cells[ROWS];
 
-    DEVICE void begin(const Place &) { EACH_ROW(r) cells[r] = F::empty(); }
+    DEVICE void begin(const Place &) {
+        EACH_ROW (r) cells[r] = F::empty();
+    }
 
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
         const auto add_rows = [&](bool is_full) {
-            EACH_ROW(r)
-            Base::template add<GROUPS * WIDTH>(
-                cells[r], is_full, [&](int i) { return x[r][i / WIDTH][i % WIDTH]; },
-                [&](int i) { return place.has_column(i / WIDTH, i % WIDTH); },
-                [&](u32 i) { return place.column + column_position(i / WIDTH, i % WIDTH); });
+            EACH_ROW (r)
+                Base::template add<GROUPS * WIDTH>(
+                    cells[r], is_full, [&](int i) { return x[r][i / WIDTH][i % WIDTH]; },
+                    [&](int i) { return place.has_column(i / WIDTH, i % WIDTH); },
+                    [&](u32 i) { return place.column + column_position(i / WIDTH, i % WIDTH); });
         };
-        place.has_all_columns() ? add_rows(true) : add_rows(false);
+        FULL_GROUPS == 0 && place.has_all_columns() ? add_rows(true) : add_rows(false);
     }
 
     DEVICE void deliver_row(const Place &place, int position, const typename F::Cell &cell) {
@@ -133,21 +167,22 @@ template <class S> struct RowSink : FoldSink<S> {
     }
 
     DEVICE void end_rows(const Place &place) {
-        EACH_ROW(r) cells[r] = merged_in_warp<F, LANES, ACROSS>(cells[r]);
+        EACH_ROW (r) cells[r] = merged_in_warp<F, LANES, ACROSS>(cells[r]);
         if constexpr (ACROSS <= SWM_WARP) {
-            EACH_ROW(r) if (thread_across() == 0) deliver_row(place, row_position(r), cells[r]);
+            EACH_ROW (r)
+                if (thread_across() == 0) deliver_row(place, row_position(r), cells[r]);
         } else {
             constexpr int WARPS = ACROSS / SWM_WARP;
             auto *const area = exchange_area<typename F::Cell, TILE_ROWS * WARPS>();
             sync_block();
-            EACH_ROW(r)
-            if (threadIdx.x % SWM_WARP == 0)
-                area[row_position(r) * WARPS + thread_across() / SWM_WARP] = cells[r];
+            EACH_ROW (r)
+                if (threadIdx.x % SWM_WARP == 0)
+                    area[row_position(r) * WARPS + thread_across() / SWM_WARP] = cells[r];
             sync_block();
             if (threadIdx.x < TILE_ROWS) {
                 auto cell = area[threadIdx.x * WARPS];
-                UNROLL for (int warp = 1; warp < WARPS; warp++) cell =
-                    F::merge(cell, area[threadIdx.x * WARPS + warp]);
+                UNROLLED (int warp = 1; warp < WARPS; warp++)
+                    cell = F::merge(cell, area[threadIdx.x * WARPS + warp]);
                 deliver_row(place, (int)threadIdx.x, cell);
             }
         }
@@ -161,15 +196,19 @@ template <class S> struct ColumnSink : FoldSink<S> {
     typedef typename Base::F F;
     typename F::Cell cells[GROUPS][WIDTH];
 
-    DEVICE void begin(const Place &) { EACH_GROUP(g) EACH_VALUE(v) cells[g][v] = F::empty(); }
+    DEVICE void begin(const Place &) {
+        EACH_GROUP (g)
+            EACH_VALUE (v) cells[g][v] = F::empty();
+    }
 
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
         const auto add_columns = [&](bool is_full) {
-            EACH_GROUP(g)
-            EACH_VALUE(v) Base::template add<ROWS>(
-                cells[g][v], is_full, [&](int r) { return x[r][g][v]; },
-                [&](int r) { return place.has_row(r); },
-                [&](int r) { return place.row + row_position(r); });
+            EACH_GROUP (g)
+                EACH_VALUE (v)
+                    Base::template add<ROWS>(
+                        cells[g][v], is_full, [&](int r) { return x[r][g][v]; },
+                        [&](int r) { return place.has_row(r); },
+                        [&](int r) { return place.row + row_position(r); });
         };
         place.has_all_rows() ? add_columns(true) : add_columns(false);
     }
@@ -179,18 +218,19 @@ template <class S> struct ColumnSink : FoldSink<S> {
         constexpr int PITCH = TILE_RUNS + SWM_COLUMN_PADDING;
         auto *const area = exchange_area<typename F::Cell, LAYERS * WIDTH * PITCH>();
         sync_block();
-        EACH_GROUP(g) EACH_VALUE(v) {
-            const auto cell = merged_in_warp<F, ACROSS, SWM_WARP>(cells[g][v]);
-            if (thread_down() % SHARING == 0)
-                area[(thread_down() / SHARING * WIDTH + v) * PITCH + run_position(g)] = cell;
-        }
+        EACH_GROUP (g)
+            EACH_VALUE (v) {
+                const auto cell = merged_in_warp<F, ACROSS, SWM_WARP>(cells[g][v]);
+                if (thread_down() % SHARING == 0)
+                    area[(thread_down() / SHARING * WIDTH + v) * PITCH + run_position(g)] = cell;
+            }
         sync_block();
-        UNROLL_BY_4 for (u32 position = threadIdx.x; position < TILE_COLUMNS;
-                         position += SWM_THREADS) {
+        UNROLLED_BY_4 (u32 position = threadIdx.x; position < TILE_COLUMNS;
+                       position += SWM_THREADS) {
             if (!place.columns.has((int)position)) continue;
             const auto *layer = area + position % WIDTH * PITCH + position * LANES / WIDTH;
             auto cell = *layer;
-            UNROLL for (int i = 1; i < LAYERS; i++) cell = F::merge(cell, layer[i * WIDTH * PITCH]);
+            UNROLLED (int i = 1; i < LAYERS; i++) cell = F::merge(cell, layer[i * WIDTH * PITCH]);
             Base::deliver(place,
                           place.plane() * place.arguments.row_samples + place.column + position,
                           place.segment, cell);
@@ -228,7 +268,7 @@ template <class S> struct WholeSink : FoldSink<S> {
         if (threadIdx.x % SWM_WARP == 0) area[threadIdx.x / SWM_WARP] = cell;
         sync_block();
         if (threadIdx.x != 0) return;
-        UNROLL for (int warp = 1; warp < WARPS; warp++) cell = F::merge(cell, area[warp]);
+        UNROLLED (int warp = 1; warp < WARPS; warp++) cell = F::merge(cell, area[warp]);
         Base::deliver(place, place.channel,
                       (i64)place.segment * place.arguments.strips.count + place.strip, cell);
     }
@@ -248,7 +288,7 @@ template <class S> struct HistogramSink : IdleSink {
 
     DEVICE void begin(const Place &place) {
         if constexpr (S::SHARES_BINS) {
-            ROLLED for (int bin = (int)threadIdx.x; bin < of(place).bins.count; bin += SWM_THREADS)
+            ROLLED (int bin = (int)threadIdx.x; bin < of(place).bins.count; bin += SWM_THREADS)
                 shared_counts()[bin] = 0;
             sync_block();
         }
@@ -265,14 +305,14 @@ template <class S> struct HistogramSink : IdleSink {
     }
 
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
-        EACH_ROW(r) {
+        EACH_ROW (r) {
             if (!place.has_row(r)) continue;
             if constexpr (S::PEAK_COLUMN >= 0)
                 count(place, (i64)x[r][S::CHANNEL_COLUMN][0], x[r][S::PEAK_COLUMN][0]);
             else
-                EACH_GROUP(g)
-                EACH_VALUE(v) if (place.has_column(g, v))
-                    count(place, place.channel, (f64)x[r][g][v]);
+                EACH_GROUP (g)
+                    EACH_VALUE (v)
+                        if (place.has_column(g, v)) count(place, place.channel, (f64)x[r][g][v]);
         }
     }
 
@@ -282,9 +322,9 @@ template <class S> struct HistogramSink : IdleSink {
             atomic_add((u64 *)of(place).state + of(place).cells, (u64)strays);
         if constexpr (S::SHARES_BINS) {
             sync_block();
-            ROLLED for (int bin = (int)threadIdx.x; bin < of(place).bins.count;
-                        bin += SWM_THREADS) if (shared_counts()[bin])
-                atomic_add(counts(place, place.channel) + bin, (u64)shared_counts()[bin]);
+            ROLLED (int bin = (int)threadIdx.x; bin < of(place).bins.count; bin += SWM_THREADS)
+                if (shared_counts()[bin])
+                    atomic_add(counts(place, place.channel) + bin, (u64)shared_counts()[bin]);
         }
     }
 };

@@ -133,19 +133,19 @@ struct Source {
         char *to = shared_memory() + at;
         const int thread = (int)threadIdx.x;
         const int first = least(-at & 15, bytes), stop = first + (bytes - first) / 16 * 16;
-        UNROLL_BY_4 for (int i = first + 16 * thread; i < stop; i += 16 * SWM_THREADS)
+        UNROLLED_BY_4 (int i = first + 16 * thread; i < stop; i += 16 * SWM_THREADS)
             start_copy(to + i, from + i);
         const int odd = thread < 16 ? thread : stop + thread - 16;
         if (odd < (thread < 16 ? first : bytes)) to[odd] = load<char>(from + odd);
     }
 
     DEVICE void stage_edges(Span inside, int count, int record_bytes) const {
-        ROLLED for (int i = (int)threadIdx.x; i < count; i += SWM_THREADS) {
+        ROLLED (int i = (int)threadIdx.x; i < count; i += SWM_THREADS) {
             if (inside.has(i)) continue;
             const Line edge = line(staged_from + i, 0, true);
             char *to = shared_memory() + staged_at + i * (int)arguments.record_stride;
-            ROLLED for (int k = 0; k < record_bytes && edge.is_live; k++) to[k] =
-                load<char>(edge.start + k);
+            ROLLED (int k = 0; k < record_bytes && edge.is_live; k++)
+                to[k] = load<char>(edge.start + k);
         }
     }
 
@@ -174,12 +174,14 @@ struct Source {
                 (crosses_edge || (may_overrun && !WideLoad<N>::stays_inside(arguments, at)));
             request.run.start(at, is_wanted && !request.is_at_edge);
         } else {
-            EACH_VALUE(v) {
+            EACH_VALUE (v) {
                 const int position = column_position(g, v);
-                const i64 index = sample + column_position(0, 0) + (g * ACROSS * N + v);
+                const i64 index =
+                    (FULL_GROUPS > 0 ? 0 : sample) + column_position(0, 0) + (g * ACROSS * N + v);
                 const i64 at = SAMPLE_EDGE == SWM_EDGE_VALID ? index : safe_sample(index);
                 if constexpr (LOADING == SWM_LOAD_STAGED) {
-                    request.run[v] = staged_value(line, live.has(position) ? (int)at : 0);
+                    request.run[v] =
+                        staged_value(line, g < FULL_GROUPS || live.has(position) ? (int)at : 0);
                 } else {
                     request.run[v] = request_value(line, at, live.has(position));
                 }
@@ -201,10 +203,10 @@ struct Source {
         } else if constexpr (LOADING == SWM_LOAD_STAGED) {
             stored = request.run;
         } else {
-            EACH_VALUE(v) stored[v] = request.run[v].finish();
+            EACH_VALUE (v) stored[v] = request.run[v].finish();
         }
         Run<Headed, WIDTH> x;
-        EACH_VALUE(v) x[v] = through_head(stored[v], line, first + v);
+        EACH_VALUE (v) x[v] = through_head(stored[v], line, first + v);
         return x;
     }
 
@@ -214,36 +216,54 @@ struct Source {
         Line lines[N];
         Request<> requests[N][GROUPS];
         Run<Run<Run<Headed, WIDTH>, GROUPS>, N> x;
-        UNROLL for (int i = 0; i < N; i++) lines[i] = line_of(i);
-        UNROLL for (int i = 0; i < N; i++) EACH_GROUP(g) requests[i][g] = request(lines[i], g);
-        UNROLL for (int i = 0; i < N; i++) EACH_GROUP(g) x[i][g] =
-            receive(requests[i][g], lines[i], g);
+        EACH (i, N) lines[i] = line_of(i);
+        EACH (i, N)
+            EACH_GROUP (g) requests[i][g] = request(lines[i], g);
+        EACH (i, N)
+            EACH_GROUP (g) x[i][g] = receive(requests[i][g], lines[i], g);
         return x;
     }
 
-    // The tile, if records are the near axis: a thread loads each of its columns as one run.
+    // The tile, if records are the near axis: each of a thread's columns is one run. For a warp to
+    // read neighbours, threads load as if they stood ACROSS x DOWN, and then hand the runs over.
     template <int N = ROWS> DEVICE Tile<Headed> read_columns() const {
-        const i64 first = place.row + row_position(0) - arguments.first_record;
-        WideLoad<N> loads[GROUPS][WIDTH];
-        bool is_at_edge[GROUPS][WIDTH];
+        typedef Run<u32, N * STORED_BYTES / 4> Words;
+        constexpr int PITCH = ACROSS | 1, PLANE = DOWN * PITCH;
+        const int down = (int)(threadIdx.x % DOWN), across = (int)(threadIdx.x / DOWN);
+        const i64 first = place.row + down * N - arguments.first_record;
+        const char *const corner = data + (sample + across * WIDTH) * arguments.sample_stride;
         const auto column_of = [&](int g, int v) {
-            return data + (sample + column_position(g, v)) * arguments.sample_stride;
+            return corner + (g * ACROSS * WIDTH + v) * arguments.sample_stride;
         };
-        EACH_GROUP(g) EACH_VALUE(v) {
-            const char *at = column_of(g, v) + first * STORED_BYTES;
-            const bool is_wanted = place.has_row(0) && place.has_column(g, v);
-            is_at_edge[g][v] = is_wanted && !WideLoad<N>::stays_inside(arguments, at);
-            loads[g][v].start(at, is_wanted && !is_at_edge[g][v]);
-        }
+        const auto is_wanted = [&](int g, int v) {
+            return place.rows.has(down * N) && place.columns.has((g * ACROSS + across) * WIDTH + v);
+        };
+        const bool is_at_edge =
+            first + N > held() || (WideLoad<N>::SHIFTS && (first < N || first + 2 * N > held()));
+        WideLoad<N> loads[GROUPS][WIDTH];
+        EACH_GROUP (g)
+            EACH_VALUE (v)
+                loads[g][v].start(column_of(g, v) + first * STORED_BYTES,
+                                  is_wanted(g, v) && !is_at_edge);
+        Words *const area = exchange_area<Words, GROUPS * WIDTH * PLANE>();
+        Words *const handed = area + down * PITCH + across;
+        sync_block();
+        EACH_GROUP (g)
+            EACH_VALUE (v) put(handed + (g * WIDTH + v) * PLANE, loads[g][v].finish());
+        ROLLED (int i = 0; is_at_edge && i < GROUPS * WIDTH; i++)
+            if (is_wanted(i / WIDTH, i % WIDTH))
+                put(handed + i * PLANE, load_at_edge<N, SWM_EDGE_VALID>(
+                                            column_of(i / WIDTH, i % WIDTH), first, held()));
+        sync_block();
         Tile<Headed> x;
-        EACH_GROUP(g) EACH_VALUE(v) {
-            auto words = same_bytes<Run<u32, N * STORED_BYTES / 4>>(loads[g][v].finish());
-            if (is_at_edge[g][v])
-                words = load_at_edge<N, SWM_EDGE_VALID>(column_of(g, v), first, held());
-            const auto stored = same_bytes<Run<Stored, N>>(words);
-            EACH_ROW(r)
-            x[r][g][v] = through_head(stored[r], row_line(r), sample + column_position(g, v));
-        }
+        EACH_GROUP (g)
+            EACH_VALUE (v) {
+                const auto stored = get<Run<Stored, N>>(area + (g * WIDTH + v) * PLANE +
+                                                        thread_down() * PITCH + thread_across());
+                EACH_ROW (r)
+                    x[r][g][v] =
+                        through_head(stored[r], row_line(r), sample + column_position(g, v));
+            }
         return x;
     }
 

@@ -11,16 +11,17 @@ constexpr int TILE_ROWS = DOWN * ROWS;
 constexpr int TILE_RUNS = ACROSS * GROUPS;
 constexpr int TILE_COLUMNS = TILE_RUNS * WIDTH / LANES;
 
-// Only a window's tiles can begin before the first result, and only its results lag.
+// Only the tiles of these can begin before the first result.
 template <class S>
 constexpr bool IS_WINDOW = S::WALK == SWM_WALK_WINDOW || S::WALK == SWM_WALK_LONG_WINDOW;
-constexpr bool SLIDES_DOWN = IS_WINDOW<AlongRecords>, SLIDES_ACROSS = IS_WINDOW<AlongSamples>;
+constexpr bool SLIDES_DOWN = IS_WINDOW<AlongRecords> || OPEN_ROWS > 0;
+constexpr bool SLIDES_ACROSS = IS_WINDOW<AlongSamples>;
 
 template <class T> using Tile = Run<Run<Run<T, WIDTH>, GROUPS>, ROWS>;
 
-#define EACH_ROW(r) UNROLL for (int r = 0; r < ROWS; r++)
-#define EACH_GROUP(g) UNROLL for (int g = 0; g < GROUPS; g++)
-#define EACH_VALUE(v) UNROLL for (int v = 0; v < WIDTH; v++)
+#define EACH_ROW(r) EACH (r, ROWS)
+#define EACH_GROUP(g) EACH (g, GROUPS)
+#define EACH_VALUE(v) EACH (v, WIDTH)
 
 DEVICE int thread_across() { return (int)(threadIdx.x % ACROSS); }
 DEVICE int thread_down() { return DOWN == 1 ? 0 : (int)(threadIdx.x / ACROSS); }
@@ -50,14 +51,21 @@ template <bool MAY_BEGIN_LATE = true> DEVICE Span span(i64 origin, i64 first, i6
 struct Place {
     const swm_pass_arguments &arguments;
     u32 channel, strip, segment, batch;
+    i64 stop_row;       // of the block's segment
     i64 row, column;    // of the results at position 0
     Span rows, columns; // the positions that give results
 
     DEVICE explicit Place(const swm_pass_arguments &given) : arguments(given) {
         u32 block = blockIdx.x;
         channel = HAS_CHANNELS ? take(block, arguments.channels) : 0;
-        strip = take(block, arguments.strips);
-        segment = HAS_BATCHES ? take(block, arguments.segments) : block;
+        if constexpr (AlongRecords::WALK == SWM_WALK_LONG_WINDOW) {
+            // Blocks that run together share a strip, so its earlier records are still cached.
+            segment = take(block, arguments.segments);
+            strip = block;
+        } else {
+            strip = take(block, arguments.strips);
+            segment = HAS_BATCHES ? take(block, arguments.segments) : block;
+        }
         batch = HAS_BATCHES ? block : 0;
     }
 
@@ -75,10 +83,10 @@ struct Place {
     // Each is false past the block's last tile.
     DEVICE bool move_down_to(int step) {
         const i64 first = arguments.first_row + segment * arguments.segment_rows;
-        const i64 stop = least(first + arguments.segment_rows, arguments.stop_row);
+        stop_row = least(first + arguments.segment_rows, arguments.stop_row);
         row = first + (SLIDES_DOWN ? arguments.row_origin : 0) + (i64)step * TILE_ROWS;
-        rows = span<SLIDES_DOWN>(row, first, stop, TILE_ROWS);
-        return row < stop;
+        rows = span<SLIDES_DOWN>(row, first, stop_row, TILE_ROWS);
+        return row < stop_row;
     }
 
     DEVICE bool move_across_to(int step) {
@@ -97,7 +105,8 @@ struct Place {
 
     DEVICE bool has_row(int r) const { return rows.has(row_position(r)); }
     DEVICE bool has_column(int g, int v) const {
-        return thread_across() % LANES == 0 && columns.has(column_position(g, v));
+        return g < FULL_GROUPS ||
+               (thread_across() % LANES == 0 && columns.has(column_position(g, v)));
     }
     DEVICE bool has_all_rows() const { return has_row(0) && has_row(ROWS - 1); }
     DEVICE bool has_all_columns() const {
@@ -113,10 +122,11 @@ struct Place {
 template <class To, class From, class Chain, class SampleOf>
 DEVICE Tile<To> chained(const Place &place, const Tile<From> &x, Chain chain, SampleOf sample_of) {
     Tile<To> y;
-    EACH_GROUP(g) EACH_VALUE(v) {
-        const Operands operands = {place.arguments, sample_of(column_position(g, v)), 0};
-        EACH_ROW(r) y[r][g][v] = chain(x[r][g][v], operands);
-    }
+    EACH_GROUP (g)
+        EACH_VALUE (v) {
+            const Operands operands = {place.arguments, sample_of(column_position(g, v)), 0};
+            EACH_ROW (r) y[r][g][v] = chain(x[r][g][v], operands);
+        }
     return y;
 }
 

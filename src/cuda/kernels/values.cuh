@@ -4,6 +4,8 @@
 #include "cuda/kernels/arguments.h"
 #include "cuda/kernels/device.cuh"
 
+#define EACH(i, count) UNROLLED (int i = 0; i < (count); i++)
+
 template <class A, class B> constexpr bool IS_SAME = false;
 template <class A> constexpr bool IS_SAME<A, A> = true;
 template <class T> constexpr bool IS_COMPLEX = IS_SAME<T, cf32> || IS_SAME<T, cf64>;
@@ -49,7 +51,7 @@ template <class To, class From> DEVICE To converted(From x) {
 
 template <class To, class From, int N> DEVICE Run<To, N> converted(const Run<From, N> &x) {
     Run<To, N> y;
-    UNROLL for (int i = 0; i < N; i++) y[i] = converted<To>(x[i]);
+    EACH (i, N) y[i] = converted<To>(x[i]);
     return y;
 }
 
@@ -102,7 +104,7 @@ template <swm_reduction R, class T> DEVICE T combined(T a, T b) {
 template <swm_reduction R, class T, int N>
 DEVICE Run<T, N> combined(const Run<T, N> &a, const Run<T, N> &b) {
     Run<T, N> y;
-    UNROLL for (int i = 0; i < N; i++) y[i] = combined<R>(a[i], b[i]);
+    EACH (i, N) y[i] = combined<R>(a[i], b[i]);
     return y;
 }
 
@@ -135,8 +137,7 @@ template <> struct Unit<2> { u16 words; };
 // From global memory that this kernel does not write, in pieces of UNIT aligned bytes.
 template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>> DEVICE T load(const void *from) {
     Run<Unit<UNIT>, sizeof(T) / UNIT> units;
-    UNROLL for (int i = 0; i < (int)sizeof(T) / UNIT; i++)
-        load_global((const char *)from + i * UNIT, units[i].words);
+    EACH (i, (int)sizeof(T) / UNIT) load_global((const char *)from + i * UNIT, units[i].words);
     return same_bytes<T>(units);
 }
 
@@ -146,13 +147,12 @@ template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>> struct Pending {
     u32 words[UNITS][WORDS] = {};
 
     DEVICE void start(const void *from, bool wanted) {
-        UNROLL for (int i = 0; i < UNITS; i++)
-            load_global_if<UNIT>(wanted, (const char *)from + i * UNIT, words[i]);
+        EACH (i, UNITS) load_global_if<UNIT>(wanted, (const char *)from + i * UNIT, words[i]);
     }
 
     DEVICE T value() const {
         Run<Unit<UNIT>, UNITS> units;
-        UNROLL for (int i = 0; i < UNITS; i++) units[i] = same_bytes<Unit<UNIT>>(words[i]);
+        EACH (i, UNITS) units[i] = same_bytes<Unit<UNIT>>(words[i]);
         return same_bytes<T>(units);
     }
 };
@@ -166,13 +166,13 @@ template <class T> DEVICE T load_or(const void *from, bool wanted, T otherwise) 
 // From and to any memory, in the same pieces.
 template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>> DEVICE T get(const void *from) {
     Run<Unit<UNIT>, sizeof(T) / UNIT> units;
-    UNROLL for (int i = 0; i < (int)sizeof(T) / UNIT; i++) units[i] = ((const Unit<UNIT> *)from)[i];
+    EACH (i, (int)sizeof(T) / UNIT) units[i] = ((const Unit<UNIT> *)from)[i];
     return same_bytes<T>(units);
 }
 
 template <int UNIT, class T> DEVICE void put(void *to, const T &value) {
     const auto units = same_bytes<Run<Unit<UNIT>, sizeof(T) / UNIT>>(value);
-    UNROLL for (int i = 0; i < (int)sizeof(T) / UNIT; i++)((Unit<UNIT> *)to)[i] = units[i];
+    EACH (i, (int)sizeof(T) / UNIT) ((Unit<UNIT> *)to)[i] = units[i];
 }
 
 template <class T> DEVICE void put(void *to, const T &value) {
@@ -185,7 +185,7 @@ template <class T> DEVICE T exchanged(const T &value, int mask) {
         return (T)shuffle_xor((u32)value, mask);
     } else {
         auto words = same_bytes<Run<u32, sizeof(T) / 4>>(value);
-        UNROLL for (int i = 0; i < (int)sizeof(T) / 4; i++) words[i] = shuffle_xor(words[i], mask);
+        EACH (i, (int)sizeof(T) / 4) words[i] = shuffle_xor(words[i], mask);
         return same_bytes<T>(words);
     }
 }

@@ -14,6 +14,7 @@ template <class T> struct SingleCells {
     static DEVICE Flags differ(Cells a, Cells b) { return a != b; }
     static DEVICE Flags both(Flags a, Flags b) { return a && b; }
     static DEVICE Flags are_numbers(Cells x) { return x == x; }
+    static DEVICE void count(u32 &counts, Flags flags) { increment_if(flags, counts); }
     static DEVICE u32 ones(Flags flags) { return flags; }
 };
 
@@ -27,6 +28,7 @@ template <class T> struct PackedCells {
     static DEVICE Flags differ(Cells a, Cells b) { return (((a ^ b) & ~ALL) + ~ALL) | (a ^ b); }
     static DEVICE Flags both(Flags a, Flags b) { return a & b; }
     static DEVICE Flags are_numbers(Cells) { return ALL; }
+    static DEVICE void count(u32 &counts, Flags flags) { counts += ones(flags); }
     static DEVICE u32 ones(Flags flags) { return flags >> 7; }
 };
 
@@ -55,19 +57,41 @@ template <class V> struct Neighbourhood {
     // cell(k) gives the window's cells, row by row.
     template <class C, class Cell> DEVICE u32 count_unrolled(int r, int v, Cell cell) const {
         u32 count = 0;
-        UNROLL for (int k = 0; k < SIZE * SIZE; k++) {
+        EACH (k, SIZE * SIZE) {
             if (!is_in_window(k)) continue;
             auto counts = are_known<C>(cell(k));
             if constexpr (V::COUNTS_DIFFERENT) {
                 counts = counts && C::differ(cell(k), cell(CENTRE)) &&
                          exists(r, v, k / SIZE - REACH, k % SIZE - REACH);
             } else {
-                UNROLL for (int earlier = 0; earlier < k; earlier++) if (is_in_window(earlier))
-                    counts = C::both(counts, C::differ(cell(k), cell(earlier)));
+                EACH (earlier, k)
+                    if (is_in_window(earlier))
+                        counts = C::both(counts, C::differ(cell(k), cell(earlier)));
             }
-            count += C::ones(counts);
+            C::count(count, counts);
         }
         return V::COUNTS_OTHERS ? count - C::ones(are_known<C>(cell(CENTRE))) : count;
+    }
+
+    // Squares down a column share most of their comparisons: a line's cells that are new to the
+    // line, and then new to one more line above it, count for one window after another.
+    template <class C, class Cell> DEVICE Run<u32, ROWS> count_squares(Cell cell) const {
+        Run<u32, ROWS> counts = {};
+        EACH (line, ROWS + 2 * REACH)
+            EACH (k, SIZE) {
+                const auto x = cell(line, k);
+                auto is_new = are_known<C>(x);
+                EACH (up, SIZE) {
+                    const int r = line - up;
+                    if (r < 0) continue;
+                    EACH (other, up == 0 ? k : SIZE)
+                        is_new = C::both(is_new, C::differ(x, cell(r, other)));
+                    if (r < ROWS) C::count(counts[r], is_new);
+                }
+            }
+        if (V::COUNTS_OTHERS)
+            EACH_ROW (r) counts[r] -= C::ones(are_known<C>(cell(r + REACH, REACH)));
+        return counts;
     }
 
     // A small window: the thread holds its rows and their surroundings in registers.
@@ -85,8 +109,8 @@ template <class V> struct Neighbourhood {
                 place.column + column_position(0, k < REACH ? k - REACH : k - REACH + WIDTH));
         };
         NarrowLoad sides[LINES][2 * REACH];
-        UNROLL for (int i = 0; i < LINES; i++) UNROLL for (int k = 0; k < 2 * REACH; k++)
-            sides[i][k] = source.request_value(line_of(i), side_of(k));
+        EACH (i, LINES)
+            EACH (k, 2 * REACH) sides[i][k] = source.request_value(line_of(i), side_of(k));
         const auto own = source.read<LINES>(line_of);
         const auto cells = [&](int i, int first) {
             const auto one = [&](int v) {
@@ -100,9 +124,9 @@ template <class V> struct Neighbourhood {
                     if (w >= 0 && w < WIDTH / 4)
                         return same_bytes<Run<u32, (WIDTH + 3) / 4>>(own[i][0])[w];
                     u32 side = 0;
-                    UNROLL for (int k = 0; k < REACH; k++) side |=
-                        w < 0 ? (u32)(u8)one(-1 - k) << (24 - 8 * k)
-                              : (u32)(u8)one(WIDTH + k) << 8 * k;
+                    EACH (k, REACH)
+                        side |= w < 0 ? (u32)(u8)one(-1 - k) << (24 - 8 * k)
+                                      : (u32)(u8)one(WIDTH + k) << 8 * k;
                     return side;
                 };
                 const int w = (first + 4) / 4 - 1, shift = (first + 4) % 4;
@@ -111,15 +135,19 @@ template <class V> struct Neighbourhood {
                 return one(first);
             }
         };
-        Tile<typename V::Output> y;
-        EACH_ROW(r) {
-            Run<Either<PACKS, u32, typename V::Output>, WIDTH / C::COUNT> counts;
-            UNROLL for (int v = 0; v < WIDTH; v += C::COUNT) counts[v / C::COUNT] =
-                count_unrolled<C>(r, v,
-                                  [&](int k) { return cells(r + k / SIZE, v + k % SIZE - REACH); });
-            y[r][0] = same_bytes<Run<typename V::Output, WIDTH>>(counts);
+        Run<Run<Either<PACKS, u32, typename V::Output>, WIDTH / C::COUNT>, ROWS> counts;
+        UNROLLED (int v = 0; v < WIDTH; v += C::COUNT) {
+            const auto cell = [&](int line, int k) { return cells(line, v + k - REACH); };
+            if constexpr (V::IS_CROSS || V::COUNTS_DIFFERENT) {
+                EACH_ROW (r)
+                    counts[r][v / C::COUNT] = count_unrolled<C>(
+                        r, v, [&](int k) { return cell(r + k / SIZE, k % SIZE); });
+            } else {
+                const auto column = count_squares<C>(cell);
+                EACH_ROW (r) counts[r][v / C::COUNT] = column[r];
+            }
         }
-        return y;
+        return same_bytes<Tile<typename V::Output>>(counts);
     }
 
     // A large window: one for each thread. Looking back from a cell soon finds an equal one in
@@ -133,15 +161,15 @@ template <class V> struct Neighbourhood {
         };
         const T centre = cell(CENTRE);
         u32 count = 0;
-        ROLLED for (int k = 0; k < SIZE * SIZE; k++) {
+        ROLLED (int k = 0; k < SIZE * SIZE; k++) {
             if (!is_in_window(k)) continue;
             const T x = cell(k);
             bool counts = are_known<SingleCells<T>>(x);
             if (V::COUNTS_DIFFERENT)
                 counts = counts && x != centre && exists(0, 0, k / SIZE - REACH, k % SIZE - REACH);
             else
-                ROLLED for (int earlier = k - 1; counts && earlier >= 0; earlier--) counts =
-                    !is_in_window(earlier) || cell(earlier) != x;
+                ROLLED (int earlier = k - 1; counts && earlier >= 0; earlier--)
+                    counts = !is_in_window(earlier) || cell(earlier) != x;
             count += counts;
         }
         return V::COUNTS_OTHERS ? count - are_known<SingleCells<T>>(centre) : count;
@@ -154,9 +182,10 @@ template <class V> struct Neighbourhood {
         else if (source.place.has_row(0) && source.place.has_column(0, 0))
             y[0][0][0] = (typename V::Output)counted_in_loops();
         if constexpr (V::BLANKS_EDGE)
-            EACH_ROW(r)
-            EACH_VALUE(v) if (!exists(r, v, -REACH, -REACH) || !exists(r, v, REACH, REACH))
-                y[r][0][v] = 0;
+            EACH_ROW (r)
+                EACH_VALUE (v)
+                    if (!exists(r, v, -REACH, -REACH) || !exists(r, v, REACH, REACH))
+                        y[r][0][v] = 0;
         return y;
     }
 };

@@ -8,7 +8,7 @@
 #include "cuda/kernels/gather.cuh"
 
 template <swm_reduction R, class T, int N> DEVICE Run<T, N> suffixes(Run<T, N> x) {
-    UNROLL for (int i = N - 2; i >= 0; i--) x[i] = combined<R>(x[i], x[i + 1]);
+    UNROLLED (int i = N - 2; i >= 0; i--) x[i] = combined<R>(x[i], x[i + 1]);
     return x;
 }
 
@@ -21,7 +21,7 @@ DEVICE Run<T, N> windows(const Run<T, N> &x, Near near, Far far, Between between
     Run<T, N> y;
     T prefix = x[0];
     if constexpr (BACK > 1) prefix = combined<R>(between(), prefix);
-    UNROLL for (int i = 0; i < N; i++) {
+    EACH (i, N) {
         if (i > 0) prefix = combined<R>(prefix, x[i]);
         if (i < EXTRA)
             y[i] =
@@ -38,15 +38,15 @@ DEVICE Run<T, N> windows(const Run<T, N> &x, Near near, Far far, Between between
 template <swm_reduction R, int COUNT, class Total> DEVICE auto total_of_chunks(Total total) {
     constexpr int FEW = 8, ODD = COUNT < 1 ? 1 : (COUNT - 1) % FEW + 1;
     auto sum = tree<R, ODD>([&](int k) { return total(1 + k); });
-    ROLLED for (int done = ODD; done < COUNT; done += FEW) sum =
-        combined<R>(sum, tree<R, FEW>([&](int k) { return total(1 + done + k); }));
+    ROLLED (int done = ODD; done < COUNT; done += FEW)
+        sum = combined<R>(sum, tree<R, FEW>([&](int k) { return total(1 + done + k); }));
     return sum;
 }
 
 template <class Work, class T>
 DEVICE Run<Run<Work, WIDTH>, ROWS> chunk_of_rows(const Tile<T> &x, int g) {
     Run<Run<Work, WIDTH>, ROWS> chunk;
-    EACH_ROW(r) chunk[r] = converted<Work>(x[r][g]);
+    EACH_ROW (r) chunk[r] = converted<Work>(x[r][g]);
     return chunk;
 }
 
@@ -77,13 +77,14 @@ template <class S> DEVICE Tile<typename S::Output> window_along_records(Source &
     };
     const Tile<Headed> x = window_records(source);
     if (DOWN > 1) sync_block();
-    EACH_GROUP(g) {
+    EACH_GROUP (g) {
         const auto ends = suffixes<S::REDUCTION>(chunk_of_rows<typename S::Work>(x, g));
-        EACH_ROW(r) if (BACK > 0 || r >= ROWS - EXTRA) put(ring(0, r, g), ends[r]);
+        EACH_ROW (r)
+            if (BACK > 0 || r >= ROWS - EXTRA) put(ring(0, r, g), ends[r]);
     }
     if (DOWN > 1) sync_block();
     Tile<typename S::Work> y;
-    EACH_GROUP(g) {
+    EACH_GROUP (g) {
         const auto found = windows<S::REDUCTION, BACK, EXTRA>(
             chunk_of_rows<typename S::Work>(x, g),
             [&](int r) { return get<Values>(ring(BACK, r, g)); },
@@ -92,7 +93,7 @@ template <class S> DEVICE Tile<typename S::Output> window_along_records(Source &
                 return total_of_chunks<S::REDUCTION, BACK - 1>(
                     [&](int back) { return get<Values>(ring(back, 0, g)); });
             });
-        EACH_ROW(r) y[r][g] = found[r];
+        EACH_ROW (r) y[r][g] = found[r];
     }
     return slide_results<S>(y, S::TERMS);
 }
@@ -100,11 +101,12 @@ template <class S> DEVICE Tile<typename S::Output> window_along_records(Source &
 template <class Work, class T>
 DEVICE Tile<Work> window_samples(const Source &source, const Tile<T> &x) {
     Tile<Work> y;
-    EACH_GROUP(g) EACH_VALUE(v) {
-        const bool is_blank =
-            SAMPLE_EDGE == SWM_EDGE_ZERO && !source.inner.has(column_position(g, v));
-        EACH_ROW(r) y[r][g][v] = is_blank ? Work{} : converted<Work>(x[r][g][v]);
-    }
+    EACH_GROUP (g)
+        EACH_VALUE (v) {
+            const bool is_blank =
+                SAMPLE_EDGE == SWM_EDGE_ZERO && !source.inner.has(column_position(g, v));
+            EACH_ROW (r) y[r][g][v] = is_blank ? Work{} : converted<Work>(x[r][g][v]);
+        }
     return y;
 }
 
@@ -120,20 +122,23 @@ DEVICE Tile<typename S::Output> window_along_samples(const Source &source, const
     };
     const Tile<Work> x = window_samples<Work>(source, input);
     sync_block();
-    EACH_ROW(r) EACH_GROUP(g) {
-        const auto ends = suffixes<S::REDUCTION>(x[r][g]);
-        EACH_VALUE(v) if (BACK > 0 || v >= WIDTH - EXTRA) suffix(r, g, 0, v) = ends[v];
-    }
+    EACH_ROW (r)
+        EACH_GROUP (g) {
+            const auto ends = suffixes<S::REDUCTION>(x[r][g]);
+            EACH_VALUE (v)
+                if (BACK > 0 || v >= WIDTH - EXTRA) suffix(r, g, 0, v) = ends[v];
+        }
     sync_block();
     Tile<Work> y;
-    EACH_ROW(r)
-    EACH_GROUP(g) y[r][g] = windows<S::REDUCTION, BACK, EXTRA>(
-        x[r][g], [&](int v) { return suffix(r, g, BACK, v); },
-        [&](int v) { return suffix(r, g, BACK + 1, v); },
-        [&] {
-            return total_of_chunks<S::REDUCTION, BACK - 1>(
-                [&](int back) { return suffix(r, g, back, 0); });
-        });
+    EACH_ROW (r)
+        EACH_GROUP (g)
+            y[r][g] = windows<S::REDUCTION, BACK, EXTRA>(
+                x[r][g], [&](int v) { return suffix(r, g, BACK, v); },
+                [&](int v) { return suffix(r, g, BACK + 1, v); },
+                [&] {
+                    return total_of_chunks<S::REDUCTION, BACK - 1>(
+                        [&](int back) { return suffix(r, g, back, 0); });
+                });
     return slide_results<S>(y, S::TERMS);
 }
 
@@ -151,7 +156,7 @@ template <class S> struct Pyramid {
     DEVICE Work total(i64 line, i64 first, i64 stop) const {
         constexpr int RADIX = SWM_PYRAMID_RADIX;
         Work sum = neutral<S::REDUCTION, Work>();
-        ROLLED for (i64 level_at = 0, entries = shape.chunks; first < stop; entries /= RADIX) {
+        ROLLED (i64 level_at = 0, entries = shape.chunks; first < stop; entries /= RADIX) {
             const Work *left = entry(line, level_at + first),
                        *right = entry(line, level_at + stop - 1);
             const int lefts = (int)least(-first & (RADIX - 1), stop - first);
@@ -196,10 +201,11 @@ template <class S> struct LongWindowAlongRecords {
     DEVICE void store_totals(Source &source) const {
         const Pyramid<S> pyramid = {place.arguments.pyramid};
         const Tile<Headed> x = window_records(source);
-        EACH_GROUP(g)
-            EACH_VALUE(v) if (place.has_row(0) && place.has_column(g, v)) *
-            pyramid.entry(line(g, v), chunk()) =
-            tree<S::REDUCTION, ROWS>([&](int r) { return converted<Work>(x[r][g][v]); });
+        EACH_GROUP (g)
+            EACH_VALUE (v)
+                if (place.has_row(0) && place.has_column(g, v))
+                    *pyramid.entry(line(g, v), chunk()) = tree<S::REDUCTION, ROWS>(
+                        [&](int r) { return converted<Work>(x[r][g][v]); });
     }
 
     DEVICE Tile<typename S::Output> results(Source &source) const {
@@ -208,17 +214,17 @@ template <class S> struct LongWindowAlongRecords {
         const Tile<Headed> x = window_records(source), near = window_records(source, back * ROWS),
                            far = window_records(source, (back + 1) * ROWS);
         Tile<Work> y;
-        EACH_GROUP(g) {
+        EACH_GROUP (g) {
             const auto nears = suffixes<S::REDUCTION>(chunk_of_rows<Work>(near, g));
             const auto fars = suffixes<S::REDUCTION>(chunk_of_rows<Work>(far, g));
             Run<Work, WIDTH> between = {};
-            EACH_VALUE(v)
-            if (row_position(0) < place.rows.stop && place.has_column(g, v)) between[v] =
-                pyramid.total(line(g, v), chunk() - back + 1, chunk());
+            EACH_VALUE (v)
+                if (row_position(0) < place.rows.stop && place.has_column(g, v))
+                    between[v] = pyramid.total(line(g, v), chunk() - back + 1, chunk());
             const auto found = windows<S::REDUCTION, 2, S::TERMS - 1>(
                 chunk_of_rows<Work>(x, g), [&](int r) { return nears[r]; },
                 [&](int r) { return fars[r]; }, [&] { return between; });
-            EACH_ROW(r) y[r][g] = found[r];
+            EACH_ROW (r) y[r][g] = found[r];
         }
         return slide_results<S>(y, terms);
     }
@@ -244,10 +250,11 @@ template <class S> struct LongWindowAlongSamples {
     DEVICE void store_totals(Source &) const {
         const Pyramid<S> pyramid = {place.arguments.pyramid};
         const Tile<Work> x = chunks(0);
-        EACH_ROW(r)
-            EACH_GROUP(g) if (place.has_row(r) && chunk(g) < pyramid.shape.chunks) *
-            pyramid.entry(line(r), chunk(g)) =
-            tree<S::REDUCTION, WIDTH>([&](int v) { return x[r][g][v]; });
+        EACH_ROW (r)
+            EACH_GROUP (g)
+                if (place.has_row(r) && chunk(g) < pyramid.shape.chunks)
+                    *pyramid.entry(line(r), chunk(g)) =
+                        tree<S::REDUCTION, WIDTH>([&](int v) { return x[r][g][v]; });
     }
 
     DEVICE Tile<typename S::Output> results(Source &) const {
@@ -255,16 +262,17 @@ template <class S> struct LongWindowAlongSamples {
         const i64 terms = place.arguments.along_samples.terms, back = (terms - 1) / WIDTH;
         const Tile<Work> x = chunks(0), near = chunks(back), far = chunks(back + 1);
         Tile<Work> y;
-        EACH_ROW(r) EACH_GROUP(g) {
-            const auto nears = suffixes<S::REDUCTION>(near[r][g]),
-                       fars = suffixes<S::REDUCTION>(far[r][g]);
-            Work between = {};
-            if (place.has_row(r) && column_position(g, 0) < place.columns.stop)
-                between = pyramid.total(line(r), chunk(g) - back + 1, chunk(g));
-            y[r][g] = windows<S::REDUCTION, 2, S::TERMS - 1>(
-                x[r][g], [&](int v) { return nears[v]; }, [&](int v) { return fars[v]; },
-                [&] { return between; });
-        }
+        EACH_ROW (r)
+            EACH_GROUP (g) {
+                const auto nears = suffixes<S::REDUCTION>(near[r][g]),
+                           fars = suffixes<S::REDUCTION>(far[r][g]);
+                Work between = {};
+                if (place.has_row(r) && column_position(g, 0) < place.columns.stop)
+                    between = pyramid.total(line(r), chunk(g) - back + 1, chunk(g));
+                y[r][g] = windows<S::REDUCTION, 2, S::TERMS - 1>(
+                    x[r][g], [&](int v) { return nears[v]; }, [&](int v) { return fars[v]; },
+                    [&] { return between; });
+            }
         return slide_results<S>(y, terms);
     }
 };

@@ -1,0 +1,105 @@
+// A resize's tables, and a quicker way than gathering to shrink long records by a large ratio.
+#pragma once
+
+#include "cuda/kernels/gather.cuh"
+
+// Gathering tiles share records with their neighbours, and at a large ratio those have left the
+// cache when they are wanted again. So the block marches down instead, a row at a time, and adds
+// each record to the N rows that take it. The table holds their weights record by record.
+template <class S, int N = OPEN_ROWS> struct MarchingResize {
+    typedef typename S::Work Work;
+    typedef Run<Real<Work>, N> Weights;
+    Gathered<S> sums[N][GROUPS][WIDTH];
+    i64 next_record, stop_record, first_tabulated;
+
+    static DEVICE swm_taps taps_of(const Place &place, i64 row) {
+        const swm_slide_arguments &slide = place.arguments.along_records;
+        return load<swm_taps>(slide.taps +
+                              (least(row, place.stop_row - 1) - slide.first_tabulated));
+    }
+
+    DEVICE void add_records(const Source &source, i64 first, int count) {
+        const Weights *table =
+            (const Weights *)source.arguments.along_records.weights + (first - first_tabulated);
+        Pending<Weights> weights[TERMS_IN_FLIGHT];
+        EACH (i, TERMS_IN_FLIGHT) weights[i].start(table + i, i < count);
+        const auto x = source.read<TERMS_IN_FLIGHT>(
+            [&](int i) { return source.inner_line(first, i, i < count); });
+        EACH (i, TERMS_IN_FLIGHT)
+            EACH (n, N) {
+                const auto weight = weights[i].value()[n];
+                if (i >= count || (n == N - 1 && weight != weight)) continue;
+                EACH_GROUP (g)
+                    EACH_VALUE (v) sums[n][g][v].add(x[i][g][v], weight);
+            }
+    }
+
+    // The first N - 1 steps only open rows.
+    DEVICE Tile<Work> next_row(const Source &source, int step) {
+        const Place &place = source.place;
+        const auto stop_of = [](swm_taps taps) { return taps.first + taps.count; };
+        if (step == 0) {
+            first_tabulated = taps_of(place, place.arguments.along_records.first_tabulated).first;
+            next_record = taps_of(place, place.row + N - 1).first;
+            stop_record = stop_of(taps_of(place, place.row));
+        }
+        const swm_taps next = taps_of(place, place.row + 1);
+        ROLLED (i64 done = 0; next_record + done < stop_record; done += TERMS_IN_FLIGHT) {
+            add_records(source, next_record + done,
+                        (int)least<i64>(stop_record - next_record - done, TERMS_IN_FLIGHT));
+            if (done % Gathered<S>::SPILL_EVERY == 0)
+                EACH (n, N)
+                    EACH_GROUP (g)
+                        EACH_VALUE (v) sums[n][g][v].spill();
+        }
+        next_record = most(next_record, stop_record);
+        stop_record = stop_of(next);
+        Tile<Work> y;
+        EACH_GROUP (g)
+            EACH_VALUE (v) {
+                y[0][g][v] = sums[0][g][v].total();
+                EACH (n, N - 1) sums[n][g][v] = sums[n + 1][g][v];
+                sums[N - 1][g][v] = Gathered<S>{};
+            }
+        return y;
+    }
+};
+
+// A warp tabulates the taps and weights of one result. A march begins with results before the
+// first, which have no taps.
+template <class S> DEVICE void tabulate_resize(const swm_slide_arguments &slide) {
+    typedef Real<typename S::Work> Weight;
+    typedef SumFold<f64> Sum;
+    const swm_resize resize = slide.resize;
+    const i64 nth = ((i64)blockIdx.x * SWM_THREADS + threadIdx.x) / SWM_WARP;
+    const int lane = (int)(threadIdx.x % SWM_WARP);
+    if (nth >= slide.tabulated) return;
+    const i64 result = slide.first_tabulated + nth;
+    const i64 first = swm_resize_first(resize, result),
+              stop = most(first, swm_resize_stop(resize, result));
+    if (lane == 0) slide.taps[nth] = swm_taps{first, stop - first};
+    if constexpr (S::IS_WEIGHTED) {
+        if (result < 0) return;
+        Sum::Cell sum = {};
+        ROLLED (i64 i = first + lane; i < stop; i += SWM_WARP)
+            sum = Sum::merge(sum, Sum::cell_of(swm_resize_weight(resize, result, i)));
+        const f64 total = Sum::sum_of(merged_in_warp<Sum, 1, SWM_WARP>(sum));
+        const auto weight = [&](i64 i) {
+            return (Weight)(swm_resize_weight(resize, result, i) / total);
+        };
+        Weight *const table = (Weight *)slide.weights;
+        if constexpr (OPEN_ROWS == 0)
+            ROLLED (i64 i = first + lane; i < stop; i += SWM_WARP)
+                table[nth * slide.terms + (i - first)] = weight(i);
+        // While row result - n is being finished, this one is the nth open row. NaN marks a record
+        // that lies just on the filter's radius, and so is no tap.
+        const i64 origin = swm_resize_first(resize, slide.first_tabulated);
+        ROLLED (int n = 0; n < OPEN_ROWS; n++) {
+            const i64 until = swm_resize_stop(resize, result - n);
+            ROLLED (i64 i = most(origin, swm_resize_stop(resize, result - n - 1)) + lane; i < until;
+                    i += SWM_WARP)
+                table[(i - origin) * OPEN_ROWS + n] =
+                    i < first ? (Weight)same_bytes<f32>(0x7fc00000U) : weight(i);
+        }
+    }
+}
