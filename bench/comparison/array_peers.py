@@ -1,0 +1,95 @@
+"""NumPy, and the two libraries that follow it onto the GPU."""
+
+import os
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from .devices import Array, Device
+from .formulas import ArrayPeer
+from .peer import Ways, attempt_each
+from .workloads import DTYPES, SWEEPS, Case
+
+
+class NumPy(ArrayPeer):
+    xp, version = np, np.__version__
+
+    def own_sum(self, x: Array, n: int, axis: int) -> Array:
+        shape = list(x.shape)
+        shape[axis] -= n - 1
+        windows = self.xp.lib.stride_tricks.as_strided(
+            x, (*shape, n), (*x.strides, x.strides[axis])
+        )
+        return windows.sum(-1, dtype=x.dtype)
+
+
+class CuPy(NumPy):
+    def __init__(self, device: Device) -> None:
+        import cupy
+
+        super().__init__(device)
+        self.xp, self.version = cupy, cupy.__version__
+
+    def adopt(self, x: Array) -> Array:
+        return self.xp.from_dlpack(x)
+
+    def warm(self, cases: list[Case], deadline: float) -> None:
+        def call(case: Case) -> None:
+            x = self.adopt(self.device.inputs(case)[0])
+            for way in list(self.ways(case).values())[: 1 if case.workload in SWEEPS else None]:
+                with suppress(Exception):
+                    way(x)
+            self.device.wait()
+            self.xp.get_default_memory_pool().free_all_blocks()
+            self.device.release()
+
+        # Its kernels depend on the types and on little else, so a sweep needs only a sample.
+        is_sweep = cases[0].workload in SWEEPS
+        attempt_each(call, cases[:: 10 if is_sweep else 1], deadline)
+
+
+class Jax(ArrayPeer):
+    fuses = True
+
+    def __init__(self, device: Device) -> None:
+        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        import jax
+
+        super().__init__(device)
+        jax.config.update("jax_platforms", device.name)
+        self.jax, self.xp, self.version = jax, jax.numpy, jax.__version__
+        self.compiled: dict[Case, Ways] = {}
+
+    def adopt(self, x: Array) -> Array:
+        return self.xp.from_dlpack(x)
+
+    def wait(self, result: Any) -> None:
+        self.jax.block_until_ready(result)
+
+    def dense(self, x: Array) -> Array:
+        return x
+
+    def own_sum(self, x: Array, n: int, axis: int) -> Array:
+        window = [1] * x.ndim
+        window[axis] = n
+        lax = self.jax.lax
+        return lax.reduce_window(x, x.dtype.type(0), lax.add, window, [1] * x.ndim, "VALID")
+
+    def resize(self, case: Case) -> Ways:
+        ways = super().resize(case)
+        if method := {"linear": "linear", "lanczos": "lanczos3"}.get(case.filter):
+            ways["image.resize"] = lambda x: self.jax.image.resize(x, case.size, method)
+        return ways
+
+    def ways(self, case: Case) -> Ways:
+        if case not in self.compiled:
+            x = self.jax.ShapeDtypeStruct(case.shape, DTYPES[case.type])
+            self.compiled[case] = {
+                name: self.jax.jit(way).lower(x).compile()
+                for name, way in super().ways(case).items()
+            }
+        return self.compiled[case]
+
+    def warm(self, cases: list[Case], deadline: float) -> None:
+        attempt_each(self.ways, cases, deadline, threads=6)

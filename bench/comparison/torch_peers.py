@@ -1,0 +1,135 @@
+"""PyTorch, eager and compiled."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from .devices import Array, Device
+from .formulas import ArrayPeer, WindowSum
+from .peer import Ways, attempt_each
+from .workloads import DTYPES, RECORDS, Case
+
+
+def sum_by_pooling(x: Array, n: int, axis: int) -> Array:
+    window = (n, 1) if axis == RECORDS else (1, n)
+    return functional.avg_pool2d(x[None], window, stride=1, divisor_override=1)[0]
+
+
+def peak_table(x: Array, level: float) -> Array:
+    record, sample = (x >= level).nonzero(as_tuple=True)
+    values = x[record, sample].double()
+    starts = torch.diff(record * (x.shape[1] + 1) + sample, prepend=sample.new_full((1,), -2)) > 1
+    peak, first = starts.cumsum(0) - 1, starts.nonzero()[:, 0]
+
+    def over_peaks(how: str, terms: Array) -> Array:
+        return values.new_zeros(len(first)).scatter_reduce(0, peak, terms, how, include_self=False)
+
+    height, area = over_peaks("amax", values), over_peaks("sum", values)
+    position = over_peaks("amin", torch.where(values == height[peak], sample.double(), torch.inf))
+    width, moment = over_peaks("sum", torch.ones_like(values)), over_peaks("sum", values * sample)
+    where = record[first], torch.zeros_like(area), sample[first]
+    return torch.stack([*where, width, position, height, area, moment / area], 1)
+
+
+class PyTorch(ArrayPeer):
+    xp, version = torch, str(torch.__version__)
+
+    def adopt(self, x: Array) -> Array:
+        return torch.as_tensor(x).detach()
+
+    def cast(self, x: Array, dtype: Any) -> Array:
+        return x.to(dtype)
+
+    def constant(self, values: np.ndarray) -> Array:
+        return torch.as_tensor(values, device=self.device.name)
+
+    def dense(self, x: Array) -> Array:
+        return x.contiguous()
+
+    def own_sum(self, x: Array, n: int, axis: int) -> Array:
+        return x.unfold(axis, n, 1).sum(-1, dtype=x.dtype)
+
+    def window_sums(self, n: int) -> dict[str, WindowSum]:
+        return super().window_sums(n) | ({} if self.fuses else {"pooling": sum_by_pooling})
+
+    def resize(self, case: Case) -> Ways:
+        ways = super().resize(case)
+        if case.filter == "linear" and not self.fuses:
+            ways["interpolate"] = lambda x: functional.interpolate(
+                x[None, None], case.size, mode="bilinear", antialias=True
+            )[0, 0]
+        return ways
+
+    def pulses(self, case: Case) -> Ways:
+        accumulate = self.group_sums(4, torch.float32)["slices"]
+
+        def pulses(x: Array) -> dict[str, Array]:
+            sums = accumulate(x)
+            sums -= sums[:, :256].mean(1, keepdim=True)
+            gated = functional.threshold(sums, float(np.nextafter(np.float32(40), 0)), 0, True)
+            return {"spectrum": gated.sum(0), "events": peak_table(gated, 60)}
+
+        return {} if self.fuses else {"nonzero": pulses}
+
+
+class CompiledOnly(Exception):
+    """Ends a call that was made to compile a graph, before the graph runs."""
+
+
+class TorchCompile(PyTorch):
+    """Inductor tunes a kernel at its first run, so that is put off until the GPU is quiet."""
+
+    fuses = True
+
+    def __init__(self, device: Device) -> None:
+        os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+        import torch._dynamo
+
+        super().__init__(device)
+        torch._dynamo.config.recompile_limit = 256  # Cases share their formulas.
+        self.compiled: dict[Case, Ways] = {}
+        self.is_warming = False
+
+    def adopt(self, x: Array) -> Array:
+        # Inductor makes no kernels for complex tensors.
+        x = super().adopt(x)
+        return torch.view_as_real(x).detach() if x.is_complex() else x
+
+    def power(self, x: Array) -> Array:
+        return x[..., 0] * x[..., 0] + x[..., 1] * x[..., 1]
+
+    def _inductor(self, graph: Any, examples: list[Array]) -> Callable[..., Any]:
+        compiled = torch._dynamo.lookup_backend("inductor")(graph, examples)
+
+        def run(*inputs: Array) -> Any:
+            if self.is_warming:
+                raise CompiledOnly
+            return compiled(*inputs)
+
+        return run
+
+    def ways(self, case: Case) -> Ways:
+        if case not in self.compiled:
+            self.compiled[case] = {
+                name: torch.compile(way, backend=self._inductor, dynamic=False, fullgraph=True)
+                for name, way in super().ways(case).items()
+            }
+        return self.compiled[case]
+
+    def warm(self, cases: list[Case], deadline: float) -> None:
+        def compile_ways(case: Case) -> None:
+            dtype = getattr(torch, DTYPES[case.type])
+            x = self.adopt(torch.empty(case.shape, dtype=dtype, device=self.device.name))
+            self.device.release()
+            for way in self.ways(case).values():
+                with suppress(CompiledOnly):
+                    way(x)
+
+        self.is_warming = True
+        attempt_each(compile_ways, cases, deadline)
+        self.is_warming = False

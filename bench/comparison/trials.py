@@ -1,0 +1,152 @@
+"""One peer on one case: each of its ways is checked against Sweepmill, and timed."""
+
+import importlib
+import itertools
+import math
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import sweepmill
+
+from .devices import Array, Device
+from .peer import PEERS, Peer
+from .workloads import SWEEPS, Case
+
+Outcome: TypeAlias = dict[str, Any]
+
+BATCH_SECONDS = 0.002
+"""Long enough that the wait at its end does not count."""
+TOLERANCE, APPROXIMATE_TOLERANCE = 2e-3, 0.25
+"""Of the greatest result. A difference of cumulative sums in f32 needs this much."""
+COMPARED_AT_ONCE = 1 << 25
+
+
+class Trial(NamedTuple):
+    peer: str
+    case: Case
+
+
+def describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+
+
+def seconds_per_call(
+    call: Callable[[], Any], wait: Callable[[Any], object], slow: float, budget: float
+) -> float:
+    """The median over batches of queued calls."""
+
+    def batch(calls: int) -> float:
+        started = time.perf_counter()
+        for _ in range(calls - 1):
+            call()
+        wait(call())
+        return (time.perf_counter() - started) / calls
+
+    once = batch(1)
+    if once > slow:
+        return once
+    calls, times = math.ceil(BATCH_SECONDS / once), []
+    while len(times) < 3 or calls * sum(times) < budget:
+        times.append(batch(calls))
+    return statistics.median(times)
+
+
+def named(result: Any) -> dict[str, Array]:
+    return result if isinstance(result, dict) else {"": result}
+
+
+def difference(found: Array, expected: Array) -> float:
+    """The greatest, as a share of the greatest value. Integers have to be equal."""
+    if tuple(found.shape) != tuple(expected.shape):
+        return math.inf
+    found, expected = found.reshape(-1), expected.reshape(-1)
+    error = scale = 0.0
+    for start in range(0, len(expected), COMPARED_AT_ONCE):
+        theirs, ours = (x[start : start + COMPARED_AT_ONCE] for x in (found, expected))
+        if "float" in str(ours.dtype):
+            gap = float(abs(theirs - ours).max())
+            error = math.inf if math.isnan(gap) else max(error, gap)
+            scale = max(scale, float(ours.max()), -float(ours.min()))
+        elif not (theirs == ours).all():
+            return math.inf
+    return error / (scale or 1)
+
+
+class Referee:
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self.peers: dict[str, Peer | str] = {}
+
+    def peer(self, name: str) -> Peer | str:
+        """Or why it cannot run here."""
+        if name not in self.peers:
+            module, _, cls = PEERS[name].home.partition(":")
+            try:
+                home = importlib.import_module(f".{module}", __package__)
+                self.peers[name] = getattr(home, cls)(self.device)
+            except Exception as error:
+                self.peers[name] = describe(error)
+        return self.peers[name]
+
+    def copy_rate(self) -> float:
+        device = self.device
+        moved, copies = device.copies()
+        return moved / min(
+            seconds_per_call(copy, lambda _: device.wait(), math.inf, 5 * device.timing_seconds)
+            for copy in copies
+        )
+
+    def judge(self, trial: Trial) -> Outcome:
+        peer = self.peer(trial.peer)
+        if isinstance(peer, str):
+            return {"absent": peer}
+        try:
+            return {"version": peer.version} | self._judge_ways(peer, trial)
+        except Exception as error:
+            return {"failure": describe(error)}
+
+    def _judge_ways(self, peer: Peer, trial: Trial) -> Outcome:
+        case, is_swept = trial.case, trial.case.workload in SWEEPS
+        ways = list(peer.ways(case).items())[: 1 if is_swept else None]
+        if not ways:
+            return {}
+        inputs = self.device.inputs(case)
+        expected = sweepmill.run(case.pipeline, inputs[0], device=self.device.name)
+        arguments = [[peer.adopt(x)] for x in inputs]
+        if PEERS[trial.peer].fills_output:
+            arguments = [[x, self._blank(expected)] for (x,) in arguments]
+        self.device.wait()
+        outcomes = {}
+        for name, way in ways:
+            tolerance = APPROXIMATE_TOLERANCE if name in peer.approximations else TOLERANCE
+            try:
+                error = self._error(peer, way(*arguments[0]), expected)
+                seconds = self._time(peer, way, arguments, is_swept)
+                outcomes[name] = {"seconds": seconds, "error": error, "agrees": error <= tolerance}
+            except Exception as failure:
+                outcomes[name] = {"failure": describe(failure)}
+        moved = inputs[0].nbytes + sum(result.nbytes for result in named(expected).values())
+        return {"bytes": moved, "ways": outcomes}
+
+    def _blank(self, like: Any) -> Any:
+        if isinstance(like, dict):
+            return {name: self._blank(result) for name, result in like.items()}
+        return self.device.xp.ones_like(like)
+
+    def _error(self, peer: Peer, result: Any, expected: Any) -> float:
+        peer.wait(result)
+        return max(
+            difference(self.device.adopt(named(result)[name]), values)
+            for name, values in named(expected).items()
+        )
+
+    def _time(
+        self, peer: Peer, way: Callable[..., Any], arguments: list[list[Any]], is_swept: bool
+    ) -> float:
+        turns = itertools.cycle(arguments[::-1])
+        budget = 0 if is_swept else self.device.timing_seconds
+        return seconds_per_call(
+            lambda: way(*next(turns)), peer.wait, self.device.slow_seconds, budget
+        )
