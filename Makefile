@@ -1,6 +1,6 @@
 # make           builds build/sweepmill and the library; needs only a C compiler and CMake
 # make demo      runs the main job on a simulated recording, and draws it
-# make test      runs the tests
+# make test      runs the tests; SUITES="address threads" picks others of those in tools/test
 # make lint      runs the formatters' checks and the linters
 # make install   installs below PREFIX
 #
