@@ -24,7 +24,7 @@ static int source_alignment(const swm_pass *pass, const swm_job *job, swm_near_a
         bits |= view->record_stride;
     if (near != SWM_NEAR_SAMPLES) bits |= view->sample_stride;
     if (pass->channels > 1) bits |= view->channel_stride;
-    if (job->batches > 1) bits |= job->batch_stride;
+    bits |= job->batch_stride;
     return alignment_of(bits);
 }
 

@@ -18,7 +18,7 @@ static swm_status launch(const launcher *l, swm_function *function, int64_t bloc
 }
 
 static int64_t block_count(const swm_pass_arguments *a) {
-    return (int64_t)a->channels.count * a->strips.count * a->segments.count;
+    return (int64_t)a->channels.count * a->stripe.count * a->strips.count * a->stripes.count;
 }
 
 static void point_at_source(const swm_pass *pass, const swm_job *job, swm_pass_arguments *a) {
@@ -74,7 +74,7 @@ static swm_status share_cells(const launcher *l, const swm_job *job,
     const swm_sinking sinking = swm_sinking_of(&l->kernel->pass->sinks[index]);
     swm_sink_arguments *sink = &a->sinks[index];
     sink->part_count = (int64_t)(sinking == SWM_INTO_COLUMN_CELLS ? 1 : a->strips.count) *
-                       (sinking == SWM_INTO_ROW_CELLS ? 1 : a->segments.count);
+                       (sinking == SWM_INTO_ROW_CELLS ? 1 : a->segments);
     if (sink->part_count == 1) return SWM_OK;
     if (sink->part_count * sink->cells > scratch->part_cells[index])
         return swm_fail(l->error, SWM_ERROR_DEVICE,
@@ -129,7 +129,7 @@ static swm_status total_chunks(const launcher *l, bool is_down, swm_pass_argumen
     }
     a.column_steps = 1;
     a.segment_rows = tiling->tile_rows;
-    a.segments = swm_divisor_of(swm_divide_up(a.stop_row - a.first_row, a.segment_rows));
+    swm_cut_into_segments(tiling, &a);
     a.strips = swm_divisor_of(a.column_tiles);
     return launch(l, l->variant->total_chunks, block_count(&a), 0, &a);
 }

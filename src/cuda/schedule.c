@@ -139,6 +139,15 @@ static int64_t most_parts(const swm_pass *pass, const swm_job *job,
     return swm_max(1, most);
 }
 
+void swm_cut_into_segments(const swm_tiling *tiling, swm_pass_arguments *arguments) {
+    const int64_t segments =
+        swm_divide_up(arguments->stop_row - arguments->first_row, arguments->segment_rows);
+    const int64_t stripes = swm_divide_up(segments, tiling->stripe);
+    arguments->segments = (u32)segments;
+    arguments->stripes = swm_divisor_of(stripes);
+    arguments->stripe = swm_divisor_of(swm_divide_up(segments, stripes));
+}
+
 void swm_schedule(const swm_pass *pass, const swm_tiling *tiling, const swm_job *job,
                   const swm_scratch_layout *scratch, int64_t capacity,
                   swm_pass_arguments *arguments) {
@@ -176,5 +185,5 @@ void swm_schedule(const swm_pass *pass, const swm_tiling *tiling, const swm_job 
     arguments->strips = swm_divisor_of(strips);
 
     arguments->segment_rows = row_steps * tiling->tile_rows - halo;
-    arguments->segments = swm_divisor_of(swm_divide_up(job->count, arguments->segment_rows));
+    swm_cut_into_segments(tiling, arguments);
 }

@@ -25,6 +25,9 @@ int64_t swm_job_cells(const swm_pass *pass, const swm_sink *sink, int64_t rows, 
 /* The chunks that a long window needs for so many results. */
 int64_t swm_pyramid_chunks(const swm_slide *slide, int64_t results);
 
+/* Sets the segments and stripes, from the rows and segment_rows. */
+void swm_cut_into_segments(const swm_tiling *tiling, swm_pass_arguments *arguments);
+
 /* Sets the origins, lags, steps, strips and segments. The GPU runs `capacity` blocks at once. */
 void swm_schedule(const swm_pass *pass, const swm_tiling *tiling, const swm_job *job,
                   const swm_scratch_layout *scratch, int64_t capacity,

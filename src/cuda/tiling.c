@@ -82,11 +82,10 @@ static swm_tiling for_gather_along_samples(const request *r) {
     const int64_t terms = swm_most_terms(slide);
     int run = within(WIDEST_ACCESS / r->value_bytes, 1, 8);
     const bool has_runs = r->access->near == SWM_NEAR_SAMPLES && pass->samples % run == 0 &&
-                          r->access->source_alignment >= run * r->value_bytes &&
-                          (slide->kind == SWM_SLIDE_RESIZE || slide->edge == SWM_EDGE_VALID);
+                          r->access->source_alignment >= run * r->value_bytes;
     if (!has_runs || terms < INT64_C(2) * run) run = 1;
     const int lanes =
-        within(swm_power_below(swm_min(swm_least_step(slide), terms / 2) / run), 1, SWM_WARP);
+        within(swm_power_below(swm_min(2 * swm_least_step(slide), terms / 2) / run), 1, SWM_WARP);
     const int rows =
         within(swm_power_below(r->rows), 1, swm_max(1, 32 / r->work_bytes / r->thinning));
     return (swm_tiling){
@@ -113,14 +112,15 @@ static swm_tiling for_variety(const request *r) {
     const bool packs = bytes == 1 && variety->count != SWM_VARIETY_DIFFERENT;
     int width = 1, rows = 1;
     if (variety->size <= 3)
-        width = packs ? 16 : within(WIDEST_ACCESS / bytes, 2, 4), rows = packs || bytes > 4 ? 4 : 8;
+        width = packs ? 16 : within(WIDEST_ACCESS / bytes, 2, 4), rows = packs || bytes > 4 ? 4 : 6;
     else if (variety->size <= SWM_LARGEST_REGISTER_VARIETY)
         width = packs ? 4 : 2, rows = 2;
     width = within(width, 1, swm_power_above(r->pass->samples));
     width = (int)swm_max(1, width / swm_max(1, r->thinning / rows));
     const int across =
         fitting_runs(r->pass, width, SWM_WARP, r->rows < 32 ? SWM_THREADS : SWM_WARP);
-    return (swm_tiling){loading_for(r, width), .across = across,
+    const bool would_shift = r->access->source_alignment < 8 && r->value_bytes >= 4;
+    return (swm_tiling){would_shift ? SWM_LOAD_VALUES : loading_for(r, width), .across = across,
                         .rows = within(rows / r->thinning, 1, r->rows), .groups = 1,
                         .width = width};
 }
@@ -146,47 +146,42 @@ static bool wants_staging(const request *r) {
     const swm_pass *pass = r->pass;
     const swm_walk walk = swm_walk_of(&pass->along_records);
     const int pitch = r->access->short_pitch;
-    if (!pitch || r->rows < 64 || walk > SWM_WALK_WINDOW ||
-        swm_is_long_window(&pass->along_samples))
-        return false;
+    if (!pitch || r->rows < 64 || walk > SWM_WALK_WINDOW || pass->along_samples.kind) return false;
     if (r->access->near != SWM_NEAR_SAMPLES) return true;
     /* A thread's wide loads of a group's records hit the same lines; staged, the same banks. */
-    if (walk == SWM_WALK_GROUP && !pass->along_samples.kind && pitch >= 8 &&
-        pitch == swm_power_below(pitch) && r->access->source_alignment >= 8)
+    if (walk == SWM_WALK_GROUP && pitch >= 8 && pitch == swm_power_below(pitch) &&
+        r->access->source_alignment >= 8)
         return false;
     if (r->access->source_alignment < WIDEST_ACCESS) return true;
     const int64_t runs = swm_divide_up(pass->samples * r->value_bytes, WIDEST_ACCESS);
-    if (runs < 4 && (walk != SWM_WALK_NONE || pass->along_samples.kind)) return true;
+    if (runs < 8 && walk == SWM_WALK_WINDOW) return true;
     return runs < SWM_WARP && 4 * runs < 3 * swm_power_above(runs);
 }
 
-/* Odd chunks keep the threads of a warp on different banks. */
+/* A window's chunks are odd, which keeps the threads of a warp on different banks. */
 static swm_tiling for_short_records(const request *r) {
     const swm_pass *pass = r->pass;
-    const int width =
-        pass->along_samples.kind ? (int)swm_min(r->work_bytes > 4 ? 3 : 7, pass->samples | 1) : 1;
-    const int64_t runs = runs_in_row(pass, width);
+    const int64_t runs = pass->samples;
     const bool is_window = swm_is_window(&pass->along_records);
-    const bool keeps_tile = is_window || width > 1 || has_sink(pass, SWM_INTO_STORE);
+    const bool keeps_tile = is_window || has_sink(pass, SWM_INTO_STORE);
     const int values = (int)swm_max(1, (keeps_tile ? 64 : 192) / r->work_bytes / r->thinning);
     const int64_t row_bytes = (int64_t)r->access->short_pitch * group_terms(pass);
     const int64_t tile_rows = swm_max(1, STAGED_TILE_BYTES / r->thinning / row_bytes);
     const int cell = swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS);
-    const int most_groups =
-        within(swm_min(values / width / (is_window ? 5 : 1), 128 / swm_max(1, cell) / width), 1,
-               keeps_tile || cell ? MOST_STAGED_GROUPS : MOST_REDUCED_GROUPS);
+    const int most_groups = within(swm_min(values / (is_window ? 5 : 1), 128 / swm_max(1, cell)), 1,
+                                   keeps_tile || cell ? MOST_STAGED_GROUPS : MOST_REDUCED_GROUPS);
     const int across = within(swm_power_above(swm_max(swm_divide_up(runs, most_groups),
                                                       swm_divide_up(SWM_THREADS, tile_rows))),
                               1, SWM_THREADS);
     const int groups = (int)swm_divide_up(runs, across);
     const int64_t most_rows =
-        swm_min(values / width / groups, swm_min(tile_rows, r->rows) * across / SWM_THREADS);
+        swm_min(values / groups, swm_min(tile_rows, r->rows) * across / SWM_THREADS);
     const int rows =
         within(most_rows, 1, is_window ? 15 : swm_max(1, 16 / swm_divide_up(group_terms(pass), 4)));
     const bool is_usable = groups <= most_groups && row_bytes <= STAGED_TILE_BYTES;
     return (swm_tiling){is_usable ? SWM_LOAD_STAGED : SWM_LOAD_VALUES, .across = across,
                         .rows = is_window ? (rows - 1) | 1 : (int)swm_power_below(rows),
-                        .groups = groups, .width = width};
+                        .groups = groups, .width = 1};
 }
 
 /* ---- Everything else ---- */
@@ -195,18 +190,22 @@ static int run_width(const request *r) {
     const swm_pass *pass = r->pass;
     const int alignment = r->access->source_alignment;
     if (swm_is_long_window(&pass->along_samples)) return SWM_LONG_WINDOW_CHUNK;
+    const int shortening = (int)swm_max(1, r->thinning / 8); /* a last resort */
     if (pass->along_samples.kind)
-        return within(32 / r->work_bytes, 2,
+        return within(32 / r->work_bytes / shortening, 2,
                       pass->along_records.kind == SWM_SLIDE_WINDOW ? 4 : WINDOW_CHUNK);
     /* Values of a word or more are loaded as quickly one at a time as by shifting. */
     if (r->access->near != SWM_NEAR_SAMPLES || (alignment < 8 && r->value_bytes >= 4)) return 1;
+    if (swm_is_window(&pass->along_records) && alignment < 8 && r->value_bytes >= 2) return 1;
+    if (swm_is_long_window(&pass->along_records) && r->work_bytes == 4 && r->value_bytes == 4)
+        return (int)swm_min(2, pass->samples);
     const bool holds_work =
         swm_is_window(&pass->along_records) || swm_gathers(&pass->along_records);
     const int64_t widest =
         swm_max(swm_max(r->value_bytes, swm_widest_sink(pass, SWM_INTO_STORE)),
                 holds_work ? r->work_bytes : swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS) / 8);
-    const int64_t width =
-        swm_min(swm_power_below(WIDEST_ACCESS / widest), swm_power_above(pass->samples));
+    const int64_t width = swm_min(swm_power_below(WIDEST_ACCESS / widest) / shortening,
+                                  swm_power_above(pass->samples));
     return width * r->value_bytes < 4 ? 1 : (int)width;
 }
 
@@ -222,6 +221,7 @@ static int runs_held(const request *r, int width) {
     const swm_pass *pass = r->pass;
     const bool keeps_tile =
         pass->along_samples.kind || has_sink(pass, SWM_INTO_STORE) || has_sink(pass, SWM_INTO_BINS);
+    if (swm_is_long_window(&pass->along_samples)) return 1;
     const int64_t values = (keeps_tile ? 64 : 256) / r->work_bytes / r->thinning;
     const int64_t in_flight = runs_in_flight(r, width) / swm_power_above(group_terms(pass));
     return within(swm_min(in_flight, swm_power_below(values / width)), 1, 16);
@@ -269,10 +269,16 @@ static swm_tiling for_marching(const request *r, int width) {
         groups = within(runs / swm_power_above(rows), 1, swm_power_below(64 / (cell * width)));
     }
     const int64_t deep = swm_power_below(r->rows / rows / (slide->kind > SWM_SLIDE_GROUP ? 1 : 8));
-    const int wanted = pass->along_samples.kind ? 2 * SWM_WARP : SWM_WARP;
+    /* Two blocks that write to one sector, at different times, make memory read it as well. */
+    const bool splits_sectors =
+        has_sink(pass, SWM_INTO_STORE) && r->access->result_alignments[0] < WIDEST_ACCESS;
+    const int wanted = splits_sectors && width == 1 ? 4 * SWM_WARP
+                       : pass->along_samples.kind   ? 2 * SWM_WARP
+                                                    : SWM_WARP;
     const int across = within(swm_max(SWM_THREADS / deep, wanted) / r->narrowing, 1, SWM_THREADS);
-    const int runs = fitting_runs(pass, width, (int)swm_min(across, SWM_WARP), across * groups);
-    groups = within(runs / swm_min(across, SWM_WARP), swm_divide_up(runs, SWM_THREADS),
+    const int fewest = (int)swm_min(across, splits_sectors && width == 1 ? wanted : SWM_WARP);
+    const int runs = fitting_runs(pass, width, fewest, across * groups);
+    groups = within(runs / fewest, swm_divide_up(runs, SWM_THREADS),
                     swm_max(groups, swm_divide_up(runs, SWM_THREADS)));
     return (swm_tiling){loading_for(r, width), .across = runs / groups, .rows = rows,
                         .groups = groups, .width = width};
@@ -281,6 +287,12 @@ static swm_tiling for_marching(const request *r, int width) {
 /* Tiles are as wide as fits, which is the order of memory. */
 static swm_tiling for_sweeping(const request *r, int width) {
     const int held = runs_held(r, width);
+    const int64_t needed = runs_in_row(r->pass, width), rounded = swm_power_above(needed);
+    /* A window's halo makes it dear to cut a short row, and idle lanes still do its work. */
+    if (window_halo(r->pass) && held > 1 && rounded >= 4 && rounded <= SWM_THREADS &&
+        4 * needed <= 3 * rounded)
+        return (swm_tiling){loading_for(r, width), .across = (int)rounded / 4, .rows = 1,
+                            .groups = 3, .width = width};
     const int fewest =
         within(SWM_THREADS * held / swm_power_above(r->rows), SWM_WARP, SWM_THREADS * held);
     const int runs = fitting_runs(r->pass, width, fewest, SWM_THREADS * held);
@@ -301,9 +313,10 @@ static swm_tiling first_fields(const request *r) {
     if (swm_gathers(&pass->along_samples)) return for_gather_along_samples(r);
     if (pass->variety.size) return for_variety(r);
     if (r->access->near == SWM_NEAR_RECORDS && !pass->along_records.kind &&
-        !pass->along_samples.kind && r->rows * r->value_bytes >= WIDEST_ACCESS)
+        !pass->along_samples.kind && r->rows * r->value_bytes >= WIDEST_ACCESS && r->narrowing == 1)
         return for_near_records(r);
-    if (wants_staging(r)) {
+    /* A staged tile holds whole records, so it cannot be narrowed. */
+    if (r->narrowing == 1 && wants_staging(r)) {
         const swm_tiling staged = for_short_records(r);
         if (staged.loading == SWM_LOAD_STAGED) return staged;
     }
@@ -322,8 +335,9 @@ static swm_tiling attempt(const request *r) {
                                                               : 1;
     tiling.term_run = (int)swm_max(1, tiling.term_run);
     if (!tiling.terms_in_flight)
-        tiling.terms_in_flight = within(
-            swm_power_below(runs_in_flight(r, tiling.width) / tiling.groups / sharing), 1, 8);
+        tiling.terms_in_flight =
+            within(swm_power_below(runs_in_flight(r, tiling.width) / tiling.groups / sharing), 1,
+                   swm_min(8, swm_power_above(swm_most_terms(&r->pass->along_records))));
     swm_complete_tiling(r->pass, r->access, &tiling);
     return tiling;
 }
@@ -335,10 +349,10 @@ swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm
     request r = {pass, access, rows, swm_type_bytes(pass->encoding), work_bytes(pass), 1, 1};
     swm_tiling tiling = attempt(&r);
     /* A window's ring grows with the tile's width, and the rest with a thread's share. */
-    while (tiling.shared_bytes > room && r.narrowing <= SWM_THREADS) {
+    while (tiling.shared_bytes > room && (r.narrowing <= SWM_THREADS || r.thinning < 64)) {
         const int64_t row_bytes = (int64_t)tiling.tile_columns * r.work_bytes;
-        const bool ring_is_wide =
-            2 * row_bytes * pass->along_records.terms > room / 2 && tiling.ring_bytes > 0;
+        const bool ring_is_wide = 2 * row_bytes * pass->along_records.terms > room / 2 &&
+                                  tiling.ring_bytes > 0 && r.narrowing <= SWM_THREADS;
         if (r.thinning >= 64 ||
             (ring_is_wide && (row_bytes > CACHE_LINE || r.thinning > r.narrowing / 8)))
             r.narrowing *= 2;

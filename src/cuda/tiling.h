@@ -27,6 +27,7 @@ typedef struct swm_tiling {
     swm_storing storing;
     int tile_rows, tile_columns;
     int column_halo, column_advance;
+    int stripe;      /* the neighbouring segments whose blocks run together, to share the cache */
     int full_groups; /* that give results in every thread of every tile */
     int store_pitch;
     bool rows_adjoin;

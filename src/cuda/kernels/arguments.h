@@ -105,10 +105,11 @@ typedef struct swm_pass_arguments {
     i64 samples, row_samples;
     i64 first_row, stop_row;
 
-    /* Blocks count channels fastest, then strips, segments and batches. A block works down its
-     * segment and across column_steps tiles. A window's results lag behind its inputs, and its
-     * tiles begin at an origin before or after the first result. */
-    swm_divisor channels, strips, segments;
+    /* A block works down a segment of rows, and across a strip of column_steps tiles. Blocks count
+     * channels fastest, then the segments in a stripe, then strips, stripes and batches. A window's
+     * results lag behind its inputs, and its tiles begin at an origin beside the first result. */
+    swm_divisor channels, stripe, strips, stripes;
+    u32 segments;
     i32 column_steps;
     u32 column_tiles;
     i64 segment_rows, row_origin, row_lag;

@@ -70,9 +70,10 @@ template <int N> struct WideLoad {
     DEVICE Run<Stored, N> finish() const {
         Words moved = pending.value();
         if constexpr (SHIFTS) {
-            UNROLLED (int by = UNIT / 8; by >= 1; by /= 2)
-                UNROLLED (int i = 0; i + by < WORDS; i++)
-                    moved[i] = shift & (4 * by) ? moved[i + by] : moved[i];
+            if constexpr (UNIT > 8)
+                EACH (i, WORDS - 2) moved[i] = either(shift & 8, moved[i + 2], moved[i]);
+            if constexpr (UNIT > 4)
+                EACH (i, WORDS - 1) moved[i] = either(shift & 4, moved[i + 1], moved[i]);
             if constexpr (SOURCE_ALIGNMENT < 4)
                 EACH (i, BYTES / 4) moved[i] = funnel_right(moved[i], moved[i + 1], 8 * shift);
         }
@@ -92,12 +93,21 @@ template <swm_edge EDGE> DEVICE i64 edge_index(i64 index, i64 length) {
         return clamped(index, 0, length - 1);
 }
 
-// What a WideLoad would give, for a run that crosses the end of its axis or of the buffer.
 template <int N, swm_edge EDGE>
-OUTLINED Run<u32, N * STORED_BYTES / 4> load_at_edge(const char *line, i64 first, i64 length) {
+OUTLINED Run<u32, N * STORED_BYTES / 4> load_values(const char *line, i64 first, i64 length) {
     i64 indices[N];
     EACH (i, N) indices[i] = edge_index<EDGE>(first + i, length);
     Run<Stored, N> run;
     EACH (i, N) run[i] = load<Stored, VALUE_UNIT>(line + indices[i] * STORED_BYTES);
     return same_bytes<Run<u32, N * STORED_BYTES / 4>>(run);
+}
+
+// What a WideLoad would give, for a run that crosses the end of its axis or of the buffer. A call
+// returns only four words in registers.
+template <int N, swm_edge EDGE>
+DEVICE Run<u32, N * STORED_BYTES / 4> load_at_edge(const char *line, i64 first, i64 length) {
+    constexpr int FEW = LEAST<N, 16 / STORED_BYTES>;
+    Run<Run<u32, FEW * STORED_BYTES / 4>, N / FEW> pieces;
+    EACH (i, N / FEW) pieces[i] = load_values<FEW, EDGE>(line, first + i * FEW, length);
+    return same_bytes<Run<u32, N * STORED_BYTES / 4>>(pieces);
 }

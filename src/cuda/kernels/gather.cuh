@@ -164,18 +164,24 @@ template <class S> DEVICE Tile<typename S::Output> gathered_along_records(const 
 template <int N = TERM_RUN> struct TermLoad {
     Either<N == 1, NarrowLoad, Pending<Run<Stored, N>>> load;
 
+    // `at` is the index of the first, or if N is 1 the index that stands in for it.
     DEVICE void start(const Source &source, const Line &line, i64 at, bool wanted) {
         if constexpr (N == 1)
             load = source.request_value(line, at, wanted);
         else
-            load.start(line.start + at * STORED_BYTES, wanted && line.is_live);
+            load.start(line.start + at * STORED_BYTES,
+                       wanted && line.is_live && !source.is_past_edge(at));
     }
 
-    DEVICE Stored finish(int i) const {
-        if constexpr (N == 1)
-            return load.finish();
-        else
-            return load.value()[i];
+    DEVICE Run<Stored, N> finish(const Source &source, const Line &line, i64 at) const {
+        if constexpr (N == 1) {
+            return {load.finish()};
+        } else {
+            auto words = same_bytes<Run<u32, N * STORED_BYTES / 4>>(load.value());
+            if (SAMPLE_EDGE != SWM_EDGE_ZERO && source.is_past_edge(at) && line.is_live)
+                words = load_at_edge<N, SAMPLE_EDGE>(line.start, at, source.arguments.samples);
+            return same_bytes<Run<Stored, N>>(words);
+        }
     }
 };
 
@@ -197,21 +203,23 @@ template <class S> DEVICE Tile<typename S::Output> gathered_along_samples(const 
         typename Terms<S>::Weight weights[TERMS_IN_FLIGHT][TERM_RUN];
         EACH (i, TERMS_IN_FLIGHT) {
             const i64 index = terms.first + k + i * STRIDE;
-            at[i] = SAMPLE_EDGE == SWM_EDGE_VALID ? index : source.safe_sample(index);
+            at[i] =
+                SAMPLE_EDGE == SWM_EDGE_VALID || TERM_RUN > 1 ? index : source.safe_sample(index);
             EACH_ROW (r) loads[i][r].start(source, lines[r], at[i], k + i * STRIDE < terms.count);
             EACH (v, TERM_RUN) weights[i][v] = terms.weight(k, i * STRIDE + v);
         }
-        EACH (i, TERMS_IN_FLIGHT)
-            EACH (v, TERM_RUN) {
-                if (!terms.has(k + i * STRIDE + v)) continue;
-                const bool is_blank =
-                    SAMPLE_EDGE == SWM_EDGE_ZERO && at[i] != terms.first + k + i * STRIDE;
-                EACH_ROW (r) {
-                    const Headed x =
-                        source.through_head(loads[i][r].finish(v), lines[r], at[i] + v);
-                    sums[r].add(is_blank ? Headed{} : x, weights[i][v]);
+        EACH (i, TERMS_IN_FLIGHT) {
+            const bool is_blank =
+                SAMPLE_EDGE == SWM_EDGE_ZERO && source.is_past_edge(terms.first + k + i * STRIDE);
+            EACH_ROW (r) {
+                const auto stored = loads[i][r].finish(source, lines[r], at[i]);
+                EACH (v, TERM_RUN) {
+                    const Headed x = source.through_head(stored[v], lines[r], at[i] + v);
+                    if (terms.has(k + i * STRIDE + v))
+                        sums[r].add(is_blank ? Headed{} : x, weights[i][v]);
                 }
             }
+        }
         if (round * TERMS_IN_FLIGHT * TERM_RUN % Gathered<S>::SPILL_EVERY == 0)
             EACH_ROW (r) sums[r].spill();
     }

@@ -50,6 +50,7 @@ DEVICE auto slid(const Place &place, Carried &carried, int step) {
 KERNEL(run_pass, SWM_THREADS, RESIDENT, swm_pass_arguments) {
     follow_earlier_kernel();
     Place place(arguments);
+    if (place.is_spare()) return;
     Carried carried;
 #define BEGIN(S)                                                                                   \
     Sink<S> into_##S;                                                                              \
@@ -109,6 +110,7 @@ typedef Either<IS_ALONG_RECORDS, LongWindowAlongRecords<LongSlide>,
 KERNEL(total_chunks, SWM_THREADS, 2, swm_pass_arguments) {
     follow_earlier_kernel();
     Place place(arguments);
+    if (place.is_spare()) return;
     place.move_down_to(0);
     place.move_across_to(0);
     Source source(place);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/kernels/cells.cuh"
-#include "cuda/kernels/tile.cuh"
+#include "cuda/kernels/store.cuh"
 
 struct IdleSink {
     DEVICE void begin(const Place &) {}
@@ -13,78 +13,8 @@ struct IdleSink {
 };
 
 template <class S> struct StoreSink : IdleSink {
-    typedef typename S::Input T;
-
-    DEVICE void take(const Place &place, const Tile<T> &x) {
-        const swm_pass_arguments &arguments = place.arguments;
-        const swm_sink_arguments &sink = arguments.sinks[S::INDEX];
-        const i64 pitch = place.channels() * arguments.row_samples;
-        const i64 corner = (place.row - arguments.first_row) * pitch +
-                           place.channel * arguments.row_samples + place.column;
-        if constexpr (S::FEEDS_PEAKS)
-            if (sink.marks) return store_marked(place, x, sink, corner, pitch);
-        if constexpr (STORING == SWM_STORE_RUNS)
-            store_runs(place, x, (T *)sink.result + corner, pitch);
-        else
-            store_staged(place, x, (T *)sink.result + corner, pitch);
-    }
-
-    static DEVICE void store_runs(const Place &place, const Tile<T> &x, T *corner, i64 pitch) {
-        constexpr int UNIT = LEAST<WIDEST_UNIT<sizeof(T) * WIDTH>, S::ALIGNMENT>;
-        EACH_ROW (r)
-            EACH_GROUP (g)
-                if (place.has_row(r) && place.has_column(g, 0))
-                    put<UNIT>(corner + row_position(r) * pitch + column_position(g, 0), x[r][g]);
-    }
-
-    static DEVICE void store_staged(const Place &place, const Tile<T> &x, T *corner, i64 pitch) {
-        T *const area = exchange_area<T, TILE_ROWS * STORE_PITCH>();
-        sync_block();
-        EACH_ROW (r)
-            EACH_GROUP (g)
-                put(area + row_position(r) * STORE_PITCH + column_position(g, 0), x[r][g]);
-        sync_block();
-        EACH (i, ROWS * GROUPS * WIDTH) {
-            const Spot spot = nth_spot(i);
-            if (place.rows.has(spot.row) && place.columns.has(spot.column))
-                put<LEAST<sizeof(T), S::ALIGNMENT>>(corner + spot.row * pitch + spot.column,
-                                                    area[spot.row * STORE_PITCH + spot.column]);
-        }
-    }
-
-    // Peaks are mostly sparse, so leaving out all else saves writing and reading nearly everything.
-    static DEVICE void store_marked(const Place &place, const Tile<T> &x,
-                                    const swm_sink_arguments &sink, i64 corner, i64 pitch) {
-        typedef Either<IS_FLOAT<T>, T, f64> Level;
-        const Level release = (Level)sink.release;
-        EACH_ROW (r)
-            EACH_GROUP (g) {
-                u32 bits = 0;
-                EACH_VALUE (v)
-                    bits |= (u32)((Level)x[r][g][v] >= release && place.has_column(g, v)) << v;
-                if (!bits || !place.has_row(r)) continue;
-                const i64 index = corner + row_position(r) * pitch + column_position(g, 0);
-                EACH_VALUE (v)
-                    if (bits >> v & 1) ((T *)sink.result)[index + v] = x[r][g][v];
-                const u64 shifted = (u64)bits << (index & 31);
-                EACH (half, 2) {
-                    const u32 word = (u32)(shifted >> 32 * half);
-                    if (word) atomic_or(sink.marks + (index >> 5) + half, word);
-                }
-            }
-    }
-
-    struct Spot {
-        int row, column;
-    };
-
-    // Threads take the tile's values in turn. Spelt out so that it folds to constants if it can.
-    static DEVICE Spot nth_spot(int i) {
-        const u32 first = i * SWM_THREADS, thread = threadIdx.x % SWM_THREADS;
-        if constexpr (TILE_COLUMNS % SWM_THREADS == 0 || SWM_THREADS % TILE_COLUMNS == 0)
-            return Spot{(int)(first / TILE_COLUMNS + thread / TILE_COLUMNS),
-                        (int)(first % TILE_COLUMNS + thread % TILE_COLUMNS)};
-        return Spot{(int)((first + thread) / TILE_COLUMNS), (int)((first + thread) % TILE_COLUMNS)};
+    DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
+        Store<S>(place).write(x);
     }
 };
 

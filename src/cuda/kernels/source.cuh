@@ -35,7 +35,9 @@ struct Source {
         inner = span<SLIDES_ACROSS>(sample, 0, arguments.samples, TILE_COLUMNS);
         live = SAMPLE_EDGE == SWM_EDGE_VALID
                    ? inner
-                   : span<false>(sample, 0, arguments.samples + arguments.column_lag, TILE_COLUMNS);
+                   : span<false>(sample, 0,
+                                 arguments.samples + arguments.column_lag + Variety::SIZE / 2,
+                                 TILE_COLUMNS);
     }
 
     DEVICE i64 held() const { return arguments.stop_record - arguments.first_record; }
@@ -76,6 +78,10 @@ struct Source {
 
     DEVICE i64 sample_stride() const {
         return SAMPLES_ADJOIN ? STORED_BYTES : arguments.sample_stride;
+    }
+
+    DEVICE bool is_past_edge(i64 index) const {
+        return SAMPLE_EDGE != SWM_EDGE_VALID && (u64)index >= (u64)arguments.samples;
     }
 
     DEVICE i64 safe_sample(i64 index) const {

@@ -58,14 +58,10 @@ struct Place {
     DEVICE explicit Place(const swm_pass_arguments &given) : arguments(given) {
         u32 block = blockIdx.x;
         channel = HAS_CHANNELS ? take(block, arguments.channels) : 0;
-        if constexpr (AlongRecords::WALK == SWM_WALK_LONG_WINDOW) {
-            // Blocks that run together share a strip, so its earlier records are still cached.
-            segment = take(block, arguments.segments);
-            strip = block;
-        } else {
-            strip = take(block, arguments.strips);
-            segment = HAS_BATCHES ? take(block, arguments.segments) : block;
-        }
+        const u32 in_stripe = HAS_STRIPES ? take(block, arguments.stripe) : 0;
+        strip = take(block, arguments.strips);
+        segment = HAS_BATCHES ? take(block, arguments.stripes) : block;
+        if (HAS_STRIPES) segment = segment * arguments.stripe.count + in_stripe;
         batch = HAS_BATCHES ? block : 0;
     }
 
@@ -76,6 +72,9 @@ struct Place {
         number = rest;
         return digit;
     }
+
+    // The last stripe may be short of segments.
+    DEVICE bool is_spare() const { return HAS_STRIPES && segment >= arguments.segments; }
 
     DEVICE u32 channels() const { return HAS_CHANNELS ? arguments.channels.count : 1; }
     DEVICE i64 plane() const { return (i64)batch * channels() + channel; }

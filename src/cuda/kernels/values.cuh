@@ -21,6 +21,8 @@ template <int A, int B> constexpr int LEAST = A < B ? A : B;
 // The widest access that tiles this many bytes.
 template <int BYTES> constexpr int WIDEST_UNIT = LEAST<BYTES & -BYTES, 16>;
 
+// By value: a ?: between two elements of a Run would choose an address, and put the Run in memory.
+template <class T> DEVICE T either(bool first, T a, T b) { return first ? a : b; }
 template <class T> DEVICE T least(T a, T b) { return a < b ? a : b; }
 template <class T> DEVICE T most(T a, T b) { return a > b ? a : b; }
 DEVICE i64 clamped(i64 x, i64 low, i64 high) { return most(low, least(x, high)); }

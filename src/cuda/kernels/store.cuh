@@ -1,0 +1,132 @@
+// Writes a tile to dense results, so that a warp's stores are neighbours at any alignment.
+#pragma once
+
+#include "cuda/kernels/tile.cuh"
+
+template <class S> struct Store {
+    typedef typename S::Input T;
+    static constexpr int VALUE_UNIT = LEAST<sizeof(T), S::ALIGNMENT>;
+    const Place &place;
+    const swm_sink_arguments &sink;
+    i64 pitch, corner; // in values
+
+    DEVICE explicit Store(const Place &given)
+        : place(given), sink(given.arguments.sinks[S::INDEX]) {
+        const swm_pass_arguments &arguments = place.arguments;
+        pitch = place.channels() * arguments.row_samples;
+        corner = (place.row - arguments.first_row) * pitch + place.channel * arguments.row_samples +
+                 place.column;
+    }
+
+    DEVICE T *at(int row, int column) const {
+        return (T *)sink.result + corner + row * pitch + column;
+    }
+
+    DEVICE void write(const Tile<T> &x) const {
+        if constexpr (S::FEEDS_PEAKS)
+            if (sink.marks) return write_marked(x);
+        if constexpr (STORING == SWM_STORE_RUNS)
+            write_runs(x);
+        else
+            write_staged(x);
+    }
+
+    DEVICE void write_runs(const Tile<T> &x) const {
+        constexpr int UNIT = LEAST<WIDEST_UNIT<sizeof(T) * WIDTH>, S::ALIGNMENT>;
+        T *const own = at(row_position(0), column_position(0, 0));
+        EACH_ROW (r)
+            EACH_GROUP (g) {
+                if (place.has_row(r) && place.has_column(g, 0))
+                    put<UNIT>(own + row_offset(r) * pitch + g * ACROSS * WIDTH, x[r][g]);
+            }
+    }
+
+    DEVICE void write_staged(const Tile<T> &x) const {
+        T *const area = exchange_area<T, TILE_ROWS * STORE_PITCH>();
+        sync_block();
+        EACH_ROW (r)
+            EACH_GROUP (g)
+                put(area + row_position(r) * STORE_PITCH + column_position(g, 0), x[r][g]);
+        sync_block();
+        if constexpr (TILE_COLUMNS < 128 || (TILE_COLUMNS & (TILE_COLUMNS - 1)) ||
+                      STORE_PITCH * sizeof(T) % 4)
+            copy_short_rows(area);
+        else if constexpr (sizeof(T) < 4)
+            copy_words(area);
+        else
+            each_spot<TILE_COLUMNS>([&](int row, int column, T *row_start) {
+                if (place.columns.has(column))
+                    put<VALUE_UNIT>(row_start + column, area[row * STORE_PITCH + column]);
+            });
+    }
+
+    // Threads take the spots of the live rows in turn, COLUMNS to a row, a power of two.
+    template <int COLUMNS, class Visit> DEVICE void each_spot(Visit visit) const {
+        const int own_row = (int)(threadIdx.x % SWM_THREADS / COLUMNS);
+        T *const own_start = at(own_row, 0);
+        UNROLLED (int first = 0; first < TILE_ROWS * COLUMNS; first += SWM_THREADS) {
+            const int row = own_row + first / COLUMNS;
+            if (place.rows.has(row))
+                visit(row, first % COLUMNS + (int)(threadIdx.x % LEAST<COLUMNS, SWM_THREADS>),
+                      own_start + first / COLUMNS * pitch);
+        }
+    }
+
+    // Much of such a tile may be dead, so threads count through the results alone.
+    DEVICE void copy_short_rows(const T *area) const {
+        const Span rows = place.rows, columns = place.columns;
+        const int width = most(columns.stop - columns.first, 0),
+                  count = (rows.stop - rows.first) * width;
+        const u32 inverse = 0x80000000U / (u32)most(width, 1) + 1;
+        T *const first = at(rows.first, columns.first);
+        area += rows.first * STORE_PITCH + columns.first;
+        UNROLLED_BY_4 (int i = (int)threadIdx.x; i < count; i += SWM_THREADS) {
+            const u32 row = (u32)((u64)(2 * (u32)i) * inverse >> 32), column = i - row * width;
+            put<VALUE_UNIT>(first + row * pitch + column, area[row * STORE_PITCH + column]);
+        }
+    }
+
+    // Narrow values go out in aligned words, but for the few at each end of a row.
+    DEVICE void copy_words(const T *area) const {
+        constexpr int N = 4 / sizeof(T);
+        const Span columns = place.columns;
+        const auto unaligned = [](const T *address) { return (int)((u64)address % 4 / sizeof(T)); };
+        each_spot<TILE_COLUMNS / N>([&](int row, int word, T *row_start) {
+            const int shift = (N - unaligned(row_start)) % N, column = word * N + shift;
+            if (column < columns.first || column + N > columns.stop) return;
+            const u32 *words = (const u32 *)(area + row * STORE_PITCH) + word;
+            *(u32 *)(row_start + column) =
+                funnel_right(words[0], words[shift > 0], 8 * sizeof(T) * shift);
+        });
+        each_spot<2 * N>([&](int row, int spot, T *row_start) {
+            const bool is_left = spot < N;
+            const int column = is_left ? columns.first + spot : columns.stop - 1 - (spot - N);
+            const int word_column = column - unaligned(row_start + column);
+            if (columns.has(column) &&
+                (is_left ? word_column < columns.first
+                         : word_column >= columns.first && word_column + N > columns.stop))
+                row_start[column] = area[row * STORE_PITCH + column];
+        });
+    }
+
+    // Peaks are mostly sparse, so leaving out all else saves writing and reading nearly everything.
+    DEVICE void write_marked(const Tile<T> &x) const {
+        typedef Either<IS_FLOAT<T>, T, f64> Level;
+        const Level release = (Level)sink.release;
+        EACH_ROW (r)
+            EACH_GROUP (g) {
+                u32 bits = 0;
+                EACH_VALUE (v)
+                    bits |= (u32)((Level)x[r][g][v] >= release && place.has_column(g, v)) << v;
+                if (!bits || !place.has_row(r)) continue;
+                const i64 index = corner + row_position(r) * pitch + column_position(g, 0);
+                EACH_VALUE (v)
+                    if (bits >> v & 1) put<VALUE_UNIT>((T *)sink.result + index + v, x[r][g][v]);
+                const u64 shifted = (u64)bits << (index & 31);
+                EACH (half, 2) {
+                    const u32 word = (u32)(shifted >> 32 * half);
+                    if (word) atomic_or(sink.marks + (index >> 5) + half, word);
+                }
+            }
+    }
+};
