@@ -263,8 +263,9 @@ static swm_status snapshot(swm_stream *stream, swm_snapshot *wish, swm_buffer *b
 
 swm_status swm_stream_snapshot(swm_stream *stream, int output, swm_buffer *buffer, int64_t *terms,
                                swm_error *error) {
+    SWM_REQUIRE(buffer, error, "the snapshot's buffer is NULL");
     /* The caller's earlier kernels may still be using the buffer. */
-    if (stream && buffer && buffer->place == SWM_DEVICE)
+    if (stream && buffer->place == SWM_DEVICE)
         SWM_TRY(
             swm_device_wait(stream->engine->backend.device, stream->options.cuda_stream, error));
     swm_snapshot wish = {.output = output, .terms = terms, .error = error};

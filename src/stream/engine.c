@@ -30,6 +30,15 @@ static swm_status check_budget(const swm_engine *engine, int64_t minimum, swm_er
                     engine->limits.memory, name_of(minimum).chars);
 }
 
+/* Some is left for modules, and for the caller's outputs. */
+static swm_status limit_to_free_memory(const swm_backend *backend, swm_limits *limits,
+                                       swm_error *error) {
+    int64_t available = 0;
+    SWM_TRY(backend->transport->available_bytes(backend, &available, error));
+    limits->device_memory = available / 4 * 3;
+    return SWM_OK;
+}
+
 static swm_route stream_route(const swm_engine *engine, const swm_frame *frame, int lent_buffers) {
     const bool has_gpu = swm_engine_has_gpu(engine);
     return (swm_route){.is_stream = true,
@@ -111,11 +120,7 @@ swm_status swm_engine_prepare(swm_engine *engine, const swm_program *program,
                            .backend = *backend,
                            .input = options->input,
                            .limits = {options->memory, SWM_TOO_LARGE, options->chunk}};
-    if (swm_engine_has_gpu(engine)) {
-        int64_t available = 0;
-        SWM_TRY(backend->transport->available_bytes(backend, &available, error));
-        engine->limits.device_memory = available / 4 * 3;
-    }
+    SWM_TRY(limit_to_free_memory(backend, &engine->limits, error));
     swm_schedule stream = {0};
     const swm_status status = prepare(engine, &stream, error);
     swm_schedule_release(&stream);
@@ -143,11 +148,7 @@ swm_status swm_engine_schedule_stream(const swm_engine *engine, int lent_buffers
                         "a stream needs each record's header and values to lie within its "
                         "record_stride, or channels to follow each other at channel_stride");
     swm_limits limits = engine->limits;
-    if (swm_engine_has_gpu(engine)) {
-        SWM_TRY(engine->backend.transport->available_bytes(&engine->backend, &limits.device_memory,
-                                                           error));
-        limits.device_memory = limits.device_memory / 4 * 3;
-    }
+    SWM_TRY(limit_to_free_memory(&engine->backend, &limits, error));
     for (;; lent_buffers /= 2) {
         const swm_route route = stream_route(engine, &frame, lent_buffers);
         int64_t minimum = 0;

@@ -32,7 +32,7 @@ static inline bool swm_engine_has_gpu(const swm_engine *engine) {
 const swm_schedule *swm_engine_usual_run(const swm_engine *engine);
 /* Release it even on failure. */
 swm_status swm_engine_schedule_stream(const swm_engine *engine, int lent_buffers,
-                                      swm_schedule *schedule, swm_error *error);
+                                      swm_schedule *made, swm_error *error);
 /* The blocks and the memory. */
 void swm_engine_explain(const swm_engine *engine, swm_text *text);
 

@@ -34,7 +34,7 @@ static preferences preferences_for(const swm_backend *backend, int64_t input_byt
                              MIB * MIB, 2048 * MIB};
     const int64_t cached = swm_min(backend->threads * (2 * MIB), 64 * MIB);
     const int64_t moved = swm_clamp(backend->threads * MIB, 4 * MIB, 32 * MIB);
-    return (preferences){moved, cached, moved, backend->threads * 256 * MIB, 512 * MIB};
+    return (preferences){moved, cached, moved, backend->threads * (256 * MIB), 512 * MIB};
 }
 
 static int64_t or_endless(int64_t records) {
@@ -55,11 +55,6 @@ static void place_shelf(draft *d, swm_shelf *shelf, const swm_geometry *geometry
 static swm_source_plan *source_of(const draft *d, const swm_pass *pass) {
     if (pass->source_pass == SWM_SOURCE_INPUT) return &d->schedule->input;
     return &d->schedule->passes[pass->source_pass].sinks[pass->source_sink].results;
-}
-
-static int64_t records_of_source(const draft *d, const swm_pass *pass) {
-    if (pass->source_pass == SWM_SOURCE_INPUT) return d->program->input.shape.records;
-    return d->program->passes[pass->source_pass].sinks[pass->source_sink].result.records;
 }
 
 /* ---- What readers ask of their sources, whatever the budget ---- */
@@ -124,7 +119,7 @@ static void link_readers(draft *d) {
         d->schedule->passes[p].wanted_rows = wanted_rows(d, p);
         source->first_reader = p;
         if (pass->is_transposed)
-            source->tail = or_endless(records_of_source(d, pass));
+            source->tail = or_endless(swm_source_records(d->program, pass));
         else if (swm_pass_has_window(pass))
             source->tail = swm_max(source->tail, swm_pass_most_records(pass, 1));
     }

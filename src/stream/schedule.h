@@ -94,6 +94,12 @@ typedef struct swm_tally {
     int64_t terms; /* the input records in those rows */
 } swm_tally;
 
+/* The records that a pass's source has in all, or SWM_UNKNOWN. */
+static inline int64_t swm_source_records(const swm_program *program, const swm_pass *pass) {
+    if (pass->source_pass == SWM_SOURCE_INPUT) return program->input.shape.records;
+    return program->passes[pass->source_pass].sinks[pass->source_sink].result.records;
+}
+
 /* Whether a sink gathers all rows, and gives its results at the end. */
 static inline bool swm_sink_is_running(const swm_sink *sink) {
     return sink->kind == SWM_SINK_RECORDS || sink->kind == SWM_SINK_ALL ||

@@ -157,18 +157,12 @@ static swm_status check_length(const swm_step *step, const char *stage, int64_t 
                     stage, expected, records);
 }
 
-static int64_t records_of_source(const swm_step *step) {
-    const swm_program *program = step->flow->engine->program;
-    const swm_pass *pass = step->pass;
-    if (pass->source_pass == SWM_SOURCE_INPUT) return program->input.shape.records;
-    return program->passes[pass->source_pass].sinks[pass->source_sink].result.records;
-}
-
 swm_status swm_step_walk(const swm_step *step, swm_supply supply) {
     const swm_pass *pass = step->pass;
     if (pass->is_transposed) {
         if (!supply.is_last) return SWM_OK;
-        SWM_TRY(check_length(step, "transpose", supply.view.stop, records_of_source(step)));
+        SWM_TRY(check_length(step, "transpose", supply.view.stop,
+                             swm_source_records(step->flow->engine->program, pass)));
         supply.terms = 1;
     }
     supply.view = swm_pass_view(pass, supply.view);

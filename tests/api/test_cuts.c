@@ -14,8 +14,7 @@ static const char *const pipelines[] = {
     "accumulate(3) | cast(f32)",
     "accumulate(4, max, tail=keep) | accumulate(3, tail=keep)",
     "{ whole: accumulate(40), kept: crop(3, 90, records) | accumulate(33, mean, tail=keep) }",
-    "{ a: sum(records), b: argmax(records), c: argmin(samples), d: std, e: histogram(9, -9e3, 9e3) "
-    "}",
+    "{ a: sum(records), b: argmax(records), c: argmin(samples), d: std, e: histogram(9, 0, 9e3) }",
     "baseline(2, 20) | { turns: cycle(7), groups: accumulate(35), pairs: accumulate(2) }",
     "cycle(200, sum) | movmax(3, records)",
     "{ a: movsum(9, records), b: crop(20, 70, records) | movmin(4, records, mirror) }",

@@ -98,7 +98,7 @@ static void groups_stay_on_their_grid(void **state) {
     for (int i = 0; i < rounds() * COUNT(cases); i++) {
         const int64_t period = cases[i / rounds()].period;
         const recording input = with_gaps();
-        swm_plan *plan = endless(cases[i / rounds()].text, i % 3 * 5);
+        swm_plan *plan = endless(cases[i / rounds()].text, i % 3 * INT64_C(5));
         results got = play(plan, &input);
         int64_t at = 0;
         for (int64_t g = 0; g * period + (cases[i / rounds()].keeps_tail ? 1 : period) <= RECORDS;
@@ -129,7 +129,7 @@ static void means_cycles_and_indices_hold_what_arrived(void **state) {
     for (int i = 0; i < rounds(); i++) {
         swm_plan *plan = endless("{ mean: mean(records), short: cycle(7), long: cycle(300), "
                                  "  greatest: argmax(records), events: peaks(500) }",
-                                 (i + 1) % 3 * 9);
+                                 (i + 1) % 3 * INT64_C(9));
         const recording input = with_gaps();
         results got = play(plan, &input);
         check_record(&got.of[0], 0, 0, total_of(&input, 0, RECORDS, 1), true, 1);
@@ -178,12 +178,13 @@ static void check_snapshot(const feeder *stream, int output, const int64_t *expe
     const swm_output *about = swm_plan_output(stream->plan, output);
     const int64_t records = about->shape.records, bytes = records * about->record_bytes;
     for (int place = 0; place < place_count(); place++) {
-        int64_t values[3 * SAMPLES], terms[3];
+        int64_t values[3 * SAMPLES] = {0}, terms[3] = {0};
         swm_buffer buffer = {placed((swm_place)place, NULL, bytes), (swm_place)place, records, 0};
         OK(swm_stream_snapshot(stream->stream, output, &buffer, terms, &error));
         assert_int_equal(buffer.records, records);
+        assert_in_range(records, 1, COUNT(terms));
         copy_and_wait(values, buffer.data, bytes);
-        for (int64_t r = 0; r < records; r++) {
+        for (int64_t r = 0; r < records && records <= COUNT(terms); r++) {
             assert_int_equal(values[r * about->shape.samples], expected[r]);
             assert_int_equal(terms[r], expected[records + r]);
         }
@@ -200,21 +201,21 @@ static void snapshots_hold_all_pushes_since_the_last_reset(void **state) {
                 0);
     feeder stream;
     feeder_open(&stream, plan, SWM_HOST, SWM_HOST);
-    check_snapshot(&stream, SUM, (int64_t[]){0, 0});
+    check_snapshot(&stream, SUM, (int64_t[6]){0, 0});
     feeder_push(&stream, steps, 2 * RECORD + 3);
-    check_snapshot(&stream, SUM, (int64_t[]){3, 2});
-    check_snapshot(&stream, CYCLE, (int64_t[]){1, 2, 0, 1, 1, 0});
-    check_snapshot(&stream, VALUES, (int64_t[]){2, 2});
-    check_snapshot(&stream, HEIGHTS, (int64_t[]){0, 2});
+    check_snapshot(&stream, SUM, (int64_t[6]){3, 2});
+    check_snapshot(&stream, CYCLE, (int64_t[6]){1, 2, 0, 1, 1, 0});
+    check_snapshot(&stream, VALUES, (int64_t[6]){2, 2});
+    check_snapshot(&stream, HEIGHTS, (int64_t[6]){0, 2});
 
     OK(swm_stream_reset(stream.stream, CYCLE, &error));
     OK(swm_stream_reset(stream.stream, VALUES, &error));
-    check_snapshot(&stream, VALUES, (int64_t[]){0, 0});
+    check_snapshot(&stream, VALUES, (int64_t[6]){0, 0});
     feeder_push(&stream, (const char *)steps[2] + 3, 4 * RECORD - 3);
-    check_snapshot(&stream, SUM, (int64_t[]){21, 6});
-    check_snapshot(&stream, CYCLE, (int64_t[]){4, 5, 9, 1, 1, 2});
-    check_snapshot(&stream, VALUES, (int64_t[]){2, 4});
-    check_snapshot(&stream, HEIGHTS, (int64_t[]){3, 6});
+    check_snapshot(&stream, SUM, (int64_t[6]){21, 6});
+    check_snapshot(&stream, CYCLE, (int64_t[6]){4, 5, 9, 1, 1, 2});
+    check_snapshot(&stream, VALUES, (int64_t[6]){2, 4});
+    check_snapshot(&stream, HEIGHTS, (int64_t[6]){3, 6});
 
     assert_int_equal(feeder_close(&stream).values_outside, (24 - 4) + 6);
     assert_int_equal(value_at(&stream.got.of[SUM], 0), 21);
