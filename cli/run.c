@@ -144,13 +144,21 @@ static swm_status open_stream(run *self, int64_t budget, swm_error *error) {
     return swm_stream_open(self->work.plan, &options, &self->stream, error);
 }
 
+/* What memory a job needs follows from its records, which a damaged file may claim to be vast. */
+static swm_status blame_records(const series *input, swm_status status, swm_error *error) {
+    if (status != SWM_ERROR_MEMORY) return status;
+    APPEND(error->message, "; its records have %" PRId64 " bytes, and explain shows the job's need",
+           input->layout.record_stride);
+    return blame(input_name(input->paths[0]), status, error);
+}
+
 static swm_status run_job(run *self, const arguments *call, swm_error *error) {
     const series *input = &self->work.input;
     catch_signals(count_standard_inputs(call) && !isatty(STDIN_FILENO)); /* opening reads, too */
     TRY(open_job(&self->work, call, error));
     catch_signals(input->live);
     TRY(open_outputs(&self->out, &self->work, call, error));
-    TRY(open_stream(self, call->planning.memory, error));
+    TRY(blame_records(input, open_stream(self, call->planning.memory, error), error));
     self->meter = start_progress(input->bytes, !call->quiet && !self->out.to_terminal);
     TRY(push_input(self, error));
     TRY(swm_stream_finish(self->stream, error));

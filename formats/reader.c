@@ -150,19 +150,11 @@ swm_status set_array_layout(reader *in, swm_type type, bool big_endian, int rank
     for (int i = 0; i < rank; i++)
         if (lengths[i] < 0 || __builtin_mul_overflow(product, greatest(lengths[i], 1), &product))
             return bad_file(error, "it claims a size beyond 2^63 bytes");
-    const int64_t records = rank > 1 ? lengths[0] : 1, samples = lengths[rank - 1];
-    const int64_t channels = rank == 3 ? lengths[1] : 1;
-    if (channels == 0) return bad_file(error, "its records have no channels");
-    const unsigned axes =
-        SWM_AXIS_SAMPLES | (rank > 1 ? SWM_AXIS_RECORDS : 0) | (rank > 2 ? SWM_AXIS_CHANNELS : 0);
-    const int64_t size = type_bytes(type);
-    in->layout = (swm_layout){.size = sizeof in->layout,
-                              .shape = {type, axes, records, channels, samples},
-                              .big_endian = big_endian,
-                              .record_stride = channels * samples * size,
-                              .channel_stride = samples * size,
-                              .sample_stride = size};
-    in->bytes = records * in->layout.record_stride;
+    if (rank == 3 && lengths[1] == 0) return bad_file(error, "its records have no channels");
+    const swm_framing framing = {sizeof framing, rank == 3 ? lengths[1] : 0, .planar = true,
+                                 .big_endian = big_endian};
+    TRY(set_framed_layout(in, type, rank > 1 ? lengths[0] : 1, lengths[rank - 1], &framing, error));
+    if (rank == 1) in->layout.shape.axes = SWM_AXIS_SAMPLES;
     return SWM_OK;
 }
 
