@@ -1,17 +1,15 @@
-# The command, with calls that fail on request; test_faults.py runs it.
-add_executable(sweepmill_faulty faults.c)
-set_target_properties(sweepmill_faulty PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(sweepmill_faulty PRIVATE command)
-foreach(call malloc calloc realloc strdup strndup realpath open64 mkstemp64 dup dup2 read write
-             lseek64 mmap64 rename)
-  target_link_options(sweepmill_faulty PRIVATE LINKER:--wrap=${call})
+# Makes a program's calls fail on request.
+add_library(faulty_calls OBJECT faults.c)
+foreach(call malloc calloc realloc posix_memalign pthread_create strdup strndup realpath open64
+             mkstemp64 mkostemp64 fstat64 dup dup2 read write lseek64 mmap64 close rename)
+  target_link_options(faulty_calls INTERFACE LINKER:--wrap=${call})
 endforeach()
 
-# To fuzz for longer than the test's seeded run, configure a build with clang and
-#   -DSWEEPMILL_TESTS=ON -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link,address,undefined
-# make its target fuzz_readers, and then:
-#   mkdir corpus && FUZZ_CORPUS=corpus build/tests/command/test_readers
-#   fuzz_readers -max_total_time=600 corpus
+add_executable(sweepmill_faulty)
+set_target_properties(sweepmill_faulty PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(sweepmill_faulty PRIVATE command faulty_calls)
+
+# tools/fuzz builds and runs this.
 add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz_readers.c)
 target_link_libraries(fuzz_readers PRIVATE formats -fsanitize=fuzzer)
 

@@ -1,12 +1,13 @@
 /* Stands between the command and the C library. FAIL_CALL=N fails the Nth call of those below, and
  * FAIL_CALL=N+ every call from then on. The first failure prints "injected". */
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
 static bool fails(int cause) {
     static atomic_long calls;
@@ -28,11 +29,17 @@ static bool fails(int cause) {
 WRAP(void *, malloc, ENOMEM, NULL, (size_t size), size)
 WRAP(void *, calloc, ENOMEM, NULL, (size_t count, size_t size), count, size)
 WRAP(void *, realloc, ENOMEM, NULL, (void *old, size_t size), old, size)
+WRAP(int, posix_memalign, ENOMEM, ENOMEM, (void **to, size_t unit, size_t size), to, unit, size)
+WRAP(int, pthread_create, EAGAIN, EAGAIN,
+     (pthread_t * thread, const pthread_attr_t *kind, void *(*body)(void *), void *argument),
+     thread, kind, body, argument)
 WRAP(char *, strdup, ENOMEM, NULL, (const char *text), text)
 WRAP(char *, strndup, ENOMEM, NULL, (const char *text, size_t size), text, size)
 WRAP(char *, realpath, EIO, NULL, (const char *path, char *to), path, to)
 WRAP(int, open64, EIO, -1, (const char *path, int flags, mode_t mode), path, flags, mode)
 WRAP(int, mkstemp64, ENOSPC, -1, (char *path), path)
+WRAP(int, mkostemp64, ENOSPC, -1, (char *path, int flags), path, flags)
+WRAP(int, fstat64, EIO, -1, (int fd, struct stat *to), fd, to)
 WRAP(int, dup, EMFILE, -1, (int fd), fd)
 WRAP(int, dup2, EMFILE, -1, (int fd, int to), fd, to)
 WRAP(ssize_t, read, EIO, -1, (int fd, void *to, size_t size), fd, to, size)
@@ -41,5 +48,6 @@ WRAP(off_t, lseek64, EIO, -1, (int fd, off_t offset, int whence), fd, offset, wh
 WRAP(void *, mmap64, ENOMEM, MAP_FAILED,
      (void *at, size_t size, int access, int flags, int fd, off_t offset), at, size, access, flags,
      fd, offset)
+WRAP(int, close, EIO, (__real_close(fd), -1), (int fd), fd)
 WRAP(int, rename, EIO, -1, (const char *from, const char *to), from, to)
 /* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */

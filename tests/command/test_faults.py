@@ -46,6 +46,7 @@ def job(arguments, *formats):
             "NPY",
         ),
         job("sum a.bin --type u8 --samples 3 --offset 3 --memory 4M -o out/a.bin", "raw"),
+        job("resize(9,9)|fir([1,2],records)|peaks(9) a.npy --threads 3 -o out/a.npy", "NPY"),
         job("{a:abs,b:sum} a.csv --columns b,c --transpose", "CSV"),
         job("{a:sum,b:max} a.h5 -o out/a.h5", "HDF5"),
         job("abs a.tif --transpose -o out/a.tif", "TIFF"),

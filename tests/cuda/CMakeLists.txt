@@ -1,6 +1,6 @@
 add_executable(probe probe.c)
 target_include_directories(probe PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(probe PRIVATE sweepmill_static)
+target_link_libraries(probe PRIVATE sweepmill_static faulty_calls)
 
 find_path(CUDA_HEADERS nvrtc.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(CUDA_HEADERS)
