@@ -60,11 +60,19 @@ static swm_status read_through(reader *in, swm_error *error) {
     return SWM_OK;
 }
 
+/* FUZZ_FILE, such as a.csv, keeps a run to one format. */
+static int format_of(uint8_t choice) {
+    const char *only = getenv("FUZZ_FILE");
+    for (int format = 0; only && format < FUZZ_FORMATS; format++)
+        if (strcmp(only, names[format]) == 0) return format;
+    return choice % FUZZ_FORMATS;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char *const columns[] = {NULL, NULL, "b, 1", "2-3"};
     if (size < 8) return 0;
     if (!*paths[0]) prepare_files();
-    const int format = data[0] % FUZZ_FORMATS;
+    const int format = format_of(data[0]);
     read_options options = {.transpose = data[1] & 1, .counted = data[1] & 2};
     if (format == FUZZ_CSV) options.columns = columns[data[1] / 4 % COUNT(columns)];
     if (format == FUZZ_SIGMF) options.samples = data[1] / 4 % 4;

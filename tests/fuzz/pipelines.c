@@ -1,0 +1,49 @@
+/* A small grammar. Each capital letter stands for one of its rule's choices, which spaces part. */
+#include "pipelines.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const rules['Z' + 1] = {
+    ['P'] = "L L C|L C|L C|C|L C|{a:L,b:C|L} {a:L,b:L,c:L}",
+    ['L'] = "C C C R R", /* the last stage */
+    ['C'] = "X X X W W W accumulate(N,O,K) accumulate(N) cycle(N) crop(S,N,A) baseline(0,N) "
+            "transpose variety(V) variety(V,cross,others) variety(3,count=different,nodata=60) "
+            "resize(N,N,F) resize(samples=N,filter=F) resize(N,filter=F)",
+    ['X'] = "abs power real phase db scale(2,1) threshold(60) above(60) bits(1,S) cast(T) cast(T)",
+    ['W'] = "movO(N,A) movO(N,A,E) movO(N,A,E,N) movO(S,records,E)|movO(S,samples,E) "
+            "fir([1,2,3,4],A,E,S) gaussian(S,A) decimate(N,A)",
+    ['R'] = "D D(A) D(A) D(A) histogram(N,0,200) histogram(70000,-1e4,1e4) peaks(60) "
+            "peaks(64,60)|histogram(N,0,9,width)",
+    ['D'] = "O O std argmin argmax",
+    ['O'] = "sum mean min max",
+    ['A'] = "records samples",
+    ['E'] = "valid reflect mirror nearest zero",
+    ['F'] = "box linear cubic lanczos max",
+    ['K'] = "drop keep",
+    ['T'] = "u8 i8 u16 i16 u32 i32 i64 f32 f64 cf32 cf64",
+    ['V'] = "1 3 3 5 7 17",
+    ['S'] = "1 2 3 4 5",
+    ['N'] = "S S S 7 8 9 15 16 17 31 32 33 64 100 257 600",
+};
+
+static const char *choose(const char *rule, unsigned *seed) {
+    const char *chosen = rule;
+    for (int seen = 2; (rule = strchr(rule, ' ')); seen++) {
+        rule++;
+        if (rand_r(seed) % seen == 0) chosen = rule;
+    }
+    return chosen;
+}
+
+static char *expand(char letter, char *text, unsigned *seed) {
+    for (const char *next = choose(rules[(int)letter], seed); *next && *next != ' '; next++) {
+        if (*next >= 'A' && *next <= 'Z')
+            text = expand(*next, text, seed);
+        else
+            *text++ = *next;
+    }
+    return text;
+}
+
+char *write_pipeline(char *text, unsigned *seed) { return expand('P', text, seed); }
