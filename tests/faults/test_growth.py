@@ -1,0 +1,88 @@
+"""At ten times the input, processor time grows in step and memory does not grow."""
+
+import os
+import subprocess
+import wave
+
+import h5py
+import numpy as np
+import pytest
+from PIL import Image
+
+RECORDS, SAMPLES = 2000, 2000
+RAW = ["--type", "i16", "--samples", SAMPLES]
+
+
+def assert_in_step(run):
+    """The margins are wide: what is quadratic takes a hundred times as long."""
+    usual, long = run(RECORDS), run(10 * RECORDS)
+    assert long.seconds < 30 * usual.seconds + 0.5
+    assert long.mebibytes < usual.mebibytes + 16
+
+
+def save_zeros(records):
+    with open("in.raw", "wb") as file:
+        file.truncate(records * SAMPLES * 2)
+
+
+@pytest.mark.parametrize("source", ["in.raw", "-"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "accumulate(2) | cast(f32)",
+        "movmax(100, records, reflect) | movmean(200, samples)",
+        "baseline(0, 9) | { a: cycle(7), b: histogram(99, 0, 1), c: std(records), d: peaks(0) }",
+        "variety | decimate(4, records) | resize(samples=50)",
+    ],
+)
+def test_pipelines(capped, text, source):
+    names = ["a=", "b=", "c=", "d="] if "{" in text else [""]
+    outputs = [word for name in names for word in ("-o", name + os.devnull)]
+
+    def run(records):
+        save_zeros(records)
+        with subprocess.Popen(["cat", "in.raw"], stdout=subprocess.PIPE) as pipe:
+            arguments = [text, source, *RAW, *outputs, "--memory", "8M"]
+            return capped(*arguments, seconds=60, stdin=pipe.stdout)
+
+    assert_in_step(run)
+
+
+def save_hdf5(values):
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("values", data=values, chunks=(100, 100))
+
+
+def save_wav(values):
+    with wave.open("in.wav", "wb") as file:
+        file.setparams((50, 2, 8000, 0, "NONE", ""))
+        file.writeframes(values)
+
+
+SAVERS = {
+    "npy": lambda values: np.save("in.npy", values),
+    "h5": save_hdf5,
+    "tif": lambda values: Image.fromarray(values.view("u2")).save("in.tif"),
+    "wav": save_wav,
+}
+
+
+@pytest.mark.parametrize(
+    ("source", "output"), [("npy", "h5"), ("h5", "tif"), ("tif", "png"), ("wav", "npy")]
+)
+def test_formats(capped, source, output):
+    def run(records):
+        SAVERS[source](np.zeros((records, SAMPLES), "i2"))
+        arguments = [f"in.{source}", "-o", f"out.{output}", "--memory", "8M"]
+        return capped("threshold(0)", *arguments, seconds=60)
+
+    assert_in_step(run)
+
+
+def test_csv(capped):
+    def run(records):
+        with open("in.csv", "w") as file:
+            file.write(("0," * 199 + "0\n") * records)
+        return capped("cast(u8)", "in.csv", "-o", "out.csv", "--memory", "8M", seconds=60)
+
+    assert_in_step(run)
