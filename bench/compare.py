@@ -6,7 +6,8 @@
     python bench/compare.py --draw build/compare/cuda-sweep.jsonl
 
 The raw results, the table and the plot are left in one folder. A peer that is absent, fails or
-disagrees is reported under the table.
+disagrees is reported under the table. Host data on a GPU and long inputs have no peers here; they
+are `sweepmill bench host length`.
 """
 
 import argparse

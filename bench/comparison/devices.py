@@ -43,6 +43,18 @@ class Device:
         supply = self._supply(case, count * span)
         return [self._view(supply[i * span :], case) for i in range(count)]
 
+    def outputs(self, name: str, like: Array, most: int) -> list[Array]:
+        """Arrays for one of a case's results, in memory that the cases share."""
+        span = (like.nbytes // ALIGNMENT + 1) * ALIGNMENT
+        count = min(max(self.uncached_bytes // span, 1), most)
+        if len(self.supplies.get(("output", name), ())) < count * span:
+            self.supplies["output", name] = self.filled(count * span)
+        room = self.supplies["output", name]
+        return [
+            room[i * span :][: like.nbytes].view(like.dtype).reshape(like.shape)
+            for i in range(count)
+        ]
+
     @staticmethod
     def _view(values: Array, case: Case) -> Array:
         rows = values[case.offset :][: case.records * case.pitch].reshape(case.records, -1)
@@ -79,6 +91,10 @@ class Device:
     def floats(self, count: int) -> Array:
         raise NotImplementedError
 
+    def filled(self, count: int) -> Array:
+        """Bytes whose pages have been touched."""
+        raise NotImplementedError
+
     def adopt(self, result: Array) -> Array:
         """A peer's result, as this device's kind of array."""
         raise NotImplementedError
@@ -105,6 +121,9 @@ class Cpu(Device):
 
     def floats(self, count: int) -> Array:
         return self.generator.random(count, np.float32)
+
+    def filled(self, count: int) -> Array:
+        return np.ones(count, np.uint8)
 
     def adopt(self, result: Array) -> Array:
         return np.asarray(result)
@@ -144,6 +163,9 @@ class Gpu(Device):
 
     def floats(self, count: int) -> Array:
         return self.xp.rand(count, device=self.name)
+
+    def filled(self, count: int) -> Array:
+        return self.xp.ones(count, dtype=self.xp.uint8, device=self.name)
 
     def adopt(self, result: Array) -> Array:
         return result if self.xp.is_tensor(result) else self.xp.from_dlpack(result)

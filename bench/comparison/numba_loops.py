@@ -146,16 +146,20 @@ def distinct(above: Array, row: Array, below: Array, left: int, middle: int, rig
     return count
 
 
+@numba.njit
+def variety_of_row(above: Array, row: Array, below: Array, counts: Array) -> None:
+    last = len(row) - 1
+    counts[0] = distinct(above, row, below, 0, 0, 1)
+    for j in range(last - 1):
+        counts[j + 1] = distinct(above, row, below, j, j + 1, j + 2)
+    counts[last] = distinct(above, row, below, last - 1, last, last)
+
+
 @parallel
 def variety(x: Array, out: Array) -> None:
-    last = x.shape[1] - 1
     for index in prange(len(x)):
         i = np.int64(index)
-        above, row, below, counts = x[max(i - 1, 0)], x[i], x[min(i + 1, len(x) - 1)], out[i]
-        counts[0] = distinct(above, row, below, 0, 0, 1)
-        for j in range(last - 1):
-            counts[j + 1] = distinct(above, row, below, j, j + 1, j + 2)
-        counts[last] = distinct(above, row, below, last - 1, last, last)
+        variety_of_row(x[max(i - 1, 0)], x[i], x[min(i + 1, len(x) - 1)], out[i])
 
 
 @parallel

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from pathlib import Path
+from statistics import mode
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -30,7 +31,7 @@ def panels(results: Results) -> dict[str, list[Case]]:
     order = {"shapes": 0, "layouts": 1, "squares": 2}
     titled = defaultdict(list)
     for case in sorted(results.outcomes, key=lambda c: (order[c.workload], c.pipeline, c.type)):
-        name = "7 pipelines" if case.workload == "layouts" else case.pipeline
+        name = "the pipelines above" if case.workload == "layouts" else case.pipeline
         titled[f"{name}, {case.type}"].append(case)
     return titled
 
@@ -53,7 +54,8 @@ def draw_panel(axes: Axes, results: Results, cases: list[Case]) -> None:
     if cases[0].target:
         axes.axhline(cases[0].target, color="0.4", ls="--", lw=1)
     if sweep == "shapes":
-        elements = round(math.log2(max(case.records * case.samples for case in cases) / 1.5) + 0.1)
+        elements = mode(round(math.log2(case.records * case.samples)) for case in cases)
+        axes.locator_params("x", integer=True)
         axes.set_xlabel(f"$i$: $2^i$ records of $2^{{{elements}-i}}$ samples, and ±1")
     else:
         axes.set_xticks(list(places.values()), list(ticks.values()), rotation=35, ha="right")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import sweepmill
 
 from .devices import Array, Device
-from .peer import PEERS, Peer
+from .peer import OURS, PEERS, Peer
 from .workloads import SWEEPS, Case
 
 Outcome: TypeAlias = dict[str, Any]
@@ -108,45 +108,57 @@ class Referee:
             return {"failure": describe(error)}
 
     def _judge_ways(self, peer: Peer, trial: Trial) -> Outcome:
-        case, is_swept = trial.case, trial.case.workload in SWEEPS
-        ways = list(peer.ways(case).items())[: 1 if is_swept else None]
+        case = trial.case
+        ways = list(peer.ways(case).items())[: 1 if case.workload in SWEEPS else None]
         if not ways:
             return {}
         inputs = self.device.inputs(case)
-        expected = sweepmill.run(case.pipeline, inputs[0], device=self.device.name)
+        expected = named(sweepmill.run(case.pipeline, inputs[0], device=self.device.name))
         arguments = [[peer.adopt(x)] for x in inputs]
         if PEERS[trial.peer].fills_output:
-            arguments = [[x, self._blank(expected)] for (x,) in arguments]
-        self.device.wait()
+            self._add_outputs(arguments, expected)
         outcomes = {}
         for name, way in ways:
             tolerance = APPROXIMATE_TOLERANCE if name in peer.approximations else TOLERANCE
             try:
-                error = self._error(peer, way(*arguments[0]), expected)
-                seconds = self._time(peer, way, arguments, is_swept)
+                is_reference = trial.peer == OURS and case.workload in SWEEPS
+                error = 0 if is_reference else self._error(peer, way, arguments[0], expected)
+                seconds = self._time(peer, way, arguments, trial)
                 outcomes[name] = {"seconds": seconds, "error": error, "agrees": error <= tolerance}
             except Exception as failure:
                 outcomes[name] = {"failure": describe(failure)}
-        moved = inputs[0].nbytes + sum(result.nbytes for result in named(expected).values())
+        moved = inputs[0].nbytes + sum(result.nbytes for result in expected.values())
         return {"bytes": moved, "ways": outcomes}
 
-    def _blank(self, like: Any) -> Any:
-        if isinstance(like, dict):
-            return {name: self._blank(result) for name, result in like.items()}
-        return self.device.xp.ones_like(like)
+    def _add_outputs(self, arguments: list[list[Any]], expected: dict[str, Array]) -> None:
+        rooms = {
+            name: self.device.outputs(name, like, len(arguments)) for name, like in expected.items()
+        }
+        for i, call in enumerate(arguments):
+            outputs = {name: arrays[i % len(arrays)] for name, arrays in rooms.items()}
+            call.append(outputs.get("", outputs))
 
-    def _error(self, peer: Peer, result: Any, expected: Any) -> float:
+    def _error(
+        self, peer: Peer, way: Callable[..., Any], call: list[Any], expected: dict[str, Array]
+    ) -> float:
+        for outputs in call[1:]:
+            for output in named(outputs).values():
+                output[...] = 0  # It may hold another's result.
+        self.device.wait()
+        result = way(*call)
         peer.wait(result)
         return max(
             difference(self.device.adopt(named(result)[name]), values)
-            for name, values in named(expected).items()
+            for name, values in expected.items()
         )
 
     def _time(
-        self, peer: Peer, way: Callable[..., Any], arguments: list[list[Any]], is_swept: bool
+        self, peer: Peer, way: Callable[..., Any], arguments: list[list[Any]], trial: Trial
     ) -> float:
+        slow, budget = self.device.slow_seconds, self.device.timing_seconds
+        if trial.case.workload in SWEEPS:
+            # A sweep is judged by Sweepmill's worst case, which one disturbed call must not set.
+            slow, budget = math.inf if trial.peer == OURS else slow / 10, 0
         turns = itertools.cycle(arguments[::-1])
-        budget = 0 if is_swept else self.device.timing_seconds
-        return seconds_per_call(
-            lambda: way(*next(turns)), peer.wait, self.device.slow_seconds, budget
-        )
+        self.device.wait()
+        return seconds_per_call(lambda: way(*next(turns)), peer.wait, slow, budget)
