@@ -323,7 +323,8 @@ class Stream:
             while self._lends and not self._open().wait(FREE, 0):
                 if not any(map(self.read, self.names)):
                     self._open().wait(FREE | RESULTS, SLICE_SECONDS)
-        self._last_counters = self.counters
+        counters = self.counters
+        self._last_counters = counters._replace(buffers_released=counters.buffers_pushed)
         self._stream = None
         # A call on another thread keeps it alive too, until its slice of waiting ends.
         deadline = time.monotonic() + PATIENCE_SECONDS

@@ -3,7 +3,7 @@
 import re
 import subprocess
 import sys
-import sysconfig
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -65,5 +65,5 @@ def test_the_manuals_code_runs():
 
 
 def test_the_package_installs_the_command():
-    command = Path(sysconfig.get_path("scripts")) / "sweepmill"
+    (command,) = (file.locate() for file in metadata.files("sweepmill") if file.name == "sweepmill")
     assert sweepmill.__version__ in output_of(command, "--version")
