@@ -166,7 +166,8 @@ def test_a_series_keeps_few_files_open(command):
     for i in range(100):
         np.save(f"{i}.npy", np.full((2, 3), i))
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (80, 80))}
-    assert command("run", "sum", *(f"{i}.npy" for i in range(100)), **limit).stdout == "29700\n"
+    inputs = [f"{i}.npy" for i in range(100)]
+    assert command("run", "sum", *inputs, "--device", "cpu", **limit).stdout == "29700\n"
 
 
 @pytest.mark.parametrize("other", [np.zeros((2, 4), "i2"), np.zeros((2, 3), "u2")])
