@@ -84,13 +84,12 @@ static int resident_blocks(const swm_pass *pass, const swm_tiling *t) {
         if (sink->fold.reduction == SWM_STD) return 2;
     }
     const swm_slide *window = swm_slide_that(pass, SWM_WALK_LONG_WINDOW);
-    if (cell_bytes > 128) return 2;
-    if (window)
-        return values_in_thread(t) *
-                           swm_max(swm_type_bytes(window->work), swm_type_bytes(pass->encoding)) <=
-                       64
-                   ? 4
-                   : 2;
+    if (cell_bytes > 128 || swm_open_rows(pass) > 4) return 2;
+    if (window) {
+        const int64_t bytes = values_in_thread(t) *
+                              swm_max(swm_type_bytes(window->work), swm_type_bytes(pass->encoding));
+        return bytes <= 32 ? 5 : bytes <= 64 ? 4 : 2;
+    }
     if (swm_gathers(&pass->along_records) && values_in_thread(t) * t->terms_in_flight <= 16 &&
         !swm_open_rows(pass) && !cell_bytes && swm_type_bytes(pass->along_records.work) <= 4)
         return 5;
@@ -113,7 +112,9 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, swm_til
                          : 0;
     t->column_advance = (t->tile_columns - t->column_halo) / t->width * t->width;
     if (t->loading == SWM_LOAD_STAGED) t->full_groups = (int)(pass->samples / t->across);
-    t->stripe = down == SWM_WALK_LONG_WINDOW ? 128 : access->near == SWM_NEAR_RECORDS ? 8 : 1;
+    t->stripe = down == SWM_WALK_LONG_WINDOW                                         ? 128
+                : access->near == SWM_NEAR_RECORDS && t->loading != SWM_LOAD_COLUMNS ? 8
+                                                                                     : 1;
     t->rows_adjoin = down > SWM_WALK_GROUP || pass->variety.size || t->loading == SWM_LOAD_COLUMNS;
     t->storing = stores_runs(pass, access, t) ? SWM_STORE_RUNS : SWM_STORE_STAGED;
     t->store_pitch = t->across * t->width * (t->across < SWM_WARP ? t->groups | 1 : t->groups);

@@ -112,7 +112,7 @@ static swm_tiling for_variety(const request *r) {
     const bool packs = bytes == 1 && variety->count != SWM_VARIETY_DIFFERENT;
     int width = 1, rows = 1;
     if (variety->size <= 3)
-        width = packs ? 16 : within(WIDEST_ACCESS / bytes, 2, 4), rows = packs || bytes > 4 ? 4 : 6;
+        width = packs ? 16 : within(WIDEST_ACCESS / bytes, 2, 4), rows = packs || bytes > 4 ? 4 : 5;
     else if (variety->size <= SWM_LARGEST_REGISTER_VARIETY)
         width = packs ? 4 : 2, rows = 2;
     width = within(width, 1, swm_power_above(r->pass->samples));
@@ -197,8 +197,8 @@ static int run_width(const request *r) {
     /* Values of a word or more are loaded as quickly one at a time as by shifting. */
     if (r->access->near != SWM_NEAR_SAMPLES || (alignment < 8 && r->value_bytes >= 4)) return 1;
     if (swm_is_window(&pass->along_records) && alignment < 8 && r->value_bytes >= 2) return 1;
-    if (swm_is_long_window(&pass->along_records) && r->work_bytes == 4 && r->value_bytes == 4)
-        return (int)swm_min(2, pass->samples);
+    if (swm_is_long_window(&pass->along_records) && r->value_bytes >= 4)
+        return within(8 / swm_max(r->value_bytes, r->work_bytes), 1, pass->samples);
     const bool holds_work =
         swm_is_window(&pass->along_records) || swm_gathers(&pass->along_records);
     const int64_t widest =
@@ -246,7 +246,11 @@ static swm_tiling for_marching_resize(const request *r, int width) {
                         .rows = 1,
                         .groups = groups,
                         .width = width,
-                        .terms_in_flight = step >= 8 && swm_open_rows(r->pass) == 2 ? 8 : 4};
+                        .terms_in_flight =
+                            step >= 8 && swm_open_rows(r->pass) != 4 &&
+                                    swm_most_terms(&r->pass->along_records) <= SWM_FEW_TERMS
+                                ? 8
+                                : 4};
 }
 
 /* Threads keep to their columns, and a block covers a strip. */

@@ -76,13 +76,15 @@ template <class S> DEVICE Tile<typename S::Output> window_along_records(Source &
                thread_across();
     };
     const Tile<Headed> x = window_records(source);
-    if (DOWN > 1) sync_block();
+    // Even warps that share no ring keep in step, so that they fill the sectors between them
+    // together.
+    sync_block();
     EACH_GROUP (g) {
         const auto ends = suffixes<S::REDUCTION>(chunk_of_rows<typename S::Work>(x, g));
         EACH_ROW (r)
             if (BACK > 0 || r >= ROWS - EXTRA) put(ring(0, r, g), ends[r]);
     }
-    if (DOWN > 1) sync_block();
+    sync_block();
     Tile<typename S::Work> y;
     EACH_GROUP (g) {
         const auto found = windows<S::REDUCTION, BACK, EXTRA>(
