@@ -34,13 +34,14 @@ static void make_foldable(swm_worker *worker, const swm_fold *fold, swm_tile *ti
 }
 
 /* Takes in the rows of `lines`, as the terms from number `term` on. */
-static void add_lines(const swm_worker *worker, int sink, const swm_tile *lines, int64_t term) {
+static void add_lines(swm_worker *worker, int sink, const swm_tile *lines, int64_t term) {
     const swm_fold *fold = fold_of(worker, sink);
     const swm_lanes *lanes = &worker->folds[sink].lanes;
     const swm_line_loops *loops = worker->loops->lines;
     const swm_type real = swm_type_real(lines->type);
     const int64_t parts = lines->columns * swm_parts_of(lines->type);
     if (fold->reduction > SWM_MAX) {
+        swm_fetch_for(worker, lines);
         for (int64_t row = 0; row < lines->rows; row++)
             loops->lane[fold->reduction][real](lanes, lines->data + row * lines->pitch, parts,
                                                (i32)(term + row));
@@ -52,7 +53,7 @@ static void add_lines(const swm_worker *worker, int sink, const swm_tile *lines,
         const char *starts[SWM_MOST_TERMS];
         const int64_t count = swm_min(lines->rows - row, SWM_MOST_TERMS);
         for (int64_t i = 0; i < count; i++) starts[i] = lines->data + (row + i) * lines->pitch;
-        combine(lanes->values, starts, count, parts, term + row > 0);
+        combine(lanes->values, starts, count, parts, term + row > 0, &worker->lookahead);
     }
 }
 
@@ -65,9 +66,15 @@ static void reduce_rows(swm_worker *worker, int sink, swm_tile part) {
         swm_free_buffer(worker, part.buffer);
         return;
     }
-    const swm_runs runs = {part.data, part.pitch, part.rows, part.columns, swm_parts_of(part.type)};
-    worker->loops->runs->reduce[lane_reduction(fold_of(worker, sink))][swm_type_real(part.type)](
-        &worker->folds[sink].lanes, &runs);
+    const swm_runs runs = {
+        part.data,         part.pitch, part.rows, part.columns, swm_parts_of(part.type),
+        &worker->lookahead};
+    const swm_fold *fold = fold_of(worker, sink);
+    swm_run_loop *loop =
+        worker->loops->runs->reduce[lane_reduction(fold)][swm_type_real(part.type)];
+    if (lane_reduction(fold) == SWM_SUM && part.type == SWM_F32 && fold->output == SWM_F32)
+        loop = worker->loops->runs->sum_in_fours;
+    loop(&worker->folds[sink].lanes, &runs);
 }
 
 static int64_t longest_run(const swm_tile *tile) {
@@ -103,7 +110,8 @@ static swm_tile results_of_lanes(swm_worker *worker, int sink, int64_t count, in
     } else if (fold->reduction == SWM_MEAN) {
         if (swm_type_is_integer(tile.type)) swm_convert_tile(worker, &tile, SWM_F64);
         worker->loops->pointwise->divide[SWM_F64](tile.buffer ? tile.buffer : lanes->values,
-                                                  count * swm_parts_of(tile.type), (f64)terms);
+                                                  count * swm_parts_of(tile.type), terms,
+                                                  &worker->lookahead);
     }
     swm_convert_tile(worker, &tile, fold->output);
     return tile;
@@ -150,7 +158,7 @@ static void store_row_results(const swm_worker *worker, int sink, swm_tile resul
     const int64_t size = swm_size_of(results.type);
     const int64_t channels = worker->tiling->channels;
     results = (swm_tile){results.data, size, results.columns, 1, results.type, NULL};
-    swm_store_tile(worker, &results,
+    swm_store_tile(worker, sink, &results,
                    (char *)worker->job->targets[sink].result +
                        (row * channels + worker->channel) * size,
                    channels * size);
@@ -373,7 +381,8 @@ static bool finish_lanes(swm_worker *worker, int sink, int64_t first) {
     join_repeats(worker, sink);
     if (folding->repeats > 1) return false;
     const swm_tile results = results_of_lanes(worker, sink, worker->strip.columns, target->rows);
-    swm_store_tile(worker, &results, (char *)target->result + first * swm_size_of(results.type), 0);
+    swm_store_tile(worker, sink, &results,
+                   (char *)target->result + first * swm_size_of(results.type), 0);
     swm_free_buffer(worker, results.buffer);
     folding->terms = 0;
     return true;

@@ -33,7 +33,7 @@ swm_sums swm_open_sums(swm_worker *worker, const swm_taps *taps, swm_range resul
 }
 
 /* Adds `count` lines of `type` to a result, as its terms from number `term` on. */
-static void add_lines(const swm_worker *worker, const swm_sums *sums, int64_t result, int64_t term,
+static void add_lines(swm_worker *worker, const swm_sums *sums, int64_t result, int64_t term,
                       const char *const *lines, int64_t count, swm_type type) {
     const swm_line_loops *loops = worker->loops->lines;
     const int64_t offset = (result - sums->first) * sums->tile.pitch;
@@ -42,9 +42,10 @@ static void add_lines(const swm_worker *worker, const swm_sums *sums, int64_t re
     const swm_type work = swm_type_real(sums->tile.type);
     const char *weights = swm_weights_of(sums->taps, result, term);
     if (weights)
-        loops->weigh[work](out, lines, weights, count, parts, term > 0);
+        loops->weigh[work](out, lines, weights, count, parts, term > 0, &worker->lookahead);
     else
-        combiner(worker, sums->taps->slide, type)(out, lines, count, parts, term > 0);
+        combiner(worker, sums->taps->slide, type)(out, lines, count, parts, term > 0,
+                                                  &worker->lookahead);
     if (sums->settled) loops->settle[work](sums->settled + offset, out, parts);
 }
 
@@ -61,6 +62,7 @@ void swm_add_to_sums(swm_worker *worker, swm_sums *sums, swm_tile *tile, int64_t
             const int64_t count = swm_min(last - at, SWM_MOST_TERMS);
             for (int64_t i = 0; i < count; i++)
                 lines[i] = tile->data + (at + i - first) * tile->pitch;
+
             add_lines(worker, sums, result, at - terms.first, lines, count, tile->type);
         }
     }
@@ -77,6 +79,20 @@ swm_tile swm_close_sums(swm_worker *worker, swm_sums *sums) {
 
 /* ---- Flat sequences ---- */
 
+/* Sums of single values start within the vectors. Gives the size of the windows left in `level`. */
+static int64_t start_doubling(swm_worker *worker, const swm_slide *slide, swm_tile *level,
+                              char *out) {
+    const swm_run_loops *loops = worker->loops->runs;
+    const bool goes_on = slide->terms >= 4 * loops->lanes;
+    swm_convert_tile(worker, level, slide->work);
+    const swm_tile whole = swm_new_tile(worker, 1, level->columns, slide->work);
+    loops->short_sums[slide->work](
+        out, goes_on ? whole.buffer : NULL, level->data, level->columns,
+        goes_on ? loops->lanes + slide->terms % loops->lanes : slide->terms, &worker->lookahead);
+    swm_replace_tile(worker, level, whole);
+    return loops->lanes;
+}
+
 /* Windows of 4, 16, 64... items are each made of four of the size before, and the result of as
  * many of each size as the digits of its length say. That is a tree, with no subtraction. */
 static void slide_by_doubling(swm_worker *worker, const swm_slide *slide, swm_tile *level,
@@ -86,19 +102,29 @@ static void slide_by_doubling(swm_worker *worker, const swm_slide *slide, swm_ti
     const int64_t parts = width * swm_parts_of(slide->work);
     const char *lines[2 * RADIX];
     int64_t covered = 0;
-    for (int64_t size = 1, left = slide->terms;; size *= RADIX, left /= RADIX) {
+    int64_t size = 1;
+    int64_t left = slide->terms;
+    if (parts == 1 && left > RADIX && swm_join_of(slide->reduction) == SWM_SUM &&
+        swm_size_of(slide->work) == 4) {
+        size = start_doubling(worker, slide, level, out.buffer);
+        left = left < 4 * size ? 0 : left / size - 1;
+        covered = slide->terms - left * size;
+        items -= size - 1;
+    }
+    for (; left > 0; size *= RADIX, left /= RADIX) {
         swm_combine_loop *combine = combiner(worker, slide, level->type);
         const int64_t item_bytes = width * swm_size_of(level->type);
         const int64_t taken = left <= SWM_COUNT(lines) ? left : left % RADIX;
         for (int64_t i = 0; i < taken; i++)
             lines[i] = level->data + (covered + i * size) * item_bytes;
-        if (taken) combine(out.buffer, lines, taken, results * parts, covered > 0);
+        if (taken)
+            combine(out.buffer, lines, taken, results * parts, covered > 0, &worker->lookahead);
         covered += taken * size;
         if (taken == left) break;
         items -= (RADIX - 1) * size;
         const swm_tile next = swm_new_tile(worker, 1, items * width, slide->work);
         for (int64_t i = 0; i < RADIX; i++) lines[i] = level->data + i * size * item_bytes;
-        combine(next.buffer, lines, RADIX, items * parts, false);
+        combine(next.buffer, lines, RADIX, items * parts, false, &worker->lookahead);
         swm_replace_tile(worker, level, next);
     }
     swm_replace_tile(worker, level, out);
@@ -200,8 +226,12 @@ static void sum_runs(const swm_worker *worker, f64 *out, const swm_runs *runs, s
         swm_total totals[2] = {{0, 0}, {0, 0}};
         for (int64_t at = 0; at < runs->count; at += piece) {
             f64 sums[2] = {0, 0};
-            const swm_runs one = {runs->data + run * runs->pitch + at * parts * size, 0, 1,
-                                  swm_min(piece, runs->count - at), parts};
+            const swm_runs one = {runs->data + run * runs->pitch + at * parts * size,
+                                  0,
+                                  1,
+                                  swm_min(piece, runs->count - at),
+                                  parts,
+                                  runs->ahead};
             sum_short_runs(worker, sums, &one, real, weights ? weights + at * size : NULL);
             for (int part = 0; part < 2; part++)
                 totals[part] = swm_total_merge(totals[part], (swm_total){sums[part], 0});
@@ -227,7 +257,11 @@ void swm_slide_runs(swm_worker *worker, const swm_taps *taps, swm_tile *tile, in
     for (int64_t result = results.first; result < results.stop; result++, out += turned.pitch) {
         const swm_range terms = swm_terms_of(taps, result);
         const swm_runs runs = {tile->data + (terms.first - first) * swm_size_of(tile->type),
-                               tile->pitch, tile->rows, terms.stop - terms.first, parts};
+                               tile->pitch,
+                               tile->rows,
+                               terms.stop - terms.first,
+                               parts,
+                               &worker->lookahead};
         if (sums_floats)
             sum_runs(worker, (f64 *)out, &runs, real, swm_weights_of(taps, result, 0));
         else

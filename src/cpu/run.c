@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    STREAMED_BYTES = 8 << 20,
+    LARGE_BYTES = 4 << 20,
     MOST_TURNED_TERMS = 1024 /* longer batches of one column are done one by one */
 };
 
@@ -16,7 +16,8 @@ static void store_tile(swm_worker *worker, int sink, swm_tile *tile, swm_area ar
     const int64_t line = (area.row - worker->job->first) * tiling->channels + worker->channel;
     char *to = (char *)worker->job->targets[sink].result +
                (line * tiling->row_samples + area.column) * size;
-    swm_store_tile(worker, tile, to, tiling->channels * tiling->row_samples * size);
+
+    swm_store_tile(worker, sink, tile, to, tiling->channels * tiling->row_samples * size);
 }
 
 static const swm_sink_steps *steps_of(const swm_pass *pass, int sink) {
@@ -44,9 +45,11 @@ static void run_tile(swm_worker *worker, swm_area area) {
         swm_tile own = tile;
         own.buffer = NULL;
         swm_apply_chain(worker, &kernel->sink_chains[sink], &own, area.row, area.column);
+
         steps_of(worker->pass, sink)->take(worker, sink, &own, area);
         swm_free_buffer(worker, own.buffer);
     }
+    if (worker->lookahead.effort == 0) swm_fetch_for(worker, &tile);
     swm_free_buffer(worker, tile.buffer);
 }
 
@@ -99,6 +102,7 @@ static void run_task(void *context, int64_t number, int seat) {
     worker.work = work;
     worker.scratch = (char *)work->job->scratch + seat * kernel->demands.worker_bytes;
     worker.free_buffers = 0;
+    worker.lookahead = (swm_lookahead){0};
     for (int i = SWM_BUFFERS - 1; i >= 0; i--)
         swm_free_buffer(&worker, worker.scratch + i * work->tiling->buffer_bytes);
 
@@ -118,7 +122,7 @@ static void run_task(void *context, int64_t number, int seat) {
     for (worker.batch = batches.first; worker.batch < batches.stop; worker.batch++)
         run_batch(&worker, channels);
     EACH_SINK(worker.pass, close_task, &worker);
-    if (work->streams) kernel->loops.moves->fence();
+    if (work->is_large) kernel->loops.moves->fence();
 }
 
 /* Whether `count` rows of `*columns`, `stride` apart, are evenly spaced. If so, joins them. */
@@ -148,6 +152,9 @@ static void choose_tiling(swm_work *work, swm_tiling *own) {
     const bool is_turned = counts_bytes && columns > 1 &&
                            job->source.stop - job->source.first > 1 &&
                            llabs(job->source.record_stride) < llabs(work->sample_stride);
+    work->is_turned = is_turned;
+    const int64_t near = is_turned ? job->source.record_stride : work->sample_stride;
+    work->fetches_ahead = near > 0 && near <= 64 && work->is_large;
     work->tiling = &kernel->tilings[joins_channels][is_turned];
     if (!joins_batches) return;
     *own = swm_tile_pass(pass, columns, is_turned);
@@ -164,7 +171,8 @@ swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, 
                      .batches = job->batches,
                      .sample_stride = job->source.sample_stride,
                      .end = swm_view_end(pass, job),
-                     .streams = swm_times(job->count, demands->row_bytes) >= STREAMED_BYTES};
+                     .is_large =
+                         swm_times(job->count * job->batches, demands->row_bytes) >= LARGE_BYTES};
     swm_tiling own;
     choose_tiling(&work, &own);
     const int workers = swm_workers_for(demands, kernel->threads, job->count, job->batches);

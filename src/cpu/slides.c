@@ -75,7 +75,7 @@ static void advance_ring(swm_worker *worker, const swm_slide *slide, swm_area ar
     const swm_tile out = swm_new_tile(worker, area.rows, area.columns, slide->work);
     for (int64_t row = 0; row < area.rows; row++)
         loop(&worker->window, out.buffer + row * out.pitch, tile->data + row * tile->pitch,
-             area.columns * swm_parts_of(slide->work));
+             area.columns * swm_parts_of(slide->work), &worker->lookahead);
     swm_replace_tile(worker, tile, out);
 }
 

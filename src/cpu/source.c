@@ -16,6 +16,31 @@ const char *swm_view_end(const swm_pass *pass, const swm_job *job) {
            (pass->encoding == SWM_I12P ? within >> 1 : within) + swm_size_of(pass->encoding);
 }
 
+/* Takes the next area to lie below this one, or else to its right. */
+static void look_ahead(swm_worker *worker, const char *data, swm_area area) {
+    swm_lookahead *ahead = &worker->lookahead;
+    const swm_work *work = worker->work;
+    const int64_t down = area.rows * worker->job->source.record_stride;
+    const int64_t across = area.columns * work->sample_stride;
+    const bool goes_down = work->tiling->panel > work->tiling->rows ||
+                           work->tiling->columns == work->tiling->row_samples;
+    const uintptr_t start = (uintptr_t)data + (uintptr_t)(goes_down ? down : across);
+    int64_t lines = work->is_turned ? area.columns : area.rows;
+    const int64_t pitch = work->is_turned ? work->sample_stride : worker->job->source.record_stride;
+    int64_t bytes = work->is_turned ? down : across;
+    if (pitch > 0 && pitch < bytes + SWM_CACHE_LINE) {
+        bytes = lines * pitch;
+        lines = 1;
+    }
+    const int64_t credit = lines * (bytes + SWM_FETCH_BYTES) * SWM_CREDIT_PER_BYTE;
+    *ahead = (swm_lookahead){.at = start & -(uintptr_t)SWM_CACHE_LINE,
+                             .stop = start + (uintptr_t)bytes,
+                             .lines = lines,
+                             .pitch = pitch,
+                             .bytes = bytes,
+                             .pace = credit / swm_max(ahead->effort, 1) + 1};
+}
+
 static void unpack_i12(swm_worker *worker, const char *record, int64_t start, swm_tile *tile) {
     const int64_t record_stride = worker->job->source.record_stride;
     const int64_t stride = worker->work->sample_stride;
@@ -32,6 +57,7 @@ static void gather(swm_worker *worker, swm_tile *tile, int64_t stride) {
     const swm_tile dense = swm_new_tile(worker, tile->rows, tile->columns, tile->type);
     const swm_move move = swm_move_of(tile, dense.buffer, dense.pitch);
     const int64_t size = move.size;
+    swm_fetch_for(worker, &dense);
     if (stride == size) {
         moves->copy(&move);
     } else if (tile->pitch == size) {
@@ -108,6 +134,7 @@ void swm_read_tile(swm_worker *worker, swm_area area, swm_tile *tile) {
             area.columns > 1 ? worker->work->sample_stride : swm_size_of(pass->encoding);
         *tile = (swm_tile){record + within, view->record_stride, area.rows,
                            area.columns,    pass->encoding,      NULL};
+        if (worker->work->fetches_ahead) look_ahead(worker, tile->data, area);
         if (!can_stay(worker, tile, stride)) gather(worker, tile, stride);
         if (pass->big_endian) swap_bytes(worker, tile);
         if (pass->encoding > SWM_CF64) widen(worker, tile);

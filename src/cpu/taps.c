@@ -26,8 +26,8 @@ static void weigh_taps(const swm_slide *slide, int64_t result, swm_range taps, c
 swm_taps swm_resize_taps(const swm_slide *slide, int64_t first, int64_t count, char *memory) {
     swm_range *ranges = (swm_range *)memory;
     char *weights = slide->reduction == SWM_SUM ? (char *)(ranges + count) : NULL;
-    const int64_t pitch =
-        swm_resize_most_taps(slide->resize) * swm_size_of(swm_type_real(slide->work));
+    if (weights) weights += -(uintptr_t)weights % SWM_CACHE_LINE;
+    const int64_t pitch = swm_weights_pitch(slide);
     for (int64_t i = 0; i < count; i++) {
         ranges[i] = (swm_range){swm_resize_first(slide->resize, first + i),
                                 swm_resize_stop(slide->resize, first + i)};

@@ -26,6 +26,7 @@ void swm_turn_tile(swm_worker *worker, swm_tile *tile) {
     }
     const swm_tile turned = swm_new_tile(worker, tile->columns, tile->rows, tile->type);
     const swm_move move = swm_move_of(tile, turned.buffer, turned.pitch);
+    swm_fetch_for(worker, tile);
     worker->loops->moves->transpose(&move);
     swm_replace_tile(worker, tile, turned);
 }
@@ -35,6 +36,7 @@ void swm_turn_tile(swm_worker *worker, swm_tile *tile) {
 static inline void map(swm_worker *worker, swm_tile *tile, swm_type output, swm_map_loop *loop,
                        int64_t parts, const char *operands, const char *vector, int64_t together) {
     const swm_tile mapped = swm_new_tile(worker, tile->rows, tile->columns, output);
+    swm_fetch_for(worker, &mapped);
     for (int64_t row = 0; row < tile->rows; row += together)
         loop(mapped.buffer + row * mapped.pitch, tile->data + row * tile->pitch,
              swm_min(together, tile->rows - row) * tile->columns * parts, operands, vector);
@@ -55,9 +57,10 @@ void swm_convert_tile(swm_worker *worker, swm_tile *tile, swm_type type) {
 }
 
 void swm_divide_tile(swm_worker *worker, swm_tile *tile, int64_t divisor) {
+
     const int64_t values = (tile->rows - 1) * tile->pitch / swm_size_of(tile->type) + tile->columns;
     worker->loops->pointwise->divide[swm_type_real(tile->type)](
-        tile->buffer, values * swm_parts_of(tile->type), (f64)divisor);
+        tile->buffer, values * swm_parts_of(tile->type), divisor, &worker->lookahead);
 }
 
 static void load_baseline(const swm_worker *worker, int64_t record, swm_type type, char *operands) {
@@ -80,6 +83,7 @@ static void load_baseline(const swm_worker *worker, int64_t record, swm_type typ
 static void apply_per_record(swm_worker *worker, const swm_cpu_op *op, swm_tile *tile,
                              int64_t first) {
     const swm_tile mapped = swm_new_tile(worker, tile->rows, tile->columns, op->output);
+    swm_fetch_for(worker, &mapped);
     _Alignas(SWM_OPERAND_BYTES) char operands[2 * SWM_OPERAND_BYTES] = {0};
     for (int64_t row = 0; row < tile->rows; row++) {
         load_baseline(worker, first + row, tile->type, operands);
@@ -107,8 +111,11 @@ void swm_apply_chain(swm_worker *worker, const swm_cpu_chain *chain, swm_tile *t
     }
 }
 
-void swm_store_tile(const swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch) {
+void swm_store_tile(const swm_worker *worker, int sink, const swm_tile *tile, char *to,
+                    int64_t pitch) {
     const swm_move move = swm_move_of(tile, to, pitch);
     const swm_move_loops *moves = worker->loops->moves;
-    (worker->work->streams ? moves->stream : moves->copy)(&move);
+    /* What another pass will read comes in blocks that are meant to stay in the cache. */
+    const bool streams = worker->work->is_large && worker->pass->sinks[sink].output >= 0;
+    (streams ? moves->stream : moves->copy)(&move);
 }

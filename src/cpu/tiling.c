@@ -101,10 +101,16 @@ static int64_t overlap_of(const swm_pass *pass) {
 /* The new inputs that a tile should take, so that few are read twice. */
 static int64_t worth_of(int64_t terms) { return swm_clamp(65536, terms, 3 * terms); }
 
+int64_t swm_weights_pitch(const swm_slide *slide) {
+    if (slide->reduction != SWM_SUM) return 0;
+    const int64_t bytes =
+        swm_resize_most_taps(slide->resize) * swm_size_of(swm_type_real(slide->work));
+    return bytes > SWM_CACHE_LINE ? swm_round_up(bytes, SWM_CACHE_LINE) : bytes;
+}
+
 int64_t swm_weights_bytes(const swm_slide *slide, int64_t results) {
-    const int64_t weights = slide->reduction == SWM_SUM ? swm_resize_most_taps(slide->resize) : 0;
-    const int64_t each = weights * swm_size_of(swm_type_real(slide->work));
-    return swm_plus(swm_times(results, each + (int64_t)sizeof(swm_range)), SWM_OVERRUN);
+    return swm_plus(swm_times(results, swm_weights_pitch(slide) + (int64_t)sizeof(swm_range)),
+                    SWM_OVERRUN + SWM_CACHE_LINE);
 }
 
 bool swm_keeps_weights(const swm_slide *slide) {
@@ -142,8 +148,9 @@ static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, in
     if (pass->variety.size) return pass->variety.size <= 7 ? values / 2 : 2 * BLOCK;
     if (is_turned) return 2 * BLOCK;
     if (tiling->along_records == SWM_METHOD_RING)
-        return swm_clamp(RING_BYTES / (slide->terms * swm_size_of(slide->work)), BLOCK, values);
-    if (tiling->along_records == SWM_METHOD_LINES && overlap_of(pass)) return values / 2;
+        return swm_clamp(RING_BYTES / (slide->terms * swm_size_of(slide->work)), BLOCK, values / 2);
+    if (tiling->along_records == SWM_METHOD_LINES && overlap_of(pass)) return values / 4;
+    if (pass->along_samples.kind == SWM_SLIDE_RESIZE) return values / 2;
     return values;
 }
 
@@ -159,6 +166,7 @@ static int64_t tile_columns(const swm_pass *pass, const swm_tiling *tiling, int6
 static int64_t tile_rows(const swm_pass *pass, const swm_tiling *tiling, int64_t fitting) {
     const swm_slide *slide = &pass->along_records;
     if (pass->variety.size) return swm_max(fitting, 16);
+    if (pass->along_samples.kind == SWM_SLIDE_RESIZE) return swm_max(fitting, 4);
     if (tiling->along_records == SWM_METHOD_LINES)
         return swm_max(swm_min(fitting, BLOCK), swm_min(4 * overlap_of(pass), 16));
     if (tiling->along_records != SWM_METHOD_FLAT && tiling->along_records != SWM_METHOD_RUNS)
@@ -264,7 +272,7 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
         width = swm_max(swm_min(width, tiling.samples), tiling.columns);
     const int64_t fitting = swm_max(values / width, 1);
     tiling.rows = rounded(tile_rows(pass, &tiling, fitting));
-    tiling.chunk = swm_clamp(fitting, 8, SWM_MOST_TERMS);
+    tiling.chunk = swm_clamp(fitting, 4, SWM_MOST_TERMS);
     tiling.panel = panel_rows(pass, &tiling, is_turned);
     reserve_buffers(pass, &tiling, width, values);
     reserve_for_slides(pass, &tiling, swm_min(width, tiling.samples));

@@ -62,6 +62,7 @@ bool swm_can_join(const swm_pass *pass);
 
 /* Whether the weights of a whole resize are few enough to work out beforehand. */
 bool swm_keeps_weights(const swm_slide *slide);
+int64_t swm_weights_pitch(const swm_slide *slide);
 int64_t swm_weights_bytes(const swm_slide *slide, int64_t results);
 
 /* What sharing out needs to know of a pass. */

@@ -45,13 +45,14 @@ static void make_float_keys(swm_worker *worker, keys *cells) {
 static bool narrow_keys(swm_worker *worker, keys *cells, u64 base) {
     swm_tile *tile = &cells->tile;
     swm_neighbours *neighbours = &cells->neighbours;
-    const u64 blank = neighbours->has_blank ? neighbours->blank : base + 255;
+
     const swm_tile bytes = swm_new_tile(worker, tile->rows, tile->columns, SWM_U8);
     const int64_t together = swm_is_dense(tile) ? tile->rows : 1;
     for (int64_t row = 0; row < tile->rows; row += together) {
-        if (worker->loops->variety->narrow[size_class(tile)]((u8 *)bytes.buffer + row * bytes.pitch,
-                                                             tile->data + row * tile->pitch,
-                                                             together * tile->columns, base, blank))
+
+        if (worker->loops->variety->narrow[size_class(tile)](
+                (u8 *)bytes.buffer + row * bytes.pitch, tile->data + row * tile->pitch,
+                together * tile->columns, base, neighbours))
             continue;
         swm_free_buffer(worker, bytes.buffer);
         return false;
@@ -72,6 +73,7 @@ static void read_keys(swm_worker *worker, swm_area area, keys *cells) {
                    swm_min(area.column + area.columns + reach, worker->tiling->samples) - column};
     swm_read_tile(worker, cells->area, &cells->tile);
     const swm_type type = cells->tile.type;
+    cells->neighbours.ahead = &worker->lookahead;
     cells->neighbours.has_blank = variety->has_nodata;
     cells->neighbours.blank = key_at((const char *)&variety->nodata, type);
     if (!swm_type_is_integer(type))

@@ -51,10 +51,12 @@ typedef struct swm_work {
     const swm_job *job;
     const swm_tiling *tiling;
     swm_shares shares;
-    int64_t batches;                /* 1 if they are joined */
-    int64_t sample_stride;          /* between the tiling's columns */
-    const char *end;                /* of what may be read */
-    bool streams;                   /* results are too many to stay in the caches */
+    int64_t batches;       /* 1 if they are joined */
+    int64_t sample_stride; /* between the tiling's columns */
+    const char *end;       /* of what may be read */
+    bool fetches_ahead;
+    bool is_turned;
+    bool is_large;                  /* the job does not fit the caches */
     char *partials[SWM_PASS_SINKS]; /* cells that tasks leave to be merged, or NULL */
 } swm_work;
 
@@ -86,6 +88,7 @@ typedef struct swm_worker {
     int64_t row_piece, column_piece;
     swm_area task, strip;
     int64_t batch, channel;
+    swm_lookahead lookahead;
     swm_window window;
     swm_folding folds[SWM_PASS_SINKS];
 } swm_worker;
@@ -112,12 +115,19 @@ static inline void swm_free_buffer(swm_worker *worker, char *buffer) {
 static inline swm_tile swm_new_tile(swm_worker *worker, int64_t rows, int64_t columns,
                                     swm_type type) {
     char *buffer = swm_take_buffer(worker);
+
     return (swm_tile){buffer, columns * swm_size_of(type), rows, columns, type, buffer};
 }
 
 static inline void swm_replace_tile(swm_worker *worker, swm_tile *tile, swm_tile next) {
     swm_free_buffer(worker, tile->buffer);
     *tile = next;
+}
+
+/* For a loop over the tile that does not fetch ahead by itself. */
+static inline void swm_fetch_for(swm_worker *worker, const swm_tile *tile) {
+    swm_fetch_ahead(&worker->lookahead,
+                    tile->rows * tile->columns * swm_size_of(tile->type) / SWM_CACHE_LINE + 1);
 }
 
 static inline bool swm_is_dense(const swm_tile *tile) {
@@ -140,8 +150,9 @@ void swm_divide_tile(swm_worker *worker, swm_tile *tile, int64_t divisor);
 /* `row` and `column` are where the tile lies. */
 void swm_apply_chain(swm_worker *worker, const swm_cpu_chain *chain, swm_tile *tile, int64_t row,
                      int64_t column);
-/* Writes results to the caller's memory. */
-void swm_store_tile(const swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch);
+/* Writes results of a sink. */
+void swm_store_tile(const swm_worker *worker, int sink, const swm_tile *tile, char *to,
+                    int64_t pitch);
 
 /* ---- Stages. Each gives an area of its own results. ---- */
 

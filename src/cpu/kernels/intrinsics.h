@@ -89,4 +89,20 @@ INLINE void stream_word(char *to, const char *from) { memcpy(to, from, 4); }
 static inline void fence(void) {}
 #endif
 
+/* For vectors of 4-byte values: the lanes of `a` from number `by` on, and then those of `b`. */
+#if defined(__AVX512BW__)
+#define SHIFTED(a, b, by) _mm512_alignr_epi32((vector)(b), (vector)(a), by)
+#elif defined(__AVX2__)
+#define SHIFTED(a, b, by)                                                                          \
+    _mm256_alignr_epi8(_mm256_permute2x128_si256((vector)(a), (vector)(b), 0x21), (vector)(a),     \
+                       4 * (by))
+#elif defined(__x86_64__)
+#define SHIFTED(a, b, by)                                                                          \
+    (_mm_srli_si128((vector)(a), 4 * (by)) | _mm_slli_si128((vector)(b), (16 - 4 * (by)) & 15))
+#else
+#define SHIFTED(a, b, by)                                                                          \
+    ((__typeof__(a)){(by) == 1 ? (a)[1] : (a)[2], (by) == 1 ? (a)[2] : (a)[3],                     \
+                     (by) == 1 ? (a)[3] : (b)[0], (by) == 1 ? (b)[0] : (b)[1]})
+#endif
+
 #endif

@@ -5,20 +5,20 @@
 
 #define COMBINE(JOIN, IN, WORK)                                                                    \
     static void JOIN##_lines_##IN##_##WORK(void *out, const char *const *lines, int64_t terms,     \
-                                           int64_t count, bool continues) {                        \
-        enum { BLOCK = 4 * LANES(WORK) };                                                          \
+                                           int64_t count, bool continues,                          \
+                                           swm_lookahead *restrict ahead) {                        \
+        PARTIALS(WORK);                                                                            \
         for (int64_t at = 0; at < count; at += BLOCK) {                                            \
+            swm_fetch_ahead(ahead, 4 * terms + 4);                                                 \
             WORK *y = (WORK *)out + at;                                                            \
             const IN *x = (const IN *)lines[0] + at;                                               \
-            WORK partial[BLOCK];                                                                   \
-            EACH (i, BLOCK) partial[i] = (WORK)x[i];                                               \
+            WITH_PARTIALS(WORK, partial[i] = (WORK)x[i]);                                          \
             for (int64_t term = 1; term < terms; term++) {                                         \
                 x = (const IN *)lines[term] + at;                                                  \
-                EACH (i, BLOCK) partial[i] = JOIN##_##WORK(partial[i], (WORK)x[i]);                \
+                WITH_PARTIALS(WORK, partial[i] = JOIN##_##WORK(partial[i], (WORK)x[i]));           \
             }                                                                                      \
-            if (continues)                                                                         \
-                EACH (i, BLOCK) partial[i] = JOIN##_##WORK(partial[i], y[i]);                      \
-            EACH (i, BLOCK) y[i] = partial[i];                                                     \
+            if (continues) WITH_PARTIALS(WORK, partial[i] = JOIN##_##WORK(partial[i], y[i]));      \
+            WITH_PARTIALS(WORK, y[i] = partial[i]);                                                \
         }                                                                                          \
     }
 #define COMBINE_SUM(IN, WORK) COMBINE(sum, IN, WORK)
@@ -29,20 +29,19 @@ SWM_REALS(COMBINE_EXTREMES, )
 
 #define WEIGH(F, ...)                                                                              \
     static void weigh_##F(void *out, const char *const *lines, const void *weights, int64_t terms, \
-                          int64_t count, bool continues) {                                         \
-        enum { BLOCK = 4 * LANES(F) };                                                             \
+                          int64_t count, bool continues, swm_lookahead *restrict ahead) {          \
+        PARTIALS(F);                                                                               \
         for (int64_t at = 0; at < count; at += BLOCK) {                                            \
+            swm_fetch_ahead(ahead, 4 * terms + 4);                                                 \
             F *y = (F *)out + at;                                                                  \
-            F partial[BLOCK];                                                                      \
-            EACH (i, BLOCK) partial[i] = 0;                                                        \
+            WITH_PARTIALS(F, partial[i] = 0);                                                      \
             for (int64_t term = 0; term < terms; term++) {                                         \
                 const F *x = (const F *)lines[term] + at;                                          \
                 const F weight = ((const F *)weights)[term];                                       \
-                EACH (i, BLOCK) partial[i] += weight * x[i];                                       \
+                WITH_PARTIALS(F, partial[i] += weight * x[i]);                                     \
             }                                                                                      \
-            if (continues)                                                                         \
-                EACH (i, BLOCK) partial[i] += y[i];                                                \
-            EACH (i, BLOCK) y[i] = partial[i];                                                     \
+            if (continues) WITH_PARTIALS(F, partial[i] += y[i]);                                   \
+            WITH_PARTIALS(F, y[i] = partial[i]);                                                   \
         }                                                                                          \
     }
 SWM_FLOATS(WEIGH, )
@@ -62,22 +61,45 @@ SWM_FLOATS(SETTLE, )
 
 /* ---- Moving windows, after van Herk, Gil and Werman ---- */
 
+/* Does `statement` for each i below `count`: in whole blocks, and then the rest. */
+#define EACH_WITH_LOOKAHEAD(T, i, count, statement)                                                \
+    do {                                                                                           \
+        int64_t at = 0;                                                                            \
+        for (; at + 4 * LANES(T) <= (count); at += 4 * LANES(T)) {                                 \
+            swm_fetch_ahead(ahead, 16);                                                            \
+            EACH (lane, 4 * LANES(T)) {                                                            \
+                const int64_t i = at + lane;                                                       \
+                statement;                                                                         \
+            }                                                                                      \
+        }                                                                                          \
+        EACH (lane, (count)-at) {                                                                  \
+            const int64_t i = at + lane;                                                           \
+            statement;                                                                             \
+        }                                                                                          \
+    } while (0)
+
 /* A running result has type CARRY: START makes one from a value, and VALUE gives it back. */
 #define WINDOW(NAME, T, CARRY, START, JOIN, VALUE)                                                 \
     static void NAME##_suffixes(const swm_window *window, int64_t count) {                         \
         CARRY *suffix = window->prefix;                                                            \
         T *line = (T *)window->ring + (window->terms - 1) * count;                                 \
-        EACH (i, count) suffix[i] = START(line[i]);                                                \
+        if (sizeof(CARRY) > sizeof(T))                                                             \
+            EACH (i, count) suffix[i] = START(line[i]);                                            \
         for (int64_t left = window->terms - 2; left > 0; left--) {                                 \
+            const T *later = line;                                                                 \
             line -= count;                                                                         \
-            EACH (i, count) {                                                                      \
-                suffix[i] = JOIN(suffix[i], line[i]);                                              \
-                line[i] = (T)VALUE(suffix[i]);                                                     \
+            if (sizeof(CARRY) > sizeof(T)) {                                                       \
+                EACH (i, count) {                                                                  \
+                    suffix[i] = JOIN(suffix[i], line[i]);                                          \
+                    line[i] = (T)VALUE(suffix[i]);                                                 \
+                }                                                                                  \
+            } else {                                                                               \
+                EACH (i, count) line[i] = (T)VALUE(JOIN(START(later[i]), line[i]));                \
             }                                                                                      \
         }                                                                                          \
     }                                                                                              \
     static void NAME(swm_window *window, void *restrict out, const void *restrict line,            \
-                     int64_t count) {                                                              \
+                     int64_t count, swm_lookahead *restrict ahead) {                               \
         const T *x = line;                                                                         \
         T *y = out;                                                                                \
         T *slot = (T *)window->ring + window->phase * count;                                       \
@@ -88,18 +110,20 @@ SWM_FLOATS(SETTLE, )
                 y[i] = (T)VALUE(JOIN(prefix[i], slot[count + i]));                                 \
             }                                                                                      \
         } else if (window->phase < window->terms - 1) {                                            \
-            EACH (i, count) {                                                                      \
+            EACH_WITH_LOOKAHEAD(T, i, count, {                                                     \
                 const T value = x[i];                                                              \
-                prefix[i] = JOIN(prefix[i], value);                                                \
-                y[i] = (T)VALUE(JOIN(prefix[i], slot[count + i]));                                 \
+                const CARRY joined = JOIN(prefix[i], value);                                       \
+                y[i] = (T)VALUE(JOIN(joined, slot[count + i]));                                    \
+                prefix[i] = joined;                                                                \
                 slot[i] = value;                                                                   \
-            }                                                                                      \
+            });                                                                                    \
         } else {                                                                                   \
             EACH (i, count) y[i] = (T)VALUE(JOIN(prefix[i], x[i]));                                \
             memcpy(slot, x, (size_t)count * sizeof(T));                                            \
             NAME##_suffixes(window, count);                                                        \
         }                                                                                          \
         window->phase = window->phase == window->terms - 1 ? 0 : window->phase + 1;                \
+        swm_fetch_ahead(ahead, window->phase <= 1 ? 4 * count / LANES(T) : 0);                     \
     }
 #define PLAIN_WINDOW(JOIN, T) WINDOW(JOIN##_window_##T, T, T, , JOIN##_##T, )
 #define EXTREME_WINDOWS(T, ...) PLAIN_WINDOW(min, T) PLAIN_WINDOW(max, T)

@@ -7,6 +7,7 @@
 #define SWM_CPU_KERNELS_LOOPS_H
 
 #include "base/types.h"
+#include "cpu/kernels/lookahead.h"
 #include "stages/primitives.h"
 
 enum { SWM_OVERRUN = 1024, SWM_REAL_TYPES = SWM_F64 + 1 };
@@ -21,7 +22,8 @@ enum { SWM_OPERAND_BYTES = 16 };
 typedef struct swm_pointwise_loops {
     swm_map_loop *const *formulas;                         /* by the formula's index */
     swm_map_loop *convert[SWM_REAL_TYPES][SWM_REAL_TYPES]; /* to u8, u16, i32, i64, f32 and f64 */
-    void (*divide[SWM_REAL_TYPES])(void *values, int64_t count, f64 divisor);
+    void (*divide[SWM_REAL_TYPES])(void *values, int64_t count, int64_t divisor,
+                                   swm_lookahead *restrict ahead);
     /* Each value's bin, or bins->count if it is outside. */
     void (*find_bins)(i32 *restrict out, const f64 *restrict in, int64_t count,
                       const swm_bins *bins);
@@ -31,9 +33,9 @@ typedef struct swm_pointwise_loops {
 
 /* Reduces `terms` lines, and `out` itself too if it `continues`. */
 typedef void swm_combine_loop(void *out, const char *const *lines, int64_t terms, int64_t count,
-                              bool continues);
+                              bool continues, swm_lookahead *restrict ahead);
 typedef void swm_weigh_loop(void *out, const char *const *lines, const void *weights, int64_t terms,
-                            int64_t count, bool continues);
+                            int64_t count, bool continues, swm_lookahead *restrict ahead);
 
 /* The state of a moving window across lines. The lines are cut into blocks of `terms`; a result is
  * the `prefix` of this block, joined to a suffix of the one before. */
@@ -46,7 +48,7 @@ typedef struct swm_window {
 
 /* Takes in one line, and gives the result of the window that ends with it. Exact. */
 typedef void swm_window_loop(swm_window *window, void *restrict out, const void *restrict line,
-                             int64_t count);
+                             int64_t count, swm_lookahead *restrict ahead);
 
 /* Partial results side by side, in narrower types than cells have.
  *   sum, mean: i32 for integers of up to 16 bits, i64 for others, f64 for floats
@@ -80,6 +82,7 @@ typedef struct swm_runs {
     const char *data;
     int64_t pitch, number, count;
     int parts;
+    swm_lookahead *ahead;
 } swm_runs;
 
 /* The sums of runs keep their accuracy, and fit their lanes, up to this many parts. */
@@ -92,7 +95,13 @@ typedef void swm_dot_loop(f64 *out, const swm_runs *runs, const void *weights);
 
 typedef struct swm_run_loops {
     swm_run_loop *reduce[SWM_STD + 1][SWM_REAL_TYPES]; /* not mean; std as for lanes */
+    swm_run_loop *sum_in_fours; /* of f32: quicker, and good enough for a result in f32 */
     swm_dot_loop *dot[SWM_REAL_TYPES];
+    /* For i32 and f32: from each value on, the sum of `terms`, which are fewer than 4 * `lanes`.
+     * Also, unless `whole` is NULL, the sum of `lanes`. */
+    void (*short_sums[SWM_REAL_TYPES])(void *out, void *whole, const void *in, int64_t count,
+                                       int64_t terms, swm_lookahead *restrict ahead);
+    int64_t lanes;
     /* The first index from `start` whose value is at least `level`, or else `stop`. Exact. */
     int64_t (*find[SWM_REAL_TYPES])(const void *values, int64_t start, int64_t stop,
                                     swm_scalar level);
@@ -135,6 +144,7 @@ enum { SWM_MOST_COMPARED = 49, SWM_KEY_SIZES = 4 };
 typedef struct swm_neighbours {
     const char *cells[SWM_MOST_COMPARED];
     int count;
+    swm_lookahead *ahead;
     bool has_blank;
     u64 blank;
 } swm_neighbours;
@@ -144,10 +154,10 @@ typedef struct swm_variety_loops {
     /* A float's key is its bits, with one key for both zeros and `blank` for NaN. */
     void (*float_keys[SWM_KEY_SIZES])(void *restrict out, const void *restrict in, int64_t count,
                                       u64 blank);
-    /* Gives each key's distance above `base` as a byte, or 255 for `blank`. False if one does not
-     * fit below that. Only what lies within `count` decides. */
+    /* Gives each key's distance above `base` as a byte, or 255 for a blank. False if one does not
+     * fit, or there are too few to be worth it. Exact. */
     bool (*narrow[SWM_KEY_SIZES])(u8 *restrict out, const void *restrict in, int64_t count,
-                                  u64 base, u64 blank);
+                                  u64 base, const swm_neighbours *blanks);
     /* With `others`, the first cell's key is not counted. */
     void (*distinct[SWM_KEY_SIZES])(u8 *restrict out, const swm_neighbours *neighbours,
                                     int64_t count, bool others);

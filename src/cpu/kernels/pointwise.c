@@ -23,9 +23,19 @@
 SWM_FORMULAS(MAP)
 
 #define DIVIDE(F, ...)                                                                             \
-    static void divide_##F(void *values, int64_t count, f64 divisor) {                             \
-        for (F *x = values; count > 0; x += LANES(F), count -= LANES(F))                           \
-            EACH (i, LANES(F)) x[i] /= (F)divisor;                                                 \
+    static void divide_##F(void *values, int64_t count, int64_t divisor,                           \
+                           swm_lookahead *restrict ahead) {                                        \
+        enum { BLOCK = 4 * LANES(F) };                                                             \
+        const bool is_power_of_two = !(divisor & (divisor - 1));                                   \
+        const F reciprocal = 1 / (F)divisor;                                                       \
+        for (F *x = values; count > 0; x += BLOCK, count -= BLOCK) {                               \
+            swm_fetch_ahead(ahead, is_power_of_two ? 8 : 24);                                      \
+            if (is_power_of_two) {                                                                 \
+                EACH (i, BLOCK) x[i] *= reciprocal;                                                \
+            } else {                                                                               \
+                EACH (i, BLOCK) x[i] /= (F)divisor;                                                \
+            }                                                                                      \
+        }                                                                                          \
     }
 SWM_FLOATS(DIVIDE, )
 

@@ -1,6 +1,6 @@
 /* Loops that reduce neighbouring values. Each keeps a fixed number of partial results, so that it
  * vectorises with no leave to reorder, and blanks the lanes past the end of a run. */
-#include "cpu/kernels/vectors.h"
+#include "cpu/kernels/intrinsics.h"
 
 /* The number of each lane, in the lanes' own type. */
 #define FOUR(n) n, n + 1, n + 2, n + 3
@@ -15,9 +15,9 @@ SWM_REALS(NUMBERS, )
         EACH (i, half) (partial)[i] = JOIN((partial)[i], (partial)[i + (half)]);
 #define JOIN_HALVES(JOIN, partial, parts)                                                          \
     HALVE(JOIN, partial, 64)                                                                       \
-    HALVE(JOIN, partial, 32) HALVE(JOIN, partial, 16) HALVE(JOIN, partial, 8)                      \
-        HALVE(JOIN, partial, 4) HALVE(JOIN, partial, 2) if ((parts) == 1)(partial)[0] =            \
-            JOIN((partial)[0], (partial)[1]);
+    HALVE(JOIN, partial, 32)                                                                       \
+    HALVE(JOIN, partial, 16) HALVE(JOIN, partial, 8) HALVE(JOIN, partial, 4)                       \
+        HALVE(JOIN, partial, 2) if ((parts) == 1)(partial)[0] = JOIN((partial)[0], (partial)[1]);
 
 /* Reduces TERM, an expression of `at + i`, over `length` lanes into `out`. */
 #define REDUCE(WORK, JOIN, NEUTRAL, TERM, length, parts, out)                                      \
@@ -28,7 +28,14 @@ SWM_REALS(NUMBERS, )
         const WORK left = (WORK)((length)-at - 1);                                                 \
         EACH (i, BLOCK) partial[i] = TERM;                                                         \
         EACH (i, BLOCK) partial[i] = numbers_##WORK[i] <= left ? partial[i] : (NEUTRAL);           \
-        for (at = 0; at + BLOCK < (length); at += BLOCK)                                           \
+        swm_fetch_ahead(ahead, 16);                                                                \
+        for (at = 0; at + 2 * BLOCK < (length); at += BLOCK) {                                     \
+            swm_fetch_ahead(ahead, 8);                                                             \
+            EACH (i, BLOCK) partial[i] = JOIN(partial[i], TERM);                                   \
+            at += BLOCK;                                                                           \
+            EACH (i, BLOCK) partial[i] = JOIN(partial[i], TERM);                                   \
+        }                                                                                          \
+        if (at + BLOCK < (length))                                                                 \
             EACH (i, BLOCK) partial[i] = JOIN(partial[i], TERM);                                   \
         JOIN_HALVES(JOIN, partial, parts)                                                          \
         (out)[0] = partial[0];                                                                     \
@@ -45,15 +52,45 @@ SWM_REALS(NUMBERS, )
     static void sum_runs_##IN(const swm_lanes *lanes, const swm_runs *runs) {                      \
         const int parts = runs->parts;                                                             \
         const int64_t length = runs->count * parts;                                                \
+        swm_lookahead *restrict ahead = runs->ahead;                                               \
         WORK *out = lanes->values;                                                                 \
         EACH_RUN (IN, x, runs)                                                                     \
             REDUCE(WORK, sum_##WORK, 0, (WORK)x[at + i], length, parts, out + run * parts);        \
     }
 LANE_SUMS(SUM)
 
+/* Widening takes longer than reading, so values of a long run are first added in fours as f32. That
+ * rounds twice, well within what is promised, but may overflow where an f64 would not. */
+static void sum_runs_in_fours(const swm_lanes *lanes, const swm_runs *runs) {
+    const int64_t whole = runs->count & -(16 * LANES(f64));
+    if (whole == 0 || runs->parts > 1) {
+        sum_runs_f32(lanes, runs);
+        return;
+    }
+    swm_lookahead *restrict ahead = runs->ahead;
+    EACH_RUN (f32, x, runs) {
+        f64 sum[2] = {0, 0};
+        PARTIALS(f64);
+        for (const f32 *at = x; at < x + whole; at += 4 * BLOCK) {
+            swm_fetch_ahead(ahead, 16);
+            WITH_PARTIALS(f64, partial[i] +=
+                               (at[i] + at[i + BLOCK]) + (at[i + 2 * BLOCK] + at[i + 3 * BLOCK]));
+        }
+        f64 all_lanes[BLOCK];
+        WITH_PARTIALS(f64, all_lanes[i] = partial[i]);
+        JOIN_HALVES(sum_f64, all_lanes, 1)
+        const int64_t done = swm_is_finite(all_lanes[0]) ? whole : 0;
+        if (done < runs->count)
+            sum_runs_f32(&(swm_lanes){.values = sum},
+                         &(swm_runs){(const char *)(x + done), 0, 1, runs->count - done, 1, ahead});
+        ((f64 *)lanes->values)[run] = done ? all_lanes[0] + sum[0] : sum[0];
+    }
+}
+
 #define EXTREME(T, JOIN)                                                                           \
     static void JOIN##_runs_##T(const swm_lanes *lanes, const swm_runs *runs) {                    \
         const int64_t length = runs->count;                                                        \
+        swm_lookahead *restrict ahead = runs->ahead;                                               \
         T *out = lanes->values;                                                                    \
         EACH_RUN (T, x, runs) {                                                                    \
             const T first = x[0];                                                                  \
@@ -63,15 +100,103 @@ LANE_SUMS(SUM)
 SWM_REALS(EXTREME, min)
 SWM_REALS(EXTREME, max)
 
-#define DOT(F, ...)                                                                                \
+/* Four runs at a time share the loads of their weights. */
+#define DOT(F, BITS)                                                                               \
+    INLINE void dot_four_##F(f64 *out, const char *data, int64_t pitch, int64_t length, int parts, \
+                             const F *w) {                                                         \
+        enum { BLOCK = LANES(F) };                                                                 \
+        typedef F values __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(F))));           \
+        typedef BITS bits __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(F))));          \
+        const int64_t last = (length - 1) & -BLOCK;                                                \
+        const bits is_inside = *(const bits *)numbers_##BITS < (BITS)(length - last);              \
+        values sums[4];                                                                            \
+        UNROLLED for (int run = 0; run < 4; run++) {                                               \
+            const values tail = *(const values *)((const F *)(data + run * pitch) + last);         \
+            sums[run] = (values)((bits)(tail * *(const values *)(w + last)) & is_inside);          \
+        }                                                                                          \
+        for (int64_t at = 0; at < last; at += BLOCK)                                               \
+            UNROLLED for (int run = 0; run < 4; run++) sums[run] +=                                \
+                *(const values *)((const F *)(data + run * pitch) + at) *                          \
+                *(const values *)(w + at);                                                         \
+        UNROLLED for (int run = 0; run < 4; run++) {                                               \
+            F partial[BLOCK];                                                                      \
+            *(values *)partial = sums[run];                                                        \
+            JOIN_HALVES(sum_##F, partial, parts)                                                   \
+            out[run * parts] = partial[0];                                                         \
+            if (parts == 2) out[run * parts + 1] = partial[1];                                     \
+        }                                                                                          \
+    }                                                                                              \
     static void dot_##F(f64 *out, const swm_runs *runs, const void *weights) {                     \
         const int parts = runs->parts;                                                             \
         const int64_t length = runs->count * parts;                                                \
+        swm_lookahead *restrict ahead = runs->ahead;                                               \
         const F *w = weights;                                                                      \
-        EACH_RUN (F, x, runs)                                                                      \
+        int64_t run = 0;                                                                           \
+        for (; run + 4 <= runs->number; run += 4) {                                                \
+            swm_fetch_ahead(ahead, 16 + 8 * length / LANES(F));                                    \
+            dot_four_##F(out + run * parts, runs->data + run * runs->pitch, runs->pitch, length,   \
+                         parts, w);                                                                \
+        }                                                                                          \
+        for (; run < runs->number; run++) {                                                        \
+            const F *x = (const F *)(runs->data + run * runs->pitch);                              \
             REDUCE(F, sum_##F, 0, w[at + i] * x[at + i], length, parts, out + run * parts);        \
+        }                                                                                          \
     }
-SWM_FLOATS(DOT, )
+DOT(f32, i32)
+DOT(f64, i64)
+
+/* Goes backwards, and keeps the vectors that follow this one. `level` doubles its window at each
+ * step, and `sum` takes it in front if that bit of `terms` is set. */
+#define DOUBLE_WINDOW(size)                                                                        \
+    if ((size) < LANES(f32)) {                                                                     \
+        const values shorter = sum;                                                                \
+        const values half = level;                                                                 \
+        if (terms & (size))                                                                        \
+            sum = terms & ((size)-1) ? half + (values)SHIFTED(sum, next_sum##size, size) : half;   \
+        level += (values)SHIFTED(level, next_level##size, size);                                   \
+        next_sum##size = shorter;                                                                  \
+        next_level##size = half;                                                                   \
+    }
+#define CASE(terms, FUNCTION)                                                                      \
+    case terms:                                                                                    \
+        FUNCTION(out, whole, in, count, (terms) % LANES(f32), vectors, ahead);                     \
+        break;
+#define FOUR_CASES(n, FUNCTION)                                                                    \
+    CASE(n, FUNCTION) CASE(n + 1, FUNCTION) CASE(n + 2, FUNCTION) CASE(n + 3, FUNCTION)
+#define SHORT_SUMS(T)                                                                              \
+    INLINE void sum_backwards_##T(void *out, void *whole, const void *in, int64_t count,           \
+                                  int terms, int64_t vectors, swm_lookahead *restrict ahead) {     \
+        typedef T values __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T))));           \
+        const values zero = {0};                                                                   \
+        values next_sum1 = zero, next_sum2 = zero, next_sum4 = zero, next_sum8 = zero;             \
+        values next_level1 = zero, next_level2 = zero, next_level4 = zero, next_level8 = zero;     \
+        values next0 = zero, next1 = zero, next2 = zero;                                           \
+        for (int64_t at = (count - 1) / LANES(T); at >= 0; at--) {                                 \
+            if (at % 4 == 0) swm_fetch_ahead(ahead, 24);                                           \
+            values level = ((const values *)in)[at];                                               \
+            values sum = zero;                                                                     \
+            DOUBLE_WINDOW(1)                                                                       \
+            DOUBLE_WINDOW(2) DOUBLE_WINDOW(4) DOUBLE_WINDOW(8) if (whole)((values *)whole)[at] =   \
+                level;                                                                             \
+            const values one = level + next0, two = level + next1;                                 \
+            ((values *)out)[at] = vectors == 0   ? sum                                             \
+                                  : vectors == 1 ? one                                             \
+                                  : vectors == 2 ? two                                             \
+                                                 : level + next2;                                  \
+            next0 = sum, next1 = one, next2 = two;                                                 \
+        }                                                                                          \
+    }                                                                                              \
+    static void short_sums_##T(void *out, void *whole, const void *in, int64_t count,              \
+                               int64_t terms, swm_lookahead *restrict ahead) {                     \
+        const int64_t vectors = terms / LANES(T);                                                  \
+        switch ((uint64_t)terms % LANES(T)) {                                                      \
+            FOUR_CASES(0, sum_backwards_##T)                                                       \
+            FOUR_CASES(4, sum_backwards_##T) FOUR_CASES(8, sum_backwards_##T)                      \
+                FOUR_CASES(12, sum_backwards_##T)                                                  \
+        }                                                                                          \
+    }
+SHORT_SUMS(i32)
+SHORT_SUMS(f32)
 
 /* Two sweeps: for the mean, and for the distances from it. */
 INLINE f64 square(f64 x) { return x * x; }
@@ -80,6 +205,7 @@ INLINE f64 square(f64 x) { return x * x; }
         enum { MOST = 4 * LANES(f64) };                                                            \
         const int parts = runs->parts;                                                             \
         const int64_t length = runs->count * parts;                                                \
+        swm_lookahead *restrict ahead = runs->ahead;                                               \
         EACH_RUN (T, x, runs) {                                                                    \
             f64 pivot[MOST];                                                                       \
             f64 mean[MOST];                                                                        \
@@ -153,6 +279,9 @@ const swm_run_loops TABLE(runs) = {
                [SWM_ARGMIN] = {SWM_REALS(ENTRY, argmin_runs)},
                [SWM_ARGMAX] = {SWM_REALS(ENTRY, argmax_runs)},
                [SWM_STD] = {ENTRY(i64, spread_runs) SWM_FLOATS(ENTRY, spread_runs)}},
+    .sum_in_fours = sum_runs_in_fours,
     .dot = {SWM_FLOATS(ENTRY, dot)},
+    .short_sums = {ENTRY(i32, short_sums) ENTRY(f32, short_sums)},
+    .lanes = LANES(f32),
     .find = {SWM_REALS(ENTRY, find)},
 };

@@ -17,18 +17,40 @@
 FLOAT_KEYS(f32, u32)
 FLOAT_KEYS(f64, u64)
 
+/* The last block overlaps the one before.  */
 #define NARROW(KEY)                                                                                \
-    static bool narrow_##KEY(u8 *restrict out, const void *restrict in, int64_t count, u64 base,   \
-                             u64 blank) {                                                          \
-        const KEY *keys = in;                                                                      \
-        KEY farthest = 0;                                                                          \
-        _Pragma("omp simd reduction(max : farthest)") for (int64_t i = 0; i < count; i++) {        \
-            const KEY is_blank = (KEY) - (keys[i] == (KEY)blank);                                  \
-            const KEY distance = (KEY)((KEY)(keys[i] - (KEY)base) & ~is_blank);                    \
-            farthest = distance > farthest ? distance : farthest;                                  \
-            out[i] = (u8)(distance | is_blank);                                                    \
+    INLINE KEY distance_##KEY(KEY key, u64 base, const swm_neighbours *blanks, bool has_blank) {   \
+        const KEY distance = (KEY)(key - (KEY)base);                                               \
+        return !has_blank                  ? distance                                              \
+               : key == (KEY)blanks->blank ? 255                                                   \
+               : distance == 255           ? 256                                                   \
+                                           : distance;                                                       \
+    }                                                                                              \
+    INLINE bool narrow_blocks_##KEY(u8 *restrict out, const KEY *restrict keys, int64_t count,     \
+                                    u64 base, const swm_neighbours *restrict blanks,               \
+                                    bool has_blank) {                                              \
+        PARTIALS(KEY);                                                                             \
+        for (int64_t next = 0; next < count; next += BLOCK) {                                      \
+            swm_fetch_ahead(blanks->ahead, 8);                                                     \
+            const int64_t at = swm_min(next, count - BLOCK);                                       \
+            WITH_PARTIALS(KEY, {                                                                   \
+                const KEY distance = distance_##KEY(keys[at + i], base, blanks, has_blank);        \
+                partial[i] |= distance;                                                            \
+                out[at + i] = (u8)distance;                                                        \
+            });                                                                                    \
         }                                                                                          \
-        return farthest < 255;                                                                     \
+        const partial_vector beyond = (partial0 | partial1 | partial2 | partial3) >> 8;            \
+        u64 words[LANES(u64)];                                                                     \
+        u64 any = 0;                                                                               \
+        memcpy(words, &beyond, sizeof words);                                                      \
+        for (int i = 0; i < LANES(u64); i++) any |= words[i];                                      \
+        return !any;                                                                               \
+    }                                                                                              \
+    static bool narrow_##KEY(u8 *restrict out, const void *restrict in, int64_t count, u64 base,   \
+                             const swm_neighbours *blanks) {                                       \
+        if (count < INT64_C(4) * LANES(KEY)) return false;                                         \
+        return blanks->has_blank ? narrow_blocks_##KEY(out, in, count, base, blanks, true)         \
+                                 : narrow_blocks_##KEY(out, in, count, base, blanks, false);       \
     }
 NARROW(u16)
 NARROW(u32)
@@ -43,6 +65,7 @@ NARROW(u64)
         const KEY blank = (KEY)neighbours->blank;                                                  \
         const KEY has_no_blank = !neighbours->has_blank;                                           \
         for (int64_t at = 0; at < count; at += BLOCK) {                                            \
+            swm_fetch_ahead(neighbours->ahead, cells *cells / 2);                                  \
             KEY found[BLOCK];                                                                      \
             const KEY *first = (const KEY *)neighbours->cells[0] + at;                             \
             EACH (i, BLOCK) found[i] = min_##KEY(!others, (first[i] ^ blank) | has_no_blank);      \

@@ -21,6 +21,28 @@ enum { VECTOR_BYTES = 16 };
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is declared here
 #define EACH(i, count) _Pragma("omp simd") for (int64_t i = 0; i < (count); i++)
 
+/* Four vectors of partial results. As an array they would pass through memory around each loop. */
+#define PARTIALS(T)                                                                                \
+    enum { BLOCK = 4 * LANES(T) };                                                                 \
+    typedef T partial_vector __attribute__((vector_size(VECTOR_BYTES)));                           \
+    partial_vector partial0 = {0}, partial1 = {0}, partial2 = {0}, partial3 = {0}
+/* Does `statement` for each lane i of them, in which they are `partial[i]`. */
+#define WITH_PARTIALS(T, statement)                                                                \
+    do {                                                                                           \
+        union {                                                                                    \
+            partial_vector vectors[4];                                                             \
+            T lanes[BLOCK];                                                                        \
+        } all;                                                                                     \
+        all.vectors[0] = partial0, all.vectors[1] = partial1;                                      \
+        all.vectors[2] = partial2, all.vectors[3] = partial3;                                      \
+        T *partial = all.lanes;                                                                    \
+        EACH (i, BLOCK) statement;                                                                 \
+        partial0 = all.vectors[0], partial1 = all.vectors[1];                                      \
+        partial2 = all.vectors[2], partial3 = all.vectors[3];                                      \
+    } while (0)
+
+#define UNROLLED _Pragma("GCC unroll 16")
+
 /* For a function that is specialised by constant arguments. */
 #define INLINE static inline __attribute__((always_inline))
 
