@@ -373,6 +373,37 @@ static void take_columns(swm_worker *worker, int sink, swm_tile *tile, swm_area 
     }
 }
 
+/* Hands over cells of the columns from `first` on, counted through all batches and channels. */
+static void hand_over(const swm_worker *worker, int sink, int64_t first, const char *cells,
+                      int64_t count) {
+    const swm_work *work = worker->work;
+    const swm_fold *fold = fold_of(worker, sink);
+    if (!work->partials[sink]) {
+        deliver(work, sink, first, cells, count);
+        return;
+    }
+    const int64_t place = worker->row_piece * column_cells(work) + first;
+    swm_add_cells(fold, work->partials[sink] + place * swm_fold_cell_bytes(fold), cells, count,
+                  worker->strip.row == worker->task.row);
+}
+
+/* The same for the strip's cells of each interleaved channel. `row` is the first of their row. */
+static void hand_over_strands(const swm_worker *worker, int sink, int64_t row) {
+    const int64_t channels = worker->work->interleaved;
+    const int64_t size = swm_fold_cell_bytes(fold_of(worker, sink));
+    swm_cell own[128];
+    for (int64_t channel = 0; channel < channels; channel++) {
+        const swm_strand strand = swm_strand_of(worker->work, worker->strip, channel);
+        for (int64_t done = 0; done < strand.count; done += SWM_COUNT(own)) {
+            const int64_t count = swm_min(strand.count - done, SWM_COUNT(own));
+            const char *cells =
+                worker->folds[sink].cells + (strand.skipped + done * channels) * size;
+            worker->loops->moves->pick((char *)own, cells, channels * size, count, size);
+            hand_over(worker, sink, row + strand.column + done, (const char *)own, count);
+        }
+    }
+}
+
 /* Skips the cells if the lanes hold all terms and no state is wanted. */
 static bool finish_lanes(swm_worker *worker, int sink, int64_t first) {
     const swm_target *target = &worker->job->targets[sink];
@@ -390,22 +421,18 @@ static bool finish_lanes(swm_worker *worker, int sink, int64_t first) {
 
 static void close_column_strip(swm_worker *worker, int sink) {
     const swm_work *work = worker->work;
-    const swm_fold *fold = fold_of(worker, sink);
     const swm_area *strip = &worker->strip;
-    swm_folding *folding = &worker->folds[sink];
-    const int64_t first =
-        (worker->batch * work->tiling->channels + worker->channel) * work->tiling->row_samples +
-        strip->column;
-    if (!work->partials[sink] && finish_lanes(worker, sink, first)) return;
-    empty_lanes(worker, sink);
-    folding->has_cells = false;
-    if (!work->partials[sink]) {
-        deliver(work, sink, first, folding->cells, strip->columns);
+    const int64_t row =
+        (worker->batch * work->tiling->channels + worker->channel) * work->tiling->row_samples;
+    if (!work->partials[sink] && work->interleaved == 1 &&
+        finish_lanes(worker, sink, row + strip->column))
         return;
-    }
-    char *cells = work->partials[sink] +
-                  (worker->row_piece * column_cells(work) + first) * swm_fold_cell_bytes(fold);
-    swm_add_cells(fold, cells, folding->cells, strip->columns, strip->row == worker->task.row);
+    empty_lanes(worker, sink);
+    worker->folds[sink].has_cells = false;
+    if (work->interleaved > 1)
+        hand_over_strands(worker, sink, row);
+    else
+        hand_over(worker, sink, row + strip->column, worker->folds[sink].cells, strip->columns);
 }
 
 static void close_column_job(const swm_work *work, int sink) {

@@ -36,11 +36,14 @@ static void count(const swm_worker *worker, int sink, const i32 *bins, int64_t v
     const i32 none = histogram->bins.count;
     i64 *own = (i64 *)worker->folds[sink].cells + channel * none;
     const int64_t outside = counters_of(histogram) - 1 - channel * none;
-    if (worker->work->shares.workers > 1 && !counts_privately(worker, sink)) {
-        for (int64_t i = 0; i < values; i++)
-            __atomic_fetch_add(&own[bins[i] == none ? outside : bins[i]], 1, __ATOMIC_RELAXED);
-    } else {
-        for (int64_t i = 0; i < values; i++) own[bins[i] == none ? outside : bins[i]]++;
+    const bool is_shared = worker->work->shares.workers > 1 && !counts_privately(worker, sink);
+    for (int64_t i = 0; i < values; i++) {
+        /* No branch: values often fall outside at random. */
+        i64 *counter = own + bins[i] + (-(int64_t)(bins[i] == none) & (outside - none));
+        if (is_shared)
+            __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+        else
+            ++*counter;
     }
 }
 

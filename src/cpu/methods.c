@@ -79,18 +79,21 @@ swm_tile swm_close_sums(swm_worker *worker, swm_sums *sums) {
 
 /* ---- Flat sequences ---- */
 
-/* Sums of single values start within the vectors. Gives the size of the windows left in `level`. */
+/* Sums of single values start within the vectors. Puts the sum of the first terms in `out` and
+ * gives their number, and leaves in `level` the sums of as many terms as a vector has lanes. */
 static int64_t start_doubling(swm_worker *worker, const swm_slide *slide, swm_tile *level,
                               char *out) {
     const swm_run_loops *loops = worker->loops->runs;
-    const bool goes_on = slide->terms >= 4 * loops->lanes;
+    const int64_t lanes = loops->lanes;
+    const int64_t odd = slide->terms % lanes;
+    const int64_t covered = slide->terms < 4 * lanes ? slide->terms : odd;
     swm_convert_tile(worker, level, slide->work);
     const swm_tile whole = swm_new_tile(worker, 1, level->columns, slide->work);
     loops->short_sums[slide->work](
-        out, goes_on ? whole.buffer : NULL, level->data, level->columns,
-        goes_on ? loops->lanes + slide->terms % loops->lanes : slide->terms, &worker->lookahead);
+        covered ? out : whole.buffer, covered && covered < slide->terms ? whole.buffer : NULL,
+        level->data, level->columns, covered ? covered : lanes, &worker->lookahead);
     swm_replace_tile(worker, level, whole);
-    return loops->lanes;
+    return covered;
 }
 
 /* Windows of 4, 16, 64... items are each made of four of the size before, and the result of as
@@ -106,9 +109,9 @@ static void slide_by_doubling(swm_worker *worker, const swm_slide *slide, swm_ti
     int64_t left = slide->terms;
     if (parts == 1 && left > RADIX && swm_join_of(slide->reduction) == SWM_SUM &&
         swm_size_of(slide->work) == 4) {
-        size = start_doubling(worker, slide, level, out.buffer);
-        left = left < 4 * size ? 0 : left / size - 1;
-        covered = slide->terms - left * size;
+        covered = start_doubling(worker, slide, level, out.buffer);
+        size = worker->loops->runs->lanes;
+        left = (left - covered) / size;
         items -= size - 1;
     }
     for (; left > 0; size *= RADIX, left /= RADIX) {

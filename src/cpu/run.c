@@ -7,17 +7,34 @@
 
 enum {
     LARGE_BYTES = 4 << 20,
-    MOST_TURNED_TERMS = 1024 /* longer batches of one column are done one by one */
+    MOST_INTERLEAVED = 32,
+    MOST_TURNED_VALUES = 1024 /* longer groups are done one by one */
 };
 
 static void store_tile(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
     const swm_tiling *tiling = worker->tiling;
     const int64_t size = swm_size_of(tile->type);
     const int64_t line = (area.row - worker->job->first) * tiling->channels + worker->channel;
-    char *to = (char *)worker->job->targets[sink].result +
-               (line * tiling->row_samples + area.column) * size;
-
-    swm_store_tile(worker, sink, tile, to, tiling->channels * tiling->row_samples * size);
+    const int64_t pitch = tiling->channels * tiling->row_samples * size;
+    char *to = (char *)worker->job->targets[sink].result + line * tiling->row_samples * size;
+    const int64_t channels = worker->work->interleaved;
+    if (channels == 1) {
+        swm_store_tile(worker, sink, tile, to + area.column * size, pitch);
+        return;
+    }
+    for (int64_t channel = 0; channel < channels; channel++) {
+        const swm_strand strand = swm_strand_of(worker->work, area, channel);
+        if (strand.count == 0) continue;
+        swm_tile own = {tile->data + strand.skipped * size,
+                        tile->pitch,
+                        tile->rows,
+                        strand.count,
+                        tile->type,
+                        NULL};
+        swm_gather_tile(worker, &own, channels * size);
+        swm_store_tile(worker, sink, &own, to + strand.column * size, pitch);
+        swm_free_buffer(worker, own.buffer);
+    }
 }
 
 static const swm_sink_steps *steps_of(const swm_pass *pass, int sink) {
@@ -134,30 +151,54 @@ static bool join(int64_t *columns, int64_t *column_stride, int64_t count, int64_
     return true;
 }
 
+/* Takes channels that alternate as columns in the order that they lie in, so that they are read
+ * once and parted only as results. */
+static bool join_interleaved(swm_work *work) {
+    const swm_pass *pass = work->kernel->pass;
+    const swm_view *view = &work->job->source;
+    if (pass->channels > MOST_INTERLEAVED ||
+        view->sample_stride != pass->channels * view->channel_stride)
+        return false;
+    work->sample_stride = view->channel_stride;
+    work->interleaved = pass->channels;
+    return true;
+}
+
+/* Batches follow on as more columns, or else as bunches of a few. */
+static bool join_batches(swm_work *work, int64_t *columns) {
+    const swm_job *job = work->job;
+    const swm_type encoding = work->kernel->pass->encoding;
+    if (job->batches == 1 || encoding == SWM_I12P || work->interleaved > 1) return false;
+    const bool is_cycle = llabs(job->batch_stride) < llabs(job->source.record_stride);
+    if (!is_cycle && job->count * *columns > MOST_TURNED_VALUES) return false;
+    if (join(columns, &work->sample_stride, job->batches, job->batch_stride)) return true;
+    if (*columns > SWM_MOST_BUNCHED || work->sample_stride != swm_size_of(encoding) ||
+        job->source.record_stride != *columns * work->sample_stride)
+        return false;
+    work->bunch = *columns;
+    work->sample_stride = job->batch_stride;
+    *columns *= job->batches;
+    return true;
+}
+
 /* Lays channels, and then batches, side by side if the strides allow, to make rows longer. */
 static void choose_tiling(swm_work *work, swm_tiling *own) {
     const swm_kernel *kernel = work->kernel;
     const swm_pass *pass = kernel->pass;
-    const swm_job *job = work->job;
-    const bool counts_bytes = pass->encoding != SWM_I12P;
+    const swm_view *view = &work->job->source;
     int64_t columns = pass->samples;
-    const bool joins_channels =
-        kernel->can_join &&
-        join(&columns, &work->sample_stride, pass->channels, job->source.channel_stride);
-    const bool joins_batches =
-        joins_channels && job->batches > 1 && counts_bytes &&
-        (job->count <= MOST_TURNED_TERMS ||
-         llabs(job->batch_stride) < llabs(job->source.record_stride)) &&
-        join(&columns, &work->sample_stride, job->batches, job->batch_stride);
-    const bool is_turned = counts_bytes && columns > 1 &&
-                           job->source.stop - job->source.first > 1 &&
-                           llabs(job->source.record_stride) < llabs(work->sample_stride);
-    work->is_turned = is_turned;
-    const int64_t near = is_turned ? job->source.record_stride : work->sample_stride;
-    work->fetches_ahead = near > 0 && near <= 64 && work->is_large;
-    work->tiling = &kernel->tilings[joins_channels][is_turned];
+    const bool joins_channels = kernel->can_join && (join(&columns, &work->sample_stride,
+                                                          pass->channels, view->channel_stride) ||
+                                                     join_interleaved(work));
+    const bool joins_batches = joins_channels && join_batches(work, &columns);
+    const bool counts_bytes = pass->encoding != SWM_I12P;
+    work->is_turned = counts_bytes && columns > 1 && view->stop - view->first > 1 &&
+                      llabs(view->record_stride) < llabs(work->sample_stride);
+    const int64_t near = work->is_turned ? view->record_stride : work->sample_stride;
+    work->fetches_ahead = work->is_large && near > 0 && near <= SWM_CACHE_LINE && work->bunch == 1;
+    work->tiling = &kernel->tilings[joins_channels][work->is_turned];
     if (!joins_batches) return;
-    *own = swm_tile_pass(pass, columns, is_turned);
+    *own = swm_tile_pass(pass, columns, work->is_turned);
     work->tiling = own;
     work->batches = 1;
 }
@@ -170,9 +211,10 @@ swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, 
                      .job = job,
                      .batches = job->batches,
                      .sample_stride = job->source.sample_stride,
+                     .bunch = 1,
+                     .interleaved = 1,
                      .end = swm_view_end(pass, job),
-                     .is_large =
-                         swm_times(job->count * job->batches, demands->row_bytes) >= LARGE_BYTES};
+                     .is_large = swm_job_bytes(demands, job->count, job->batches) >= LARGE_BYTES};
     swm_tiling own;
     choose_tiling(&work, &own);
     const int workers = swm_workers_for(demands, kernel->threads, job->count, job->batches);

@@ -79,21 +79,35 @@ static void advance_ring(swm_worker *worker, const swm_slide *slide, swm_area ar
     swm_replace_tile(worker, tile, out);
 }
 
-static void slide_ring(swm_worker *worker, const swm_slide *slide, swm_area area, swm_tile *tile) {
+/* Puts the records before the first result's last into the ring, as the end of a block. Only the
+ * last of them goes through the window's loop, which then works out the block's suffixes. */
+static void fill_ring(swm_worker *worker, const swm_slide *slide, swm_area area) {
     const swm_tiling *tiling = worker->tiling;
-    const int64_t newest = area.row - slide->before + slide->terms - 1;
-    if (area.row == worker->strip.row) {
-        worker->window = (swm_window){worker->scratch + tiling->ring,
-                                      worker->scratch + tiling->prefix, slide->terms, 0};
-        for (int64_t record = area.row - slide->before; record < newest; record += tiling->rows) {
-            advance_ring(worker, slide,
-                         (swm_area){record, swm_min(tiling->rows, newest - record), area.column,
-                                    area.columns},
-                         tile);
-            swm_free_buffer(worker, tile->buffer);
-        }
+    const int64_t last = area.row + slide->terms - 2;
+    worker->window = (swm_window){worker->scratch + tiling->ring, worker->scratch + tiling->prefix,
+                                  slide->terms, slide->terms - 1};
+    const int64_t pitch = area.columns * swm_size_of(slide->work);
+    swm_tile tile;
+    for (char *slot = worker->window.ring + pitch; area.row < last;
+         area.row += area.rows, slot += area.rows * pitch) {
+        area.rows = swm_min(tiling->rows, last - area.row);
+        read_padded(worker, slide, area, &tile);
+        swm_convert_tile(worker, &tile, slide->work);
+        swm_fetch_for(worker, &tile);
+        const swm_move move = swm_move_of(&tile, slot, pitch);
+        worker->loops->moves->copy(&move);
+        swm_free_buffer(worker, tile.buffer);
     }
-    area.row = newest;
+    area.rows = 1;
+    advance_ring(worker, slide, area, &tile);
+    swm_free_buffer(worker, tile.buffer);
+}
+
+static void slide_ring(swm_worker *worker, const swm_slide *slide, swm_area area, swm_tile *tile) {
+    const bool is_first = area.row == worker->strip.row;
+    area.row -= slide->before;
+    if (is_first) fill_ring(worker, slide, area);
+    area.row += slide->terms - 1;
     advance_ring(worker, slide, area, tile);
 }
 
@@ -177,7 +191,15 @@ static void pad_samples(swm_worker *worker, const swm_slide *slide, swm_tile *ti
 /* Results with few terms come quicker from whole columns, if the tile has enough rows. */
 static void slide_sparse(swm_worker *worker, const swm_taps *taps, swm_tile *tile, int64_t first,
                          swm_range results) {
-    swm_slide_runs(worker, taps, tile, first, results);
+    if (!swm_has_few_taps(taps->slide) || tile->rows < 8) {
+        swm_slide_runs(worker, taps, tile, first, results);
+        return;
+    }
+    swm_turn_tile(worker, tile);
+    swm_sums sums = swm_open_sums(worker, taps, results, tile->columns);
+    swm_add_to_sums(worker, &sums, tile, first);
+    *tile = swm_close_sums(worker, &sums);
+    swm_turn_tile(worker, tile);
 }
 
 void swm_slide_both_ways(swm_worker *worker, swm_area area, swm_tile *tile) {

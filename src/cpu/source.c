@@ -51,32 +51,6 @@ static void unpack_i12(swm_worker *worker, const char *record, int64_t start, sw
                                          together * tile->columns);
 }
 
-/* Makes a dense copy of a tile whose columns are `stride` bytes apart. */
-static void gather(swm_worker *worker, swm_tile *tile, int64_t stride) {
-    const swm_move_loops *moves = worker->loops->moves;
-    const swm_tile dense = swm_new_tile(worker, tile->rows, tile->columns, tile->type);
-    const swm_move move = swm_move_of(tile, dense.buffer, dense.pitch);
-    const int64_t size = move.size;
-    swm_fetch_for(worker, &dense);
-    if (stride == size) {
-        moves->copy(&move);
-    } else if (tile->pitch == size) {
-        moves->transpose(&(swm_move){move.to, move.to_pitch, move.from, stride, tile->columns,
-                                     tile->rows, size});
-    } else if (tile->pitch == tile->columns * stride) {
-        moves->pick(move.to, move.from, stride, tile->rows * tile->columns, size);
-    } else if (tile->columns >= tile->rows) {
-        for (int64_t row = 0; row < tile->rows; row++)
-            moves->pick(move.to + row * move.to_pitch, move.from + row * tile->pitch, stride,
-                        tile->columns, size);
-    } else {
-        for (int64_t column = 0; column < tile->columns; column++)
-            moves->copy(&(swm_move){move.to + column * size, move.to_pitch,
-                                    move.from + column * stride, tile->pitch, tile->rows, 1, size});
-    }
-    *tile = dense;
-}
-
 /* The size of the numbers that a value is made of. */
 static int64_t part_size(swm_type encoding) {
     return swm_size_of(encoding) / swm_parts_of(swm_type_decoded(encoding));
@@ -118,24 +92,45 @@ static void widen(swm_worker *worker, swm_tile *tile) {
     tile->columns /= 2;
 }
 
+/* Turns whole bunches, so that each is moved as one value. */
+static void read_bunches(swm_worker *worker, const char *start, swm_area area, swm_tile *tile) {
+    const swm_work *work = worker->work;
+    const int64_t size = swm_size_of(worker->pass->encoding);
+    const int64_t first = area.column / work->bunch;
+    const int64_t bunches = swm_divide_up(area.column + area.columns, work->bunch) - first;
+    *tile = swm_new_tile(worker, area.rows, bunches * work->bunch, worker->pass->encoding);
+    worker->loops->moves->transpose(
+        &(swm_move){tile->buffer, tile->pitch, start + first * work->sample_stride,
+                    work->sample_stride, bunches, area.rows, work->bunch * size});
+    tile->data += (area.column - first * work->bunch) * size;
+    tile->columns = area.columns;
+}
+
+static void read_values(swm_worker *worker, const char *start, swm_area area, swm_tile *tile) {
+    const swm_type encoding = worker->pass->encoding;
+    const int64_t stride = area.columns > 1 ? worker->work->sample_stride : swm_size_of(encoding);
+    *tile = (swm_tile){start + area.column * worker->work->sample_stride,
+                       worker->job->source.record_stride,
+                       area.rows,
+                       area.columns,
+                       encoding,
+                       NULL};
+    if (worker->work->fetches_ahead) look_ahead(worker, tile->data, area);
+    if (!can_stay(worker, tile, stride)) swm_gather_tile(worker, tile, stride);
+}
+
 void swm_read_tile(swm_worker *worker, swm_area area, swm_tile *tile) {
     const swm_pass *pass = worker->pass;
     const swm_view *view = &worker->job->source;
     const char *record = view->data + worker->batch * worker->job->batch_stride +
                          (area.row - view->first) * view->record_stride;
-    const int64_t within = worker->channel * view->channel_stride +
-                           pass->first_sample * view->sample_stride +
-                           area.column * worker->work->sample_stride;
+    const int64_t within =
+        worker->channel * view->channel_stride + pass->first_sample * view->sample_stride;
     if (pass->encoding == SWM_I12P) {
         *tile = swm_new_tile(worker, area.rows, area.columns, SWM_I16);
-        unpack_i12(worker, record, within, tile);
+        unpack_i12(worker, record, within + area.column * worker->work->sample_stride, tile);
     } else {
-        const int64_t stride =
-            area.columns > 1 ? worker->work->sample_stride : swm_size_of(pass->encoding);
-        *tile = (swm_tile){record + within, view->record_stride, area.rows,
-                           area.columns,    pass->encoding,      NULL};
-        if (worker->work->fetches_ahead) look_ahead(worker, tile->data, area);
-        if (!can_stay(worker, tile, stride)) gather(worker, tile, stride);
+        (worker->work->bunch > 1 ? read_bunches : read_values)(worker, record + within, area, tile);
         if (pass->big_endian) swap_bytes(worker, tile);
         if (pass->encoding > SWM_CF64) widen(worker, tile);
     }

@@ -16,6 +16,31 @@ void swm_make_dense(swm_worker *worker, swm_tile *tile) {
     swm_replace_tile(worker, tile, dense);
 }
 
+void swm_gather_tile(swm_worker *worker, swm_tile *tile, int64_t stride) {
+    const swm_move_loops *moves = worker->loops->moves;
+    const swm_tile dense = swm_new_tile(worker, tile->rows, tile->columns, tile->type);
+    const swm_move move = swm_move_of(tile, dense.buffer, dense.pitch);
+    const int64_t size = move.size;
+    swm_fetch_for(worker, &dense);
+    if (stride == size) {
+        moves->copy(&move);
+    } else if (tile->pitch == size) {
+        moves->transpose(&(swm_move){move.to, move.to_pitch, move.from, stride, tile->columns,
+                                     tile->rows, size});
+    } else if (tile->pitch == tile->columns * stride) {
+        moves->pick(move.to, move.from, stride, tile->rows * tile->columns, size);
+    } else if (tile->columns >= tile->rows) {
+        for (int64_t row = 0; row < tile->rows; row++)
+            moves->pick(move.to + row * move.to_pitch, move.from + row * tile->pitch, stride,
+                        tile->columns, size);
+    } else {
+        for (int64_t column = 0; column < tile->columns; column++)
+            moves->copy(&(swm_move){move.to + column * size, move.to_pitch,
+                                    move.from + column * stride, tile->pitch, tile->rows, 1, size});
+    }
+    swm_replace_tile(worker, tile, dense);
+}
+
 void swm_turn_tile(swm_worker *worker, swm_tile *tile) {
     if (tile->rows == 1 || (tile->columns == 1 && swm_is_dense(tile))) {
         const int64_t rows = tile->columns;

@@ -146,7 +146,7 @@ static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, in
                               bool is_turned) {
     const swm_slide *slide = &pass->along_records;
     if (pass->variety.size) return pass->variety.size <= 7 ? values / 2 : 2 * BLOCK;
-    if (is_turned) return 2 * BLOCK;
+    if (is_turned || swm_has_few_taps(&pass->along_samples)) return 2 * BLOCK;
     if (tiling->along_records == SWM_METHOD_RING)
         return swm_clamp(RING_BYTES / (slide->terms * swm_size_of(slide->work)), BLOCK, values / 2);
     if (tiling->along_records == SWM_METHOD_LINES && overlap_of(pass)) return values / 4;
@@ -166,6 +166,8 @@ static int64_t tile_columns(const swm_pass *pass, const swm_tiling *tiling, int6
 static int64_t tile_rows(const swm_pass *pass, const swm_tiling *tiling, int64_t fitting) {
     const swm_slide *slide = &pass->along_records;
     if (pass->variety.size) return swm_max(fitting, 16);
+    if (swm_has_few_taps(&pass->along_samples))
+        return swm_max(fitting, NARROW_BYTES / swm_size_of(pass->along_samples.work));
     if (pass->along_samples.kind == SWM_SLIDE_RESIZE) return swm_max(fitting, 4);
     if (tiling->along_records == SWM_METHOD_LINES)
         return swm_max(swm_min(fitting, BLOCK), swm_min(4 * overlap_of(pass), 16));
@@ -218,6 +220,7 @@ static void reserve_buffers(const swm_pass *pass, swm_tiling *tiling, int64_t wi
         height = swm_max(height, inputs_of(&pass->along_records, height));
     if (tiling->along_records == SWM_METHOD_LINES) height = swm_max(height, tiling->chunk);
     const int64_t size = widest_temporary(pass, tiling);
+    if (has_batches(pass)) values *= 2; /* a tile may take in a bunch on either side */
     /* Rows that are summed across lines are padded to whole blocks of a loop. */
     const int64_t row_bytes =
         width * size + (tiling->along_records == SWM_METHOD_LINES ? NARROW_BYTES : 0);
@@ -296,6 +299,7 @@ swm_demands swm_pass_demands(const swm_pass *pass) {
     const int64_t made =
         has_sink(pass, SWM_SINK_STORE) ? pass->row_samples * swm_size_of(pass->row_type) : 0;
     swm_demands demands = {.row_bytes = swm_times(pass->channels, swm_plus(read, made)),
+                           .overlap = overlap_of(pass),
                            .least_rows =
                                swm_max(folds_columns(pass) ? 256 : 1, 8 * overlap_of(pass)),
                            .cuts_columns_first = (folds_columns(pass) || overlap_of(pass)) &&
@@ -307,7 +311,7 @@ swm_demands swm_pass_demands(const swm_pass *pass) {
 }
 
 int swm_workers_for(const swm_demands *demands, int threads, int64_t rows, int64_t batches) {
-    const int64_t bytes = swm_times(swm_times(rows, batches), demands->row_bytes);
+    const int64_t bytes = swm_job_bytes(demands, rows, batches);
     /* So scratch stays well below the size of the job itself. */
     const int64_t share = swm_max(BYTES_FOR_A_WORKER, swm_times(2, demands->worker_bytes));
     return bytes < 2 * share ? 1 : (int)swm_min(bytes / share, threads);

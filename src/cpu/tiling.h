@@ -14,7 +14,8 @@ enum {
     SWM_BUFFERS = 5,       /* the most tiles that a worker holds at once */
     SWM_MOST_TERMS = 64,   /* that one call of a loop joins, so that long sums are trees */
     SWM_MOST_LANES = 1024, /* of a sink, beyond one for each column */
-    SWM_PRIVATE_BINS = 16384
+    SWM_PRIVATE_BINS = 16384,
+    SWM_MOST_BUNCHED = 16 /* columns of a batch that is moved as one value */
 };
 
 /* Sizes for inner loops, which cannot afford a call. */
@@ -60,6 +61,10 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned);
 /* Whether the pass treats all columns alike and apart, so that it may be joined. */
 bool swm_can_join(const swm_pass *pass);
 
+static inline bool swm_has_few_taps(const swm_slide *slide) {
+    return slide->kind == SWM_SLIDE_RESIZE && swm_resize_most_taps(slide->resize) <= 32;
+}
+
 /* Whether the weights of a whole resize are few enough to work out beforehand. */
 bool swm_keeps_weights(const swm_slide *slide);
 int64_t swm_weights_pitch(const swm_slide *slide);
@@ -70,6 +75,7 @@ typedef struct swm_demands {
     int64_t worker_bytes; /* under any tiling */
     int64_t columns;      /* the same */
     int64_t row_bytes;    /* read and written */
+    int64_t overlap;      /* rows' worth of records that a job reads beyond its own */
     int64_t least_rows;   /* that are worth a task */
     bool cuts_columns_first;
 } swm_demands;
@@ -81,6 +87,10 @@ typedef struct swm_shares {
     int workers;
     int64_t batches, channels, rows, columns;
 } swm_shares;
+
+static inline int64_t swm_job_bytes(const swm_demands *demands, int64_t rows, int64_t batches) {
+    return swm_times(swm_plus(swm_times(rows, batches), demands->overlap), demands->row_bytes);
+}
 
 int swm_workers_for(const swm_demands *demands, int threads, int64_t rows, int64_t batches);
 swm_shares swm_share_out(const swm_demands *demands, const swm_tiling *tiling, int workers,

@@ -53,7 +53,10 @@ typedef struct swm_work {
     swm_shares shares;
     int64_t batches;       /* 1 if they are joined */
     int64_t sample_stride; /* between the tiling's columns */
-    const char *end;       /* of what may be read */
+    int64_t bunch;       /* if over 1, that many columns lie together, and `sample_stride` parts the
+                            bunches */
+    int64_t interleaved; /* if over 1, the columns are that many channels, sample by sample */
+    const char *end;     /* of what may be read */
     bool fetches_ahead;
     bool is_turned;
     bool is_large;                  /* the job does not fit the caches */
@@ -92,6 +95,20 @@ typedef struct swm_worker {
     swm_window window;
     swm_folding folds[SWM_PASS_SINKS];
 } swm_worker;
+
+/* The columns of an area that belong to one of the interleaved channels. */
+typedef struct swm_strand {
+    int64_t skipped, count; /* the area's columns before the first, and how many there are */
+    int64_t column;         /* the place of the first in a row of results */
+} swm_strand;
+
+static inline swm_strand swm_strand_of(const swm_work *work, swm_area area, int64_t channel) {
+    const int64_t channels = work->interleaved;
+    const int64_t sample = (area.column + channels - 1 - channel) / channels;
+    const int64_t skipped = sample * channels + channel - area.column;
+    return (swm_strand){skipped, (area.columns - skipped + channels - 1) / channels,
+                        channel * work->kernel->pass->row_samples + sample};
+}
 
 /* ---- Tiles ---- */
 
@@ -141,6 +158,8 @@ static inline swm_move swm_move_of(const swm_tile *tile, char *to, int64_t pitch
 
 /* tiles.c */
 void swm_make_dense(swm_worker *worker, swm_tile *tile);
+/* The same for a tile whose columns are `stride` bytes apart, with any alignment. */
+void swm_gather_tile(swm_worker *worker, swm_tile *tile, int64_t stride);
 /* Swaps rows and columns. */
 void swm_turn_tile(swm_worker *worker, swm_tile *tile);
 /* Real to real, as far as the loops have it, or complex to complex. */

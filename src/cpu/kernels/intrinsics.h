@@ -89,6 +89,22 @@ INLINE void stream_word(char *to, const char *from) { memcpy(to, from, 4); }
 static inline void fence(void) {}
 #endif
 
+/* The number of the first byte that is 0xff, where the others are 0, or else VECTOR_BYTES. */
+INLINE int first_set(vector bytes) {
+#if defined(__AVX512BW__)
+    const u64 bits = _mm512_movepi8_mask(bytes);
+#elif defined(__x86_64__)
+    const u64 bits = (u32)X86(movemask_epi8)(bytes);
+#else
+    u64 halves[2];
+    memcpy(halves, &bytes, sizeof halves);
+    const u64 bits = halves[0]   ? UINT64_C(1) << __builtin_ctzll(halves[0]) / 8
+                     : halves[1] ? UINT64_C(256) << __builtin_ctzll(halves[1]) / 8
+                                 : 0;
+#endif
+    return bits ? __builtin_ctzll(bits) : VECTOR_BYTES;
+}
+
 /* For vectors of 4-byte values: the lanes of `a` from number `by` on, and then those of `b`. */
 #if defined(__AVX512BW__)
 #define SHIFTED(a, b, by) _mm512_alignr_epi32((vector)(b), (vector)(a), by)

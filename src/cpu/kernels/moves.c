@@ -139,6 +139,7 @@ static void pick(char *restrict to, const char *restrict from, int64_t stride, i
                  int64_t size) {
     const int step = step_of(stride, size);
     const int64_t done = SHUFFLE(pick, size, step, (void *)to, (const void *)from, count);
+
     copy(&(swm_move){to + done * size, size, from + done * stride, stride, count - done, 1, size});
 }
 

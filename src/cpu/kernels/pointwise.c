@@ -1,4 +1,4 @@
-#include "cpu/kernels/vectors.h"
+#include "cpu/kernels/functions.h"
 #include "stages/math/formulas.h"
 
 /* A whole number of vectors of the narrower type, and of parts if that is complex. */

@@ -16,7 +16,8 @@ SWM_REALS(NUMBERS, )
 #define JOIN_HALVES(JOIN, partial, parts)                                                          \
     HALVE(JOIN, partial, 64)                                                                       \
     HALVE(JOIN, partial, 32)                                                                       \
-    HALVE(JOIN, partial, 16) HALVE(JOIN, partial, 8) HALVE(JOIN, partial, 4)                       \
+    HALVE(JOIN, partial, 16)                                                                       \
+    HALVE(JOIN, partial, 8) HALVE(JOIN, partial, 4)                                                \
         HALVE(JOIN, partial, 2) if ((parts) == 1)(partial)[0] = JOIN((partial)[0], (partial)[1]);
 
 /* Reduces TERM, an expression of `at + i`, over `length` lanes into `out`. */
@@ -176,8 +177,8 @@ DOT(f64, i64)
             values level = ((const values *)in)[at];                                               \
             values sum = zero;                                                                     \
             DOUBLE_WINDOW(1)                                                                       \
-            DOUBLE_WINDOW(2) DOUBLE_WINDOW(4) DOUBLE_WINDOW(8) if (whole)((values *)whole)[at] =   \
-                level;                                                                             \
+            DOUBLE_WINDOW(2)                                                                       \
+            DOUBLE_WINDOW(4) DOUBLE_WINDOW(8) if (whole)((values *)whole)[at] = level;             \
             const values one = level + next0, two = level + next1;                                 \
             ((values *)out)[at] = vectors == 0   ? sum                                             \
                                   : vectors == 1 ? one                                             \
@@ -191,8 +192,8 @@ DOT(f64, i64)
         const int64_t vectors = terms / LANES(T);                                                  \
         switch ((uint64_t)terms % LANES(T)) {                                                      \
             FOUR_CASES(0, sum_backwards_##T)                                                       \
-            FOUR_CASES(4, sum_backwards_##T) FOUR_CASES(8, sum_backwards_##T)                      \
-                FOUR_CASES(12, sum_backwards_##T)                                                  \
+            FOUR_CASES(4, sum_backwards_##T)                                                       \
+            FOUR_CASES(8, sum_backwards_##T) FOUR_CASES(12, sum_backwards_##T)                     \
         }                                                                                          \
     }
 SHORT_SUMS(i32)
@@ -226,27 +227,26 @@ SPREAD(i64)
 SPREAD(f32)
 SPREAD(f64)
 
-/* Returns the first index in [start, stop) at which TEST holds for x[i], or else `stop`. */
-#define SEARCH(T, COUNTER, TEST, x, start, stop)                                                   \
-    enum { BLOCK = 4 * LANES(T) };                                                                 \
-    int64_t at = (start);                                                                          \
-    for (COUNTER hits = 0; at + BLOCK <= (stop); at += BLOCK) {                                    \
-        _Pragma("omp simd reduction(| : hits)") for (int64_t i = at; i < at + BLOCK; i++) hits |=  \
-            (COUNTER) - (TEST);                                                                    \
-        if (hits) break;                                                                           \
-    }                                                                                              \
-    for (int64_t i = at; i < (stop); i++)                                                          \
-        if (TEST) return i;                                                                        \
-    return stop;
-
-#define SEARCHES(T, COUNTER)                                                                       \
-    static int64_t find_##T(const void *values, int64_t start, int64_t stop, swm_scalar level) {   \
+#define SEARCHES(T, ...)                                                                           \
+    typedef T T##_values __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T))));           \
+    static int64_t find_##T(const void *values, int64_t at, int64_t stop, swm_scalar level) {      \
         const T *x = values;                                                                       \
-        const T least = level.T;                                                                   \
-        SEARCH(T, COUNTER, x[i] >= least, x, start, stop)                                          \
+        for (; at + LANES(T) <= stop; at += LANES(T)) {                                            \
+            __builtin_prefetch((const char *)(x + at) + 2048);                                     \
+            const int byte = first_set((vector)(*(const T##_values *)(x + at) >= level.T));        \
+            if (byte < VECTOR_BYTES) return at + byte / (int)sizeof(T);                            \
+        }                                                                                          \
+        while (at < stop && !(x[at] >= level.T)) at++;                                             \
+        return at;                                                                                 \
     }                                                                                              \
-    static int64_t index_of_##T(const T *x, int64_t count, T best) {                               \
-        SEARCH(T, COUNTER, (x[i] == best) | (x[i] != x[i]), x, 0, count)                           \
+    /* If a value is NaN, so is `best`. */                                                         \
+    INLINE int64_t index_of_##T(const T *x, int64_t count, T best) {                               \
+        for (int64_t at = 0; at < count; at += LANES(T)) {                                         \
+            const T##_values some = *(const T##_values *)(x + at);                                 \
+            const int byte = first_set((vector)(best == best ? some == best : some != some));      \
+            if (byte < VECTOR_BYTES) return at + byte / (int)sizeof(T);                            \
+        }                                                                                          \
+        return 0;                                                                                  \
     }                                                                                              \
     static void locate_##T(const swm_lanes *lanes, const swm_runs *runs) {                         \
         EACH_RUN (T, x, runs)                                                                      \
@@ -260,15 +260,7 @@ SPREAD(f64)
         max_runs_##T(lanes, runs);                                                                 \
         locate_##T(lanes, runs);                                                                   \
     }
-SEARCHES(u8, i8)
-SEARCHES(i8, i8)
-SEARCHES(u16, i16)
-SEARCHES(i16, i16)
-SEARCHES(u32, i32)
-SEARCHES(i32, i32)
-SEARCHES(i64, i64)
-SEARCHES(f32, i32)
-SEARCHES(f64, i64)
+SWM_REALS(SEARCHES, )
 
 #define ENTRY(T, NAME) [TYPE_##T] = NAME##_##T,
 

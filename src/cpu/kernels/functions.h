@@ -1,0 +1,48 @@
+/* The C library's log10f and atan2f are calls, which keep a loop from vectorising. These have no
+ * branch, and are within 1e-6 of the exact value. Formulas that follow this header use them. */
+#ifndef SWM_CPU_KERNELS_FUNCTIONS_H
+#define SWM_CPU_KERNELS_FUNCTIONS_H
+
+#include "cpu/kernels/vectors.h"
+
+typedef union float_bits {
+    f32 value;
+    i32 bits;
+} float_bits;
+
+/* x = m * 2^e with m near 1, and ln m = 2 atanh((m - 1) / (m + 1)). */
+INLINE f32 vector_log10f(f32 x) {
+    const bool is_tiny = x < 0x1p-126F;
+    const i32 bits = (float_bits){is_tiny ? x * 0x1p24F : x}.bits;
+    const i32 e = (bits - (float_bits){0.70710678F}.bits) >> 23;
+    const f32 m = (float_bits){.bits = bits - e * (1 << 23)}.value;
+    const f32 s = (m - 1) / (m + 1);
+    const f32 z = s * s;
+    const f32 ln = 2 * s * (1 + z * (1 / 3.0F + z * (1 / 5.0F + z * (1 / 7.0F))));
+    const f32 y = (f32)(e - (is_tiny ? 24 : 0)) * 0.30102999566F + ln * 0.43429448190F;
+    const f32 if_odd = x == 0 ? -INFINITY : x < 0 ? NAN : x;
+    return (x > 0) & (x < INFINITY) ? y : if_odd;
+}
+
+/* Folds the angle to within 22.5 degrees of zero, where the series of atan is short. */
+INLINE f32 vector_atan2f(f32 y, f32 x) {
+    const f32 pi = 3.14159265359F;
+    const bool is_steep = fabsf(y) > fabsf(x);
+    const f32 near = is_steep ? fabsf(x) : fabsf(y);
+    const f32 far = is_steep ? fabsf(y) : fabsf(x);
+    const f32 ratio = near / far;
+    const f32 slope = near != far ? ratio : far == 0 ? 0.0F : 1.0F;
+    const bool is_upper = slope > 0.41421356F;
+    const f32 t = is_upper ? (slope - 1) / (slope + 1) : slope;
+    const f32 z = t * t;
+    const f32 tail = 1 / 7.0F - z * (1 / 9.0F - z * (1 / 11.0F - z * (1 / 13.0F)));
+    const f32 eighth =
+        t * (1 - z * (1 / 3.0F - z * (1 / 5.0F - z * tail))) + (is_upper ? pi / 4 : 0);
+    const f32 quarter = is_steep ? pi / 2 - eighth : eighth;
+    return copysignf((float_bits){x}.bits < 0 ? pi - quarter : quarter, y);
+}
+
+#define log10f vector_log10f
+#define atan2f vector_atan2f
+
+#endif
