@@ -71,8 +71,16 @@ static void lay_out_shared_memory(const swm_pass *pass, const swm_access *access
         t->shared_bytes += t->tile_rows * terms * access->short_pitch + 16;
 }
 
+static bool only_moves(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
+    return pass->sink_count == 1 && pass->sinks[0].kind == SWM_SINK_STORE &&
+           t->storing == SWM_STORE_RUNS &&
+           pass->head.count + pass->tail.count + pass->sinks[0].chain.count == 0 &&
+           access->source_alignment == 16 &&
+           values_in_thread(t) * swm_type_bytes(pass->row_type) <= 64;
+}
+
 /* Plain kernels are held to 64 registers, which gives them more loads in flight. */
-static int resident_blocks(const swm_pass *pass, const swm_tiling *t) {
+static int resident_blocks(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
     int64_t cell_bytes = 0;
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
@@ -88,12 +96,13 @@ static int resident_blocks(const swm_pass *pass, const swm_tiling *t) {
     if (window) {
         const int64_t bytes = values_in_thread(t) *
                               swm_max(swm_type_bytes(window->work), swm_type_bytes(pass->encoding));
-        return bytes <= 32 ? 5 : bytes <= 64 ? 4 : 2;
+        return bytes <= 32 ? 5 : bytes <= 64 ? 4 : bytes <= 128 ? 3 : 2;
     }
     if (swm_gathers(&pass->along_records) && values_in_thread(t) * t->terms_in_flight <= 16 &&
         !swm_open_rows(pass) && !cell_bytes && swm_type_bytes(pass->along_records.work) <= 4)
         return 5;
     if (pass->sink_count > 1 && values_in_thread(t) >= 64) return 2;
+    if (t->loading == SWM_LOAD_COLUMNS && only_moves(pass, access, t)) return 8;
     /* Staged loads take no registers, and only other blocks can hide their wait. */
     if (t->loading == SWM_LOAD_STAGED && !pass->along_records.kind && pass->sink_count == 1 &&
         cell_bytes > 0 && cell_bytes <= 16 && pass->sinks[0].kind == SWM_SINK_SAMPLES)
@@ -126,6 +135,6 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, swm_til
     t->steps_down = keeps_columns || keeps_all;
     t->steps_across = !keeps_columns && t->loading != SWM_LOAD_STAGED &&
                       (keeps_all || swm_widest_sink(pass, SWM_INTO_ROW_CELLS));
-    t->resident = resident_blocks(pass, t);
+    t->resident = resident_blocks(pass, access, t);
     lay_out_shared_memory(pass, access, t);
 }

@@ -130,13 +130,14 @@ static swm_tiling for_near_records(const request *r) {
     const int rows = WIDEST_ACCESS / r->value_bytes;
     const int widest = (int)swm_max(r->value_bytes, swm_widest_sink(r->pass, SWM_INTO_STORE));
     const int width = within(WIDEST_ACCESS / widest / r->thinning, 1,
-                             swm_min(8, swm_power_above(r->pass->samples)));
+                             swm_min(widest == 1 ? 8 : 4, swm_power_above(r->pass->samples)));
     const int64_t runs = swm_power_above(runs_in_row(r->pass, width));
     const int across =
         within(swm_max(16, SWM_THREADS / swm_power_above(swm_divide_up(r->rows, rows))), 1, runs);
-    return (swm_tiling){SWM_LOAD_COLUMNS, .across = across, .rows = rows,
-                        .groups = within(swm_min(runs / across, 8 / width / r->thinning), 1, 2),
-                        .width = width};
+    return (swm_tiling){
+        SWM_LOAD_COLUMNS, .across = across, .rows = rows,
+        .groups = within(swm_min(runs / across, 8 / width / r->thinning), 1, widest < 4 ? 1 : 2),
+        .width = width};
 }
 
 /* ---- Short records ---- */
@@ -198,7 +199,8 @@ static int run_width(const request *r) {
     if (r->access->near != SWM_NEAR_SAMPLES || (alignment < 8 && r->value_bytes >= 4)) return 1;
     if (swm_is_window(&pass->along_records) && alignment < 8 && r->value_bytes >= 2) return 1;
     if (swm_is_long_window(&pass->along_records) && r->value_bytes >= 4)
-        return within(8 / swm_max(r->value_bytes, r->work_bytes), 1, pass->samples);
+        return within(WIDEST_ACCESS / swm_max(r->value_bytes, r->work_bytes), 1,
+                      swm_min(2, pass->samples));
     const bool holds_work =
         swm_is_window(&pass->along_records) || swm_gathers(&pass->along_records);
     const int64_t widest =
@@ -288,15 +290,24 @@ static swm_tiling for_marching(const request *r, int width) {
                         .groups = groups, .width = width};
 }
 
+/* A window's halo makes it dear to cut a short row, and idle lanes still do its work. So a row a
+ * little over a power of two gets an odd number of groups. `across` is 0 if that does not fit. */
+static swm_tiling for_whole_rows(const request *r, int width, int groups) {
+    const int64_t needed = runs_in_row(r->pass, width);
+    const int64_t across = swm_power_above(needed) / swm_power_above(groups);
+    const bool fits = across * groups >= needed && across <= SWM_THREADS / 4;
+    return (swm_tiling){loading_for(r, width), .across = fits ? (int)across : 0, .rows = 1,
+                        .groups = groups, .width = width};
+}
+
 /* Tiles are as wide as fits, which is the order of memory. */
 static swm_tiling for_sweeping(const request *r, int width) {
     const int held = runs_held(r, width);
-    const int64_t needed = runs_in_row(r->pass, width), rounded = swm_power_above(needed);
-    /* A window's halo makes it dear to cut a short row, and idle lanes still do its work. */
-    if (window_halo(r->pass) && held > 1 && rounded >= 4 && rounded <= SWM_THREADS &&
-        4 * needed <= 3 * rounded)
-        return (swm_tiling){loading_for(r, width), .across = (int)rounded / 4, .rows = 1,
-                            .groups = 3, .width = width};
+    if (window_halo(r->pass) && held > 1) {
+        swm_tiling whole = for_whole_rows(r, width / 2, 5);
+        if (!whole.across || r->value_bytes >= 4) whole = for_whole_rows(r, width, 3);
+        if (whole.across) return whole;
+    }
     const int fewest =
         within(SWM_THREADS * held / swm_power_above(r->rows), SWM_WARP, SWM_THREADS * held);
     const int runs = fitting_runs(r->pass, width, fewest, SWM_THREADS * held);

@@ -115,3 +115,11 @@ DEVICE i32 opaque(i32 word) { return word; }
 DEVICE void follow_earlier_kernel() {}
 DEVICE void atomic_or(u32 *word, u32 bits) { *word |= bits; }
 DEVICE void increment_if(bool condition, u32 &counter) { counter += condition; }
+
+template <int N> DEVICE void store_global(void *to, const u32 (&words)[N]) {
+    struct alignas(4 * N) Aligned {
+        u32 words[N];
+    } aligned;
+    memcpy(&aligned, words, sizeof aligned);
+    *(Aligned *)to = aligned;
+}

@@ -105,6 +105,15 @@ template <int BYTES> DEVICE void load_global_if(bool wanted, const void *from, u
                 "+r"(to[3]));
 }
 
+// Aligned stores. Left to itself, the compiler splits some into single words.
+DEVICE void store_global(void *to, const u32 (&words)[2]) {
+    asm volatile("st.global.v2.u32 [%0], {%1, %2};" ::"l"(to), "r"(words[0]), "r"(words[1]));
+}
+DEVICE void store_global(void *to, const u32 (&words)[4]) {
+    asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(words[0]), "r"(words[1]),
+                 "r"(words[2]), "r"(words[3]));
+}
+
 // One instruction, where the compiler would add and then select.
 DEVICE void increment_if(bool condition, u32 &counter) {
     asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, 1; }"

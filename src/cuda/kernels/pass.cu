@@ -1,8 +1,8 @@
 // The kernels of one pass. generated.cuh gives its types, its chains and the shape of its tiles.
+#include "cuda/kernels/long_windows.cuh"
 #include "cuda/kernels/resize.cuh"
 #include "cuda/kernels/sinks.cuh"
 #include "cuda/kernels/variety.cuh"
-#include "cuda/kernels/windows.cuh"
 
 // What a block keeps in registers from one tile to the next, besides its sinks' cells.
 struct Nothing {};

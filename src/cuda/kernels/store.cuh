@@ -37,7 +37,7 @@ template <class S> struct Store {
         EACH_ROW (r)
             EACH_GROUP (g) {
                 if (place.has_row(r) && place.has_column(g, 0))
-                    put<UNIT>(own + row_offset(r) * pitch + g * ACROSS * WIDTH, x[r][g]);
+                    store<UNIT>(own + row_offset(r) * pitch + g * ACROSS * WIDTH, x[r][g]);
             }
     }
 

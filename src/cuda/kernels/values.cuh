@@ -181,6 +181,16 @@ template <class T> DEVICE void put(void *to, const T &value) {
     put<WIDEST_UNIT<sizeof(T)>>(to, value);
 }
 
+// To global memory, in pieces that stay whole.
+template <int UNIT, class T> DEVICE void store(void *to, const T &value) {
+    if constexpr (UNIT < 8) {
+        put<UNIT>(to, value);
+    } else {
+        const auto units = same_bytes<Run<Unit<UNIT>, sizeof(T) / UNIT>>(value);
+        EACH (i, (int)sizeof(T) / UNIT) store_global((char *)to + i * UNIT, units[i].words);
+    }
+}
+
 // The value of the lane whose number differs in the bits of `mask`.
 template <class T> DEVICE T exchanged(const T &value, int mask) {
     if constexpr (sizeof(T) < 4) {
