@@ -114,7 +114,7 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
 
 void swm_complete_tiling(const swm_pass *pass, const swm_access *access, swm_tiling *t) {
     const swm_walk down = swm_walk_of(&pass->along_records);
-    t->tile_rows = SWM_THREADS / t->across * t->rows;
+    t->tile_rows = SWM_THREADS / t->across * t->rows / t->sharers;
     t->tile_columns = t->across * t->groups * t->width / t->lanes;
     t->column_halo = swm_walk_of(&pass->along_samples) == SWM_WALK_WINDOW
                          ? (int)pass->along_samples.terms - 1

@@ -68,6 +68,7 @@ static void add_tiling(writer *w, const swm_tiling *tiling) {
     add_int(w, "GROUPS", tiling->groups);
     add_int(w, "WIDTH", tiling->width);
     add_int(w, "LANES", tiling->lanes);
+    add_int(w, "SHARERS", tiling->sharers);
     add_int(w, "TERMS_IN_FLIGHT", tiling->terms_in_flight);
     add_int(w, "TERM_RUN", tiling->term_run);
 

@@ -100,6 +100,13 @@ static swm_tiling for_gather_along_samples(const request *r) {
             within((run > 1 ? 8 : 16) / rows, 1, swm_min(4, swm_power_above(terms / lanes / run)))};
 }
 
+/* A warp for each result, which reads neighbouring records. */
+static swm_tiling for_gather_of_short_records(const request *r) {
+    const int across = (int)swm_power_above(r->pass->samples);
+    return (swm_tiling){SWM_LOAD_VALUES, .across = across, .rows = 1,
+                        .groups = 1,     .width = 1,       .sharers = SWM_WARP / across};
+}
+
 static swm_loading loading_for(const request *r, int width) {
     const bool is_wide =
         r->access->near == SWM_NEAR_SAMPLES && width > 1 && width * r->value_bytes >= 4;
@@ -326,6 +333,10 @@ static swm_tiling first_fields(const request *r) {
     const swm_pass *pass = r->pass;
     if (swm_counts_peaks(&pass->sinks[0])) return for_peak_table();
     if (swm_gathers(&pass->along_samples)) return for_gather_along_samples(r);
+    if (swm_gathers(&pass->along_records) && pass->samples <= SWM_WARP / 2 &&
+        swm_least_step(&pass->along_records) >= SWM_WARP &&
+        swm_most_terms(&pass->along_records) >= SWM_WARP)
+        return for_gather_of_short_records(r);
     if (pass->variety.size) return for_variety(r);
     if (r->access->near == SWM_NEAR_RECORDS && !pass->along_records.kind &&
         !pass->along_samples.kind && r->rows * r->value_bytes >= WIDEST_ACCESS && r->narrowing == 1)
@@ -345,6 +356,7 @@ static swm_tiling first_fields(const request *r) {
 static swm_tiling attempt(const request *r) {
     swm_tiling tiling = first_fields(r);
     tiling.lanes = (int)swm_max(1, tiling.lanes);
+    tiling.sharers = (int)swm_max(1, tiling.sharers);
     const int sharing = !swm_gathers(&r->pass->along_records) ? tiling.rows
                         : tiling.rows > 1                     ? 2
                                                               : 1;

@@ -19,7 +19,8 @@ swm_access swm_access_of(const swm_pass *pass, const swm_job *job);
 
 typedef struct swm_tiling {
     swm_loading loading;
-    int across, rows, groups, width, lanes;
+    int across, rows, groups, width;
+    int lanes, sharers;  /* the threads that share a result of a gather along samples, or records */
     int terms_in_flight; /* of a group or a gather; along samples, runs of them */
     int term_run;        /* the terms that a gather along samples loads at once */
 

@@ -91,6 +91,12 @@ template <class S> struct Gathered {
     }
 };
 
+// Combines the values of lanes whose numbers differ only in the bits from LOW up to HIGH.
+template <swm_reduction R, int LOW, int HIGH, class T> DEVICE T combined_in_warp(T x) {
+    UNROLLED (int mask = LOW; mask < HIGH; mask *= 2) x = combined<R>(x, exchanged(x, mask));
+    return x;
+}
+
 // The terms of one result.
 template <class S> struct Terms {
     typedef Real<typename S::Work> Weight;
@@ -121,34 +127,36 @@ template <class S> struct Terms {
     }
 };
 
-// A thread's rows overlap, so it reads each record once and offers it to all of them.
+// A thread's rows overlap, so it reads each record once and offers it to all of them. If records
+// are short and a row takes many, SHARERS threads of a warp take them in turn.
 template <class S> DEVICE Tile<typename S::Output> gathered_along_records(const Source &source) {
     typedef typename Terms<S>::Count Count;
     const Place &place = source.place;
     Terms<S> terms[ROWS];
     Count starts[ROWS], count = 0;
     EACH_ROW (r) {
-        terms[r] =
-            Terms<S>(place.arguments.along_records, place.row + row_position(r), place.has_row(r));
+        const bool is_wanted = place.rows.has(row_position(r));
+        terms[r] = Terms<S>(place.arguments.along_records, place.row + row_position(r), is_wanted);
         starts[r] = (Count)(terms[r].first - terms[0].first);
-        if (place.has_row(r)) count = starts[r] + terms[r].count;
+        if (is_wanted) count = starts[r] + terms[r].count;
     }
     Gathered<S> sums[ROWS][GROUPS][WIDTH];
-    ROLLED (Count done = 0; done < count; done += TERMS_IN_FLIGHT) {
-        const auto x = source.read<TERMS_IN_FLIGHT>(
-            [&](int i) { return source.line(terms[0].first + done, i, done + i < count); });
+    ROLLED (Count done = thread_down() % SHARERS; done < count; done += TERMS_IN_FLIGHT * SHARERS) {
+        const auto x = source.read<TERMS_IN_FLIGHT>([&](int i) {
+            return source.line(terms[0].first + done, i * SHARERS, done + i * SHARERS < count);
+        });
         EACH_ROW (r) {
             const Count k = done - starts[r];
             if (k + TERMS_IN_FLIGHT <= 0 || k >= terms[r].count) continue;
             typename Terms<S>::Weight weights[TERMS_IN_FLIGHT];
-            EACH (i, TERMS_IN_FLIGHT) weights[i] = terms[r].weight(k, i);
+            EACH (i, TERMS_IN_FLIGHT) weights[i] = terms[r].weight(k, i * SHARERS);
             EACH (i, TERMS_IN_FLIGHT) {
-                if (!terms[r].has(k + i)) continue;
+                if (!terms[r].has(k + i * SHARERS)) continue;
                 EACH_GROUP (g)
                     EACH_VALUE (v) sums[r][g][v].add(x[i][g][v], weights[i]);
             }
         }
-        if (done % Gathered<S>::SPILL_EVERY == 0)
+        if (done / SHARERS % Gathered<S>::SPILL_EVERY == 0)
             EACH_ROW (r)
                 EACH_GROUP (g)
                     EACH_VALUE (v) sums[r][g][v].spill();
@@ -156,7 +164,9 @@ template <class S> DEVICE Tile<typename S::Output> gathered_along_records(const 
     Tile<typename S::Work> totals;
     EACH_ROW (r)
         EACH_GROUP (g)
-            EACH_VALUE (v) totals[r][g][v] = sums[r][g][v].total();
+            EACH_VALUE (v)
+                totals[r][g][v] =
+                    combined_in_warp<S::REDUCTION, ACROSS, ACROSS * SHARERS>(sums[r][g][v].total());
     return slide_results<S>(totals, place.arguments.along_records.terms);
 }
 
@@ -224,11 +234,6 @@ template <class S> DEVICE Tile<typename S::Output> gathered_along_samples(const 
             EACH_ROW (r) sums[r].spill();
     }
     Tile<typename S::Work> totals;
-    EACH_ROW (r) {
-        auto total = sums[r].total();
-        UNROLLED (int mask = 1; mask < LANES; mask *= 2)
-            total = combined<S::REDUCTION>(total, exchanged(total, mask));
-        totals[r][0][0] = total;
-    }
+    EACH_ROW (r) totals[r][0][0] = combined_in_warp<S::REDUCTION, 1, LANES>(sums[r].total());
     return slide_results<S>(totals, place.arguments.along_samples.terms);
 }

@@ -100,7 +100,8 @@ template <class S> struct RowSink : FoldSink<S> {
         EACH_ROW (r) cells[r] = merged_in_warp<F, LANES, ACROSS>(cells[r]);
         if constexpr (ACROSS <= SWM_WARP) {
             EACH_ROW (r)
-                if (thread_across() == 0) deliver_row(place, row_position(r), cells[r]);
+                if (thread_across() == 0 && place.has_row(r))
+                    deliver_row(place, row_position(r), cells[r]);
         } else {
             constexpr int WARPS = ACROSS / SWM_WARP;
             auto *const area = exchange_area<typename F::Cell, TILE_ROWS * WARPS>();

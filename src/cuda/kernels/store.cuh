@@ -46,7 +46,8 @@ template <class S> struct Store {
         sync_block();
         EACH_ROW (r)
             EACH_GROUP (g)
-                put(area + row_position(r) * STORE_PITCH + column_position(g, 0), x[r][g]);
+                if (thread_down() % SHARERS == 0)
+                    put(area + row_position(r) * STORE_PITCH + column_position(g, 0), x[r][g]);
         sync_block();
         if constexpr (TILE_COLUMNS < 128 || (TILE_COLUMNS & (TILE_COLUMNS - 1)) ||
                       STORE_PITCH * sizeof(T) % 4)

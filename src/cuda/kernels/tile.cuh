@@ -7,7 +7,7 @@
 #include "generated.cuh"
 
 constexpr int DOWN = SWM_THREADS / ACROSS;
-constexpr int TILE_ROWS = DOWN * ROWS;
+constexpr int TILE_ROWS = DOWN * ROWS / SHARERS;
 constexpr int TILE_RUNS = ACROSS * GROUPS;
 constexpr int TILE_COLUMNS = TILE_RUNS * WIDTH / LANES;
 
@@ -27,8 +27,11 @@ DEVICE int thread_across() { return (int)(threadIdx.x % ACROSS); }
 DEVICE int thread_down() { return DOWN == 1 ? 0 : (int)(threadIdx.x / ACROSS); }
 
 // A thread's rows are neighbours if a stage needs that. Else a warp's are, which suits memory.
+// Where SHARERS threads share a row, the first of them holds its result.
 DEVICE int row_offset(int r) { return ROWS_ADJOIN ? r : r * DOWN; }
-DEVICE int row_position(int r) { return thread_down() * (ROWS_ADJOIN ? ROWS : 1) + row_offset(r); }
+DEVICE int row_position(int r) {
+    return thread_down() / SHARERS * (ROWS_ADJOIN ? ROWS : 1) + row_offset(r);
+}
 
 DEVICE int run_position(int g) { return g * ACROSS + thread_across(); }
 
@@ -102,7 +105,9 @@ struct Place {
         return true;
     }
 
-    DEVICE bool has_row(int r) const { return rows.has(row_position(r)); }
+    DEVICE bool has_row(int r) const {
+        return thread_down() % SHARERS == 0 && rows.has(row_position(r));
+    }
     DEVICE bool has_column(int g, int v) const {
         return g < FULL_GROUPS ||
                (thread_across() % LANES == 0 && columns.has(column_position(g, v)));
