@@ -242,7 +242,8 @@ SWM_API int64_t swm_plan_workspace(const swm_plan *plan);
 /* Runs the plan on the array that its layout describes, with a buffer for each output. If the
  * input and all outputs are on the GPU, the work is only queued on the CUDA stream (a peak table
  * has to wait for its count); otherwise it is done on return. If a peak table does not fit, the
- * status is SWM_FULL and its `records` is the capacity that it needs. `options` may be NULL. */
+ * status is SWM_FULL and its `records` is the capacity that it needs. After any other failure the
+ * outputs hold nothing of use, and the plan can run again. `options` may be NULL. */
 SWM_API swm_status swm_run(const swm_plan *plan, const void *input, swm_buffer *outputs,
                            const swm_run_options *options, swm_error *error);
 

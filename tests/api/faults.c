@@ -68,6 +68,14 @@ static bool run(const swm_plan *plan) {
     return true;
 }
 
+static bool run_or_recover(const swm_plan *plan) {
+    if (run(plan)) return true;
+    const char *rule = getenv("STANDIN_FAIL");
+    const bool is_lasting = last_failing > first_failing || (rule && strchr(rule, '+'));
+    require(is_lasting || run(plan), "a failed run spoilt the plan");
+    return false;
+}
+
 static bool use_stream(swm_stream *stream) {
     int32_t pairs[RECORDS / 2][SAMPLES] = {{0}};
     int64_t total = 0;
@@ -113,7 +121,7 @@ static bool live_once(void) {
     swm_plan *plan = NULL;
     TRY(swm_plan_create("accumulate(2) | { pairs: cast(i32), total: sum }", &layout, &options,
                         &plan, &error));
-    const bool has_worked = run(plan) && stream(plan);
+    const bool has_worked = run_or_recover(plan) && stream(plan);
     swm_plan_destroy(plan);
     return has_worked;
 }
