@@ -25,7 +25,7 @@ static void copy(const fenced *buffer, void *to, const void *from) {
 }
 
 fenced fenced_create(int device, int64_t bytes, int lead, int fill) {
-    fenced buffer = {.device = device, .bytes = bytes};
+    fenced buffer = {device, device == SWM_DEVICE_CPU ? SWM_HOST : SWM_DEVICE, .bytes = bytes};
     if (device == SWM_DEVICE_CPU) {
         map_between_guards(&buffer, lead > 0);
         memset(buffer.data, fill, (size_t)bytes);

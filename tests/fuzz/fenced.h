@@ -7,6 +7,7 @@
 
 typedef struct fenced {
     int device;
+    swm_place place;
     char *data, *allocation;
     int64_t bytes, allocated;
 } fenced;

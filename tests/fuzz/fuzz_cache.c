@@ -60,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     swm_bytes damaged = {calloc(1, sound.size + UINT8_MAX), sound.size};
     assert(damaged.data);
     memcpy(damaged.data, sound.data, sound.size);
-    ((uint8_t *)damaged.data)[sound.size - 1 - data[0] * data[1] % sound.size] ^= data[2];
+    ((uint8_t *)damaged.data)[sound.size - 1 - (size_t)data[0] * data[1] % sound.size] ^= data[2];
     if (data[3] % 2) damaged.size = (sound.size + data[3]) % (sound.size + UINT8_MAX / 2);
     check_entry(damaged, sound, image);
     free(damaged.data);

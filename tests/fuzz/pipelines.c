@@ -7,14 +7,15 @@
 static const char *const rules['Z' + 1] = {
     ['P'] = "L L C|L C|L C|C|L C|{a:L,b:C|L} {a:L,b:L,c:L}",
     ['L'] = "C C C R R", /* the last stage */
-    ['C'] = "X X X W W W accumulate(N,O,K) accumulate(N) cycle(N) crop(S,N,A) baseline(0,N) "
-            "transpose variety(V) variety(V,cross,others) variety(3,count=different,nodata=60) "
-            "resize(N,N,F) resize(samples=N,filter=F) resize(N,filter=F)",
+    ['C'] = "X X X W W W G G G G M M M M",
     ['X'] = "abs power real phase db scale(2,1) threshold(60) above(60) bits(1,S) cast(T) cast(T)",
-    ['W'] = "movO(N,A) movO(N,A,E) movO(N,A,E,N) movO(S,records,E)|movO(S,samples,E) "
-            "fir([1,2,3,4],A,E,S) gaussian(S,A) decimate(N,A)",
-    ['R'] = "D D(A) D(A) D(A) histogram(N,0,200) histogram(70000,-1e4,1e4) peaks(60) "
-            "peaks(64,60)|histogram(N,0,9,width)",
+    ['W'] = "movO(N,A) movO(N,A,E) movO(N,A,E,N) movO(S,records,E)|movO(S,samples,E) U U U",
+    ['U'] = "fir([1,2,3,4],A,E,S) gaussian(S,A) decimate(N,A)",
+    ['G'] = "accumulate(N,O,K) accumulate(N) cycle(N) crop(S,N,A) baseline(0,N)",
+    ['M'] = "transpose resize(N,N,F) resize(samples=N,filter=F) resize(N,filter=F) Y Y",
+    ['Y'] = "variety(V) variety(V,cross,others) variety(3,count=different,nodata=60)",
+    ['R'] = "D D(A) D(A) D(A) H H peaks(60) peaks(64,60)|histogram(N,0,9,width)",
+    ['H'] = "histogram(N,0,200) histogram(70000,-1e4,1e4)",
     ['D'] = "O O std argmin argmax",
     ['O'] = "sum mean min max",
     ['A'] = "records samples",

@@ -1,0 +1,115 @@
+#include "jobs.h"
+
+#include "fuzzer.h"
+#include "pipelines.h"
+
+#include "base/sizes.h"
+#include "base/types.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_VALUES = 1 << 17, MOST_BYTES = 8 << 20, FEW_RECORDS = 100 };
+
+typedef struct settings {
+    uint8_t type, lengths[3], stretch, order, gaps[3], reversed, seed, chunk, threads, flags;
+} settings;
+
+enum { IS_FRAMED = 1, IS_PLANAR = 2, IS_SWAPPED = 4 | 8, IS_UNFUSED = 16 | 32 | 64 };
+
+static bool has(const settings *given, int flags) { return (given->flags & flags) == flags; }
+
+static int64_t gap_of(uint8_t gap) { return gap < 128 ? 0 : gap % 32; }
+
+/* Lays the axes inside each other in any order, with gaps, and some of them backwards. */
+static void shuffle_strides(const settings *given, swm_layout *layout) {
+    static const int orders[][3] = {{2, 1, 0}, {1, 2, 0}, {2, 0, 1}, {0, 1, 2}, {0, 2, 1}};
+    const int64_t lengths[] = {layout->shape.records, layout->shape.channels,
+                               layout->shape.samples};
+    int64_t *strides[] = {&layout->record_stride, &layout->channel_stride, &layout->sample_stride};
+    int64_t extent = swm_type_bytes(layout->shape.type);
+    for (int i = 0; i < 3; i++) {
+        const int axis = orders[given->order % SWM_COUNT(orders)][i];
+        const int64_t stride = extent + (i || given->order > 200 ? gap_of(given->gaps[i]) : 0);
+        *strides[axis] = (given->reversed >> 2 * axis) % 4 ? stride : -stride;
+        extent = stride * swm_max(lengths[axis], 1);
+    }
+}
+
+static bool describe_input(const settings *given, bool is_for_stream, swm_layout *layout) {
+    const swm_type type = (swm_type)(given->type % SWM_INPUT_TYPES);
+    const swm_framing framing = {.size = sizeof framing,
+                                 .channels = given->lengths[1] < 160 ? 0 : given->lengths[1] % 9,
+                                 .planar = has(given, IS_PLANAR),
+                                 .big_endian = has(given, IS_SWAPPED),
+                                 .header = gap_of(given->gaps[0]),
+                                 .footer = gap_of(given->gaps[1])};
+    const int64_t samples = swm_max((given->lengths[2] << given->stretch % 10) / 8, 1);
+    const int64_t records = swm_min((given->lengths[0] << given->stretch / 10 % 8) / 8,
+                                    MOST_VALUES / samples / swm_max(framing.channels, 1));
+    if (swm_layout_framed(type, records, samples, &framing, layout, NULL)) return false;
+    if (!is_for_stream && type != SWM_I12P && !has(given, IS_FRAMED))
+        shuffle_strides(given, layout);
+    return true;
+}
+
+static swm_options describe_options(const settings *given) {
+    swm_options options = SWM_OPTIONS_INIT;
+    const char *device = getenv("SWEEPMILL_TEST_DEVICE");
+    assert(swm_device_parse(device ? device : "cpu", &options.device, NULL) == SWM_OK);
+    options.input = options.device == SWM_DEVICE_CPU ? SWM_HOST : SWM_DEVICE;
+    options.memory = MOST_BYTES;
+    options.chunk = given->chunk < 192 ? 0 : given->chunk - 180;
+    options.threads = 1 + given->threads % 3;
+    options.unfused = has(given, IS_UNFUSED);
+    return options;
+}
+
+bool read_job(const uint8_t *data, size_t size, bool is_for_stream, job *read) {
+    const settings *given = (const settings *)data;
+    if (size < sizeof *given || size - sizeof *given >= sizeof read->text) return false;
+    *read = (job){.options = describe_options(given), .seed = given->seed * 256U + given->threads};
+    memcpy(read->text, given + 1, size - sizeof *given);
+    return describe_input(given, is_for_stream, &read->layout);
+}
+
+int64_t capacity_of(const swm_output *output) {
+    return output->shape.records == SWM_UNKNOWN ? FEW_RECORDS : output->shape.records;
+}
+
+static bool is_small(const swm_plan *plan) {
+    for (int o = 0; o < swm_plan_output_count(plan); o++) {
+        const swm_output *output = swm_plan_output(plan, o);
+        if (swm_times(capacity_of(output), output->record_bytes) > MOST_BYTES) return false;
+    }
+    return true;
+}
+
+swm_plan *plan_job(const job *work) {
+    swm_plan *plan = NULL;
+    swm_error error;
+    const swm_status status =
+        swm_plan_create(work->text, &work->layout, &work->options, &plan, &error);
+    if (status == SWM_ERROR_DEVICE) fprintf(stderr, "%s\n%s\n", work->text, error.message);
+    assert(status != SWM_ERROR_DEVICE);
+    if (plan && getenv("FUZZ_EXPLAIN")) fputs(swm_plan_explain(plan), stderr);
+    if (plan && is_small(plan)) return plan;
+    swm_plan_destroy(plan);
+    return NULL;
+}
+
+/* As floats these are never NaN, whose bits are not promised. */
+char *input_bytes(int64_t count) {
+    uint8_t *bytes = malloc((size_t)count + 1);
+    assert(bytes);
+    for (uint64_t i = 0, state = 1; i < (uint64_t)count; i++) {
+        state = state * 6364136223846793005U + 1442695040888963407U;
+        bytes[i] = (uint8_t)(state >> 56 & 0x87) + 0x3b;
+    }
+    return (char *)bytes;
+}
+
+size_t fuzz_example(uint8_t input[FUZZ_EXAMPLE_BYTES], unsigned *seed) {
+    return (size_t)(write_pipeline((char *)input + sizeof(settings), seed) - (char *)input);
+}
