@@ -31,7 +31,7 @@ void standin_read(const void *address, size_t bytes);
 void standin_write(const void *address, size_t bytes);
 void standin_load_global(void *to, const void *from, size_t bytes);
 void standin_atomic_add(void *counter, unsigned long long amount, size_t bytes);
-void standin_start_copy(void *shared, const void *global);
+void standin_start_copy(void *to, const void *global);
 void standin_finish_copies(void);
 
 #endif
