@@ -315,9 +315,9 @@ static swm_tiling for_sweeping(const request *r, int width) {
         if (!whole.across || r->value_bytes >= 4) whole = for_whole_rows(r, width, 3);
         if (whole.across) return whole;
     }
-    const int fewest =
-        within(SWM_THREADS * held / swm_power_above(r->rows), SWM_WARP, SWM_THREADS * held);
-    const int runs = fitting_runs(r->pass, width, fewest, SWM_THREADS * held);
+    const int most = SWM_THREADS * held;
+    const int fewest = within(most / swm_power_above(r->rows), SWM_WARP, most);
+    const int runs = fitting_runs(r->pass, width, fewest, most);
     /* A row is reduced across its lanes, so the fewer the better, down to a cache line. */
     const int lanes = has_sink(r->pass, SWM_INTO_ROW_CELLS)
                           ? within(CACHE_LINE / (width * r->value_bytes), 4, SWM_WARP)

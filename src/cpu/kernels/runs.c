@@ -17,8 +17,9 @@ SWM_REALS(NUMBERS, )
     HALVE(JOIN, partial, 64)                                                                       \
     HALVE(JOIN, partial, 32)                                                                       \
     HALVE(JOIN, partial, 16)                                                                       \
-    HALVE(JOIN, partial, 8) HALVE(JOIN, partial, 4)                                                \
-        HALVE(JOIN, partial, 2) if ((parts) == 1)(partial)[0] = JOIN((partial)[0], (partial)[1]);
+    HALVE(JOIN, partial, 8)                                                                        \
+    HALVE(JOIN, partial, 4) HALVE(JOIN, partial, 2) if ((parts) == 1)(partial)[0] =                \
+        JOIN((partial)[0], (partial)[1]);
 
 /* Reduces TERM, an expression of `at + i`, over `length` lanes into `out`. */
 #define REDUCE(WORK, JOIN, NEUTRAL, TERM, length, parts, out)                                      \
@@ -111,21 +112,24 @@ SWM_REALS(EXTREME, max)
         const int64_t last = (length - 1) & -BLOCK;                                                \
         const bits is_inside = *(const bits *)numbers_##BITS < (BITS)(length - last);              \
         values sums[4];                                                                            \
-        UNROLLED for (int run = 0; run < 4; run++) {                                               \
-            const values tail = *(const values *)((const F *)(data + run * pitch) + last);         \
-            sums[run] = (values)((bits)(tail * *(const values *)(w + last)) & is_inside);          \
-        }                                                                                          \
+        UNROLLED                                                                                   \
+            for (int run = 0; run < 4; run++) {                                                    \
+                const values tail = *(const values *)((const F *)(data + run * pitch) + last);     \
+                sums[run] = (values)((bits)(tail * *(const values *)(w + last)) & is_inside);      \
+            }                                                                                      \
         for (int64_t at = 0; at < last; at += BLOCK)                                               \
-            UNROLLED for (int run = 0; run < 4; run++) sums[run] +=                                \
-                *(const values *)((const F *)(data + run * pitch) + at) *                          \
-                *(const values *)(w + at);                                                         \
-        UNROLLED for (int run = 0; run < 4; run++) {                                               \
-            F partial[BLOCK];                                                                      \
-            *(values *)partial = sums[run];                                                        \
-            JOIN_HALVES(sum_##F, partial, parts)                                                   \
-            out[run * parts] = partial[0];                                                         \
-            if (parts == 2) out[run * parts + 1] = partial[1];                                     \
-        }                                                                                          \
+            UNROLLED                                                                               \
+                for (int run = 0; run < 4; run++)                                                  \
+                    sums[run] += *(const values *)((const F *)(data + run * pitch) + at) *         \
+                                 *(const values *)(w + at);                                        \
+        UNROLLED                                                                                   \
+            for (int run = 0; run < 4; run++) {                                                    \
+                F partial[BLOCK];                                                                  \
+                *(values *)partial = sums[run];                                                    \
+                JOIN_HALVES(sum_##F, partial, parts)                                               \
+                out[run * parts] = partial[0];                                                     \
+                if (parts == 2) out[run * parts + 1] = partial[1];                                 \
+            }                                                                                      \
     }                                                                                              \
     static void dot_##F(f64 *out, const swm_runs *runs, const void *weights) {                     \
         const int parts = runs->parts;                                                             \

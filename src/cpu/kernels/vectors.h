@@ -44,7 +44,7 @@ enum { VECTOR_BYTES = 16 };
 #define UNROLLED _Pragma("GCC unroll 16")
 
 /* For a function that is specialised by constant arguments. */
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE static inline __attribute__((always_inline, unused))
 
 /* The name of this instruction set's table. */
 #define TABLE(name) TABLE_OF(name, SWM_INSTRUCTION_SET)
