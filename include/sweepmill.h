@@ -323,12 +323,13 @@ enum {
 SWM_API swm_status swm_stream_wait(swm_stream *stream, unsigned events, double timeout,
                                    swm_error *error);
 
-/* The result so far of an output that ends in a reduction along records, a cycle or a histogram.
- * It waits for all earlier pushes, unless the stream is stalled; then it holds what is done.
+/* The result so far of an output that comes from a reduction along records, a cycle or a histogram,
+ * with the stages after that applied. It waits for all earlier pushes, unless the stream is
+ * stalled; then it holds what is done, or gives SWM_FULL if the final result is under way.
  * `terms`, unless NULL, gets the number of input records that each result record holds. */
 SWM_API swm_status swm_stream_snapshot(swm_stream *stream, int output, swm_buffer *buffer,
                                        int64_t *terms, swm_error *error);
-/* Starts such an output afresh, from the next push on. */
+/* Starts that reduction afresh from the next push on, for all outputs that come from it. */
 SWM_API swm_status swm_stream_reset(swm_stream *stream, int output, swm_error *error);
 
 SWM_API void swm_stream_counters(swm_stream *stream, swm_counters *counters);

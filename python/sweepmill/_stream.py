@@ -300,9 +300,9 @@ class Stream:
         return False
 
     def snapshot(self, name: str | None = None, *, out: Array | None = None) -> Snapshot:
-        """The result so far of an output that ends in a reduction, `cycle` or `histogram`."""
+        """The result so far of an output that comes from a reduction, `cycle` or `histogram`."""
         index, output = self._output(name)
-        records = max(output.lengths[0], 1)
+        records = max(output.lengths[0], 0)
         values = np.empty(output.shape_with(records), output.dtype) if out is None else out
         terms = np.zeros(records, np.int64)
         with self._writing(values, output) as view:

@@ -147,6 +147,7 @@ static swm_status push(swm_stream *stream, swm_hold hold, double timeout, swm_er
     SWM_TRY(check_more_records(stream, records, frame->records - 1, error));
     SWM_TRY(
         await(stream, SWM_EVENT_ROOM, timeout, SWM_FULL, "the queue of buffers is full", error));
+    SWM_TRY(check_unfinished(stream, error)); /* another thread may have finished it meanwhile */
 
     swm_hold *place = swm_stream_hold(stream, stream->counters.buffers_pushed);
     hold.event = place->event;
@@ -233,9 +234,8 @@ static swm_status check_running(const swm_stream *stream, int output, swm_error 
     const swm_program *program = stream->engine->program;
     SWM_REQUIRE(output >= 0 && output < program->output_count, error,
                 "there is no output %d: the plan has %d", output, program->output_count);
-    const swm_output_plan *plan = &stream->schedule.outputs[output];
-    SWM_REQUIRE(swm_sink_is_running(&program->passes[plan->pass].sinks[plan->sink]), error,
-                "output %d has no running result: it must end in a reduction along records, a "
+    SWM_REQUIRE(stream->schedule.outputs[output].running_pass >= 0, error,
+                "output %d has no running result: it must come from a reduction along records, a "
                 "cycle or a histogram",
                 output);
     return SWM_OK;
@@ -245,6 +245,9 @@ static swm_status snapshot(swm_stream *stream, swm_snapshot *wish, swm_buffer *b
     swm_error *error = wish->error;
     SWM_TRY(check_running(stream, wish->output, error));
     const int64_t records = stream->engine->program->outputs[wish->output].shape.records;
+    SWM_REQUIRE(
+        records != SWM_UNKNOWN, error,
+        "a peak table has no snapshot: give the values that it searches a branch of their own");
     SWM_TRY(swm_check_buffer(stream->engine, wish->output, buffer, records, error));
     while (stream->snapshot) swm_monitor_wait(&stream->monitor, INFINITY);
     wish->results = buffer->data;

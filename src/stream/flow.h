@@ -65,9 +65,11 @@ const char *swm_flow_gap_obstacle(const swm_program *program);
 /* Fills in the records left over and, waiting for the queue if it must, the values outside. */
 swm_status swm_flow_count(swm_flow *flow, swm_counters *counters);
 
-/* These take an output whose sink is running. */
+/* These take an output that has a running sink. */
 swm_status swm_flow_reset(swm_flow *flow, int output);
-/* Waits for the queue. `results` may lie anywhere, and `terms` may be NULL. */
-swm_status swm_flow_snapshot(swm_flow *flow, int output, char *results, int64_t *terms);
+/* Waits for the queue. `results` may lie anywhere, and `terms` may be NULL. `is_stalled`: the
+ * call comes from within the outlet. */
+swm_status swm_flow_snapshot(swm_flow *flow, int output, bool is_stalled, char *results,
+                             int64_t *terms);
 
 #endif

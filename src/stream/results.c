@@ -29,7 +29,7 @@ static swm_status wait_for_room(swm_stream *stream, swm_result_queue *queue, int
         if (queue->reclaimed < queue->read) {
             SWM_TRY(reclaim(stream, queue, error));
         } else if (stream->snapshot) {
-            swm_stream_take_snapshot(stream);
+            swm_stream_take_snapshot(stream, true);
         } else {
             if (!stream->is_stalled) swm_monitor_wake(&stream->monitor);
             stream->is_stalled = true;

@@ -93,6 +93,17 @@ static int64_t wanted_rows(const draft *d, int p) {
     return wanted;
 }
 
+static void find_running_sink(const draft *d, int p, int s, swm_output_plan *output) {
+    output->running_pass = -1;
+    while (p != SWM_SOURCE_INPUT) {
+        const swm_pass *pass = &d->program->passes[p];
+        if (swm_sink_is_running(&pass->sinks[s]))
+            *output = (swm_output_plan){.running_pass = p, .running_sink = s};
+        p = pass->source_pass;
+        s = pass->source_sink;
+    }
+}
+
 static void describe_sinks(draft *d, int p) {
     const swm_pass *pass = &d->program->passes[p];
     for (int s = 0; s < pass->sink_count; s++) {
@@ -104,8 +115,7 @@ static void describe_sinks(draft *d, int p) {
         plan->slots = sink->kind == SWM_SINK_CYCLE ? sink->period : 1;
         plan->first_tally = d->schedule->tallies;
         d->schedule->tallies += plan->slots;
-        if (sink->output >= 0)
-            d->schedule->outputs[sink->output] = (swm_output_plan){.pass = p, .sink = s};
+        if (sink->output >= 0) find_running_sink(d, p, s, &d->schedule->outputs[sink->output]);
     }
 }
 
@@ -328,13 +338,12 @@ static void place_frames(draft *d) {
 }
 
 static void place_snapshots(draft *d) {
-    int64_t most = 0;
     for (int o = 0; o < d->program->output_count; o++) {
-        const swm_output_plan *output = &d->schedule->outputs[o];
-        if (swm_sink_is_running(&d->program->passes[output->pass].sinks[output->sink]))
-            most = swm_max(most, swm_times(output->block, d->program->outputs[o].record_bytes));
+        swm_output_plan *output = &d->schedule->outputs[o];
+        if (output->running_pass < 0) continue;
+        const int64_t bytes = swm_times(output->block, d->program->outputs[o].record_bytes);
+        output->snapshot_offset = place(&d->schedule->device_bytes, bytes);
     }
-    d->schedule->snapshot_offset = place(&d->schedule->device_bytes, most);
 }
 
 static int64_t lay_out(draft *d, int64_t allowance) {

@@ -49,9 +49,9 @@ typedef struct swm_pass_plan {
 
 /* Where an output's results wait, unless they are written in place. */
 typedef struct swm_output_plan {
-    int pass, sink;
-    int64_t block, capacity; /* in records */
-    int64_t offset, staging_offset;
+    int running_pass, running_sink; /* the first running sink on its way; else the pass is -1 */
+    int64_t block, capacity;        /* in records */
+    int64_t offset, staging_offset, snapshot_offset;
 } swm_output_plan;
 
 typedef struct swm_schedule {
@@ -66,7 +66,6 @@ typedef struct swm_schedule {
     int64_t upload_pitch; /* between slots, staging blocks and lent buffers */
     int64_t upload_offset, staging_offset, lent_offset;
     int64_t partial_offset; /* of a frame that has come in part */
-    int64_t snapshot_offset;
 
     int64_t device_bytes; /* the workspace; offsets lie in it, but for those of pinned memory */
     int64_t pinned_bytes; /* staging and lent buffers */

@@ -160,45 +160,20 @@ swm_status swm_step_give_slots(const swm_step *step, int sink, int64_t first, bo
     return SWM_OK;
 }
 
-static swm_status fetch(const swm_flow *flow, void *to, const void *from, int64_t bytes) {
+swm_status swm_flow_fetch(const swm_flow *flow, void *to, const void *from, int64_t bytes) {
     const swm_backend *backend = &flow->engine->backend;
-    if (bytes == 0) return SWM_OK;
     SWM_TRY(backend->transport->copy(backend, to, from, bytes, flow->queue, flow->error));
     return backend->transport->wait_for_queue(backend, flow->queue, flow->error);
 }
 
-swm_status swm_flow_snapshot(swm_flow *flow, int output, char *results, int64_t *terms) {
-    const int sink = flow->schedule->outputs[output].sink;
-    const swm_step step = swm_step_of(flow, flow->schedule->outputs[output].pass);
-    const swm_sink_plan *plan = &step.plan->sinks[sink];
-    void *block = in_workspace(flow, flow->schedule->snapshot_offset);
-    for (int64_t slot = 0, count = 0; slot < plan->slots; slot += count) {
-        count = slots_alike(&step, sink, slot);
-        SWM_TRY(write_slots(&step, sink, slot, count, block));
-        SWM_TRY(
-            fetch(flow, results + slot * plan->record_bytes, block, count * plan->record_bytes));
-    }
-    for (int64_t slot = 0; terms && slot < plan->slots; slot++)
-        terms[slot] = swm_step_tallies(&step, sink)[slot].terms;
-    return SWM_OK;
-}
-
-static swm_status add_outside(const swm_step *step, int sink, int64_t *outside) {
+swm_status swm_step_add_outside(const swm_step *step, int sink, int64_t *outside) {
     if (step->pass->sinks[sink].kind != SWM_SINK_HISTOGRAM || swm_pass_is_hollow(step->pass) ||
         swm_step_tallies(step, sink)->rows == 0)
         return SWM_OK;
     int64_t count = 0;
-    SWM_TRY(fetch(step->flow, &count, state_of(step, sink, 1) - sizeof count, sizeof count));
+    SWM_TRY(
+        swm_flow_fetch(step->flow, &count, state_of(step, sink, 1) - sizeof count, sizeof count));
     *outside += count;
-    return SWM_OK;
-}
-
-swm_status swm_flow_reset(swm_flow *flow, int output) {
-    const int sink = flow->schedule->outputs[output].sink;
-    const swm_step step = swm_step_of(flow, flow->schedule->outputs[output].pass);
-    SWM_TRY(add_outside(&step, sink, &flow->outside));
-    for (int64_t slot = 0; slot < step.plan->sinks[sink].slots; slot++)
-        swm_step_tallies(&step, sink)[slot] = (swm_tally){0};
     return SWM_OK;
 }
 
@@ -209,7 +184,7 @@ swm_status swm_flow_count(swm_flow *flow, swm_counters *counters) {
     for (int p = 0; p < program->pass_count; p++) {
         const swm_step step = swm_step_of(flow, p);
         for (int s = 0; s < step.pass->sink_count; s++)
-            SWM_TRY(add_outside(&step, s, &counters->values_outside));
+            SWM_TRY(swm_step_add_outside(&step, s, &counters->values_outside));
         /* What is left over adds up along a branch, but branches leave the same records. */
         int64_t left_over = 0;
         for (int q = p; q != SWM_SOURCE_INPUT; q = program->passes[q].source_pass)

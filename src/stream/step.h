@@ -52,5 +52,9 @@ swm_status swm_step_run(const swm_step *step, swm_job *job, swm_batch batch);
 swm_status swm_step_merge(const swm_step *step, swm_job *job, int64_t slot, int64_t terms);
 /* Gives a sink's slots as its results from `first` on. */
 swm_status swm_step_give_slots(const swm_step *step, int sink, int64_t first, bool is_last);
+/* Copies from the workspace to any place, and waits for that. */
+swm_status swm_flow_fetch(const swm_flow *flow, void *to, const void *from, int64_t bytes);
+/* Adds the values that a sink has left out, if it is a histogram. */
+swm_status swm_step_add_outside(const swm_step *step, int sink, int64_t *outside);
 
 #endif

@@ -100,7 +100,7 @@ void swm_stream_fail(swm_stream *stream, const swm_error *cause);
 void *swm_stream_work(void *argument);
 void *swm_stream_release(void *argument);
 /* For the worker, in the monitor: takes the snapshot that a caller waits for. */
-void swm_stream_take_snapshot(swm_stream *stream);
+void swm_stream_take_snapshot(swm_stream *stream, bool is_stalled);
 
 /* ---- results.c ---- */
 

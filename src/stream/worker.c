@@ -77,12 +77,12 @@ static void work_on_request(swm_stream *stream) {
     swm_monitor_wake(&stream->monitor);
 }
 
-void swm_stream_take_snapshot(swm_stream *stream) {
+void swm_stream_take_snapshot(swm_stream *stream, bool is_stalled) {
     swm_snapshot *snapshot = stream->snapshot;
     swm_monitor_leave(&stream->monitor);
     stream->flow.error = snapshot->error;
-    const swm_status status =
-        swm_flow_snapshot(&stream->flow, snapshot->output, snapshot->results, snapshot->terms);
+    const swm_status status = swm_flow_snapshot(&stream->flow, snapshot->output, is_stalled,
+                                                snapshot->results, snapshot->terms);
     stream->flow.error = &stream->work_error;
     swm_monitor_enter(&stream->monitor);
     snapshot->status = status;
@@ -103,7 +103,7 @@ void *swm_stream_work(void *argument) {
     swm_monitor_enter(&stream->monitor);
     while (!stream->is_closing && stream->failure.status == SWM_OK) {
         if (stream->snapshot && stream->snapshot->after <= stream->worked)
-            swm_stream_take_snapshot(stream);
+            swm_stream_take_snapshot(stream, false);
         else if (stream->worked < stream->requested)
             work_on_request(stream);
         else

@@ -249,11 +249,56 @@ static void what_gives_no_result_is_counted(void **state) {
     }
 }
 
+/* The snapshot of each output is what a run on these records gives. */
+static void check_like_run(const feeder *stream, const char *text, const void *data,
+                           int64_t count) {
+    results expected = reference(text, swm_layout_dense(SWM_I16, count, SAMPLES), data);
+    for (int o = 0; o < expected.count; o++) {
+        const result *wanted = &expected.of[o];
+        int64_t values[8 * SAMPLES];
+        swm_buffer buffer = {values, SWM_HOST, wanted->records, 0};
+        OK(swm_stream_snapshot(stream->stream, o, &buffer, NULL, &error));
+        assert_int_equal(buffer.records, wanted->records);
+        assert_memory_equal(values, wanted->values,
+                            (size_t)(wanted->records * wanted->record_bytes));
+    }
+    free_results(&expected);
+}
+
+static void snapshots_go_through_later_stages(void **state) {
+    (void)state;
+    static const char *const texts[] = {
+        "max(records) | { scaled: scale(2), top: max, counts: histogram(4, 0, 600) }",
+        "cycle(6, sum) | { smooth: movsum(3, records), pairs: accumulate(2), all: sum(records) }"};
+    const recording input = with_gaps();
+    for (int i = 0; i < COUNT(texts); i++) {
+        swm_plan *plan = endless(texts[i], 5);
+        feeder stream;
+        feeder_open(&stream, plan, SWM_HOST, SWM_HOST);
+        feeder_push(&stream, input.values, INT64_C(20) * RECORD);
+        check_like_run(&stream, texts[i], input.values, 20);
+        feeder_push(&stream, input.values[20], INT64_C(10) * RECORD);
+        check_like_run(&stream, texts[i], input.values, 30);
+        OK(swm_stream_reset(stream.stream, 1, &error));
+        feeder_push(&stream, input.values[30], INT64_C(9) * RECORD);
+        check_like_run(&stream, texts[i], input.values[30], 9);
+        OK(swm_stream_finish(stream.stream, &error));
+        check_like_run(&stream, texts[i], input.values[30], 9);
+        feeder_close(&stream);
+        results last = reference(texts[i], swm_layout_dense(SWM_I16, 9, SAMPLES), input.values[30]);
+        assert_agree(&stream.got, &last, 0, texts[i]);
+        free_results(&last);
+        free_results(&stream.got);
+        swm_plan_destroy(plan);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(groups_stay_on_their_grid),
         cmocka_unit_test(means_cycles_and_indices_hold_what_arrived),
         cmocka_unit_test(a_pipeline_with_no_answer_refuses_a_gap),
+        cmocka_unit_test(snapshots_go_through_later_stages),
         cmocka_unit_test(snapshots_hold_all_pushes_since_the_last_reset),
         cmocka_unit_test(what_gives_no_result_is_counted),
     };
