@@ -4,7 +4,6 @@
 #include "report.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 /* Once a push is taken, the one QUEUE_DEPTH before it is released, so its window is free. */
@@ -20,7 +19,8 @@ typedef struct run {
     swm_stream *stream;
     mapping windows[WINDOWS];
     int64_t window_bytes, windows_pushed;
-    char *results;
+    swm_place place; /* of lent buffers and `results`: a GPU reaches pinned memory fastest */
+    void *results;
     int64_t results_bytes;
     bool ended[MOST_OUTPUTS];
     int ended_count;
@@ -29,7 +29,7 @@ typedef struct run {
 
 static swm_status write_output(run *self, int index, swm_error *error) {
     writer *out = &self->out.writers[index];
-    swm_buffer buffer = {self->results, SWM_HOST,
+    swm_buffer buffer = {self->results, self->place,
                          self->results_bytes / greatest(out->output->record_bytes, 1), 1};
     while (buffer.records > 0 && !self->ended[index]) {
         swm_batch batch;
@@ -79,8 +79,7 @@ static swm_status push_next_buffer(run *self, swm_error *error) {
         TRY(write_results(self, SWM_EVENT_IDLE, error));
         TRY(series_read(input, data, capacity, &got, error));
     }
-    const bool pinned = swm_plan_device(self->work.plan) != SWM_DEVICE_CPU;
-    return got ? push(self, data, got, pinned ? SWM_PINNED : SWM_HOST, error) : SWM_OK;
+    return got ? push(self, data, got, self->place, error) : SWM_OK;
 }
 
 /* A large file is pushed where it lies in the page cache; anything else is read into a buffer. */
@@ -137,8 +136,9 @@ static swm_status open_stream(run *self, int64_t budget, swm_error *error) {
     for (int i = 0; i < self->out.count; i++)
         self->results_bytes =
             greatest(self->results_bytes, self->out.writers[i].output->record_bytes);
-    self->results = malloc((size_t)self->results_bytes);
-    if (!self->results) return no_memory(error);
+    const int device = swm_plan_device(self->work.plan);
+    self->place = device == SWM_DEVICE_CPU ? SWM_HOST : SWM_PINNED;
+    TRY(swm_memory_allocate(device, self->place, self->results_bytes, &self->results, error));
     swm_stream_options options = SWM_STREAM_OPTIONS_INIT;
     options.queue_depth = options.lent_buffers = QUEUE_DEPTH;
     return swm_stream_open(self->work.plan, &options, &self->stream, error);
@@ -179,7 +179,7 @@ swm_status run_command(const arguments *call, swm_error *error) {
     const swm_status status = run_job(&self, call, error);
     if (self.stream) swm_stream_close(self.stream);
     for (int i = 0; i < WINDOWS; i++) unmap(&self.windows[i]);
-    free(self.results);
+    if (self.results) swm_memory_free(swm_plan_device(self.work.plan), self.place, self.results);
     close_outputs(&self.out);
     close_job(&self.work);
     return status;
