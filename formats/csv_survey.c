@@ -147,21 +147,31 @@ static bool counts_columns(const row *found) {
     return !*found->cells;
 }
 
-/* A setting such as "Points,1000" has text before its number, and is a title. */
-static bool begins_data(const survey *self, const row *found) {
-    if (self->rows == 1 && self->columns[0].numeric && counts_columns(found)) return false;
-    const char *cell = found->cells;
-    for (int64_t i = 0; i < least(found->count, self->plan->width); i++, cell = next_cell(cell)) {
-        const cell_value value = read_cell(cell);
-        if (self->columns[i].numeric && value.kind != CELL_EMPTY) return holds_number(value);
-    }
-    return false;
+/* What a spreadsheet or a logger leaves where a number should be, rather than a title. */
+static bool is_failed_number(const char *cell) {
+    static const char *const words[] = {"n/a", "na", "#n/a", "null", "-", "--", "---"};
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (strcasecmp(cell, words[i]) == 0) return true;
+    if (*cell == '#') return cell[strlen(cell) - 1] == '!';
+    return strpbrk(cell, "0123456789") && !cell[strspn(cell, "0123456789.,+-()<>* ")];
 }
 
 static bool has_numbers(const survey *self, const row *found) {
     const char *cell = found->cells;
     for (int64_t i = 0; i < found->count; i++, cell = next_cell(cell))
         if (self->columns[i].numeric && holds_number(read_cell(cell))) return true;
+    return false;
+}
+
+/* A setting such as "Points,1000" has text before its number, and is a title. */
+static bool begins_data(const survey *self, const row *found) {
+    if (self->rows == 1 && self->columns[0].numeric && counts_columns(found)) return false;
+    const char *cell = found->cells;
+    for (int64_t i = 0; i < least(found->count, self->plan->width); i++, cell = next_cell(cell)) {
+        const cell_value value = read_cell(cell);
+        if (self->columns[i].numeric && value.kind != CELL_EMPTY)
+            return holds_number(value) || (is_failed_number(cell) && has_numbers(self, found));
+    }
     return false;
 }
 

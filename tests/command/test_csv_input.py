@@ -62,8 +62,13 @@ def test_the_time_column_is_left_out_with_a_note(reads_as):
 
 
 def test_doubtful_readings_get_a_warning(reads_as):
-    assert "line 2 holds numbers" in reads_as(TABLE, save("a,b\nn/a,7\n" + CLEAN))
+    assert "line 2 holds numbers" in reads_as(TABLE, save("a,b\nfirst,7\n" + CLEAN))
     assert "not thousands" in reads_as([[1.234, 567]], save("1.234;567\n"))
+
+
+@pytest.mark.parametrize("cell", ["n/a", "#DIV/0!", "(12.5)", "<0.1", "-"])
+def test_a_failed_number_in_the_first_row_is_no_title(fails, cell):
+    fails(1, [f"line 2, column 1: '{cell}'"], "max", save(f"a,b\n{cell},7\n" + CLEAN))
 
 
 def test_a_pipe_that_stops_within_a_line_keeps_the_rest(reads_as):
