@@ -2,6 +2,7 @@
 #include "extension.h"
 
 #include "api/part.h"
+#include "stream/job.h"
 
 typedef struct parts_object {
     PyObject ob_base;
@@ -53,6 +54,13 @@ static PyObject *output(parts_object *self, PyObject *arguments) {
     return describe_output(&self->program->outputs[index]);
 }
 
+/* The records at the end of a pass's source that are too few for a group or window. */
+static int64_t left_over(const swm_pass *pass) {
+    const int64_t period = swm_pass_period(pass);
+    if (period == 0) return swm_pass_has_window(pass) && pass->rows == 0 ? pass->records : 0;
+    return pass->keeps_tail || pass->sinks[0].keeps_tail ? 0 : pass->records % period;
+}
+
 static PyObject *describe_pass(parts_object *self, PyObject *arguments) {
     int index = 0;
     if (!PyArg_ParseTuple(arguments, "i", &index)) return NULL;
@@ -63,9 +71,9 @@ static PyObject *describe_pass(parts_object *self, PyObject *arguments) {
         totals[axis] = swm_part_total(pass, axis);
         least[axis] = swm_part_least(pass, axis);
     }
-    return Py_BuildValue("(ii)iNNi", pass->source_pass, pass->source_sink, pass->is_transposed,
+    return Py_BuildValue("(ii)iNNLi", pass->source_pass, pass->source_sink, pass->is_transposed,
                          tuple_of(totals, SWM_PART_AXES), tuple_of(least, SWM_PART_AXES),
-                         pass->sink_count);
+                         (long long)left_over(pass), pass->sink_count);
 }
 
 static PyObject *describe_sink(parts_object *self, PyObject *arguments) {

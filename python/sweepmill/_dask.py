@@ -20,6 +20,7 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.utils import parse_bytes
 
 from . import _tasks
+from ._eager import warn
 from ._request import Request
 from ._tasks import Box, Index, Pass, Range, Sink, shape_of
 from ._types import (
@@ -55,7 +56,9 @@ def run(request: Request, x: Array) -> Array:
     present = axes_of(x.ndim)
     sources = {(INPUT, 0): x[tuple(EVERYTHING if axis in present else None for axis in AXES)]}
     results = [None] * len(outputs)
-    for index, (origin, is_transposed, totals, least, _) in enumerate(listed(parts.describe_pass)):
+    passes = list(listed(parts.describe_pass))
+    warn(max(left_over for *_, left_over, _ in passes), 0)
+    for index, (origin, is_transposed, totals, least, *_) in enumerate(passes):
         source = sources[origin].transpose() if is_transposed else sources[origin]
         work = Pass(request, layout, index)
         graph = PassGraph(work, source, f"{index}-{token}", totals, least)

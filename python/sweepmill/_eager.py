@@ -86,11 +86,11 @@ def _launch(
         elif gpu >= 0 and not library.is_ordered:
             _core.wait(gpu, queue)
     if counts[0] or counts[1]:
-        _warn(counts[0], counts[1])
+        warn(counts[0], counts[1])
     return counts[2:]
 
 
-def _warn(records_left_over: int, values_outside: int) -> None:
+def warn(records_left_over: int, values_outside: int) -> None:
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__package__") == __package__:

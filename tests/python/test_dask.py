@@ -203,3 +203,13 @@ def test_a_worker_killed_in_mid_run_changes_nothing(client, rng, tmp_path):
     assert set(client.run(os.getpid).values()) != workers
     for name, result in computed(lazy, client).items():
         assert_array_equal(disturbed[name], result)
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "left_over"),
+    [("accumulate(8)", 4), ("accumulate(40)", 20), ("crop(3, 9, records) | movsum(7, records)", 6)],
+)
+def test_records_left_over_give_a_warning(pipeline, left_over):
+    with pytest.warns(sweepmill.DataWarning, match=f"^{left_over} records") as caught:
+        sweepmill.run(pipeline, da.ones((100, 3), chunks=(7, 3)))
+    assert caught[0].filename == __file__
