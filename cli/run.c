@@ -69,13 +69,18 @@ static swm_status push(run *self, const void *data, int64_t bytes, swm_place pla
     return status;
 }
 
+static bool is_complete(const run *self) { return self->ended_count == self->out.count; }
+
+/* After a crop along records, the outputs may be complete long before the input ends. */
+static bool wants_input(const run *self) { return !self->work.input.ended && !is_complete(self); }
+
 static swm_status push_next_buffer(run *self, swm_error *error) {
     series *input = &self->work.input;
     void *data;
     int64_t capacity, got;
     TRY(borrow(self, &data, &capacity, error));
     TRY(series_read(input, data, capacity, &got, error));
-    while (got == 0 && !input->ended && !stop_requested()) {
+    while (got == 0 && wants_input(self) && !stop_requested()) {
         TRY(write_results(self, SWM_EVENT_IDLE, error));
         TRY(series_read(input, data, capacity, &got, error));
     }
@@ -96,10 +101,10 @@ static swm_status push_next(run *self, swm_error *error) {
 /* After Ctrl-C, what has arrived may still wait in the pipe. */
 static swm_status push_input(run *self, swm_error *error) {
     const series *input = &self->work.input;
-    while (!input->ended && !stop_requested()) TRY(push_next(self, error));
+    while (wants_input(self) && !stop_requested()) TRY(push_next(self, error));
     const double deadline = seconds_now() + grace;
     for (int64_t before = -1;
-         !input->ended && input->position > before && seconds_now() < deadline;) {
+         wants_input(self) && input->position > before && seconds_now() < deadline;) {
         before = input->position;
         TRY(push_next(self, error));
     }
@@ -157,12 +162,13 @@ static swm_status run_job(run *self, const arguments *call, swm_error *error) {
     catch_signals(count_standard_inputs(call) && !isatty(STDIN_FILENO)); /* opening reads, too */
     TRY(open_job(&self->work, call, error));
     catch_signals(input->live);
+    watch_windows(self->windows, WINDOWS);
     TRY(open_outputs(&self->out, &self->work, call, error));
     TRY(blame_records(input, open_stream(self, call->planning.memory, error), error));
     self->meter = start_progress(input->bytes, !call->quiet && !self->out.to_terminal);
     TRY(push_input(self, error));
-    TRY(swm_stream_finish(self->stream, error));
-    while (self->ended_count < self->out.count) TRY(write_results(self, SWM_EVENT_IDLE, error));
+    if (!is_complete(self)) TRY(swm_stream_finish(self->stream, error));
+    while (!is_complete(self)) TRY(write_results(self, SWM_EVENT_IDLE, error));
     TRY(publish_outputs(&self->out, error));
 
     swm_counters counted = SWM_COUNTERS_INIT;

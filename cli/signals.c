@@ -3,11 +3,14 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <string.h>
 #include <unistd.h>
 
 static _Atomic(const char *) unfinished[MOST_OUTPUTS];
 static atomic_bool gentle, stopping, holding;
 static atomic_int postponed;
+static const mapping *watched;
+static int watched_count;
 
 static void remove_unfinished(void) {
     for (int i = 0; i < MOST_OUTPUTS; i++) {
@@ -22,11 +25,18 @@ static void die_of(int number) {
     raise(number);
 }
 
-static void on_lost_page(int number) {
-    static const char message[] = "sweepmill: an input was cut off, or its disk failed\n";
-    (void)number;
+static void tell(const char *text) { (void)!write(STDERR_FILENO, text, strlen(text)); }
+
+static void on_lost_page(int number, siginfo_t *fault, void *context) {
+    (void)number, (void)context;
+    const char *name = "an input";
+    for (const mapping *window = watched; window < watched + watched_count; window++)
+        if ((uintptr_t)fault->si_addr - (uintptr_t)window->data < (uintptr_t)window->bytes)
+            name = window->name;
     remove_unfinished();
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    tell("sweepmill: ");
+    tell(name);
+    tell(": it was cut off while being read, or its disk failed\n");
     _exit(1);
 }
 
@@ -45,10 +55,16 @@ void catch_signals(bool gently) {
         sigaction(numbers[i], NULL, &before);
         if (before.sa_handler != SIG_IGN) sigaction(numbers[i], &action, NULL); /* as by nohup */
     }
-    signal(SIGBUS, on_lost_page);
     /* A closed pipe and a limit on file size then fail a write, which is reported. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+}
+
+void watch_windows(const mapping *windows, int count) {
+    const struct sigaction action = {.sa_sigaction = on_lost_page, .sa_flags = SA_SIGINFO};
+    watched = windows;
+    watched_count = count;
+    sigaction(SIGBUS, &action, NULL);
 }
 
 bool stop_requested(void) { return stopping; }

@@ -2,7 +2,7 @@
 #ifndef CLI_SIGNALS_H
 #define CLI_SIGNALS_H
 
-#include <stdbool.h>
+#include "reader.h"
 
 enum { MOST_OUTPUTS = 32 };
 
@@ -10,6 +10,9 @@ enum { MOST_OUTPUTS = 32 };
  * Ctrl-C or termination only sets stop_requested. */
 void catch_signals(bool gently);
 bool stop_requested(void);
+
+/* From now on a page that is lost from one of these ends the process, naming its file. */
+void watch_windows(const mapping *windows, int count);
 
 /* Names the unfinished file of output `index`, or NULL. */
 void set_unfinished(int index, const char *path);

@@ -49,7 +49,7 @@ mapping reader_map(reader *in, int64_t bytes) {
     const char *pages = mmap(NULL, (size_t)(lead + bytes), PROT_READ, MAP_SHARED | MAP_POPULATE,
                              in->fd, offset - lead);
     if (pages == MAP_FAILED) return (mapping){0};
-    mapping window = {pages + lead, bytes, lead};
+    mapping window = {pages + lead, bytes, lead, input_name(in->path)};
     if (lseek(in->fd, offset + bytes, SEEK_SET) < 0) unmap(&window);
     in->position += window.bytes;
     in->ended = in->position == in->bytes;

@@ -86,7 +86,8 @@ void reader_close(reader *in);
 typedef struct mapping {
     const char *data; /* NULL if nothing is mapped */
     int64_t bytes;
-    int64_t lead; /* the bytes from the start of the page */
+    int64_t lead;     /* the bytes from the start of the page */
+    const char *name; /* of the file; it outlives the reader */
 } mapping;
 
 /* Takes the next `bytes` as a mapping, or takes nothing if they have to be read. */

@@ -86,7 +86,8 @@ static swm_status advance(series *all, const reader *in, int64_t bytes, swm_erro
     if (in->ended) put_aside(all, all->current++);
     all->ended = all->current == all->count || all->position == all->bytes;
     if (all->ended && all->position < all->bytes)
-        return bad_file(error, "an input became shorter during the run");
+        return bad_file(error, "%s: it, or an input before it, became shorter during the run",
+                        input_name(all->paths[all->count - 1]));
     return SWM_OK;
 }
 

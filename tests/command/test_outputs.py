@@ -170,7 +170,9 @@ def test_an_input_that_shrinks_during_the_run(start, source):
         process = start(*arguments, stdin=file, stdout=subprocess.PIPE)
     process.stdout.read(1)
     os.truncate("in.npy", 1000)
-    assert b"cut off" in process.communicate(timeout=60)[1]
+    said = process.communicate(timeout=60)[1].decode()
+    assert f"{'standard input' if source == '-' else source}: it" in said
+    assert "cut off" in said
     assert process.returncode == 1
     assert os.listdir() == ["in.npy"]
 
@@ -220,3 +222,10 @@ def test_a_terminal_gets_a_progress_bar(start):
     assert process.wait(60) == 0
     os.close(screen)
     assert b"B/s  [############............] 50%" in shown
+
+
+def test_a_run_ends_once_its_outputs_are_complete(start):
+    process = start("crop(1, 3, records)", "-", *RAW, "-o", "out.npy")
+    process.stdin.write(bytes(range(17)))
+    assert process.wait(60) == 0
+    assert np.load("out.npy").tolist() == [[4, 5, 6, 7], [8, 9, 10, 11]]
