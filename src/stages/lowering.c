@@ -39,7 +39,7 @@ void swm_need_record_count(swm_site *site) {
     if (site->flow.shape.records == SWM_UNKNOWN)
         swm_reject(site, "records",
                    "the number of records must be known beforehand, and this input does not tell "
-                   "it; read a file or an array instead");
+                   "it; read a file or an array instead, or give a stream its records");
 }
 
 void swm_need_values(swm_site *site, unsigned axis) {
