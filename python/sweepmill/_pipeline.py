@@ -104,6 +104,8 @@ def is_labelled(x: Array) -> bool:
 
 
 def _dispatch(request: Request, x: Array, out: Any, stream: Any) -> Array:
+    if not isinstance(request[0], str):
+        raise TypeError(f"the pipeline comes first and is text, not {type(request[0]).__name__}")
     library = LIBRARIES[type(x)]
     if library is ARRAY_LIKE and is_labelled(x):
         from . import _xarray

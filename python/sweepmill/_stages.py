@@ -36,6 +36,10 @@ def _axis_name(x: Array, axis: Axis) -> str:
         axis = x.dims.index(axis)
     if isinstance(axis, str):
         return axis
+    if not isinstance(axis, int | np.integer):
+        raise TypeError(
+            f"axis is one name or number, not {axis!r}; a reduction with none takes both"
+        )
     axes = axes_of(np.ndim(x))
     if not -len(axes) <= axis < len(axes):
         raise np.exceptions.AxisError(axis, len(axes))

@@ -159,6 +159,9 @@ class Stream:
             (UNKNOWN if records is None else records, channels or 0, samples),
             (planar, header, footer, channel_stride or 0),
         )
+        self._record_shape: tuple[int, ...] = ()
+        if not (header or footer or channel_stride):
+            self._record_shape = _record_shape(channels, samples, planar)
         places = {
             "host": ON_HOST,
             "pinned": ON_PINNED_HOST,
@@ -389,6 +392,8 @@ class Stream:
             )
         ):
             raise TypeError(f"an array of {array.dtype} does not match the stream's dtype")
+        if self._record_shape and (view.type, view.big_endian) == self._element:
+            _check_shape(view.shape, self._record_shape)
         if not view.is_dense:
             view = library.view(library.copy(array), self._cuda_stream)
         if not view.is_dense:
@@ -420,6 +425,23 @@ class Stream:
             _core.order(view.where, self._cuda_stream, current)
         elif view.where >= 0:
             _core.wait(view.where, self._cuda_stream)
+
+
+def _record_shape(channels: int | None, samples: int, planar: bool) -> tuple[int, ...]:
+    if channels is None or channels <= 1:
+        return (samples,)
+    return (channels, samples) if planar else (samples, channels)
+
+
+def _check_shape(shape: tuple[int, ...], record: tuple[int, ...]) -> None:
+    """Rows must be whole records, or a record's last axis; else the array would be misread."""
+    row = next((length for length in reversed(shape[1:]) if length != 1), 0)
+    if row != record[-1] and row % max(math.prod(record), 1):
+        hint = "check planar=, or " if len(record) > 1 else ""
+        raise ValueError(
+            f"the stream's records have the shape {record}, which an array of {shape} does not "
+            f"hold; {hint}push array.ravel() if only the order of its values matters"
+        )
 
 
 def _choose(choices: Mapping[str, T], name: object, what: str) -> T:

@@ -26,8 +26,9 @@ def unsupported(dtype: object) -> TypeError:
 
 
 def type_name(dtype: Any) -> str:
-    """The library's name for a NumPy dtype. A string is such a name already."""
-    if isinstance(dtype, str):
+    """The library's name for a NumPy dtype. A string is such a name already, or a long one
+    of NumPy's, such as "int16"; the short ones differ, since NumPy's count bytes."""
+    if isinstance(dtype, str) and not dtype.startswith(("int", "uint", "float", "complex")):
         return dtype
     dtype = np.dtype(dtype)
     native = dtype.newbyteorder("=")

@@ -217,6 +217,7 @@ def test_one_thread_pushes_while_another_reads(rng):
     ("call", "error", "mentions"),
     [
         (lambda s: s.push(np.zeros(50, "f4")), TypeError, "float32"),
+        (lambda s: s.push(np.zeros((50, 3), "i2")), ValueError, r"shape \(50,\)"),
         (lambda s: s.read(), ValueError, "'a', 'b'"),
         (lambda s: s.read("b", out=np.zeros((3, 49), "f4")), ValueError, r"\(any, 50\)"),
         (lambda s: s.snapshot("b"), ValueError, "."),
@@ -228,3 +229,16 @@ def test_one_thread_pushes_while_another_reads(rng):
 def test_wrong_calls_say_why(call, error, mentions):
     with pytest.raises(error, match=mentions):
         call(Stream("{ a: sum, b: abs }", dtype="i16", samples=50))
+
+
+def test_an_array_with_channels_is_not_misread_as_interleaved():
+    x = np.arange(40, dtype="i2").reshape(5, 2, 4)
+    options = {"dtype": "int16", "samples": 4, "channels": 2}
+    with Stream("sum(records)", **options) as stream:
+        with pytest.raises(ValueError, match="planar"):
+            stream.push(x)
+        stream.push(x.swapaxes(1, 2))
+        assert_array_equal(stream.snapshot().values, x.sum(0))
+    with Stream("sum(records)", planar=True, **options) as stream:
+        stream.push(x)
+        assert_array_equal(stream.snapshot().values, x.sum(0))

@@ -189,3 +189,11 @@ def test_a_pipeline_takes_any_shape_and_can_be_pickled(records, agree):
 def test_explain(records):
     assert "passes: 1" in sweepmill.explain("power | movsum(16, records)", records)
     assert "cpu" in sweepmill.devices().lower()
+
+
+def test_slips_in_a_call_are_named():
+    x = np.ones((3, 4))
+    with pytest.raises(TypeError, match="pipeline comes first"):
+        sweepmill.run(x, "sum")
+    with pytest.raises(TypeError, match="one name or number"):
+        sweepmill.sum(x, axis=(0, 1))
