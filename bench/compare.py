@@ -33,6 +33,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--seconds", type=float, default=600, help="stop measuring after this long (600)")
     add("--shrink", type=int, default=1, metavar="N", help="divide long axes by N, a power of two")
     add("--output", type=Path, default=Path("build/compare"), metavar="FOLDER")
+    add("--resume", action="store_true", help="add to the folder's results what they lack")
     add("--draw", type=Path, metavar="RESULTS", help="report an earlier run, and measure nothing")
     return parser
 
@@ -72,8 +73,12 @@ def measure(options: argparse.Namespace, cases: list[Case]) -> Results:
         trials = [Trial(peer, case) for case in cases for peer in peers]
     options.output.mkdir(parents=True, exist_ok=True)
     path = options.output / f"{options.device}-{'sweep' if is_sweep else 'table'}.jsonl"
-    path.write_text("")
+    if not (options.resume and path.exists()):
+        path.write_text("")
     results = Results(path)
+    # Sweepmill runs again in any case, since its worker compiles the plans for the checks.
+    trials = [trial for trial in trials if trial.peer == OURS or not results.has(trial)]
+    peers = list(dict.fromkeys(results.peers + peers))
     results.note({"device": options.device, "shrink": options.shrink, "peers": peers})
     Contest(results, options.seconds).run(trials)
     return results

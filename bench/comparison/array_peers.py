@@ -2,12 +2,13 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .devices import Array, Device
-from .formulas import ArrayPeer
+from .formulas import WIDE, ArrayPeer
 from .peer import Ways, attempt_each
 from .workloads import DTYPES, SWEEPS, Case
 
@@ -35,18 +36,17 @@ class CuPy(NumPy):
         return self.xp.from_dlpack(x)
 
     def warm(self, cases: list[Case], deadline: float) -> None:
-        def call(case: Case) -> None:
+        def call_small(case: Case) -> None:
+            records, samples = (min(length, WIDE + 8) for length in case.shape)
+            case = replace(case, records=records, samples=samples, stays_cached=True)
             x = self.adopt(self.device.inputs(case)[0])
             for way in list(self.ways(case).values())[: 1 if case.workload in SWEEPS else None]:
                 with suppress(Exception):
-                    way(x)
-            self.device.wait()
-            self.xp.get_default_memory_pool().free_all_blocks()
-            self.device.release()
+                    self.wait(way(x))
 
         # Its kernels depend on the types and on little else, so a sweep needs only a sample.
         is_sweep = cases[0].workload in SWEEPS
-        attempt_each(call, cases[:: 10 if is_sweep else 1], deadline)
+        attempt_each(call_small, cases[:: 10 if is_sweep else 1], deadline)
 
 
 class Jax(ArrayPeer):
@@ -75,12 +75,6 @@ class Jax(ArrayPeer):
         window[axis] = n
         lax = self.jax.lax
         return lax.reduce_window(x, x.dtype.type(0), lax.add, window, [1] * x.ndim, "VALID")
-
-    def resize(self, case: Case) -> Ways:
-        ways = super().resize(case)
-        if method := {"linear": "linear", "lanczos": "lanczos3"}.get(case.filter):
-            ways["image.resize"] = lambda x: self.jax.image.resize(x, case.size, method)
-        return ways
 
     def ways(self, case: Case) -> Ways:
         if case not in self.compiled:

@@ -150,7 +150,7 @@ class Cpu(Device):
 
 class Gpu(Device):
     name = "cuda"
-    slow_seconds, timing_seconds = 0.02, 0.02
+    slow_seconds, timing_seconds = 0.02, 0.01
 
     def __init__(self, shrink: int) -> None:
         import torch

@@ -19,16 +19,11 @@ FILTERS = {
     "linear": (1, lambda t: 1 - abs(t)),
     "lanczos": (3, lambda t: np.sinc(t) * np.sinc(t / 3)),
 }
-FEW, WIDE = 8, 4096
+FEW, SHORT_WINDOW, WIDE = 8, 32, 4096
 
 
 def cut(x: Array, axis: int, start: int, stop: int | None = None) -> Array:
     return x[start:stop] if axis == RECORDS else x[..., start:stop]
-
-
-def sum_by_shifts(x: Array, n: int, axis: int) -> Array:
-    count = x.shape[axis] - n + 1
-    return reduce(operator.add, [cut(x, axis, i, i + count) for i in range(n)])
 
 
 def sum_by_doubling(x: Array, n: int, axis: int) -> Array:
@@ -102,10 +97,9 @@ class ArrayPeer(Peer):
         return self.xp.concatenate([cut(totals, axis, n - 1, n), rest], axis)
 
     def window_sums(self, n: int) -> dict[str, WindowSum]:
-        sums = {"doubling": sum_by_doubling, "windows": self.own_sum, "cumsum": self.sum_by_cumsum}
-        if self.fuses and n <= 32:
-            return {"shifts": sum_by_shifts, "windows": self.own_sum, "doubling": sum_by_doubling}
-        return sums
+        if n > SHORT_WINDOW:
+            return {"doubling": sum_by_doubling, "cumsum": self.sum_by_cumsum}
+        return {"doubling": sum_by_doubling, "windows": self.own_sum}
 
     def group_sums(self, n: int, dtype: Any) -> Ways:
         def by_slices(x: Array) -> Array:
@@ -115,7 +109,7 @@ class ArrayPeer(Peer):
         def by_sum(x: Array) -> Array:
             return x[: len(x) // n * n].reshape(-1, n, *x.shape[1:]).sum(1, dtype=dtype)
 
-        return {"slices": by_slices, "sum": by_sum}
+        return {"slices": by_slices} | ({} if self.fuses else {"sum": by_sum})
 
     def sum_type(self, case: Case) -> Any:
         return self.xp.int32 if case.type == "i16" else self.xp.float32

@@ -14,7 +14,9 @@ from .workloads import Case
 class Results:
     def __init__(self, path: Path) -> None:
         self.path, self.started = path, time.monotonic()
-        self.device, self.hardware, self.shrink, self.copy = "", "", 1, 0.0
+        self.device, self.hardware, self.shrink = "", "", 1
+        self.copies: list[float] = []
+        """One for each worker's turn. A low one shows that the device was busy."""
         self.peers: list[str] = []
         self.outcomes: dict[Case, dict[str, Outcome]] = defaultdict(dict)
         for line in path.read_text().splitlines():
@@ -34,8 +36,19 @@ class Results:
         if "case" in line:
             case = Case(**line["case"] | {"size": tuple(line["case"]["size"])})
             self.outcomes[case][line["peer"]] = line
+        elif "copy" in line:
+            self.hardware = line["hardware"]
+            self.copies.append(line["copy"])
         else:
             vars(self).update(line)
+
+    @property
+    def copy(self) -> float:
+        return max(self.copies, default=0)
+
+    def has(self, trial: Trial) -> bool:
+        outcome = self.outcomes.get(trial.case, {}).get(trial.peer, {})
+        return "version" in outcome
 
     def best(self, case: Case, peer: str) -> Outcome | None:
         """The fastest of a peer's ways that agree with Sweepmill."""

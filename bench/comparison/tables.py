@@ -100,6 +100,7 @@ def remarks(results: Results) -> list[str]:
     return [
         ", ".join(f"{peer} {version}" for peer, version in versions.items()),
         f"A peer confirms {len(results.outcomes) - unconfirmed} of {len(results.outcomes)} results",
+        f"The slowest of {len(results.copies)} copies ran at {min(results.copies) / 1e9:,.1f} GB/s",
         *notes,
     ]
 

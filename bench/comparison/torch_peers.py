@@ -10,14 +10,9 @@ import torch
 from torch.nn import functional
 
 from .devices import Array, Device
-from .formulas import ArrayPeer, WindowSum
+from .formulas import ArrayPeer
 from .peer import Ways, attempt_each
-from .workloads import DTYPES, RECORDS, Case
-
-
-def sum_by_pooling(x: Array, n: int, axis: int) -> Array:
-    window = (n, 1) if axis == RECORDS else (1, n)
-    return functional.avg_pool2d(x[None], window, stride=1, divisor_override=1)[0]
+from .workloads import DTYPES, Case
 
 
 def peak_table(x: Array, level: float) -> Array:
@@ -54,9 +49,6 @@ class PyTorch(ArrayPeer):
     def own_sum(self, x: Array, n: int, axis: int) -> Array:
         return x.unfold(axis, n, 1).sum(-1, dtype=x.dtype)
 
-    def window_sums(self, n: int) -> dict[str, WindowSum]:
-        return super().window_sums(n) | ({} if self.fuses else {"pooling": sum_by_pooling})
-
     def resize(self, case: Case) -> Ways:
         ways = super().resize(case)
         if case.filter == "linear" and not self.fuses:
@@ -88,6 +80,8 @@ class TorchCompile(PyTorch):
 
     def __init__(self, device: Device) -> None:
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+        if device.name == "cuda":  # Spares its trial builds for the CPU's instruction sets.
+            os.environ["TORCHINDUCTOR_VEC_ISA_OK"] = "1"
         import torch._dynamo
 
         super().__init__(device)

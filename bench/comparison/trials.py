@@ -94,7 +94,7 @@ class Referee:
         device = self.device
         moved, copies = device.copies()
         return moved / min(
-            seconds_per_call(copy, lambda _: device.wait(), math.inf, 5 * device.timing_seconds)
+            seconds_per_call(copy, lambda _: device.wait(), math.inf, 3 * device.timing_seconds)
             for copy in copies
         )
 

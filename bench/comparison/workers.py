@@ -1,13 +1,18 @@
-"""Runs trials in worker processes, which compile side by side and then measure in turn.
+"""Runs trials in worker processes, which compile side by side and measure one at a time.
 
-A peer that crashes or hangs costs one trial: a new worker takes the rest of its list.
+A worker takes its turn as soon as it is ready, and the others are suspended meanwhile, since
+compilers use the GPU too. A peer that crashes or hangs costs one trial: a new worker takes the
+rest of its list.
 """
 
 import multiprocessing
+import os
+import signal
 import time
 import warnings
 from collections import deque
-from multiprocessing.connection import Connection
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
 from typing import Any
 
 import sweepmill
@@ -17,9 +22,13 @@ from .peer import OURS, PEERS
 from .results import Results
 from .trials import Referee, Trial
 
-WARMING_SHARE = 0.45
+WARMING_SHARE = 0.75
 """Of the time limit. What is not compiled by then is compiled at its trial."""
-PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 25
+SETTLING_SECONDS = 0.1
+"""For the kernels that suspended workers have queued."""
+
+PROCESSES = multiprocessing.get_context("forkserver")
 
 
 def serve(pipe: Connection, device: str, shrink: int, trials: list[Trial], warm_by: float) -> None:
@@ -32,8 +41,9 @@ def serve(pipe: Connection, device: str, shrink: int, trials: list[Trial], warm_
     referee.device.wait()
     referee.device.release()
     pipe.send("ready")
-    if pipe.recv() == "with the copy":
-        pipe.send({"hardware": referee.device.describe(), "copy": referee.copy_rate()})
+    pipe.recv()
+    time.sleep(SETTLING_SECONDS)
+    pipe.send({"hardware": referee.device.describe(), "copy": referee.copy_rate()})
     for trial in trials:
         outcome = referee.judge(trial)
         # After a kernel's fault this raises, and the worker gives way to one with a sound context.
@@ -43,10 +53,9 @@ def serve(pipe: Connection, device: str, shrink: int, trials: list[Trial], warm_
 
 class Worker:
     def __init__(self, device: str, shrink: int, trials: list[Trial], warm_by: float) -> None:
-        context = multiprocessing.get_context("spawn")
-        self.trials, self.is_ready = deque(trials), False
-        self.pipe, far_end = context.Pipe()
-        self.process = context.Process(
+        self.trials = deque(trials)
+        self.pipe, far_end = PROCESSES.Pipe()
+        self.process = PROCESSES.Process(
             target=serve, args=(far_end, device, shrink, trials, warm_by)
         )
         self.process.start()
@@ -54,17 +63,19 @@ class Worker:
 
     def receive(self, deadline: float) -> Any:
         """None if the worker has died, or is silent until the deadline."""
+        patience = min(deadline - time.monotonic(), PATIENCE_SECONDS)
         try:
-            return self.pipe.recv() if self.pipe.poll(max(deadline - time.monotonic(), 0)) else None
+            return self.pipe.recv() if patience > 0 and self.pipe.poll(patience) else None
         except (EOFError, ConnectionError):
             return None
 
-    def await_ready(self, deadline: float) -> bool:
-        self.is_ready = self.is_ready or bool(self.receive(deadline))
-        return self.is_ready
+    def signal(self, number: int) -> None:
+        with suppress(ProcessLookupError):
+            if self.process.pid and self.process.is_alive():
+                os.kill(self.process.pid, number)
 
     def stop(self) -> None:
-        self.process.kill()
+        self.signal(signal.SIGKILL)
         self.process.join()
 
 
@@ -87,17 +98,16 @@ class Contest:
         self.workers: list[Worker] = []
 
     def run(self, trials: list[Trial]) -> None:
+        if self.results.device == "cuda":
+            PROCESSES.set_forkserver_preload(["torch", "sympy"])  # Neither starts CUDA.
         try:
             for hand in deal(self.results.device, trials):
                 self._hire(hand, self.warm_by)
-            for worker in self.workers:
-                worker.await_ready(self.warm_by + PATIENCE_SECONDS / 3)
-            # The peers' checks need the plans that the first worker has compiled.
-            self.workers[0].await_ready(self.deadline)
-            while self.workers and time.monotonic() < self.deadline:
-                worker = next((w for w in self.workers if w.await_ready(0)), self.workers[0])
+            # The peers' checks need the plans that the first worker compiles.
+            worker = self._next_ready(self.workers[:1])
+            while worker:
                 self._take_turn(worker)
-                self.workers.remove(worker)
+                worker = self._next_ready(self.workers)
         finally:
             for worker in self.workers:
                 worker.stop()
@@ -105,30 +115,42 @@ class Contest:
     def _hire(self, trials: list[Trial], warm_by: float) -> None:
         self.workers.append(Worker(self.results.device, self.results.shrink, trials, warm_by))
 
+    def _next_ready(self, workers: list[Worker]) -> Worker | None:
+        left = self.deadline - time.monotonic()
+        ready = wait([worker.pipe for worker in workers], left) if workers and left > 0 else []
+        return next((worker for worker in workers if worker.pipe in ready), None)
+
     def _take_turn(self, worker: Worker) -> None:
-        # No peer may take more than half of the time that the others still need.
-        is_rationed = len(self.workers) > 1 and worker.trials[0].peer != OURS
-        end = (time.monotonic() + self.deadline) / 2 if is_rationed else self.deadline
-        is_running = worker.await_ready(end) and worker.process.is_alive()
-        if is_running:
-            self._collect(worker, end)
+        # A peer may take twice its even share of the time that is left.
+        share = 1 if worker.trials[0].peer == OURS else 2 / (len(self.workers) + 1)
+        end = time.monotonic() + share * (self.deadline - time.monotonic())
+        others = [other for other in self.workers if other is not worker]
+        for other in others:
+            other.signal(signal.SIGSTOP)
+        has_started = self._collect(worker, end)
         worker.stop()
-        if not worker.trials or time.monotonic() >= end:
-            return
-        if not is_running:
+        self.workers = others
+        for other in others:
+            other.signal(signal.SIGCONT)
+        if worker.trials and time.monotonic() < end:
+            self._replace(worker, has_started)
+
+    def _collect(self, worker: Worker, end: float) -> bool:
+        if not worker.receive(end):
+            return False
+        worker.pipe.send("go")
+        if not (setting := worker.receive(end)):
+            return False
+        self.results.note(setting)
+        while worker.trials and (outcome := worker.receive(end)) is not None:
+            self.results.add(worker.trials.popleft(), outcome)
+        return True
+
+    def _replace(self, worker: Worker, has_started: bool) -> None:
+        if not has_started:
             for trial in worker.trials:
                 self.results.add(trial, {"absent": "its worker did not start"})
             return
         self.results.add(worker.trials.popleft(), {"failure": "it crashed or hung"})
         if worker.trials:
-            self._hire(list(worker.trials), 0)
-
-    def _collect(self, worker: Worker, end: float) -> None:
-        def receive() -> Any:
-            return worker.receive(min(time.monotonic() + PATIENCE_SECONDS, end))
-
-        worker.pipe.send("go" if self.results.copy else "with the copy")
-        if not self.results.copy:
-            self.results.note(receive() or {})
-        while worker.trials and time.monotonic() < end and (outcome := receive()) is not None:
-            self.results.add(worker.trials.popleft(), outcome)
+            self._hire(list(worker.trials), self.warm_by)
