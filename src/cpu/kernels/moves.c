@@ -239,7 +239,8 @@ INLINE i16 high_i12(u8 first, u8 second) { return (i16)((i16)(second << 8 | firs
 
 INLINE i16 i12_at(const u8 *in, int64_t half_byte) {
     const u8 *bytes = in + (half_byte >> 1);
-    return (half_byte & 1 ? high_i12 : low_i12)(bytes[0], bytes[1]);
+    if (half_byte & 1) return high_i12(bytes[0], bytes[1]);
+    return low_i12(bytes[0], bytes[1]);
 }
 
 static void unpack_i12(i16 *restrict out, const u8 *restrict in, int64_t start, int64_t stride,
