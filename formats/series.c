@@ -57,6 +57,8 @@ swm_status series_open(series *all, const char *const *paths, int count,
         if (note && *in->about.note && (i == 0 || strcmp(in->about.note, first->about.note) != 0))
             note(in->name, in->about.note);
         if (note && *join) note(in->name, join);
+        if (note && i == 1 && first->about.placed)
+            note(in->name, "its rows follow those of the first input, wherever it lies on the map");
         all->layout = first->layout;
         all->live |= in->live;
         put_aside(all, i);

@@ -113,6 +113,11 @@ def test_a_result_with_no_place_gets_a_note(command, create, rasterio):
         assert (result.crs, result.shape) == (None, (1, 8))
 
 
+def test_maps_in_a_series_are_said_to_be_stacked(command, create):
+    create(np.zeros((6, 8), "u1")).close()
+    assert "wherever it lies" in command("run", "abs", "a.tif", "a.tif", "-o", "out.tif").stderr
+
+
 def test_palette_and_nodata_stay_only_while_the_values_do(command, create, rasterio):
     with create(np.eye(8, dtype="u1"), nodata=0, photometric="palette") as file:
         file.write_colormap(1, {1: (10, 200, 30, 255)})
