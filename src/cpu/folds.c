@@ -158,7 +158,7 @@ static void store_row_results(const swm_worker *worker, int sink, swm_tile resul
     const int64_t size = swm_size_of(results.type);
     const int64_t channels = worker->tiling->channels;
     results = (swm_tile){results.data, size, results.columns, 1, results.type, NULL};
-    swm_store_tile(worker, sink, &results,
+    swm_store_tile(worker, &results,
                    (char *)worker->job->targets[sink].result +
                        (row * channels + worker->channel) * size,
                    channels * size);
@@ -412,8 +412,7 @@ static bool finish_lanes(swm_worker *worker, int sink, int64_t first) {
     join_repeats(worker, sink);
     if (folding->repeats > 1) return false;
     const swm_tile results = results_of_lanes(worker, sink, worker->strip.columns, target->rows);
-    swm_store_tile(worker, sink, &results,
-                   (char *)target->result + first * swm_size_of(results.type), 0);
+    swm_store_tile(worker, &results, (char *)target->result + first * swm_size_of(results.type), 0);
     swm_free_buffer(worker, results.buffer);
     folding->terms = 0;
     return true;

@@ -49,8 +49,7 @@ static void add_lines(swm_worker *worker, const swm_sums *sums, int64_t result, 
     if (sums->settled) loops->settle[work](sums->settled + offset, out, parts);
 }
 
-void swm_add_to_sums(swm_worker *worker, swm_sums *sums, swm_tile *tile, int64_t first) {
-    make_combinable(worker, sums->taps->slide, tile);
+static void add_to_each(swm_worker *worker, swm_sums *sums, const swm_tile *tile, int64_t first) {
     const int64_t stop = first + tile->rows;
     for (int64_t result = sums->results.first; result < sums->results.stop; result++) {
         const swm_range terms = swm_terms_of(sums->taps, result);
@@ -62,10 +61,43 @@ void swm_add_to_sums(swm_worker *worker, swm_sums *sums, swm_tile *tile, int64_t
             const int64_t count = swm_min(last - at, SWM_MOST_TERMS);
             for (int64_t i = 0; i < count; i++)
                 lines[i] = tile->data + (at + i - first) * tile->pitch;
-
             add_lines(worker, sums, result, at - terms.first, lines, count, tile->type);
         }
     }
+}
+
+/* For a few long lines with weights, which are then read only once. */
+static void add_to_all(swm_worker *worker, swm_sums *sums, const swm_tile *tile, int64_t first) {
+    const swm_line_loops *loops = worker->loops->lines;
+    const int64_t stop = first + tile->rows;
+    swm_taker takers[SWM_MOST_TERMS];
+    int64_t count = 0;
+    for (int64_t result = sums->results.first; result < sums->results.stop; result++) {
+        const swm_range terms = swm_terms_of(sums->taps, result);
+        const int64_t at = swm_max(terms.first, first);
+        if (terms.first >= stop) break;
+        if (terms.stop <= stop) sums->results.first = result + 1;
+        takers[count++] =
+            (swm_taker){sums->tile.buffer + (result - sums->first) * sums->tile.pitch,
+                        swm_weights_of(sums->taps, result, at - terms.first), (int)(at - first),
+                        (int)(swm_min(terms.stop, stop) - first), at > terms.first};
+    }
+    const char *lines[SWM_FEW_LINES];
+    for (int i = 0; i < SWM_FEW_LINES; i++)
+        lines[i] = tile->data + swm_min(i, tile->rows - 1) * tile->pitch;
+    const swm_type real = swm_type_real(tile->type);
+    const int64_t parts = tile->columns * swm_parts_of(tile->type);
+    loops->scatter[real](takers, count, lines, parts, &worker->lookahead);
+    for (int64_t i = 0; sums->settled && i < count; i++)
+        loops->settle[real](sums->settled + (takers[i].out - sums->tile.buffer), takers[i].out,
+                            parts);
+}
+
+void swm_add_to_sums(swm_worker *worker, swm_sums *sums, swm_tile *tile, int64_t first) {
+    make_combinable(worker, sums->taps->slide, tile);
+    const bool scatters =
+        sums->taps->weights && tile->rows <= SWM_FEW_LINES && sums->tile.rows <= SWM_MOST_TERMS;
+    (scatters ? add_to_all : add_to_each)(worker, sums, tile, first);
     swm_free_buffer(worker, tile->buffer);
 }
 
@@ -86,7 +118,7 @@ static int64_t start_doubling(swm_worker *worker, const swm_slide *slide, swm_ti
     const swm_run_loops *loops = worker->loops->runs;
     const int64_t lanes = loops->lanes;
     const int64_t odd = slide->terms % lanes;
-    const int64_t covered = slide->terms < 4 * lanes ? slide->terms : odd;
+    const int64_t covered = slide->terms < SWM_SHORT_SUM_VECTORS * lanes ? slide->terms : odd;
     swm_convert_tile(worker, level, slide->work);
     const swm_tile whole = swm_new_tile(worker, 1, level->columns, slide->work);
     loops->short_sums[slide->work](

@@ -19,7 +19,7 @@ static void store_tile(swm_worker *worker, int sink, swm_tile *tile, swm_area ar
     char *to = (char *)worker->job->targets[sink].result + line * tiling->row_samples * size;
     const int64_t channels = worker->work->interleaved;
     if (channels == 1) {
-        swm_store_tile(worker, sink, tile, to + area.column * size, pitch);
+        swm_store_tile(worker, tile, to + area.column * size, pitch);
         return;
     }
     for (int64_t channel = 0; channel < channels; channel++) {
@@ -32,7 +32,7 @@ static void store_tile(swm_worker *worker, int sink, swm_tile *tile, swm_area ar
                         tile->type,
                         NULL};
         swm_gather_tile(worker, &own, channels * size);
-        swm_store_tile(worker, sink, &own, to + strand.column * size, pitch);
+        swm_store_tile(worker, &own, to + strand.column * size, pitch);
         swm_free_buffer(worker, own.buffer);
     }
 }
@@ -130,7 +130,7 @@ static void run_task(void *context, int64_t number, int seat) {
     const swm_range columns =
         swm_piece(work->tiling->row_samples, shares->columns, worker.column_piece, 64);
     const swm_range rows = swm_piece(work->job->count, shares->rows, worker.row_piece,
-                                     work->tiling->rows >= 64 ? 64 : 1);
+                                     swm_min(work->tiling->rows, 64));
     const swm_range batches = swm_piece(work->batches, shares->batches, number, 1);
     worker.task = (swm_area){work->job->first + rows.first, rows.stop - rows.first, columns.first,
                              columns.stop - columns.first};

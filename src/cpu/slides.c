@@ -57,6 +57,7 @@ static void slide_lines(swm_worker *worker, const swm_taps *taps, swm_area area,
         area.row = swm_max(area.row, swm_terms_of(taps, sums.results.first).first);
         area.rows = swm_min(inputs.stop - area.row, worker->tiling->chunk);
         read_padded(worker, taps->slide, area, tile);
+
         swm_add_to_sums(worker, &sums, tile, area.row);
     }
     *tile = swm_close_sums(worker, &sums);

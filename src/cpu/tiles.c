@@ -136,11 +136,8 @@ void swm_apply_chain(swm_worker *worker, const swm_cpu_chain *chain, swm_tile *t
     }
 }
 
-void swm_store_tile(const swm_worker *worker, int sink, const swm_tile *tile, char *to,
-                    int64_t pitch) {
+void swm_store_tile(const swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch) {
     const swm_move move = swm_move_of(tile, to, pitch);
     const swm_move_loops *moves = worker->loops->moves;
-    /* What another pass will read comes in blocks that are meant to stay in the cache. */
-    const bool streams = worker->work->is_large && worker->pass->sinks[sink].output >= 0;
-    (streams ? moves->stream : moves->copy)(&move);
+    (worker->work->is_large ? moves->stream : moves->copy)(&move);
 }

@@ -149,7 +149,7 @@ static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, in
     if (is_turned || swm_has_few_taps(&pass->along_samples)) return INT64_C(2) * BLOCK;
     if (tiling->along_records == SWM_METHOD_RING)
         return swm_clamp(RING_BYTES / (slide->terms * swm_size_of(slide->work)), BLOCK, values / 2);
-    if (tiling->along_records == SWM_METHOD_LINES && overlap_of(pass)) return values / 4;
+    if (tiling->along_records == SWM_METHOD_LINES && overlap_of(pass)) return values / 2;
     if (pass->along_samples.kind == SWM_SLIDE_RESIZE) return values / 2;
     return values;
 }
@@ -168,7 +168,7 @@ static int64_t tile_rows(const swm_pass *pass, const swm_tiling *tiling, int64_t
     if (pass->variety.size) return swm_max(fitting, 16);
     if (swm_has_few_taps(&pass->along_samples))
         return swm_max(fitting, NARROW_BYTES / swm_size_of(pass->along_samples.work));
-    if (pass->along_samples.kind == SWM_SLIDE_RESIZE) return swm_max(fitting, 4);
+    if (pass->along_samples.kind == SWM_SLIDE_RESIZE) return swm_max(fitting, 8);
     if (tiling->along_records == SWM_METHOD_LINES)
         return swm_max(swm_min(fitting, BLOCK), swm_min(4 * overlap_of(pass), 16));
     if (tiling->along_records != SWM_METHOD_FLAT && tiling->along_records != SWM_METHOD_RUNS)
@@ -275,7 +275,8 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
         width = swm_max(swm_min(width, tiling.samples), tiling.columns);
     const int64_t fitting = swm_max(values / width, 1);
     tiling.rows = rounded(tile_rows(pass, &tiling, fitting));
-    tiling.chunk = swm_clamp(fitting, 4, SWM_MOST_TERMS);
+    tiling.chunk = swm_clamp(fitting, SWM_FEW_LINES, SWM_MOST_TERMS);
+
     tiling.panel = panel_rows(pass, &tiling, is_turned);
     reserve_buffers(pass, &tiling, width, values);
     reserve_for_slides(pass, &tiling, swm_min(width, tiling.samples));

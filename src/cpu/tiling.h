@@ -44,7 +44,8 @@ typedef struct swm_tiling {
     swm_method along_records, along_samples;
     int64_t rows, columns; /* the most results in a tile */
     int64_t chunk;         /* the records that LINES and RING read at once */
-    int64_t panel;         /* rows */
+
+    int64_t panel; /* rows */
     int64_t buffer_bytes;
     int64_t ring, prefix, weights;
     struct {

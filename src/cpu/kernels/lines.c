@@ -35,16 +35,42 @@ SWM_REALS(COMBINE_EXTREMES, )
             swm_fetch_ahead(ahead, 4 * terms + 4);                                                 \
             F *y = (F *)out + at;                                                                  \
             WITH_PARTIALS(F, partial[i] = 0);                                                      \
+            if (continues) WITH_PARTIALS(F, partial[i] = y[i]);                                    \
             for (int64_t term = 0; term < terms; term++) {                                         \
                 const F *x = (const F *)lines[term] + at;                                          \
                 const F weight = ((const F *)weights)[term];                                       \
-                WITH_PARTIALS(F, partial[i] += weight * x[i]);                                     \
+                WITH_PARTIALS(F, partial[i] = MULTIPLY_ADD(weight, x[i], partial[i]));             \
             }                                                                                      \
-            if (continues) WITH_PARTIALS(F, partial[i] += y[i]);                                   \
             WITH_PARTIALS(F, y[i] = partial[i]);                                                   \
         }                                                                                          \
     }
 SWM_FLOATS(WEIGH, )
+
+#define SCATTER(F, ...)                                                                            \
+    static void scatter_##F(const swm_taker *takers, int64_t taker_count,                          \
+                            const char *const *lines, int64_t count,                               \
+                            swm_lookahead *restrict ahead) {                                       \
+        PARTIALS(F);                                                                               \
+        for (int64_t at = 0; at < count; at += BLOCK) {                                            \
+            F x[SWM_FEW_LINES][BLOCK];                                                             \
+            EACH_OF_FOUR (line)                                                                    \
+                EACH (i, BLOCK) x[line][i] = ((const F *)lines[line])[at + i];                     \
+            for (const swm_taker *taker = takers; taker < takers + taker_count; taker++) {         \
+                F *y = (F *)taker->out + at;                                                       \
+                const F *weight = (const F *)taker->weights;                                       \
+                swm_fetch_ahead(ahead, 16);                                                        \
+                WITH_PARTIALS(F, partial[i] = 0);                                                  \
+                if (taker->continues) WITH_PARTIALS(F, partial[i] = y[i]);                         \
+                EACH_OF_FOUR (line) {                                                              \
+                    if (line < taker->first || line >= taker->stop) continue;                      \
+                    const F own = *weight++;                                                       \
+                    WITH_PARTIALS(F, partial[i] = MULTIPLY_ADD(own, x[line][i], partial[i]));      \
+                }                                                                                  \
+                WITH_PARTIALS(F, y[i] = partial[i]);                                               \
+            }                                                                                      \
+        }                                                                                          \
+    }
+SWM_FLOATS(SCATTER, )
 
 #define SETTLE(F, ...)                                                                             \
     static void settle_##F(void *restrict high, void *restrict low, int64_t count) {               \
@@ -198,6 +224,7 @@ SPREAD(f64)
 const swm_line_loops TABLE(lines) = {
     .combine = {SUMS(SUM_ENTRY) SWM_REALS(EXTREME_ENTRIES, )},
     .weigh = {SWM_FLOATS(ENTRY, weigh)},
+    .scatter = {SWM_FLOATS(ENTRY, scatter)},
     .settle = {SWM_FLOATS(ENTRY, settle)},
     .window = {[SWM_SUM] = {ENTRY(i32, sum_window) ENTRY(i64, sum_window)
                                 SWM_FLOATS(ENTRY, sum_window)},

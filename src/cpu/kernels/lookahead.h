@@ -22,6 +22,7 @@ static inline __attribute__((always_inline)) void swm_fetch_ahead(swm_lookahead 
     ahead->effort += effort;
     ahead->credit += effort * ahead->pace;
     while (ahead->credit > 0) {
+        /* Into L2 only: in L1 it would push out the tile at hand. */
         const char *at = (const char *)ahead->at; // NOLINT(performance-no-int-to-ptr)
         __builtin_prefetch(at, 0, 2);
         __builtin_prefetch(at + 64, 0, 2);

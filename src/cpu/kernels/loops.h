@@ -37,6 +37,20 @@ typedef void swm_combine_loop(void *out, const char *const *lines, int64_t terms
 typedef void swm_weigh_loop(void *out, const char *const *lines, const void *weights, int64_t terms,
                             int64_t count, bool continues, swm_lookahead *restrict ahead);
 
+/* A result that takes lines `first` to `stop` - 1 of a few. `weights` begin with the first's. */
+typedef struct swm_taker {
+    char *out;
+    const char *weights;
+    int first, stop;
+    bool continues;
+} swm_taker;
+enum { SWM_FEW_LINES = 4 };
+
+/* As swm_weigh_loop for each taker, but reads the SWM_FEW_LINES lines only once. */
+typedef void swm_scatter_loop(const swm_taker *takers, int64_t taker_count,
+                              const char *const *lines, int64_t count,
+                              swm_lookahead *restrict ahead);
+
 /* The state of a moving window across lines. The lines are cut into blocks of `terms`; a result is
  * the `prefix` of this block, joined to a suffix of the one before. */
 typedef struct swm_window {
@@ -68,6 +82,7 @@ typedef struct swm_line_loops {
     /* [sum, min or max][input][work]: for equal types, and for sums into the type of their lanes */
     swm_combine_loop *combine[SWM_MAX + 1][SWM_REAL_TYPES][SWM_REAL_TYPES];
     swm_weigh_loop *weigh[SWM_REAL_TYPES];
+    swm_scatter_loop *scatter[SWM_REAL_TYPES];
     /* Moves `low` into `high`, but for what rounding would lose (Kahan). */
     void (*settle[SWM_REAL_TYPES])(void *restrict high, void *restrict low, int64_t count);
     swm_window_loop *window[SWM_MAX + 1][SWM_REAL_TYPES];
@@ -87,6 +102,7 @@ typedef struct swm_runs {
 
 /* The sums of runs keep their accuracy, and fit their lanes, up to this many parts. */
 enum { SWM_LONGEST_RUN = 16384, SWM_LONGEST_DOT = 512 };
+enum { SWM_SHORT_SUM_VECTORS = 7 };
 
 /* Gives a lane for each part of each run, and writes no others. */
 typedef void swm_run_loop(const swm_lanes *lanes, const swm_runs *runs);
@@ -97,8 +113,8 @@ typedef struct swm_run_loops {
     swm_run_loop *reduce[SWM_STD + 1][SWM_REAL_TYPES]; /* not mean; std as for lanes */
     swm_run_loop *sum_in_fours; /* of f32: quicker, and good enough for a result in f32 */
     swm_dot_loop *dot[SWM_REAL_TYPES];
-    /* For i32 and f32: from each value on, the sum of `terms`, which are fewer than 4 * `lanes`.
-     * Also, unless `whole` is NULL, the sum of `lanes`. */
+    /* For i32 and f32: from each value on, the sum of `terms`, which are fewer than
+     * SWM_SHORT_SUM_VECTORS * `lanes`. Also, unless `whole` is NULL, the sum of `lanes`. */
     void (*short_sums[SWM_REAL_TYPES])(void *out, void *whole, const void *in, int64_t count,
                                        int64_t terms, swm_lookahead *restrict ahead);
     int64_t lanes;

@@ -112,24 +112,21 @@ SWM_REALS(EXTREME, max)
         const int64_t last = (length - 1) & -BLOCK;                                                \
         const bits is_inside = *(const bits *)numbers_##BITS < (BITS)(length - last);              \
         values sums[4];                                                                            \
-        UNROLLED                                                                                   \
-            for (int run = 0; run < 4; run++) {                                                    \
-                const values tail = *(const values *)((const F *)(data + run * pitch) + last);     \
-                sums[run] = (values)((bits)(tail * *(const values *)(w + last)) & is_inside);      \
-            }                                                                                      \
+        EACH_OF_FOUR (run) {                                                                       \
+            const values tail = *(const values *)((const F *)(data + run * pitch) + last);         \
+            sums[run] = (values)((bits)(tail * *(const values *)(w + last)) & is_inside);          \
+        }                                                                                          \
         for (int64_t at = 0; at < last; at += BLOCK)                                               \
-            UNROLLED                                                                               \
-                for (int run = 0; run < 4; run++)                                                  \
-                    sums[run] += *(const values *)((const F *)(data + run * pitch) + at) *         \
-                                 *(const values *)(w + at);                                        \
-        UNROLLED                                                                                   \
-            for (int run = 0; run < 4; run++) {                                                    \
-                F partial[BLOCK];                                                                  \
-                *(values *)partial = sums[run];                                                    \
-                JOIN_HALVES(sum_##F, partial, parts)                                               \
-                out[run * parts] = partial[0];                                                     \
-                if (parts == 2) out[run * parts + 1] = partial[1];                                 \
-            }                                                                                      \
+            EACH_OF_FOUR (run)                                                                     \
+                sums[run] += *(const values *)((const F *)(data + run * pitch) + at) *             \
+                             *(const values *)(w + at);                                            \
+        EACH_OF_FOUR (run) {                                                                       \
+            F partial[BLOCK];                                                                      \
+            *(values *)partial = sums[run];                                                        \
+            JOIN_HALVES(sum_##F, partial, parts)                                                   \
+            out[run * parts] = partial[0];                                                         \
+            if (parts == 2) out[run * parts + 1] = partial[1];                                     \
+        }                                                                                          \
     }                                                                                              \
     static void dot_##F(f64 *out, const swm_runs *runs, const void *weights) {                     \
         const int parts = runs->parts;                                                             \
@@ -150,54 +147,34 @@ SWM_REALS(EXTREME, max)
 DOT(f32, i32)
 DOT(f64, i64)
 
-/* Goes backwards, and keeps the vectors that follow this one. `level` doubles its window at each
- * step, and `sum` takes it in front if that bit of `terms` is set. */
+/* Doubles the window of `level`, and puts the old one in front of `sum` if that bit of `terms` is
+ * set. Blocks are done backwards, so the vector that follows each is known from the one before. */
 #define DOUBLE_WINDOW(size)                                                                        \
     if ((size) < LANES(f32)) {                                                                     \
-        const values shorter = sum;                                                                \
-        const values half = level;                                                                 \
-        if (terms & (size))                                                                        \
-            sum = terms & ((size)-1) ? half + (values)SHIFTED(sum, next_sum##size, size) : half;   \
-        level += (values)SHIFTED(level, next_level##size, size);                                   \
-        next_sum##size = shorter;                                                                  \
-        next_level##size = half;                                                                   \
-    }
-#define CASE(terms, FUNCTION)                                                                      \
-    case terms:                                                                                    \
-        FUNCTION(out, whole, in, count, (terms) % LANES(f32), vectors, ahead);                     \
-        break;
-#define FOUR_CASES(n, FUNCTION)                                                                    \
-    CASE(n, FUNCTION) CASE(n + 1, FUNCTION) CASE(n + 2, FUNCTION) CASE(n + 3, FUNCTION)
-#define SHORT_SUMS(T)                                                                              \
-    INLINE void sum_backwards_##T(void *out, void *whole, const void *in, int64_t count,           \
-                                  int terms, int64_t vectors, swm_lookahead *restrict ahead) {     \
-        typedef T values __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T))));           \
-        const values zero = {0};                                                                   \
-        values next_sum1 = zero, next_sum2 = zero, next_sum4 = zero, next_sum8 = zero;             \
-        values next_level1 = zero, next_level2 = zero, next_level4 = zero, next_level8 = zero;     \
-        values next0 = zero, next1 = zero, next2 = zero;                                           \
-        for (int64_t at = (count - 1) / LANES(T); at >= 0; at--) {                                 \
-            if (at % 4 == 0) swm_fetch_ahead(ahead, 24);                                           \
-            values level = ((const values *)in)[at];                                               \
-            values sum = zero;                                                                     \
-            DOUBLE_WINDOW(1)                                                                       \
-            DOUBLE_WINDOW(2)                                                                       \
-            DOUBLE_WINDOW(4) DOUBLE_WINDOW(8) if (whole)((values *)whole)[at] = level;             \
-            const values one = level + next0, two = level + next1;                                 \
-            ((values *)out)[at] = vectors == 0   ? sum                                             \
-                                  : vectors == 1 ? one                                             \
-                                  : vectors == 2 ? two                                             \
-                                                 : level + next2;                                  \
-            next0 = sum, next1 = one, next2 = two;                                                 \
+        if (terms & (size)) {                                                                      \
+            sum[4] = next_sum[size], next_sum[size] = sum[0];                                      \
+            EACH_OF_FOUR (v) sum[v] = level[v] + (values)SHIFTED(sum[v], sum[v + 1], size);        \
         }                                                                                          \
-    }                                                                                              \
+        level[4] = next_level[size], next_level[size] = level[0];                                  \
+        EACH_OF_FOUR (v) level[v] += (values)SHIFTED(level[v], level[v + 1], size);                \
+    }
+#define SHORT_SUMS(T)                                                                              \
     static void short_sums_##T(void *out, void *whole, const void *in, int64_t count,              \
                                int64_t terms, swm_lookahead *restrict ahead) {                     \
-        const int64_t vectors = terms / LANES(T);                                                  \
-        switch ((uint64_t)terms % LANES(T)) {                                                      \
-            FOUR_CASES(0, sum_backwards_##T)                                                       \
-            FOUR_CASES(4, sum_backwards_##T)                                                       \
-            FOUR_CASES(8, sum_backwards_##T) FOUR_CASES(12, sum_backwards_##T)                     \
+        typedef T values __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T))));           \
+        values next_level[9] = {0}, next_sum[9] = {0}, next_longer[SWM_SHORT_SUM_VECTORS] = {0};   \
+        for (int64_t at = (count - 1) / LANES(T) & -4; at >= 0; at -= 4) {                         \
+            swm_fetch_ahead(ahead, 24);                                                            \
+            values level[5], sum[5];                                                               \
+            EACH_OF_FOUR (v) level[v] = ((const values *)in)[at + v], sum[v] = (values){0};        \
+            DOUBLE_WINDOW(1)                                                                       \
+            DOUBLE_WINDOW(2) DOUBLE_WINDOW(4) DOUBLE_WINDOW(8) if (whole)                          \
+                EACH_OF_FOUR (v)((values *)whole)[at + v] = level[v];                              \
+            for (int64_t k = 0; k < terms / LANES(T); k++) {                                       \
+                sum[4] = next_longer[k], next_longer[k] = sum[0];                                  \
+                EACH_OF_FOUR (v) sum[v] = level[v] + sum[v + 1];                                   \
+            }                                                                                      \
+            EACH_OF_FOUR (v) ((values *)out)[at + v] = sum[v];                                     \
         }                                                                                          \
     }
 SHORT_SUMS(i32)
@@ -236,7 +213,7 @@ SPREAD(f64)
     static int64_t find_##T(const void *values, int64_t at, int64_t stop, swm_scalar level) {      \
         const T *x = values;                                                                       \
         for (; at + LANES(T) <= stop; at += LANES(T)) {                                            \
-            __builtin_prefetch((const char *)(x + at) + 2048);                                     \
+            __builtin_prefetch((const char *)(x + at) + 2048, 0, 2);                               \
             const int byte = first_set((vector)(*(const T##_values *)(x + at) >= level.T));        \
             if (byte < VECTOR_BYTES) return at + byte / (int)sizeof(T);                            \
         }                                                                                          \

@@ -41,7 +41,14 @@ enum { VECTOR_BYTES = 16 };
         partial2 = all.vectors[2], partial3 = all.vectors[3];                                      \
     } while (0)
 
-#define UNROLLED _Pragma("GCC unroll 16")
+/* a * b + c, rounded once where that is quicker. */
+#if defined(__FP_FAST_FMAF) || defined(__FMA__)
+#define MULTIPLY_ADD(a, b, c) _Generic((c), f32 : fmaf, f64 : fma)(a, b, c)
+#else
+#define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#endif
+
+#define EACH_OF_FOUR(i) _Pragma("GCC unroll 4") for (int i = 0; i < 4; i++)
 
 /* For a function that is specialised by constant arguments. */
 #define INLINE static inline __attribute__((always_inline, unused))
