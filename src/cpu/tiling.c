@@ -7,7 +7,7 @@ enum {
     NARROW_BYTES = 256, /* shorter rows do not fill the vectors by themselves */
     BLOCK = 64,         /* tiles are multiples of this where they can be */
     LONG_STEP = 64,
-    LONGEST_FLAT = 65536, /* values in one window down the records */
+    LONG_WINDOW = 65536, /* values; beyond this, memory counts for more than speed */
     RING_BYTES = 256 << 10,
     KEPT_WEIGHT_BYTES = 16 << 20,
     BYTES_FOR_A_WORKER = 256 << 10,
@@ -99,7 +99,7 @@ static int64_t overlap_of(const swm_pass *pass) {
 }
 
 /* The new inputs that a tile should take, so that few are read twice. */
-static int64_t worth_of(int64_t terms) { return swm_clamp(65536, terms, 3 * terms); }
+static int64_t worth_of(int64_t terms) { return swm_clamp(LONG_WINDOW, terms, 3 * terms); }
 
 int64_t swm_weights_pitch(const swm_slide *slide) {
     if (slide->reduction != SWM_SUM) return 0;
@@ -129,7 +129,7 @@ static swm_method method_along_records(const swm_slide *slide, int64_t samples) 
     const swm_method if_narrow = method_along_samples(slide);
     const int64_t terms = terms_of(slide);
     if (if_narrow == SWM_METHOD_NONE) return SWM_METHOD_NONE;
-    if (samples * swm_size_of(slide->work) < NARROW_BYTES && terms <= LONGEST_FLAT / samples &&
+    if (samples * swm_size_of(slide->work) < NARROW_BYTES && terms <= LONG_WINDOW / samples &&
         (if_narrow == SWM_METHOD_FLAT || samples == 1))
         return if_narrow;
     return slide->kind == SWM_SLIDE_WINDOW && terms > 1 ? SWM_METHOD_RING : SWM_METHOD_LINES;
@@ -168,9 +168,13 @@ static int64_t tile_rows(const swm_pass *pass, const swm_tiling *tiling, int64_t
     if (pass->variety.size) return swm_max(fitting, 16);
     if (swm_has_few_taps(&pass->along_samples))
         return swm_max(fitting, NARROW_BYTES / swm_size_of(pass->along_samples.work));
-    if (pass->along_samples.kind == SWM_SLIDE_RESIZE) return swm_max(fitting, 8);
-    if (tiling->along_records == SWM_METHOD_LINES)
-        return swm_max(swm_min(fitting, BLOCK), swm_min(4 * overlap_of(pass), 16));
+    if (pass->along_samples.kind == SWM_SLIDE_RESIZE)
+        return swm_max(fitting, swm_min(LONG_WINDOW / terms_of(&pass->along_samples), 8));
+    if (tiling->along_records == SWM_METHOD_LINES) {
+        const int64_t rows = swm_max(swm_min(fitting, BLOCK), swm_min(4 * overlap_of(pass), 16));
+        const bool has_own_weights = slide->kind == SWM_SLIDE_RESIZE && !swm_keeps_weights(slide);
+        return has_own_weights ? swm_min(rows, LONG_WINDOW / terms_of(slide)) : rows;
+    }
     if (tiling->along_records != SWM_METHOD_FLAT && tiling->along_records != SWM_METHOD_RUNS)
         return fitting;
     const int64_t rows = results_of(slide, swm_max(fitting, worth_of(terms_of(slide))));
@@ -202,8 +206,7 @@ static int64_t reserve(swm_tiling *tiling, int64_t bytes) {
 /* The greatest size of a value in a buffer: some stages work in wider types than they give. */
 static int64_t widest_temporary(const swm_pass *pass, const swm_tiling *tiling) {
     int64_t bytes = widest_value(pass);
-    if (tiling->along_records == SWM_METHOD_RUNS || tiling->along_samples == SWM_METHOD_RUNS)
-        bytes *= 2;
+    if (swm_has_few_taps(&pass->along_samples)) bytes *= 2; /* turned lines are padded */
     if (pass->variety.size > 7) bytes = 16;
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
@@ -224,7 +227,10 @@ static void reserve_buffers(const swm_pass *pass, swm_tiling *tiling, int64_t wi
     /* Rows that are summed across lines are padded to whole blocks of a loop. */
     const int64_t row_bytes =
         width * size + (tiling->along_records == SWM_METHOD_LINES ? NARROW_BYTES : 0);
-    const int64_t bytes = swm_max(swm_times(height, row_bytes), values * size);
+    int64_t bytes = swm_max(swm_times(height, row_bytes), values * size);
+    if (tiling->along_records == SWM_METHOD_RUNS || tiling->along_samples == SWM_METHOD_RUNS)
+        bytes = swm_max(bytes, tiling->rows * tiling->columns * 2 * size); /* runs give lanes */
+    /* A fold's results pass through a buffer too. */
     tiling->buffer_bytes = padded(
         swm_max(bytes, 16 * swm_max(SWM_MOST_LANES, folds_columns(pass) ? tiling->columns : 0)));
     tiling->worker_bytes = swm_times(SWM_BUFFERS, tiling->buffer_bytes);

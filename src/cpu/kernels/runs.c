@@ -11,15 +11,15 @@ SWM_REALS(NUMBERS, )
 
 /* Joins the `BLOCK` partial results in halves, until there is one for each part. */
 #define HALVE(JOIN, partial, half)                                                                 \
-    if ((half) < BLOCK)                                                                            \
-        EACH (i, half) (partial)[i] = JOIN((partial)[i], (partial)[i + (half)]);
+    EACH (i, (half) < BLOCK ? (half) : 0) (partial)[i] = JOIN((partial)[i], (partial)[i + (half)])
 #define JOIN_HALVES(JOIN, partial, parts)                                                          \
-    HALVE(JOIN, partial, 64)                                                                       \
-    HALVE(JOIN, partial, 32)                                                                       \
-    HALVE(JOIN, partial, 16)                                                                       \
-    HALVE(JOIN, partial, 8)                                                                        \
-    HALVE(JOIN, partial, 4) HALVE(JOIN, partial, 2) if ((parts) == 1)(partial)[0] =                \
-        JOIN((partial)[0], (partial)[1]);
+    HALVE(JOIN, partial, 64);                                                                      \
+    HALVE(JOIN, partial, 32);                                                                      \
+    HALVE(JOIN, partial, 16);                                                                      \
+    HALVE(JOIN, partial, 8);                                                                       \
+    HALVE(JOIN, partial, 4);                                                                       \
+    HALVE(JOIN, partial, 2);                                                                       \
+    if ((parts) == 1) (partial)[0] = JOIN((partial)[0], (partial)[1])
 
 /* Reduces TERM, an expression of `at + i`, over `length` lanes into `out`. */
 #define REDUCE(WORK, JOIN, NEUTRAL, TERM, length, parts, out)                                      \
@@ -39,7 +39,7 @@ SWM_REALS(NUMBERS, )
         }                                                                                          \
         if (at + BLOCK < (length))                                                                 \
             EACH (i, BLOCK) partial[i] = JOIN(partial[i], TERM);                                   \
-        JOIN_HALVES(JOIN, partial, parts)                                                          \
+        JOIN_HALVES(JOIN, partial, parts);                                                         \
         (out)[0] = partial[0];                                                                     \
         if ((parts) == 2) (out)[1] = partial[1];                                                   \
     } while (0)
@@ -80,7 +80,7 @@ static void sum_runs_in_fours(const swm_lanes *lanes, const swm_runs *runs) {
         }
         f64 all_lanes[BLOCK];
         WITH_PARTIALS(f64, all_lanes[i] = partial[i]);
-        JOIN_HALVES(sum_f64, all_lanes, 1)
+        JOIN_HALVES(sum_f64, all_lanes, 1);
         const int64_t done = swm_is_finite(all_lanes[0]) ? whole : 0;
         if (done < runs->count)
             sum_runs_f32(&(swm_lanes){.values = sum},
@@ -123,7 +123,7 @@ SWM_REALS(EXTREME, max)
         EACH_OF_FOUR (run) {                                                                       \
             F partial[BLOCK];                                                                      \
             *(values *)partial = sums[run];                                                        \
-            JOIN_HALVES(sum_##F, partial, parts)                                                   \
+            JOIN_HALVES(sum_##F, partial, parts);                                                  \
             out[run * parts] = partial[0];                                                         \
             if (parts == 2) out[run * parts + 1] = partial[1];                                     \
         }                                                                                          \
@@ -168,7 +168,8 @@ DOT(f64, i64)
             values level[5], sum[5];                                                               \
             EACH_OF_FOUR (v) level[v] = ((const values *)in)[at + v], sum[v] = (values){0};        \
             DOUBLE_WINDOW(1)                                                                       \
-            DOUBLE_WINDOW(2) DOUBLE_WINDOW(4) DOUBLE_WINDOW(8) if (whole)                          \
+            DOUBLE_WINDOW(2)                                                                       \
+            DOUBLE_WINDOW(4) DOUBLE_WINDOW(8) if (whole)                                           \
                 EACH_OF_FOUR (v)((values *)whole)[at + v] = level[v];                              \
             for (int64_t k = 0; k < terms / LANES(T); k++) {                                       \
                 sum[4] = next_longer[k], next_longer[k] = sum[0];                                  \
