@@ -86,7 +86,7 @@ static bench share_resources(const arguments *call) {
                    .offset = call->reading.offset,
                    .expected = {.device = SWM_DEVICE_CPU, .place = SWM_HOST},
                    .host_results = {.device = SWM_DEVICE_CPU, .place = SWM_HOST},
-                   .gpu_results = {.device = options.device, .place = SWM_DEVICE},
+                   .gpu_results = {.device = options.device, .place = SWM_ON_GPU},
                    .pinned_input = {.device = options.device, .place = SWM_PINNED}};
 }
 

@@ -98,7 +98,7 @@ swm_status fill_supply(supply *values, int kind, int device, int threads, swm_er
     const int64_t pieces = values->wanted_bytes / PIECE_BYTES + 1;
     free_supply(values);
     values->host = (room){.device = SWM_DEVICE_CPU, .place = SWM_HOST};
-    values->gpu = (room){.device = device, .place = SWM_DEVICE};
+    values->gpu = (room){.device = device, .place = SWM_ON_GPU};
     TRY(grow_room(&values->host, pieces * PIECE_BYTES, error));
     run_in_parallel(threads, pieces, fill_piece, &(filling){(uint64_t *)values->host.data, kind});
     if (device != SWM_DEVICE_CPU) {

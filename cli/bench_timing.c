@@ -69,7 +69,7 @@ static swm_status time_copies(copy *job, int64_t bytes, double *rate, swm_error 
     const int device = job->to.device;
     TRY(grow_room(&job->to, bytes, error));
     TRY(grow_room(&job->from, bytes, error));
-    if (job->from.place != SWM_DEVICE) memset(job->from.data, 1, (size_t)bytes);
+    if (job->from.place != SWM_ON_GPU) memset(job->from.data, 1, (size_t)bytes);
     /* memcpy writes through the caches or past them, by the size; either may be the faster. */
     const int64_t pieces[] = {bytes, 256 << 10, 2 << 10};
     *rate = 0;
@@ -91,14 +91,14 @@ static swm_status measure(copy job, int64_t bytes, double *rate, swm_error *erro
 
 swm_status measure_copy(int device, int threads, double *rate, swm_error *error) {
     const bool on_gpu = device != SWM_DEVICE_CPU;
-    const room space = {.device = device, .place = on_gpu ? SWM_DEVICE : SWM_HOST};
+    const room space = {.device = device, .place = on_gpu ? SWM_ON_GPU : SWM_HOST};
     TRY(measure((copy){space, space, threads, 0}, (on_gpu ? 1024 : 512) * MEBIBYTE, rate, error));
     *rate *= 2;
     return SWM_OK;
 }
 
 swm_status measure_link(int device, double *rate, swm_error *error) {
-    const copy job = {.to = {.device = device, .place = SWM_DEVICE},
+    const copy job = {.to = {.device = device, .place = SWM_ON_GPU},
                       .from = {.device = device, .place = SWM_PINNED}};
     return measure(job, 256 * MEBIBYTE, rate, error);
 }

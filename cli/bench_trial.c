@@ -27,7 +27,7 @@ swm_status plan_trial(const bench *shared, trial *each) {
     TRY(swm_layout_framed(what->type, what->records, what->samples, &shared->framing, &each->layout,
                           &each->error));
     swm_options options = shared->options;
-    options.input = is_on_gpu(shared, each)      ? SWM_DEVICE
+    options.input = is_on_gpu(shared, each)      ? SWM_ON_GPU
                     : what->route == FROM_PINNED ? SWM_PINNED
                                                  : SWM_HOST;
     if (what->route == HOST_ON_CPU) options.device = SWM_DEVICE_CPU;

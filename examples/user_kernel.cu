@@ -53,7 +53,7 @@ int main() {
     cudaStream_t cuda_stream;
     short *records;
     unsigned long long *hits, found = 0, expected = 0;
-    swm_buffer sums = {nullptr, SWM_DEVICE, RECORDS / GROUP, 0};
+    swm_buffer sums = {nullptr, SWM_ON_GPU, RECORDS / GROUP, 0};
     constexpr int64_t bytes = RECORDS * SAMPLES * sizeof(short);
     check(cudaStreamCreate(&cuda_stream));
     check(cudaMalloc(&records, bytes));
@@ -63,8 +63,8 @@ int main() {
 
     const swm_layout layout = swm_layout_dense(SWM_I16, SWM_UNKNOWN, SAMPLES);
     swm_options options = SWM_OPTIONS_INIT;
-    options.device = 0;
-    options.input = SWM_DEVICE;
+    options.device = SWM_DEVICE_CUDA;
+    options.input = SWM_ON_GPU;
     swm_stream_options stream_options = SWM_STREAM_OPTIONS_INIT;
     stream_options.cuda_stream = cuda_stream;
     swm_plan *plan;
@@ -75,7 +75,7 @@ int main() {
     for (int buffer = 0; buffer < BUFFERS; buffer++) {
         digitize<<<RECORDS, 256, 0, cuda_stream>>>(records, buffer);
         expected += buffer * (RECORDS / GROUP);
-        check(swm_stream_push(stream, records, bytes, SWM_DEVICE, SWM_FOREVER, &error));
+        check(swm_stream_push(stream, records, bytes, SWM_ON_GPU, SWM_FOREVER, &error));
         /* Reading after each push keeps the queue of results from filling. */
         check(swm_stream_wait(stream, SWM_EVENT_FREE, SWM_FOREVER, &error));
         hand_over(stream, &sums, hits, cuda_stream);

@@ -7,8 +7,9 @@
  *   3. give the plan a whole array with swm_run, or an endless input through a swm_stream.
  *
  * The library never prints, exits or aborts. A function that can fail returns a status and, if
- * `error` is not NULL, writes the cause there. Structs that begin with `size` may grow in later
- * versions: start them from their SWM_*_INIT value. */
+ * `error` is not NULL, writes the cause there. Start a struct that begins with `size` from its
+ * SWM_*_INIT value, since later versions may add to it; a swm_layout, from a function that makes
+ * one. */
 #ifndef SWEEPMILL_H
 #define SWEEPMILL_H
 
@@ -22,7 +23,7 @@ extern "C" {
 
 #define SWM_API __attribute__((visibility("default")))
 
-#define SWM_VERSION "0.0.1"
+#define SWM_VERSION "0.1.0"
 
 /* The version of the library that is running, which may be later than SWM_VERSION. */
 SWM_API const char *swm_version(void);
@@ -70,6 +71,7 @@ typedef enum swm_type {
 
 /* The name that pipelines use, such as "i16". NULL if `type` is none of the above. */
 SWM_API const char *swm_type_name(swm_type type);
+/* Of one value as it is stored: 12 for SWM_I12P, and both parts of a complex one. */
 SWM_API int swm_type_bits(swm_type type);
 /* Reads a name such as "i16" or "i16be". */
 SWM_API swm_status swm_type_parse(const char *name, swm_type *type, bool *big_endian,
@@ -83,7 +85,7 @@ enum { SWM_AXIS_RECORDS = 1, SWM_AXIS_CHANNELS = 2, SWM_AXIS_SAMPLES = 4 };
 /* An array of records x channels x samples. An axis that is not in `axes` has length 1. */
 typedef struct swm_shape {
     swm_type type;
-    unsigned axes;
+    unsigned axes;   /* SWM_AXIS_* flags */
     int64_t records; /* or SWM_UNKNOWN */
     int64_t channels;
     int64_t samples;
@@ -129,16 +131,17 @@ SWM_API swm_status swm_layout_framed(swm_type type, int64_t records, int64_t sam
 
 /* ---- Plans ---- */
 
-/* A device is one of these, or the number of a GPU, from 0. */
-enum { SWM_DEVICE_AUTO = -2, SWM_DEVICE_CPU = -1 };
+/* A device is one of these, or the number of a GPU. SWM_DEVICE_CUDA is the first GPU. */
+enum { SWM_DEVICE_AUTO = -2, SWM_DEVICE_CPU = -1, SWM_DEVICE_CUDA = 0 };
 
 /* Reads "auto", "cpu", "cuda" or "cuda:N". */
 SWM_API swm_status swm_device_parse(const char *name, int *device, swm_error *error);
 
+/* The kind of memory that a buffer lies in. */
 typedef enum swm_place {
     SWM_HOST,   /* ordinary, pageable memory */
     SWM_PINNED, /* host memory that CUDA has page-locked */
-    SWM_DEVICE  /* the memory of the plan's GPU */
+    SWM_ON_GPU  /* the memory of the plan's GPU */
 } swm_place;
 
 /* The vector that a pipeline calls @name. The plan keeps a copy. */
@@ -151,7 +154,7 @@ typedef struct swm_binding {
 
 typedef struct swm_options {
     size_t size;
-    int device;      /* SWM_DEVICE_AUTO works where the input lies */
+    int device;      /* SWM_DEVICE_AUTO works where the input lies; on a GPU, that is the first */
     swm_place input; /* where the input will lie */
     int64_t memory;  /* the budget for working memory in bytes; 0 chooses */
     int threads;     /* 0 takes every core */
@@ -179,8 +182,8 @@ SWM_API int swm_plan_device(const swm_plan *plan);
 SWM_API const char *swm_plan_explain(const swm_plan *plan);
 
 /* Where the results along an axis lie on the input: result i is centred on input index
- * origin + i * step. `source` is that input axis, which differs after a transpose, or 0 if the
- * results do not lie along the input, as a histogram's bins do not. */
+ * origin + i * step. `source` is that input axis, a SWM_AXIS_*, which differs after a transpose; or
+ * 0 if the results do not lie along the input, as a histogram's bins do not. */
 typedef struct swm_grid {
     unsigned source;
     double origin;
@@ -198,7 +201,7 @@ typedef struct swm_output {
 } swm_output;
 
 SWM_API int swm_plan_output_count(const swm_plan *plan);
-/* In the order of the text. The plan owns the description. */
+/* In the order of the text; NULL past the last. The plan owns the description. */
 SWM_API const swm_output *swm_plan_output(const swm_plan *plan, int index);
 
 /* ---- Whole arrays ---- */
@@ -207,8 +210,8 @@ SWM_API const swm_output *swm_plan_output(const swm_plan *plan, int index);
 typedef struct swm_buffer {
     void *data;
     swm_place place;
-    int64_t capacity; /* in records */
-    int64_t records;  /* set by the library */
+    int64_t capacity; /* in records, each of the output's record_bytes */
+    int64_t records;  /* set by the library: how many it wrote */
 } swm_buffer;
 
 /* What became of the input. */
@@ -237,6 +240,7 @@ typedef struct swm_run_options {
 #define SWM_RUN_OPTIONS_INIT                                                                       \
     { sizeof(swm_run_options), NULL, NULL, NULL, NULL, NULL }
 
+/* The size in bytes of a run's `workspace`. */
 SWM_API int64_t swm_plan_workspace(const swm_plan *plan);
 
 /* Runs the plan on the array that its layout describes, with a buffer for each output. If the
@@ -319,7 +323,7 @@ enum {
     SWM_EVENT_STALLED = 32 /* the work cannot go on until results are read */
 };
 
-/* Waits until any of `events` holds. */
+/* Waits until any of `events` holds. SWM_TIMED_OUT: none did in time. */
 SWM_API swm_status swm_stream_wait(swm_stream *stream, unsigned events, double timeout,
                                    swm_error *error);
 
@@ -332,11 +336,12 @@ SWM_API swm_status swm_stream_snapshot(swm_stream *stream, int output, swm_buffe
 /* Starts that reduction afresh from the next push on, for all outputs that come from it. */
 SWM_API swm_status swm_stream_reset(swm_stream *stream, int output, swm_error *error);
 
+/* Start `counters` from SWM_COUNTERS_INIT. */
 SWM_API void swm_stream_counters(swm_stream *stream, swm_counters *counters);
 
 /* ---- Devices and their memory, for programs that do not use CUDA themselves ---- */
 
-/* The number of GPUs that can be used: 0 without a driver or without NVRTC. */
+/* The number of GPUs, even ones too old for a plan: 0 without a driver or without NVRTC. */
 SWM_API int swm_gpu_count(void);
 /* The devices, and where the driver and NVRTC were sought, for people. Cut to fit `capacity`. */
 SWM_API void swm_describe_devices(char *text, size_t capacity);
@@ -345,7 +350,8 @@ SWM_API void swm_describe_devices(char *text, size_t capacity);
 SWM_API swm_status swm_memory_allocate(int device, swm_place place, int64_t bytes, void **data,
                                        swm_error *error);
 SWM_API void swm_memory_free(int device, swm_place place, void *data);
-/* Copies between any two places. On a GPU this is queued on the default stream. */
+/* Copies between any two places. For a GPU this is only queued, on the default stream: call
+ * swm_device_wait before the host uses either side. */
 SWM_API swm_status swm_memory_copy(int device, void *to, const void *from, int64_t bytes,
                                    swm_error *error);
 /* Waits for a CUDA stream; NULL is the default one. */

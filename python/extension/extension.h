@@ -40,7 +40,7 @@ enum { MOST_DIMENSIONS = 8 };
 enum { ON_HOST = -1, ON_PINNED_HOST = -2 };
 
 static inline swm_place place_of(int where) {
-    return where >= 0 ? SWM_DEVICE : where == ON_HOST ? SWM_HOST : SWM_PINNED;
+    return where >= 0 ? SWM_ON_GPU : where == ON_HOST ? SWM_HOST : SWM_PINNED;
 }
 
 /* An array of any library, which stays alive and in place as long as this does. */

@@ -20,8 +20,8 @@ swm_status swm_read_struct(void *defaults, const void *given, const char *name, 
 }
 
 swm_status swm_check_place(const swm_engine *engine, swm_place place, swm_error *error) {
-    SWM_REQUIRE((unsigned)place <= SWM_DEVICE, error, "%d is no swm_place", (int)place);
-    SWM_REQUIRE(place != SWM_DEVICE || swm_engine_has_gpu(engine), error,
+    SWM_REQUIRE((unsigned)place <= SWM_ON_GPU, error, "%d is no swm_place", (int)place);
+    SWM_REQUIRE(place != SWM_ON_GPU || swm_engine_has_gpu(engine), error,
                 "a buffer lies on a GPU, but the plan is for the CPU");
     return SWM_OK;
 }

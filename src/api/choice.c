@@ -54,7 +54,7 @@ int swm_choose_device(const swm_program *program, const swm_options *options, co
     *reason = "as asked";
     if (options->device != SWM_DEVICE_AUTO) return options->device;
     *reason = "the input lies there";
-    if (options->input == SWM_DEVICE) return 0;
+    if (options->input == SWM_ON_GPU) return 0;
     *reason = "the input lies on the host, and moving it to a GPU would not be faster";
     if (!gpu_is_faster(program, options->threads)) return SWM_DEVICE_CPU;
     *reason = "a GPU would be faster, but none can be used";

@@ -49,7 +49,7 @@ void swm_describe_devices(char *text, size_t capacity) {
 
 swm_status swm_memory_allocate(int device, swm_place place, int64_t bytes, void **data,
                                swm_error *error) {
-    SWM_REQUIRE(data && bytes >= 0 && (unsigned)place <= SWM_DEVICE, error,
+    SWM_REQUIRE(data && bytes >= 0 && (unsigned)place <= SWM_ON_GPU, error,
                 "allocating needs a place, a size of at least 0, and a pointer to set");
     *data = NULL;
     if (place == SWM_HOST) {

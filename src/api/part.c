@@ -57,7 +57,7 @@ static swm_status copy(const part_run *run, void *to, const void *from, int64_t 
 }
 
 static bool is_on_device(const part_run *run, swm_place place) {
-    return (place == SWM_DEVICE) == (run->backend.device != SWM_DEVICE_CPU);
+    return (place == SWM_ON_GPU) == (run->backend.device != SWM_DEVICE_CPU);
 }
 
 static swm_status fetch_source(part_run *run, const swm_geometry *geometry) {
@@ -67,7 +67,7 @@ static swm_status fetch_source(part_run *run, const swm_geometry *geometry) {
         swm_part_reach(call->pass, SWM_PART_ROWS, run->rows).first - call->pass->first_record;
     run->source = swm_view_at(geometry, call->source, first, first + shape->records);
     if (is_on_device(run, call->place)) return SWM_OK;
-    if (call->place == SWM_DEVICE)
+    if (call->place == SWM_ON_GPU)
         return swm_fail(run->error, SWM_ERROR_ARGUMENT, "the CPU cannot read a chunk on a GPU");
     const int64_t bytes = shape->records * swm_record_bytes(shape);
     char *uploaded = NULL;

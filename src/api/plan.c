@@ -17,9 +17,9 @@ static swm_status read_options(const swm_options *given, swm_options *options, s
     SWM_TRY(swm_read_struct(options, given, "swm_options", error));
     SWM_REQUIRE(options->device >= SWM_DEVICE_AUTO, error, "there is no device %d",
                 options->device);
-    SWM_REQUIRE((unsigned)options->input <= SWM_DEVICE, error, "%d is no swm_place",
+    SWM_REQUIRE((unsigned)options->input <= SWM_ON_GPU, error, "%d is no swm_place",
                 (int)options->input);
-    SWM_REQUIRE(options->input != SWM_DEVICE || options->device != SWM_DEVICE_CPU, error,
+    SWM_REQUIRE(options->input != SWM_ON_GPU || options->device != SWM_DEVICE_CPU, error,
                 "the input lies on a GPU, where the CPU cannot read it: copy it to the host first");
     SWM_REQUIRE(options->memory >= 0 && options->chunk >= 0, error,
                 "the memory budget and the chunk cannot be negative");
@@ -58,7 +58,7 @@ static swm_status build(swm_plan *plan, const char *pipeline, const swm_layout *
     const int device = swm_choose_device(plan->program, options, &reason);
     swm_status status = prepare_on(plan, device, options, error);
     const bool was_moved = options->device == SWM_DEVICE_AUTO && device != SWM_DEVICE_CPU &&
-                           options->input != SWM_DEVICE;
+                           options->input != SWM_ON_GPU;
     if (status != SWM_OK && was_moved) {
         swm_engine_release(&plan->engine);
         reason = "a GPU would be faster, but could not take the job; device cuda says why";

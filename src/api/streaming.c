@@ -152,7 +152,7 @@ static swm_status push(swm_stream *stream, swm_hold hold, double timeout, swm_er
     swm_hold *place = swm_stream_hold(stream, stream->counters.buffers_pushed);
     hold.event = place->event;
     hold.since = swm_now();
-    if (hold.place == SWM_DEVICE)
+    if (hold.place == SWM_ON_GPU)
         SWM_TRY(
             backend->transport->record(backend, hold.event, stream->options.cuda_stream, error));
     *place = hold;
@@ -268,7 +268,7 @@ swm_status swm_stream_snapshot(swm_stream *stream, int output, swm_buffer *buffe
                                swm_error *error) {
     SWM_REQUIRE(buffer, error, "the snapshot's buffer is NULL");
     /* The caller's earlier kernels may still be using the buffer. */
-    if (stream && buffer->place == SWM_DEVICE)
+    if (stream && buffer->place == SWM_ON_GPU)
         SWM_TRY(
             swm_device_wait(stream->engine->backend.device, stream->options.cuda_stream, error));
     swm_snapshot wish = {.output = output, .terms = terms, .error = error};

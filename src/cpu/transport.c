@@ -19,7 +19,7 @@ static void free_memory(const swm_backend *backend, swm_place place, void *data)
 
 static swm_status borrow(const swm_backend *backend, int64_t bytes, swm_queue queue, void **data,
                          swm_error *error) {
-    return allocate(backend, SWM_DEVICE, bytes, data, error);
+    return allocate(backend, SWM_ON_GPU, bytes, data, error);
 }
 
 static void give_back(const swm_backend *backend, void *data, swm_queue queue) { swm_free(data); }

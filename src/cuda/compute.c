@@ -52,7 +52,7 @@ static swm_status upload(swm_kernel *kernel, const constants *found, swm_error *
         bytes += swm_round_up(found->list[i].bytes, SWM_ALIGNMENT);
     if (bytes == 0) return SWM_OK;
     void *memory = NULL;
-    SWM_TRY(backend->transport->allocate(backend, SWM_DEVICE, bytes, &memory, error));
+    SWM_TRY(backend->transport->allocate(backend, SWM_ON_GPU, bytes, &memory, error));
     char *to = kernel->constants = memory;
     for (const constant *c = found->list; c < found->list + found->count; c++) {
         SWM_TRY(backend->transport->copy(backend, to, c->values, c->bytes, NULL, error));
@@ -166,9 +166,9 @@ static void release(swm_kernel *kernel) {
         swm_free(variant);
     }
     if (kernel->constants)
-        kernel->backend.transport->free(&kernel->backend, SWM_DEVICE, kernel->constants);
+        kernel->backend.transport->free(&kernel->backend, SWM_ON_GPU, kernel->constants);
     if (kernel->tables)
-        kernel->backend.transport->free(&kernel->backend, SWM_DEVICE, kernel->tables);
+        kernel->backend.transport->free(&kernel->backend, SWM_ON_GPU, kernel->tables);
     pthread_mutex_destroy(&kernel->lock);
     swm_free(kernel);
 }

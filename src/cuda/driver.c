@@ -46,8 +46,9 @@ static swm_status open_library(swm_error *error) {
     swm_status status = SWM_OK;
     if (!swm_library_open(chosen ? chosen : "libcuda.so.1", names, SWM_COUNT(names), &swm_cuda.call,
                           &failure))
-        status = swm_fail(error, SWM_ERROR_DEVICE, "no NVIDIA driver for CUDA was found:%s",
-                          failure.failed ? "" : failure.chars);
+        status =
+            swm_fail(error, SWM_ERROR_DEVICE, "no NVIDIA driver for CUDA %d or later was found:%s",
+                     SWM_OLDEST_CUDA, failure.failed ? "" : failure.chars);
     swm_free(failure.chars);
     return status;
 }

@@ -108,7 +108,7 @@ swm_status swm_cuda_make_tables(swm_kernel *kernel, swm_error *error) {
     const launcher l = {kernel, kernel->variants, NULL, error};
     const swm_backend *backend = &kernel->backend;
     const swm_slide *resize = swm_slide_that(kernel->pass, SWM_WALK_RESIZE);
-    SWM_TRY(backend->transport->allocate(backend, SWM_DEVICE,
+    SWM_TRY(backend->transport->allocate(backend, SWM_ON_GPU,
                                          swm_table_bytes(kernel->pass, resize->resize.size),
                                          &kernel->tables, error));
     SWM_TRY(tabulate(&l, NULL, kernel->tables, &kernel->arguments));

@@ -21,7 +21,7 @@ static const swm_driver_functions *const cuda = &swm_cuda.call;
 static unsigned take_memory(swm_place place, CUmemoryPool pool, int64_t bytes, swm_queue queue,
                             void **data) {
     const size_t size = (size_t)swm_max(bytes, 1);
-    if (place != SWM_DEVICE) return cuda->cuMemHostAlloc(data, size, SWM_CU_MEMHOSTALLOC_PORTABLE);
+    if (place != SWM_ON_GPU) return cuda->cuMemHostAlloc(data, size, SWM_CU_MEMHOSTALLOC_PORTABLE);
     CUdeviceptr address = 0;
     const unsigned result = pool ? cuda->cuMemAllocFromPoolAsync(&address, size, pool, queue)
                                  : cuda->cuMemAlloc_v2(&address, size);
@@ -33,20 +33,20 @@ static swm_status allocate(const swm_backend *backend, swm_place place, int64_t 
                            swm_error *error) {
     char action[64];
     (void)snprintf(action, sizeof action, "allocate %lld bytes of %s memory", (long long)bytes,
-                   place == SWM_DEVICE ? "GPU" : "pinned");
+                   place == SWM_ON_GPU ? "GPU" : "pinned");
     RETURN_CALL(action, take_memory(place, NULL, bytes, NULL, data));
 }
 
 static void release(const swm_backend *backend, swm_place place, void *data) {
     if (!data) return;
-    CALL_QUIETLY(place == SWM_DEVICE ? cuda->cuMemFree_v2(swm_device_address(data))
+    CALL_QUIETLY(place == SWM_ON_GPU ? cuda->cuMemFree_v2(swm_device_address(data))
                                      : cuda->cuMemFreeHost(data));
 }
 
 static swm_status borrow(const swm_backend *backend, int64_t bytes, swm_queue queue, void **data,
                          swm_error *error) {
     RETURN_CALL("allocate a workspace on the GPU",
-                take_memory(SWM_DEVICE, backend->gpu->pool, bytes, queue, data));
+                take_memory(SWM_ON_GPU, backend->gpu->pool, bytes, queue, data));
 }
 
 static unsigned free_in_order(const swm_gpu *gpu, void *data, swm_queue queue) {

@@ -89,7 +89,7 @@ typedef struct swm_compute {
 
 /* Any thread may call these and swm_compute's: each makes the device current for itself. */
 typedef struct swm_transport {
-    /* SWM_PINNED or SWM_DEVICE; on the CPU, both are host memory. */
+    /* SWM_PINNED or SWM_ON_GPU; on the CPU, both are host memory. */
     swm_status (*allocate)(const swm_backend *backend, swm_place place, int64_t bytes, void **data,
                            swm_error *error);
     void (*free)(const swm_backend *backend, swm_place place, void *data);

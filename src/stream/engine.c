@@ -42,7 +42,7 @@ static swm_status limit_to_free_memory(const swm_backend *backend, swm_limits *l
 static swm_route stream_route(const swm_engine *engine, const swm_frame *frame, int lent_buffers) {
     const bool has_gpu = swm_engine_has_gpu(engine);
     return (swm_route){.is_stream = true,
-                       .is_host_bound = has_gpu && engine->input != SWM_DEVICE,
+                       .is_host_bound = has_gpu && engine->input != SWM_ON_GPU,
                        .stages_uploads = has_gpu && engine->input == SWM_HOST,
                        .lent_buffers = lent_buffers,
                        .frame = *frame};
@@ -60,7 +60,7 @@ static swm_status schedule(const swm_engine *engine, const swm_route *route, swm
 static swm_status schedule_runs(swm_engine *engine, swm_error *error) {
     const swm_layout *layout = &engine->program->input;
     swm_route route = {.is_whole = true, .frame.geometry = swm_geometry_of(layout)};
-    if (swm_engine_has_gpu(engine) && engine->input != SWM_DEVICE) {
+    if (swm_engine_has_gpu(engine) && engine->input != SWM_ON_GPU) {
         route = (swm_route){.is_host_bound = true,
                             .frame = swm_frame_for_array(layout, &engine->is_gathered)};
         route.stages_uploads = engine->input == SWM_HOST || engine->is_gathered;

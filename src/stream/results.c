@@ -99,7 +99,7 @@ static swm_status copy_out(const swm_stream *stream, int output, const swm_segme
     const char *from = results_at(stream, output, segment->position + segment->taken);
     if (!segment->event) return transport->copy(backend, to, from, count * bytes, NULL, error);
 
-    const bool stays = buffer->place == SWM_DEVICE;
+    const bool stays = buffer->place == SWM_ON_GPU;
     swm_queue queue = stays ? stream->options.cuda_stream : stream->downloads;
     SWM_TRY(transport->follow(backend, queue, segment->event, error));
     SWM_TRY(transport->copy(backend, to, from, count * bytes, queue, error));

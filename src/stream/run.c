@@ -48,7 +48,7 @@ typedef struct run {
 } run;
 
 static bool is_downloaded(const run *r, int output) {
-    return r->downloader && r->outputs[output].place != SWM_DEVICE;
+    return r->downloader && r->outputs[output].place != SWM_ON_GPU;
 }
 
 /* Where the next results go. NULL if they have no bytes or do not fit. */
@@ -151,7 +151,7 @@ static swm_status run_in_workspace(run *r, const char *input) {
 
 static const swm_schedule *schedule_for(const swm_engine *engine, const swm_buffer *outputs) {
     for (int o = 0; swm_engine_has_gpu(engine) && o < engine->program->output_count; o++)
-        if (outputs[o].place != SWM_DEVICE) return &engine->downloaded;
+        if (outputs[o].place != SWM_ON_GPU) return &engine->downloaded;
     return &engine->in_place;
 }
 

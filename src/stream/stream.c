@@ -37,7 +37,7 @@ static swm_status allocate_on_device(swm_stream *stream, swm_error *error) {
     const swm_backend *backend = &stream->engine->backend;
     const swm_transport *transport = backend->transport;
     const swm_schedule *schedule = &stream->schedule;
-    SWM_TRY(transport->allocate(backend, SWM_DEVICE, schedule->device_bytes, &stream->workspace,
+    SWM_TRY(transport->allocate(backend, SWM_ON_GPU, schedule->device_bytes, &stream->workspace,
                                 error));
     if (schedule->pinned_bytes)
         SWM_TRY(transport->allocate(backend, SWM_PINNED, schedule->pinned_bytes, &stream->pinned,
@@ -96,7 +96,7 @@ static void free_on_device(swm_stream *stream) {
     }
     if (stream->kernels) transport->destroy_queue(backend, stream->kernels);
     if (stream->downloads) transport->destroy_queue(backend, stream->downloads);
-    if (stream->workspace) transport->free(backend, SWM_DEVICE, stream->workspace);
+    if (stream->workspace) transport->free(backend, SWM_ON_GPU, stream->workspace);
     if (stream->pinned) transport->free(backend, SWM_PINNED, stream->pinned);
 }
 

@@ -9,7 +9,7 @@ static swm_status take_on_gpu(swm_stream *stream, const swm_hold *hold) {
     const swm_backend *backend = &stream->engine->backend;
     const swm_transport *transport = backend->transport;
     swm_error *error = &stream->work_error;
-    if (hold->place != SWM_DEVICE) {
+    if (hold->place != SWM_ON_GPU) {
         SWM_TRY(swm_intake_send(&stream->intake, hold->data, hold->bytes, hold->place));
         return transport->record(backend, hold->event, stream->intake.uploads, error);
     }

@@ -67,13 +67,13 @@ static void *run(const char *text, array input) {
     void *result = malloc((size_t)bytes);
     require(result, "no memory");
     swm_buffer output = {result, input.place, about->shape.records, 0};
-    if (input.place == SWM_DEVICE)
-        check(swm_memory_allocate(device, SWM_DEVICE, bytes, &output.data, &error));
+    if (input.place == SWM_ON_GPU)
+        check(swm_memory_allocate(device, SWM_ON_GPU, bytes, &output.data, &error));
     check(swm_run(plan, input.data, &output, NULL, &error));
-    if (input.place == SWM_DEVICE) {
+    if (input.place == SWM_ON_GPU) {
         check(swm_memory_copy(device, result, output.data, bytes, &error));
         check(swm_device_wait(device, NULL, &error));
-        swm_memory_free(device, SWM_DEVICE, output.data);
+        swm_memory_free(device, SWM_ON_GPU, output.data);
     }
     swm_plan_destroy(plan);
     return result;
@@ -81,7 +81,7 @@ static void *run(const char *text, array input) {
 
 static void report(const char *text, array input, bool is_right) {
     printf("%s %" PRId64 " x %" PRId64 " on the %s: %s\n", is_right ? "ok   " : "WRONG",
-           input.records, input.samples, input.place == SWM_DEVICE ? "GPU" : "host", text);
+           input.records, input.samples, input.place == SWM_ON_GPU ? "GPU" : "host", text);
     fflush(stdout);
     failures += !is_right;
 }
@@ -131,10 +131,10 @@ int main(void) {
         check_shapes(values, SWM_HOST);
     } else {
         void *copy = NULL;
-        check(swm_memory_allocate(device, SWM_DEVICE, INPUT, &copy, &error));
+        check(swm_memory_allocate(device, SWM_ON_GPU, INPUT, &copy, &error));
         check(swm_memory_copy(device, copy, values, INPUT, &error));
-        check_shapes(copy, SWM_DEVICE);
-        swm_memory_free(device, SWM_DEVICE, copy);
+        check_shapes(copy, SWM_ON_GPU);
+        swm_memory_free(device, SWM_ON_GPU, copy);
         check_shape((array){values, SWM_HOST, INPUT / 45001, 45001});
     }
     return failures > 0;

@@ -52,8 +52,8 @@ void copy_and_wait(void *to, const void *from, int64_t bytes) {
 void *placed(swm_place place, const void *data, int64_t bytes) {
     void *copy = NULL;
     OK(swm_memory_allocate(test_device(), place, bytes, &copy, &error));
-    if (data && place == SWM_DEVICE) copy_and_wait(copy, data, bytes);
-    if (data && place != SWM_DEVICE) memcpy(copy, data, (size_t)bytes);
+    if (data && place == SWM_ON_GPU) copy_and_wait(copy, data, bytes);
+    if (data && place != SWM_ON_GPU) memcpy(copy, data, (size_t)bytes);
     return copy;
 }
 
@@ -108,7 +108,7 @@ static void append(result *output, const swm_buffer *buffer, swm_batch batch) {
     output->indices = grown(output->indices, records * (int64_t)sizeof(int64_t));
     output->terms = grown(output->terms, records * (int64_t)sizeof(int64_t));
     char *end = output->values + output->records * output->record_bytes;
-    if (buffer->place == SWM_DEVICE)
+    if (buffer->place == SWM_ON_GPU)
         copy_and_wait(end, buffer->data, bytes);
     else
         memcpy(end, buffer->data, (size_t)bytes);
@@ -186,7 +186,7 @@ results reference(const char *text, swm_layout layout, const void *input) {
 static void overwrite(void *user, const void *data) {
     static const char rubbish[FEEDER_BYTES] = {0x55};
     const feeder *self = user;
-    if (self->input != SWM_DEVICE)
+    if (self->input != SWM_ON_GPU)
         memset((void *)data, 0x55, FEEDER_BYTES);
     else if (swm_memory_copy(test_device(), (void *)data, rubbish, FEEDER_BYTES, NULL) ||
              swm_device_wait(test_device(), NULL, NULL))
@@ -229,7 +229,7 @@ void feeder_push(feeder *self, const void *data, int64_t bytes) {
     assert_in_range(bytes, 0, FEEDER_BYTES);
     feeder_await(self, SWM_EVENT_ROOM);
     char *buffer = self->buffers + self->pushed++ % FEEDER_BUFFERS * FEEDER_BYTES;
-    if (self->input == SWM_DEVICE)
+    if (self->input == SWM_ON_GPU)
         OK(swm_memory_copy(test_device(), buffer, data, bytes, &error));
     else
         memcpy(buffer, data, (size_t)bytes);

@@ -38,7 +38,7 @@ static void a_wrong_layout_or_option_is_named(void **state) {
     REFUSED((layout.shape.records = SWM_UNKNOWN, layout.record_stride = 2), "record_stride");
     REFUSED(options.size = 8, "swm_options");
     REFUSED(options.device = -3, "device");
-    REFUSED((options.device = SWM_DEVICE_CPU, options.input = SWM_DEVICE), "host");
+    REFUSED((options.device = SWM_DEVICE_CPU, options.input = SWM_ON_GPU), "host");
     REFUSED(options.memory = -1, "negative");
     REFUSED(options.threads = 5000, "1,024");
     REFUSED(options.binding_count = 1, "bindings");
@@ -162,13 +162,13 @@ static void a_callers_workspace_needs_no_alignment_or_contents(void **state) {
     swm_plan *plan = plan_for("cycle(2, sum) | sum", swm_layout_dense(SWM_I16, 5, 2));
     const int64_t bytes = swm_plan_workspace(plan) + 1;
     assert_true(bytes > 1);
-    char *noise = random_bytes(bytes), *workspace = placed(SWM_DEVICE, noise, bytes);
+    char *noise = random_bytes(bytes), *workspace = placed(SWM_ON_GPU, noise, bytes);
     int64_t sum = 0;
     swm_run_options options = SWM_RUN_OPTIONS_INIT;
     options.workspace = workspace + 1;
     OK(swm_run(plan, ramp, &(swm_buffer){&sum, SWM_HOST, 1, 0}, &options, &error));
     assert_int_equal(sum, 205);
-    free_placed(SWM_DEVICE, workspace);
+    free_placed(SWM_ON_GPU, workspace);
     free(noise);
     swm_plan_destroy(plan);
 }

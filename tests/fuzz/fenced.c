@@ -25,14 +25,14 @@ static void copy(const fenced *buffer, void *to, const void *from) {
 }
 
 fenced fenced_create(int device, int64_t bytes, int lead, int fill) {
-    fenced buffer = {device, device == SWM_DEVICE_CPU ? SWM_HOST : SWM_DEVICE, .bytes = bytes};
+    fenced buffer = {device, device == SWM_DEVICE_CPU ? SWM_HOST : SWM_ON_GPU, .bytes = bytes};
     if (device == SWM_DEVICE_CPU) {
         map_between_guards(&buffer, lead > 0);
         memset(buffer.data, fill, (size_t)bytes);
         return buffer;
     }
     void *allocation = NULL, *filling = malloc((size_t)bytes + 1);
-    assert(filling && !swm_memory_allocate(device, SWM_DEVICE, lead + bytes, &allocation, NULL));
+    assert(filling && !swm_memory_allocate(device, SWM_ON_GPU, lead + bytes, &allocation, NULL));
     buffer.allocation = allocation;
     buffer.data = buffer.allocation + lead;
     fenced_write(&buffer, memset(filling, fill, (size_t)bytes));
@@ -53,5 +53,5 @@ void fenced_destroy(const fenced *buffer) {
     if (buffer->device == SWM_DEVICE_CPU)
         munmap(buffer->allocation, (size_t)buffer->allocated);
     else
-        swm_memory_free(buffer->device, SWM_DEVICE, buffer->allocation);
+        swm_memory_free(buffer->device, SWM_ON_GPU, buffer->allocation);
 }

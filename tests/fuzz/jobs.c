@@ -58,7 +58,7 @@ static swm_options describe_options(const settings *given) {
     swm_options options = SWM_OPTIONS_INIT;
     const char *device = getenv("SWEEPMILL_TEST_DEVICE");
     assert(swm_device_parse(device ? device : "cpu", &options.device, NULL) == SWM_OK);
-    options.input = options.device == SWM_DEVICE_CPU ? SWM_HOST : SWM_DEVICE;
+    options.input = options.device == SWM_DEVICE_CPU ? SWM_HOST : SWM_ON_GPU;
     options.memory = MOST_BYTES;
     options.chunk = given->chunk < 192 ? 0 : given->chunk - 180;
     options.threads = 1 + given->threads % 3;

@@ -51,7 +51,7 @@ def test_find_package(prefix, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text("""
         cmake_minimum_required(VERSION 3.18)
         project(consumer C)
-        find_package(sweepmill 0.0.1 REQUIRED)
+        find_package(sweepmill 0.1.0 REQUIRED)
         foreach(kind sweepmill static)
           add_executable(${kind} consumer.c)
           target_link_libraries(${kind} sweepmill::${kind})
