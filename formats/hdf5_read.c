@@ -17,6 +17,7 @@ typedef struct array {
 
 typedef struct hdf5_reader {
     hid_t file, dataset, creation;
+    char *name; /* from this file; HDF5's own name for a linked dataset is that in the other */
     array values;
     int64_t row_grain, next_row;
 } hdf5_reader;
@@ -102,6 +103,8 @@ static herr_t list_dataset(hid_t root, const char *name, const H5L_info_t *link,
 
 static swm_status open_named(hdf5_reader *self, const char *name, const catalogue *found,
                              swm_error *error) {
+    self->name = strdup(name);
+    if (!self->name) return no_memory(error);
     self->dataset = H5Dopen2(self->file, name, H5P_DEFAULT);
     if (self->dataset < 0)
         return bad_call(error, "it has no dataset %s; those with numbers are:\n%s%s", name,
@@ -162,12 +165,10 @@ static swm_status follow_chunks(reader *in, hdf5_reader *self, swm_error *error)
         bytes *= chunk[i];
     }
     APPEND(in->about.details, "\n");
-    char name[4096];
-    TRY(check_hdf5(H5Iget_name(self->dataset, name, sizeof name), error));
     drop_id(self->dataset);
     const hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
     H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, bytes, 1);
-    self->dataset = H5Dopen2(self->file, name, access);
+    self->dataset = H5Dopen2(self->file, self->name, access);
     const swm_status status = check_hdf5(self->dataset, error);
     drop_id(access);
     return status;
@@ -198,6 +199,7 @@ static void release(void *state) {
     drop_id(self->creation);
     drop_id(self->dataset);
     drop_id(self->file);
+    free(self->name);
 }
 
 swm_status open_hdf5_reader(reader *in, swm_error *error) {
@@ -216,6 +218,9 @@ swm_status open_hdf5_reader(reader *in, swm_error *error) {
     in->refill = refill;
     in->read_columns = read_columns;
     in->column_grain = self->row_grain = 1;
-    if (H5Pget_layout(self->creation) == H5D_CHUNKED) TRY(follow_chunks(in, self, error));
+    const H5D_layout_t storage = H5Pget_layout(self->creation);
+    if (storage == H5D_CHUNKED) TRY(follow_chunks(in, self, error));
+    if (storage == H5D_VIRTUAL)
+        APPEND(in->about.note, "it is virtual: if a source is missing, HDF5 gives the fill value");
     return check_filters(in, self->creation, error);
 }

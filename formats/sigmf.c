@@ -121,19 +121,25 @@ static swm_status follow_description(reader *in, const json_t *root, swm_error *
                             error);
 }
 
+static swm_status read_description(reader *in, FILE *file, swm_error *error) {
+    char mark[3]; /* Windows editors begin UTF-8 with a byte-order mark, which Jansson refuses */
+    if (fread(mark, sizeof mark, 1, file) != 1 || memcmp(mark, "\xef\xbb\xbf", sizeof mark) != 0)
+        if (fseek(file, 0, SEEK_SET) != 0) return system_failure(error);
+    json_error_t fault;
+    json_t *root = json_loadf(file, JSON_DECODE_INT_AS_REAL, &fault);
+    if (!root) return bad_file(error, "line %d of its description: %s", fault.line, fault.text);
+    const swm_status status = follow_description(in, root, error);
+    json_decref(root);
+    return status;
+}
+
 swm_status open_sigmf_reader(reader *in, swm_error *error) {
     char *path = pair_path(in->path, "meta");
     if (!path) return no_memory(error);
-    json_error_t fault;
-    json_t *root = json_load_file(path, JSON_DECODE_INT_AS_REAL, &fault);
-    swm_status status;
-    if (root)
-        status = follow_description(in, root, error);
-    else if (fault.line < 1)
-        status = bad_file(error, "%s", fault.text);
-    else
-        status = bad_file(error, "line %d of its description: %s", fault.line, fault.text);
-    json_decref(root);
+    FILE *file = fopen(path, "rb");
+    const swm_status status =
+        file ? read_description(in, file, error) : blame(path, system_failure(error), error);
+    if (file) fclose(file);
     free(path);
     return status;
 }

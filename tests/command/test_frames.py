@@ -106,6 +106,13 @@ def test_a_bad_sigmf_description_is_named(fails, datatype, fields, cause):
 
 
 @sigmf
+def test_sigmf_with_a_byte_order_mark(reads_as):
+    path = Path(save_sigmf(bytes([1, 2]), "ru8"))
+    path.write_text(path.read_text(), encoding="utf-8-sig")
+    reads_as(np.uint8([[1], [2]]), path.name)
+
+
+@sigmf
 def test_half_a_sigmf_pair(fails):
     save_sigmf(bytes(8), "ru8")
     Path("a.sigmf-data").rename("b.sigmf-data")

@@ -60,6 +60,22 @@ def test_choosing_a_dataset(command, reads_as, fails):
     assert "/other  u16 4 x 5" in command("info", "a.h5").stdout
 
 
+def test_a_link_to_another_file_is_not_taken_for_its_namesake(reads_as):
+    Path(save(np.eye(4), chunks=(2, 2))).rename("b.h5")
+    with h5py.File(save(np.zeros((4, 4))), "a") as file:
+        file["linked"] = h5py.ExternalLink("b.h5", "/run/values")
+    reads_as(np.eye(4), "a.h5", "--dataset", "linked")
+
+
+def test_a_virtual_dataset_is_read_with_a_note(command, reads_as):
+    layout = h5py.VirtualLayout((4, 4), "f8")
+    layout[:] = h5py.VirtualSource(save(np.eye(4)), "run/values", (4, 4))
+    with h5py.File("b.h5", "w") as file:
+        file.create_virtual_dataset("whole", layout)
+    reads_as(np.eye(4), "b.h5")
+    assert "fill value" in command("run", "sum", "b.h5").stderr
+
+
 def test_a_missing_filter_is_named(fails, monkeypatch, tmp_path):
     monkeypatch.setenv("HDF5_PLUGIN_PATH", str(tmp_path))
     fails(1, ["a.h5", "lzf"], "sum", save(np.zeros((50, 50)), compression="lzf"))
