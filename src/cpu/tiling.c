@@ -204,7 +204,7 @@ static int64_t reserve(swm_tiling *tiling, int64_t bytes) {
 }
 
 /* The greatest size of a value in a buffer: some stages work in wider types than they give. */
-static int64_t widest_temporary(const swm_pass *pass, const swm_tiling *tiling) {
+static int64_t widest_temporary(const swm_pass *pass) {
     int64_t bytes = widest_value(pass);
     if (swm_has_few_taps(&pass->along_samples)) bytes *= 2; /* turned lines are padded */
     if (pass->variety.size > 7) bytes = 16;
@@ -222,7 +222,7 @@ static void reserve_buffers(const swm_pass *pass, swm_tiling *tiling, int64_t wi
     if (tiling->along_records == SWM_METHOD_FLAT || tiling->along_records == SWM_METHOD_RUNS)
         height = swm_max(height, inputs_of(&pass->along_records, height));
     if (tiling->along_records == SWM_METHOD_LINES) height = swm_max(height, tiling->chunk);
-    const int64_t size = widest_temporary(pass, tiling);
+    const int64_t size = widest_temporary(pass);
     if (has_batches(pass)) values *= 2; /* a tile may take in a bunch on either side */
     /* Rows that are summed across lines are padded to whole blocks of a loop. */
     const int64_t row_bytes =
