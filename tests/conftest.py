@@ -1,12 +1,16 @@
 """What every test folder shares. With this file here, `import oracle` works in all of them."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
+
+# A shell starts a background job with Ctrl-C ignored, and its tests would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
