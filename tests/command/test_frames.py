@@ -4,6 +4,7 @@ import json
 import struct
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 wav = pytest.mark.reads("WAV")
@@ -109,7 +110,7 @@ def test_a_bad_sigmf_description_is_named(fails, datatype, fields, cause):
 def test_sigmf_with_a_byte_order_mark(reads_as):
     path = Path(save_sigmf(bytes([1, 2]), "ru8"))
     path.write_text(path.read_text(), encoding="utf-8-sig")
-    reads_as(numpy.uint8([[1], [2]]), path.name)
+    reads_as(np.uint8([[1], [2]]), path.name)
 
 
 @sigmf

@@ -129,5 +129,5 @@ def test_nvrtc_is_found_in_the_commands_own_environment(cli, tmp_path, folder):
 @pytest.mark.parametrize(("architecture", "suffix"), [(90, ".cubin"), (990, ".ptx")])
 def test_a_gpu_newer_than_nvrtc_gets_ptx(probe, tmp_path, architecture, suffix):
     done = probe(nvrtc=architecture, SWEEPMILL_DUMP=tmp_path)
-    assert "could not launch" in done.stderr
+    assert done.returncode == 0, done.stderr
     assert {path.suffix for path in tmp_path.iterdir()} == {".cuh", ".log", suffix}
