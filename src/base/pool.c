@@ -162,3 +162,29 @@ void swm_parallel(int threads, int64_t count, swm_task *task, void *context) {
     work(&shared, 0);
     withdraw(&shared);
 }
+
+typedef struct attempts {
+    swm_attempt *attempt;
+    void *context;
+    swm_error *error;
+    _Atomic swm_status status;
+} attempts;
+
+static void attempt_one(void *context, int64_t index, int worker) {
+    (void)worker;
+    attempts *all = context;
+    swm_error own;
+    if (all->status != SWM_OK) return;
+    const swm_status status = all->attempt(all->context, index, &own);
+    swm_status earlier = SWM_OK;
+    if (status != SWM_OK && atomic_compare_exchange_strong(&all->status, &earlier, status) &&
+        all->error)
+        *all->error = own;
+}
+
+swm_status swm_attempt_all(int threads, int64_t count, swm_attempt *attempt, void *context,
+                           swm_error *error) {
+    attempts all = {attempt, context, error, SWM_OK};
+    swm_parallel(threads, count, attempt_one, &all);
+    return all.status;
+}

@@ -5,8 +5,10 @@
 
 static swm_taps taps_for(const swm_worker *worker, const swm_taps *kept, swm_range results) {
     if (kept->slide->kind != SWM_SLIDE_RESIZE || kept->ranges) return *kept;
+    const int64_t room = kept == &worker->kernel->along_records ? worker->tiling->record_weights
+                                                                : worker->tiling->sample_weights;
     return swm_resize_taps(kept->slide, results.first, results.stop - results.first,
-                           worker->scratch + worker->tiling->weights);
+                           worker->scratch + room);
 }
 
 static swm_range inputs_for(const swm_taps *taps, swm_range results) {

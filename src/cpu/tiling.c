@@ -244,9 +244,9 @@ static void reserve_for_slides(const swm_pass *pass, swm_tiling *tiling, int64_t
         tiling->prefix = reserve(tiling, width * 2 * swm_size_of(down->work));
     }
     if (down->kind == SWM_SLIDE_RESIZE && !swm_keeps_weights(down))
-        tiling->weights = reserve(tiling, swm_weights_bytes(down, tiling->rows));
+        tiling->record_weights = reserve(tiling, swm_weights_bytes(down, tiling->rows));
     if (across->kind == SWM_SLIDE_RESIZE && !swm_keeps_weights(across))
-        tiling->weights = reserve(tiling, swm_weights_bytes(across, tiling->columns));
+        tiling->sample_weights = reserve(tiling, swm_weights_bytes(across, tiling->columns));
 }
 
 static void reserve_for_sink(const swm_sink *sink, swm_tiling *tiling, int index) {

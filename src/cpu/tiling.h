@@ -47,7 +47,7 @@ typedef struct swm_tiling {
 
     int64_t panel; /* rows */
     int64_t buffer_bytes;
-    int64_t ring, prefix, weights;
+    int64_t ring, prefix, record_weights, sample_weights;
     struct {
         int64_t lanes, plane_bytes; /* a plane is one array of swm_lanes */
         int64_t cells;

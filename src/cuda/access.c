@@ -2,16 +2,19 @@
 #include "cuda/tiling.h"
 #include "cuda/traits.h"
 
-enum { LONGEST_STAGED_PITCH = 2048 };
+enum { LONGEST_STAGED_PITCH = 2048, HALF_BYTES_OF_I12P = 3 };
 
 /* `bits` is addresses and strides, or-ed together. */
 static int alignment_of(int64_t bits) { return 1 << __builtin_ctzll((uint64_t)bits | 16); }
 
 static swm_near_axis near_axis(const swm_pass *pass, const swm_view *view) {
     const int value = swm_type_bytes(pass->encoding);
-    if (pass->encoding == SWM_I12P) return SWM_NEAR_NEITHER;
-    if (pass->samples == 1 || view->sample_stride == value) return SWM_NEAR_SAMPLES;
-    return view->record_stride == value ? SWM_NEAR_RECORDS : SWM_NEAR_NEITHER;
+    const bool is_packed = pass->encoding == SWM_I12P;
+    if (!is_packed && (pass->samples == 1 || view->sample_stride == value)) return SWM_NEAR_SAMPLES;
+    if (!is_packed && view->record_stride == value) return SWM_NEAR_RECORDS;
+    const bool alternate = pass->channels >= SWM_FEWEST_TEAMS &&
+                           view->channel_stride == (is_packed ? HALF_BYTES_OF_I12P : value);
+    return alternate ? SWM_NEAR_CHANNELS : SWM_NEAR_NEITHER;
 }
 
 static int source_alignment(const swm_pass *pass, const swm_job *job, swm_near_axis near) {

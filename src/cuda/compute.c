@@ -68,7 +68,7 @@ static swm_status fix_arguments(swm_kernel *kernel, swm_error *error) {
     constants found = {0};
     arguments->samples = pass->samples;
     arguments->row_samples = pass->row_samples;
-    arguments->channels = swm_divisor_of(pass->channels);
+    arguments->channels = (u32)pass->channels;
     memcpy(&arguments->nodata, &pass->variety.nodata, sizeof arguments->nodata);
     note_slide(&found, &pass->along_records, &arguments->along_records);
     note_slide(&found, &pass->along_samples, &arguments->along_samples);
@@ -165,10 +165,9 @@ static void release(swm_kernel *kernel) {
         kernel->variants = variant->next;
         swm_free(variant);
     }
-    if (kernel->constants)
-        kernel->backend.transport->free(&kernel->backend, SWM_ON_GPU, kernel->constants);
-    if (kernel->tables)
-        kernel->backend.transport->free(&kernel->backend, SWM_ON_GPU, kernel->tables);
+    kernel->backend.transport->free(&kernel->backend, SWM_ON_GPU, kernel->constants);
+    for (int axis = 0; axis < SWM_SLIDES; axis++)
+        kernel->backend.transport->free(&kernel->backend, SWM_ON_GPU, kernel->tables[axis]);
     pthread_mutex_destroy(&kernel->lock);
     swm_free(kernel);
 }
@@ -182,7 +181,7 @@ static swm_status make_ready(swm_kernel *kernel, const swm_job *usual, swm_error
     kernel->most_strips = swm_most_strips(kernel->backend.gpu, kernel->pass);
     SWM_TRY(fix_arguments(kernel, error));
     SWM_TRY(create_variant(kernel, &access, &kernel->variants, error));
-    return swm_keeps_tables(kernel->pass) ? swm_cuda_make_tables(kernel, error) : SWM_OK;
+    return swm_cuda_make_tables(kernel, error);
 }
 
 static swm_status prepare(const swm_backend *backend, const swm_pass *pass, const swm_job *usual,

@@ -3,7 +3,9 @@
 #include "cuda/tiling.h"
 #include "cuda/traits.h"
 
-enum { SECTOR = 32, WARPS = SWM_THREADS / SWM_WARP };
+enum { SECTOR = 32, BANKS_BYTES = 128, WARPS = SWM_THREADS / SWM_WARP };
+
+static int threads_down(const swm_tiling *t) { return SWM_THREADS / t->teams / t->across; }
 
 static int64_t values_in_thread(const swm_tiling *t) {
     return (int64_t)t->rows * t->groups * t->width;
@@ -13,6 +15,7 @@ static bool stores_runs(const swm_pass *pass, const swm_access *access, const sw
     const swm_slide *slide = &pass->along_samples;
     const int64_t lag = swm_is_window(slide) ? slide->terms - 1 - slide->before : 0;
     if (t->lanes > 1) return true;
+    if (swm_resizes_both_ways(pass)) return t->width == 1;
     if (lag % t->width || pass->row_samples % t->width || t->column_halo % t->width) return false;
     for (int i = 0; i < pass->sink_count; i++) {
         if (pass->sinks[i].kind != SWM_SINK_STORE) continue;
@@ -33,24 +36,27 @@ static int exchange_bytes(const swm_pass *pass, const swm_tiling *t) {
                                    t->store_pitch);
     if (t->loading == SWM_LOAD_COLUMNS)
         bytes = swm_max(bytes, values_in_thread(t) * swm_type_bytes(pass->encoding) *
-                                   (SWM_THREADS / t->across) * (t->across | 1));
-    if (t->across > SWM_WARP)
+                                   threads_down(t) * (t->across | 1));
+    if (t->across * t->teams > SWM_WARP)
         bytes =
             swm_max(bytes, (int64_t)swm_widest_sink(pass, SWM_INTO_ROW_CELLS) * t->rows * WARPS);
-    const int64_t layers = swm_min(SWM_THREADS / t->across, WARPS);
+    const int64_t layers = swm_min(threads_down(t), WARPS);
     bytes = swm_max(bytes, swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS) * layers * t->width *
                                (t->across * t->groups + SWM_COLUMN_PADDING));
     if (swm_walk_of(&pass->along_samples) == SWM_WALK_WINDOW)
-        bytes =
-            swm_max(bytes, swm_type_bytes(pass->along_samples.work) *
-                               (t->column_halo / t->width + 1 + values_in_thread(t) * SWM_THREADS));
+        bytes = swm_max(bytes, swm_type_bytes(pass->along_samples.work) *
+                                   (t->column_halo / t->width + 1 +
+                                    values_in_thread(t) * t->across * threads_down(t)));
+    if (swm_resizes_both_ways(pass))
+        bytes = swm_max(bytes, (int64_t)swm_type_bytes(pass->along_samples.work) * t->rows *
+                                   t->tile_columns * 3 / 2);
     return (int)swm_round_up(bytes, 16);
 }
 
 static int ring_bytes(const swm_pass *pass, const swm_tiling *t) {
     const swm_slide *slide = &pass->along_records;
     if (swm_walk_of(slide) != SWM_WALK_WINDOW) return 0;
-    const int64_t slots = (slide->terms - 1) / t->rows + 1 + SWM_THREADS / t->across;
+    const int64_t slots = (slide->terms - 1) / t->rows + 1 + threads_down(t);
     return (int)swm_round_up(slots * t->rows * t->tile_columns * swm_type_bytes(slide->work), 16);
 }
 
@@ -61,12 +67,16 @@ static void lay_out_shared_memory(const swm_pass *pass, const swm_access *access
     t->staging_at = t->ring_at + t->ring_bytes;
     for (int i = 0; i < pass->sink_count; i++) {
         t->bins_at[i] = t->staging_at;
-        if (swm_shares_bins(&pass->sinks[i])) t->staging_at += SWM_SHARED_BINS * (int)sizeof(u32);
+        if (swm_shares_bins(pass, &pass->sinks[i]))
+            t->staging_at += SWM_SHARED_BINS * (int)sizeof(u32);
     }
     /* Staging comes last, because its size is not compiled in. */
     const int terms =
         pass->along_records.kind == SWM_SLIDE_GROUP ? (int)pass->along_records.terms : 1;
-    t->shared_bytes = t->staging_at;
+    /* Teams do the same at the same time, so each begins at other banks. */
+    if (t->teams > 1)
+        t->team_bytes = (int)swm_round_up(t->staging_at, BANKS_BYTES) + BANKS_BYTES / t->teams;
+    t->shared_bytes = t->teams > 1 ? t->teams * t->team_bytes : t->staging_at;
     if (t->loading == SWM_LOAD_STAGED)
         t->shared_bytes += t->tile_rows * terms * access->short_pitch + 16;
 }
@@ -114,7 +124,7 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
 
 void swm_complete_tiling(const swm_pass *pass, const swm_access *access, swm_tiling *t) {
     const swm_walk down = swm_walk_of(&pass->along_records);
-    t->tile_rows = SWM_THREADS / t->across * t->rows / t->sharers;
+    t->tile_rows = threads_down(t) * t->rows / t->sharers;
     t->tile_columns = t->across * t->groups * t->width / t->lanes;
     t->column_halo = swm_walk_of(&pass->along_samples) == SWM_WALK_WINDOW
                          ? (int)pass->along_samples.terms - 1
@@ -126,7 +136,8 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, swm_til
                                                                                      : 1;
     t->rows_adjoin = down > SWM_WALK_GROUP || pass->variety.size || t->loading == SWM_LOAD_COLUMNS;
     t->storing = stores_runs(pass, access, t) ? SWM_STORE_RUNS : SWM_STORE_STAGED;
-    t->store_pitch = t->across * t->width * (t->across < SWM_WARP ? t->groups | 1 : t->groups);
+    t->store_pitch =
+        t->across * t->width * (t->across * t->teams < SWM_WARP ? t->groups | 1 : t->groups);
 
     const bool keeps_columns = down == SWM_WALK_WINDOW || swm_open_rows(pass) ||
                                swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS);

@@ -63,12 +63,14 @@ static void add_chain(writer *w, const char *name, const swm_chain *chain, swm_t
 static void add_tiling(writer *w, const swm_tiling *tiling) {
     add_enum(w, "swm_loading", "LOADING", tiling->loading);
     add_enum(w, "swm_storing", "STORING", tiling->storing);
+    add_int(w, "TEAMS", tiling->teams);
     add_int(w, "ACROSS", tiling->across);
     add_int(w, "ROWS", tiling->rows);
     add_int(w, "GROUPS", tiling->groups);
     add_int(w, "WIDTH", tiling->width);
     add_int(w, "LANES", tiling->lanes);
     add_int(w, "SHARERS", tiling->sharers);
+    add_int(w, "GATHERERS", tiling->gatherers);
     add_int(w, "TERMS_IN_FLIGHT", tiling->terms_in_flight);
     add_int(w, "TERM_RUN", tiling->term_run);
 
@@ -85,6 +87,7 @@ static void add_tiling(writer *w, const swm_tiling *tiling) {
     add_int(w, "RING_AT", tiling->ring_at);
     add_int(w, "RING_BYTES", tiling->ring_bytes);
     add_int(w, "STAGING_AT", tiling->staging_at);
+    add_int(w, "TEAM_BYTES", tiling->team_bytes);
 }
 
 /* The type of a value in memory, or of each half of a complex one. */
@@ -177,7 +180,7 @@ static void add_sink(writer *w, const swm_pass *pass, int index, int alignment, 
         add_enum(w, "swm_reduction", "REDUCTION", sink->fold.reduction);
         add_type(w, "Output", sink->fold.output);
     } else if (sink->kind == SWM_SINK_HISTOGRAM) {
-        add_bool(w, "SHARES_BINS", swm_shares_bins(sink));
+        add_bool(w, "SHARES_BINS", swm_shares_bins(pass, sink));
         add_int(w, "BINS_AT", bins_at);
         add_int(w, "PEAK_COLUMN", sink->peak_column);
         add_int(w, "CHANNEL_COLUMN", SWM_PEAK_CHANNEL_COLUMN);

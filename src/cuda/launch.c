@@ -18,7 +18,7 @@ static swm_status launch(const launcher *l, swm_function *function, int64_t bloc
 }
 
 static int64_t block_count(const swm_pass_arguments *a) {
-    return (int64_t)a->channels.count * a->stripe.count * a->strips.count * a->stripes.count;
+    return (int64_t)a->channel_sets.count * a->stripe.count * a->strips.count * a->stripes.count;
 }
 
 static void point_at_source(const swm_pass *pass, const swm_job *job, swm_pass_arguments *a) {
@@ -91,11 +91,12 @@ static swm_status merge(const launcher *l, const swm_pass_arguments *a) {
 }
 
 /* For the job's rows, or with no job for all results. */
-static swm_status tabulate(const launcher *l, const swm_job *job, char *tables,
+static swm_status tabulate(const launcher *l, int axis, const swm_job *job, char *tables,
                            swm_pass_arguments *a) {
-    const bool is_down = l->kernel->pass->along_records.kind == SWM_SLIDE_RESIZE;
+    const bool is_down = axis == SWM_ALONG_RECORDS;
     swm_slide_arguments *slide = is_down ? &a->along_records : &a->along_samples;
-    const int64_t early = swm_max(0, swm_open_rows(l->kernel->pass) - 1);
+    const int64_t early = is_down ? swm_max(0, swm_open_rows(l->kernel->pass) - 1) : 0;
+    a->tabulates_records = is_down;
     slide->first_tabulated = (job && is_down ? job->first : 0) - early;
     slide->tabulated = (job && is_down ? job->count : slide->resize.size) + early;
     slide->taps = (swm_taps *)tables;
@@ -107,12 +108,16 @@ static swm_status tabulate(const launcher *l, const swm_job *job, char *tables,
 swm_status swm_cuda_make_tables(swm_kernel *kernel, swm_error *error) {
     const launcher l = {kernel, kernel->variants, NULL, error};
     const swm_backend *backend = &kernel->backend;
-    const swm_slide *resize = swm_slide_that(kernel->pass, SWM_WALK_RESIZE);
-    SWM_TRY(backend->transport->allocate(backend, SWM_ON_GPU,
-                                         swm_table_bytes(kernel->pass, resize->resize.size),
-                                         &kernel->tables, error));
-    SWM_TRY(tabulate(&l, NULL, kernel->tables, &kernel->arguments));
-    return backend->transport->wait_for_queue(backend, NULL, error);
+    for (int axis = 0; axis < SWM_SLIDES; axis++) {
+        const swm_slide *resize = swm_resize_along(kernel->pass, axis);
+        if (!resize || !swm_keeps_tables(kernel->pass, resize)) continue;
+        const int64_t bytes = swm_table_bytes(kernel->pass, resize, resize->resize.size);
+        SWM_TRY(
+            backend->transport->allocate(backend, SWM_ON_GPU, bytes, &kernel->tables[axis], error));
+        SWM_TRY(tabulate(&l, axis, NULL, kernel->tables[axis], &kernel->arguments));
+        SWM_TRY(backend->transport->wait_for_queue(backend, NULL, error));
+    }
+    return SWM_OK;
 }
 
 /* The pass's own tiles, moved back to where its first window begins, make the lowest level. */
@@ -193,8 +198,9 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
             SWM_TRY(swm_gpu_clear(kernel->backend.gpu, target->state,
                                   swm_sink_state_bytes(pass, sink), queue, error));
     }
-    if (variant->tabulate && !kernel->tables)
-        SWM_TRY(tabulate(&l, job, (char *)job->scratch + scratch.tables_at, &a));
+    for (int axis = 0; axis < SWM_SLIDES; axis++)
+        if (swm_resize_along(pass, axis) && !kernel->tables[axis])
+            SWM_TRY(tabulate(&l, axis, job, (char *)job->scratch + scratch.tables_at[axis], &a));
     if (variant->total_chunks)
         SWM_TRY(build_pyramid(&l, job, (char *)job->scratch + scratch.pyramid_at, &a));
     SWM_TRY(launch(&l, variant->run_pass, job->batches * block_count(&a),

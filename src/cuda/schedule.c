@@ -19,7 +19,17 @@ static int64_t column_origin(const swm_slide *slide, int width) {
     return swm_is_long_window(slide) ? -(lag % width) : -swm_round_up(slide->before, width) - lag;
 }
 
+/* The most results whose taps fit a tile, wherever they begin. */
+static int64_t resized_in_tile(const swm_pass *pass, const swm_tiling *tiling) {
+    const swm_resize resize = pass->along_samples.resize;
+    const int64_t slack =
+        tiling->tile_columns - (SWM_RESIZE_ALIGNMENT - 1) - swm_resize_most_taps(resize);
+    return 1 + slack * resize.size / resize.length;
+}
+
 static int64_t column_tiles(const swm_pass *pass, const swm_tiling *tiling) {
+    if (swm_resizes_both_ways(pass))
+        return swm_divide_up(pass->row_samples, resized_in_tile(pass, tiling));
     const int64_t columns = pass->row_samples - column_origin(&pass->along_samples, tiling->width);
     if (columns <= tiling->tile_columns) return 1;
     return 1 + swm_divide_up(columns - tiling->tile_columns, tiling->column_advance);
@@ -27,7 +37,7 @@ static int64_t column_tiles(const swm_pass *pass, const swm_tiling *tiling) {
 
 int64_t swm_most_strips(const swm_gpu *gpu, const swm_pass *pass) {
     int64_t most = 0;
-    for (int near = SWM_NEAR_SAMPLES; near <= SWM_NEAR_NEITHER; near++)
+    for (int near = SWM_NEAR_SAMPLES; near <= SWM_NEAR_CHANNELS; near++)
         for (int alignment = 1; alignment <= 16; alignment *= 2)
             for (int stored = 1; stored <= 16; stored *= 16) {
                 const swm_access access = {
@@ -84,10 +94,11 @@ swm_scratch_layout swm_lay_out_scratch(const swm_pass *pass, int64_t most_strips
         layout.parts_at[i] =
             set_aside(&layout, layout.part_cells[i], swm_fold_cell_bytes(&sink->fold));
     }
-    const swm_slide *resize = swm_slide_that(pass, SWM_WALK_RESIZE);
-    if (resize && !swm_keeps_tables(pass)) {
-        const int64_t results = resize == &pass->along_records ? rows : pass->row_samples;
-        layout.tables_at = set_aside(&layout, 1, swm_table_bytes(pass, results));
+    for (int axis = 0; axis < SWM_SLIDES; axis++) {
+        const swm_slide *resize = swm_resize_along(pass, axis);
+        if (!resize || swm_keeps_tables(pass, resize)) continue;
+        const int64_t results = axis == SWM_ALONG_RECORDS ? rows : pass->row_samples;
+        layout.tables_at[axis] = set_aside(&layout, 1, swm_table_bytes(pass, resize, results));
     }
     const swm_slide *window = swm_slide_that(pass, SWM_WALK_LONG_WINDOW);
     if (window) {
@@ -152,9 +163,12 @@ void swm_schedule(const swm_pass *pass, const swm_tiling *tiling, const swm_job 
                   const swm_scratch_layout *scratch, int64_t capacity,
                   swm_pass_arguments *arguments) {
     const swm_slide *down = &pass->along_records, *across = &pass->along_samples;
-    const int64_t planes = pass->channels * job->batches, tiles = column_tiles(pass, tiling);
+    const int64_t channel_sets = swm_divide_up(pass->channels, tiling->teams);
+    const int64_t planes = channel_sets * job->batches, tiles = column_tiles(pass, tiling);
     const int64_t most_blocks = most_parts(pass, job, scratch, SWM_INTO_ONE_CELL);
+    arguments->channel_sets = swm_divisor_of(channel_sets);
     arguments->column_tiles = (u32)tiles;
+    arguments->resized_in_tile = (i32)swm_divide_up(pass->row_samples, tiles);
     arguments->column_origin = column_origin(across, tiling->width);
     arguments->column_lag = swm_is_window(across) ? across->terms - 1 - across->before : 0;
     arguments->row_origin =

@@ -3,12 +3,13 @@
 #define SWM_CUDA_SCHEDULE_H
 
 #include "cuda/tiling.h"
+#include "cuda/traits.h"
 
 /* Offsets into a job's scratch. They do not depend on the tiling. */
 typedef struct swm_scratch_layout {
     int64_t parts_at[SWM_PASS_SINKS];
     int64_t part_cells[SWM_PASS_SINKS]; /* the room there */
-    int64_t tables_at, pyramid_at;
+    int64_t tables_at[SWM_SLIDES], pyramid_at;
     int64_t bytes;
 } swm_scratch_layout;
 

@@ -23,9 +23,12 @@ typedef struct request {
     int work_bytes;  /* of the widest value that a thread holds a tile of */
     /* While shared memory is short, these divide the tile's width and a thread's share of it. */
     int narrowing, thinning;
+    int teams;
 } request;
 
 static int within(int64_t x, int64_t low, int64_t high) { return (int)swm_clamp(x, low, high); }
+
+static int threads_of(const request *r) { return SWM_THREADS / r->teams; }
 
 static int group_terms(const swm_pass *pass) {
     return pass->along_records.kind == SWM_SLIDE_GROUP ? (int)pass->along_records.terms : 1;
@@ -84,13 +87,13 @@ static swm_tiling for_gather_along_samples(const request *r) {
     const bool has_runs = r->access->near == SWM_NEAR_SAMPLES && pass->samples % run == 0 &&
                           r->access->source_alignment >= run * r->value_bytes;
     if (!has_runs || terms < INT64_C(2) * run) run = 1;
-    const int lanes =
-        within(swm_power_below(swm_min(2 * swm_least_step(slide), terms / 2) / run), 1, SWM_WARP);
+    const int lanes = within(swm_power_below(swm_min(2 * swm_least_step(slide), terms / 2) / run),
+                             1, SWM_WARP / r->teams);
     const int rows =
         within(swm_power_below(r->rows), 1, swm_max(1, 32 / r->work_bytes / r->thinning));
     return (swm_tiling){
         SWM_LOAD_VALUES,
-        .across = within(swm_power_above(pass->row_samples * lanes), 1, SWM_THREADS),
+        .across = within(swm_power_above(pass->row_samples * lanes), 1, threads_of(r)),
         .rows = rows,
         .groups = 1,
         .width = 1,
@@ -98,6 +101,12 @@ static swm_tiling for_gather_along_samples(const request *r) {
         .term_run = run,
         .terms_in_flight =
             within((run > 1 ? 8 : 16) / rows, 1, swm_min(4, swm_power_above(terms / lanes / run)))};
+}
+
+static bool shares_long_gather(const swm_pass *pass) {
+    const swm_slide *slide = &pass->along_records;
+    return swm_gathers(slide) && pass->samples <= SWM_WARP / 2 &&
+           swm_least_step(slide) >= SWM_WARP && swm_most_terms(slide) >= SWM_WARP;
 }
 
 /* A warp for each result, which reads neighbouring records. */
@@ -199,7 +208,7 @@ static int run_width(const request *r) {
     const int alignment = r->access->source_alignment;
     if (swm_is_long_window(&pass->along_samples)) return SWM_LONG_WINDOW_CHUNK;
     const int shortening = (int)swm_max(1, r->thinning / 8); /* a last resort */
-    if (pass->along_samples.kind)
+    if (swm_is_window(&pass->along_samples))
         return within(32 / r->work_bytes / shortening, 2,
                       pass->along_records.kind == SWM_SLIDE_WINDOW ? 4 : WINDOW_CHUNK);
     /* Values of a word or more are loaded as quickly one at a time as by shifting. */
@@ -262,6 +271,18 @@ static swm_tiling for_marching_resize(const request *r, int width) {
                                 : 4};
 }
 
+/* The tile is that of the resize along records, wide enough for several results along samples. */
+static swm_tiling for_resize_both_ways(const request *r) {
+    const swm_slide *slide = &r->pass->along_samples;
+    swm_tiling tiling = for_marching_resize(r, run_width(r));
+    tiling.groups = SWM_FUSED_RESIZE_SAMPLES / SWM_THREADS / tiling.width;
+    tiling.gatherers = within(swm_power_below(swm_least_step(slide) / 4), 1, SWM_WARP);
+    if (swm_open_rows(r->pass)) return tiling;
+    tiling.rows = rows_of_gather(r);
+    tiling.terms_in_flight = 0;
+    return tiling;
+}
+
 /* Threads keep to their columns, and a block covers a strip. */
 static swm_tiling for_marching(const request *r, int width) {
     const swm_pass *pass = r->pass;
@@ -288,11 +309,12 @@ static swm_tiling for_marching(const request *r, int width) {
     const int wanted = splits_sectors && width == 1 ? 4 * SWM_WARP
                        : pass->along_samples.kind   ? 2 * SWM_WARP
                                                     : SWM_WARP;
-    const int across = within(swm_max(SWM_THREADS / deep, wanted) / r->narrowing, 1, SWM_THREADS);
+    const int across =
+        within(swm_max(threads_of(r) / deep, wanted) / r->narrowing, 1, threads_of(r));
     const int fewest = (int)swm_min(across, splits_sectors && width == 1 ? wanted : SWM_WARP);
     const int runs = fitting_runs(pass, width, fewest, across * groups);
-    groups = within(runs / fewest, swm_divide_up(runs, SWM_THREADS),
-                    swm_max(groups, swm_divide_up(runs, SWM_THREADS)));
+    groups = within(runs / fewest, swm_divide_up(runs, threads_of(r)),
+                    swm_max(groups, swm_divide_up(runs, threads_of(r))));
     return (swm_tiling){loading_for(r, width), .across = runs / groups, .rows = rows,
                         .groups = groups, .width = width};
 }
@@ -302,7 +324,7 @@ static swm_tiling for_marching(const request *r, int width) {
 static swm_tiling for_whole_rows(const request *r, int width, int groups) {
     const int64_t needed = runs_in_row(r->pass, width);
     const int64_t across = swm_power_above(needed) / swm_power_above(groups);
-    const bool fits = across * groups >= needed && across <= SWM_THREADS / 4;
+    const bool fits = across * groups >= needed && across <= threads_of(r) / 4;
     return (swm_tiling){loading_for(r, width), .across = fits ? (int)across : 0, .rows = 1,
                         .groups = groups, .width = width};
 }
@@ -315,7 +337,7 @@ static swm_tiling for_sweeping(const request *r, int width) {
         if (!whole.across || r->value_bytes >= 4) whole = for_whole_rows(r, width, 3);
         if (whole.across) return whole;
     }
-    const int most = SWM_THREADS * held;
+    const int most = threads_of(r) * held;
     const int fewest = within(most / swm_power_above(r->rows), SWM_WARP, most);
     const int runs = fitting_runs(r->pass, width, fewest, most);
     /* A row is reduced across its lanes, so the fewer the better, down to a cache line. */
@@ -323,7 +345,7 @@ static swm_tiling for_sweeping(const request *r, int width) {
                           ? within(CACHE_LINE / (width * r->value_bytes), 4, SWM_WARP)
                           : 2 * SWM_WARP;
     const int groups =
-        (int)swm_max(within(runs / lanes, 1, held), swm_divide_up(runs, SWM_THREADS));
+        (int)swm_max(within(runs / lanes, 1, held), swm_divide_up(runs, threads_of(r)));
     return (swm_tiling){loading_for(r, width), .across = runs / groups,
                         .rows = within(held / groups, 1, r->rows), .groups = groups,
                         .width = width};
@@ -332,17 +354,15 @@ static swm_tiling for_sweeping(const request *r, int width) {
 static swm_tiling first_fields(const request *r) {
     const swm_pass *pass = r->pass;
     if (swm_counts_peaks(&pass->sinks[0])) return for_peak_table();
+    if (swm_resizes_both_ways(pass)) return for_resize_both_ways(r);
     if (swm_gathers(&pass->along_samples)) return for_gather_along_samples(r);
-    if (swm_gathers(&pass->along_records) && pass->samples <= SWM_WARP / 2 &&
-        swm_least_step(&pass->along_records) >= SWM_WARP &&
-        swm_most_terms(&pass->along_records) >= SWM_WARP)
-        return for_gather_of_short_records(r);
+    if (shares_long_gather(pass)) return for_gather_of_short_records(r);
     if (pass->variety.size) return for_variety(r);
     if (r->access->near == SWM_NEAR_RECORDS && !pass->along_records.kind &&
         !pass->along_samples.kind && r->rows * r->value_bytes >= WIDEST_ACCESS && r->narrowing == 1)
         return for_near_records(r);
     /* A staged tile holds whole records, so it cannot be narrowed. */
-    if (r->narrowing == 1 && wants_staging(r)) {
+    if (r->narrowing == 1 && r->teams == 1 && wants_staging(r)) {
         const swm_tiling staged = for_short_records(r);
         if (staged.loading == SWM_LOAD_STAGED) return staged;
     }
@@ -355,8 +375,10 @@ static swm_tiling first_fields(const request *r) {
 
 static swm_tiling attempt(const request *r) {
     swm_tiling tiling = first_fields(r);
+    tiling.teams = r->teams;
     tiling.lanes = (int)swm_max(1, tiling.lanes);
     tiling.sharers = (int)swm_max(1, tiling.sharers);
+    tiling.gatherers = (int)swm_max(1, tiling.gatherers);
     const int sharing = !swm_gathers(&r->pass->along_records) ? tiling.rows
                         : tiling.rows > 1                     ? 2
                                                               : 1;
@@ -369,16 +391,12 @@ static swm_tiling attempt(const request *r) {
     return tiling;
 }
 
-swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm_access *access,
-                             int64_t rows) {
-    const int64_t room = swm_clamp(gpu->shared_bytes_per_multiprocessor / 3 - 1024,
-                                   SHARED_BYTES_ANYWHERE, gpu->shared_bytes_per_block);
-    request r = {pass, access, rows, swm_type_bytes(pass->encoding), work_bytes(pass), 1, 1};
+static swm_tiling fitted(request r, int64_t room) {
     swm_tiling tiling = attempt(&r);
     /* A window's ring grows with the tile's width, and the rest with a thread's share. */
     while (tiling.shared_bytes > room && (r.narrowing <= SWM_THREADS || r.thinning < 64)) {
-        const int64_t row_bytes = (int64_t)tiling.tile_columns * r.work_bytes;
-        const bool ring_is_wide = 2 * row_bytes * pass->along_records.terms > room / 2 &&
+        const int64_t row_bytes = (int64_t)tiling.tile_columns * r.teams * r.work_bytes;
+        const bool ring_is_wide = 2 * row_bytes * r.pass->along_records.terms > room / 2 &&
                                   tiling.ring_bytes > 0 && r.narrowing <= SWM_THREADS;
         if (r.thinning >= 64 ||
             (ring_is_wide && (row_bytes > CACHE_LINE || r.thinning > r.narrowing / 8)))
@@ -386,6 +404,32 @@ swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm
         else
             r.thinning *= 2;
         tiling = attempt(&r);
+    }
+    return tiling;
+}
+
+/* Teams are for the kernels that memory holds back, and that keep no more than tiles. */
+static int teams_for(const request *r) {
+    const swm_pass *pass = r->pass;
+    const bool suits = r->access->near == SWM_NEAR_CHANNELS && !pass->variety.size &&
+                       !has_sink(pass, SWM_INTO_BINS) && !swm_open_rows(pass) &&
+                       !swm_resizes_both_ways(pass) && !shares_long_gather(pass) &&
+                       !swm_slide_that(pass, SWM_WALK_LONG_WINDOW) && !wants_staging(r);
+    if (!suits) return 1;
+    const bool leaves_most_of_sector = SWM_FEWEST_TEAMS * r->value_bytes < WIDEST_ACCESS;
+    return leaves_most_of_sector && pass->channels >= 16 ? 2 * SWM_FEWEST_TEAMS : SWM_FEWEST_TEAMS;
+}
+
+swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm_access *access,
+                             int64_t rows) {
+    const int64_t room = swm_clamp(gpu->shared_bytes_per_multiprocessor / 3 - 1024,
+                                   SHARED_BYTES_ANYWHERE, gpu->shared_bytes_per_block);
+    request r = {pass, access, rows, swm_type_bytes(pass->encoding), work_bytes(pass), 1, 1, 1};
+    r.teams = teams_for(&r);
+    swm_tiling tiling = fitted(r, room);
+    if (tiling.shared_bytes > room && r.teams > 1) {
+        r.teams = 1;
+        tiling = fitted(r, room);
     }
     tiling.resident = (int)swm_min(tiling.resident, gpu->threads_per_multiprocessor / SWM_THREADS);
     return tiling;

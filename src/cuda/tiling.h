@@ -5,7 +5,14 @@
 #include "cuda/kernels/arguments.h"
 #include "cuda/module.h"
 
-typedef enum swm_near_axis { SWM_NEAR_SAMPLES, SWM_NEAR_RECORDS, SWM_NEAR_NEITHER } swm_near_axis;
+typedef enum swm_near_axis {
+    SWM_NEAR_SAMPLES,
+    SWM_NEAR_RECORDS,
+    SWM_NEAR_NEITHER,
+    SWM_NEAR_CHANNELS /* only if there are enough of them for teams */
+} swm_near_axis;
+
+enum { SWM_FEWEST_TEAMS = 4 };
 
 /* All that a tiling needs to know of a job's addresses. Alignments are 1 to 16 bytes. */
 typedef struct swm_access {
@@ -20,7 +27,9 @@ swm_access swm_access_of(const swm_pass *pass, const swm_job *job);
 typedef struct swm_tiling {
     swm_loading loading;
     int across, rows, groups, width;
+    int teams;
     int lanes, sharers;  /* the threads that share a result of a gather along samples, or records */
+    int gatherers;       /* the same, where a resize along samples follows one along records */
     int terms_in_flight; /* of a group or a gather; along samples, runs of them */
     int term_run;        /* the terms that a gather along samples loads at once */
 
@@ -34,8 +43,9 @@ typedef struct swm_tiling {
     bool rows_adjoin;
     bool steps_down, steps_across; /* whether a block may take several tiles that way */
     int resident;                  /* the blocks for which a multiprocessor must have registers */
-    /* Shared memory begins with the exchange area. */
-    int exchange_bytes, ring_at, ring_bytes, bins_at[SWM_PASS_SINKS], staging_at, shared_bytes;
+    /* A team's shared memory begins with the exchange area. */
+    int exchange_bytes, ring_at, ring_bytes, bins_at[SWM_PASS_SINKS], staging_at;
+    int team_bytes, shared_bytes;
 } swm_tiling;
 
 /* `rows` is the number that most jobs will have. */

@@ -66,7 +66,12 @@ static inline int swm_compiled_terms(const swm_slide *slide) {
     return swm_is_window(slide) || slide->kind == SWM_SLIDE_GROUP ? (int)slide->terms : 1;
 }
 
-/* The pass's resize or its long window, or NULL. It has at most one of either. */
+static inline bool swm_resizes_both_ways(const swm_pass *pass) {
+    return pass->along_records.kind == SWM_SLIDE_RESIZE &&
+           pass->along_samples.kind == SWM_SLIDE_RESIZE;
+}
+
+/* The pass's first slide of that kind, or NULL. */
 static inline const swm_slide *swm_slide_that(const swm_pass *pass, swm_walk walk) {
     if (swm_walk_of(&pass->along_records) == walk) return &pass->along_records;
     return swm_walk_of(&pass->along_samples) == walk ? &pass->along_samples : NULL;
@@ -80,17 +85,25 @@ static inline int swm_open_rows(const swm_pass *pass) {
     return marches ? (int)swm_overlap(slide) : 0;
 }
 
+enum { SWM_ALONG_RECORDS, SWM_ALONG_SAMPLES, SWM_SLIDES };
+
+/* NULL if the pass has no resize along that axis. */
+static inline const swm_slide *swm_resize_along(const swm_pass *pass, int axis) {
+    const swm_slide *slide =
+        axis == SWM_ALONG_RECORDS ? &pass->along_records : &pass->along_samples;
+    return slide->kind == SWM_SLIDE_RESIZE ? slide : NULL;
+}
+
 /* A resize's tables for so many results. A march's reach further, on both sides. */
-static inline int64_t swm_table_bytes(const swm_pass *pass, int64_t results) {
-    const swm_slide *resize = swm_slide_that(pass, SWM_WALK_RESIZE);
+static inline int64_t swm_table_bytes(const swm_pass *pass, const swm_slide *resize,
+                                      int64_t results) {
     return swm_times(results + INT64_C(3) * swm_open_rows(pass),
                      (int64_t)sizeof(swm_taps) + swm_most_terms(resize) * swm_weight_bytes(resize));
 }
 
 /* Small tables are made once, with the kernel; others for each job, in its scratch. */
-static inline bool swm_keeps_tables(const swm_pass *pass) {
-    const swm_slide *resize = swm_slide_that(pass, SWM_WALK_RESIZE);
-    return resize && swm_table_bytes(pass, resize->resize.size) <= SWM_KEPT_TABLE_BYTES;
+static inline bool swm_keeps_tables(const swm_pass *pass, const swm_slide *resize) {
+    return swm_table_bytes(pass, resize, resize->resize.size) <= SWM_KEPT_TABLE_BYTES;
 }
 
 static inline swm_sinking swm_sinking_of(const swm_sink *sink) {
@@ -113,9 +126,10 @@ static inline bool swm_counts_peaks(const swm_sink *sink) {
     return sink->kind == SWM_SINK_HISTOGRAM && sink->peak_column >= 0;
 }
 
-static inline bool swm_shares_bins(const swm_sink *sink) {
+/* A tile that is resized both ways cannot be narrowed to make room, and has few results. */
+static inline bool swm_shares_bins(const swm_pass *pass, const swm_sink *sink) {
     return sink->kind == SWM_SINK_HISTOGRAM && !swm_counts_peaks(sink) &&
-           sink->bins.count <= SWM_SHARED_BINS;
+           sink->bins.count <= SWM_SHARED_BINS && !swm_resizes_both_ways(pass);
 }
 
 /* The bytes of the widest cell, or value, that the sinks of that kind take; 0 if there are none. */

@@ -24,8 +24,19 @@ swm_draft swm_draft_of_input(const swm_layout *input) {
 
 /* ---- What fits ---- */
 
+static bool can_resize_both_ways(const swm_slide *along_records, const swm_slide *along_samples) {
+    const swm_resize down = along_records->resize, across = along_samples->resize;
+    return along_records->reduction == along_samples->reduction &&
+           along_records->work == along_samples->work && swm_type_bytes(along_samples->work) <= 4 &&
+           down.size < down.length && 2 * across.size <= across.length &&
+           across.length >= SWM_FUSED_RESIZE_SAMPLES &&
+           4 * swm_resize_most_taps(across) <= SWM_FUSED_RESIZE_SAMPLES;
+}
+
 static bool can_follow(const swm_slide *along_records, const swm_slide *along_samples) {
     if (along_records->kind == SWM_SLIDE_NONE) return true;
+    if (along_records->kind == SWM_SLIDE_RESIZE && along_samples->kind == SWM_SLIDE_RESIZE)
+        return can_resize_both_ways(along_records, along_samples);
     if (along_samples->kind != SWM_SLIDE_WINDOW) return false;
     if (along_records->kind == SWM_SLIDE_GROUP) return along_samples->terms <= SWM_SHORT_WINDOW;
     return along_records->kind == SWM_SLIDE_WINDOW &&

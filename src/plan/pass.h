@@ -7,7 +7,10 @@
  *
  *   - A slide along samples follows a slide along records only if it is a WINDOW: of at most
  *     SWM_SHORT_WINDOW terms after a GROUP, or of at most SWM_FUSED_SAMPLE_WINDOW after a WINDOW
- *     of at most SWM_FUSED_RECORD_WINDOW. Without a slide along records, `middle` is empty.
+ *     of at most SWM_FUSED_RECORD_WINDOW. Or both are a RESIZE that shrinks, in the same
+ *     reduction and the same type of at most 4 bytes: along samples to at most half, from at least
+ *     SWM_FUSED_RESIZE_SAMPLES, with at most a quarter of that many taps.
+ *   - Without a slide along records, `middle` is empty.
  *   - `variety` takes the place of both slides, between head and tail.
  *   - Only `head` may have a PER_RECORD op, and only one.
  *   - A GROUPS or CYCLE sink, or a HISTOGRAM of a peak column, is alone in a pass that has no
@@ -24,6 +27,7 @@ enum {
     SWM_SHORT_WINDOW = 512,
     SWM_FUSED_RECORD_WINDOW = 17,
     SWM_FUSED_SAMPLE_WINDOW = 33,
+    SWM_FUSED_RESIZE_SAMPLES = 1024,
     SWM_PASS_SINKS = 4,
     SWM_PASS_OPS = 32,
     SWM_MOST_OUTPUTS = 32

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/pool.h"
 #include "base/sizes.h"
 
 #include <inttypes.h>
@@ -79,20 +80,29 @@ static bool suits_streams(const swm_layout *layout, swm_frame *frame) {
             frame->bytes <= 2 * swm_record_bytes(&layout->shape) + 65536);
 }
 
+typedef struct preparation {
+    swm_engine *engine;
+    const swm_schedule *usual;
+} preparation;
+
+static swm_status prepare_runner(void *context, int64_t p, swm_error *error) {
+    swm_engine *engine = ((preparation *)context)->engine;
+    const swm_schedule *usual = ((preparation *)context)->usual;
+    const swm_pass *pass = &engine->program->passes[p];
+    const swm_geometry *source =
+        pass->source_pass == SWM_SOURCE_INPUT
+            ? &usual->route.frame.geometry
+            : &usual->passes[pass->source_pass].sinks[pass->source_sink].results.shelf.geometry;
+    return swm_runner_prepare(&engine->runners[p], &engine->backend, pass, source,
+                              usual->passes[p].rows, error);
+}
+
 static swm_status prepare_runners(swm_engine *engine, const swm_schedule *usual, swm_error *error) {
-    const swm_program *program = engine->program;
-    engine->runners = swm_allocate(program->pass_count * (int64_t)sizeof(swm_runner));
+    const int count = engine->program->pass_count;
+    engine->runners = swm_allocate(count * (int64_t)sizeof(swm_runner));
     if (!engine->runners) return swm_out_of_memory(error);
-    for (int p = 0; p < program->pass_count; p++) {
-        const swm_pass *pass = &program->passes[p];
-        const swm_geometry *source =
-            pass->source_pass == SWM_SOURCE_INPUT
-                ? &usual->route.frame.geometry
-                : &usual->passes[pass->source_pass].sinks[pass->source_sink].results.shelf.geometry;
-        SWM_TRY(swm_runner_prepare(&engine->runners[p], &engine->backend, pass, source,
-                                   usual->passes[p].rows, error));
-    }
-    return SWM_OK;
+    return swm_attempt_all(swm_preparing_threads(&engine->backend), count, prepare_runner,
+                           &(preparation){engine, usual}, error);
 }
 
 /* `stream` gets the schedule of a usual stream, if there is one. */

@@ -1,6 +1,7 @@
 #include "stream/job.h"
 
 #include "base/error.h"
+#include "base/pool.h"
 #include "base/sizes.h"
 #include "base/types.h"
 
@@ -124,17 +125,31 @@ static swm_job baseline_job(const swm_job *job) {
     return plain_job(records, records.first, records.stop - records.first, SWM_ENDLESS);
 }
 
+int swm_preparing_threads(const swm_backend *backend) {
+    return backend->device == SWM_DEVICE_CPU ? 1 : backend->threads;
+}
+
+typedef struct preparation {
+    swm_runner *runner;
+    swm_job usual;
+} preparation;
+
+static swm_status prepare_kernel(void *context, int64_t is_baseline, swm_error *error) {
+    const preparation *p = context;
+    swm_runner *runner = p->runner;
+    const swm_job usual = is_baseline ? baseline_job(&p->usual) : p->usual;
+    return runner->backend->compute->prepare(
+        runner->backend, is_baseline ? runner->pass->baseline : runner->pass, &usual,
+        is_baseline ? &runner->baseline_kernel : &runner->kernel, error);
+}
+
 swm_status swm_runner_prepare(swm_runner *runner, const swm_backend *backend, const swm_pass *pass,
                               const swm_geometry *source, int64_t rows, swm_error *error) {
     *runner = (swm_runner){.backend = backend, .pass = pass};
     if (swm_pass_is_hollow(pass)) return SWM_OK;
     const swm_view view = swm_pass_view(pass, swm_view_at(source, NULL, 0, SWM_ENDLESS));
-    const swm_job usual = largest_job(pass, view, rows);
-    SWM_TRY(backend->compute->prepare(backend, pass, &usual, &runner->kernel, error));
-    if (!pass->baseline) return SWM_OK;
-    const swm_job means = baseline_job(&usual);
-    return backend->compute->prepare(backend, pass->baseline, &means, &runner->baseline_kernel,
-                                     error);
+    return swm_attempt_all(swm_preparing_threads(backend), pass->baseline ? 2 : 1, prepare_kernel,
+                           &(preparation){runner, largest_job(pass, view, rows)}, error);
 }
 
 void swm_runner_release(swm_runner *runner) {

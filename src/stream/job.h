@@ -37,6 +37,9 @@ typedef struct swm_runner {
     swm_kernel *kernel, *baseline_kernel;
 } swm_runner;
 
+/* A GPU compiles its kernels, which is worth doing side by side. */
+int swm_preparing_threads(const swm_backend *backend);
+
 /* Most jobs will take `rows` rows from a source of this geometry. Release it even on failure. */
 swm_status swm_runner_prepare(swm_runner *runner, const swm_backend *backend, const swm_pass *pass,
                               const swm_geometry *source, int64_t rows, swm_error *error);

@@ -22,6 +22,8 @@ static const char *const hungry[] = {
     "cast(cf64) | movsum(512, samples)",
     "transpose | cast(cf64)",
     "variety(5) | cast(cf64)",
+    "resize(9, 99) | { a: histogram(9, 0, 1), b: histogram(9, 0, 2), c: std(records), d: "
+    "cast(cf64) }",
 };
 
 /* The kibibytes of shared memory that a block may have on sm_75, which has least, sm_86 and sm_90.
@@ -33,9 +35,11 @@ static long tilings, misfits;
 static void check_pass(const swm_pass *pass, const char *text, unsigned *seed) {
     const int value = swm_type_bytes(pass->encoding);
     const bool is_down = rand_r(seed) % 4 == 0;
-    const int64_t sample_stride = is_down ? 4096 * value : value << rand_r(seed) % 3 / 2;
+    const int64_t sample_stride =
+        is_down ? 4096 * value : value * pass->channels << rand_r(seed) % 3 / 2;
     const swm_job job = {
         .source = {.record_stride = is_down ? value : pass->samples * sample_stride,
+                   .channel_stride = value,
                    .sample_stride = sample_stride}};
     const swm_access access = swm_access_of(pass, &job);
     for (int card = 0; card < SWM_COUNT(cards); card++) {
@@ -62,7 +66,11 @@ static int64_t random_length(unsigned *seed) {
 static void check(const char *text, unsigned *seed) {
     const swm_type type = (swm_type)(rand_r(seed) % SWM_INPUT_TYPES);
     const int64_t records = random_length(seed);
-    const swm_layout layout = swm_layout_dense(type, records, random_length(seed));
+    swm_layout layout = swm_layout_dense(type, records, random_length(seed));
+    if (rand_r(seed) % 3 == 0) {
+        layout.shape.axes |= SWM_AXIS_CHANNELS;
+        layout.shape.channels = 2 + rand_r(seed) % 20;
+    }
     const swm_options options = SWM_OPTIONS_INIT;
     swm_program *program = NULL;
     if (swm_program_create(text, &layout, &options, &program, NULL) != SWM_OK) return;

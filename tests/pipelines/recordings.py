@@ -97,12 +97,12 @@ def encode(records, type, order):
     return np.ascontiguousarray(stored).reshape(len(records), -1).view("u1")
 
 
-def as_raw(rng, values, type, may_pipe):
+def as_raw(rng, values, type, may_pipe, may_be_planar=True):
     order = ">" if type != "i12p" and rng.random() < 0.2 else "<"
     words = ["--type", type + "be" * (order == ">"), "--samples", values.shape[-1]]
     records = values
     if values.ndim == 3:
-        is_planar = rng.random() < 0.5
+        is_planar = rng.random() < 0.5 and may_be_planar
         words += ["--channels", values.shape[1]] + ["--planar"] * is_planar
         records = values if is_planar else values.swapaxes(1, 2)
     rows = encode(records.reshape(len(values), -1), type, order)

@@ -47,6 +47,13 @@ static void check_slides(const swm_pass *pass) {
     assert(down->kind || pass->middle.count == 0);
     assert(!pass->variety.size || (!down->kind && !across->kind));
     if (!down->kind || !across->kind) return;
+    if (across->kind == SWM_SLIDE_RESIZE) {
+        assert(down->kind == SWM_SLIDE_RESIZE && down->work == across->work &&
+               across->resize.length >=
+                   swm_max(SWM_FUSED_RESIZE_SAMPLES, 2 * across->resize.size) &&
+               4 * swm_resize_most_taps(across->resize) <= SWM_FUSED_RESIZE_SAMPLES);
+        return;
+    }
     assert(across->kind == SWM_SLIDE_WINDOW);
     assert(down->kind == SWM_SLIDE_GROUP
                ? across->terms <= SWM_SHORT_WINDOW

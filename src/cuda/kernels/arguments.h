@@ -12,7 +12,8 @@ enum {
     SWM_KERNEL_SINKS = 4,
     SWM_SHARED_BINS = 2048, /* a larger histogram counts in global memory */
     SWM_PYRAMID_RADIX = 4,
-    SWM_COLUMN_PADDING = 4 /* spreads a transposed table of cells over the banks */
+    SWM_RESIZE_ALIGNMENT = 8, /* a tile that is resized both ways begins at a multiple of this */
+    SWM_COLUMN_PADDING = 4    /* spreads a transposed table of cells over the banks */
 };
 
 /* ---- Choices that are compiled in ---- */
@@ -106,12 +107,14 @@ typedef struct swm_pass_arguments {
     i64 first_row, stop_row;
 
     /* A block works down a segment of rows, and across a strip of column_steps tiles. Blocks count
-     * channels fastest, then the segments in a stripe, then strips, stripes and batches. A window's
-     * results lag behind its inputs, and its tiles begin at an origin beside the first result. */
-    swm_divisor channels, stripe, strips, stripes;
-    u32 segments;
+     * sets of channels fastest, then the segments in a stripe, then strips, stripes and batches. A
+     * window's results lag behind its inputs, and its tiles begin at an origin beside the first
+     * result. */
+    swm_divisor channel_sets, stripe, strips, stripes;
+    u32 channels, segments;
     i32 column_steps;
     u32 column_tiles;
+    i32 resized_in_tile; /* the results in a tile's row, if the pass resizes both ways */
     i64 segment_rows, row_origin, row_lag;
     i64 column_origin, column_lag;
 
@@ -120,6 +123,7 @@ typedef struct swm_pass_arguments {
     i64 baseline_row_step, baseline_batch_step;
     u64 nodata;
     swm_slide_arguments along_records, along_samples;
+    i32 tabulates_records; /* which of the two the kernel that makes tables is to take */
     swm_pyramid pyramid;
     swm_sink_arguments sinks[SWM_KERNEL_SINKS];
     swm_op_arguments ops[SWM_KERNEL_OPS];

@@ -70,7 +70,7 @@ template <class S> struct Gathered {
     Work recent = neutral<S::REDUCTION, Work>();
     typename SumFold<Work>::Cell earlier = {};
 
-    DEVICE void add(Headed x, Real<Work> weight) {
+    template <class T> DEVICE void add(T x, Real<Work> weight) {
         if constexpr (S::IS_WEIGHTED)
             recent = plus_product(recent, x, weight);
         else
@@ -234,6 +234,7 @@ template <class S> DEVICE Tile<typename S::Output> gathered_along_samples(const 
             EACH_ROW (r) sums[r].spill();
     }
     Tile<typename S::Work> totals;
-    EACH_ROW (r) totals[r][0][0] = combined_in_warp<S::REDUCTION, 1, LANES>(sums[r].total());
+    EACH_ROW (r)
+        totals[r][0][0] = combined_in_warp<S::REDUCTION, TEAMS, LANES * TEAMS>(sums[r].total());
     return slide_results<S>(totals, place.arguments.along_samples.terms);
 }

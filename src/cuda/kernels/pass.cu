@@ -29,7 +29,7 @@ DEVICE auto slid(const Place &place, Carried &carried, int step) {
     Source source(place);
     if constexpr (V::SIZE > 0) {
         return Neighbourhood<V>{source}.counts();
-    } else if constexpr (S::WALK == SWM_WALK_GATHER || S::WALK == SWM_WALK_RESIZE) {
+    } else if constexpr (S::WALK >= SWM_WALK_GATHER && !RESIZES_BOTH_WAYS) {
         return gathered_along_samples<S>(source);
     } else if constexpr (S::WALK == SWM_WALK_LONG_WINDOW) {
         return LongWindowAlongSamples<S>{place}.results(source);
@@ -42,6 +42,8 @@ DEVICE auto slid(const Place &place, Carried &carried, int step) {
             });
         if constexpr (S::WALK == SWM_WALK_WINDOW)
             return window_along_samples<S>(source, x);
+        else if constexpr (RESIZES_BOTH_WAYS)
+            return resized_along_samples<S>(source, x);
         else
             return x;
     }
@@ -92,10 +94,10 @@ KERNEL(merge_parts, SWM_THREADS, 1, swm_pass_arguments) {
 #if RESIZES
 KERNEL(tabulate, SWM_THREADS, 1, swm_pass_arguments) {
     follow_earlier_kernel();
-    if (AlongRecords::WALK == SWM_WALK_RESIZE)
-        tabulate_resize<AlongRecords>(arguments.along_records);
-    else
-        tabulate_resize<AlongSamples>(arguments.along_samples);
+    // A pass that resizes both ways has the same kind of weights for each.
+    tabulate_resize<Either<AlongRecords::WALK == SWM_WALK_RESIZE, AlongRecords, AlongSamples>>(
+        arguments.tabulates_records ? arguments.along_records : arguments.along_samples,
+        OPEN_ROWS > 0 && arguments.tabulates_records);
 }
 #endif
 

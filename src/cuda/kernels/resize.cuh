@@ -1,4 +1,4 @@
-// A resize's tables, and a quicker way than gathering to shrink long records by a large ratio.
+// A resize's tables, and quicker ways than gathering to shrink long records.
 #pragma once
 
 #include "cuda/kernels/gather.cuh"
@@ -65,9 +65,47 @@ template <class S, int N = OPEN_ROWS> struct MarchingResize {
     }
 };
 
+// Follows a resize along records, whose tile it passes through shared memory. GATHERERS threads
+// share a result's terms. The results, at most half as many, take the tile's first positions.
+template <class S, class T>
+DEVICE Tile<typename S::Output> resized_along_samples(const Source &source, const Tile<T> &x) {
+    typedef typename S::Work Work;
+    constexpr int PITCH = TILE_COLUMNS * 3 / 2;
+    const Place &place = source.place;
+    Work *const inputs = exchange_area<Work, ROWS * PITCH>(), *const results =
+                                                                  inputs + TILE_COLUMNS;
+    sync_block();
+    EACH_ROW (r)
+        EACH_GROUP (g) put(inputs + r * PITCH + column_position(g, 0), converted<Work>(x[r][g]));
+    sync_block();
+    const int places = (place.columns.stop * GATHERERS + SWM_WARP - 1) & -SWM_WARP;
+    ROLLED (int i = (int)threadIdx.x; i < places; i += SWM_THREADS) {
+        const int position = i / GATHERERS;
+        const bool is_wanted = place.columns.has(position);
+        const Terms<S> terms(source.arguments.along_samples, place.column + position, is_wanted);
+        const int first = (int)(terms.first - source.sample);
+        Gathered<S> sums[ROWS];
+        UNROLLED_BY_4 (int k = i % GATHERERS; k < (int)terms.count; k += GATHERERS) {
+            const auto weight = terms.weight(k, 0);
+            EACH_ROW (r) sums[r].add(inputs[r * PITCH + first + k], weight);
+        }
+        EACH_ROW (r) {
+            const Work total = combined_in_warp<S::REDUCTION, 1, GATHERERS>(sums[r].total());
+            if (is_wanted && i % GATHERERS == 0) results[r * PITCH + position] = total;
+        }
+    }
+    sync_block();
+    Tile<Work> y = {};
+    EACH_ROW (r)
+        EACH_GROUP (g)
+            EACH_VALUE (v)
+                if (place.has_column(g, v)) y[r][g][v] = results[r * PITCH + column_position(g, v)];
+    return slide_results<S>(y, 0);
+}
+
 // A warp tabulates the taps and weights of one result. A march begins with results before the
 // first, which have no taps.
-template <class S> DEVICE void tabulate_resize(const swm_slide_arguments &slide) {
+template <class S> DEVICE void tabulate_resize(const swm_slide_arguments &slide, bool marches) {
     typedef Real<typename S::Work> Weight;
     typedef SumFold<f64> Sum;
     const swm_resize resize = slide.resize;
@@ -88,13 +126,13 @@ template <class S> DEVICE void tabulate_resize(const swm_slide_arguments &slide)
             return (Weight)(swm_resize_weight(resize, result, i) / total);
         };
         Weight *const table = (Weight *)slide.weights;
-        if constexpr (OPEN_ROWS == 0)
+        if (!marches)
             ROLLED (i64 i = first + lane; i < stop; i += SWM_WARP)
                 table[nth * slide.terms + (i - first)] = weight(i);
         // While row result - n is being finished, this one is the nth open row. NaN marks a record
         // that lies just on the filter's radius, and so is no tap.
         const i64 origin = swm_resize_first(resize, slide.first_tabulated);
-        ROLLED (int n = 0; n < OPEN_ROWS; n++) {
+        ROLLED (int n = 0; marches && n < OPEN_ROWS; n++) {
             const i64 until = swm_resize_stop(resize, result - n);
             ROLLED (i64 i = most(origin, swm_resize_stop(resize, result - n - 1)) + lane; i < until;
                     i += SWM_WARP)

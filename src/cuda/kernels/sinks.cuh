@@ -44,6 +44,7 @@ template <class S> struct FoldSink : IdleSink {
 
     static DEVICE void deliver(const Place &place, i64 index, i64 part, const Cell &cell) {
         const swm_sink_arguments &sink = place.arguments.sinks[S::INDEX];
+        if (place.is_idle()) return;
         if (sink.part_count > 1)
             ((Cell *)sink.parts)[part * sink.cells + index] = cell;
         else
@@ -97,24 +98,26 @@ template <class S> struct RowSink : FoldSink<S> {
     }
 
     DEVICE void end_rows(const Place &place) {
-        EACH_ROW (r) cells[r] = merged_in_warp<F, LANES, ACROSS>(cells[r]);
-        if constexpr (ACROSS <= SWM_WARP) {
+        EACH_ROW (r) cells[r] = merged_in_warp<F, LANES * TEAMS, ACROSS * TEAMS>(cells[r]);
+        if constexpr (ACROSS <= TEAM_WARP) {
             EACH_ROW (r)
                 if (thread_across() == 0 && place.has_row(r))
                     deliver_row(place, row_position(r), cells[r]);
         } else {
-            constexpr int WARPS = ACROSS / SWM_WARP;
+            constexpr int WARPS = ACROSS / TEAM_WARP;
             auto *const area = exchange_area<typename F::Cell, TILE_ROWS * WARPS>();
             sync_block();
             EACH_ROW (r)
-                if (threadIdx.x % SWM_WARP == 0)
-                    area[row_position(r) * WARPS + thread_across() / SWM_WARP] = cells[r];
+                if (team_thread() % TEAM_WARP == 0)
+                    area[row_position(r) * WARPS + thread_across() / TEAM_WARP] = cells[r];
             sync_block();
-            if (threadIdx.x < TILE_ROWS) {
-                auto cell = area[threadIdx.x * WARPS];
+            UNROLLED (int first = 0; first < TILE_ROWS; first += TEAM_THREADS) {
+                const int row = first + (int)team_thread();
+                if (row >= TILE_ROWS) break;
+                auto cell = area[row * WARPS];
                 UNROLLED (int warp = 1; warp < WARPS; warp++)
-                    cell = F::merge(cell, area[threadIdx.x * WARPS + warp]);
-                deliver_row(place, (int)threadIdx.x, cell);
+                    cell = F::merge(cell, area[row * WARPS + warp]);
+                deliver_row(place, row, cell);
             }
         }
         begin(place);
@@ -145,19 +148,19 @@ template <class S> struct ColumnSink : FoldSink<S> {
     }
 
     DEVICE void end(const Place &place) {
-        constexpr int LAYERS = LEAST<DOWN, SWM_THREADS / SWM_WARP>, SHARING = DOWN / LAYERS;
+        constexpr int LAYERS = LEAST<DOWN, TEAM_THREADS / TEAM_WARP>, SHARING = DOWN / LAYERS;
         constexpr int PITCH = TILE_RUNS + SWM_COLUMN_PADDING;
         auto *const area = exchange_area<typename F::Cell, LAYERS * WIDTH * PITCH>();
         sync_block();
         EACH_GROUP (g)
             EACH_VALUE (v) {
-                const auto cell = merged_in_warp<F, ACROSS, SWM_WARP>(cells[g][v]);
+                const auto cell = merged_in_warp<F, ACROSS * TEAMS, SWM_WARP>(cells[g][v]);
                 if (thread_down() % SHARING == 0)
                     area[(thread_down() / SHARING * WIDTH + v) * PITCH + run_position(g)] = cell;
             }
         sync_block();
-        UNROLLED_BY_4 (u32 position = threadIdx.x; position < TILE_COLUMNS;
-                       position += SWM_THREADS) {
+        UNROLLED_BY_4 (u32 position = team_thread(); position < TILE_COLUMNS;
+                       position += TEAM_THREADS) {
             if (!place.columns.has((int)position)) continue;
             const auto *layer = area + position % WIDTH * PITCH + position * LANES / WIDTH;
             auto cell = *layer;
@@ -192,13 +195,13 @@ template <class S> struct WholeSink : FoldSink<S> {
     }
 
     DEVICE void end(const Place &place) {
-        constexpr int WARPS = SWM_THREADS / SWM_WARP;
+        constexpr int WARPS = TEAM_THREADS / TEAM_WARP;
         auto *const area = exchange_area<typename F::Cell, WARPS>();
-        cell = merged_in_warp<F, 1, SWM_WARP>(cell);
+        cell = merged_in_warp<F, TEAMS, SWM_WARP>(cell);
         sync_block();
-        if (threadIdx.x % SWM_WARP == 0) area[threadIdx.x / SWM_WARP] = cell;
+        if (team_thread() % TEAM_WARP == 0) area[team_thread() / TEAM_WARP] = cell;
         sync_block();
-        if (threadIdx.x != 0) return;
+        if (team_thread() != 0) return;
         UNROLLED (int warp = 1; warp < WARPS; warp++) cell = F::merge(cell, area[warp]);
         Base::deliver(place, place.channel,
                       (i64)place.segment * place.arguments.strips.count + place.strip, cell);

@@ -32,7 +32,8 @@ struct Source {
         : place(given), arguments(given.arguments), sample(given.sample() - columns_back) {
         data = arguments.data + place.batch * arguments.batch_stride +
                (IS_PACKED ? 0 : place.channel * arguments.channel_stride);
-        inner = span<SLIDES_ACROSS>(sample, 0, arguments.samples, TILE_COLUMNS);
+        inner = span<SLIDES_ACROSS>(
+            sample, 0, RESIZES_BOTH_WAYS ? place.stop_sample : arguments.samples, TILE_COLUMNS);
         live = SAMPLE_EDGE == SWM_EDGE_VALID
                    ? inner
                    : span<false>(sample, 0,

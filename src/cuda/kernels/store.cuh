@@ -63,12 +63,12 @@ template <class S> struct Store {
 
     // Threads take the spots of the live rows in turn, COLUMNS to a row, a power of two.
     template <int COLUMNS, class Visit> DEVICE void each_spot(Visit visit) const {
-        const int own_row = (int)(threadIdx.x % SWM_THREADS / COLUMNS);
+        const int own_row = (int)(team_thread() % TEAM_THREADS / COLUMNS);
         T *const own_start = at(own_row, 0);
-        UNROLLED (int first = 0; first < TILE_ROWS * COLUMNS; first += SWM_THREADS) {
+        UNROLLED (int first = 0; first < TILE_ROWS * COLUMNS; first += TEAM_THREADS) {
             const int row = own_row + first / COLUMNS;
             if (place.rows.has(row))
-                visit(row, first % COLUMNS + (int)(threadIdx.x % LEAST<COLUMNS, SWM_THREADS>),
+                visit(row, first % COLUMNS + (int)(team_thread() % LEAST<COLUMNS, TEAM_THREADS>),
                       own_start + first / COLUMNS * pitch);
         }
     }
@@ -81,7 +81,7 @@ template <class S> struct Store {
         const u32 inverse = 0x80000000U / (u32)most(width, 1) + 1;
         T *const first = at(rows.first, columns.first);
         area += rows.first * STORE_PITCH + columns.first;
-        UNROLLED_BY_4 (int i = (int)threadIdx.x; i < count; i += SWM_THREADS) {
+        UNROLLED_BY_4 (int i = (int)team_thread(); i < count; i += TEAM_THREADS) {
             const u32 row = (u32)((u64)(2 * (u32)i) * inverse >> 32), column = i - row * width;
             put<VALUE_UNIT>(first + row * pitch + column, area[row * STORE_PITCH + column]);
         }

@@ -6,7 +6,14 @@
 #include "cuda/kernels/operands.cuh"
 #include "generated.cuh"
 
-constexpr int DOWN = SWM_THREADS / ACROSS;
+// Where many channels alternate in memory, the block is several teams, each with a channel and a
+// tile of its own. Their threads alternate too, so that a warp uses the sectors that it reads.
+constexpr int TEAM_THREADS = SWM_THREADS / TEAMS, TEAM_WARP = SWM_WARP / TEAMS;
+DEVICE u32 team() { return threadIdx.x % TEAMS; }
+DEVICE u32 team_thread() { return threadIdx.x / TEAMS; }
+DEVICE char *team_memory() { return shared_memory() + team() * TEAM_BYTES; }
+
+constexpr int DOWN = TEAM_THREADS / ACROSS;
 constexpr int TILE_ROWS = DOWN * ROWS / SHARERS;
 constexpr int TILE_RUNS = ACROSS * GROUPS;
 constexpr int TILE_COLUMNS = TILE_RUNS * WIDTH / LANES;
@@ -16,6 +23,8 @@ template <class S>
 constexpr bool IS_WINDOW = S::WALK == SWM_WALK_WINDOW || S::WALK == SWM_WALK_LONG_WINDOW;
 constexpr bool SLIDES_DOWN = IS_WINDOW<AlongRecords> || OPEN_ROWS > 0;
 constexpr bool SLIDES_ACROSS = IS_WINDOW<AlongSamples>;
+constexpr bool RESIZES_BOTH_WAYS =
+    AlongRecords::WALK == SWM_WALK_RESIZE && AlongSamples::WALK == SWM_WALK_RESIZE;
 
 template <class T> using Tile = Run<Run<Run<T, WIDTH>, GROUPS>, ROWS>;
 
@@ -23,8 +32,8 @@ template <class T> using Tile = Run<Run<Run<T, WIDTH>, GROUPS>, ROWS>;
 #define EACH_GROUP(g) EACH (g, GROUPS)
 #define EACH_VALUE(v) EACH (v, WIDTH)
 
-DEVICE int thread_across() { return (int)(threadIdx.x % ACROSS); }
-DEVICE int thread_down() { return DOWN == 1 ? 0 : (int)(threadIdx.x / ACROSS); }
+DEVICE int thread_across() { return (int)(team_thread() % ACROSS); }
+DEVICE int thread_down() { return DOWN == 1 ? 0 : (int)(team_thread() / ACROSS); }
 
 // A thread's rows are neighbours if a stage needs that. Else a warp's are, which suits memory.
 // Where SHARERS threads share a row, the first of them holds its result.
@@ -54,13 +63,14 @@ template <bool MAY_BEGIN_LATE = true> DEVICE Span span(i64 origin, i64 first, i6
 struct Place {
     const swm_pass_arguments &arguments;
     u32 channel, strip, segment, batch;
-    i64 stop_row;       // of the block's segment
-    i64 row, column;    // of the results at position 0
-    Span rows, columns; // the positions that give results
+    i64 stop_row;                  // of the block's segment
+    i64 row, column;               // of the results at position 0
+    Span rows, columns;            // the positions that give results
+    i64 first_sample, stop_sample; // that the tile takes, if it is resized both ways
 
     DEVICE explicit Place(const swm_pass_arguments &given) : arguments(given) {
         u32 block = blockIdx.x;
-        channel = HAS_CHANNELS ? take(block, arguments.channels) : 0;
+        channel = HAS_CHANNELS ? take(block, arguments.channel_sets) * TEAMS + team() : 0;
         const u32 in_stripe = HAS_STRIPES ? take(block, arguments.stripe) : 0;
         strip = take(block, arguments.strips);
         segment = HAS_BATCHES ? take(block, arguments.stripes) : block;
@@ -79,7 +89,10 @@ struct Place {
     // The last stripe may be short of segments.
     DEVICE bool is_spare() const { return HAS_STRIPES && segment >= arguments.segments; }
 
-    DEVICE u32 channels() const { return HAS_CHANNELS ? arguments.channels.count : 1; }
+    // The last set may be short of channels. An idle team has no rows, but keeps the barriers.
+    DEVICE bool is_idle() const { return TEAMS > 1 && channel >= arguments.channels; }
+
+    DEVICE u32 channels() const { return HAS_CHANNELS ? arguments.channels : 1; }
     DEVICE i64 plane() const { return (i64)batch * channels() + channel; }
 
     // Each is false past the block's last tile.
@@ -87,7 +100,7 @@ struct Place {
         const i64 first = arguments.first_row + segment * arguments.segment_rows;
         stop_row = least(first + arguments.segment_rows, arguments.stop_row);
         row = first + (SLIDES_DOWN ? arguments.row_origin : 0) + (i64)step * TILE_ROWS;
-        rows = span<SLIDES_DOWN>(row, first, stop_row, TILE_ROWS);
+        rows = is_idle() ? Span{} : span<SLIDES_DOWN>(row, first, stop_row, TILE_ROWS);
         return row < stop_row;
     }
 
@@ -95,8 +108,16 @@ struct Place {
         const u32 tile = STEPS_ACROSS ? strip * arguments.column_steps + step : strip;
         if (STEPS_ACROSS && (step == arguments.column_steps || tile == arguments.column_tiles))
             return false;
-        column = (SLIDES_ACROSS ? arguments.column_origin : 0) + (i64)tile * COLUMN_ADVANCE;
-        columns = span<SLIDES_ACROSS>(column, 0, arguments.row_samples, TILE_COLUMNS);
+        const int advance = RESIZES_BOTH_WAYS ? arguments.resized_in_tile : COLUMN_ADVANCE;
+        column = (SLIDES_ACROSS ? arguments.column_origin : 0) + (i64)tile * advance;
+        columns = span<SLIDES_ACROSS>(column, 0, arguments.row_samples,
+                                      RESIZES_BOTH_WAYS ? advance : TILE_COLUMNS);
+        if constexpr (RESIZES_BOTH_WAYS) {
+            const swm_taps *taps = arguments.along_samples.taps + column;
+            const swm_taps last = load<swm_taps>(taps + columns.stop - 1);
+            first_sample = load<swm_taps>(taps).first & -SWM_RESIZE_ALIGNMENT;
+            stop_sample = last.first + last.count;
+        }
         if constexpr (COLUMN_HALO > 0) {
             columns.first = most(columns.first, COLUMN_HALO);
             if (tile + 1 < arguments.column_tiles)
@@ -119,7 +140,10 @@ struct Place {
 
     // The input indices at position 0.
     DEVICE i64 record() const { return row + (SLIDES_DOWN ? arguments.row_lag : 0); }
-    DEVICE i64 sample() const { return column + (SLIDES_ACROSS ? arguments.column_lag : 0); }
+    DEVICE i64 sample() const {
+        if constexpr (RESIZES_BOTH_WAYS) return first_sample;
+        return column + (SLIDES_ACROSS ? arguments.column_lag : 0);
+    }
 };
 
 // Applies a chain to every value. sample_of(index) makes a column's index safe to look up.
@@ -144,5 +168,5 @@ DEVICE Tile<To> chained_results(const Place &place, const Tile<From> &x, Chain c
 // An area of shared memory that any step may use between two barriers of its own.
 template <class T, int COUNT> DEVICE T *exchange_area() {
     static_assert(sizeof(T) * COUNT <= EXCHANGE_BYTES, "the host set too little aside");
-    return (T *)shared_memory();
+    return (T *)team_memory();
 }

@@ -69,7 +69,7 @@ template <class S> DEVICE Tile<typename S::Output> window_along_records(Source &
     const int own = (int)(((u32)step % SLOTS * DOWN + thread_down()) % SLOTS);
     const auto ring = [&](int back, int r, int g) {
         const int slot = own >= back ? own - back : own - back + SLOTS;
-        return (Values *)(shared_memory() + RING_AT) + ((r * GROUPS + g) * SLOTS + slot) * ACROSS +
+        return (Values *)(team_memory() + RING_AT) + ((r * GROUPS + g) * SLOTS + slot) * ACROSS +
                thread_across();
     };
     const Tile<Headed> x = window_records(source);
@@ -114,7 +114,7 @@ template <class S, class T>
 DEVICE Tile<typename S::Output> window_along_samples(const Source &source, const Tile<T> &input) {
     typedef typename S::Work Work;
     constexpr int BACK = (S::TERMS - 1) / WIDTH, EXTRA = (S::TERMS - 1) % WIDTH;
-    constexpr int CHUNKS = SWM_THREADS * GROUPS;
+    constexpr int CHUNKS = TEAM_THREADS * GROUPS;
     Work *const area = exchange_area<Work, BACK + 1 + ROWS * WIDTH * CHUNKS>() + BACK + 1;
     const auto suffix = [&](int r, int g, int back, int v) -> Work & {
         return area[(r * WIDTH + v) * CHUNKS + thread_down() * TILE_RUNS + run_position(g) - back];
