@@ -25,7 +25,7 @@ class Job:
         self.plan = _core.plan(*plan_arguments(request, layout, where))
         self.outputs = read_outputs(self.plan.output)
         self.tables = [index for index, output in enumerate(self.outputs) if output.columns]
-        self.names = [output.name for output in self.outputs]
+        self.has_one_array = not self.tables and not self.outputs[0].name
         # A table's shape is a guess, which grows to what the last call needed.
         self.rooms = [
             (output.shape_with(FIRST_TABLE_ROWS) if output.columns else output.shape, output.type)
@@ -49,15 +49,13 @@ def run(request: Request, library: Library, x: Array, out: Any, stream: Any) -> 
     queue = None if stream is None else stream_handle(stream)
     source = library.view(x, queue or 0)
     job = job_for(request, source.layout, source.where)
-    is_plain = library.is_ordered and not job.tables
+    is_plain = library.is_ordered and job.has_one_array
     if is_plain and out is None:
-        results, views = {}, []
-        for name, (shape, element) in zip(job.names, job.rooms):  # noqa: B905 (strict is slow)
-            result = results[name] = library.empty(x, source.where, shape, element)
-            views.append(library.view(result))
-        _launch(job, library, queue, source, views)
-        return results if name else result
-    if is_plain and not job.names[0] and not isinstance(out, dict):
+        shape, element = job.rooms[0]
+        result = library.empty(x, source.where, shape, element)
+        _launch(job, library, queue, source, [library.view(result)])
+        return result
+    if is_plain and not isinstance(out, dict):
         view = _direct_view(out, job.outputs[0], library, [source], queue)
         if view:
             _launch(job, library, queue, source, [view])

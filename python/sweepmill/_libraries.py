@@ -97,11 +97,12 @@ class PyTorch(Library):
     def is_mutable(self, x: Array) -> bool:
         return not (x.requires_grad or x.is_conj() or x.is_neg())
 
-    def export(self, x: Array, stream: int) -> object:
-        return self.to_dlpack(x)
-
     def view(self, x: Array, stream: int = 0) -> _core.View:
-        view = Library.view(self, x)
+        capsule = self.to_dlpack(x)
+        try:
+            view = _core.view(capsule)
+        except TypeError:
+            raise unsupported(x.dtype) from None
         if view.where == ON_HOST and x.is_pinned():
             view.where = ON_PINNED_HOST
         return view
@@ -110,7 +111,9 @@ class PyTorch(Library):
         return self.raw_stream(gpu)  # type: ignore[no-any-return]
 
     def empty(self, like: Array, where: int, shape: tuple[int, ...], element: int) -> Array:
-        return like.new_empty(shape, dtype=self.dtypes[element])
+        dtype = self.dtypes[element]
+        # PyTorch is slow to read a keyword.
+        return like.new_empty(shape) if dtype is like.dtype else like.new_empty(shape, dtype=dtype)
 
     def copy(self, x: Array) -> Array:
         return x.clone(memory_format=self.c_order)

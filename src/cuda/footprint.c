@@ -117,8 +117,13 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
     if (t->loading == SWM_LOAD_STAGED && !pass->along_records.kind && pass->sink_count == 1 &&
         cell_bytes > 0 && cell_bytes <= 16 && pass->sinks[0].kind == SWM_SINK_SAMPLES)
         return 6;
-    const bool is_plain =
-        pass->along_records.kind <= SWM_SLIDE_GROUP && !pass->variety.size && cell_bytes <= 32;
+    if (t->loading == SWM_LOAD_COLUMNS && t->storing == SWM_STORE_STAGED &&
+        values_in_thread(t) >= 64)
+        return 3;
+    const bool has_narrow_cells = pass->sink_count == 1 && t->loading == SWM_LOAD_RUNS &&
+                                  swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS) == 2;
+    const bool is_plain = pass->along_records.kind <= SWM_SLIDE_GROUP && !pass->variety.size &&
+                          cell_bytes <= (has_narrow_cells ? 64 : 32);
     return is_plain ? 4 : 3;
 }
 
@@ -138,6 +143,9 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, swm_til
     t->storing = stores_runs(pass, access, t) ? SWM_STORE_RUNS : SWM_STORE_STAGED;
     t->store_pitch =
         t->across * t->width * (t->across * t->teams < SWM_WARP ? t->groups | 1 : t->groups);
+    const bool has_long_rows =
+        t->tile_columns >= 128 && t->tile_columns == swm_power_below(t->tile_columns);
+    t->store_unit = !has_long_rows ? 0 : t->tile_columns < 256 ? 8 : 16;
 
     const bool keeps_columns = down == SWM_WALK_WINDOW || swm_open_rows(pass) ||
                                swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS);

@@ -78,6 +78,7 @@ static void add_tiling(writer *w, const swm_tiling *tiling) {
     add_int(w, "COLUMN_HALO", tiling->column_halo);
     add_int(w, "COLUMN_ADVANCE", tiling->column_advance);
     add_int(w, "STORE_PITCH", tiling->store_pitch);
+    add_int(w, "STORE_UNIT", tiling->store_unit);
     add_bool(w, "HAS_STRIPES", tiling->stripe > 1);
     add_bool(w, "ROWS_ADJOIN", tiling->rows_adjoin);
     add_bool(w, "STEPS_DOWN", tiling->steps_down);

@@ -145,11 +145,15 @@ static swm_tiling for_variety(const request *r) {
 static swm_tiling for_near_records(const request *r) {
     const int rows = WIDEST_ACCESS / r->value_bytes;
     const int widest = (int)swm_max(r->value_bytes, swm_widest_sink(r->pass, SWM_INTO_STORE));
-    const int width = within(WIDEST_ACCESS / widest / r->thinning, 1,
-                             swm_min(widest == 1 ? 8 : 4, swm_power_above(r->pass->samples)));
+    /* Longer rows of results have fewer ends that lie in mid-sector. */
+    const bool is_ragged =
+        widest < 4 && has_sink(r->pass, SWM_INTO_STORE) && r->access->result_alignments[0] < 8;
+    const int width =
+        within(WIDEST_ACCESS / widest / r->thinning, 1,
+               swm_min(widest == 1 || is_ragged ? 8 : 4, swm_power_above(r->pass->samples)));
     const int64_t runs = swm_power_above(runs_in_row(r->pass, width));
-    const int across =
-        within(swm_max(16, SWM_THREADS / swm_power_above(swm_divide_up(r->rows, rows))), 1, runs);
+    const int64_t to_fill_block = SWM_THREADS / swm_power_above(swm_divide_up(r->rows, rows));
+    const int across = within(swm_max(is_ragged ? SWM_WARP : SWM_WARP / 2, to_fill_block), 1, runs);
     return (swm_tiling){
         SWM_LOAD_COLUMNS, .across = across, .rows = rows,
         .groups = within(swm_min(runs / across, 8 / width / r->thinning), 1, widest < 4 ? 1 : 2),
@@ -185,8 +189,12 @@ static swm_tiling for_short_records(const request *r) {
     const int64_t row_bytes = (int64_t)r->access->short_pitch * group_terms(pass);
     const int64_t tile_rows = swm_max(1, STAGED_TILE_BYTES / r->thinning / row_bytes);
     const int cell = swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS);
+    /* Once a row takes a whole warp, more of its threads cost no conflicts between banks. */
+    const bool spreads_cells = cell && runs > SWM_WARP * MOST_STAGED_GROUPS / 2;
     const int most_groups = within(swm_min(values / (is_window ? 5 : 1), 128 / swm_max(1, cell)), 1,
-                                   keeps_tile || cell ? MOST_STAGED_GROUPS : MOST_REDUCED_GROUPS);
+                                   spreads_cells        ? MOST_STAGED_GROUPS / 2
+                                   : keeps_tile || cell ? MOST_STAGED_GROUPS
+                                                        : MOST_REDUCED_GROUPS);
     const int across = within(swm_power_above(swm_max(swm_divide_up(runs, most_groups),
                                                       swm_divide_up(SWM_THREADS, tile_rows))),
                               1, SWM_THREADS);
@@ -210,7 +218,7 @@ static int run_width(const request *r) {
     const int shortening = (int)swm_max(1, r->thinning / 8); /* a last resort */
     if (swm_is_window(&pass->along_samples))
         return within(32 / r->work_bytes / shortening, 2,
-                      pass->along_records.kind == SWM_SLIDE_WINDOW ? 4 : WINDOW_CHUNK);
+                      swm_is_window(&pass->along_records) || r->teams > 1 ? 4 : WINDOW_CHUNK);
     /* Values of a word or more are loaded as quickly one at a time as by shifting. */
     if (r->access->near != SWM_NEAR_SAMPLES || (alignment < 8 && r->value_bytes >= 4)) return 1;
     if (swm_is_window(&pass->along_records) && alignment < 8 && r->value_bytes >= 2) return 1;
@@ -416,8 +424,11 @@ static int teams_for(const request *r) {
                        !swm_resizes_both_ways(pass) && !shares_long_gather(pass) &&
                        !swm_slide_that(pass, SWM_WALK_LONG_WINDOW) && !wants_staging(r);
     if (!suits) return 1;
-    const bool leaves_most_of_sector = SWM_FEWEST_TEAMS * r->value_bytes < WIDEST_ACCESS;
-    return leaves_most_of_sector && pass->channels >= 16 ? 2 * SWM_FEWEST_TEAMS : SWM_FEWEST_TEAMS;
+    /* More teams read more of each line, but leave a warp fewer neighbours to store or share. */
+    const int most = swm_slide_that(pass, SWM_WALK_WINDOW) ? SWM_FEWEST_TEAMS
+                     : has_sink(pass, SWM_INTO_STORE)      ? 2 * SWM_FEWEST_TEAMS
+                                                           : 4 * SWM_FEWEST_TEAMS;
+    return within(swm_power_below(pass->channels / 2), SWM_FEWEST_TEAMS, most);
 }
 
 swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm_access *access,

@@ -40,6 +40,7 @@ typedef struct swm_tiling {
     int stripe;      /* the neighbouring segments whose blocks run together, to share the cache */
     int full_groups; /* that give results in every thread of every tile */
     int store_pitch;
+    int store_unit; /* the bytes of narrow values that are stored at once; 0 if rows are short */
     bool rows_adjoin;
     bool steps_down, steps_across; /* whether a block may take several tiles that way */
     int resident;                  /* the blocks for which a multiprocessor must have registers */

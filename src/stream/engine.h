@@ -16,6 +16,7 @@ typedef struct swm_engine {
     swm_schedule in_place, downloaded; /* of runs, by where the outputs lie */
     int64_t stream_bytes;              /* of a usual stream, or 0 if this is no plan for streams */
     int64_t stream_block;
+    _Atomic(void *) spare_workspace; /* the one thing that a run changes */
 } swm_engine;
 
 /* Release it even on failure. It must not move afterwards. */

@@ -9,6 +9,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
+enum { KEPT_WORKSPACE_BYTES = 1 << 20 };
+
 /* Pinning memory takes longer than most runs, so the process keeps the last run's. */
 typedef struct staging {
     swm_backend backend;
@@ -179,10 +181,17 @@ swm_status swm_engine_run(const swm_engine *engine, const char *input, swm_buffe
             (char *)options->workspace + -(uintptr_t)options->workspace % SWM_ALIGNMENT;
         return run_in_workspace(&r, input);
     }
-    void *borrowed = NULL;
-    SWM_TRY(backend->transport->borrow(backend, bytes, r.flow.queue, &borrowed, error));
+    /* A GPU's pool takes as long as a launch. Its default stream is never captured or destroyed,
+     * and has one order for all threads, so there the last run's workspace can serve the next. */
+    const bool is_kept = swm_engine_has_gpu(engine) && !r.flow.queue &&
+                         r.flow.schedule == &engine->in_place && bytes <= KEPT_WORKSPACE_BYTES;
+    _Atomic(void *) *spare = (_Atomic(void *) *)&engine->spare_workspace;
+    void *borrowed = is_kept ? atomic_exchange(spare, NULL) : NULL;
+    if (!borrowed)
+        SWM_TRY(backend->transport->borrow(backend, bytes, r.flow.queue, &borrowed, error));
     r.flow.workspace = borrowed;
     const swm_status status = run_in_workspace(&r, input);
+    if (is_kept) borrowed = atomic_exchange(spare, borrowed);
     backend->transport->give_back(backend, borrowed, r.flow.queue);
     return status;
 }

@@ -49,11 +49,10 @@ template <class S> struct Store {
                 if (thread_down() % SHARERS == 0)
                     put(area + row_position(r) * STORE_PITCH + column_position(g, 0), x[r][g]);
         sync_block();
-        if constexpr (TILE_COLUMNS < 128 || (TILE_COLUMNS & (TILE_COLUMNS - 1)) ||
-                      STORE_PITCH * sizeof(T) % 4)
+        if constexpr (STORE_UNIT == 0 || STORE_PITCH * sizeof(T) % 4)
             copy_short_rows(area);
         else if constexpr (sizeof(T) < 4)
-            copy_words(area);
+            copy_units(area);
         else
             each_spot<TILE_COLUMNS>([&](int row, int column, T *row_start) {
                 if (place.columns.has(column))
@@ -87,25 +86,28 @@ template <class S> struct Store {
         }
     }
 
-    // Narrow values go out in aligned words, but for the few at each end of a row.
-    DEVICE void copy_words(const T *area) const {
-        constexpr int N = 4 / sizeof(T);
+    // Narrow values go out in aligned units, but for the few at each end of a row.
+    template <int UNIT = STORE_UNIT> DEVICE void copy_units(const T *area) const {
+        constexpr int N = UNIT / sizeof(T), WORDS = UNIT / 4;
         const Span columns = place.columns;
-        const auto unaligned = [](const T *address) { return (int)((u64)address % 4 / sizeof(T)); };
-        each_spot<TILE_COLUMNS / N>([&](int row, int word, T *row_start) {
-            const int shift = (N - unaligned(row_start)) % N, column = word * N + shift;
+        const auto unaligned = [](const T *at) { return (int)((u64)at % UNIT / sizeof(T)); };
+        each_spot<TILE_COLUMNS / N>([&](int row, int unit, T *row_start) {
+            const int column = unit * N + (-unaligned(row_start) & (N - 1));
             if (column < columns.first || column + N > columns.stop) return;
-            const u32 *words = (const u32 *)(area + row * STORE_PITCH) + word;
-            *(u32 *)(row_start + column) =
-                funnel_right(words[0], words[shift > 0], 8 * sizeof(T) * shift);
+            const u32 byte = (u32)column * sizeof(T), bits = byte % 4 * 8;
+            const u32 *words = (const u32 *)(area + row * STORE_PITCH) + byte / 4;
+            Run<u32, WORDS> moved;
+            EACH (i, WORDS)
+                moved[i] = funnel_right(words[i], words[i + (i + 1 < WORDS || bits > 0)], bits);
+            store<UNIT>(row_start + column, moved);
         });
         each_spot<2 * N>([&](int row, int spot, T *row_start) {
             const bool is_left = spot < N;
             const int column = is_left ? columns.first + spot : columns.stop - 1 - (spot - N);
-            const int word_column = column - unaligned(row_start + column);
+            const int unit_column = column - unaligned(row_start + column);
             if (columns.has(column) &&
-                (is_left ? word_column < columns.first
-                         : word_column >= columns.first && word_column + N > columns.stop))
+                (is_left ? unit_column < columns.first
+                         : unit_column >= columns.first && unit_column + N > columns.stop))
                 row_start[column] = area[row * STORE_PITCH + column];
         });
     }

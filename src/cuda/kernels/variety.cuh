@@ -112,32 +112,33 @@ template <class V> struct Neighbourhood {
         EACH (i, LINES)
             EACH (k, 2 * REACH) sides[i][k] = source.request_value(line_of(i), side_of(k));
         const auto own = source.read<LINES>(line_of);
-        const auto cells = [&](int i, int first) {
-            const auto one = [&](int v) {
-                const int k = v < 0 ? v + REACH : v - WIDTH + REACH;
-                return v >= 0 && v < WIDTH
-                           ? own[i][0][v]
-                           : source.through_head(sides[i][k].finish(), line_of(i), side_of(k));
-            };
+        // cells[i][j] begins at the thread's value j - REACH. A table compiles faster than lambdas.
+        typename C::Cells cells[LINES][WIDTH + 2 * REACH];
+        EACH (i, LINES) {
+            T side[2 * REACH];
+            EACH (k, 2 * REACH)
+                side[k] = source.through_head(sides[i][k].finish(), line_of(i), side_of(k));
             if constexpr (PACKS) {
-                const auto word = [&](int w) {
-                    if (w >= 0 && w < WIDTH / 4)
-                        return same_bytes<Run<u32, (WIDTH + 3) / 4>>(own[i][0])[w];
-                    u32 side = 0;
-                    EACH (k, REACH)
-                        side |= w < 0 ? (u32)(u8)one(-1 - k) << (24 - 8 * k)
-                                      : (u32)(u8)one(WIDTH + k) << 8 * k;
-                    return side;
-                };
-                const int w = (first + 4) / 4 - 1, shift = (first + 4) % 4;
-                return shift ? funnel_right(word(w), word(w + 1), 8 * shift) : word(w);
+                const auto inner = same_bytes<Run<u32, (WIDTH + 3) / 4>>(own[i][0]);
+                u32 words[WIDTH / 4 + 2] = {};
+                EACH (w, WIDTH / 4) words[w + 1] = inner[w];
+                EACH (k, REACH) {
+                    words[0] |= (u32)(u8)side[k] << 8 * (4 - REACH + k);
+                    words[WIDTH / 4 + 1] |= (u32)(u8)side[REACH + k] << 8 * k;
+                }
+                EACH (j, WIDTH + 2 * REACH - 3) {
+                    const int w = (j + 4 - REACH) / 4, shift = (j + 4 - REACH) % 4;
+                    cells[i][j] =
+                        shift ? funnel_right(words[w], words[w + 1], 8 * shift) : words[w];
+                }
             } else {
-                return one(first);
+                EACH_VALUE (v) cells[i][REACH + v] = own[i][0][v];
+                EACH (k, 2 * REACH) cells[i][k < REACH ? k : k + WIDTH] = side[k];
             }
-        };
+        }
         Run<Run<Either<PACKS, u32, typename V::Output>, WIDTH / C::COUNT>, ROWS> counts;
         UNROLLED (int v = 0; v < WIDTH; v += C::COUNT) {
-            const auto cell = [&](int line, int k) { return cells(line, v + k - REACH); };
+            const auto cell = [&](int line, int k) { return cells[line][v + k]; };
             if constexpr (V::IS_CROSS || V::COUNTS_DIFFERENT) {
                 EACH_ROW (r)
                     counts[r][v / C::COUNT] = count_unrolled<C>(
