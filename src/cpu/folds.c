@@ -3,7 +3,7 @@
 #include "cpu/sinks.h"
 
 enum {
-    SHORT_RUN = 16,   /* shorter rows are turned, to be reduced across lines */
+    SHORT_RUN = 28,   /* shorter rows are turned, to be reduced across lines */
     FULL_LINE = 256,  /* shorter rows are laid side by side */
     MOST_LINES = 512, /* times SWM_MOST_TERMS rows side by side, their sums still fit an i32 */
 };

@@ -7,6 +7,7 @@
 
 enum {
     LARGE_BYTES = 4 << 20,
+    CACHED_BYTES = 512 << 10,
     MOST_INTERLEAVED = 32,
     MOST_TURNED_VALUES = 1024 /* longer groups are done one by one */
 };
@@ -197,6 +198,10 @@ static void choose_tiling(swm_work *work, swm_tiling *own) {
     const int64_t near = work->is_turned ? view->record_stride : work->sample_stride;
     work->fetches_ahead = work->is_large && near > 0 && near <= SWM_CACHE_LINE && work->bunch == 1;
     work->tiling = &kernel->tilings[joins_channels][work->is_turned];
+    work->shares_lines = work->tiling->channels > 1 && !work->is_turned &&
+                         llabs(view->channel_stride) < work->sample_stride &&
+                         work->tiling->panel == work->tiling->rows &&
+                         swm_times(work->tiling->rows, llabs(view->record_stride)) <= CACHED_BYTES;
     if (!joins_batches) return;
     *own = swm_tile_pass(pass, columns, work->is_turned);
     work->tiling = own;

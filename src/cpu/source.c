@@ -16,21 +16,26 @@ const char *swm_view_end(const swm_pass *pass, const swm_job *job) {
            (pass->encoding == SWM_I12P ? within >> 1 : within) + swm_size_of(pass->encoding);
 }
 
-/* Takes the next area to lie below this one, or else to its right. */
+/* Takes the next area to lie below this one, or else to its right. Channels that share their cache
+ * lines each fetch a share of it. */
 static void look_ahead(swm_worker *worker, const char *data, swm_area area) {
     swm_lookahead *ahead = &worker->lookahead;
     const swm_work *work = worker->work;
     const int64_t down = area.rows * worker->job->source.record_stride;
     const int64_t across = area.columns * work->sample_stride;
     const bool goes_down = work->tiling->panel > work->tiling->rows ||
-                           work->tiling->columns == work->tiling->row_samples;
-    const uintptr_t start = (uintptr_t)data + (uintptr_t)(goes_down ? down : across);
+                           work->tiling->columns == work->tiling->row_samples || work->shares_lines;
+    uintptr_t start = (uintptr_t)data + (uintptr_t)(goes_down ? down : across);
     int64_t lines = work->is_turned ? area.columns : area.rows;
     const int64_t pitch = work->is_turned ? work->sample_stride : worker->job->source.record_stride;
     int64_t bytes = work->is_turned ? down : across;
     if (pitch > 0 && pitch < bytes + SWM_CACHE_LINE) {
         bytes = lines * pitch;
         lines = 1;
+    }
+    if (work->shares_lines) {
+        bytes = swm_divide_up(bytes, work->tiling->channels);
+        start += (uintptr_t)(worker->channel * bytes);
     }
     const int64_t credit = lines * (bytes + SWM_FETCH_BYTES) * SWM_CREDIT_PER_BYTE;
     *ahead = (swm_lookahead){.at = start & -(uintptr_t)SWM_CACHE_LINE,

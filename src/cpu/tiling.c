@@ -141,6 +141,16 @@ static int64_t rounded(int64_t count) {
     return count > 1 ? INT64_C(1) << (63 - __builtin_clzll((u64)count)) : 1;
 }
 
+/* Such a tile need not stay in L1 for a later loop, so it can be larger and cost less to set up. */
+static bool is_one_loop(const swm_pass *pass, const swm_tiling *tiling) {
+    const swm_sink *sink = &pass->sinks[0];
+    return pass->sink_count == 1 &&
+           (sink->kind == SWM_SINK_SAMPLES || sink->kind == SWM_SINK_ALL) &&
+           sink->fold.reduction <= SWM_MAX && tiling->channels == 1 && !tiling->along_records &&
+           !tiling->along_samples && !pass->variety.size && pass->encoding <= SWM_CF64 &&
+           pass->head.count + pass->tail.count + sink->chain.count == 0;
+}
+
 /* The samples that a tile should read, where about `values` fit it. */
 static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, int64_t values,
                               bool is_turned) {
@@ -171,7 +181,7 @@ static int64_t tile_rows(const swm_pass *pass, const swm_tiling *tiling, int64_t
     if (pass->along_samples.kind == SWM_SLIDE_RESIZE)
         return swm_max(fitting, swm_min(LONG_WINDOW / terms_of(&pass->along_samples), 8));
     if (tiling->along_records == SWM_METHOD_LINES) {
-        const int64_t rows = swm_max(swm_min(fitting, BLOCK), swm_min(4 * overlap_of(pass), 16));
+        const int64_t rows = swm_max(swm_min(fitting, BLOCK), swm_min(8 * overlap_of(pass), 32));
         const bool has_own_weights = slide->kind == SWM_SLIDE_RESIZE && !swm_keeps_weights(slide);
         return has_own_weights ? swm_min(rows, LONG_WINDOW / terms_of(slide)) : rows;
     }
@@ -273,7 +283,8 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
                          .row_samples = joined ? joined : pass->row_samples};
     tiling.along_records = method_along_records(&pass->along_records, tiling.samples);
     tiling.along_samples = method_along_samples(&pass->along_samples);
-    const int64_t values = TILE_BYTES / widest_value(pass) * (is_turned ? 4 : 1);
+    const int64_t values =
+        TILE_BYTES / widest_value(pass) * (is_turned || is_one_loop(pass, &tiling) ? 4 : 1);
     tiling.columns = tile_columns(pass, &tiling, wanted_samples(pass, &tiling, values, is_turned));
     const int64_t inputs = inputs_of(&pass->along_samples, tiling.columns);
     int64_t width = swm_max(inputs + swm_max(pass->variety.size - 1, 0), tiling.columns);

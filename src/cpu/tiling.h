@@ -63,7 +63,7 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned);
 bool swm_can_join(const swm_pass *pass);
 
 static inline bool swm_has_few_taps(const swm_slide *slide) {
-    return slide->kind == SWM_SLIDE_RESIZE && swm_resize_most_taps(slide->resize) <= 32;
+    return slide->kind == SWM_SLIDE_RESIZE && swm_resize_most_taps(slide->resize) <= 16;
 }
 
 /* Whether the weights of a whole resize are few enough to work out beforehand. */

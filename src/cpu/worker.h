@@ -58,6 +58,7 @@ typedef struct swm_work {
     int64_t interleaved; /* if over 1, the columns are that many channels, sample by sample */
     const char *end;     /* of what may be read */
     bool fetches_ahead;
+    bool shares_lines; /* the channels take turns at a panel whose lines they all read */
     bool is_turned;
     bool is_large;                  /* the job does not fit the caches */
     char *partials[SWM_PASS_SINKS]; /* cells that tasks leave to be merged, or NULL */

@@ -105,6 +105,36 @@ INLINE int first_set(vector bytes) {
     return bits ? __builtin_ctzll(bits) : VECTOR_BYTES;
 }
 
+/* Takes every `step`-th of 2- or 4-byte values, where the instruction set can permute by any
+ * pattern, and returns how many it took. It reads nothing past the last of `count`. */
+#if defined(__AVX512BW__)
+INLINE int64_t pick_by_permutes(char *to, const char *from, int64_t step, int64_t count, int size) {
+    enum { LONGEST_STEP = 16 };
+    const int lanes = VECTOR_BYTES / size;
+    if (step > LONGEST_STEP || count < INT64_C(4) * lanes) return 0;
+    u32 masks[LONGEST_STEP] = {0};
+    u16 places[VECTOR_BYTES / 2] = {0};
+    for (int lane = 0; lane < lanes; lane++) {
+        masks[lane * step / lanes] |= 1U << lane;
+        places[lane * size / 2] = (u16)(lane * step % lanes);
+    }
+    const vector index = _mm512_loadu_si512(places);
+    const int64_t whole = (count - 1) & -lanes;
+    for (char *stop = to + whole * size; to < stop; to += VECTOR_BYTES) {
+        vector picked = _mm512_setzero_si512();
+        for (int64_t i = 0; i < step; i++, from += VECTOR_BYTES) {
+            const vector some = _mm512_loadu_si512(from);
+            picked = size == 2 ? _mm512_mask_permutexvar_epi16(picked, masks[i], index, some)
+                               : _mm512_mask_permutexvar_epi32(picked, (u16)masks[i], index, some);
+        }
+        _mm512_storeu_si512(to, picked);
+    }
+    return whole;
+}
+#else
+#define pick_by_permutes(...) 0
+#endif
+
 /* For vectors of 4-byte values: the lanes of `a` from number `by` on, and then those of `b`. */
 #if defined(__AVX512BW__)
 #define SHIFTED(a, b, by) _mm512_alignr_epi32((vector)(b), (vector)(a), by)

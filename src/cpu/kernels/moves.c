@@ -138,8 +138,11 @@ INLINE int step_of(int64_t stride, int64_t size) {
 static void pick(char *restrict to, const char *restrict from, int64_t stride, int64_t count,
                  int64_t size) {
     const int step = step_of(stride, size);
-    const int64_t done = SHUFFLE(pick, size, step, (void *)to, (const void *)from, count);
-
+    int64_t done = SHUFFLE(pick, size, step, (void *)to, (const void *)from, count);
+    if (!step && stride > 0 && stride % 2 == 0 && size == 2)
+        done = pick_by_permutes(to, from, stride / 2, count, 2);
+    if (!step && stride > 0 && stride % 4 == 0 && size == 4)
+        done = pick_by_permutes(to, from, stride / 4, count, 4);
     copy(&(swm_move){to + done * size, size, from + done * stride, stride, count - done, 1, size});
 }
 
