@@ -1,4 +1,4 @@
-"""The commands of docs/recipes.md give the oracle's results; docs/stages.md has every stage."""
+"""The manual's recipes give the oracle's results, and docs/stages.md has every stage."""
 
 import io
 import re
@@ -12,7 +12,11 @@ import pytest
 from bounds import expect
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
-RECIPES = re.findall(r"```sh\n(.*?)\n```", (DOCS / "recipes.md").read_text("utf-8"), re.DOTALL)
+RECIPES = [
+    recipe
+    for page in (DOCS / "recipes.md", DOCS.parent / "README.md")
+    for recipe in re.findall(r"```sh\n(.*sweepmill run .*)\n```", page.read_text("utf-8"))
+]
 
 
 def write_inputs(rng, folder):

@@ -55,8 +55,9 @@ def test_hdf5_archive(tmp_path, rng):
 
 
 @pytest.mark.filterwarnings("ignore::sweepmill.DataWarning")
-def test_the_manuals_code_runs():
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_manuals_code_runs(page):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     names = {}
     for block in blocks:
         if "torch" not in block:
