@@ -25,8 +25,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::sweepmill.DataWarning")
 
 
 @pytest.fixture(scope="module")
-def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": WORKER_MEMORY}
+def client(device):
+    # CUDA's driver and compiler take several hundred megabytes of their own.
+    memory = WORKER_MEMORY + 10**9 * (device == "cuda")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": memory}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
