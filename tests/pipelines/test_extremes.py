@@ -69,6 +69,8 @@ LARGE = [
     ("accumulate(5000, max, keep)", "f32", (21000, 2, 9)),
     ("baseline(0, 9) | accumulate(100)", "i16", (1050, 40)),
     ("baseline(0, 9) | cycle(1000)", "i32", (2500, 40)),
+    ("variety(1, nodata=3)", "u8", (70, 90)),
+    ("variety(1, cross, others)", "f32", (9, 300)),
     ("variety(15, count=different)", "i64", (70, 90)),
     ("variety(17, edge=blank)", "u16", (25, 2, 40)),
     ("variety(63)", "f32", (66, 2)),

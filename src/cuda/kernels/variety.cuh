@@ -97,6 +97,7 @@ template <class V> struct Neighbourhood {
     // A small window: the thread holds its rows and their surroundings in registers.
     DEVICE Tile<typename V::Output> counted_in_registers() const {
         constexpr int LINES = ROWS + 2 * REACH;
+        constexpr int SIDES = REACH ? 2 * REACH : 1; // an array cannot be empty
         constexpr bool PACKS = sizeof(T) == 1 && WIDTH % 4 == 0 && !V::COUNTS_DIFFERENT;
         typedef Either<PACKS, PackedCells<T>, SingleCells<T>> C;
         const Place &place = source.place;
@@ -108,14 +109,14 @@ template <class V> struct Neighbourhood {
             return source.safe_sample(
                 place.column + column_position(0, k < REACH ? k - REACH : k - REACH + WIDTH));
         };
-        NarrowLoad sides[LINES][2 * REACH];
+        NarrowLoad sides[LINES][SIDES];
         EACH (i, LINES)
             EACH (k, 2 * REACH) sides[i][k] = source.request_value(line_of(i), side_of(k));
         const auto own = source.read<LINES>(line_of);
         // cells[i][j] begins at the thread's value j - REACH. A table compiles faster than lambdas.
         typename C::Cells cells[LINES][WIDTH + 2 * REACH];
         EACH (i, LINES) {
-            T side[2 * REACH];
+            T side[SIDES];
             EACH (k, 2 * REACH)
                 side[k] = source.through_head(sides[i][k].finish(), line_of(i), side_of(k));
             if constexpr (PACKS) {
