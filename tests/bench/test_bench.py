@@ -13,7 +13,9 @@ def test_a_case_of_ones_own(command, device):
     cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", row)]
     assert cells[2:4] == ["`" + text.replace("|", "\\|") + "`", "i16 300 x 1001"]
     copy = float(re.search(r"copy ([\d.]+) GB/s", printed)[1])
-    assert float(cells[5]) == pytest.approx(float(cells[6].rstrip("%")) / 100 * copy, 0.05, 0.1)
+    rate, share = float(cells[5]), float(cells[6].rstrip("%")) / 100
+    # All three are printed to one decimal.
+    assert rate == pytest.approx(share * copy, abs=0.051 * (1 + share + copy / 100))
 
 
 @pytest.mark.parametrize(

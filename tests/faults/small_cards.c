@@ -22,12 +22,10 @@ static const char *const hungry[] = {
     "cast(cf64) | movsum(512, samples)",
     "transpose | cast(cf64)",
     "variety(5) | cast(cf64)",
-    "resize(9, 99) | { a: histogram(9, 0, 1), b: histogram(9, 0, 2), c: std(records), d: "
-    "cast(cf64) }",
+    "resize(9,99) | {a: histogram(9, 0, 1), b: histogram(9, 0, 2), c: std(records), d: cast(cf64)}",
 };
 
-/* The kibibytes of shared memory that a block may have on sm_75, which has least, sm_86 and sm_90.
- */
+/* KiB of shared memory for a block on sm_75, which has least, and on sm_86 and sm_90. */
 static const int cards[] = {64, 99, 227};
 
 static long tilings, misfits;
@@ -36,7 +34,7 @@ static void check_pass(const swm_pass *pass, const char *text, unsigned *seed) {
     const int value = swm_type_bytes(pass->encoding);
     const bool is_down = rand_r(seed) % 4 == 0;
     const int64_t sample_stride =
-        is_down ? 4096 * value : value * pass->channels << rand_r(seed) % 3 / 2;
+        is_down ? 4096L * value : value * pass->channels << rand_r(seed) % 3 / 2;
     const swm_job job = {
         .source = {.record_stride = is_down ? value : pass->samples * sample_stride,
                    .channel_stride = value,

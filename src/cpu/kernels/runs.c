@@ -31,7 +31,7 @@ SWM_REALS(NUMBERS, )
         EACH (i, BLOCK) partial[i] = TERM;                                                         \
         EACH (i, BLOCK) partial[i] = numbers_##WORK[i] <= left ? partial[i] : (NEUTRAL);           \
         swm_fetch_ahead(ahead, 16);                                                                \
-        for (at = 0; at + 2 * BLOCK < (length); at += BLOCK) {                                     \
+        for (at = 0; at + 2L * BLOCK < (length); at += BLOCK) {                                    \
             swm_fetch_ahead(ahead, 8);                                                             \
             EACH (i, BLOCK) partial[i] = JOIN(partial[i], TERM);                                   \
             at += BLOCK;                                                                           \
@@ -73,10 +73,10 @@ static void sum_runs_in_fours(const swm_lanes *lanes, const swm_runs *runs) {
     EACH_RUN (f32, x, runs) {
         f64 sum[2] = {0, 0};
         PARTIALS(f64);
-        for (const f32 *at = x; at < x + whole; at += 4 * BLOCK) {
+        for (const f32 *at = x; at < x + whole; at += 4L * BLOCK) {
             swm_fetch_ahead(ahead, 16);
             WITH_PARTIALS(f64, partial[i] +=
-                               (at[i] + at[i + BLOCK]) + (at[i + 2 * BLOCK] + at[i + 3 * BLOCK]));
+                               (at[i] + at[i + BLOCK]) + (at[i + 2L * BLOCK] + at[i + 3L * BLOCK]));
         }
         f64 all_lanes[BLOCK];
         WITH_PARTIALS(f64, all_lanes[i] = partial[i]);
@@ -150,14 +150,15 @@ DOT(f64, i64)
 /* Doubles the window of `level`, and puts the old one in front of `sum` if that bit of `terms` is
  * set. Blocks are done backwards, so the vector that follows each is known from the one before. */
 #define DOUBLE_WINDOW(size)                                                                        \
-    if ((size) < LANES(f32)) {                                                                     \
+    do {                                                                                           \
+        if ((size) >= LANES(f32)) break;                                                           \
         if (terms & (size)) {                                                                      \
             sum[4] = next_sum[size], next_sum[size] = sum[0];                                      \
             EACH_OF_FOUR (v) sum[v] = level[v] + (values)SHIFTED(sum[v], sum[v + 1], size);        \
         }                                                                                          \
         level[4] = next_level[size], next_level[size] = level[0];                                  \
         EACH_OF_FOUR (v) level[v] += (values)SHIFTED(level[v], level[v + 1], size);                \
-    }
+    } while (0)
 #define SHORT_SUMS(T)                                                                              \
     static void short_sums_##T(void *out, void *whole, const void *in, int64_t count,              \
                                int64_t terms, swm_lookahead *restrict ahead) {                     \
@@ -167,10 +168,13 @@ DOT(f64, i64)
             swm_fetch_ahead(ahead, 24);                                                            \
             values level[5], sum[5];                                                               \
             EACH_OF_FOUR (v) level[v] = ((const values *)in)[at + v], sum[v] = (values){0};        \
-            DOUBLE_WINDOW(1)                                                                       \
-            DOUBLE_WINDOW(2)                                                                       \
-            DOUBLE_WINDOW(4) DOUBLE_WINDOW(8) if (whole)                                           \
-                EACH_OF_FOUR (v)((values *)whole)[at + v] = level[v];                              \
+            DOUBLE_WINDOW(1);                                                                      \
+            DOUBLE_WINDOW(2);                                                                      \
+            DOUBLE_WINDOW(4);                                                                      \
+            DOUBLE_WINDOW(8);                                                                      \
+            if (whole) {                                                                           \
+                EACH_OF_FOUR (v) ((values *)whole)[at + v] = level[v];                             \
+            }                                                                                      \
             for (int64_t k = 0; k < terms / LANES(T); k++) {                                       \
                 sum[4] = next_longer[k], next_longer[k] = sum[0];                                  \
                 EACH_OF_FOUR (v) sum[v] = level[v] + sum[v + 1];                                   \

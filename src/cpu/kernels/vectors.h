@@ -15,7 +15,7 @@ enum { VECTOR_BYTES = 32 };
 enum { VECTOR_BYTES = 16 };
 #endif
 
-#define LANES(T) (VECTOR_BYTES / (int)sizeof(T))
+#define LANES(T) (VECTOR_BYTES / (int64_t)sizeof(T))
 
 /* A loop whose turns are independent. Over a few vectors, its local arrays become registers. */
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is declared here
