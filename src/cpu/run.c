@@ -71,6 +71,22 @@ static void run_tile(swm_worker *worker, swm_area area) {
     swm_free_buffer(worker, tile.buffer);
 }
 
+/* Turned tiles store short pieces of many rows, so their strips end on the result's cache lines. */
+static int64_t strip_columns(const swm_worker *worker, int64_t column) {
+    const swm_pass *pass = worker->pass;
+    const swm_work *work = worker->work;
+    const int64_t left = worker->task.column + worker->task.columns - column;
+    const int64_t columns = worker->tiling->columns;
+    if (left <= columns) return left;
+    if (!work->is_turned || work->interleaved > 1 || pass->along_samples.kind != SWM_SLIDE_NONE ||
+        pass->sink_count > 1 || pass->sinks[0].kind != SWM_SINK_STORE)
+        return columns;
+    const int64_t size = swm_size_of(pass->sinks[0].result.type);
+    const char *end = (const char *)worker->job->targets[0].result + (column + columns) * size;
+    const int64_t excess = (int64_t)((uintptr_t)end % SWM_CACHE_LINE) / size;
+    return excess < columns ? columns - excess : columns;
+}
+
 /* Does the rows of `strip` in all of the task's columns. */
 static void run_panel(swm_worker *worker) {
     const swm_area *task = &worker->task;
@@ -78,8 +94,7 @@ static void run_panel(swm_worker *worker) {
     const int64_t stop = strip->row + strip->rows;
     for (strip->column = task->column; strip->column < task->column + task->columns;
          strip->column += strip->columns) {
-        strip->columns =
-            swm_min(worker->tiling->columns, task->column + task->columns - strip->column);
+        strip->columns = strip_columns(worker, strip->column);
         for (swm_area area = *strip; area.row < stop; area.row += area.rows) {
             area.rows = swm_min(worker->tiling->rows, stop - area.row);
             run_tile(worker, area);
