@@ -56,9 +56,16 @@ static swm_status build(swm_plan *plan, const char *pipeline, const swm_layout *
     SWM_TRY(swm_program_create(pipeline, layout, options, &plan->program, error));
     const char *reason = NULL;
     const int device = swm_choose_device(plan->program, options, &reason);
-    swm_status status = prepare_on(plan, device, options, error);
     const bool was_moved = options->device == SWM_DEVICE_AUTO && device != SWM_DEVICE_CPU &&
                            options->input != SWM_ON_GPU;
+    if (was_moved) { /* the passes so far were packed for the CPU */
+        swm_options moved = *options;
+        moved.device = device;
+        swm_program_destroy(plan->program);
+        plan->program = NULL;
+        SWM_TRY(swm_program_create(pipeline, layout, &moved, &plan->program, error));
+    }
+    swm_status status = prepare_on(plan, device, options, error);
     if (status != SWM_OK && was_moved) {
         swm_engine_release(&plan->engine);
         reason = "a GPU would be faster, but could not take the job; device cuda says why";

@@ -159,7 +159,9 @@ static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, in
     if (is_turned || swm_has_few_taps(&pass->along_samples)) return INT64_C(2) * BLOCK;
     if (tiling->along_records == SWM_METHOD_RING)
         return swm_clamp(RING_BYTES / (slide->terms * swm_size_of(slide->work)), BLOCK, values / 2);
-    if (tiling->along_records == SWM_METHOD_LINES && overlap_of(pass)) return values / 2;
+    /* A tile that overlaps its neighbours on all sides has to be large, so it lies in L2. */
+    if (tiling->along_records == SWM_METHOD_LINES && overlap_of(pass))
+        return pass->along_samples.kind == SWM_SLIDE_RESIZE ? 2 * values : values / 2;
     if (pass->along_samples.kind == SWM_SLIDE_RESIZE) return values / 2;
     return values;
 }
@@ -179,7 +181,8 @@ static int64_t tile_rows(const swm_pass *pass, const swm_tiling *tiling, int64_t
     if (swm_has_few_taps(&pass->along_samples))
         return swm_max(fitting, NARROW_BYTES / swm_size_of(pass->along_samples.work));
     if (pass->along_samples.kind == SWM_SLIDE_RESIZE)
-        return swm_max(fitting, swm_min(LONG_WINDOW / terms_of(&pass->along_samples), 8));
+        return swm_max(fitting, swm_min(LONG_WINDOW / terms_of(&pass->along_samples),
+                                        overlap_of(pass) ? 16 : 8));
     if (tiling->along_records == SWM_METHOD_LINES) {
         const int64_t rows = swm_max(swm_min(fitting, BLOCK), swm_min(8 * overlap_of(pass), 32));
         const bool has_own_weights = slide->kind == SWM_SLIDE_RESIZE && !swm_keeps_weights(slide);

@@ -24,11 +24,9 @@ swm_draft swm_draft_of_input(const swm_layout *input) {
 
 /* ---- What fits ---- */
 
-/* The wider filters are held back by arithmetic, and are quicker apart. */
 static bool can_resize_both_ways(const swm_slide *along_records, const swm_slide *along_samples) {
     const swm_resize down = along_records->resize, across = along_samples->resize;
-    return down.filter <= SWM_FILTER_LINEAR && across.filter <= SWM_FILTER_LINEAR &&
-           along_records->reduction == along_samples->reduction &&
+    return along_records->reduction == along_samples->reduction &&
            along_records->work == along_samples->work && swm_type_bytes(along_samples->work) <= 4 &&
            down.size < down.length && 2 * across.size <= across.length &&
            across.length >= SWM_FUSED_RESIZE_SAMPLES &&

@@ -6,7 +6,7 @@
 
 typedef struct planner {
     swm_script *script;
-    bool unfused;
+    bool unfused, is_for_gpu;
     swm_pass *passes;
     int pass_count, capacity;
 } planner;
@@ -151,11 +151,27 @@ static void plan_fork(planner *p, swm_draft draft, const swm_leg *fork) {
 
 /* ---- Legs ---- */
 
+/* Wide filters are held back by arithmetic. Only the CPU gains by fusing them, and only if they
+ * shrink enough to leave little of it. */
+static bool resizes_quicker_apart(const planner *p, const swm_slide *down,
+                                  const swm_slide *across) {
+    if (down->kind != SWM_SLIDE_RESIZE || across->kind != SWM_SLIDE_RESIZE) return false;
+    if (down->resize.filter <= SWM_FILTER_LINEAR && across->resize.filter <= SWM_FILTER_LINEAR)
+        return false;
+    return p->is_for_gpu || across->resize.length < 3 * across->resize.size;
+}
+
+static bool is_kept_apart(const planner *p, const swm_draft *draft, const swm_step *step) {
+    if (p->unfused && step->begins_stage && !draft->is_bare) return true;
+    return step->kind == SWM_STEP_SLIDE &&
+           resizes_quicker_apart(p, &draft->pass.along_records, &step->slide);
+}
+
 static void plan_leg(planner *p, swm_draft draft, swm_leg leg) {
     for (; leg.step_count > 0; leg = after(leg, 1)) {
         const swm_step *step = leg.steps;
-        const bool is_kept_apart = p->unfused && step->begins_stage && !draft.is_bare;
-        if (is_kept_apart || !swm_draft_can_take(&draft, step)) end_pass(p, &draft, NULL, -1);
+        if (is_kept_apart(p, &draft, step) || !swm_draft_can_take(&draft, step))
+            end_pass(p, &draft, NULL, -1);
         if (step->kind < SWM_STEP_REDUCE) {
             swm_draft_take(p->script, &draft, step);
             continue;
@@ -190,8 +206,10 @@ static void note_feeders_of_peaks(const planner *p) {
     }
 }
 
-void swm_fuse(swm_script *script, swm_program *program, bool unfused) {
-    planner p = {.script = script, .unfused = unfused};
+void swm_fuse(swm_script *script, swm_program *program, const swm_options *options) {
+    planner p = {.script = script,
+                 .unfused = options->unfused,
+                 .is_for_gpu = options->device > SWM_DEVICE_CPU || options->input == SWM_ON_GPU};
     plan_leg(&p, swm_draft_of_input(&program->input), *program->route);
     if (script->status == SWM_OK) note_feeders_of_peaks(&p);
     program->passes = p.passes;

@@ -7,10 +7,10 @@
  *
  *   - A slide along samples follows a slide along records only if it is a WINDOW: of at most
  *     SWM_SHORT_WINDOW terms after a GROUP, or of at most SWM_FUSED_SAMPLE_WINDOW after a WINDOW
- *     of at most SWM_FUSED_RECORD_WINDOW. Or both are a RESIZE that shrinks, with a filter no
- *     wider than LINEAR, in the same reduction and the same type of at most 4 bytes: along samples
- *     to at most half, from at least SWM_FUSED_RESIZE_SAMPLES, with at most a quarter of that many
- *     taps.
+ *     of at most SWM_FUSED_RECORD_WINDOW. Or both are a RESIZE that shrinks, in the same
+ *     reduction and the same type of at most 4 bytes: along samples to at most half, from at least
+ *     SWM_FUSED_RESIZE_SAMPLES, with at most a quarter of that many taps, and for a GPU with no
+ *     filter wider than LINEAR.
  *   - Without a slide along records, `middle` is empty.
  *   - `variety` takes the place of both slides, between head and tail.
  *   - Only `head` may have a PER_RECORD op, and only one.

@@ -75,7 +75,7 @@ swm_status swm_program_create(const char *text, const swm_layout *input, const s
         made->input = *input;
         const checker c = {&script, options, made};
         made->route = lower_branch(&c, root, swm_flow_of(input->shape));
-        if (script.status == SWM_OK) swm_fuse(&script, made, options->unfused);
+        if (script.status == SWM_OK) swm_fuse(&script, made, options);
         made->arena = script.arena;
     }
     if (script.status == SWM_OK)

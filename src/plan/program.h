@@ -15,7 +15,8 @@ typedef struct swm_program {
     struct swm_arena *arena;     /* owns all that the program points to */
 } swm_program;
 
-/* `input` has been checked. Of `options`, this reads the bindings, nodata and `unfused`. */
+/* `input` has been checked. Of `options`, this reads the bindings, nodata, `unfused` and whether
+ * they name a GPU. The program of one that does suits any device. */
 swm_status swm_program_create(const char *text, const swm_layout *input, const swm_options *options,
                               swm_program **program, swm_error *error);
 void swm_program_destroy(swm_program *program);

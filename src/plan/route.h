@@ -16,6 +16,6 @@ typedef struct swm_leg {
 } swm_leg;
 
 /* Packs the steps of `program->route` into its passes. */
-void swm_fuse(swm_script *script, swm_program *program, bool unfused);
+void swm_fuse(swm_script *script, swm_program *program, const swm_options *options);
 
 #endif

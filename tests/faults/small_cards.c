@@ -69,7 +69,8 @@ static void check(const char *text, unsigned *seed) {
         layout.shape.axes |= SWM_AXIS_CHANNELS;
         layout.shape.channels = 2 + rand_r(seed) % 20;
     }
-    const swm_options options = SWM_OPTIONS_INIT;
+    swm_options options = SWM_OPTIONS_INIT;
+    options.device = SWM_DEVICE_CUDA;
     swm_program *program = NULL;
     if (swm_program_create(text, &layout, &options, &program, NULL) != SWM_OK) return;
     for (const swm_pass *pass = program->passes; pass < program->passes + program->pass_count;

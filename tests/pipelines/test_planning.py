@@ -51,6 +51,14 @@ def test_passes(text, passes, rng, check, command):
     assert f"passes: {passes}\n" in command("explain", text, "in.npy", "--array", "v=v.npy").stdout
 
 
+@pytest.mark.parametrize(("filter", "on_gpu"), [("linear", 1), ("cubic", 2), ("lanczos", 2)])
+def test_only_a_gpu_keeps_wide_filters_apart(filter, on_gpu, rng, check, command, device):
+    text = f"resize(20, 300, {filter})"
+    check(text, rng.random((90, 9000), "f4"))
+    passes = on_gpu if device == "cuda" else 1
+    assert f"passes: {passes}\n" in command("explain", text, "in.npy").stdout
+
+
 def test_unfused_is_a_pass_for_each_stage(command):
     text = "accumulate(4) | abs | { a: movmean(3, samples) | max(samples), b: sum }"
     done = command("explain", text, "-", "--type", "i16", "--samples", 64, "--unfused", input="")

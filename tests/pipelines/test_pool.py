@@ -53,7 +53,12 @@ def test_many_channels_that_alternate(text, round, rng, check):
 @pytest.mark.parametrize("round", range(ROUNDS))
 @pytest.mark.parametrize(
     ("filter", "type", "ending"),
-    [("box", "f32", ""), ("linear", "i16", ""), ("max", "u8", "| { a: max(samples), b: abs }")],
+    [
+        ("box", "f32", ""),
+        ("linear", "i16", ""),
+        ("lanczos", "u16", ""),
+        ("max", "u8", "| { a: max(samples), b: abs }"),
+    ],
 )
 def test_shrinking_both_ways(filter, type, ending, round, rng, check):
     shape = (between(rng, 8, 90), *pick(rng, [(), (2,)]), between(rng, 1024, 5000))

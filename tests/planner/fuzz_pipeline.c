@@ -140,6 +140,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     options.bindings = bindings;
     options.binding_count = SWM_COUNT(bindings);
     options.unfused = data[2] >= 192;
+    options.device = data[2] % 2 ? SWM_DEVICE_CUDA : SWM_DEVICE_CPU;
     const swm_layout layout = layout_of(data);
     char *text = strndup((const char *)data + FUZZ_SETTINGS, size - FUZZ_SETTINGS);
     swm_program *program = NULL;
