@@ -23,4 +23,17 @@ static inline swm_type swm_type_real(swm_type type) {
     return type == SWM_CF32 ? SWM_F32 : type == SWM_CF64 ? SWM_F64 : type;
 }
 
+/* For macros that are given a C type by its short name: TYPE_##T. */
+#define TYPE_u8 SWM_U8
+#define TYPE_i8 SWM_I8
+#define TYPE_u16 SWM_U16
+#define TYPE_i16 SWM_I16
+#define TYPE_u32 SWM_U32
+#define TYPE_i32 SWM_I32
+#define TYPE_i64 SWM_I64
+#define TYPE_f32 SWM_F32
+#define TYPE_f64 SWM_F64
+#define TYPE_cf32 SWM_CF32
+#define TYPE_cf64 SWM_CF64
+
 #endif

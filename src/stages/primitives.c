@@ -6,18 +6,6 @@
 
 #include <string.h>
 
-#define TYPE_u8 SWM_U8
-#define TYPE_i8 SWM_I8
-#define TYPE_u16 SWM_U16
-#define TYPE_i16 SWM_I16
-#define TYPE_u32 SWM_U32
-#define TYPE_i32 SWM_I32
-#define TYPE_i64 SWM_I64
-#define TYPE_f32 SWM_F32
-#define TYPE_f64 SWM_F64
-#define TYPE_cf32 SWM_CF32
-#define TYPE_cf64 SWM_CF64
-
 #define INDEX(NAME, IN, OUT, OPERAND) INDEX_##NAME##_##IN,
 enum { SWM_FORMULAS(INDEX) };
 

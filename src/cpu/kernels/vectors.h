@@ -58,16 +58,6 @@ enum { VECTOR_BYTES = 16 };
 #define TABLE_OF(name, set) TABLE_NAMED(name, set)
 #define TABLE_NAMED(name, set) swm_##name##_##set
 
-#define TYPE_u8 SWM_U8
-#define TYPE_i8 SWM_I8
-#define TYPE_u16 SWM_U16
-#define TYPE_i16 SWM_I16
-#define TYPE_u32 SWM_U32
-#define TYPE_i32 SWM_I32
-#define TYPE_i64 SWM_I64
-#define TYPE_f32 SWM_F32
-#define TYPE_f64 SWM_F64
-
 /* X(input, lanes) for each sum that a fold needs. */
 #define LANE_SUMS(X)                                                                               \
     X(u8, i32)                                                                                     \
