@@ -86,8 +86,8 @@ static swm_status try_separator(survey *self, char separator, swm_error *error) 
     self->plan->separator = separator;
     self->plan->width = self->numbers = self->rows_with_numbers = 0;
     TRY(walk(self, count_numbers, self, error));
-    for (column *each = self->columns; each < self->columns + self->plan->width; each++)
-        each->numeric = 2 * (int64_t)each->numbers > self->rows_with_numbers;
+    for (int64_t i = 0; i < self->plan->width; i++)
+        self->columns[i].numeric = 2 * (int64_t)self->columns[i].numbers > self->rows_with_numbers;
     return SWM_OK;
 }
 

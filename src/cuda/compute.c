@@ -27,7 +27,8 @@ typedef struct constants {
 
 static void note_chain(constants *found, const swm_chain *chain, int64_t samples,
                        swm_pass_arguments *arguments) {
-    for (const swm_op *op = chain->ops; op < chain->ops + chain->count; op++) {
+    for (int i = 0; i < chain->count; i++) {
+        const swm_op *op = &chain->ops[i];
         swm_op_arguments *argument = &arguments->ops[found->ops++];
         memcpy(&argument->a, &op->a, sizeof argument->a);
         memcpy(&argument->b, &op->b, sizeof argument->b);

@@ -120,6 +120,7 @@ def test_one_column_of_decimal_commas(reads_as, fails):
         (CLEAN.encode("utf-16"), "UTF-16"),
         ("1 2\n3 4\n", "commas, semicolons or tabs"),
         ("", "no column"),
+        (",\r,,\r\n", "no column"),
         ("1;1 234,5\n2;2.345,5\n", "line 1, column 2: '1 234,5' has its thousands marked"),
         (SCOPE + "End of data\n", "line 43, column 1"),
     ],
