@@ -31,22 +31,28 @@ static bool are_equal(swm_bytes x, swm_bytes y) {
     return x.size == y.size && memcmp(x.data, y.data, x.size) == 0;
 }
 
-static void check_entry(swm_bytes entry, swm_bytes sound, swm_bytes image) {
-    unlink(path.chars); /* replacing it would wait for the disk */
-    assert(swm_file_write(path.chars, entry.data, entry.size));
-    swm_bytes found = {0};
-    const bool is_hit = swm_cache_read(KEY, &found);
-    assert(is_hit == are_equal(entry, sound) && (!is_hit || are_equal(found, image)));
-    swm_free(found.data);
-    fuzz_accepted += is_hit;
-}
-
 static swm_bytes entry_of(swm_bytes image) {
     swm_bytes entry;
     unlink(path.chars);
     swm_cache_write(KEY, &image);
     assert(swm_file_read(path.chars, SIZE_MAX, &entry));
     return entry;
+}
+
+static void check_entry(swm_bytes entry, swm_bytes sound, swm_bytes image) {
+    unlink(path.chars); /* replacing it would wait for the disk */
+    assert(swm_file_write(path.chars, entry.data, entry.size));
+    swm_bytes found = {0};
+    const bool is_hit = swm_cache_read(KEY, &found);
+    assert(!are_equal(entry, sound) || (is_hit && are_equal(found, image)));
+    /* A fuzzer can learn a seal from the comparison, and so make another image's sound entry. */
+    if (is_hit) {
+        const swm_bytes written = entry_of(found);
+        assert(are_equal(written, entry));
+        swm_free(written.data);
+    }
+    swm_free(found.data);
+    fuzz_accepted += is_hit;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
