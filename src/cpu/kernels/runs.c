@@ -124,8 +124,9 @@ SWM_REALS(EXTREME, max)
             F partial[BLOCK];                                                                      \
             *(values *)partial = sums[run];                                                        \
             JOIN_HALVES(sum_##F, partial, parts);                                                  \
-            out[run * parts] = partial[0];                                                         \
-            if (parts == 2) out[run * parts + 1] = partial[1];                                     \
+            out[0] = partial[0];                                                                   \
+            if (parts == 2) out[1] = partial[1];                                                   \
+            out += parts;                                                                          \
         }                                                                                          \
     }                                                                                              \
     static void dot_##F(f64 *out, const swm_runs *runs, const void *weights) {                     \
