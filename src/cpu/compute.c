@@ -88,7 +88,8 @@ static swm_status prepare(const swm_backend *backend, const swm_pass *pass, cons
     if (pass->sinks[0].kind != SWM_SINK_PEAKS) {
         kernel->demands = swm_pass_demands(pass);
         kernel->can_join = swm_can_join(pass);
-        for (int joins = 0; joins <= kernel->can_join; joins++)
+        kernel->can_interleave = swm_can_interleave(pass);
+        for (int joins = 0; joins <= (kernel->can_join || kernel->can_interleave); joins++)
             for (int is_turned = 0; is_turned < 2; is_turned++)
                 kernel->tilings[joins][is_turned] =
                     swm_tile_pass(pass, joins * pass->channels * pass->samples, is_turned);

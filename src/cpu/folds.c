@@ -145,18 +145,28 @@ static const char *merge_partials(const swm_work *work, int sink, int64_t sets, 
     return cells;
 }
 
+/* Interleaved channels are under way together, each with `count` cells. */
+static char *cells_of_channel(const swm_worker *worker, int sink, int64_t count) {
+    const int64_t before = worker->work->interleaved > 1 ? worker->channel * count : 0;
+    return worker->folds[sink].cells + before * swm_fold_cell_bytes(fold_of(worker, sink));
+}
+
+static bool starts_row(const swm_worker *worker, swm_area area) {
+    return area.column * worker->work->interleaved == worker->task.column;
+}
+
 /* ---- Each row. Cells are needed only for rows that come in several parts. ---- */
 
 static int64_t open_row_job(const swm_work *work, int sink) {
     if (work->shares.columns == 1) return 0;
-    return work->shares.columns * work->tiling->channels * work->job->count *
+    return work->shares.columns * work->kernel->pass->channels * work->job->count *
            swm_fold_cell_bytes(&work->kernel->pass->sinks[sink].fold);
 }
 
 /* `results` lie along a row. The first is that of the job's row number `row`. */
 static void store_row_results(const swm_worker *worker, int sink, swm_tile results, int64_t row) {
     const int64_t size = swm_size_of(results.type);
-    const int64_t channels = worker->tiling->channels;
+    const int64_t channels = worker->pass->channels;
     results = (swm_tile){results.data, size, results.columns, 1, results.type, NULL};
     swm_store_tile(worker, &results,
                    (char *)worker->job->targets[sink].result +
@@ -171,7 +181,7 @@ static void finish_row_cells(swm_worker *worker, int sink, const char *cells, in
     for (int64_t done = 0; done < rows; done += results.columns) {
         results.columns = swm_min(rows - done, SWM_MOST_LANES);
         swm_finish_cells(fold, cells + done * swm_fold_cell_bytes(fold), results.columns,
-                         worker->tiling->row_samples, results.buffer);
+                         worker->pass->row_samples, results.buffer);
         store_row_results(worker, sink, results, row + done - worker->job->first);
     }
     swm_free_buffer(worker, results.buffer);
@@ -210,9 +220,9 @@ static void take_rows(swm_worker *worker, int sink, swm_tile *tile, swm_area are
     char *cells = worker->folds[sink].cells;
     make_foldable(worker, fold, tile);
     if (worker->tiling->columns < worker->tiling->row_samples) {
-        cells += (area.row - worker->strip.row) * swm_fold_cell_bytes(fold);
-        add_rows_to_cells(worker, sink, tile, area.column, cells,
-                          area.column == worker->task.column);
+        cells = cells_of_channel(worker, sink, worker->strip.rows) +
+                (area.row - worker->strip.row) * swm_fold_cell_bytes(fold);
+        add_rows_to_cells(worker, sink, tile, area.column, cells, starts_row(worker, area));
     } else if (tile->columns <= longest_run(tile)) {
         take_whole_rows(worker, sink, tile, area.row);
     } else {
@@ -225,31 +235,31 @@ static void take_rows(swm_worker *worker, int sink, swm_tile *tile, swm_area are
 }
 
 static void close_row_panel(swm_worker *worker, int sink) {
-    const swm_tiling *tiling = worker->tiling;
+    if (worker->tiling->columns == worker->tiling->row_samples) return;
     const swm_fold *fold = fold_of(worker, sink);
     const swm_area *panel = &worker->strip;
+    const char *cells = cells_of_channel(worker, sink, panel->rows);
     char *partials = worker->work->partials[sink];
-    if (partials) {
-        const int64_t first =
-            (worker->column_piece * tiling->channels + worker->channel) * worker->job->count +
-            panel->row - worker->job->first;
-        swm_add_cells(fold, partials + first * swm_fold_cell_bytes(fold), worker->folds[sink].cells,
-                      panel->rows, true);
-    } else if (tiling->columns < tiling->row_samples) {
-        finish_row_cells(worker, sink, worker->folds[sink].cells, panel->row, panel->rows);
+    if (!partials) {
+        finish_row_cells(worker, sink, cells, panel->row, panel->rows);
+        return;
     }
+    const int64_t first =
+        (worker->column_piece * worker->pass->channels + worker->channel) * worker->job->count +
+        panel->row - worker->job->first;
+    swm_add_cells(fold, partials + first * swm_fold_cell_bytes(fold), cells, panel->rows, true);
 }
 
 static void close_row_job(const swm_work *work, int sink) {
     if (!work->partials[sink]) return;
     const swm_fold *fold = &work->kernel->pass->sinks[sink].fold;
     const int64_t rows = work->job->count;
-    const int64_t channels = work->tiling->channels;
+    const int64_t channels = work->kernel->pass->channels;
     const char *cell = merge_partials(work, sink, work->shares.columns, channels * rows);
     char *results = work->job->targets[sink].result;
     for (int64_t channel = 0; channel < channels; channel++)
         for (int64_t row = 0; row < rows; row++, cell += swm_fold_cell_bytes(fold))
-            swm_finish_cells(fold, cell, 1, work->tiling->row_samples,
+            swm_finish_cells(fold, cell, 1, work->kernel->pass->row_samples,
                              results + (row * channels + channel) * swm_size_of(fold->output));
 }
 
@@ -262,21 +272,21 @@ const swm_sink_steps swm_row_fold_steps = {.open_job = open_row_job,
 /* ---- Everything. Each task leaves a cell for each channel. ---- */
 
 static int64_t open_whole_job(const swm_work *work, int sink) {
-    return work->shares.rows * work->shares.columns * work->tiling->channels *
+    return work->shares.rows * work->shares.columns * work->kernel->pass->channels *
            swm_fold_cell_bytes(&work->kernel->pass->sinks[sink].fold);
 }
 
 static void take_whole(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
-    swm_folding *folding = &worker->folds[sink];
-    const int64_t samples = worker->tiling->row_samples;
+    char *cell = cells_of_channel(worker, sink, 1);
+    const bool starts_panel = area.row == worker->strip.row && starts_row(worker, area);
+    const int64_t samples = worker->pass->row_samples;
     make_foldable(worker, fold_of(worker, sink), tile);
     const int64_t together = area.columns == samples ? area.rows : 1;
     if (together > 1) swm_make_dense(worker, tile);
     for (int64_t row = 0; row < area.rows; row += together) {
         const swm_tile run = part_of(tile, (swm_area){row, 1, 0, together * area.columns});
-        add_rows_to_cells(worker, sink, &run, (area.row + row) * samples + area.column,
-                          folding->cells, !folding->has_cells);
-        folding->has_cells = true;
+        add_rows_to_cells(worker, sink, &run, (area.row + row) * samples + area.column, cell,
+                          starts_panel && row == 0);
     }
 }
 
@@ -284,13 +294,13 @@ static void close_whole_panel(swm_worker *worker, int sink) {
     const swm_fold *fold = fold_of(worker, sink);
     const int64_t set = worker->row_piece * worker->work->shares.columns + worker->column_piece;
     char *cell = worker->work->partials[sink] +
-                 (set * worker->tiling->channels + worker->channel) * swm_fold_cell_bytes(fold);
-    swm_add_cells(fold, cell, worker->folds[sink].cells, 1, worker->strip.row == worker->task.row);
-    worker->folds[sink].has_cells = false;
+                 (set * worker->pass->channels + worker->channel) * swm_fold_cell_bytes(fold);
+    swm_add_cells(fold, cell, cells_of_channel(worker, sink, 1), 1,
+                  worker->strip.row == worker->task.row);
 }
 
 static void close_whole_job(const swm_work *work, int sink) {
-    const int64_t channels = work->tiling->channels;
+    const int64_t channels = work->kernel->pass->channels;
     const int64_t sets = work->shares.rows * work->shares.columns;
     deliver(work, sink, 0, merge_partials(work, sink, sets, channels), channels);
 }
@@ -388,18 +398,19 @@ static void hand_over(const swm_worker *worker, int sink, int64_t first, const c
 }
 
 /* The same for the strip's cells of each interleaved channel. `row` is the first of their row. */
-static void hand_over_strands(const swm_worker *worker, int sink, int64_t row) {
+static void hand_over_channels(const swm_worker *worker, int sink, int64_t row) {
     const int64_t channels = worker->work->interleaved;
     const int64_t size = swm_fold_cell_bytes(fold_of(worker, sink));
+    const int64_t samples = worker->strip.columns / channels;
     swm_cell own[128];
     for (int64_t channel = 0; channel < channels; channel++) {
-        const swm_strand strand = swm_strand_of(worker->work, worker->strip, channel);
-        for (int64_t done = 0; done < strand.count; done += SWM_COUNT(own)) {
-            const int64_t count = swm_min(strand.count - done, SWM_COUNT(own));
-            const char *cells =
-                worker->folds[sink].cells + (strand.skipped + done * channels) * size;
+        const int64_t first =
+            row + channel * worker->pass->row_samples + worker->strip.column / channels;
+        for (int64_t done = 0; done < samples; done += SWM_COUNT(own)) {
+            const int64_t count = swm_min(samples - done, SWM_COUNT(own));
+            const char *cells = worker->folds[sink].cells + (done * channels + channel) * size;
             worker->loops->moves->pick((char *)own, cells, channels * size, count, size);
-            hand_over(worker, sink, row + strand.column + done, (const char *)own, count);
+            hand_over(worker, sink, first + done, (const char *)own, count);
         }
     }
 }
@@ -429,7 +440,7 @@ static void close_column_strip(swm_worker *worker, int sink) {
     empty_lanes(worker, sink);
     worker->folds[sink].has_cells = false;
     if (work->interleaved > 1)
-        hand_over_strands(worker, sink, row);
+        hand_over_channels(worker, sink, row);
     else
         hand_over(worker, sink, row + strip->column, worker->folds[sink].cells, strip->columns);
 }

@@ -8,34 +8,18 @@
 enum {
     LARGE_BYTES = 4 << 20,
     CACHED_BYTES = 512 << 10,
-    MOST_INTERLEAVED = 32,
     MOST_TURNED_VALUES = 1024 /* longer groups are done one by one */
 };
 
 static void store_tile(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
-    const swm_tiling *tiling = worker->tiling;
+    const bool is_parted = worker->work->interleaved > 1;
+    const int64_t channels = is_parted ? worker->pass->channels : worker->tiling->channels;
+    const int64_t samples = is_parted ? worker->pass->row_samples : worker->tiling->row_samples;
     const int64_t size = swm_size_of(tile->type);
-    const int64_t line = (area.row - worker->job->first) * tiling->channels + worker->channel;
-    const int64_t pitch = tiling->channels * tiling->row_samples * size;
-    char *to = (char *)worker->job->targets[sink].result + line * tiling->row_samples * size;
-    const int64_t channels = worker->work->interleaved;
-    if (channels == 1) {
-        swm_store_tile(worker, tile, to + area.column * size, pitch);
-        return;
-    }
-    for (int64_t channel = 0; channel < channels; channel++) {
-        const swm_strand strand = swm_strand_of(worker->work, area, channel);
-        if (strand.count == 0) continue;
-        swm_tile own = {tile->data + strand.skipped * size,
-                        tile->pitch,
-                        tile->rows,
-                        strand.count,
-                        tile->type,
-                        NULL};
-        swm_gather_tile(worker, &own, channels * size);
-        swm_store_tile(worker, &own, to + strand.column * size, pitch);
-        swm_free_buffer(worker, own.buffer);
-    }
+    const int64_t line = (area.row - worker->job->first) * channels + worker->channel;
+    char *result = worker->job->targets[sink].result;
+    swm_store_tile(worker, tile, result + (line * samples + area.column) * size,
+                   channels * samples * size);
 }
 
 static const swm_sink_steps *steps_of(const swm_pass *pass, int sink) {
@@ -54,6 +38,30 @@ static const swm_sink_steps *steps_of(const swm_pass *pass, int sink) {
     for (int sink = 0; sink < (pass)->sink_count; sink++)                                          \
         if (steps_of(pass, sink)->step) steps_of(pass, sink)->step(subject, sink)
 
+/* Has a sink take interleaved channels one by one. Turning a list of samples parts them all. */
+static void take_each_channel(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
+    const int64_t channels = worker->work->interleaved;
+    const int64_t size = swm_size_of(tile->type);
+    area.column /= channels;
+    area.columns /= channels;
+    swm_make_dense(worker, tile);
+    tile->rows *= area.columns;
+    tile->columns = channels;
+    tile->pitch = channels * size;
+    swm_turn_tile(worker, tile);
+    for (worker->channel = 0; worker->channel < channels; worker->channel++) {
+        swm_tile own = {tile->data + worker->channel * tile->pitch,
+                        area.columns * size,
+                        area.rows,
+                        area.columns,
+                        tile->type,
+                        NULL};
+        steps_of(worker->pass, sink)->take(worker, sink, &own, area);
+        swm_free_buffer(worker, own.buffer);
+    }
+    worker->channel = 0;
+}
+
 static void run_tile(swm_worker *worker, swm_area area) {
     const swm_kernel *kernel = worker->kernel;
     swm_tile tile;
@@ -63,8 +71,10 @@ static void run_tile(swm_worker *worker, swm_area area) {
         swm_tile own = tile;
         own.buffer = NULL;
         swm_apply_chain(worker, &kernel->sink_chains[sink], &own, area.row, area.column);
-
-        steps_of(worker->pass, sink)->take(worker, sink, &own, area);
+        if (worker->work->interleaved > 1 && !swm_folds_columns(&worker->pass->sinks[sink]))
+            take_each_channel(worker, sink, &own, area);
+        else
+            steps_of(worker->pass, sink)->take(worker, sink, &own, area);
         swm_free_buffer(worker, own.buffer);
     }
     if (worker->lookahead.effort == 0) swm_fetch_for(worker, &tile);
@@ -78,8 +88,9 @@ static int64_t strip_columns(const swm_worker *worker, int64_t column) {
     const int64_t left = worker->task.column + worker->task.columns - column;
     const int64_t columns = worker->tiling->columns;
     if (left <= columns) return left;
-    if (!work->is_turned || work->interleaved > 1 || pass->along_samples.kind != SWM_SLIDE_NONE ||
-        pass->sink_count > 1 || pass->sinks[0].kind != SWM_SINK_STORE)
+    if (work->interleaved > 1) return swm_rounded(columns / work->interleaved) * work->interleaved;
+    if (!work->is_turned || pass->along_samples.kind != SWM_SLIDE_NONE || pass->sink_count > 1 ||
+        pass->sinks[0].kind != SWM_SINK_STORE)
         return columns;
     const int64_t size = swm_size_of(pass->sinks[0].result.type);
     const char *end = (const char *)worker->job->targets[0].result + (column + columns) * size;
@@ -101,7 +112,10 @@ static void run_panel(swm_worker *worker) {
         }
         EACH_SINK(worker->pass, close_strip, worker);
     }
-    EACH_SINK(worker->pass, close_panel, worker);
+    const int64_t first = worker->channel;
+    for (; worker->channel < first + worker->work->interleaved; worker->channel++)
+        EACH_SINK(worker->pass, close_panel, worker);
+    worker->channel = first;
 }
 
 static void run_batch(swm_worker *worker, swm_range channels) {
@@ -143,13 +157,14 @@ static void run_task(void *context, int64_t number, int seat) {
                                          next_digit(&number, shares->channels), 1);
     worker.column_piece = next_digit(&number, shares->columns);
     worker.row_piece = next_digit(&number, shares->rows);
-    const swm_range columns =
-        swm_piece(work->tiling->row_samples, shares->columns, worker.column_piece, 64);
+    const swm_range samples = swm_piece(work->tiling->row_samples / work->interleaved,
+                                        shares->columns, worker.column_piece, 64);
     const swm_range rows = swm_piece(work->job->count, shares->rows, worker.row_piece,
                                      swm_min(work->tiling->rows, 64));
     const swm_range batches = swm_piece(work->batches, shares->batches, number, 1);
-    worker.task = (swm_area){work->job->first + rows.first, rows.stop - rows.first, columns.first,
-                             columns.stop - columns.first};
+    worker.task = (swm_area){work->job->first + rows.first, rows.stop - rows.first,
+                             samples.first * work->interleaved,
+                             (samples.stop - samples.first) * work->interleaved};
 
     EACH_SINK(worker.pass, open_task, &worker);
     for (worker.batch = batches.first; worker.batch < batches.stop; worker.batch++)
@@ -172,7 +187,7 @@ static bool join(int64_t *columns, int64_t *column_stride, int64_t count, int64_
 static bool join_interleaved(swm_work *work) {
     const swm_pass *pass = work->kernel->pass;
     const swm_view *view = &work->job->source;
-    if (pass->channels > MOST_INTERLEAVED ||
+    if (!work->kernel->can_interleave ||
         view->sample_stride != pass->channels * view->channel_stride)
         return false;
     work->sample_stride = view->channel_stride;
@@ -203,9 +218,9 @@ static void choose_tiling(swm_work *work, swm_tiling *own) {
     const swm_pass *pass = kernel->pass;
     const swm_view *view = &work->job->source;
     int64_t columns = pass->samples;
-    const bool joins_channels = kernel->can_join && (join(&columns, &work->sample_stride,
-                                                          pass->channels, view->channel_stride) ||
-                                                     join_interleaved(work));
+    const bool joins_channels = (kernel->can_join && join(&columns, &work->sample_stride,
+                                                          pass->channels, view->channel_stride)) ||
+                                join_interleaved(work);
     const bool joins_batches = joins_channels && join_batches(work, &columns);
     const bool counts_bytes = pass->encoding != SWM_I12P;
     work->is_turned = counts_bytes && columns > 1 && view->stop - view->first > 1 &&

@@ -5,7 +5,7 @@
 enum {
     TILE_BYTES = 8192,
     NARROW_BYTES = 256, /* shorter rows do not fill the vectors by themselves */
-    BLOCK = 64,         /* tiles are multiples of this where they can be */
+    MOST_INTERLEAVED = 32,
     LONG_STEP = 64,
     LONG_WINDOW = 65536, /* values; beyond this, memory counts for more than speed */
     RING_BYTES = 256 << 10,
@@ -58,14 +58,21 @@ static bool is_uniform(const swm_chain *chain) {
     return true;
 }
 
-bool swm_can_join(const swm_pass *pass) {
-    for (int i = 0; i < pass->sink_count; i++) {
-        const swm_sink *sink = &pass->sinks[i];
-        if (sink->kind != SWM_SINK_STORE && !swm_folds_columns(sink)) return false;
-        if (!is_uniform(&sink->chain)) return false;
-    }
+static bool treats_columns_alike(const swm_pass *pass) {
+    for (int i = 0; i < pass->sink_count; i++)
+        if (!is_uniform(&pass->sinks[i].chain)) return false;
     return pass->along_samples.kind == SWM_SLIDE_NONE && !pass->variety.size &&
-           is_uniform(&pass->head) && is_uniform(&pass->middle) && is_uniform(&pass->tail);
+           is_uniform(&pass->head) && is_uniform(&pass->middle) && is_uniform(&pass->tail) &&
+           !has_sink(pass, SWM_SINK_HISTOGRAM) && !has_sink(pass, SWM_SINK_PEAKS);
+}
+
+bool swm_can_join(const swm_pass *pass) {
+    return treats_columns_alike(pass) && !has_sink(pass, SWM_SINK_SAMPLES) &&
+           !has_sink(pass, SWM_SINK_ALL);
+}
+
+bool swm_can_interleave(const swm_pass *pass) {
+    return treats_columns_alike(pass) && pass->channels > 1 && pass->channels <= MOST_INTERLEAVED;
 }
 
 /* ---- How far slides reach ---- */
@@ -135,12 +142,6 @@ static swm_method method_along_records(const swm_slide *slide, int64_t samples) 
     return slide->kind == SWM_SLIDE_WINDOW && terms > 1 ? SWM_METHOD_RING : SWM_METHOD_LINES;
 }
 
-/* Rounds down to a multiple of BLOCK, or else to a power of two. */
-static int64_t rounded(int64_t count) {
-    if (count >= BLOCK) return count & -BLOCK;
-    return count > 1 ? INT64_C(1) << (63 - __builtin_clzll((u64)count)) : 1;
-}
-
 /* Such a tile need not stay in L1 for a later loop, so it can be larger and cost less to set up. */
 static bool is_one_loop(const swm_pass *pass, const swm_tiling *tiling) {
     const swm_sink *sink = &pass->sinks[0];
@@ -155,10 +156,11 @@ static bool is_one_loop(const swm_pass *pass, const swm_tiling *tiling) {
 static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, int64_t values,
                               bool is_turned) {
     const swm_slide *slide = &pass->along_records;
-    if (pass->variety.size) return pass->variety.size <= 7 ? values / 2 : INT64_C(2) * BLOCK;
-    if (is_turned || swm_has_few_taps(&pass->along_samples)) return INT64_C(2) * BLOCK;
+    if (pass->variety.size) return pass->variety.size <= 7 ? values / 2 : INT64_C(2) * SWM_BLOCK;
+    if (is_turned || swm_has_few_taps(&pass->along_samples)) return INT64_C(2) * SWM_BLOCK;
     if (tiling->along_records == SWM_METHOD_RING)
-        return swm_clamp(RING_BYTES / (slide->terms * swm_size_of(slide->work)), BLOCK, values / 2);
+        return swm_clamp(RING_BYTES / (slide->terms * swm_size_of(slide->work)), SWM_BLOCK,
+                         values / 2);
     /* A tile that overlaps its neighbours on all sides has to be large, so it lies in L2. */
     if (tiling->along_records == SWM_METHOD_LINES && overlap_of(pass))
         return pass->along_samples.kind == SWM_SLIDE_RESIZE ? 2 * values : values / 2;
@@ -171,7 +173,7 @@ static int64_t tile_columns(const swm_pass *pass, const swm_tiling *tiling, int6
     if (tiling->along_records == SWM_METHOD_FLAT) return tiling->row_samples;
     const int64_t results = results_of(slide, swm_max(samples, worth_of(terms_of(slide))));
     const int64_t columns = step_of(slide) < 1 ? swm_min(results, samples) : results;
-    return tiling->row_samples <= columns ? tiling->row_samples : rounded(columns);
+    return tiling->row_samples <= columns ? tiling->row_samples : swm_rounded(columns);
 }
 
 /* `fitting` rows would fill a tile. */
@@ -184,7 +186,8 @@ static int64_t tile_rows(const swm_pass *pass, const swm_tiling *tiling, int64_t
         return swm_max(fitting, swm_min(LONG_WINDOW / terms_of(&pass->along_samples),
                                         overlap_of(pass) ? 16 : 8));
     if (tiling->along_records == SWM_METHOD_LINES) {
-        const int64_t rows = swm_max(swm_min(fitting, BLOCK), swm_min(8 * overlap_of(pass), 32));
+        const int64_t rows =
+            swm_max(swm_min(fitting, SWM_BLOCK), swm_min(8 * overlap_of(pass), 32));
         const bool has_own_weights = slide->kind == SWM_SLIDE_RESIZE && !swm_keeps_weights(slide);
         return has_own_weights ? swm_min(rows, LONG_WINDOW / terms_of(slide)) : rows;
     }
@@ -262,7 +265,8 @@ static void reserve_for_slides(const swm_pass *pass, swm_tiling *tiling, int64_t
         tiling->sample_weights = reserve(tiling, swm_weights_bytes(across, tiling->columns));
 }
 
-static void reserve_for_sink(const swm_sink *sink, swm_tiling *tiling, int index) {
+static void reserve_for_sink(const swm_pass *pass, swm_tiling *tiling, int index) {
+    const swm_sink *sink = &pass->sinks[index];
     if (sink->kind == SWM_SINK_STORE) return;
     if (sink->kind == SWM_SINK_HISTOGRAM) {
         const int64_t bins = sink->result.channels * sink->bins.count + 1;
@@ -276,8 +280,9 @@ static void reserve_for_sink(const swm_sink *sink, swm_tiling *tiling, int index
     const bool keeps_rows = sink->kind == SWM_SINK_SAMPLES && tiling->columns < tiling->row_samples;
     tiling->sinks[index].plane_bytes = plane;
     tiling->sinks[index].lanes = reserve(tiling, planes * plane);
-    tiling->sinks[index].cells =
-        reserve(tiling, (keeps_rows ? tiling->panel : columns) * swm_fold_cell_bytes(&sink->fold));
+    const int64_t parted = swm_folds_columns(sink) ? 1 : pass->channels / tiling->channels;
+    const int64_t cells = parted * (keeps_rows ? tiling->panel : columns);
+    tiling->sinks[index].cells = reserve(tiling, cells * swm_fold_cell_bytes(&sink->fold));
 }
 
 swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
@@ -286,21 +291,23 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
                          .row_samples = joined ? joined : pass->row_samples};
     tiling.along_records = method_along_records(&pass->along_records, tiling.samples);
     tiling.along_samples = method_along_samples(&pass->along_samples);
-    const int64_t values =
-        TILE_BYTES / widest_value(pass) * (is_turned || is_one_loop(pass, &tiling) ? 4 : 1);
+    /* A tile that is parted for a fold has to be worth a call for each channel. */
+    const bool is_large =
+        is_turned || is_one_loop(pass, &tiling) || (joined && !swm_can_join(pass));
+    const int64_t values = TILE_BYTES / widest_value(pass) * (is_large ? 4 : 1);
     tiling.columns = tile_columns(pass, &tiling, wanted_samples(pass, &tiling, values, is_turned));
     const int64_t inputs = inputs_of(&pass->along_samples, tiling.columns);
     int64_t width = swm_max(inputs + swm_max(pass->variety.size - 1, 0), tiling.columns);
     if (pass->along_samples.kind == SWM_SLIDE_RESIZE)
         width = swm_max(swm_min(width, tiling.samples), tiling.columns);
     const int64_t fitting = swm_max(values / width, 1);
-    tiling.rows = rounded(tile_rows(pass, &tiling, fitting));
+    tiling.rows = swm_rounded(tile_rows(pass, &tiling, fitting));
     tiling.chunk = swm_clamp(fitting, SWM_FEW_LINES, SWM_MOST_TERMS);
 
     tiling.panel = panel_rows(pass, &tiling, is_turned);
     reserve_buffers(pass, &tiling, width, values);
     reserve_for_slides(pass, &tiling, swm_min(width, tiling.samples));
-    for (int i = 0; i < pass->sink_count; i++) reserve_for_sink(&pass->sinks[i], &tiling, i);
+    for (int i = 0; i < pass->sink_count; i++) reserve_for_sink(pass, &tiling, i);
     return tiling;
 }
 
@@ -326,7 +333,8 @@ swm_demands swm_pass_demands(const swm_pass *pass) {
                            .cuts_columns_first = (folds_columns(pass) || overlap_of(pass)) &&
                                                  !has_sink(pass, SWM_SINK_SAMPLES)};
     allow_for(&demands, pass, 0);
-    if (swm_can_join(pass)) allow_for(&demands, pass, pass->channels * pass->samples);
+    if (swm_can_join(pass) || swm_can_interleave(pass))
+        allow_for(&demands, pass, pass->channels * pass->samples);
     if (swm_can_join(pass) && has_batches(pass)) allow_for(&demands, pass, INT32_MAX);
     return demands;
 }
@@ -366,7 +374,8 @@ int64_t swm_most_partial_bytes(const swm_pass *pass, const swm_sink *sink,
     int64_t cells = 0;
     if (sink->kind == SWM_SINK_ALL) cells = tasks * pass->channels;
     if (sink->kind == SWM_SINK_SAMPLES && workers > 1)
-        cells = tasks * swm_min(2 * demands->least_rows, rows);
+        cells = tasks * swm_min(2 * demands->least_rows, rows) *
+                (swm_can_interleave(pass) ? pass->channels : 1);
     if (swm_folds_columns(sink)) {
         const int64_t pieces = swm_clamp(rows / demands->least_rows, 1, tasks);
         cells = swm_times(swm_times(pieces, batches), pass->channels * pass->row_samples);

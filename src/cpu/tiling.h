@@ -14,6 +14,7 @@ enum {
     SWM_BUFFERS = 5,       /* the most tiles that a worker holds at once */
     SWM_MOST_TERMS = 64,   /* that one call of a loop joins, so that long sums are trees */
     SWM_MOST_LANES = 1024, /* of a sink, beyond one for each column */
+    SWM_BLOCK = 64,        /* tiles are multiples of this where they can be */
     SWM_PRIVATE_BINS = 16384,
     SWM_MOST_BUNCHED = 16 /* columns of a batch that is moved as one value */
 };
@@ -61,6 +62,14 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned);
 
 /* Whether the pass treats all columns alike and apart, so that it may be joined. */
 bool swm_can_join(const swm_pass *pass);
+/* The same for channels that alternate. These can be parted again for a sink that needs it. */
+bool swm_can_interleave(const swm_pass *pass);
+
+/* Rounds down to a multiple of SWM_BLOCK, or else to a power of two. */
+static inline int64_t swm_rounded(int64_t count) {
+    if (count >= SWM_BLOCK) return count & -SWM_BLOCK;
+    return count > 1 ? INT64_C(1) << (63 - __builtin_clzll((u64)count)) : 1;
+}
 
 static inline bool swm_has_few_taps(const swm_slide *slide) {
     return slide->kind == SWM_SLIDE_RESIZE && swm_resize_most_taps(slide->resize) <= 16;

@@ -35,7 +35,7 @@ struct swm_kernel {
     swm_loops loops;
     int threads;
     swm_demands demands;
-    bool can_join;
+    bool can_join, can_interleave;
     swm_tiling tilings[2][2]; /* [channels are joined][is turned] */
     swm_cpu_chain head, middle, tail, sink_chains[SWM_PASS_SINKS];
     swm_cpu_op ops[SWM_PASS_OPS];
@@ -55,7 +55,8 @@ typedef struct swm_work {
     int64_t sample_stride; /* between the tiling's columns */
     int64_t bunch;       /* if over 1, that many columns lie together, and `sample_stride` parts the
                             bunches */
-    int64_t interleaved; /* if over 1, the columns are that many channels, sample by sample */
+    int64_t interleaved; /* if over 1, the columns are that many channels, sample by sample, and
+                            every area holds whole samples */
     const char *end;     /* of what may be read */
     bool fetches_ahead;
     bool shares_lines; /* the channels take turns at a panel whose lines they all read */
@@ -96,20 +97,6 @@ typedef struct swm_worker {
     swm_window window;
     swm_folding folds[SWM_PASS_SINKS];
 } swm_worker;
-
-/* The columns of an area that belong to one of the interleaved channels. */
-typedef struct swm_strand {
-    int64_t skipped, count; /* the area's columns before the first, and how many there are */
-    int64_t column;         /* the place of the first in a row of results */
-} swm_strand;
-
-static inline swm_strand swm_strand_of(const swm_work *work, swm_area area, int64_t channel) {
-    const int64_t channels = work->interleaved;
-    const int64_t sample = (area.column + channels - 1 - channel) / channels;
-    const int64_t skipped = sample * channels + channel - area.column;
-    return (swm_strand){skipped, (area.columns - skipped + channels - 1) / channels,
-                        channel * work->kernel->pass->row_samples + sample};
-}
 
 /* ---- Tiles ---- */
 
