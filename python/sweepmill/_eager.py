@@ -94,7 +94,8 @@ def warn(records_left_over: int, values_outside: int) -> None:
     while frame and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
     if records_left_over:
-        message = f"{records_left_over} records were left over: too few for a group or window"
+        records = "record was" if records_left_over == 1 else "records were"
+        message = f"{records_left_over} {records} left over: too few for a group or window"
         warnings.warn(message, DataWarning, stacklevel=level)
     if values_outside:
         warnings.warn("some values fell outside the histogram", DataWarning, stacklevel=level)

@@ -106,6 +106,8 @@ def test_what_is_left_out_is_reported_at_the_call(records):
     with pytest.warns(sweepmill.DataWarning, match="^4 records") as caught:
         sweepmill.accumulate(records, 5)
     assert caught[0].filename == __file__
+    with pytest.warns(sweepmill.DataWarning, match="^1 record was"):
+        sweepmill.accumulate(records[:3], 2)
     with pytest.warns(sweepmill.DataWarning, match="outside"):
         sweepmill.run("histogram(4, 0, 10)", records)
 
