@@ -88,7 +88,8 @@ static int64_t strip_columns(const swm_worker *worker, int64_t column) {
     const int64_t left = worker->task.column + worker->task.columns - column;
     const int64_t columns = worker->tiling->columns;
     if (left <= columns) return left;
-    if (work->interleaved > 1) return swm_rounded(columns / work->interleaved) * work->interleaved;
+    if (work->interleaved > 1)
+        return swm_round_to_block(columns / work->interleaved) * work->interleaved;
     if (!work->is_turned || pass->along_samples.kind != SWM_SLIDE_NONE || pass->sink_count > 1 ||
         pass->sinks[0].kind != SWM_SINK_STORE)
         return columns;

@@ -173,7 +173,7 @@ static int64_t tile_columns(const swm_pass *pass, const swm_tiling *tiling, int6
     if (tiling->along_records == SWM_METHOD_FLAT) return tiling->row_samples;
     const int64_t results = results_of(slide, swm_max(samples, worth_of(terms_of(slide))));
     const int64_t columns = step_of(slide) < 1 ? swm_min(results, samples) : results;
-    return tiling->row_samples <= columns ? tiling->row_samples : swm_rounded(columns);
+    return tiling->row_samples <= columns ? tiling->row_samples : swm_round_to_block(columns);
 }
 
 /* `fitting` rows would fill a tile. */
@@ -301,7 +301,7 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
     if (pass->along_samples.kind == SWM_SLIDE_RESIZE)
         width = swm_max(swm_min(width, tiling.samples), tiling.columns);
     const int64_t fitting = swm_max(values / width, 1);
-    tiling.rows = swm_rounded(tile_rows(pass, &tiling, fitting));
+    tiling.rows = swm_round_to_block(tile_rows(pass, &tiling, fitting));
     tiling.chunk = swm_clamp(fitting, SWM_FEW_LINES, SWM_MOST_TERMS);
 
     tiling.panel = panel_rows(pass, &tiling, is_turned);

@@ -66,7 +66,7 @@ bool swm_can_join(const swm_pass *pass);
 bool swm_can_interleave(const swm_pass *pass);
 
 /* Rounds down to a multiple of SWM_BLOCK, or else to a power of two. */
-static inline int64_t swm_rounded(int64_t count) {
+static inline int64_t swm_round_to_block(int64_t count) {
     if (count >= SWM_BLOCK) return count & -SWM_BLOCK;
     return count > 1 ? INT64_C(1) << (63 - __builtin_clzll((u64)count)) : 1;
 }
