@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum { SHARED_BYTES = SWM_THREADS / SWM_WARP * sizeof(i64) };
+enum { SHARED_BYTES = sizeof(swm_peak_shared) };
 
 swm_status swm_cuda_prepare_peaks(swm_kernel *kernel, swm_error *error) {
     swm_gpu *gpu = kernel->backend.gpu;
@@ -50,7 +50,7 @@ static swm_peak_arguments arguments_for(const swm_pass *pass, const swm_job *job
         .first_record = job->first,
         .level = pass->sinks[0].peaks.level,
         .release = pass->sinks[0].peaks.release,
-        .marks = job->marks ? (u32 *)job->marks : starts + blocks * SWM_THREADS,
+        .marks = job->marks ? (u32 *)job->marks : starts + blocks * SWM_PEAK_WORDS,
         .first_mark = job->marks ? (job->first - view->first) * pass->channels * pass->samples : 0,
         .starts = starts,
         .offsets = job->scratch,
@@ -68,7 +68,9 @@ swm_status swm_cuda_count_peaks(swm_kernel *kernel, const swm_job *job, swm_queu
     const swm_backend *backend = &kernel->backend;
     const swm_peak_arguments arguments = arguments_for(kernel->pass, job);
     if (!job->marks)
-        SWM_TRY(launch(kernel, kernel->mark_values, arguments.blocks, &arguments, queue, error));
+        SWM_TRY(launch(kernel, kernel->mark_values,
+                       swm_divide_up(arguments.count, INT64_C(32) * SWM_THREADS), &arguments, queue,
+                       error));
     SWM_TRY(launch(kernel, kernel->find_starts, arguments.blocks, &arguments, queue, error));
     SWM_TRY(launch(kernel, kernel->scan_peaks, 1, &arguments, queue, error));
     SWM_TRY(backend->transport->copy(backend, count, arguments.offsets + arguments.blocks,

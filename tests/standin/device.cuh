@@ -69,7 +69,6 @@ DEVICE u32 shuffle_xor(u32 word, int mask, CALLER) {
 DEVICE u32 ballot(bool vote, CALLER) { return standin_ballot(vote, line); }
 
 DEVICE int count_bits(u32 word) { return __builtin_popcount(word); }
-DEVICE int lowest_bit(u32 word) { return __builtin_ffs((int)word) - 1; }
 DEVICE u32 funnel_right(u32 low, u32 high, u32 bits) {
     return (u32)(((u64)high << 32 | low) >> bits % 32);
 }

@@ -131,8 +131,15 @@ typedef struct swm_pass_arguments {
 
 /* ---- Peaks ---- */
 
-/* A block takes this many values, with a bit for each that says whether a peak starts there. */
-enum { SWM_PEAK_BLOCK = SWM_THREADS * 32 };
+/* A block takes this many values, with a bit for each that says whether a peak starts there. Where
+ * peaks are sparse, a smaller block would have too few to keep its threads busy. */
+enum { SWM_PEAK_WORDS = 4 * SWM_THREADS, SWM_PEAK_BLOCK = SWM_PEAK_WORDS * 32 };
+
+typedef struct swm_peak_shared {
+    i64 warp_totals[SWM_THREADS / SWM_WARP];
+    u32 words[SWM_PEAK_WORDS], bits_before[SWM_PEAK_WORDS];
+    u32 starts[SWM_PEAK_WORDS];
+} swm_peak_shared;
 
 typedef struct swm_peak_arguments {
     const char *values;

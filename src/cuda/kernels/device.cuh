@@ -41,7 +41,6 @@ DEVICE u32 shuffle_from(u32 word, int lane) { return __shfl_sync(~0U, word, lane
 DEVICE u32 ballot(bool vote) { return __ballot_sync(~0U, vote); }
 
 DEVICE int count_bits(u32 word) { return __popc(word); }
-DEVICE int lowest_bit(u32 word) { return __ffs((int)word) - 1; }
 // The low word of high:low >> (bits mod 32).
 DEVICE u32 funnel_right(u32 low, u32 high, u32 bits) { return __funnelshift_r(low, high, bits); }
 // Byte i of the result is the byte of high:low that the i-th nibble of `picks` names, from 0 to 7.

@@ -4,7 +4,11 @@
 #include "cuda/kernels/values.cuh"
 #include "generated.cuh"
 
-constexpr int WARPS = SWM_THREADS / SWM_WARP;
+constexpr int WARPS = SWM_THREADS / SWM_WARP, OWN_WORDS = SWM_PEAK_WORDS / SWM_THREADS;
+typedef Run<u32, OWN_WORDS> Words;
+
+DEVICE swm_peak_shared &shared() { return *(swm_peak_shared *)shared_memory(); }
+DEVICE u32 own_word(int i) { return threadIdx.x * OWN_WORDS + i; }
 
 DEVICE f64 value_at(const swm_peak_arguments &arguments, i64 index) {
     return (f64)load<Value>((const Value *)arguments.values + index);
@@ -38,7 +42,7 @@ DEVICE Scanned scanned(i64 own) {
         if (threadIdx.x & mask) before += other;
         in_warp += other;
     }
-    i64 *const totals = (i64 *)shared_memory();
+    i64 *const totals = shared().warp_totals;
     if (threadIdx.x % SWM_WARP == 0) totals[threadIdx.x / SWM_WARP] = in_warp;
     sync_block();
     i64 total = 0;
@@ -47,6 +51,35 @@ DEVICE Scanned scanned(i64 own) {
         total += totals[warp];
     }
     return Scanned{before, total};
+}
+
+DEVICE i64 bits_in(const Words &words) {
+    return tree<SWM_SUM, OWN_WORDS>([&](int i) { return count_bits(words[i]); });
+}
+
+// Numbers the set bits of the block's words, so that its threads can take them in turn, however
+// they cluster. Gives how many there are.
+DEVICE u32 number_bits(const Words &words) {
+    const Scanned sums = scanned(bits_in(words));
+    u32 before = (u32)sums.before;
+    EACH (i, OWN_WORDS) {
+        shared().words[own_word(i)] = words[i];
+        shared().bits_before[own_word(i)] = before;
+        before += count_bits(words[i]);
+    }
+    sync_block();
+    return (u32)sums.total;
+}
+
+// Where in the block the bit of that number lies.
+DEVICE u32 place_of_bit(u32 number) {
+    u32 word = 0, bit = 0;
+    UNROLLED (u32 step = SWM_PEAK_WORDS / 2; step > 0; step /= 2)
+        if (shared().bits_before[word + step] <= number) word += step;
+    const u32 bits = shared().words[word], rank = number - shared().bits_before[word];
+    UNROLLED (u32 step = 16; step > 0; step /= 2)
+        if ((u32)count_bits(bits & ((1U << (bit + step)) - 1)) <= rank) bit += step;
+    return word * 32 + bit;
 }
 
 // For values that came without marks. A warp reads 32 words' worth, and each lane keeps one word.
@@ -65,21 +98,32 @@ KERNEL(mark_values, SWM_THREADS, 2, swm_peak_arguments) {
     if (word * 32 < arguments.count) arguments.marks[word] = marks;
 }
 
-KERNEL(find_starts, SWM_THREADS, 4, swm_peak_arguments) {
-    follow_earlier_kernel();
-    const i64 word = (i64)blockIdx.x * SWM_THREADS + threadIdx.x,
-              left = arguments.count - word * 32;
+// Of the 32 values from 32 * word on.
+DEVICE u32 marks_in(const swm_peak_arguments &arguments, i64 word) {
+    const i64 left = arguments.count - word * 32;
     const u32 *const words = arguments.marks + (arguments.first_mark >> 5) + word;
     const u32 shift = (u32)arguments.first_mark % 32;
-    u32 marks = funnel_right(load_or(words, left > 0, 0U),
-                             load_or(words + 1, left > 0 && shift > 0, 0U), shift);
-    if (left > 0 && left < 32) marks &= (1U << left) - 1;
-    u32 starts = 0;
-    ROLLED (; marks; marks &= marks - 1)
-        if (starts_peak(arguments, word * 32 + lowest_bit(marks)))
-            starts |= 1U << lowest_bit(marks);
-    arguments.starts[word] = starts;
-    const i64 count = scanned(count_bits(starts)).total;
+    const u32 marks = funnel_right(load_or(words, left > 0, 0U),
+                                   load_or(words + 1, left > 0 && shift > 0, 0U), shift);
+    return left > 0 && left < 32 ? marks & ((1U << left) - 1) : marks;
+}
+
+KERNEL(find_starts, SWM_THREADS, 8, swm_peak_arguments) {
+    follow_earlier_kernel();
+    const i64 first_word = (i64)blockIdx.x * SWM_PEAK_WORDS;
+    Words words;
+    EACH (i, OWN_WORDS) words[i] = marks_in(arguments, first_word + own_word(i));
+    EACH (i, OWN_WORDS) shared().starts[own_word(i)] = 0;
+    const u32 marked = number_bits(words);
+    ROLLED (u32 number = threadIdx.x; number < marked; number += SWM_THREADS) {
+        const u32 place = place_of_bit(number);
+        if (starts_peak(arguments, first_word * 32 + place))
+            atomic_add(shared().starts + place / 32, 1U << place % 32);
+    }
+    sync_block();
+    EACH (i, OWN_WORDS) words[i] = shared().starts[own_word(i)];
+    store<sizeof words>(arguments.starts + first_word + own_word(0), words);
+    const i64 count = scanned(bits_in(words)).total;
     if (threadIdx.x == 0) arguments.offsets[blockIdx.x] = count;
 }
 
@@ -106,7 +150,6 @@ DEVICE void write_peak(const swm_peak_arguments &arguments, i64 index, f64 *row)
     i64 position = start, stop = start;
     ROLLED (; stop < arguments.samples && is_marked(arguments, index - start + stop); stop++) {
         const f64 x = value_at(arguments, index - start + stop);
-
         if (x > height) height = x, position = stop;
         area = swm_total_merge(area, swm_total{x, 0});
         moment = swm_total_merge(moment, swm_total{(f64)stop * x, 0});
@@ -123,13 +166,12 @@ DEVICE void write_peak(const swm_peak_arguments &arguments, i64 index, f64 *row)
 
 KERNEL(write_peaks, SWM_THREADS, 4, swm_peak_arguments) {
     follow_earlier_kernel();
-    const i64 first = arguments.offsets[blockIdx.x], stop = arguments.offsets[blockIdx.x + 1];
-    if (most(first, arguments.first_peak) >= least(stop, arguments.stop_peak)) return;
-    const i64 word = (i64)blockIdx.x * SWM_THREADS + threadIdx.x;
-    u32 starts = arguments.starts[word];
-    ROLLED (i64 peak = first + scanned(count_bits(starts)).before; starts;
-            starts &= starts - 1, peak++)
-        if (peak >= arguments.first_peak && peak < arguments.stop_peak)
-            write_peak(arguments, word * 32 + lowest_bit(starts),
-                       arguments.table + 8 * (peak - arguments.first_peak));
+    const i64 first_word = (i64)blockIdx.x * SWM_PEAK_WORDS, before = arguments.offsets[blockIdx.x];
+    const i64 first = most(before, arguments.first_peak),
+              stop = least(arguments.offsets[blockIdx.x + 1], arguments.stop_peak);
+    if (first >= stop) return;
+    number_bits(load<Words>(arguments.starts + first_word + own_word(0)));
+    ROLLED (i64 peak = first + threadIdx.x; peak < stop; peak += SWM_THREADS)
+        write_peak(arguments, first_word * 32 + place_of_bit((u32)(peak - before)),
+                   arguments.table + 8 * (peak - arguments.first_peak));
 }
