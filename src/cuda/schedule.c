@@ -116,8 +116,7 @@ swm_scratch_layout swm_lay_out_scratch(const swm_pass *pass, int64_t most_strips
 typedef struct cut {
     int64_t length, tile;
     int64_t halo; /* of a piece's tiles, which gives no results */
-
-    int64_t lines, most_pieces;
+    int64_t lines, most_pieces, most_waves;
 } cut;
 
 /* The tiles in a piece. Blocks run in waves; the cut that ends soonest fills its last wave, and
@@ -126,7 +125,7 @@ static int64_t steps_for(const cut *c, int64_t capacity) {
     const int64_t first_waves = swm_divide_up(c->lines, capacity);
     int64_t best = 0;
     double least_time = 0;
-    for (int64_t waves = first_waves; waves < first_waves + MOST_WAVES; waves++) {
+    for (int64_t waves = first_waves; waves < first_waves + c->most_waves; waves++) {
         const int64_t pieces = swm_clamp(waves * capacity / c->lines, 1, c->most_pieces);
         const int64_t steps = swm_divide_up(swm_divide_up(c->length, pieces) + c->halo, c->tile);
         const int64_t blocks = c->lines * swm_divide_up(c->length, steps * c->tile - c->halo);
@@ -177,8 +176,12 @@ void swm_schedule(const swm_pass *pass, const swm_tiling *tiling, const swm_job 
 
     int64_t column_steps = 1;
     if (tiling->steps_across) {
-        const cut c = {tiles, 1, 0, planes * swm_divide_up(job->count, tiling->tile_rows),
-                       swm_min(most_blocks, most_parts(pass, job, scratch, SWM_INTO_ROW_CELLS))};
+        const cut c = {tiles,
+                       1,
+                       0,
+                       planes * swm_divide_up(job->count, tiling->tile_rows),
+                       swm_min(most_blocks, most_parts(pass, job, scratch, SWM_INTO_ROW_CELLS)),
+                       MOST_WAVES};
         column_steps = steps_for(&c, capacity);
     }
     const int64_t strips = swm_divide_up(tiles, column_steps);
@@ -188,16 +191,21 @@ void swm_schedule(const swm_pass *pass, const swm_tiling *tiling, const swm_job 
         swm_round_up(-arguments->row_origin, swm_is_long_window(down) ? tiling->rows : 1);
     int64_t row_steps = 1;
     if (tiling->steps_down) {
-        const cut c = {job->count, tiling->tile_rows, halo,
-
+        /* Down a lone strip all blocks have the same work, so more waves would even nothing out.
+         * They would only leave more parts, for a merge that has few columns to spread over. */
+        const bool wants_one_wave = planes * strips == 1 && !swm_is_window(down) &&
+                                    swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS);
+        const cut c = {job->count,
+                       tiling->tile_rows,
+                       halo,
                        planes * strips,
                        swm_clamp(most_blocks / strips, 1,
-                                 most_parts(pass, job, scratch, SWM_INTO_COLUMN_CELLS))};
+                                 most_parts(pass, job, scratch, SWM_INTO_COLUMN_CELLS)),
+                       wants_one_wave ? 1 : MOST_WAVES};
         row_steps = steps_for(&c, capacity);
     }
     arguments->column_steps = (i32)column_steps;
     arguments->strips = swm_divisor_of(strips);
-
     arguments->segment_rows = row_steps * tiling->tile_rows - halo;
     swm_cut_into_segments(tiling, arguments);
 }
