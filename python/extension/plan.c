@@ -181,7 +181,20 @@ static const view_object *as_view(PyObject *object) {
     return NULL;
 }
 
-/* Takes a CUDA stream, whether to count, the input's view and a list of the outputs' views. Gives
+/* A view, or the address of a dense array that was made for the whole output, beside the input. */
+static bool read_room(PyObject *room, const view_object *input, const swm_output *output,
+                      swm_buffer *buffer) {
+    if (room && PyLong_CheckExact(room)) {
+        *buffer = (swm_buffer){.place = input->where >= 0 ? SWM_ON_GPU : SWM_HOST,
+                               .capacity = output->shape.records};
+        return as_pointer(room, &buffer->data);
+    }
+    const view_object *view = as_view(room);
+    if (view) *buffer = view_as_buffer(view, output);
+    return view;
+}
+
+/* Takes a CUDA stream, whether to count, the input's view and a list of the outputs' rooms. Gives
  * the records left over, the values outside histograms, and each output's records; for a peak table
  * that did not fit, those that it needs. */
 static PyObject *run(plan_object *self, PyObject *const *arguments, Py_ssize_t count) {
@@ -192,11 +205,10 @@ static PyObject *run(plan_object *self, PyObject *const *arguments, Py_ssize_t c
     if (arguments[1] == Py_True) options.counters = &counters;
     const int outputs = swm_plan_output_count(self->plan);
     swm_buffer buffers[MOST_OUTPUTS];
-    for (int i = 0; i < outputs; i++) {
-        const view_object *view = as_view(PyList_GetItem(arguments[3], i));
-        if (!view) return NULL;
-        buffers[i] = view_as_buffer(view, swm_plan_output(self->plan, i));
-    }
+    for (int i = 0; i < outputs; i++)
+        if (!read_room(PyList_GetItem(arguments[3], i), input, swm_plan_output(self->plan, i),
+                       &buffers[i]))
+            return NULL;
 
     swm_error error;
     signal_watch watch = {PyEval_SaveThread(), 0};

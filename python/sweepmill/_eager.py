@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Any
 
 from . import _core
-from ._libraries import LIBRARIES, Library, stream_handle
+from ._libraries import LIBRARIES, Library, Room, stream_handle
 from ._request import Request, plan_arguments
 from ._types import Array, Output, by_name, read_outputs
 
@@ -53,7 +53,7 @@ def run(request: Request, library: Library, x: Array, out: Any, stream: Any) -> 
     if is_plain and out is None:
         shape, element = job.rooms[0]
         result = library.empty(x, source.where, shape, element)
-        _launch(job, library, queue, source, [library.view(result)])
+        _launch(job, library, queue, source, [library.room(result)])
         return result
     if is_plain and not isinstance(out, dict):
         view = _direct_view(out, job.outputs[0], library, [source], queue)
@@ -65,7 +65,7 @@ def run(request: Request, library: Library, x: Array, out: Any, stream: Any) -> 
 
 
 def _launch(
-    job: Job, library: Library, queue: int | None, source: _core.View, views: list[_core.View]
+    job: Job, library: Library, queue: int | None, source: _core.View, rooms: list[Room]
 ) -> tuple[int, ...]:
     """Runs in the order of the library's current stream, and gives each output's records."""
     gpu = source.where
@@ -77,7 +77,7 @@ def _launch(
     if is_detour:
         _core.order(gpu, current, queue)
     try:
-        counts = job.plan.run(queue, job.counts, source, views)
+        counts = job.plan.run(queue, job.counts, source, rooms)
     finally:
         if is_detour:
             _core.order(gpu, queue, current)
@@ -121,7 +121,7 @@ def _run_in_general(
             view = LIBRARIES[type(result)].view(result)
         views.append(view)
 
-    records = _launch(job, library, queue, source, views[1:])
+    records = _launch(job, library, queue, source, [*views[1:]])
     for index in job.tables:
         needed, room = records[index], rooms[index][0][0]
         if needed > room:

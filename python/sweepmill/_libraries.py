@@ -5,7 +5,7 @@ No library but NumPy is imported until one of its arrays arrives.
 
 import math
 import sys
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from ._types import DTYPES, Array, unsupported
 
 ON_HOST, ON_PINNED_HOST = -1, -2
 """Where an array lies: one of these, or the number of a GPU."""
+
+Room: TypeAlias = _core.View | int
+"""Where a run writes an output: a view, or the address of a dense array of the output's shape."""
 
 DLPACK_CUDA, DLPACK_CUDA_MANAGED = 2, 13
 DLPACK_DEFAULT_STREAM, DLPACK_NO_ORDERING = 1, -1
@@ -61,6 +64,10 @@ class Library:
 
     def empty(self, like: Array, where: int, shape: tuple[int, ...], element: int) -> Array:
         return np.empty(shape, DTYPES[element])
+
+    def room(self, made: Array) -> Room:
+        """Of an array from `empty`. An address is quicker to get than a DLPack capsule."""
+        return self.view(made)
 
     def copy(self, x: Array) -> Array:
         """In C order."""
@@ -115,6 +122,9 @@ class PyTorch(Library):
         # PyTorch is slow to read a keyword.
         return like.new_empty(shape) if dtype is like.dtype else like.new_empty(shape, dtype=dtype)
 
+    def room(self, made: Array) -> Room:
+        return made.data_ptr()  # type: ignore[no-any-return]
+
     def copy(self, x: Array) -> Array:
         return x.clone(memory_format=self.c_order)
 
@@ -134,6 +144,9 @@ class CuPy(Library):
     def empty(self, like: Array, where: int, shape: tuple[int, ...], element: int) -> Array:
         with like.device:
             return self.cupy.empty(shape, DTYPES[element])
+
+    def room(self, made: Array) -> Room:
+        return made.data.ptr  # type: ignore[no-any-return]
 
 
 class DLPackArray:
