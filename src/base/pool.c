@@ -11,14 +11,16 @@
 #include <unistd.h>
 
 /* Waking a thread takes about this long, so a thread watches for as long before it sleeps. */
-enum { SPIN_NANOSECONDS = 50000, MOST_HELPERS = 1023 };
+enum { SPIN_NANOSECONDS = 50000, MOST_HELPERS = 1023, MOST_SHARES = 64 };
 
 /* One call of swm_parallel, on its caller's stack. */
 typedef struct call {
     swm_task *task;
     void *context;
     int64_t count;
-    _Atomic int64_t next;
+    int shares;
+    _Atomic int64_t taken[MOST_SHARES]; /* of each share of the tasks */
+    atomic_bool is_dealt;
     int seats, seated;   /* the threads that may join, and that have; the caller is the first */
     atomic_uint helping; /* helpers that may still touch this struct */
     struct call *later;
@@ -30,6 +32,7 @@ static struct {
     call *calls;
     atomic_uint posts; /* changes with each new call */
     int helpers;
+    atomic_int started; /* gives each helper its number */
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
           .posted = PTHREAD_COND_INITIALIZER,
           .left = PTHREAD_COND_INITIALIZER};
@@ -63,17 +66,25 @@ static void lock(void) {
 
 static void unlock(void) { (void)pthread_mutex_unlock(&pool.lock); }
 
-static void work(call *shared, int worker) {
-    for (int64_t index = shared->next++; index < shared->count; index = shared->next++)
-        shared->task(shared->context, index, worker);
+/* A thread begins with the same share in each call, since its core's caches may still hold that
+ * part of the data. Then it helps with the others. */
+static void work(call *shared, int worker, int thread) {
+    for (int turn = 0; turn < shared->shares && !shared->is_dealt; turn++) {
+        const int share = (thread + turn) % shared->shares;
+        const int64_t first = shared->count * share / shared->shares;
+        const int64_t count = shared->count * (share + 1) / shared->shares - first;
+        for (int64_t nth = shared->taken[share]++; nth < count; nth = shared->taken[share]++)
+            shared->task(shared->context, first + nth, worker);
+    }
+    shared->is_dealt = true;
 }
 
 /* These two are entered and left with the lock held. */
-static void join(call *shared) {
+static void join(call *shared, int thread) {
     const int worker = shared->seated++;
     shared->helping++;
     unlock();
-    work(shared, worker);
+    work(shared, worker, thread);
     lock();
     if (--shared->helping == 0) (void)pthread_cond_broadcast(&pool.left);
 }
@@ -87,13 +98,13 @@ static void wait_for_post(void) {
 }
 
 static void *help(void *unused) {
+    const int thread = ++pool.started;
     lock();
     for (;;) {
         call *open = pool.calls;
-        while (open && (open->seated == open->seats || open->next >= open->count))
-            open = open->later;
+        while (open && (open->seated == open->seats || open->is_dealt)) open = open->later;
         if (open)
-            join(open);
+            join(open, thread);
         else
             wait_for_post();
     }
@@ -106,7 +117,7 @@ static void start_afresh(void) {
     (void)pthread_cond_init(&pool.posted, NULL);
     (void)pthread_cond_init(&pool.left, NULL);
     pool.calls = NULL;
-    pool.helpers = 0;
+    pool.started = pool.helpers = 0;
 }
 
 static bool survives_fork;
@@ -158,8 +169,9 @@ void swm_parallel(int threads, int64_t count, swm_task *task, void *context) {
         return;
     }
     call shared = {.task = task, .context = context, .count = count, .seats = seats, .seated = 1};
+    shared.shares = (int)swm_min(seats, MOST_SHARES);
     post(&shared);
-    work(&shared, 0);
+    work(&shared, 0, 0);
     withdraw(&shared);
 }
 
