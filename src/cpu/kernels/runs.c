@@ -64,7 +64,7 @@ LANE_SUMS(SUM)
 /* Widening takes longer than reading, so values of a long run are first added in fours as f32. That
  * rounds twice, well within what is promised, but may overflow where an f64 would not. */
 static void sum_runs_in_fours(const swm_lanes *lanes, const swm_runs *runs) {
-    const int64_t whole = runs->count & -(16 * LANES(f64));
+    const int64_t whole = runs->count & -(4 * LANES(f32));
     if (whole == 0 || runs->parts > 1) {
         sum_runs_f32(lanes, runs);
         return;
@@ -72,14 +72,13 @@ static void sum_runs_in_fours(const swm_lanes *lanes, const swm_runs *runs) {
     swm_lookahead *restrict ahead = runs->ahead;
     EACH_RUN (f32, x, runs) {
         f64 sum[2] = {0, 0};
-        PARTIALS(f64);
+        enum { BLOCK = LANES(f32) };
+        f64 all_lanes[BLOCK] = {0};
         for (const f32 *at = x; at < x + whole; at += 4L * BLOCK) {
-            swm_fetch_ahead(ahead, 16);
-            WITH_PARTIALS(f64, partial[i] +=
-                               (at[i] + at[i + BLOCK]) + (at[i + 2L * BLOCK] + at[i + 3L * BLOCK]));
+            swm_fetch_ahead(ahead, 8);
+            EACH (i, BLOCK)
+                all_lanes[i] += (at[i] + at[i + BLOCK]) + (at[i + 2L * BLOCK] + at[i + 3L * BLOCK]);
         }
-        f64 all_lanes[BLOCK];
-        WITH_PARTIALS(f64, all_lanes[i] = partial[i]);
         JOIN_HALVES(sum_f64, all_lanes, 1);
         const int64_t done = swm_is_finite(all_lanes[0]) ? whole : 0;
         if (done < runs->count)
