@@ -10,9 +10,10 @@ enum { SHARED_BYTES = sizeof(swm_peak_shared) };
 
 swm_status swm_cuda_prepare_peaks(swm_kernel *kernel, swm_error *error) {
     swm_gpu *gpu = kernel->backend.gpu;
-    char header[32];
-    (void)snprintf(header, sizeof header, "typedef %s Value;\n",
-                   swm_type_name(kernel->pass->encoding));
+    char header[80];
+    (void)snprintf(header, sizeof header, "typedef %s Value;\nconstexpr int MOST_RESIDENT = %d;\n",
+                   swm_type_name(kernel->pass->encoding),
+                   gpu->threads_per_multiprocessor / SWM_THREADS);
     swm_module *module = NULL;
     SWM_TRY(swm_module_load(gpu, "cuda/kernels/peaks.cu", header, &module, error));
     const char *names[] = {"mark_values", "find_starts", "scan_peaks", "write_peaks"};

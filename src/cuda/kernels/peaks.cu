@@ -108,7 +108,7 @@ DEVICE u32 marks_in(const swm_peak_arguments &arguments, i64 word) {
     return left > 0 && left < 32 ? marks & ((1U << left) - 1) : marks;
 }
 
-KERNEL(find_starts, SWM_THREADS, 8, swm_peak_arguments) {
+KERNEL(find_starts, SWM_THREADS, MOST_RESIDENT, swm_peak_arguments) {
     follow_earlier_kernel();
     const i64 first_word = (i64)blockIdx.x * SWM_PEAK_WORDS;
     Words words;
