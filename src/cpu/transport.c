@@ -3,8 +3,16 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "cpu/cpu.h"
+#include "cpu/kernels/loops.h"
 
 #include <string.h>
+
+void swm_cpu_stream_bytes(char *to, const char *from, int64_t bytes) {
+    const swm_move_loops *moves = swm_cpu_loops()->moves;
+    moves->stream(&(swm_move){.to = to, .from = from, .lines = 1, .count = bytes, .size = 1});
+    moves->fence();
+}
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)

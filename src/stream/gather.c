@@ -3,6 +3,7 @@
 #include "base/pool.h"
 #include "base/sizes.h"
 #include "base/types.h"
+#include "cpu/cpu.h"
 
 #include <string.h>
 
@@ -19,12 +20,16 @@ static void copy_task(void *context, int64_t index, int worker) {
     (void)worker;
     const copy *c = context;
     const int64_t start = index * TASK_BYTES;
-    memcpy(c->to + start, c->from + start, (size_t)swm_min(TASK_BYTES, c->bytes - start));
+    swm_cpu_stream_bytes(c->to + start, c->from + start, swm_min(TASK_BYTES, c->bytes - start));
 }
 
+/* Memory bandwidth bounds a long copy. A short one is best left in the cache. */
 void swm_copy_bytes(int threads, char *to, const char *from, int64_t bytes) {
     copy c = {to, from, bytes};
-    swm_parallel(threads, swm_divide_up(bytes, TASK_BYTES), copy_task, &c);
+    if (bytes > TASK_BYTES)
+        swm_parallel(threads, swm_divide_up(bytes, TASK_BYTES), copy_task, &c);
+    else if (bytes)
+        memcpy(to, from, (size_t)bytes);
 }
 
 /* A task takes a tile of records and samples, in every channel. */

@@ -238,6 +238,21 @@ static void the_same_pushes_give_the_same_bits_at_any_pace(void **state) {
     free(data);
 }
 
+/* Long copies to and from a GPU's staging memory are cut into tasks, which bypass the caches. */
+static void long_blocks_may_begin_and_end_at_any_byte(void **state) {
+    (void)state;
+    enum { ROWS = 601, COLUMNS = 1003, BYTES = ROWS * COLUMNS, START = 3 };
+    char *data = random_bytes(START + BYTES);
+    swm_options options = test_options(SWM_HOST);
+    options.memory = 0;
+    swm_plan *plan = plan_with("cast(u8)", swm_layout_dense(SWM_U8, ROWS, COLUMNS), options);
+    results got = run_plan(plan, data + START, SWM_HOST);
+    assert_memory_equal(got.of[0].values, data + START, BYTES);
+    free_results(&got);
+    swm_plan_destroy(plan);
+    free(data);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_blocks_and_pushes_give_the_same_results),
@@ -247,6 +262,7 @@ int main(void) {
         cmocka_unit_test(an_array_may_have_any_strides),
         cmocka_unit_test(packed_records_may_lie_far_apart),
         cmocka_unit_test(the_same_pushes_give_the_same_bits_at_any_pace),
+        cmocka_unit_test(long_blocks_may_begin_and_end_at_any_byte),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
