@@ -1,6 +1,7 @@
 """Whatever the driver or NVRTC lacks or does, the answer is a result or an error that says why."""
 
 import itertools
+import os
 import shutil
 import subprocess
 
@@ -119,7 +120,10 @@ def test_nvrtc_is_found_in_the_commands_own_environment(cli, tmp_path, folder):
     (prefix / "bin").mkdir()
     shutil.copy(cli.parent / "tests/standin/libstandin.so", wheel / "libnvrtc.so.13")
     command = shutil.copy(cli, prefix / "bin")
-    variables = {"SWEEPMILL_CUDA_DRIVER": str(tmp_path / "none")}
+    variables = {
+        "SWEEPMILL_CUDA_DRIVER": str(tmp_path / "none"),
+        "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", ""),
+    }
     assert f"{wheel}/libnvrtc.so.13\n" in subprocess.check_output(
         [command, "devices"], env=variables, text=True
     )
