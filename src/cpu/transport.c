@@ -6,10 +6,16 @@
 #include "cpu/cpu.h"
 #include "cpu/kernels/loops.h"
 
+#include <pthread.h>
 #include <string.h>
 
+/* Chosen once, since choosing reads the environment. */
+static const swm_move_loops *moves;
+static void choose_moves(void) { moves = swm_cpu_loops()->moves; }
+
 void swm_cpu_stream_bytes(char *to, const char *from, int64_t bytes) {
-    const swm_move_loops *moves = swm_cpu_loops()->moves;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)pthread_once(&once, choose_moves);
     moves->stream(&(swm_move){.to = to, .from = from, .lines = 1, .count = bytes, .size = 1});
     moves->fence();
 }
