@@ -2,7 +2,7 @@
 #include "cuda/tiling.h"
 #include "cuda/traits.h"
 
-enum { LONGEST_STAGED_PITCH = 2048, HALF_BYTES_OF_I12P = 3 };
+enum { LONGEST_STAGED_PITCH = 6 << 10, HALF_BYTES_OF_I12P = 3 };
 
 /* `bits` is addresses and strides, or-ed together. */
 static int alignment_of(int64_t bits) { return 1 << __builtin_ctzll((uint64_t)bits | 16); }

@@ -91,11 +91,7 @@ static swm_status find_functions(const swm_kernel *kernel, swm_module *module, s
     swm_gpu *gpu = kernel->backend.gpu;
     const swm_pass *pass = kernel->pass;
     const bool has_pyramid = swm_slide_that(pass, SWM_WALK_LONG_WINDOW);
-    for (int i = 0; i < pass->sink_count; i++)
-        if (swm_folds(&pass->sinks[i]))
-            variant->merge_shared_bytes =
-                (int)swm_max(variant->merge_shared_bytes,
-                             (int64_t)SWM_THREADS * swm_fold_cell_bytes(&pass->sinks[i].fold));
+    variant->merge_shared_bytes = swm_merge_shared_bytes(pass);
     const struct {
         bool is_needed;
         const char *name;

@@ -79,6 +79,8 @@ static void lay_out_shared_memory(const swm_pass *pass, const swm_access *access
     t->shared_bytes = t->teams > 1 ? t->teams * t->team_bytes : t->staging_at;
     if (t->loading == SWM_LOAD_STAGED)
         t->shared_bytes += t->tile_rows * terms * access->short_pitch + 16;
+    if (t->may_merge_last)
+        t->shared_bytes = (int)swm_max(t->shared_bytes, swm_merge_shared_bytes(pass));
 }
 
 static bool only_moves(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
@@ -127,7 +129,15 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
     return is_plain ? 4 : 3;
 }
 
-void swm_complete_tiling(const swm_pass *pass, const swm_access *access, swm_tiling *t) {
+static bool has_few_cells(const swm_pass *pass, int64_t rows) {
+    int64_t most = 0;
+    for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
+        if (swm_folds(sink)) most = swm_max(most, swm_job_cells(pass, sink, rows, 1));
+    return most > 0 && most <= SWM_FEW_CELLS;
+}
+
+void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t rows,
+                         swm_tiling *t) {
     const swm_walk down = swm_walk_of(&pass->along_records);
     t->tile_rows = threads_down(t) * t->rows / t->sharers;
     t->tile_columns = t->across * t->groups * t->width / t->lanes;
@@ -135,7 +145,10 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, swm_til
                          ? (int)pass->along_samples.terms - 1
                          : 0;
     t->column_advance = (t->tile_columns - t->column_halo) / t->width * t->width;
-    if (t->loading == SWM_LOAD_STAGED) t->full_groups = (int)(pass->samples / t->across);
+    if (t->loading == SWM_LOAD_STAGED) {
+        t->full_groups = (int)(pass->samples / t->across);
+        t->tiny_pitch = access->short_pitch <= SECTOR ? access->short_pitch : 0;
+    }
     t->stripe = down == SWM_WALK_LONG_WINDOW                                         ? 128
                 : access->near == SWM_NEAR_RECORDS && t->loading != SWM_LOAD_COLUMNS ? 8
                                                                                      : 1;
@@ -155,5 +168,6 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, swm_til
     t->steps_across = !keeps_columns && t->loading != SWM_LOAD_STAGED &&
                       (keeps_all || swm_widest_sink(pass, SWM_INTO_ROW_CELLS));
     t->resident = resident_blocks(pass, access, t);
+    t->may_merge_last = has_few_cells(pass, rows);
     lay_out_shared_memory(pass, access, t);
 }

@@ -74,6 +74,7 @@ static void add_tiling(writer *w, const swm_tiling *tiling) {
     add_int(w, "TERMS_IN_FLIGHT", tiling->terms_in_flight);
     add_int(w, "TERM_RUN", tiling->term_run);
 
+    add_int(w, "TINY_PITCH", tiling->tiny_pitch);
     add_int(w, "FULL_GROUPS", tiling->full_groups);
     add_int(w, "COLUMN_HALO", tiling->column_halo);
     add_int(w, "COLUMN_ADVANCE", tiling->column_advance);
@@ -83,6 +84,7 @@ static void add_tiling(writer *w, const swm_tiling *tiling) {
     add_bool(w, "ROWS_ADJOIN", tiling->rows_adjoin);
     add_bool(w, "STEPS_DOWN", tiling->steps_down);
     add_bool(w, "STEPS_ACROSS", tiling->steps_across);
+    add_bool(w, "MAY_MERGE_LAST", tiling->may_merge_last);
     add_int(w, "RESIDENT", tiling->resident);
     add_int(w, "EXCHANGE_BYTES", tiling->exchange_bytes);
     add_int(w, "RING_AT", tiling->ring_at);

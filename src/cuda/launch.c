@@ -65,7 +65,8 @@ static void aim_sink(const swm_pass *pass, const swm_sink *sink, const swm_targe
 /* The more parts, the more threads share a cell; but a few cells side by side fill a sector. */
 static void plan_merge(swm_sink_arguments *a) {
     const int64_t sharing = swm_min(swm_power_below(a->part_count / 4), SWM_THREADS);
-    a->merge_lanes = (u32)swm_max(SWM_THREADS / sharing, swm_min(8, swm_power_above(a->cells)));
+    a->merge_lanes =
+        (u32)swm_max(SWM_THREADS / sharing, swm_min(SWM_FEW_CELLS, swm_power_above(a->cells)));
     a->merge_blocks = (u32)swm_divide_up(a->cells, a->merge_lanes);
 }
 
@@ -82,6 +83,15 @@ static swm_status share_cells(const launcher *l, const swm_job *job,
     sink->parts = (char *)job->scratch + scratch->parts_at[index];
     plan_merge(sink);
     return SWM_OK;
+}
+
+/* A second launch costs the host more than a small job takes. Only on the default stream, which is
+ * never captured, is it sure that no other grid of the module runs at the same time. */
+static bool merges_last(const launcher *l, const swm_pass_arguments *a) {
+    int64_t most_blocks = 0;
+    for (int i = 0; i < SWM_PASS_SINKS; i++)
+        most_blocks = swm_max(most_blocks, a->sinks[i].merge_blocks);
+    return l->variant->tiling.may_merge_last && !l->queue && most_blocks == 1;
 }
 
 static swm_status merge(const launcher *l, const swm_pass_arguments *a) {
@@ -203,12 +213,13 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
             SWM_TRY(tabulate(&l, axis, job, (char *)job->scratch + scratch.tables_at[axis], &a));
     if (variant->total_chunks)
         SWM_TRY(build_pyramid(&l, job, (char *)job->scratch + scratch.pyramid_at, &a));
+    a.merges_last = merges_last(&l, &a);
     SWM_TRY(launch(&l, variant->run_pass, job->batches * block_count(&a),
                    variant->tiling.shared_bytes, &a));
     for (int i = 0; i < pass->sink_count; i++)
         if (pass->sinks[i].kind == SWM_SINK_HISTOGRAM && job->targets[i].result)
             SWM_TRY(copy_counts(kernel, &pass->sinks[i], &job->targets[i], false, queue, error));
-    return merge(&l, &a);
+    return a.merges_last ? SWM_OK : merge(&l, &a);
 }
 
 swm_status swm_cuda_finish(swm_kernel *kernel, int sink, const swm_target *target, int64_t slots,

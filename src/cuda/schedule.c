@@ -50,17 +50,6 @@ int64_t swm_most_strips(const swm_gpu *gpu, const swm_pass *pass) {
     return most;
 }
 
-int64_t swm_job_cells(const swm_pass *pass, const swm_sink *sink, int64_t rows, int64_t batches) {
-    switch (swm_sinking_of(sink)) {
-    case SWM_INTO_ROW_CELLS: return swm_times(rows, pass->channels);
-    case SWM_INTO_COLUMN_CELLS: return swm_times(batches, pass->channels * pass->row_samples);
-    case SWM_INTO_ONE_CELL: return pass->channels;
-    case SWM_INTO_BINS: return sink->result.channels * sink->bins.count;
-    case SWM_INTO_STORE: break;
-    }
-    return 0;
-}
-
 static int64_t part_cells(const swm_pass *pass, const swm_sink *sink, int64_t most_strips,
                           int64_t rows, int64_t batches) {
     const int64_t cells = swm_job_cells(pass, sink, rows, batches);

@@ -20,9 +20,6 @@ swm_scratch_layout swm_lay_out_scratch(const swm_pass *pass, int64_t most_strips
 /* The most strips that any tiling cuts a row into, where blocks cannot step across; else 0. */
 int64_t swm_most_strips(const swm_gpu *gpu, const swm_pass *pass);
 
-/* The cells of a sink that a job works on. */
-int64_t swm_job_cells(const swm_pass *pass, const swm_sink *sink, int64_t rows, int64_t batches);
-
 /* The chunks that a long window needs for so many results. */
 int64_t swm_pyramid_chunks(const swm_slide *slide, int64_t results);
 

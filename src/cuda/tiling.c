@@ -9,6 +9,7 @@ enum {
     CACHE_LINE = 128,
     WINDOW_CHUNK = 8,
     STAGED_TILE_BYTES = 24 << 10,
+    LONGEST_PITCH_FOR_A_SLIDE = 2048, /* staged, which then needs many records in a tile */
     MOST_STAGED_GROUPS = 16,
     MOST_REDUCED_GROUPS = 36, /* where nothing is kept for each column */
 
@@ -168,15 +169,38 @@ static bool wants_staging(const request *r) {
     const swm_walk walk = swm_walk_of(&pass->along_records);
     const int pitch = r->access->short_pitch;
     if (!pitch || r->rows < 64 || walk > SWM_WALK_WINDOW || pass->along_samples.kind) return false;
+    if (walk != SWM_WALK_NONE && pitch > LONGEST_PITCH_FOR_A_SLIDE) return false;
     if (r->access->near != SWM_NEAR_SAMPLES) return true;
     /* A thread's wide loads of a group's records hit the same lines; staged, the same banks. */
-    if (walk == SWM_WALK_GROUP && pitch >= 8 && pitch == swm_power_below(pitch) &&
+    if (walk <= SWM_WALK_GROUP && pitch >= 8 && pitch == swm_power_below(pitch) &&
         r->access->source_alignment >= 8)
         return false;
     if (r->access->source_alignment < WIDEST_ACCESS) return true;
     const int64_t runs = swm_divide_up(pass->samples * r->value_bytes, WIDEST_ACCESS);
     if (runs < 8 && walk == SWM_WALK_WINDOW) return true;
     return runs < SWM_WARP && 4 * runs < 3 * swm_power_above(runs);
+}
+
+/* The most words that a warp asks of one bank of shared memory, when it reads staged rows. */
+static int bank_conflicts(const request *r, int64_t row_bytes, int across) {
+    int words[SWM_WARP] = {0}, most = 0;
+    int64_t last = -1;
+    for (int lane = 0; lane < SWM_WARP; lane++) {
+        const int64_t word =
+            (lane / across * row_bytes + (int64_t)(lane % across) * r->value_bytes) / 4;
+        if (word > last) most = (int)swm_max(most, ++words[word % SWM_WARP]);
+        last = swm_max(last, word);
+    }
+    return most;
+}
+
+/* The fewest threads across, from `fewest` on, with which the banks keep up with memory. A thread
+ * that reduces a row needs several values, to pay for its share of the shuffles. */
+static int spread_over_banks(const request *r, int64_t row_bytes, int fewest) {
+    const int64_t most = r->pass->samples / (has_sink(r->pass, SWM_INTO_ROW_CELLS) ? 7 : 1);
+    for (int across = fewest; across <= swm_min(most, SWM_WARP); across *= 2)
+        if (bank_conflicts(r, row_bytes, across) <= swm_max(2, r->value_bytes)) return across;
+    return fewest;
 }
 
 /* A window's chunks are odd, which keeps the threads of a warp on different banks. */
@@ -195,14 +219,18 @@ static swm_tiling for_short_records(const request *r) {
                                    spreads_cells        ? MOST_STAGED_GROUPS / 2
                                    : keeps_tile || cell ? MOST_STAGED_GROUPS
                                                         : MOST_REDUCED_GROUPS);
-    const int across = within(swm_power_above(swm_max(swm_divide_up(runs, most_groups),
+    const int fewest = within(swm_power_above(swm_max(swm_divide_up(runs, most_groups),
                                                       swm_divide_up(SWM_THREADS, tile_rows))),
                               1, SWM_THREADS);
+    const int across = is_window ? fewest : spread_over_banks(r, row_bytes, fewest);
     const int groups = (int)swm_divide_up(runs, across);
     const int64_t most_rows =
         swm_min(values / groups, swm_min(tile_rows, r->rows) * across / SWM_THREADS);
-    const int rows =
-        within(most_rows, 1, is_window ? 15 : swm_max(1, 16 / swm_divide_up(group_terms(pass), 4)));
+    const int rows = within(most_rows, 1,
+                            is_window ? 15
+                            : cell && group_terms(pass) == 1
+                                ? 32
+                                : swm_max(1, 16 / swm_divide_up(group_terms(pass), 4)));
     const bool is_usable = groups <= most_groups && row_bytes <= STAGED_TILE_BYTES;
     return (swm_tiling){is_usable ? SWM_LOAD_STAGED : SWM_LOAD_VALUES, .across = across,
                         .rows = is_window ? (rows - 1) | 1 : (int)swm_power_below(rows),
@@ -305,7 +333,9 @@ static swm_tiling for_marching(const request *r, int width) {
         if (width == 1 && r->thinning == 1)
             groups = (int)swm_max(1, 8 / swm_max(r->work_bytes, r->value_bytes));
     } else {
-        const int runs = runs_held(r, width);
+        /* With so few records, a block spends more on handing its cells over than on loads. */
+        const int runs =
+            r->rows <= 4 && width > 1 ? within(runs_held(r, width), 1, 4) : runs_held(r, width);
         rows =
             within(has_sink(pass, SWM_INTO_ROW_CELLS) || width == 1 ? runs / 2 : runs, 1, r->rows);
         groups = within(runs / swm_power_above(rows), 1, swm_power_below(64 / (cell * width)));
@@ -395,7 +425,7 @@ static swm_tiling attempt(const request *r) {
         tiling.terms_in_flight =
             within(swm_power_below(runs_in_flight(r, tiling.width) / tiling.groups / sharing), 1,
                    swm_min(8, swm_power_above(swm_most_terms(&r->pass->along_records))));
-    swm_complete_tiling(r->pass, r->access, &tiling);
+    swm_complete_tiling(r->pass, r->access, r->rows, &tiling);
     return tiling;
 }
 

@@ -39,10 +39,12 @@ typedef struct swm_tiling {
     int column_halo, column_advance;
     int stripe;      /* the neighbouring segments whose blocks run together, to share the cache */
     int full_groups; /* that give results in every thread of every tile */
+    int tiny_pitch;  /* of staged records that are so short that it is compiled in; else 0 */
     int store_pitch;
     int store_unit; /* the bytes of narrow values that are stored at once; 0 if rows are short */
     bool rows_adjoin;
     bool steps_down, steps_across; /* whether a block may take several tiles that way */
+    bool may_merge_last;           /* see swm_pass_arguments */
     int resident;                  /* the blocks for which a multiprocessor must have registers */
     /* A team's shared memory begins with the exchange area. */
     int exchange_bytes, ring_at, ring_bytes, bins_at[SWM_PASS_SINKS], staging_at;
@@ -54,6 +56,7 @@ swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm
                              int64_t rows);
 
 /* Fills in what follows from the first fields. */
-void swm_complete_tiling(const swm_pass *pass, const swm_access *access, swm_tiling *tiling);
+void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t rows,
+                         swm_tiling *tiling);
 
 #endif

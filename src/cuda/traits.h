@@ -142,6 +142,27 @@ static inline int swm_widest_sink(const swm_pass *pass, swm_sinking sinking) {
     return (int)widest;
 }
 
+/* The cells of a sink that a job works on. */
+static inline int64_t swm_job_cells(const swm_pass *pass, const swm_sink *sink, int64_t rows,
+                                    int64_t batches) {
+    switch (swm_sinking_of(sink)) {
+    case SWM_INTO_ROW_CELLS: return swm_times(rows, pass->channels);
+    case SWM_INTO_COLUMN_CELLS: return swm_times(batches, pass->channels * pass->row_samples);
+    case SWM_INTO_ONE_CELL: return pass->channels;
+    case SWM_INTO_BINS: return sink->result.channels * sink->bins.count;
+    case SWM_INTO_STORE: break;
+    }
+    return 0;
+}
+
+/* What a block needs to merge parts; 0 if no sink has any. */
+static inline int swm_merge_shared_bytes(const swm_pass *pass) {
+    int64_t widest = 0;
+    for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
+        if (swm_folds(sink)) widest = swm_max(widest, swm_fold_cell_bytes(&sink->fold));
+    return SWM_THREADS * (int)widest;
+}
+
 static inline swm_divisor swm_divisor_of(int64_t count) {
     return (swm_divisor){(u64)INT64_MAX / (u64)count + 1, (u32)count};
 }

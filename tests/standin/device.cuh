@@ -62,6 +62,15 @@ DEVICE char *shared_memory() { return standin_shared(); }
 DEVICE void sync_block(CALLER) { standin_sync_block(line); }
 DEVICE void sync_warp(CALLER) { standin_sync_warp(line); }
 
+// Blocks run one after another, so the count needs no guard.
+__attribute__((no_sanitize_address)) DEVICE bool block_comes_last(CALLER) {
+    static u32 arrivals;
+    standin_sync_block(line);
+    if (threadIdx.x == 0) arrivals = (arrivals + 1) % gridDim.x;
+    standin_sync_block(line);
+    return arrivals == 0;
+}
+
 DEVICE u32 shuffle_from(u32 word, int lane, CALLER) { return standin_shuffle(word, lane, line); }
 DEVICE u32 shuffle_xor(u32 word, int mask, CALLER) {
     return standin_shuffle(word, (int)threadIdx.x ^ mask, line);

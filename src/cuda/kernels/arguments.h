@@ -11,6 +11,7 @@ enum {
     SWM_KERNEL_OPS = 32,
     SWM_KERNEL_SINKS = 4,
     SWM_SHARED_BINS = 2048, /* a larger histogram counts in global memory */
+    SWM_FEW_CELLS = 8,      /* which one block merges, however many parts they have */
     SWM_PYRAMID_RADIX = 4,
     SWM_RESIZE_ALIGNMENT = 8, /* a tile that is resized both ways begins at a multiple of this */
     SWM_COLUMN_PADDING = 4    /* spreads a transposed table of cells over the banks */
@@ -124,6 +125,7 @@ typedef struct swm_pass_arguments {
     u64 nodata;
     swm_slide_arguments along_records, along_samples;
     i32 tabulates_records; /* which of the two the kernel that makes tables is to take */
+    i32 merges_last;       /* the pass's last block does the work of the merge kernel */
     swm_pyramid pyramid;
     swm_sink_arguments sinks[SWM_KERNEL_SINKS];
     swm_op_arguments ops[SWM_KERNEL_OPS];

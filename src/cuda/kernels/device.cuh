@@ -35,6 +35,28 @@ DEVICE void follow_earlier_kernel() {
 
 DEVICE void sync_block() { __syncthreads(); }
 
+// All threads of the grid call this once. It is true in the block that comes last, which then sees
+// what the others wrote. The count is the module's, so two such grids must never run together.
+DEVICE bool block_comes_last() {
+    static u32 arrivals; // wraps to 0 at the last one
+    const u32 last = gridDim.x - 1;
+    u32 earlier = ~0U;
+    __syncthreads();
+    if (threadIdx.x == 0) {
+#if __CUDA_ARCH__ >= 700
+        asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                     : "=r"(earlier)
+                     : "l"(&arrivals), "r"(last)
+                     : "memory");
+#else
+        __threadfence();
+        earlier = atomicInc(&arrivals, last);
+        __threadfence();
+#endif
+    }
+    return __syncthreads_or(earlier == last);
+}
+
 // All 32 lanes of the warp must take part in these.
 DEVICE u32 shuffle_xor(u32 word, int mask) { return __shfl_xor_sync(~0U, word, mask); }
 DEVICE u32 shuffle_from(u32 word, int lane) { return __shfl_sync(~0U, word, lane); }

@@ -49,10 +49,7 @@ DEVICE auto slid(const Place &place, Carried &carried, int step) {
     }
 }
 
-KERNEL(run_pass, SWM_THREADS, RESIDENT, swm_pass_arguments) {
-    follow_earlier_kernel();
-    Place place(arguments);
-    if (place.is_spare()) return;
+DEVICE void work_through_tiles(Place &place) {
     Carried carried;
 #define BEGIN(S)                                                                                   \
     Sink<S> into_##S;                                                                              \
@@ -76,6 +73,19 @@ KERNEL(run_pass, SWM_THREADS, RESIDENT, swm_pass_arguments) {
         SINKS(END_ROWS)
     }
     SINKS(END)
+}
+
+KERNEL(run_pass, SWM_THREADS, RESIDENT, swm_pass_arguments) {
+    follow_earlier_kernel();
+    Place place(arguments);
+    if (!place.is_spare()) work_through_tiles(place);
+    if constexpr (MAY_MERGE_LAST) {
+        if (!arguments.merges_last || !block_comes_last()) return;
+#define MERGE_ALONE(S)                                                                             \
+    if (arguments.sinks[S::INDEX].merge_blocks) Sink<S>::merge(arguments.sinks[S::INDEX], 0);      \
+    sync_block();
+        SINKS(MERGE_ALONE)
+    }
 }
 
 #if MERGES

@@ -9,7 +9,6 @@ struct Line {
     i64 index;
     i64 record; // the one that stands in for `index`, counted from the view's first
     const char *start;
-
     bool is_live;
 };
 
@@ -67,6 +66,21 @@ struct Source {
         return line;
     }
 
+    // Whether the thread's first run of `count` lines from `first` keeps away from every edge.
+    DEVICE bool are_clear(i64 first, int count) const {
+        const int position = column_position(0, 0);
+        const bool are_inner = first >= arguments.first_record &&
+                               first + count <= arguments.stop_record && inner.has(position) &&
+                               inner.has(position + WIDTH - 1);
+        if constexpr (LOADING != SWM_LOAD_RUNS) return are_inner;
+        const auto stays_inside = [&](int offset) {
+            return WideLoad<WIDTH>::stays_inside(arguments, inner_line(first, offset, true).start +
+                                                                (sample + position) * STORED_BYTES);
+        };
+        return are_inner &&
+               (!WideLoad<WIDTH>::SHIFTS || (stays_inside(0) && stays_inside(count - 1)));
+    }
+
     DEVICE NarrowLoad request_value(const Line &line, i64 at, bool wanted = true) const {
         const i64 half_byte = arguments.first_half_byte + place.channel * arguments.channel_stride +
                               at * arguments.sample_stride;
@@ -111,11 +125,15 @@ struct Source {
     i64 staged_from = 0;
     int staged_at = 0;
 
+    DEVICE int staged_pitch() const {
+        return TINY_PITCH ? TINY_PITCH : (int)arguments.record_stride;
+    }
+
     // Copies `count` records from index `first` to shared memory, each byte at its own address
     // modulo 16, so that all but the ends go in wide pieces.
     DEVICE void stage(i64 first, int count) {
         if constexpr (LOADING == SWM_LOAD_STAGED) {
-            const int pitch = (int)arguments.record_stride;
+            const int pitch = staged_pitch();
             const int record_bytes =
                 (int)((arguments.samples - 1) * sample_stride()) + STORED_BYTES;
             const char *from = inner_line(first, 0, true).start;
@@ -150,7 +168,7 @@ struct Source {
         ROLLED (int i = (int)threadIdx.x; i < count; i += SWM_THREADS) {
             if (inside.has(i)) continue;
             const Line edge = line(staged_from + i, 0, true);
-            char *to = shared_memory() + staged_at + i * (int)arguments.record_stride;
+            char *to = shared_memory() + staged_at + i * staged_pitch();
             ROLLED (int k = 0; k < record_bytes && edge.is_live; k++)
                 to[k] = load<char>(edge.start + k);
         }
@@ -158,19 +176,24 @@ struct Source {
 
     DEVICE Stored staged_value(const Line &line, int at) const {
         return get<Stored, VALUE_UNIT>(shared_memory() + staged_at +
-                                       (int)(line.index - staged_from) *
-                                           (int)arguments.record_stride +
+                                       (int)(line.index - staged_from) * staged_pitch() +
                                        at * (int)sample_stride());
     }
 
     // ---- Runs ----
 
-    template <int N = WIDTH> DEVICE Request<N> request(const Line &line, int g) const {
+    // With IS_CLEAR, are_clear has vouched for the line.
+    template <bool IS_CLEAR = false, int N = WIDTH>
+    DEVICE Request<N> request(const Line &line, int g) const {
         Request<N> request;
         if constexpr (LOADING == SWM_LOAD_RUNS) {
             const int position = column_position(g, 0);
             const char *at = line.start + (sample + column_position(0, 0)) * STORED_BYTES +
                              g * ACROSS * N * STORED_BYTES;
+            if constexpr (IS_CLEAR) {
+                request.run.start(at, true);
+                return request;
+            }
             const bool is_wanted = line.is_live && live.has(position);
             // Without an edge mode, what lies past the record's end is read and then ignored.
             const bool crosses_edge = SAMPLE_EDGE != SWM_EDGE_VALID &&
@@ -185,12 +208,13 @@ struct Source {
                 const int position = column_position(g, v);
                 const i64 index =
                     (FULL_GROUPS > 0 ? 0 : sample) + column_position(0, 0) + (g * ACROSS * N + v);
-                const i64 at = SAMPLE_EDGE == SWM_EDGE_VALID ? index : safe_sample(index);
+                const i64 at =
+                    SAMPLE_EDGE == SWM_EDGE_VALID || IS_CLEAR ? index : safe_sample(index);
                 if constexpr (LOADING == SWM_LOAD_STAGED) {
                     request.run[v] =
                         staged_value(line, g < FULL_GROUPS || live.has(position) ? (int)at : 0);
                 } else {
-                    request.run[v] = request_value(line, at, live.has(position));
+                    request.run[v] = request_value(line, at, IS_CLEAR || live.has(position));
                 }
             }
         }
@@ -218,14 +242,14 @@ struct Source {
     }
 
     // The thread's runs of N lines; line_of(i) gives each.
-    template <int N, class LineOf>
+    template <int N, bool IS_CLEAR = false, class LineOf>
     DEVICE Run<Run<Run<Headed, WIDTH>, GROUPS>, N> read(LineOf line_of) const {
         Line lines[N];
         Request<> requests[N][GROUPS];
         Run<Run<Run<Headed, WIDTH>, GROUPS>, N> x;
         EACH (i, N) lines[i] = line_of(i);
         EACH (i, N)
-            EACH_GROUP (g) requests[i][g] = request(lines[i], g);
+            EACH_GROUP (g) requests[i][g] = request<IS_CLEAR>(lines[i], g);
         EACH (i, N)
             EACH_GROUP (g) x[i][g] = receive(requests[i][g], lines[i], g);
         return x;

@@ -35,13 +35,16 @@ template <class T> struct PackedCells {
 template <class V> struct Neighbourhood {
     typedef typename V::Input T;
     static constexpr int SIZE = V::SIZE, REACH = SIZE / 2, CENTRE = SIZE * SIZE / 2;
+    static constexpr int LINES = ROWS + 2 * REACH;
+    static constexpr bool PACKS = sizeof(T) == 1 && WIDTH % 4 == 0 && !V::COUNTS_DIFFERENT;
+    typedef Either<PACKS, PackedCells<T>, SingleCells<T>> C;
     const Source &source;
 
     static DEVICE bool is_in_window(int k) {
         return !V::IS_CROSS || k / SIZE == REACH || k % SIZE == REACH;
     }
 
-    template <class C> DEVICE typename C::Flags are_known(typename C::Cells x) const {
+    DEVICE typename C::Flags are_known(typename C::Cells x) const {
         const auto nodata = C::repeated(same_bytes<T>(source.arguments.nodata));
         return C::both(C::are_numbers(x),
                        V::HAS_NODATA ? C::both(C::ALL, C::differ(x, nodata)) : C::ALL);
@@ -55,11 +58,11 @@ template <class V> struct Neighbourhood {
     }
 
     // cell(k) gives the window's cells, row by row.
-    template <class C, class Cell> DEVICE u32 count_unrolled(int r, int v, Cell cell) const {
+    template <class Cell> DEVICE u32 count_unrolled(int r, int v, Cell cell) const {
         u32 count = 0;
         EACH (k, SIZE * SIZE) {
             if (!is_in_window(k)) continue;
-            auto counts = are_known<C>(cell(k));
+            auto counts = are_known(cell(k));
             if constexpr (V::COUNTS_DIFFERENT) {
                 counts = counts && C::differ(cell(k), cell(CENTRE)) &&
                          exists(r, v, k / SIZE - REACH, k % SIZE - REACH);
@@ -70,17 +73,17 @@ template <class V> struct Neighbourhood {
             }
             C::count(count, counts);
         }
-        return V::COUNTS_OTHERS ? count - C::ones(are_known<C>(cell(CENTRE))) : count;
+        return V::COUNTS_OTHERS ? count - C::ones(are_known(cell(CENTRE))) : count;
     }
 
     // Squares down a column share most of their comparisons: a line's cells that are new to the
     // line, and then new to one more line above it, count for one window after another.
-    template <class C, class Cell> DEVICE Run<u32, ROWS> count_squares(Cell cell) const {
+    template <class Cell> DEVICE Run<u32, ROWS> count_squares(Cell cell) const {
         Run<u32, ROWS> counts = {};
-        EACH (line, ROWS + 2 * REACH)
+        EACH (line, LINES)
             EACH (k, SIZE) {
                 const auto x = cell(line, k);
-                auto is_new = are_known<C>(x);
+                auto is_new = are_known(x);
                 EACH (up, SIZE) {
                     const int r = line - up;
                     if (r < 0) continue;
@@ -90,21 +93,20 @@ template <class V> struct Neighbourhood {
                 }
             }
         if (V::COUNTS_OTHERS)
-            EACH_ROW (r) counts[r] -= C::ones(are_known<C>(cell(r + REACH, REACH)));
+            EACH_ROW (r) counts[r] -= C::ones(are_known(cell(r + REACH, REACH)));
         return counts;
     }
 
-    // A small window: the thread holds its rows and their surroundings in registers.
-    DEVICE Tile<typename V::Output> counted_in_registers() const {
-        constexpr int LINES = ROWS + 2 * REACH;
-        constexpr int SIDES = REACH ? 2 * REACH : 1; // an array cannot be empty
-        constexpr bool PACKS = sizeof(T) == 1 && WIDTH % 4 == 0 && !V::COUNTS_DIFFERENT;
-        typedef Either<PACKS, PackedCells<T>, SingleCells<T>> C;
+    // cells[i][j] begins at the thread's value j - REACH. A table compiles faster than lambdas.
+    typedef Run<Run<typename C::Cells, WIDTH + 2 * REACH>, LINES> Surroundings;
+
+    template <bool IS_CLEAR> DEVICE Surroundings surroundings(i64 first) const {
         const Place &place = source.place;
         const auto line_of = [&](int i) {
-            return source.line(place.row + row_position(0), i - REACH,
-                               place.has_row(0) && place.has_column(0, 0));
+            return IS_CLEAR ? source.inner_line(first, i, true)
+                            : source.line(first, i, place.has_row(0) && place.has_column(0, 0));
         };
+        constexpr int SIDES = REACH ? 2 * REACH : 1; // an array cannot be empty
         const auto side_of = [&](int k) {
             return source.safe_sample(
                 place.column + column_position(0, k < REACH ? k - REACH : k - REACH + WIDTH));
@@ -112,9 +114,8 @@ template <class V> struct Neighbourhood {
         NarrowLoad sides[LINES][SIDES];
         EACH (i, LINES)
             EACH (k, 2 * REACH) sides[i][k] = source.request_value(line_of(i), side_of(k));
-        const auto own = source.read<LINES>(line_of);
-        // cells[i][j] begins at the thread's value j - REACH. A table compiles faster than lambdas.
-        typename C::Cells cells[LINES][WIDTH + 2 * REACH];
+        const auto own = source.read<LINES, IS_CLEAR>(line_of);
+        Surroundings cells = {};
         EACH (i, LINES) {
             T side[SIDES];
             EACH (k, 2 * REACH)
@@ -137,15 +138,24 @@ template <class V> struct Neighbourhood {
                 EACH (k, 2 * REACH) cells[i][k < REACH ? k : k + WIDTH] = side[k];
             }
         }
+        return cells;
+    }
+
+    // A small window: the thread holds its rows and their surroundings in registers. The checks at
+    // the edges would be a fifth of its work.
+    DEVICE Tile<typename V::Output> counted_in_registers() const {
+        const i64 first = source.place.row + row_position(0) - REACH;
+        const Surroundings cells =
+            source.are_clear(first, LINES) ? surroundings<true>(first) : surroundings<false>(first);
         Run<Run<Either<PACKS, u32, typename V::Output>, WIDTH / C::COUNT>, ROWS> counts;
         UNROLLED (int v = 0; v < WIDTH; v += C::COUNT) {
             const auto cell = [&](int line, int k) { return cells[line][v + k]; };
             if constexpr (V::IS_CROSS || V::COUNTS_DIFFERENT) {
                 EACH_ROW (r)
-                    counts[r][v / C::COUNT] = count_unrolled<C>(
-                        r, v, [&](int k) { return cell(r + k / SIZE, k % SIZE); });
+                    counts[r][v / C::COUNT] =
+                        count_unrolled(r, v, [&](int k) { return cell(r + k / SIZE, k % SIZE); });
             } else {
-                const auto column = count_squares<C>(cell);
+                const auto column = count_squares(cell);
                 EACH_ROW (r) counts[r][v / C::COUNT] = column[r];
             }
         }
@@ -166,7 +176,7 @@ template <class V> struct Neighbourhood {
         ROLLED (int k = 0; k < SIZE * SIZE; k++) {
             if (!is_in_window(k)) continue;
             const T x = cell(k);
-            bool counts = are_known<SingleCells<T>>(x);
+            bool counts = are_known(x);
             if (V::COUNTS_DIFFERENT)
                 counts = counts && x != centre && exists(0, 0, k / SIZE - REACH, k % SIZE - REACH);
             else
@@ -174,7 +184,7 @@ template <class V> struct Neighbourhood {
                     counts = !is_in_window(earlier) || cell(earlier) != x;
             count += counts;
         }
-        return V::COUNTS_OTHERS ? count - are_known<SingleCells<T>>(centre) : count;
+        return V::COUNTS_OTHERS ? count - are_known(centre) : count;
     }
 
     DEVICE Tile<typename V::Output> counts() const {
