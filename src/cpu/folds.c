@@ -164,7 +164,7 @@ static int64_t open_row_job(const swm_work *work, int sink) {
 }
 
 /* `results` lie along a row. The first is that of the job's row number `row`. */
-static void store_row_results(const swm_worker *worker, int sink, swm_tile results, int64_t row) {
+static void store_row_results(swm_worker *worker, int sink, swm_tile results, int64_t row) {
     const int64_t size = swm_size_of(results.type);
     const int64_t channels = worker->pass->channels;
     results = (swm_tile){results.data, size, results.columns, 1, results.type, NULL};

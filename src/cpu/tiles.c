@@ -136,8 +136,11 @@ void swm_apply_chain(swm_worker *worker, const swm_cpu_chain *chain, swm_tile *t
     }
 }
 
-void swm_store_tile(const swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch) {
+void swm_store_tile(swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch) {
     const swm_move move = swm_move_of(tile, to, pitch);
     const swm_move_loops *moves = worker->loops->moves;
-    (worker->work->is_large ? moves->stream : moves->copy)(&move);
+    if (worker->work->is_large)
+        moves->stream(&move, &worker->lookahead);
+    else
+        moves->copy(&move);
 }

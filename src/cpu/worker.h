@@ -158,7 +158,7 @@ void swm_divide_tile(swm_worker *worker, swm_tile *tile, int64_t divisor);
 void swm_apply_chain(swm_worker *worker, const swm_cpu_chain *chain, swm_tile *tile, int64_t row,
                      int64_t column);
 /* Writes results of a sink. */
-void swm_store_tile(const swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch);
+void swm_store_tile(swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch);
 
 /* ---- Stages. Each gives an area of its own results. ---- */
 

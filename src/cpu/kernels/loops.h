@@ -138,7 +138,7 @@ typedef struct swm_move_loops {
     /* These four are exact. */
     void (*copy)(const swm_move *move);
     /* Past the caches. The thread must call `fence` before another may read what it wrote. */
-    void (*stream)(const swm_move *move);
+    void (*stream)(const swm_move *move, swm_lookahead *restrict ahead);
     /* Value i of line j becomes value j of line i. */
     void (*transpose)(const swm_move *move);
     /* Takes `count` values that lie `stride` bytes apart. */

@@ -65,7 +65,7 @@ INLINE void stream_end(char *to, const char *from, int64_t bytes) {
     for (int64_t at = 0; at < bytes; at += 4) stream_word(to + at, from + at);
 }
 
-static void stream(const swm_move *lines) {
+static void stream(const swm_move *lines, swm_lookahead *restrict ahead) {
     enum { CACHE_LINE = 64 };
     const swm_move move = joined(lines);
     const int64_t bytes = move.count * move.size;
@@ -79,7 +79,11 @@ static void stream(const swm_move *lines) {
         int64_t at = (int64_t)(-(uintptr_t)to % CACHE_LINE);
         const int64_t stop = bytes - (bytes - at) % CACHE_LINE;
         stream_end(to, from, at);
-        for (; at < stop; at += VECTOR_BYTES) stream_vector(to + at, from + at);
+        while (at < stop) {
+            swm_fetch_ahead(ahead, 64);
+            for (const int64_t pause = swm_min(at + SWM_FETCH_BYTES, stop); at < pause; at += VECTOR_BYTES)
+                stream_vector(to + at, from + at);
+        }
         stream_end(to + at, from + at, bytes - at);
     }
 }
