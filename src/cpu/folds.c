@@ -33,8 +33,15 @@ static void make_foldable(swm_worker *worker, const swm_fold *fold, swm_tile *ti
     if (fold->reduction == SWM_STD && tile->type < SWM_I64) swm_convert_tile(worker, tile, SWM_F64);
 }
 
-/* Takes in the rows of `lines`, as the terms from number `term` on. */
-static void add_lines(swm_worker *worker, int sink, const swm_tile *lines, int64_t term) {
+static char *lane_at(const swm_worker *worker, int sink, int64_t index) {
+    return (char *)worker->folds[sink].lanes.values +
+           index * swm_size_of(swm_lane_type(fold_of(worker, sink)));
+}
+
+/* Takes in the rows of `lines`, as the terms from number `term` on. They begin at lane `first`,
+ * which is 0 unless a lane is only a value. */
+static void add_lines(swm_worker *worker, int sink, int64_t first, const swm_tile *lines,
+                      int64_t term) {
     const swm_fold *fold = fold_of(worker, sink);
     const swm_lanes *lanes = &worker->folds[sink].lanes;
     const swm_line_loops *loops = worker->loops->lines;
@@ -53,7 +60,8 @@ static void add_lines(swm_worker *worker, int sink, const swm_tile *lines, int64
         const char *starts[SWM_MOST_TERMS];
         const int64_t count = swm_min(lines->rows - row, SWM_MOST_TERMS);
         for (int64_t i = 0; i < count; i++) starts[i] = lines->data + (row + i) * lines->pitch;
-        combine(lanes->values, starts, count, parts, term + row > 0, &worker->lookahead);
+        combine(lane_at(worker, sink, first), starts, count, parts, term + row > 0,
+                &worker->lookahead);
     }
 }
 
@@ -62,7 +70,7 @@ static void reduce_rows(swm_worker *worker, int sink, swm_tile part) {
     part.buffer = NULL;
     if (part.columns < SHORT_RUN && part.rows >= SHORT_RUN) {
         swm_turn_tile(worker, &part);
-        add_lines(worker, sink, &part, 0);
+        add_lines(worker, sink, 0, &part, 0);
         swm_free_buffer(worker, part.buffer);
         return;
     }
@@ -90,11 +98,13 @@ static swm_tile part_of(const swm_tile *tile, swm_area area) {
                       NULL};
 }
 
-/* The results of lanes that hold all their terms, in order from index 0. */
-static swm_tile results_of_lanes(swm_worker *worker, int sink, int64_t count, int64_t terms) {
+/* The results of lanes that hold all their terms, in order. `first` is as for add_lines. */
+static swm_tile results_of_lanes(swm_worker *worker, int sink, int64_t first, int64_t count,
+                                 int64_t terms) {
     const swm_fold *fold = fold_of(worker, sink);
     const swm_lanes *lanes = &worker->folds[sink].lanes;
-    swm_tile tile = {lanes->values, 0, 1, count, swm_lane_type(fold), NULL};
+    char *values = lane_at(worker, sink, first);
+    swm_tile tile = {values, 0, 1, count, swm_lane_type(fold), NULL};
     if (fold->reduction == SWM_ARGMIN || fold->reduction == SWM_ARGMAX) {
         tile.data = (const char *)lanes->terms;
         tile.type = SWM_I32;
@@ -109,7 +119,7 @@ static swm_tile results_of_lanes(swm_worker *worker, int sink, int64_t count, in
         tile.type = SWM_F64;
     } else if (fold->reduction == SWM_MEAN) {
         if (swm_type_is_integer(tile.type)) swm_convert_tile(worker, &tile, SWM_F64);
-        worker->loops->pointwise->divide[SWM_F64](tile.buffer ? tile.buffer : lanes->values,
+        worker->loops->pointwise->divide[SWM_F64](tile.buffer ? tile.buffer : values,
                                                   count * swm_parts_of(tile.type), terms,
                                                   &worker->lookahead);
     }
@@ -191,7 +201,7 @@ static void take_whole_rows(swm_worker *worker, int sink, const swm_tile *tile, 
     for (int64_t row = 0; row < tile->rows; row += SWM_MOST_LANES) {
         const int64_t rows = swm_min(tile->rows - row, SWM_MOST_LANES);
         reduce_rows(worker, sink, part_of(tile, (swm_area){row, rows, 0, tile->columns}));
-        const swm_tile results = results_of_lanes(worker, sink, rows, tile->columns);
+        const swm_tile results = results_of_lanes(worker, sink, 0, rows, tile->columns);
         store_row_results(worker, sink, results, first + row - worker->job->first);
         swm_free_buffer(worker, results.buffer);
     }
@@ -332,7 +342,7 @@ static void join_repeats(swm_worker *worker, int sink) {
     const int64_t columns = worker->strip.columns;
     const swm_tile lines = {
         folding->lanes.values, columns * swm_size_of(type), folding->repeats, columns, type, NULL};
-    add_lines(worker, sink, &lines, 0);
+    add_lines(worker, sink, 0, &lines, 0);
     folding->terms *= folding->repeats;
     folding->repeats = 1;
 }
@@ -358,8 +368,25 @@ static int64_t repeats_for(int64_t columns, int64_t rows) {
     return swm_min(repeats, rows);
 }
 
+/* The lanes have a band's terms once its last tile is in. */
+static void take_part_of_band(swm_worker *worker, int sink, const swm_tile *tile, swm_area area) {
+    swm_folding *folding = &worker->folds[sink];
+    const int64_t first = area.column - worker->strip.column;
+    if (first == 0 && folding->terms + area.rows > MOST_LINES) empty_lanes(worker, sink);
+    if (folding->terms == 0) {
+        folding->repeats = 1;
+        folding->first_row = area.row;
+    }
+    add_lines(worker, sink, first, tile, folding->terms);
+    if (first + area.columns == worker->strip.columns) folding->terms += area.rows;
+}
+
 static void take_columns(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
     swm_folding *folding = &worker->folds[sink];
+    if (area.columns < worker->strip.columns) {
+        take_part_of_band(worker, sink, tile, area);
+        return;
+    }
     make_foldable(worker, fold_of(worker, sink), tile);
     if (area.columns < FULL_LINE) swm_make_dense(worker, tile);
     for (int64_t row = 0; row < area.rows;) {
@@ -377,7 +404,7 @@ static void take_columns(swm_worker *worker, int sink, swm_tile *tile, swm_area 
             repeats * area.columns,
             tile->type,
             NULL};
-        add_lines(worker, sink, &lines, folding->terms);
+        add_lines(worker, sink, 0, &lines, folding->terms);
         folding->terms += lines.rows;
         row += lines.rows * repeats;
     }
@@ -422,9 +449,13 @@ static bool finish_lanes(swm_worker *worker, int sink, int64_t first) {
     if (target->state || folding->has_cells || folding->first_row != 0) return false;
     join_repeats(worker, sink);
     if (folding->repeats > 1) return false;
-    const swm_tile results = results_of_lanes(worker, sink, worker->strip.columns, target->rows);
-    swm_store_tile(worker, &results, (char *)target->result + first * swm_size_of(results.type), 0);
-    swm_free_buffer(worker, results.buffer);
+    for (int64_t done = 0; done < worker->strip.columns; done += worker->tiling->columns) {
+        const int64_t count = swm_min(worker->strip.columns - done, worker->tiling->columns);
+        const swm_tile results = results_of_lanes(worker, sink, done, count, target->rows);
+        swm_store_tile(worker, &results,
+                       (char *)target->result + (first + done) * swm_size_of(results.type), 0);
+        swm_free_buffer(worker, results.buffer);
+    }
     folding->terms = 0;
     return true;
 }

@@ -86,7 +86,7 @@ static int64_t strip_columns(const swm_worker *worker, int64_t column) {
     const swm_pass *pass = worker->pass;
     const swm_work *work = worker->work;
     const int64_t left = worker->task.column + worker->task.columns - column;
-    const int64_t columns = worker->tiling->columns;
+    const int64_t columns = worker->tiling->strip;
     if (left <= columns) return left;
     if (work->interleaved > 1)
         return swm_round_to_block(columns / work->interleaved) * work->interleaved;
@@ -99,6 +99,17 @@ static int64_t strip_columns(const swm_worker *worker, int64_t column) {
     return excess < columns ? columns - excess : columns;
 }
 
+/* Fewer rows than a tile has make it wider. */
+static void run_band(swm_worker *worker, swm_area band) {
+    const swm_tiling *tiling = worker->tiling;
+    const int64_t stop = band.column + band.columns;
+    const int64_t width = tiling->columns * (tiling->rows / band.rows);
+    for (swm_area area = band; area.column < stop; area.column += width) {
+        area.columns = swm_min(width, stop - area.column);
+        run_tile(worker, area);
+    }
+}
+
 /* Does the rows of `strip` in all of the task's columns. */
 static void run_panel(swm_worker *worker) {
     const swm_area *task = &worker->task;
@@ -109,7 +120,7 @@ static void run_panel(swm_worker *worker) {
         strip->columns = strip_columns(worker, strip->column);
         for (swm_area area = *strip; area.row < stop; area.row += area.rows) {
             area.rows = swm_min(worker->tiling->rows, stop - area.row);
-            run_tile(worker, area);
+            (swm_has_bands(worker->tiling) ? run_band : run_tile)(worker, area);
         }
         EACH_SINK(worker->pass, close_strip, worker);
     }
@@ -227,16 +238,18 @@ static void choose_tiling(swm_work *work, swm_tiling *own) {
     work->is_turned = counts_bytes && columns > 1 && view->stop - view->first > 1 &&
                       llabs(view->record_stride) < llabs(work->sample_stride);
     const int64_t near = work->is_turned ? view->record_stride : work->sample_stride;
-    work->fetches_ahead = work->is_large && near > 0 && near <= SWM_CACHE_LINE && work->bunch == 1;
     work->tiling = &kernel->tilings[joins_channels][work->is_turned];
     work->shares_lines = work->tiling->channels > 1 && !work->is_turned &&
                          llabs(view->channel_stride) < work->sample_stride &&
                          work->tiling->panel == work->tiling->rows &&
                          swm_times(work->tiling->rows, llabs(view->record_stride)) <= CACHED_BYTES;
-    if (!joins_batches) return;
-    *own = swm_tile_pass(pass, columns, work->is_turned);
-    work->tiling = own;
-    work->batches = 1;
+    if (joins_batches) {
+        *own = swm_tile_pass(pass, columns, work->is_turned);
+        work->tiling = own;
+        work->batches = 1;
+    }
+    work->fetches_ahead = work->is_large && near > 0 && near <= SWM_CACHE_LINE &&
+                          work->bunch == 1 && !swm_has_bands(work->tiling);
 }
 
 swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error) {

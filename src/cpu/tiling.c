@@ -1,9 +1,13 @@
 #include "cpu/tiling.h"
 
 #include "base/memory.h"
+#include "cpu/cells.h"
 
 enum {
     TILE_BYTES = 8192,
+    BAND_ROWS = 4,
+    BAND_TILE_BYTES = 16384,
+    BAND_LANE_BYTES = 128 << 10,
     NARROW_BYTES = 256, /* shorter rows do not fill the vectors by themselves */
     MOST_INTERLEAVED = 32,
     LONG_STEP = 64,
@@ -13,6 +17,9 @@ enum {
     BYTES_FOR_A_WORKER = 256 << 10,
     TASKS_FOR_A_WORKER = 4
 };
+
+_Static_assert(BAND_TILE_BYTES / BAND_ROWS / sizeof(cf64) % NARROW_BYTES == 0,
+               "loops write whole blocks of lanes, which must not reach into the next tile's");
 
 /* ---- What a pass holds ---- */
 
@@ -152,6 +159,26 @@ static bool is_one_loop(const swm_pass *pass, const swm_tiling *tiling) {
            pass->head.count + pass->tail.count + sink->chain.count == 0;
 }
 
+/* Going down a narrow strip, a fold of long records would start a new stream of memory with each
+ * tile. Across a band, the processor fetches several long streams at once, and by itself. */
+static bool goes_in_bands(const swm_pass *pass, const swm_tiling *tiling, bool is_joined) {
+    for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
+        if (swm_folds_columns(sink) ? sink->fold.reduction > SWM_MAX
+                                    : is_joined && pass->channels > 1)
+            return false;
+    return folds_columns(pass) && !tiling->along_records && !tiling->along_samples &&
+           !pass->variety.size && tiling->samples >= 2 * TILE_BYTES / swm_size_of(pass->encoding);
+}
+
+/* As wide as leaves the lanes in L2. */
+static int64_t band_columns(const swm_pass *pass, const swm_tiling *tiling) {
+    int64_t lane_bytes = 0;
+    for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
+        if (swm_folds_columns(sink)) lane_bytes += swm_size_of(swm_lane_type(&sink->fold));
+    const int64_t tiles = swm_divide_up(BAND_LANE_BYTES / swm_max(lane_bytes, 2), tiling->columns);
+    return swm_min(tiles * tiling->columns, tiling->samples);
+}
+
 /* The samples that a tile should read, where about `values` fit it. */
 static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, int64_t values,
                               bool is_turned) {
@@ -275,8 +302,10 @@ static void reserve_for_sink(const swm_pass *pass, swm_tiling *tiling, int index
     }
     const swm_reduction reduction = sink->fold.reduction;
     const int64_t planes = reduction == SWM_STD ? 3 : reduction > SWM_MAX ? 2 : 1;
-    const int64_t columns = swm_folds_columns(sink) ? tiling->columns : 1;
-    const int64_t plane = padded(swm_max(columns, SWM_MOST_LANES) * 8 * swm_parts_of(sink->input));
+    const int64_t columns = swm_folds_columns(sink) ? tiling->strip : 1;
+    const int64_t lane_bytes = planes > 1 ? INT64_C(8) * swm_parts_of(sink->input)
+                                          : swm_size_of(swm_lane_type(&sink->fold));
+    const int64_t plane = padded(swm_max(columns, SWM_MOST_LANES) * lane_bytes);
     const bool keeps_rows = sink->kind == SWM_SINK_SAMPLES && tiling->columns < tiling->row_samples;
     tiling->sinks[index].plane_bytes = plane;
     tiling->sinks[index].lanes = reserve(tiling, planes * plane);
@@ -295,13 +324,17 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
     const bool is_large =
         is_turned || is_one_loop(pass, &tiling) || (joined && !swm_can_join(pass));
     const int64_t values = TILE_BYTES / widest_value(pass) * (is_large ? 4 : 1);
-    tiling.columns = tile_columns(pass, &tiling, wanted_samples(pass, &tiling, values, is_turned));
+    const bool has_bands = !is_turned && goes_in_bands(pass, &tiling, joined);
+    tiling.columns =
+        has_bands ? BAND_TILE_BYTES / BAND_ROWS / widest_value(pass)
+                  : tile_columns(pass, &tiling, wanted_samples(pass, &tiling, values, is_turned));
+    tiling.strip = has_bands ? band_columns(pass, &tiling) : tiling.columns;
     const int64_t inputs = inputs_of(&pass->along_samples, tiling.columns);
     int64_t width = swm_max(inputs + swm_max(pass->variety.size - 1, 0), tiling.columns);
     if (pass->along_samples.kind == SWM_SLIDE_RESIZE)
         width = swm_max(swm_min(width, tiling.samples), tiling.columns);
     const int64_t fitting = swm_max(values / width, 1);
-    tiling.rows = swm_round_to_block(tile_rows(pass, &tiling, fitting));
+    tiling.rows = has_bands ? BAND_ROWS : swm_round_to_block(tile_rows(pass, &tiling, fitting));
     tiling.chunk = swm_clamp(fitting, SWM_FEW_LINES, SWM_MOST_TERMS);
 
     tiling.panel = panel_rows(pass, &tiling, is_turned);
@@ -317,7 +350,7 @@ static void allow_for(swm_demands *demands, const swm_pass *pass, int64_t joined
     for (int is_turned = 0; is_turned < 2; is_turned++) {
         const swm_tiling tiling = swm_tile_pass(pass, joined, is_turned);
         demands->worker_bytes = swm_max(demands->worker_bytes, tiling.worker_bytes);
-        demands->columns = swm_max(demands->columns, tiling.columns);
+        demands->strip = swm_max(demands->strip, tiling.strip);
     }
 }
 
@@ -361,7 +394,12 @@ swm_shares swm_share_out(const swm_demands *demands, const swm_tiling *tiling, i
     shares.batches = cut(&tasks, batches);
     if (!demands->cuts_columns_first) shares.rows = cut(&tasks, rows / demands->least_rows);
     shares.channels = cut(&tasks, tiling->channels);
-    shares.columns = cut(&tasks, swm_divide_up(tiling->row_samples, tiling->columns));
+    /* Strips stay whole, unless the rows cannot make up the tasks. */
+    const int64_t row_pieces =
+        demands->cuts_columns_first ? swm_max(rows / demands->least_rows, 1) : 1;
+    shares.columns = cut(&tasks, swm_clamp(swm_divide_up(tasks, row_pieces),
+                                           swm_divide_up(tiling->row_samples, tiling->strip),
+                                           swm_divide_up(tiling->row_samples, tiling->columns)));
     if (demands->cuts_columns_first) shares.rows = cut(&tasks, rows / demands->least_rows);
     return shares;
 }
@@ -380,7 +418,7 @@ int64_t swm_most_partial_bytes(const swm_pass *pass, const swm_sink *sink,
         const int64_t pieces = swm_clamp(rows / demands->least_rows, 1, tasks);
         cells = swm_times(swm_times(pieces, batches), pass->channels * pass->row_samples);
         if (demands->cuts_columns_first)
-            cells = pieces > 1 ? swm_min(cells, tasks * demands->columns) : 0;
+            cells = pieces > 1 ? swm_min(cells, tasks * demands->strip) : 0;
     }
     return cells ? padded(swm_times(cells, swm_fold_cell_bytes(&sink->fold))) : 0;
 }

@@ -2,7 +2,8 @@
  *
  * A job is shared out as tasks, each a box of batches, channels, rows and columns. A task walks
  * its rows in panels, and each panel in strips of columns. Down a strip it makes one tile at a
- * time, small enough to pass through all stages within the caches. */
+ * time, small enough to pass through all stages within the caches. If the strip is wider than a
+ * tile, it goes across each band of rows first. */
 #ifndef SWM_CPU_TILING_H
 #define SWM_CPU_TILING_H
 
@@ -45,8 +46,8 @@ typedef struct swm_tiling {
     swm_method along_records, along_samples;
     int64_t rows, columns; /* the most results in a tile */
     int64_t chunk;         /* the records that LINES and RING read at once */
-
-    int64_t panel; /* rows */
+    int64_t panel;         /* rows */
+    int64_t strip;         /* columns */
     int64_t buffer_bytes;
     int64_t ring, prefix, record_weights, sample_weights;
     struct {
@@ -59,6 +60,10 @@ typedef struct swm_tiling {
 /* `joined` is 0, or the columns that come of laying channels and batches side by side. If
  * `is_turned`, the source's records lie closer together than its samples. */
 swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned);
+
+static inline bool swm_has_bands(const swm_tiling *tiling) {
+    return tiling->strip > tiling->columns;
+}
 
 /* Whether the pass treats all columns alike and apart, so that it may be joined. */
 bool swm_can_join(const swm_pass *pass);
@@ -83,7 +88,7 @@ int64_t swm_weights_bytes(const swm_slide *slide, int64_t results);
 /* What sharing out needs to know of a pass. */
 typedef struct swm_demands {
     int64_t worker_bytes; /* under any tiling */
-    int64_t columns;      /* the same */
+    int64_t strip;        /* the same */
     int64_t row_bytes;    /* read and written */
     int64_t overlap;      /* rows' worth of records that a job reads beyond its own */
     int64_t least_rows;   /* that are worth a task */

@@ -81,7 +81,8 @@ static void stream(const swm_move *lines, swm_lookahead *restrict ahead) {
         stream_end(to, from, at);
         while (at < stop) {
             swm_fetch_ahead(ahead, 64);
-            for (const int64_t pause = swm_min(at + SWM_FETCH_BYTES, stop); at < pause; at += VECTOR_BYTES)
+            for (const int64_t pause = swm_min(at + SWM_FETCH_BYTES, stop); at < pause;
+                 at += VECTOR_BYTES)
                 stream_vector(to + at, from + at);
         }
         stream_end(to + at, from + at, bytes - at);
