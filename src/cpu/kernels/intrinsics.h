@@ -135,6 +135,21 @@ INLINE int64_t pick_by_permutes(char *to, const char *from, int64_t step, int64_
 #define pick_by_permutes(...) 0
 #endif
 
+/* The real or the imaginary parts of cf32 values. For AVX2 a compiler would take them with four
+ * slow permutes across the quads. */
+typedef f32 f32_vector __attribute__((vector_size(VECTOR_BYTES)));
+#if defined(__AVX2__) && !defined(__AVX512BW__)
+enum { PARTS_BY_HAND = 1 };
+INLINE f32_vector parts_of(const void *values, bool imaginary) {
+    const __m256 even = (__m256)load_quads(values, VECTOR_BYTES);
+    const __m256 odd = (__m256)load_quads((const char *)values + QUAD, VECTOR_BYTES);
+    return imaginary ? _mm256_shuffle_ps(even, odd, 0xdd) : _mm256_shuffle_ps(even, odd, 0x88);
+}
+#else
+enum { PARTS_BY_HAND = 0 };
+#define parts_of(...) ((f32_vector){0})
+#endif
+
 /* For vectors of 4-byte values: the lanes of `a` from number `by` on, and then those of `b`. */
 #if defined(__AVX512BW__)
 #define SHIFTED(a, b, by) _mm512_alignr_epi32((vector)(b), (vector)(a), by)

@@ -14,9 +14,9 @@ enum { SWM_OVERRUN = 1024, SWM_REAL_TYPES = SWM_F64 + 1 };
 
 /* ---- Pointwise ---- */
 
-/* `operands` are a and b, 16 bytes apart. A `vector` that is not NULL takes the place of a. */
+/* `operands` are a and b, 16 bytes apart. Unless NULL, `per_sample` takes the place of a. */
 typedef void swm_map_loop(void *restrict out, const void *restrict in, int64_t count,
-                          const void *operands, const void *restrict vector);
+                          const void *operands, const void *restrict per_sample);
 enum { SWM_OPERAND_BYTES = 16 };
 
 typedef struct swm_pointwise_loops {

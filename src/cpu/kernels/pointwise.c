@@ -1,20 +1,30 @@
 #include "cpu/kernels/functions.h"
+#include "cpu/kernels/intrinsics.h"
 #include "stages/math/formulas.h"
 
 /* A whole number of vectors of the narrower type, and of parts if that is complex. */
 #define STEP(IN, OUT) (sizeof(IN) == 1 || sizeof(OUT) == 1 ? VECTOR_BYTES : VECTOR_BYTES / 2)
 
+/* For the compiler, other types must give something too. */
+#define COMPLEX(T, re, im) _Generic((T){0}, cf32 : (cf32){re, im}, default : (T){0})
+
 /* Only an operand of the input's own type can differ from sample to sample. */
 #define MAP(NAME, IN, OUT, OPERAND)                                                                \
     static void map_##NAME##_##IN(void *restrict out, const void *restrict in, int64_t count,      \
-                                  const void *operands, const void *restrict vector) {             \
+                                  const void *operands, const void *restrict per_sample) {         \
         OUT *y = out;                                                                              \
         const IN *x = in;                                                                          \
-        const OPERAND *each = vector;                                                              \
+        const OPERAND *each = per_sample;                                                          \
         const OPERAND a = *(const OPERAND *)operands;                                              \
         const OPERAND b = *(const OPERAND *)((const char *)operands + SWM_OPERAND_BYTES);          \
         const int64_t whole = (count + STEP(IN, OUT) - 1) & -STEP(IN, OUT);                        \
-        if (__builtin_types_compatible_p(IN, OPERAND) && each) {                                   \
+        if (PARTS_BY_HAND && __builtin_types_compatible_p(IN, cf32) && sizeof(OUT) == 4) {         \
+            for (int64_t at = 0; at < whole; at += LANES(f32)) {                                   \
+                const f32_vector re = parts_of(x + at, 0), im = parts_of(x + at, 1);               \
+                EACH (i, LANES(f32))                                                               \
+                    y[at + i] = swm_##NAME##_##IN(COMPLEX(IN, re[i], im[i]), a, b);                \
+            }                                                                                      \
+        } else if (__builtin_types_compatible_p(IN, OPERAND) && each) {                            \
             for (int64_t i = 0; i < whole; i++) y[i] = swm_##NAME##_##IN(x[i], each[i], b);        \
         } else {                                                                                   \
             for (int64_t i = 0; i < whole; i++) y[i] = swm_##NAME##_##IN(x[i], a, b);              \
