@@ -5,8 +5,10 @@
 
 #include <string.h>
 
-/* Shorter rows are moved together before a loop goes over them. */
-enum { SHORT_ROW = 64 };
+enum {
+    SHORT_ROW = 64,    /* shorter rows are moved together before a loop goes over them */
+    PIECE_BYTES = 1024 /* whole steps of any map */
+};
 
 void swm_make_dense(swm_worker *worker, swm_tile *tile) {
     if (swm_is_dense(tile)) return;
@@ -61,10 +63,21 @@ void swm_turn_tile(swm_worker *worker, swm_tile *tile) {
 static inline void map(swm_worker *worker, swm_tile *tile, swm_type output, swm_map_loop *loop,
                        int64_t parts, const char *operands, const char *vector, int64_t together) {
     const swm_tile mapped = swm_new_tile(worker, tile->rows, tile->columns, output);
-    swm_fetch_for(worker, &mapped);
-    for (int64_t row = 0; row < tile->rows; row += together)
-        loop(mapped.buffer + row * mapped.pitch, tile->data + row * tile->pitch,
-             swm_min(together, tile->rows - row) * tile->columns * parts, operands, vector);
+    const int64_t in = swm_size_of(tile->type), out = swm_size_of(output);
+    /* A loop over the source is the slowest, so it pauses to keep memory busy. */
+    const bool pauses = worker->work->fetches_ahead && !tile->buffer;
+    const int64_t piece = pauses ? PIECE_BYTES / swm_max(in, out) : together * tile->columns;
+    if (!pauses) swm_fetch_for(worker, &mapped);
+    for (int64_t row = 0; row < tile->rows; row += together) {
+        const int64_t values = swm_min(together, tile->rows - row) * tile->columns;
+        for (int64_t at = 0; at < values; at += piece) {
+            const int64_t count = swm_min(piece, values - at);
+            if (pauses) swm_fetch_ahead(&worker->lookahead, count * (in + out) / 16);
+            loop(mapped.buffer + row * mapped.pitch + at * out,
+                 tile->data + row * tile->pitch + at * in, count * parts, operands,
+                 vector ? vector + at * in : NULL);
+        }
+    }
     swm_replace_tile(worker, tile, mapped);
 }
 
@@ -82,7 +95,6 @@ void swm_convert_tile(swm_worker *worker, swm_tile *tile, swm_type type) {
 }
 
 void swm_divide_tile(swm_worker *worker, swm_tile *tile, int64_t divisor) {
-
     const int64_t values = (tile->rows - 1) * tile->pitch / swm_size_of(tile->type) + tile->columns;
     worker->loops->pointwise->divide[swm_type_real(tile->type)](
         tile->buffer, values * swm_parts_of(tile->type), divisor, &worker->lookahead);

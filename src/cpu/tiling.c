@@ -187,7 +187,7 @@ static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, in
     if (is_turned || swm_has_few_taps(&pass->along_samples)) return INT64_C(2) * SWM_BLOCK;
     if (tiling->along_records == SWM_METHOD_RING)
         return swm_clamp(RING_BYTES / (slide->terms * swm_size_of(slide->work)), SWM_BLOCK,
-                         values / 2);
+                         swm_min(values, TILE_BYTES / 2 / swm_size_of(slide->work)));
     /* A tile that overlaps its neighbours on all sides has to be large, so it lies in L2. */
     if (tiling->along_records == SWM_METHOD_LINES && overlap_of(pass))
         return pass->along_samples.kind == SWM_SLIDE_RESIZE ? 2 * values : values / 2;
