@@ -23,8 +23,10 @@ static void look_ahead(swm_worker *worker, const char *data, swm_area area) {
     const swm_work *work = worker->work;
     const int64_t down = area.rows * worker->job->source.record_stride;
     const int64_t across = area.columns * work->sample_stride;
-    const bool goes_down = work->tiling->panel > work->tiling->rows ||
-                           work->tiling->columns == work->tiling->row_samples || work->shares_lines;
+    const bool goes_down =
+        !swm_has_bands(work->tiling) &&
+        (work->tiling->panel > work->tiling->rows ||
+         work->tiling->columns == work->tiling->row_samples || work->shares_lines);
     uintptr_t start = (uintptr_t)data + (uintptr_t)(goes_down ? down : across);
     int64_t lines = work->is_turned ? area.columns : area.rows;
     const int64_t pitch = work->is_turned ? work->sample_stride : worker->job->source.record_stride;

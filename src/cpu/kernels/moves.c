@@ -80,7 +80,7 @@ static void stream(const swm_move *lines, swm_lookahead *restrict ahead) {
         const int64_t stop = bytes - (bytes - at) % CACHE_LINE;
         stream_end(to, from, at);
         while (at < stop) {
-            swm_fetch_ahead(ahead, 64);
+            swm_fetch_ahead(ahead, 32);
             for (const int64_t pause = swm_min(at + SWM_FETCH_BYTES, stop); at < pause;
                  at += VECTOR_BYTES)
                 stream_vector(to + at, from + at);

@@ -165,7 +165,7 @@ DOT(f64, i64)
         typedef T values __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T))));           \
         values next_level[9] = {0}, next_sum[9] = {0}, next_longer[SWM_SHORT_SUM_VECTORS] = {0};   \
         for (int64_t at = (count - 1) / LANES(T) & -4; at >= 0; at -= 4) {                         \
-            swm_fetch_ahead(ahead, 24);                                                            \
+            swm_fetch_ahead(ahead, 40);                                                            \
             values level[5], sum[5];                                                               \
             EACH_OF_FOUR (v) level[v] = ((const values *)in)[at + v], sum[v] = (values){0};        \
             DOUBLE_WINDOW(1);                                                                      \
