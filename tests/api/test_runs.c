@@ -157,6 +157,32 @@ static void a_run_can_be_cancelled_between_blocks(void **state) {
     swm_plan_destroy(plan);
 }
 
+/* On a GPU the last block merges these, and has to leave its count ready for the next run. */
+static void a_few_results_are_right_in_every_run(void **state) {
+    (void)state;
+    const struct {
+        const char *text;
+        int64_t records, samples;
+    } cases[] = {{"{ a: sum, b: argmax, c: min(samples) }", 2, 40001}, {"sum(records)", 20001, 3}};
+    for (int i = 0; i < COUNT(cases); i++) {
+        const swm_layout layout = swm_layout_dense(SWM_I16, cases[i].records, cases[i].samples);
+        const int64_t bytes = layout.shape.records * layout.record_stride;
+        const swm_place place = (swm_place)(place_count() - 1);
+        swm_plan *plan = plan_with(cases[i].text, layout, test_options(place));
+        for (int run = 0; run < 3; run++) {
+            void *values = random_bytes(bytes), *input = placed(place, values, bytes);
+            results got = run_plan(plan, input, place);
+            results expected = reference(cases[i].text, layout, values);
+            assert_agree(&got, &expected, 0, cases[i].text);
+            free_results(&got);
+            free_results(&expected);
+            free_placed(place, input);
+            free(values);
+        }
+        swm_plan_destroy(plan);
+    }
+}
+
 static void a_callers_workspace_needs_no_alignment_or_contents(void **state) {
     (void)state;
     swm_plan *plan = plan_for("cycle(2, sum) | sum", swm_layout_dense(SWM_I16, 5, 2));
@@ -241,6 +267,7 @@ int main(void) {
         cmocka_unit_test(a_short_peak_table_gives_the_room_that_it_needs),
         cmocka_unit_test(empty_inputs_give_what_numpy_does),
         cmocka_unit_test(a_run_can_be_cancelled_between_blocks),
+        cmocka_unit_test(a_few_results_are_right_in_every_run),
         cmocka_unit_test(a_callers_workspace_needs_no_alignment_or_contents),
         cmocka_unit_test(memory_does_not_grow_with_the_records),
         cmocka_unit_test(auto_leaves_a_light_pipeline_on_the_host),

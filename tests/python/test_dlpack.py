@@ -213,6 +213,21 @@ def test_a_named_stream_follows_the_current_one(streamed, records):
     assert_array_equal(held_back(streamed, records, work)[0], pairs(records) + 1)
 
 
+def test_a_reduction_gives_the_same_bits_on_every_stream_in_every_run(streamed, rng):
+    """On the default stream the pass's last block merges the parts, and elsewhere a kernel does."""
+    inputs = [streamed.array(x) for x in rng.standard_normal((3, 3_000_001), np.float32)]
+    side = streamed.new_stream()
+    streamed.synchronize()
+    here, there = [], []
+    for x in inputs * 200:
+        here.append(sweepmill.run("sum", x))
+        with streamed.on(side):
+            there.append(sweepmill.run("sum", x))
+    streamed.synchronize()
+    assert [float(y) for y in here] == [float(y) for y in there[:3]] * 200
+    assert [float(y) for y in there] == [float(y) for y in there[:3]] * 200
+
+
 def test_a_stream_takes_and_gives_gpu_arrays_in_order(streamed, records):
     with sweepmill.Stream(PAIRS, dtype="i16", samples=50, place="device") as stream:
         out = streamed.array(np.zeros((12, 50), "i4"))

@@ -1,0 +1,53 @@
+"""Reductions at the lengths of record where the back ends change their way of working."""
+
+import pytest
+from recordings import Recording, random_values
+
+# On the CPU these go in bands: over several strips, with a last band that is short, and with more
+# records than the lanes take at once.
+LONG = [
+    ("u8", (7, 140001)),
+    ("i16", (530, 8193)),
+    ("f32", (262, 33000)),
+    ("cf64", (11, 9001)),
+    ("i16", (6, 3, 11000)),
+]
+ALONG_RECORDS = [
+    "mean(records)",
+    "{ a: sum(records), b: abs | min(records), c: abs | argmax(samples), d: sum, e: abs }",
+    "abs | accumulate(130, sum, keep)",
+    "cycle(2)",
+]
+
+
+@pytest.mark.parametrize("text", ALONG_RECORDS)
+@pytest.mark.parametrize(("type", "shape"), LONG)
+def test_long_records(text, type, shape, rng, check):
+    ways = [("--threads", 1), ("--threads", 5, "--chunk", 1000), ("--chunk", 5)]
+    check(text, random_values(rng, type, shape), ways=ways)
+
+
+def test_long_records_of_channels_that_alternate(rng, check):
+    values = random_values(rng, "i16", (9, 3, 23001))
+    words = ["in.raw", "--type", "i16", "--channels", 3, "--samples", 23001]
+    recording = Recording(values, words, {"in.raw": values.swapaxes(1, 2).tobytes()})
+    check("{ a: sum(records), b: max(records) }", recording)
+
+
+# A GPU stages these: the shortest, those that would crowd a bank, and the longest.
+@pytest.mark.parametrize(
+    "text", ["{ a: max(records), b: argmin(records) }", "sum(samples)", "{ a: std, b: abs }"]
+)
+@pytest.mark.parametrize(
+    ("type", "shape"),
+    [
+        ("i16", (20001, 1)),
+        ("i16", (700, 63)),
+        ("u8", (700, 127)),
+        ("f32", (150, 513)),
+        ("i16", (70, 3071)),
+        ("u8", (70, 6143)),
+    ],
+)
+def test_ragged_records(text, type, shape, rng, check):
+    check(text, random_values(rng, type, shape))
