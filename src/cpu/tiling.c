@@ -10,6 +10,7 @@ enum {
     BAND_LANE_BYTES = 128 << 10,
     NARROW_BYTES = 256, /* shorter rows do not fill the vectors by themselves */
     MOST_INTERLEAVED = 32,
+    FEW_ROWS = 4,
     LONG_STEP = 64,
     LONG_WINDOW = 65536, /* values; beyond this, memory counts for more than speed */
     RING_BYTES = 256 << 10,
@@ -139,14 +140,18 @@ static swm_method method_along_samples(const swm_slide *slide) {
     return is_sparse ? SWM_METHOD_RUNS : SWM_METHOD_FLAT;
 }
 
-static swm_method method_along_records(const swm_slide *slide, int64_t samples) {
+static swm_method method_along_records(const swm_pass *pass, int64_t samples) {
+    const swm_slide *slide = &pass->along_records;
     const swm_method if_narrow = method_along_samples(slide);
     const int64_t terms = terms_of(slide);
     if (if_narrow == SWM_METHOD_NONE) return SWM_METHOD_NONE;
     if (samples * swm_size_of(slide->work) < NARROW_BYTES && terms <= LONG_WINDOW / samples &&
         (if_narrow == SWM_METHOD_FLAT || samples == 1))
         return if_narrow;
-    return slide->kind == SWM_SLIDE_WINDOW && terms > 1 ? SWM_METHOD_RING : SWM_METHOD_LINES;
+    /* Filling a ring takes as long as working out a few rows afresh. */
+    const bool has_few_rows = pass->rows != SWM_UNKNOWN && pass->rows <= FEW_ROWS;
+    return slide->kind == SWM_SLIDE_WINDOW && terms > 1 && !has_few_rows ? SWM_METHOD_RING
+                                                                         : SWM_METHOD_LINES;
 }
 
 /* Such a tile need not stay in L1 for a later loop, so it can be larger and cost less to set up. */
@@ -318,7 +323,7 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
     swm_tiling tiling = {.channels = joined ? 1 : pass->channels,
                          .samples = joined ? joined : pass->samples,
                          .row_samples = joined ? joined : pass->row_samples};
-    tiling.along_records = method_along_records(&pass->along_records, tiling.samples);
+    tiling.along_records = method_along_records(pass, tiling.samples);
     tiling.along_samples = method_along_samples(&pass->along_samples);
     /* A tile that is parted for a fold has to be worth a call for each channel. */
     const bool is_large =

@@ -213,7 +213,8 @@ static void transpose(const swm_move *whole) {
     const bool is_short = move.count * size < QUAD;
     const int64_t lines = is_short ? move.lines - MOST_SHUFFLED : move.lines;
     const bool has_blocks = size <= QUAD && (size & (size - 1)) == 0 &&
-                            lines * size >= VECTOR_BYTES && !step_of(move.from_pitch, size) &&
+                            lines * size >= VECTOR_BYTES &&
+                            (!is_short || !step_of(move.from_pitch, size)) &&
                             (!is_short || move.from_pitch >= MOST_SHUFFLED * size);
     if (has_blocks) {
         move.lines = lines;

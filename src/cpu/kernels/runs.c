@@ -65,7 +65,7 @@ LANE_SUMS(SUM)
  * rounds twice, well within what is promised, but may overflow where an f64 would not. */
 static void sum_runs_in_fours(const swm_lanes *lanes, const swm_runs *runs) {
     const int64_t whole = runs->count & -(4 * LANES(f32));
-    if (whole == 0 || runs->parts > 1) {
+    if (whole < 16 * LANES(f32) || runs->parts > 1) {
         sum_runs_f32(lanes, runs);
         return;
     }
