@@ -100,5 +100,6 @@ swm_status measure_copy(int device, int threads, double *rate, swm_error *error)
 swm_status measure_link(int device, double *rate, swm_error *error) {
     const copy job = {.to = {.device = device, .place = SWM_ON_GPU},
                       .from = {.device = device, .place = SWM_PINNED}};
-    return measure(job, 256 * MEBIBYTE, rate, error);
+    /* More than a server's last cache holds, from which the link would read faster. */
+    return measure(job, 1024 * MEBIBYTE, rate, error);
 }

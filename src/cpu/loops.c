@@ -37,6 +37,12 @@ const swm_loops *swm_cpu_loops(void) {
     if (!has_avx2 || is_capped_at("baseline")) return &baseline;
     return !has_avx512 || is_capped_at("avx2") ? &avx2 : &avx512;
 }
+
+/* Measured on Zen 3. Intel's cores gain from the hints. */
+bool swm_cpu_fetches_best_alone(void) {
+    __builtin_cpu_init();
+    return __builtin_cpu_is("amd") && !__builtin_cpu_supports("avx512f");
+}
 #else
 #if defined(__aarch64__)
 INSTRUCTION_SET(baseline, "NEON");
@@ -45,4 +51,5 @@ INSTRUCTION_SET(baseline, "portable C");
 #endif
 
 const swm_loops *swm_cpu_loops(void) { return &baseline; }
+bool swm_cpu_fetches_best_alone(void) { return false; }
 #endif

@@ -248,10 +248,8 @@ static void choose_tiling(swm_work *work, swm_tiling *own) {
         work->tiling = own;
         work->batches = 1;
     }
-    /* The processor's own fetching keeps up with a band, unless maps make it pause for long. */
-    const bool needs_help = !swm_has_bands(work->tiling) || kernel->op_count > 0;
-    work->fetches_ahead =
-        work->is_large && near > 0 && near <= SWM_CACHE_LINE && work->bunch == 1 && needs_help;
+    work->fetches_ahead = work->is_large && near > 0 && near <= SWM_CACHE_LINE &&
+                          work->bunch == 1 && !work->tiling->is_unaided;
 }
 
 swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error) {

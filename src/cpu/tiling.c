@@ -6,7 +6,6 @@
 enum {
     TILE_BYTES = 8192,
     BAND_ROWS = 4,
-    BAND_TILE_BYTES = 16384,
     BAND_LANE_BYTES = 128 << 10,
     NARROW_BYTES = 256, /* shorter rows do not fill the vectors by themselves */
     MOST_INTERLEAVED = 32,
@@ -18,9 +17,6 @@ enum {
     BYTES_FOR_A_WORKER = 256 << 10,
     TASKS_FOR_A_WORKER = 4
 };
-
-_Static_assert(BAND_TILE_BYTES / BAND_ROWS / sizeof(cf64) % NARROW_BYTES == 0,
-               "loops write whole blocks of lanes, which must not reach into the next tile's");
 
 /* ---- What a pass holds ---- */
 
@@ -58,6 +54,12 @@ static bool has_batches(const swm_pass *pass) {
 
 static bool folds_columns(const swm_pass *pass) {
     return has_sink(pass, SWM_SINK_RECORDS) || has_batches(pass);
+}
+
+static bool has_maps(const swm_pass *pass) {
+    int count = pass->head.count + pass->middle.count + pass->tail.count;
+    for (int i = 0; i < pass->sink_count; i++) count += pass->sinks[i].chain.count;
+    return count > 0;
 }
 
 static bool is_uniform(const swm_chain *chain) {
@@ -161,11 +163,11 @@ static bool is_one_loop(const swm_pass *pass, const swm_tiling *tiling) {
            (sink->kind == SWM_SINK_SAMPLES || sink->kind == SWM_SINK_ALL) &&
            sink->fold.reduction <= SWM_MAX && tiling->channels == 1 && !tiling->along_records &&
            !tiling->along_samples && !pass->variety.size && pass->encoding <= SWM_CF64 &&
-           pass->head.count + pass->tail.count + sink->chain.count == 0;
+           !has_maps(pass);
 }
 
 /* Going down a narrow strip, a fold of long records would start a new stream of memory with each
- * tile. Across a band, the processor fetches several long streams at once, and by itself. */
+ * tile. Across a band, several long streams arrive at once. */
 static bool goes_in_bands(const swm_pass *pass, const swm_tiling *tiling, bool is_joined) {
     for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
         if (swm_folds_columns(sink) ? sink->fold.reduction > SWM_MAX
@@ -173,6 +175,12 @@ static bool goes_in_bands(const swm_pass *pass, const swm_tiling *tiling, bool i
             return false;
     return folds_columns(pass) && !tiling->along_records && !tiling->along_samples &&
            !pass->variety.size && tiling->samples >= 2 * TILE_BYTES / swm_size_of(pass->encoding);
+}
+
+/* Loops write whole blocks of lanes, which must not reach into the next tile's. An unaided tile
+ * shares L1 with no next one. */
+static int64_t band_tile_columns(const swm_tiling *tiling, int64_t values) {
+    return swm_max(values * (tiling->is_unaided ? 2 : 1) / BAND_ROWS, NARROW_BYTES);
 }
 
 /* As wide as leaves the lanes in L2. */
@@ -330,8 +338,9 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
         is_turned || is_one_loop(pass, &tiling) || (joined && !swm_can_join(pass));
     const int64_t values = TILE_BYTES / widest_value(pass) * (is_large ? 4 : 1);
     const bool has_bands = !is_turned && goes_in_bands(pass, &tiling, joined);
+    tiling.is_unaided = has_bands && !has_maps(pass) && swm_cpu_fetches_best_alone();
     tiling.columns =
-        has_bands ? BAND_TILE_BYTES / BAND_ROWS / widest_value(pass)
+        has_bands ? band_tile_columns(&tiling, values)
                   : tile_columns(pass, &tiling, wanted_samples(pass, &tiling, values, is_turned));
     tiling.strip = has_bands ? band_columns(pass, &tiling) : tiling.columns;
     const int64_t inputs = inputs_of(&pass->along_samples, tiling.columns);

@@ -48,6 +48,7 @@ typedef struct swm_tiling {
     int64_t chunk;         /* the records that LINES and RING read at once */
     int64_t panel;         /* rows */
     int64_t strip;         /* columns */
+    bool is_unaided;       /* the processor is left to fetch the source by itself */
     int64_t buffer_bytes;
     int64_t ring, prefix, record_weights, sample_weights;
     struct {

@@ -27,6 +27,14 @@ def test_long_records(text, type, shape, rng, check):
     check(text, random_values(rng, type, shape), ways=ways)
 
 
+@pytest.mark.parametrize(
+    "text", ["movsum(16, records)", "movmax(15, records)", "movmean(17, records, zero)"]
+)
+@pytest.mark.parametrize("records", [3, 16, 19, 20])
+def test_a_window_with_few_results(text, records, rng, check):
+    check(text, random_values(rng, "f32", (records, 3001)))
+
+
 def test_long_records_of_channels_that_alternate(rng, check):
     values = random_values(rng, "i16", (9, 3, 23001))
     words = ["in.raw", "--type", "i16", "--channels", 3, "--samples", 23001]

@@ -196,4 +196,7 @@ typedef struct swm_loops {
 /* The best that this processor has, and that SWEEPMILL_CPU allows. */
 const swm_loops *swm_cpu_loops(void);
 
+/* Whether this processor reads several long streams faster when it is told nothing about them. */
+bool swm_cpu_fetches_best_alone(void);
+
 #endif
