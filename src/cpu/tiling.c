@@ -174,7 +174,8 @@ static bool goes_in_bands(const swm_pass *pass, const swm_tiling *tiling, bool i
                                     : is_joined && pass->channels > 1)
             return false;
     return folds_columns(pass) && !tiling->along_records && !tiling->along_samples &&
-           !pass->variety.size && tiling->samples >= 2 * TILE_BYTES / swm_size_of(pass->encoding);
+           !pass->variety.size &&
+           tiling->samples >= INT64_C(2) * TILE_BYTES / swm_size_of(pass->encoding);
 }
 
 /* Loops write whole blocks of lanes, which must not reach into the next tile's. An unaided tile

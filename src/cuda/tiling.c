@@ -226,11 +226,9 @@ static swm_tiling for_short_records(const request *r) {
     const int groups = (int)swm_divide_up(runs, across);
     const int64_t most_rows =
         swm_min(values / groups, swm_min(tile_rows, r->rows) * across / SWM_THREADS);
-    const int rows = within(most_rows, 1,
-                            is_window ? 15
-                            : cell && group_terms(pass) == 1
-                                ? 32
-                                : swm_max(1, 16 / swm_divide_up(group_terms(pass), 4)));
+    const int terms = group_terms(pass);
+    const int64_t unrolled = cell && terms == 1 ? 32 : swm_max(1, 16 / swm_divide_up(terms, 4));
+    const int rows = within(most_rows, 1, is_window ? 15 : unrolled);
     const bool is_usable = groups <= most_groups && row_bytes <= STAGED_TILE_BYTES;
     return (swm_tiling){is_usable ? SWM_LOAD_STAGED : SWM_LOAD_VALUES, .across = across,
                         .rows = is_window ? (rows - 1) | 1 : (int)swm_power_below(rows),
