@@ -197,7 +197,8 @@ static int64_t band_columns(const swm_pass *pass, const swm_tiling *tiling) {
 static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, int64_t values,
                               bool is_turned) {
     const swm_slide *slide = &pass->along_records;
-    if (pass->variety.size) return pass->variety.size <= 7 ? values / 2 : INT64_C(2) * SWM_BLOCK;
+    if (pass->variety.size > 7) return INT64_C(2) * SWM_BLOCK;
+    if (pass->variety.size) return pass->variety.size <= 3 ? values : values / 2;
     if (is_turned || swm_has_few_taps(&pass->along_samples)) return INT64_C(2) * SWM_BLOCK;
     if (tiling->along_records == SWM_METHOD_RING)
         return swm_clamp(RING_BYTES / (slide->terms * swm_size_of(slide->work)), SWM_BLOCK,

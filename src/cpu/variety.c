@@ -45,11 +45,9 @@ static void make_float_keys(swm_worker *worker, keys *cells) {
 static bool narrow_keys(swm_worker *worker, keys *cells, u64 base) {
     swm_tile *tile = &cells->tile;
     swm_neighbours *neighbours = &cells->neighbours;
-
     const swm_tile bytes = swm_new_tile(worker, tile->rows, tile->columns, SWM_U8);
     const int64_t together = swm_is_dense(tile) ? tile->rows : 1;
     for (int64_t row = 0; row < tile->rows; row += together) {
-
         if (worker->loops->variety->narrow[size_class(tile)](
                 (u8 *)bytes.buffer + row * bytes.pitch, tile->data + row * tile->pitch,
                 together * tile->columns, base, neighbours))
@@ -120,6 +118,14 @@ static swm_tile compare_pairs(swm_worker *worker, swm_area area, keys *cells) {
     const swm_tile *tile = &cells->tile;
     const int64_t size = swm_size_of(tile->type);
     swm_neighbours *neighbours = &cells->neighbours;
+    const bool others = variety->count == SWM_VARIETY_OTHERS;
+    swm_tile counts = swm_new_tile(worker, area.rows, area.columns, SWM_U8);
+    counts.pitch = tile->columns;
+    if (reach == 1 && !variety->is_cross && area.rows >= 8 && area.columns >= SWM_BLOCK) {
+        worker->loops->variety->squares[size_class(tile)](
+            (u8 *)counts.buffer, tile->data, counts.pitch, area.rows, neighbours, others);
+        return counts;
+    }
     const char *centre = tile->data + reach * (tile->columns + 1) * size;
     neighbours->cells[0] = centre;
     neighbours->count = 1;
@@ -128,11 +134,8 @@ static swm_tile compare_pairs(swm_worker *worker, swm_area area, keys *cells) {
             if ((down || across) && is_in_window(variety, down, across))
                 neighbours->cells[neighbours->count++] =
                     centre + (down * tile->columns + across) * size;
-    swm_tile counts = swm_new_tile(worker, area.rows, area.columns, SWM_U8);
-    counts.pitch = tile->columns;
     worker->loops->variety->distinct[size_class(tile)](
-        (u8 *)counts.buffer, neighbours, (area.rows - 1) * counts.pitch + area.columns,
-        variety->count == SWM_VARIETY_OTHERS);
+        (u8 *)counts.buffer, neighbours, (area.rows - 1) * counts.pitch + area.columns, others);
     return counts;
 }
 

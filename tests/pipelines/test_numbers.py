@@ -54,6 +54,14 @@ def test_scale_rounds_once(rng, result):
     assert_array_equal(result("scale(0.1, -0.15)", values), want)
 
 
+def test_a_moving_mean_rounds_as_a_division(rng, result):
+    for type, n in ("f4", 3), ("f4", 31), ("f4", 255), ("f8", 7):
+        values = rng.integers(-(2**15), 2**15, 20000).astype(type)
+        values[[100, 5000]] = np.inf, -np.inf
+        sums = np.lib.stride_tricks.sliding_window_view(values, n).sum(1)
+        assert_array_equal(result(f"movmean({n}, samples)", values), sums / n, strict=True)
+
+
 def test_each_stage_rounds_though_fused(rng, result):
     values = rng.uniform(1, 2, 500).astype("f4")
     assert_array_equal(result("power | scale(1, -2)", values), values * values - np.float32(2))

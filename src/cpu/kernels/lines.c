@@ -52,13 +52,13 @@ SWM_FLOATS(WEIGH, )
                             swm_lookahead *restrict ahead) {                                       \
         PARTIALS(F);                                                                               \
         for (int64_t at = 0; at < count; at += BLOCK) {                                            \
+            swm_fetch_ahead(ahead, 16 * taker_count);                                              \
             F x[SWM_FEW_LINES][BLOCK];                                                             \
             EACH_OF_FOUR (line)                                                                    \
                 EACH (i, BLOCK) x[line][i] = ((const F *)lines[line])[at + i];                     \
             for (const swm_taker *taker = takers; taker < takers + taker_count; taker++) {         \
                 F *y = (F *)taker->out + at;                                                       \
                 const F *weight = (const F *)taker->weights;                                       \
-                swm_fetch_ahead(ahead, 16);                                                        \
                 WITH_PARTIALS(F, partial[i] = 0);                                                  \
                 if (taker->continues) WITH_PARTIALS(F, partial[i] = y[i]);                         \
                 EACH_OF_FOUR (line) {                                                              \

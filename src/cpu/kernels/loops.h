@@ -177,6 +177,10 @@ typedef struct swm_variety_loops {
     /* With `others`, the first cell's key is not counted. */
     void (*distinct[SWM_KEY_SIZES])(u8 *restrict out, const swm_neighbours *neighbours,
                                     int64_t count, bool others);
+    /* The same for all windows of 3 x 3 in `rows` + 2 lines of `pitch` keys. `out` has that pitch.
+     */
+    void (*squares[SWM_KEY_SIZES])(u8 *restrict out, const void *keys, int64_t pitch, int64_t rows,
+                                   const swm_neighbours *blanks, bool others);
     /* Adds 1 where a cell is not blank and differs from the centre. Exact. */
     void (*different[SWM_KEY_SIZES])(u16 *restrict out, const void *cells, const void *centres,
                                      int64_t count, const swm_neighbours *blanks);

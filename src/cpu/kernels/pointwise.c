@@ -32,6 +32,22 @@
     }
 SWM_FORMULAS(MAP)
 
+/* One correction by the exact remainder rounds the product as a division would, in less time. */
+#if defined(__FMA__)
+#define QUOTIENT(F, ...)                                                                           \
+    INLINE F quotient_##F(F x, F divisor, F reciprocal) {                                          \
+        const F rough = x * reciprocal;                                                            \
+        const F corrected = MULTIPLY_ADD(MULTIPLY_ADD(-rough, divisor, x), reciprocal, rough);     \
+        return corrected == corrected ? corrected : rough;                                         \
+    }
+#else
+#define QUOTIENT(F, ...)                                                                           \
+    INLINE F quotient_##F(F x, F divisor, __attribute__((unused)) F reciprocal) {                  \
+        return x / divisor;                                                                        \
+    }
+#endif
+SWM_FLOATS(QUOTIENT, )
+
 #define DIVIDE(F, ...)                                                                             \
     static void divide_##F(void *values, int64_t count, int64_t divisor,                           \
                            swm_lookahead *restrict ahead) {                                        \
@@ -43,7 +59,7 @@ SWM_FORMULAS(MAP)
             if (is_power_of_two) {                                                                 \
                 EACH (i, BLOCK) x[i] *= reciprocal;                                                \
             } else {                                                                               \
-                EACH (i, BLOCK) x[i] /= (F)divisor;                                                \
+                EACH (i, BLOCK) x[i] = quotient_##F(x[i], (F)divisor, reciprocal);                 \
             }                                                                                      \
         }                                                                                          \
     }

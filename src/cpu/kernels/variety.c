@@ -105,9 +105,57 @@ DISTINCT(u16)
 DISTINCT(u32)
 DISTINCT(u64)
 
+/* Going down, a line's cells that are new to it, and then new to one more line above, count for one
+ * window after another. That takes 21 comparisons for a window of 3 x 3, not 36. */
+#define EACH_OF_THREE(i) _Pragma("GCC unroll 3") for (int i = 0; i < 3; i++)
+#define SQUARES(KEY)                                                                               \
+    INLINE void march_##KEY(u8 *restrict out, const KEY *restrict keys, int64_t pitch,             \
+                            int64_t rows, const swm_neighbours *blanks, bool others) {             \
+        enum { BLOCK = LANES(KEY) };                                                               \
+        const KEY blank = (KEY)blanks->blank, has_no_blank = !blanks->has_blank;                   \
+        swm_lookahead *restrict ahead = blanks->ahead;                                             \
+        KEY cells[3][3][BLOCK] = {0}, counts[3][BLOCK] = {0};                                      \
+        for (int64_t line = -2; line < rows; line++, keys += pitch) {                              \
+            swm_fetch_ahead(ahead, 12);                                                            \
+            KEY is_new[BLOCK];                                                                     \
+            EACH (i, BLOCK)                                                                        \
+                counts[2][i] = counts[1][i], counts[1][i] = counts[0][i], counts[0][i] = 0;        \
+            EACH_OF_THREE (k)                                                                      \
+                EACH (i, BLOCK)                                                                    \
+                    cells[2][k][i] = cells[1][k][i], cells[1][k][i] = cells[0][k][i],              \
+                    cells[0][k][i] = keys[k + i];                                                  \
+            EACH_OF_THREE (k) {                                                                    \
+                EACH (i, BLOCK) is_new[i] = min_##KEY(1, (cells[0][k][i] ^ blank) | has_no_blank); \
+                if (k == 1 && others)                                                              \
+                    EACH (i, BLOCK) counts[1][i] = (KEY)(counts[1][i] - is_new[i]);                \
+                EACH_OF_THREE (up) {                                                               \
+                    EACH_OF_THREE (other)                                                          \
+                        if (up > 0 || other < k)                                                   \
+                            EACH (i, BLOCK)                                                        \
+                                is_new[i] =                                                        \
+                                    min_##KEY(is_new[i], cells[0][k][i] ^ cells[up][other][i]);    \
+                    EACH (i, BLOCK) counts[up][i] = (KEY)(counts[up][i] + is_new[i]);              \
+                }                                                                                  \
+            }                                                                                      \
+            if (line >= 0)                                                                         \
+                EACH (i, BLOCK) out[line * pitch + i] = (u8)counts[2][i];                          \
+        }                                                                                          \
+    }                                                                                              \
+    /* Right to left, since the last block of a row runs on into the first of the next. */         \
+    static void squares_##KEY(u8 *restrict out, const void *keys, int64_t pitch, int64_t rows,     \
+                              const swm_neighbours *blanks, bool others) {                         \
+        for (int64_t at = (pitch - 3) & -LANES(KEY); at >= 0; at -= LANES(KEY))                    \
+            march_##KEY(out + at, (const KEY *)keys + at, pitch, rows, blanks, others);            \
+    }
+SQUARES(u8)
+SQUARES(u16)
+SQUARES(u32)
+SQUARES(u64)
+
 const swm_variety_loops TABLE(variety) = {
     .float_keys = {NULL, NULL, keys_f32, keys_f64},
     .narrow = {NULL, narrow_u16, narrow_u32, narrow_u64},
     .distinct = {distinct_u8, distinct_u16, distinct_u32, distinct_u64},
+    .squares = {squares_u8, squares_u16, squares_u32, squares_u64},
     .different = {different_u8, different_u16, different_u32, different_u64},
 };
