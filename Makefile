@@ -28,8 +28,10 @@ demo:
 	@cmake --build build --target simulate
 	@tools/demo
 
-# The tests build the library more than once, which ccache makes cheap.
+# The tests build the library again for Python: cheap with ccache, if compiler and flags match.
 test test-build: export CMAKE_C_COMPILER_LAUNCHER := ccache
+test: export CC := $(CC)
+test: export CMAKE_ARGS := $(CMAKE_FLAGS)
 
 test-build:
 	@tools/install-packages $(COMPILER_PACKAGES) $(FORMAT_PACKAGES) $(TEST_PACKAGES)
