@@ -16,6 +16,16 @@ const char *swm_view_end(const swm_pass *pass, const swm_job *job) {
            (pass->encoding == SWM_I12P ? within >> 1 : within) + swm_size_of(pass->encoding);
 }
 
+/* A few lines arrive sooner if a piece of each is fetched in turn. */
+static void fetch_abreast(swm_lookahead *ahead) {
+    const int64_t pieces = swm_divide_up(ahead->bytes, SWM_FETCH_BYTES);
+    ahead->step = ahead->pitch;
+    ahead->bytes = ahead->lines * ahead->pitch;
+    ahead->stop = ahead->at + (uintptr_t)ahead->bytes;
+    ahead->lines = pieces;
+    ahead->pitch = SWM_FETCH_BYTES;
+}
+
 /* Takes the next area to lie below this one, or else to its right. Channels that share their cache
  * lines each fetch a share of it. */
 static void look_ahead(swm_worker *worker, const char *data, swm_area area) {
@@ -42,10 +52,12 @@ static void look_ahead(swm_worker *worker, const char *data, swm_area area) {
     const int64_t credit = lines * (bytes + SWM_FETCH_BYTES) * SWM_CREDIT_PER_BYTE;
     *ahead = (swm_lookahead){.at = start & -(uintptr_t)SWM_CACHE_LINE,
                              .stop = start + (uintptr_t)bytes,
+                             .step = SWM_FETCH_BYTES,
                              .lines = lines,
                              .pitch = pitch,
                              .bytes = bytes,
                              .pace = credit / swm_max(ahead->effort, 1) + 1};
+    if (lines > 1 && lines <= SWM_FEW_LINES && pitch > 0) fetch_abreast(ahead);
 }
 
 static void unpack_i12(swm_worker *worker, const char *record, int64_t start, swm_tile *tile) {

@@ -88,3 +88,11 @@ LARGE = [
 def test_large_arguments(text, type, shape, rng, check):
     values = random_values(rng, type, shape)
     check(text, Recording(values), ways=[(), ("--chunk", len(values) // 7 + 1)])
+
+
+@pytest.mark.parametrize("type", ["u1", "i1", "u2", "i2", "u4", "i4"])
+def test_sums_of_records_widen_the_ends_of_each_type(type, rng, result):
+    limits = np.iinfo(type)
+    values = rng.choice(np.array([limits.min, limits.max, 1], type), (6, 1000))
+    assert_array_equal(result("sum(records)", values), values.sum(0, "i8"))
+    assert_array_equal(result("accumulate(3)", values), values.reshape(2, 3, -1).sum(1, "i8"))

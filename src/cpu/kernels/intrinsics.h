@@ -150,6 +150,35 @@ enum { PARTS_BY_HAND = 0 };
 #define parts_of(...) ((f32_vector){0})
 #endif
 
+/* A vector of the lanes that LANE_SUMS gives a narrower type. A compiler would load a whole vector
+ * and take it apart, with more than twice the shuffles. */
+#if defined(__AVX2__)
+enum { WIDENS_BY_HAND = 1 };
+#if defined(__AVX512BW__)
+#define HALF_VECTOR(from) _mm256_loadu_si256(from)
+#define HALF_FLOATS(from) _mm256_loadu_ps(from)
+#define QUARTER_VECTOR(from) _mm_loadu_si128(from)
+#else
+#define HALF_VECTOR(from) _mm_loadu_si128(from)
+#define HALF_FLOATS(from) _mm_loadu_ps(from)
+#define QUARTER_VECTOR(from) _mm_loadl_epi64(from)
+#endif
+INLINE vector load_widened(const void *from, swm_type type) {
+    switch (type) {
+    case TYPE_u8: return X86(cvtepu8_epi32)(QUARTER_VECTOR(from));
+    case TYPE_i8: return X86(cvtepi8_epi32)(QUARTER_VECTOR(from));
+    case TYPE_u16: return X86(cvtepu16_epi32)(HALF_VECTOR(from));
+    case TYPE_i16: return X86(cvtepi16_epi32)(HALF_VECTOR(from));
+    case TYPE_u32: return X86(cvtepu32_epi64)(HALF_VECTOR(from));
+    case TYPE_i32: return X86(cvtepi32_epi64)(HALF_VECTOR(from));
+    default: return (vector)X86(cvtps_pd)(HALF_FLOATS(from));
+    }
+}
+#else
+enum { WIDENS_BY_HAND = 0 };
+#define load_widened(...) ((vector){0})
+#endif
+
 /* For vectors of 4-byte values: the lanes of `a` from number `by` on, and then those of `b`. */
 #if defined(__AVX512BW__)
 #define SHIFTED(a, b, by) _mm512_alignr_epi32((vector)(b), (vector)(a), by)

@@ -1,21 +1,38 @@
 /* Loops that work across lines, each value apart from its neighbours. */
-#include "cpu/kernels/vectors.h"
+#include "cpu/kernels/intrinsics.h"
 
 /* ---- Several lines into one. Four vectors of results stay in registers. ---- */
 
+#define WIDENED(IN, x, nth) ((partial_vector)load_widened((x) + (nth)*BLOCK / 4, TYPE_##IN))
+#define WIDEN_PARTIALS(IN, x, assign)                                                              \
+    do {                                                                                           \
+        partial0 assign WIDENED(IN, x, 0);                                                         \
+        partial1 assign WIDENED(IN, x, 1);                                                         \
+        partial2 assign WIDENED(IN, x, 2);                                                         \
+        partial3 assign WIDENED(IN, x, 3);                                                         \
+    } while (0)
+
+/* Only sums have lanes wider than their input. */
 #define COMBINE(JOIN, IN, WORK)                                                                    \
     static void JOIN##_lines_##IN##_##WORK(void *out, const char *const *lines, int64_t terms,     \
                                            int64_t count, bool continues,                          \
                                            swm_lookahead *restrict ahead) {                        \
+        const bool widens = WIDENS_BY_HAND && sizeof(IN) < sizeof(WORK);                           \
         PARTIALS(WORK);                                                                            \
         for (int64_t at = 0; at < count; at += BLOCK) {                                            \
             swm_fetch_ahead(ahead, 4 * terms + 4);                                                 \
             WORK *y = (WORK *)out + at;                                                            \
             const IN *x = (const IN *)lines[0] + at;                                               \
-            WITH_PARTIALS(WORK, partial[i] = (WORK)x[i]);                                          \
+            if (widens)                                                                            \
+                WIDEN_PARTIALS(IN, x, =);                                                          \
+            else                                                                                   \
+                WITH_PARTIALS(WORK, partial[i] = (WORK)x[i]);                                      \
             for (int64_t term = 1; term < terms; term++) {                                         \
                 x = (const IN *)lines[term] + at;                                                  \
-                WITH_PARTIALS(WORK, partial[i] = JOIN##_##WORK(partial[i], (WORK)x[i]));           \
+                if (widens)                                                                        \
+                    WIDEN_PARTIALS(IN, x, +=);                                                     \
+                else                                                                               \
+                    WITH_PARTIALS(WORK, partial[i] = JOIN##_##WORK(partial[i], (WORK)x[i]));       \
             }                                                                                      \
             if (continues) WITH_PARTIALS(WORK, partial[i] = JOIN##_##WORK(partial[i], y[i]));      \
             WITH_PARTIALS(WORK, y[i] = partial[i]);                                                \

@@ -11,6 +11,7 @@ enum { SWM_CACHE_LINE = 64, SWM_FETCH_BYTES = 256, SWM_CREDIT_PER_BYTE = 16 };
 /* Zeroed, it fetches nothing. The addresses are a guess, and need not be valid. */
 typedef struct swm_lookahead {
     uintptr_t at, stop;          /* what is left of this line */
+    int64_t step;                /* from one piece of a line to the next */
     int64_t lines, pitch, bytes; /* this one included */
     int64_t credit, pace;
     int64_t effort; /* spent on this tile, which sets the pace of the next */
@@ -29,7 +30,7 @@ static inline __attribute__((always_inline)) void swm_fetch_ahead(swm_lookahead 
         __builtin_prefetch(at + 128, 0, 2);
         __builtin_prefetch(at + 192, 0, 2);
         ahead->credit -= (int64_t)SWM_FETCH_BYTES * SWM_CREDIT_PER_BYTE;
-        ahead->at += SWM_FETCH_BYTES;
+        ahead->at += (uintptr_t)ahead->step;
         if (__builtin_expect(ahead->at < ahead->stop, 1)) continue;
         if (--ahead->lines == 0) ahead->pace = ahead->credit = 0;
         ahead->stop += (uintptr_t)ahead->pitch;
