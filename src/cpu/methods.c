@@ -206,9 +206,33 @@ static void slide_by_phases(swm_worker *worker, const swm_taps *taps, swm_tile *
     swm_replace_tile(worker, tile, swm_close_sums(worker, &sums));
 }
 
+/* Only items of a few sizes can be split into phases within the vectors. */
+static bool sums_in_place(const swm_taps *taps, int64_t item_bytes, int64_t results) {
+    const swm_slide *slide = taps->slide;
+    const bool splits_quickly = item_bytes <= 8 && (item_bytes & (item_bytes - 1)) == 0;
+    return slide->step > 1 && !splits_quickly && !taps->weights &&
+           swm_join_of(slide->reduction) == SWM_SUM && slide->terms <= SWM_MOST_TERMS &&
+           results >= SWM_FEWEST_GROUPS;
+}
+
+static void sum_groups(swm_worker *worker, const swm_slide *slide, swm_tile *tile, int64_t width,
+                       int64_t results) {
+    make_combinable(worker, slide, tile);
+    const swm_tile sums = swm_new_tile(worker, 1, results * width, slide->work);
+    const swm_groups groups = {tile->data, slide->step * width * swm_size_of(tile->type), results,
+                               slide->terms, width * swm_parts_of(tile->type)};
+    worker->loops->lines->sum_groups[swm_type_real(tile->type)][swm_type_real(slide->work)](
+        sums.buffer, &groups, &worker->lookahead);
+    swm_replace_tile(worker, tile, sums);
+}
+
 void swm_slide_flat(swm_worker *worker, const swm_taps *taps, swm_tile *tile, int64_t items,
                     int64_t width, int64_t results) {
     const swm_slide *slide = taps->slide;
+    if (sums_in_place(taps, width * swm_size_of(tile->type), results)) {
+        sum_groups(worker, slide, tile, width, results);
+        return;
+    }
     if (slide->step > 1) {
         split_phases(worker, slide, tile, items, width);
     } else {

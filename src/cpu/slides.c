@@ -191,13 +191,8 @@ static void pad_samples(swm_worker *worker, const swm_slide *slide, swm_tile *ti
     swm_replace_tile(worker, tile, padded);
 }
 
-/* Results with few terms come quicker from whole columns, if the tile has enough rows. */
-static void slide_sparse(swm_worker *worker, const swm_taps *taps, swm_tile *tile, int64_t first,
-                         swm_range results) {
-    if (!swm_has_few_taps(taps->slide) || tile->rows < 8) {
-        swm_slide_runs(worker, taps, tile, first, results);
-        return;
-    }
+static void slide_columns(swm_worker *worker, const swm_taps *taps, swm_tile *tile, int64_t first,
+                          swm_range results) {
     swm_turn_tile(worker, tile);
     swm_sums sums = swm_open_sums(worker, taps, results, tile->columns);
     swm_add_to_sums(worker, &sums, tile, first);
@@ -233,8 +228,11 @@ void swm_slide_both_ways(swm_worker *worker, swm_area area, swm_tile *tile) {
         *tile = (swm_tile){tile->data, pitch * swm_size_of(tile->type),
                            area.rows,  area.columns,
                            tile->type, tile->buffer};
+    } else if (method == SWM_METHOD_LINES || (swm_has_few_taps(slide) && tile->rows >= 8)) {
+        /* Results with few terms come quicker from whole columns too. */
+        slide_columns(worker, &taps, tile, wanted.first, results);
     } else {
-        slide_sparse(worker, &taps, tile, wanted.first, results);
+        swm_slide_runs(worker, &taps, tile, wanted.first, results);
     }
     finish_slide(worker, slide, tile);
 }

@@ -136,15 +136,24 @@ bool swm_keeps_weights(const swm_slide *slide) {
 
 /* ---- The shape of a tile ---- */
 
-static swm_method method_along_samples(const swm_slide *slide) {
+static swm_method method_for_sequence(const swm_slide *slide) {
     if (slide->kind == SWM_SLIDE_NONE) return SWM_METHOD_NONE;
     const bool is_sparse = slide->kind == SWM_SLIDE_RESIZE || slide->step >= LONG_STEP;
     return is_sparse ? SWM_METHOD_RUNS : SWM_METHOD_FLAT;
 }
 
+/* As one sequence, rows hardly longer than the window would give mostly results to throw away. */
+static swm_method method_along_samples(const swm_pass *pass) {
+    const swm_slide *slide = &pass->along_samples;
+    const swm_method method = method_for_sequence(slide);
+    if (method != SWM_METHOD_FLAT || slide->step > 1 || slide->terms < 8 || pass->row_samples > 2)
+        return method;
+    return slide->terms < 128 ? SWM_METHOD_LINES : SWM_METHOD_RUNS;
+}
+
 static swm_method method_along_records(const swm_pass *pass, int64_t samples) {
     const swm_slide *slide = &pass->along_records;
-    const swm_method if_narrow = method_along_samples(slide);
+    const swm_method if_narrow = method_for_sequence(slide);
     const int64_t terms = terms_of(slide);
     if (if_narrow == SWM_METHOD_NONE) return SWM_METHOD_NONE;
     if (samples * swm_size_of(slide->work) < NARROW_BYTES && terms <= LONG_WINDOW / samples &&
@@ -334,7 +343,7 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
                          .samples = joined ? joined : pass->samples,
                          .row_samples = joined ? joined : pass->row_samples};
     tiling.along_records = method_along_records(pass, tiling.samples);
-    tiling.along_samples = method_along_samples(&pass->along_samples);
+    tiling.along_samples = method_along_samples(pass);
     /* A tile that is parted for a fold has to be worth a call for each channel. */
     const bool is_large =
         is_turned || is_one_loop(pass, &tiling) || (joined && !swm_can_join(pass));

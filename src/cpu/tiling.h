@@ -35,7 +35,7 @@ typedef struct swm_range {
 typedef enum swm_method {
     SWM_METHOD_NONE,
     SWM_METHOD_FLAT,  /* on a tile as one sequence: by doubling, or by phases of the step */
-    SWM_METHOD_LINES, /* each row of results from its own records */
+    SWM_METHOD_LINES, /* each line of results from its own lines: records, or turned columns */
     SWM_METHOD_RING,  /* a window down the records, with state from tile to tile */
     SWM_METHOD_RUNS   /* each result from a run of neighbouring values */
 } swm_method;

@@ -1,4 +1,4 @@
-"""Reductions at the lengths of record where the back ends change their way of working."""
+"""Reductions and windows at the lengths of record where the back ends change their way of working."""
 
 import pytest
 from recordings import Recording, random_values
@@ -59,3 +59,32 @@ def test_long_records_of_channels_that_alternate(rng, check):
 )
 def test_ragged_records(text, type, shape, rng, check):
     check(text, random_values(rng, type, shape))
+
+
+@pytest.mark.parametrize(
+    "text", ["accumulate(4)", "accumulate(64, mean, keep)", "movsum(5, records, reflect, step=3)"]
+)
+@pytest.mark.parametrize(
+    ("type", "samples"),
+    [("u8", 3), ("i16", 9), ("i16", 33), ("u32", 5), ("f32", 4), ("cf32", 17), ("f64", 31)],
+)
+def test_groups_of_short_records(text, type, samples, rng, check):
+    check(text, random_values(rng, type, (2707, samples)), ways=[(), ("--chunk", 13)])
+
+
+@pytest.mark.parametrize(
+    ("text", "samples"),
+    [
+        ("movsum(16, samples)", 16),
+        ("movmean(127, samples)", 128),
+        ("movmax(128, samples)", 129),
+        ("movsum(256, samples)", 257),
+        ("movmin(9, samples, mirror)", 2),
+        ("movmean(200, samples, zero)", 1),
+        ("fir([1, -2, 3, 4, 5, 6, 7, 9], samples)", 9),
+        ("accumulate(2) | gaussian(40, samples)", 2),
+    ],
+)
+@pytest.mark.parametrize("type", ["i16", "f32"])
+def test_a_window_that_fills_the_record(text, samples, type, rng, check):
+    check(text, random_values(rng, type, (515, samples)), ways=[(), ("--chunk", 1)])

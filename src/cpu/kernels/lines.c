@@ -44,6 +44,37 @@
 SUMS(COMBINE_SUM)
 SWM_REALS(COMBINE_EXTREMES, )
 
+/* A vector from each of four groups at a time. Right to left, since the last vector of a result
+ * runs on into the next. The last four groups may overlap those before. */
+#define SUM_GROUPS(IN, WORK)                                                                       \
+    static void sum_groups_##IN##_##WORK(void *restrict out, const swm_groups *groups,             \
+                                         swm_lookahead *restrict ahead) {                          \
+        typedef IN inputs                                                                          \
+            __attribute__((vector_size(LANES(WORK) * sizeof(IN)), aligned(sizeof(IN))));           \
+        typedef WORK values __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(WORK))));     \
+        const swm_groups all = *groups;                                                            \
+        for (int64_t next = 0; next < all.number; next += 4) {                                     \
+            const int64_t first = swm_min(next, all.number - 4);                                   \
+            for (int64_t at = (all.count - 1) & -LANES(WORK); at >= 0; at -= LANES(WORK)) {        \
+                swm_fetch_ahead(ahead, 4 * all.terms + 4);                                         \
+                const char *line = all.data + first * all.pitch + at * (int64_t)sizeof(IN);        \
+                values sums[4];                                                                    \
+                EACH_OF_FOUR (v) sums[v] = LOAD_AS_VALUES(IN, WORK, line + v * all.pitch);         \
+                for (int64_t term = 1; term < all.terms; term++) {                                 \
+                    line += all.count * (int64_t)sizeof(IN);                                       \
+                    EACH_OF_FOUR (v) sums[v] += LOAD_AS_VALUES(IN, WORK, line + v * all.pitch);    \
+                }                                                                                  \
+                EACH_OF_FOUR (v)                                                                   \
+                    *(values *)((WORK *)out + (first + v) * all.count + at) = sums[v];             \
+            }                                                                                      \
+        }                                                                                          \
+    }
+#define LOAD_AS_VALUES(IN, WORK, from)                                                             \
+    (WIDENS_BY_HAND && sizeof(IN) < sizeof(WORK)                                                   \
+         ? (values)load_widened(from, TYPE_##IN)                                                   \
+         : __builtin_convertvector(*(const inputs *)(from), values))
+SUMS(SUM_GROUPS)
+
 #define WEIGH(F, ...)                                                                              \
     static void weigh_##F(void *out, const char *const *lines, const void *weights, int64_t terms, \
                           int64_t count, bool continues, swm_lookahead *restrict ahead) {          \
@@ -233,6 +264,7 @@ SPREAD(f32)
 SPREAD(f64)
 
 #define SUM_ENTRY(IN, WORK) [SWM_SUM][TYPE_##IN][TYPE_##WORK] = sum_lines_##IN##_##WORK,
+#define GROUP_ENTRY(IN, WORK) [TYPE_##IN][TYPE_##WORK] = sum_groups_##IN##_##WORK,
 #define EXTREME_ENTRIES(T, ...)                                                                    \
     [SWM_MIN][TYPE_##T][TYPE_##T] = min_lines_##T##_##T,                                           \
     [SWM_MAX][TYPE_##T][TYPE_##T] = max_lines_##T##_##T,
@@ -240,6 +272,7 @@ SPREAD(f64)
 
 const swm_line_loops TABLE(lines) = {
     .combine = {SUMS(SUM_ENTRY) SWM_REALS(EXTREME_ENTRIES, )},
+    .sum_groups = {SUMS(GROUP_ENTRY)},
     .weigh = {SWM_FLOATS(ENTRY, weigh)},
     .scatter = {SWM_FLOATS(ENTRY, scatter)},
     .settle = {SWM_FLOATS(ENTRY, settle)},

@@ -37,6 +37,17 @@ typedef void swm_combine_loop(void *out, const char *const *lines, int64_t terms
 typedef void swm_weigh_loop(void *out, const char *const *lines, const void *weights, int64_t terms,
                             int64_t count, bool continues, swm_lookahead *restrict ahead);
 
+/* `number` groups, `pitch` bytes apart, each of `terms` lines of `count` values, end to end. */
+typedef struct swm_groups {
+    const char *data;
+    int64_t pitch, number, terms, count;
+} swm_groups;
+enum { SWM_FEWEST_GROUPS = 4 };
+
+/* Sums the lines of each group, and lays the results end to end. */
+typedef void swm_group_loop(void *restrict out, const swm_groups *groups,
+                            swm_lookahead *restrict ahead);
+
 /* A result that takes lines `first` to `stop` - 1 of a few. `weights` begin with the first's. */
 typedef struct swm_taker {
     char *out;
@@ -81,6 +92,7 @@ typedef void swm_lane_loop(const swm_lanes *lanes, const void *restrict line, in
 typedef struct swm_line_loops {
     /* [sum, min or max][input][work]: for equal types, and for sums into the type of their lanes */
     swm_combine_loop *combine[SWM_MAX + 1][SWM_REAL_TYPES][SWM_REAL_TYPES];
+    swm_group_loop *sum_groups[SWM_REAL_TYPES][SWM_REAL_TYPES]; /* as combine[SWM_SUM] */
     swm_weigh_loop *weigh[SWM_REAL_TYPES];
     swm_scatter_loop *scatter[SWM_REAL_TYPES];
     /* Moves `low` into `high`, but for what rounding would lose (Kahan). */
