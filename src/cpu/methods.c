@@ -111,42 +111,47 @@ swm_tile swm_close_sums(swm_worker *worker, swm_sums *sums) {
 
 /* ---- Flat sequences ---- */
 
-/* Sums of single values start within the vectors. Puts the sum of the first terms in `out` and
- * gives their number, and leaves in `level` the sums of as many terms as a vector has lanes. */
-static int64_t start_doubling(swm_worker *worker, const swm_slide *slide, swm_tile *level,
-                              char *out) {
+enum { RADIX = 4 };
+
+/* Sums of single values are made within the vectors, and then of whole vectors. */
+static bool sums_by_vectors(const swm_worker *worker, const swm_slide *slide, int64_t parts) {
+    return parts == 1 && slide->terms > RADIX && swm_join_of(slide->reduction) == SWM_SUM &&
+           swm_size_of(slide->work) == 4 &&
+           !swm_is_long_sum(slide, slide->terms / worker->loops->runs->lanes);
+}
+
+static void slide_by_vectors(swm_worker *worker, const swm_slide *slide, swm_tile *tile,
+                             int64_t results) {
     const swm_run_loops *loops = worker->loops->runs;
-    const int64_t lanes = loops->lanes;
-    const int64_t odd = slide->terms % lanes;
-    const int64_t covered = slide->terms < SWM_SHORT_SUM_VECTORS * lanes ? slide->terms : odd;
-    swm_convert_tile(worker, level, slide->work);
-    const swm_tile whole = swm_new_tile(worker, 1, level->columns, slide->work);
-    loops->short_sums[slide->work](
-        covered ? out : whole.buffer, covered && covered < slide->terms ? whole.buffer : NULL,
-        level->data, level->columns, covered ? covered : lanes, &worker->lookahead);
-    swm_replace_tile(worker, level, whole);
-    return covered;
+    const int64_t vectors = slide->terms / loops->lanes, odd = slide->terms % loops->lanes;
+    const bool is_short = vectors < SWM_SHORT_SUM_VECTORS;
+    swm_convert_tile(worker, tile, slide->work);
+    const swm_tile sums = swm_new_tile(worker, 1, tile->columns, slide->work);
+    const swm_tile rests = swm_new_tile(worker, 1, tile->columns, slide->work);
+    if (is_short || !odd)
+        loops->short_sums[slide->work](sums.buffer, NULL, tile->data, tile->columns,
+                                       is_short ? slide->terms : loops->lanes, &worker->lookahead);
+    else
+        loops->short_sums[slide->work](rests.buffer, sums.buffer, tile->data, tile->columns, odd,
+                                       &worker->lookahead);
+    if (!is_short) {
+        const char *ends = rests.buffer + (slide->terms - odd) * swm_size_of(slide->work);
+        loops->spaced_sums[slide->work](sums.buffer, odd ? ends : NULL, results, vectors,
+                                        &worker->lookahead);
+    }
+    swm_free_buffer(worker, rests.buffer);
+    swm_replace_tile(worker, tile, sums);
 }
 
 /* Windows of 4, 16, 64... items are each made of four of the size before, and the result of as
  * many of each size as the digits of its length say. That is a tree, with no subtraction. */
 static void slide_by_doubling(swm_worker *worker, const swm_slide *slide, swm_tile *level,
                               int64_t items, int64_t width, int64_t results) {
-    enum { RADIX = 4 };
     const swm_tile out = swm_new_tile(worker, 1, results * width, slide->work);
     const int64_t parts = width * swm_parts_of(slide->work);
     const char *lines[2 * RADIX];
     int64_t covered = 0;
-    int64_t size = 1;
-    int64_t left = slide->terms;
-    if (parts == 1 && left > RADIX && swm_join_of(slide->reduction) == SWM_SUM &&
-        swm_size_of(slide->work) == 4) {
-        covered = start_doubling(worker, slide, level, out.buffer);
-        size = worker->loops->runs->lanes;
-        left = (left - covered) / size;
-        items -= size - 1;
-    }
-    for (; left > 0; size *= RADIX, left /= RADIX) {
+    for (int64_t size = 1, left = slide->terms; left > 0; size *= RADIX, left /= RADIX) {
         swm_combine_loop *combine = combiner(worker, slide, level->type);
         const int64_t item_bytes = width * swm_size_of(level->type);
         const int64_t taken = left <= SWM_COUNT(lines) ? left : left % RADIX;
@@ -240,10 +245,12 @@ void swm_slide_flat(swm_worker *worker, const swm_taps *taps, swm_tile *tile, in
         tile->columns = items * width;
     }
     make_combinable(worker, slide, tile);
-    if (slide->step == 1 && !taps->weights)
-        slide_by_doubling(worker, slide, tile, items, width, results);
-    else
+    if (slide->step > 1 || taps->weights)
         slide_by_phases(worker, taps, tile, width, results);
+    else if (sums_by_vectors(worker, slide, width * swm_parts_of(slide->work)))
+        slide_by_vectors(worker, slide, tile, results);
+    else
+        slide_by_doubling(worker, slide, tile, items, width, results);
 }
 
 /* ---- Runs ---- */

@@ -12,7 +12,7 @@ enum {
     FEW_ROWS = 4,
     LONG_STEP = 64,
     LONG_WINDOW = 65536, /* values; beyond this, memory counts for more than speed */
-    RING_BYTES = 256 << 10,
+    RING_BYTES = 1 << 20,
     KEPT_WEIGHT_BYTES = 16 << 20,
     BYTES_FOR_A_WORKER = 256 << 10,
     TASKS_FOR_A_WORKER = 4

@@ -112,12 +112,23 @@ def test_std_ignores_an_offset(type, offset, tolerance, axis, rng, result):
 
 
 @pytest.mark.parametrize("axis", AXES)
-@pytest.mark.parametrize("n", [3, 40, 600])
+@pytest.mark.parametrize("n", [3, 40, 203, 600])
 def test_an_outlier_leaves_no_trace(n, axis, rng, check):
     column = rng.random(4000, "f4")
     column[[700, 1500, 2300, 3100]] = 1e30, np.inf, np.nan, -np.inf
     stages = ("movsum", "movmin", "movmax")
     check("{" + ", ".join(f"{s}: {s}({n}, {axis})" for s in stages) + "}", along(axis, column))
+
+
+# Round the lengths where a sum is made in another way, for vectors of 4, 8 and 16 values.
+@pytest.mark.parametrize(
+    "n", [27, 28, 55, 56, 111, 112, 255, 256, 515, 516, 1031, 1032, 2063, 2064]
+)
+def test_a_moving_sum_takes_each_term_once(n, rng, result):
+    for type, shape in ("i2", (2, 9001)), ("f4", (2, 9001)), ("i2", (40, n + 9)):
+        values = rng.integers(-2000, 2000, shape).astype(type)
+        want = np.lib.stride_tricks.sliding_window_view(values, n, 1).sum(2)
+        assert_array_equal(result(f"movsum({n}, samples)", values), want)
 
 
 @pytest.mark.parametrize("axis", [*AXES, ""])

@@ -153,7 +153,7 @@ SWM_FLOATS(SETTLE, )
     } while (0)
 
 /* A running result has type CARRY: START makes one from a value, and VALUE gives it back. */
-#define WINDOW(NAME, T, CARRY, START, JOIN, VALUE)                                                 \
+#define WINDOW(NAME, REDUCTION, T, CARRY, START, JOIN, VALUE)                                      \
     static void NAME##_suffixes(const swm_window *window, int64_t count) {                         \
         CARRY *suffix = window->prefix;                                                            \
         T *line = (T *)window->ring + (window->terms - 1) * count;                                 \
@@ -187,7 +187,7 @@ SWM_FLOATS(SETTLE, )
             EACH_WITH_LOOKAHEAD(T, i, count, {                                                     \
                 const T value = x[i];                                                              \
                 const CARRY joined = JOIN(prefix[i], value);                                       \
-                y[i] = (T)VALUE(JOIN(joined, slot[count + i]));                                    \
+                y[i] = REDUCTION##_##T((T)VALUE(joined), slot[count + i]);                         \
                 prefix[i] = joined;                                                                \
                 slot[i] = value;                                                                   \
             });                                                                                    \
@@ -199,7 +199,7 @@ SWM_FLOATS(SETTLE, )
         window->phase = window->phase == window->terms - 1 ? 0 : window->phase + 1;                \
         swm_fetch_ahead(ahead, window->phase <= 1 ? 4 * count / LANES(T) : 0);                     \
     }
-#define PLAIN_WINDOW(JOIN, T) WINDOW(JOIN##_window_##T, T, T, , JOIN##_##T, )
+#define PLAIN_WINDOW(JOIN, T) WINDOW(JOIN##_window_##T, JOIN, T, T, , JOIN##_##T, )
 #define EXTREME_WINDOWS(T, ...) PLAIN_WINDOW(min, T) PLAIN_WINDOW(max, T)
 SWM_REALS(EXTREME_WINDOWS, )
 PLAIN_WINDOW(sum, i32)
@@ -209,8 +209,8 @@ PLAIN_WINDOW(sum, f64)
 
 INLINE swm_total total_of(f64 x) { return (swm_total){x, 0}; }
 INLINE swm_total total_with(swm_total total, f64 x) { return swm_total_merge(total, total_of(x)); }
-WINDOW(long_sum_f32, f32, f64, , sum_f64, )
-WINDOW(long_sum_f64, f64, swm_total, total_of, total_with, swm_total_value)
+WINDOW(long_sum_f32, sum, f32, f64, , sum_f64, )
+WINDOW(long_sum_f64, sum, f64, swm_total, total_of, total_with, swm_total_value)
 
 /* ---- Lanes that need more than one number ---- */
 

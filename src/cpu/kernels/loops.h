@@ -129,6 +129,11 @@ typedef struct swm_run_loops {
      * SWM_SHORT_SUM_VECTORS * `lanes`. Also, unless `whole` is NULL, the sum of `lanes`. */
     void (*short_sums[SWM_REAL_TYPES])(void *out, void *whole, const void *in, int64_t count,
                                        int64_t terms, swm_lookahead *restrict ahead);
+    /* Makes each of `count` values the sum of `terms`, `lanes` apart, and of its own in `rests`
+     * unless that is NULL. */
+    void (*spaced_sums[SWM_REAL_TYPES])(void *restrict values, const void *restrict rests,
+                                        int64_t count, int64_t terms,
+                                        swm_lookahead *restrict ahead);
     int64_t lanes;
     /* The first index from `start` whose value is at least `level`, or else `stop`. Exact. */
     int64_t (*find[SWM_REAL_TYPES])(const void *values, int64_t start, int64_t stop,

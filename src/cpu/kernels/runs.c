@@ -185,6 +185,26 @@ DOT(f64, i64)
 SHORT_SUMS(i32)
 SHORT_SUMS(f32)
 
+/* A result is a suffix of one block of `terms` vectors, and a prefix of the next. */
+#define SPACED_SUMS(T)                                                                             \
+    static void spaced_sums_##T(void *restrict sums, const void *restrict rests, int64_t count,    \
+                                int64_t terms, swm_lookahead *restrict ahead) {                    \
+        typedef T values __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T))));           \
+        const int64_t vectors = (count + LANES(T) - 1) / LANES(T);                                 \
+        for (int64_t first = 0; first < vectors; first += terms) {                                 \
+            swm_fetch_ahead(ahead, 6 * terms);                                                     \
+            values *block = (values *)sums + first;                                                \
+            values suffix = block[terms - 1], prefix = {0};                                        \
+            for (int64_t v = terms - 2; v >= 0; v--) block[v] = suffix += block[v];                \
+            for (int64_t v = 0; v < swm_min(terms, vectors - first); v++) {                        \
+                block[v] += rests ? prefix + ((const values *)rests)[first + v] : prefix;          \
+                prefix += block[terms + v];                                                        \
+            }                                                                                      \
+        }                                                                                          \
+    }
+SPACED_SUMS(i32)
+SPACED_SUMS(f32)
+
 /* Two sweeps: for the mean, and for the distances from it. */
 INLINE f64 square(f64 x) { return x * x; }
 #define SPREAD(T)                                                                                  \
@@ -260,6 +280,7 @@ const swm_run_loops TABLE(runs) = {
     .sum_in_fours = sum_runs_in_fours,
     .dot = {SWM_FLOATS(ENTRY, dot)},
     .short_sums = {ENTRY(i32, short_sums) ENTRY(f32, short_sums)},
+    .spaced_sums = {ENTRY(i32, spaced_sums) ENTRY(f32, spaced_sums)},
     .lanes = LANES(f32),
     .find = {SWM_REALS(ENTRY, find)},
 };
