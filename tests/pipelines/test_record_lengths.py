@@ -1,4 +1,4 @@
-"""Reductions and windows at the lengths of record where the back ends change their way of working."""
+"""Reductions and windows at the record lengths where the back ends change their method."""
 
 import pytest
 from recordings import Recording, random_values
