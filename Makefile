@@ -16,7 +16,7 @@ LINT_PACKAGES := clang-format clang-tidy
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all demo test lint install clean test-build
+.PHONY: all demo test lint install clean test-packages test-build
 
 all:
 	cmake -S . -B build $(CMAKE_FLAGS)
@@ -33,8 +33,10 @@ test test-build: export CMAKE_C_COMPILER_LAUNCHER := ccache
 test: export CC := $(CC)
 test: export CMAKE_ARGS := $(CMAKE_FLAGS)
 
-test-build:
+test-packages:
 	@tools/install-packages $(COMPILER_PACKAGES) $(FORMAT_PACKAGES) $(TEST_PACKAGES)
+
+test-build: test-packages
 	@$(MAKE) all CMAKE_FLAGS='-DSWEEPMILL_TESTS=ON $(CMAKE_FLAGS)'
 	@tools/install-python -r tests/requirements.txt
 

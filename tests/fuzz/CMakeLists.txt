@@ -15,6 +15,7 @@ endfunction()
 
 add_fuzzer(cache)
 add_test(NAME seeded_cache COMMAND seeded_cache 500)
+set_tests_properties(seeded_cache PROPERTIES LABELS one_thread)
 
 add_fuzzer(runs fenced.c jobs.c pipelines.c)
 add_fuzzer(streams fenced.c jobs.c pipelines.c)
