@@ -76,9 +76,11 @@ static void advance_ring(swm_worker *worker, const swm_slide *slide, swm_area ar
     read_padded(worker, slide, area, tile);
     swm_convert_tile(worker, tile, slide->work);
     const swm_tile out = swm_new_tile(worker, area.rows, area.columns, slide->work);
+    /* What a row writes past its end, the next writes over. */
+    const int64_t count = swm_ring_pitch(slide, area.columns) / swm_size_of(real);
     for (int64_t row = 0; row < area.rows; row++)
-        loop(&worker->window, out.buffer + row * out.pitch, tile->data + row * tile->pitch,
-             area.columns * swm_parts_of(slide->work), &worker->lookahead);
+        loop(&worker->window, out.buffer + row * out.pitch, tile->data + row * tile->pitch, count,
+             &worker->lookahead);
     swm_replace_tile(worker, tile, out);
 }
 
@@ -89,7 +91,7 @@ static void fill_ring(swm_worker *worker, const swm_slide *slide, swm_area area)
     const int64_t last = area.row + slide->terms - 2;
     worker->window = (swm_window){worker->scratch + tiling->ring, worker->scratch + tiling->prefix,
                                   slide->terms, slide->terms - 1};
-    const int64_t pitch = area.columns * swm_size_of(slide->work);
+    const int64_t pitch = swm_ring_pitch(slide, area.columns);
     swm_tile tile;
     for (char *slot = worker->window.ring + pitch; area.row < last;
          area.row += area.rows, slot += area.rows * pitch) {

@@ -134,6 +134,11 @@ bool swm_keeps_weights(const swm_slide *slide) {
     return swm_weights_bytes(slide, slide->resize.size) <= KEPT_WEIGHT_BYTES;
 }
 
+int64_t swm_ring_pitch(const swm_slide *slide, int64_t columns) {
+    const int64_t bytes = columns * swm_size_of(slide->work);
+    return bytes < NARROW_BYTES ? bytes : swm_round_up(bytes, SWM_CACHE_LINE);
+}
+
 /* ---- The shape of a tile ---- */
 
 static swm_method method_for_sequence(const swm_slide *slide) {
@@ -219,11 +224,20 @@ static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, in
     return values;
 }
 
+/* Each strip of a ring walks all the records, so a sliver left over costs as much as a wide one. */
+static int64_t even_strip(int64_t row_samples, int64_t wanted) {
+    const int64_t strips = swm_max((row_samples + wanted / 2) / wanted, 1);
+    return swm_min(swm_round_up(swm_divide_up(row_samples, strips), SWM_BLOCK), row_samples);
+}
+
 static int64_t tile_columns(const swm_pass *pass, const swm_tiling *tiling, int64_t samples) {
     const swm_slide *slide = &pass->along_samples;
     if (tiling->along_records == SWM_METHOD_FLAT) return tiling->row_samples;
     const int64_t results = results_of(slide, swm_max(samples, worth_of(terms_of(slide))));
     const int64_t columns = step_of(slide) < 1 ? swm_min(results, samples) : results;
+    /* A narrow ring is a long one, with no memory to spare. */
+    if (tiling->along_records == SWM_METHOD_RING && columns >= INT64_C(4) * SWM_BLOCK)
+        return even_strip(tiling->row_samples, columns);
     return tiling->row_samples <= columns ? tiling->row_samples : swm_round_to_block(columns);
 }
 
@@ -307,8 +321,9 @@ static void reserve_for_slides(const swm_pass *pass, swm_tiling *tiling, int64_t
     const swm_slide *down = &pass->along_records;
     const swm_slide *across = &pass->along_samples;
     if (tiling->along_records == SWM_METHOD_RING) {
-        tiling->ring = reserve(tiling, swm_times(down->terms, width * swm_size_of(down->work)));
-        tiling->prefix = reserve(tiling, width * 2 * swm_size_of(down->work));
+        const int64_t pitch = swm_ring_pitch(down, width);
+        tiling->ring = reserve(tiling, swm_times(down->terms, pitch));
+        tiling->prefix = reserve(tiling, 2 * pitch);
     }
     if (down->kind == SWM_SLIDE_RESIZE && !swm_keeps_weights(down))
         tiling->record_weights = reserve(tiling, swm_weights_bytes(down, tiling->rows));

@@ -86,6 +86,9 @@ bool swm_keeps_weights(const swm_slide *slide);
 int64_t swm_weights_pitch(const swm_slide *slide);
 int64_t swm_weights_bytes(const swm_slide *slide, int64_t results);
 
+/* The bytes of a line in a window's ring: whole vectors, unless padding would cost much memory. */
+int64_t swm_ring_pitch(const swm_slide *slide, int64_t columns);
+
 /* What sharing out needs to know of a pass. */
 typedef struct swm_demands {
     int64_t worker_bytes; /* under any tiling */

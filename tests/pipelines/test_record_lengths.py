@@ -35,6 +35,22 @@ def test_a_window_with_few_results(text, records, rng, check):
     check(text, random_values(rng, "f32", (records, 3001)))
 
 
+# On the CPU: the first ring that is padded, one wide strip, and even strips.
+@pytest.mark.parametrize(
+    "text",
+    [
+        "movsum(16, records)",
+        "movmean(70, records, reflect)",
+        "abs | movmax(5, records) | movsum(9, samples)",
+    ],
+)
+@pytest.mark.parametrize(
+    ("type", "samples"), [("i16", 65), ("i16", 1025), ("f32", 1535), ("f64", 1281), ("cf32", 2049)]
+)
+def test_a_window_down_ragged_records(text, type, samples, rng, check):
+    check(text, random_values(rng, type, (151, samples)), ways=[(), ("--chunk", 7)])
+
+
 def test_long_records_of_channels_that_alternate(rng, check):
     values = random_values(rng, "i16", (9, 3, 23001))
     words = ["in.raw", "--type", "i16", "--channels", 3, "--samples", 23001]
