@@ -18,7 +18,10 @@ const char *swm_view_end(const swm_pass *pass, const swm_job *job) {
 
 /* A few lines arrive sooner if a piece of each is fetched in turn. */
 static void fetch_abreast(swm_lookahead *ahead) {
-    const int64_t pieces = swm_divide_up(ahead->bytes, SWM_FETCH_BYTES);
+    /* Pieces start on cache lines, so a line that does not has a last one to itself. */
+    const bool is_aligned = (ahead->stop | (uintptr_t)ahead->pitch) % SWM_CACHE_LINE == 0;
+    const int64_t pieces =
+        swm_divide_up(ahead->bytes + (is_aligned ? 0 : SWM_CACHE_LINE - 1), SWM_FETCH_BYTES);
     ahead->step = ahead->pitch;
     ahead->bytes = ahead->lines * ahead->pitch;
     ahead->stop = ahead->at + (uintptr_t)ahead->bytes;
