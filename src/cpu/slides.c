@@ -70,7 +70,7 @@ static void advance_ring(swm_worker *worker, const swm_slide *slide, swm_area ar
                          swm_tile *tile) {
     const swm_line_loops *loops = worker->loops->lines;
     const swm_type real = swm_type_real(slide->work);
-    swm_window_loop *loop = swm_is_long_sum(slide, slide->terms)
+    swm_window_loop *loop = swm_is_long_sum(slide, slide->terms / 2)
                                 ? loops->long_sum[real]
                                 : loops->window[swm_join_of(slide->reduction)][real];
     read_padded(worker, slide, area, tile);
@@ -84,18 +84,19 @@ static void advance_ring(swm_worker *worker, const swm_slide *slide, swm_area ar
     swm_replace_tile(worker, tile, out);
 }
 
-/* Puts the records before the first result's last into the ring, as the end of a block. Only the
- * last of them goes through the window's loop, which then works out the block's suffixes. */
+/* Puts the records before the first result's last into the ring. */
 static void fill_ring(swm_worker *worker, const swm_slide *slide, swm_area area) {
     const swm_tiling *tiling = worker->tiling;
-    const int64_t last = area.row + slide->terms - 2;
-    worker->window = (swm_window){worker->scratch + tiling->ring, worker->scratch + tiling->prefix,
-                                  slide->terms, slide->terms - 1};
+    const int64_t stop = area.row + slide->terms - 1, half = slide->terms / 2;
     const int64_t pitch = swm_ring_pitch(slide, area.columns);
-    swm_tile tile;
-    for (char *slot = worker->window.ring + pitch; area.row < last;
-         area.row += area.rows, slot += area.rows * pitch) {
-        area.rows = swm_min(tiling->rows, last - area.row);
+    char *slot = worker->scratch + tiling->ring;
+    worker->window = (swm_window){.blocks = {slot, slot + half * pitch},
+                                  .sizes = {half, slide->terms - 1 - half},
+                                  .prefix = worker->scratch + tiling->prefix,
+                                  .is_fresh = true};
+    for (; area.row < stop; area.row += area.rows, slot += area.rows * pitch) {
+        swm_tile tile;
+        area.rows = swm_min(tiling->rows, stop - area.row);
         read_padded(worker, slide, area, &tile);
         swm_convert_tile(worker, &tile, slide->work);
         swm_fetch_for(worker, &tile);
@@ -103,9 +104,6 @@ static void fill_ring(swm_worker *worker, const swm_slide *slide, swm_area area)
         worker->loops->moves->copy(&move);
         swm_free_buffer(worker, tile.buffer);
     }
-    area.rows = 1;
-    advance_ring(worker, slide, area, &tile);
-    swm_free_buffer(worker, tile.buffer);
 }
 
 static void slide_ring(swm_worker *worker, const swm_slide *slide, swm_area area, swm_tile *tile) {

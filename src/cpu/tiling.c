@@ -322,7 +322,7 @@ static void reserve_for_slides(const swm_pass *pass, swm_tiling *tiling, int64_t
     const swm_slide *across = &pass->along_samples;
     if (tiling->along_records == SWM_METHOD_RING) {
         const int64_t pitch = swm_ring_pitch(down, width);
-        tiling->ring = reserve(tiling, swm_times(down->terms, pitch));
+        tiling->ring = reserve(tiling, swm_times(down->terms - 1, pitch));
         tiling->prefix = reserve(tiling, 2 * pitch);
     }
     if (down->kind == SWM_SLIDE_RESIZE && !swm_keeps_weights(down))

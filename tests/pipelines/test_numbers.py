@@ -131,6 +131,23 @@ def test_a_moving_sum_takes_each_term_once(n, rng, result):
         assert_array_equal(result(f"movsum({n}, samples)", values), want)
 
 
+# A window down long records is kept in halves, which are summed in another way from 129 terms on.
+@pytest.mark.parametrize("n", [2, 3, 4, 5, 256, 257, 258, 259])
+def test_a_moving_sum_takes_each_record_once(n, rng, result):
+    for type in ("i2", "f4"):
+        values = rng.integers(-2000, 2000, (3 * n + 9, 70)).astype(type)
+        want = np.lib.stride_tricks.sliding_window_view(values, n, 0).sum(2)
+        assert_array_equal(result(f"movsum({n}, records)", values), want)
+
+
+@pytest.mark.parametrize("n", [200, 257, 258, 400])
+def test_a_moving_sum_keeps_terms_that_each_would_round_away(n, result):
+    values = np.full((1200, 70), 2.0**-24, "f4")
+    values[np.arange(70) * 7 + 400, np.arange(70)] = 1
+    want = np.lib.stride_tricks.sliding_window_view(values.astype("f8"), n, 0).sum(2)
+    assert_allclose(result(f"movsum({n}, records)", values), want, 1e-5)
+
+
 @pytest.mark.parametrize("axis", [*AXES, ""])
 def test_the_first_of_equals_and_the_first_nan_win(axis, rng, check):
     values = rng.integers(0, 2, (600, 2, 700)).astype("f4")

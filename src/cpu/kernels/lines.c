@@ -152,14 +152,20 @@ SWM_FLOATS(SETTLE, )
         }                                                                                          \
     } while (0)
 
+INLINE void swap_blocks(swm_window *window) {
+    *window = (swm_window){.blocks = {window->blocks[1], window->blocks[0]},
+                           .sizes = {window->sizes[1], window->sizes[0]},
+                           .prefix = window->prefix};
+}
+
 /* A running result has type CARRY: START makes one from a value, and VALUE gives it back. */
 #define WINDOW(NAME, REDUCTION, T, CARRY, START, JOIN, VALUE)                                      \
-    static void NAME##_suffixes(const swm_window *window, int64_t count) {                         \
+    static void NAME##_suffixes(const swm_window *window, int block, int64_t count) {              \
         CARRY *suffix = window->prefix;                                                            \
-        T *line = (T *)window->ring + (window->terms - 1) * count;                                 \
+        T *line = (T *)window->blocks[block] + (window->sizes[block] - 1) * count;                 \
         if (sizeof(CARRY) > sizeof(T))                                                             \
             EACH (i, count) suffix[i] = START(line[i]);                                            \
-        for (int64_t left = window->terms - 2; left > 0; left--) {                                 \
+        for (int64_t left = window->sizes[block] - 1; left > 0; left--) {                          \
             const T *later = line;                                                                 \
             line -= count;                                                                         \
             if (sizeof(CARRY) > sizeof(T)) {                                                       \
@@ -168,37 +174,45 @@ SWM_FLOATS(SETTLE, )
                     line[i] = (T)VALUE(suffix[i]);                                                 \
                 }                                                                                  \
             } else {                                                                               \
-                EACH (i, count) line[i] = (T)VALUE(JOIN(START(later[i]), line[i]));                \
+                EACH (i, count) line[i] = REDUCTION##_##T(later[i], line[i]);                      \
             }                                                                                      \
         }                                                                                          \
     }                                                                                              \
     static void NAME(swm_window *window, void *restrict out, const void *restrict line,            \
                      int64_t count, swm_lookahead *restrict ahead) {                               \
         const T *x = line;                                                                         \
+        const T *other = (const T *)window->blocks[1];                                             \
         T *y = out;                                                                                \
-        T *slot = (T *)window->ring + window->phase * count;                                       \
+        T *slot = (T *)window->blocks[0] + window->phase * count;                                  \
         CARRY *prefix = window->prefix;                                                            \
-        if (window->phase == 0) {                                                                  \
-            EACH (i, count) {                                                                      \
-                prefix[i] = START(x[i]);                                                           \
-                y[i] = (T)VALUE(JOIN(prefix[i], slot[count + i]));                                 \
-            }                                                                                      \
-        } else if (window->phase < window->terms - 1) {                                            \
+        if (window->sizes[1] == 0) {                                                               \
             EACH_WITH_LOOKAHEAD(T, i, count, {                                                     \
-                const T value = x[i];                                                              \
-                const CARRY joined = JOIN(prefix[i], value);                                       \
-                y[i] = REDUCTION##_##T((T)VALUE(joined), slot[count + i]);                         \
-                prefix[i] = joined;                                                                \
-                slot[i] = value;                                                                   \
+                y[i] = REDUCTION##_##T(slot[i], x[i]);                                             \
+                slot[i] = x[i];                                                                    \
             });                                                                                    \
-        } else {                                                                                   \
-            EACH (i, count) y[i] = (T)VALUE(JOIN(prefix[i], x[i]));                                \
-            memcpy(slot, x, (size_t)count * sizeof(T));                                            \
-            NAME##_suffixes(window, count);                                                        \
+            return;                                                                                \
         }                                                                                          \
-        window->phase = window->phase == window->terms - 1 ? 0 : window->phase + 1;                \
-        swm_fetch_ahead(ahead, window->phase <= 1 ? 4 * count / LANES(T) : 0);                     \
+        for (int block = 0; window->is_fresh && block < 2; block++)                                \
+            NAME##_suffixes(window, block, count);                                                 \
+        window->is_fresh = false;                                                                  \
+        if (window->phase == 0)                                                                    \
+            EACH_WITH_LOOKAHEAD(T, i, count,                                                       \
+                                WINDOW_STEP(REDUCTION, T, CARRY, START(value), VALUE));            \
+        else                                                                                       \
+            EACH_WITH_LOOKAHEAD(T, i, count,                                                       \
+                                WINDOW_STEP(REDUCTION, T, CARRY, JOIN(prefix[i], value), VALUE));  \
+        if (++window->phase < window->sizes[0]) return;                                            \
+        NAME##_suffixes(window, 0, count);                                                         \
+        swap_blocks(window);                                                                       \
     }
+#define WINDOW_STEP(REDUCTION, T, CARRY, next_prefix, VALUE)                                       \
+    do {                                                                                           \
+        const T value = x[i];                                                                      \
+        const CARRY joined = next_prefix;                                                          \
+        y[i] = REDUCTION##_##T(REDUCTION##_##T(slot[i], other[i]), (T)VALUE(joined));              \
+        prefix[i] = joined;                                                                        \
+        slot[i] = value;                                                                           \
+    } while (0)
 #define PLAIN_WINDOW(JOIN, T) WINDOW(JOIN##_window_##T, JOIN, T, T, , JOIN##_##T, )
 #define EXTREME_WINDOWS(T, ...) PLAIN_WINDOW(min, T) PLAIN_WINDOW(max, T)
 SWM_REALS(EXTREME_WINDOWS, )

@@ -62,13 +62,15 @@ typedef void swm_scatter_loop(const swm_taker *takers, int64_t taker_count,
                               const char *const *lines, int64_t count,
                               swm_lookahead *restrict ahead);
 
-/* The state of a moving window across lines. The lines are cut into blocks of `terms`; a result is
- * the `prefix` of this block, joined to a suffix of the one before. */
+/* The state of a moving window across lines. Its ring has one line fewer than the window, in two
+ * blocks that are written in turn, so that no sum runs over more than half of it. A result joins a
+ * suffix of the lines that this block replaces, all of the other block, and the `prefix`. */
 typedef struct swm_window {
-    char *ring;   /* `terms` lines: this block's so far, then the suffixes of the one before */
-    void *prefix; /* of at most 16 bytes for each value */
-    int64_t terms;
-    int64_t phase; /* the lines of this block so far */
+    char *blocks[2];  /* this one and the other; a full one is turned into its suffixes */
+    int64_t sizes[2]; /* the other's is 0 for a window of two */
+    void *prefix;     /* of at most 16 bytes for each value */
+    int64_t phase;    /* the lines of this block so far */
+    bool is_fresh;    /* both blocks hold lines as they came, the oldest first */
 } swm_window;
 
 /* Takes in one line, and gives the result of the window that ends with it. Exact. */
