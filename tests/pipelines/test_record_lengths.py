@@ -104,3 +104,19 @@ def test_groups_of_short_records(text, type, samples, rng, check):
 @pytest.mark.parametrize("type", ["i16", "f32"])
 def test_a_window_that_fills_the_record(text, samples, type, rng, check):
     check(text, random_values(rng, type, (515, samples)), ways=[(), ("--chunk", 1)])
+
+
+# On the CPU, large results go past the caches, in cache lines that neighbouring rows share.
+@pytest.mark.parametrize(
+    ("text", "type", "samples"),
+    [
+        ("movmax(4, samples)", "u8", 66),
+        ("movmax(4, samples)", "u8", 67),
+        ("movmax(4, samples)", "u8", 68),
+        ("movmin(4, samples)", "i16", 80),
+        ("movsum(16, samples)", "i16", 64),
+        ("movmean(3, samples)", "f64", 51),
+    ],
+)
+def test_many_short_rows_of_results(text, type, samples, rng, check):
+    check(text, random_values(rng, type, (3_000_000 // samples, samples)))

@@ -65,27 +65,45 @@ INLINE void stream_end(char *to, const char *from, int64_t bytes) {
     for (int64_t at = 0; at < bytes; at += 4) stream_word(to + at, from + at);
 }
 
+/* Streams a cache line of `kept` bytes from `tail`, and then the first of `head`. It reads on from
+ * the one and back from the other, into the gap between them. */
+INLINE void stream_seam(char *to, const char *tail, const char *head, int64_t kept) {
+    typedef u8 bytes __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
+    static const u64 ones_then_zeros[16] = {~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL};
+    const char *mask = (const char *)ones_then_zeros + SWM_CACHE_LINE - kept;
+    for (int64_t at = 0; at < SWM_CACHE_LINE; at += VECTOR_BYTES) {
+        const bytes is_tail = *(const bytes *)(mask + at);
+        const bytes seam = (*(const bytes *)(tail + at) & is_tail) |
+                           (*(const bytes *)(head - kept + at) & ~is_tail);
+        stream_vector(to + at, (const char *)&seam);
+    }
+}
+
 static void stream(const swm_move *lines, swm_lookahead *restrict ahead) {
-    enum { CACHE_LINE = 64 };
     const swm_move move = joined(lines);
     const int64_t bytes = move.count * move.size;
-    if (bytes < INT64_C(2) * CACHE_LINE) {
+    /* Ends are slow, so lines that come to touch share a cache line instead. */
+    const bool has_seams = move.to_pitch == bytes && move.from_pitch > bytes;
+    if (bytes < (has_seams ? SWM_CACHE_LINE : 2 * SWM_CACHE_LINE)) {
         copy(&move);
         return;
     }
     for (int64_t line = 0; line < move.lines; line++) {
         char *to = move.to + line * move.to_pitch;
         const char *from = move.from + line * move.from_pitch;
-        int64_t at = (int64_t)(-(uintptr_t)to % CACHE_LINE);
-        const int64_t stop = bytes - (bytes - at) % CACHE_LINE;
-        stream_end(to, from, at);
+        int64_t at = (int64_t)(-(uintptr_t)to % SWM_CACHE_LINE);
+        const int64_t stop = bytes - (bytes - at) % SWM_CACHE_LINE;
+        if (!has_seams || line == 0) stream_end(to, from, at);
         while (at < stop) {
             swm_fetch_ahead(ahead, 32);
             for (const int64_t pause = swm_min(at + SWM_FETCH_BYTES, stop); at < pause;
                  at += VECTOR_BYTES)
                 stream_vector(to + at, from + at);
         }
-        stream_end(to + at, from + at, bytes - at);
+        if (!has_seams || line + 1 == move.lines)
+            stream_end(to + at, from + at, bytes - at);
+        else if (at < bytes)
+            stream_seam(to + at, from + at, from + move.from_pitch, bytes - at);
     }
 }
 
