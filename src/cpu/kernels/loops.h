@@ -154,7 +154,7 @@ typedef struct swm_move {
 } swm_move;
 
 typedef struct swm_move_loops {
-    /* These four are exact. */
+    /* These four are exact, except that `stream` may read what lies between its lines. */
     void (*copy)(const swm_move *move);
     /* Past the caches. The thread must call `fence` before another may read what it wrote. */
     void (*stream)(const swm_move *move, swm_lookahead *restrict ahead);

@@ -68,7 +68,7 @@ INLINE void stream_end(char *to, const char *from, int64_t bytes) {
 /* Streams a cache line of `kept` bytes from `tail`, and then the first of `head`. It reads on from
  * the one and back from the other, into the gap between them. */
 INLINE void stream_seam(char *to, const char *tail, const char *head, int64_t kept) {
-    typedef u8 bytes __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
+    typedef u8 bytes __attribute__((vector_size(VECTOR_BYTES), aligned(1)));
     static const u64 ones_then_zeros[16] = {~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL};
     const char *mask = (const char *)ones_then_zeros + SWM_CACHE_LINE - kept;
     for (int64_t at = 0; at < SWM_CACHE_LINE; at += VECTOR_BYTES) {
