@@ -3,9 +3,10 @@
 #include "cpu/sinks.h"
 
 enum {
-    SHORT_RUN = 28,   /* shorter rows are turned, to be reduced across lines */
-    FULL_LINE = 256,  /* shorter rows are laid side by side */
-    MOST_LINES = 512, /* times SWM_MOST_TERMS rows side by side, their sums still fit an i32 */
+    SHORT_RUN = 28,        /* shorter rows are turned, to be reduced across lines */
+    FULL_LINE = 256,       /* shorter rows are laid side by side */
+    LONG_ROW_BYTES = 8192, /* in shorter ones, interleaved channels are parted first */
+    MOST_LINES = 512,      /* times SWM_MOST_TERMS rows side by side, their sums still fit an i32 */
 };
 
 static const swm_fold *fold_of(const swm_worker *worker, int sink) {
@@ -83,6 +84,43 @@ static void reduce_rows(swm_worker *worker, int sink, swm_tile part) {
     if (lane_reduction(fold) == SWM_SUM && part.type == SWM_F32 && fold->output == SWM_F32)
         loop = worker->loops->runs->sum_in_fours;
     loop(&worker->folds[sink].lanes, &runs);
+}
+
+static int64_t repeats_for(int64_t columns, int64_t rows) {
+    int64_t repeats = 1;
+    while (repeats * columns < FULL_LINE && repeats < SWM_MOST_TERMS) repeats *= 2;
+    return swm_min(repeats, rows);
+}
+
+/* Joins `repeats` neighbouring sets of `count` lanes into the first. */
+static void join_lanes(swm_worker *worker, int sink, int64_t repeats, int64_t count) {
+    const swm_type type = swm_lane_type(fold_of(worker, sink));
+    const swm_tile lines = {
+        worker->folds[sink].lanes.values, count * swm_size_of(type), repeats, count, type, NULL};
+    add_lines(worker, sink, 0, &lines, 0);
+}
+
+/* Gives each interleaved channel of a row a lane, by taking the samples as short lines. */
+static void reduce_channels(swm_worker *worker, int sink, const swm_tile *tile, int64_t row) {
+    const int64_t channels = worker->work->interleaved, samples = tile->columns / channels;
+    const int64_t repeats = repeats_for(channels, swm_round_to_block(samples)); /* a power of two */
+    const int64_t pitch = channels * swm_size_of(tile->type);
+    const char *data = tile->data + row * tile->pitch;
+    const swm_tile lines = {
+        data, repeats * pitch, samples / repeats, repeats * channels, tile->type, NULL};
+    const swm_tile rest = {
+        data + lines.rows * lines.pitch, pitch, samples % repeats, channels, tile->type, NULL};
+    add_lines(worker, sink, 0, &lines, 0);
+    /* A short line costs as much as a long one, so two rounds are quicker than one. */
+    const int64_t few = swm_min(repeats, 8);
+    join_lanes(worker, sink, repeats / few, few * channels);
+    join_lanes(worker, sink, few, channels);
+    add_lines(worker, sink, 0, &rest, 1);
+}
+
+static bool can_reduce_channels(const swm_worker *worker, int sink, const swm_tile *tile) {
+    return fold_of(worker, sink)->reduction <= SWM_MAX &&
+           tile->columns * swm_size_of(tile->type) >= LONG_ROW_BYTES;
 }
 
 static int64_t longest_run(const swm_tile *tile) {
@@ -244,6 +282,33 @@ static void take_rows(swm_worker *worker, int sink, swm_tile *tile, swm_area are
     }
 }
 
+static bool take_interleaved_rows(swm_worker *worker, int sink, const swm_tile *tile,
+                                  swm_area area) {
+    if (!can_reduce_channels(worker, sink, tile)) return false;
+    const swm_fold *fold = fold_of(worker, sink);
+    const swm_folding *folding = &worker->folds[sink];
+    const int64_t channels = worker->work->interleaved, samples = area.columns / channels;
+    for (int64_t row = area.row; row < area.row + area.rows; row++) {
+        reduce_channels(worker, sink, tile, row - area.row);
+        if (worker->tiling->columns == worker->tiling->row_samples) {
+            const swm_tile results = results_of_lanes(worker, sink, 0, channels, samples);
+            const int64_t first = (row - worker->job->first) * channels;
+            swm_store_tile(
+                worker, &results,
+                (char *)worker->job->targets[sink].result + first * swm_size_of(results.type), 0);
+            swm_free_buffer(worker, results.buffer);
+            continue;
+        }
+        for (int64_t channel = 0; channel < channels; channel++) {
+            const int64_t cell = channel * worker->strip.rows + row - worker->strip.row;
+            swm_harvest_lanes(fold, (swm_harvest){&folding->lanes, channel, 1, samples, 0, 1},
+                              folding->cells + cell * swm_fold_cell_bytes(fold),
+                              area.column == worker->task.column);
+        }
+    }
+    return true;
+}
+
 static void close_row_panel(swm_worker *worker, int sink) {
     if (worker->tiling->columns == worker->tiling->row_samples) return;
     const swm_fold *fold = fold_of(worker, sink);
@@ -276,6 +341,7 @@ static void close_row_job(const swm_work *work, int sink) {
 const swm_sink_steps swm_row_fold_steps = {.open_job = open_row_job,
                                            .open_task = open_fold,
                                            .take = take_rows,
+                                           .take_interleaved = take_interleaved_rows,
                                            .close_panel = close_row_panel,
                                            .close_job = close_row_job};
 
@@ -300,6 +366,21 @@ static void take_whole(swm_worker *worker, int sink, swm_tile *tile, swm_area ar
     }
 }
 
+static bool take_interleaved_whole(swm_worker *worker, int sink, const swm_tile *tile,
+                                   swm_area area) {
+    if (!can_reduce_channels(worker, sink, tile)) return false;
+    const swm_folding *folding = &worker->folds[sink];
+    const int64_t channels = worker->work->interleaved;
+    const swm_harvest harvest = {&folding->lanes, 0, channels, area.columns / channels, 0, 1};
+    for (int64_t row = 0; row < area.rows; row++) {
+        reduce_channels(worker, sink, tile, row);
+        swm_harvest_lanes(fold_of(worker, sink), harvest, folding->cells,
+                          area.row + row == worker->strip.row &&
+                              area.column == worker->task.column);
+    }
+    return true;
+}
+
 static void close_whole_panel(swm_worker *worker, int sink) {
     const swm_fold *fold = fold_of(worker, sink);
     const int64_t set = worker->row_piece * worker->work->shares.columns + worker->column_piece;
@@ -318,6 +399,7 @@ static void close_whole_job(const swm_work *work, int sink) {
 const swm_sink_steps swm_whole_fold_steps = {.open_job = open_whole_job,
                                              .open_task = open_fold,
                                              .take = take_whole,
+                                             .take_interleaved = take_interleaved_whole,
                                              .close_panel = close_whole_panel,
                                              .close_job = close_whole_job};
 
@@ -338,11 +420,7 @@ static void join_repeats(swm_worker *worker, int sink) {
     const swm_fold *fold = fold_of(worker, sink);
     swm_folding *folding = &worker->folds[sink];
     if (folding->repeats == 1 || fold->reduction > SWM_MAX) return;
-    const swm_type type = swm_lane_type(fold);
-    const int64_t columns = worker->strip.columns;
-    const swm_tile lines = {
-        folding->lanes.values, columns * swm_size_of(type), folding->repeats, columns, type, NULL};
-    add_lines(worker, sink, 0, &lines, 0);
+    join_lanes(worker, sink, folding->repeats, worker->strip.columns);
     folding->terms *= folding->repeats;
     folding->repeats = 1;
 }
@@ -360,12 +438,6 @@ static void empty_lanes(swm_worker *worker, int sink) {
         folding->has_cells = true;
     }
     folding->terms = 0;
-}
-
-static int64_t repeats_for(int64_t columns, int64_t rows) {
-    int64_t repeats = 1;
-    while (repeats * columns < FULL_LINE && repeats < SWM_MOST_TERMS) repeats *= 2;
-    return swm_min(repeats, rows);
 }
 
 /* The lanes have a band's terms once its last tile is in. */

@@ -38,8 +38,10 @@ static const swm_sink_steps *steps_of(const swm_pass *pass, int sink) {
     for (int sink = 0; sink < (pass)->sink_count; sink++)                                          \
         if (steps_of(pass, sink)->step) steps_of(pass, sink)->step(subject, sink)
 
-/* Has a sink take interleaved channels one by one. Turning a list of samples parts them all. */
-static void take_each_channel(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
+/* Unless the sink takes them together, the channels are parted by turning a list of samples. */
+static void take_channels(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
+    const swm_sink_steps *steps = steps_of(worker->pass, sink);
+    if (steps->take_interleaved && steps->take_interleaved(worker, sink, tile, area)) return;
     const int64_t channels = worker->work->interleaved;
     const int64_t size = swm_size_of(tile->type);
     area.column /= channels;
@@ -56,7 +58,7 @@ static void take_each_channel(swm_worker *worker, int sink, swm_tile *tile, swm_
                         area.columns,
                         tile->type,
                         NULL};
-        steps_of(worker->pass, sink)->take(worker, sink, &own, area);
+        steps->take(worker, sink, &own, area);
         swm_free_buffer(worker, own.buffer);
     }
     worker->channel = 0;
@@ -72,7 +74,7 @@ static void run_tile(swm_worker *worker, swm_area area) {
         own.buffer = NULL;
         swm_apply_chain(worker, &kernel->sink_chains[sink], &own, area.row, area.column);
         if (worker->work->interleaved > 1 && !swm_folds_columns(&worker->pass->sinks[sink]))
-            take_each_channel(worker, sink, &own, area);
+            take_channels(worker, sink, &own, area);
         else
             steps_of(worker->pass, sink)->take(worker, sink, &own, area);
         swm_free_buffer(worker, own.buffer);

@@ -20,10 +20,33 @@ CASES = [
 ]
 
 
+def interleaved(type, values):
+    words = ["in.raw", "--type", type, "--channels", values.shape[1], "--samples", values.shape[2]]
+    return Recording(values, words, {"in.raw": values.swapaxes(1, 2).tobytes()})
+
+
 @pytest.mark.parametrize("text", EVERY_SINK)
 @pytest.mark.parametrize(("type", "shape"), CASES)
 def test_each_channel_keeps_its_own_results(text, type, shape, rng, check):
-    values = random_values(rng, type, shape)
-    words = ["in.raw", "--type", type, "--channels", shape[1], "--samples", shape[2]]
-    recording = Recording(values, words, {"in.raw": values.swapaxes(1, 2).tobytes()})
+    recording = interleaved(type, random_values(rng, type, shape))
     check(text, recording, ways=[("--threads", 1), ("--threads", 5), ("--chunk", 4)])
+
+
+# Several records to a tile, and several tiles to a record, of which the last is long or short.
+@pytest.mark.parametrize(
+    ("type", "shape"),
+    [
+        ("u8", (70, 2, 4159)),
+        ("u16", (70, 3, 1407)),
+        ("i16", (300, 2, 8192 + 5000)),
+        ("i32", (9, 31, 67)),
+        ("f32", (3, 5, 70001)),
+        ("cf32", (20, 7, 150)),
+        ("cf64", (20, 32, 16)),
+    ],
+)
+def test_long_records_are_reduced_without_parting(type, shape, rng, check):
+    recording = interleaved(type, random_values(rng, type, shape))
+    extremes = "" if type.startswith("c") else ", c: max(samples), d: min"
+    for text in (f"{{ a: sum(samples), b: mean{extremes} }}", "mean(samples)"):
+        check(text, recording, ways=[("--threads", 1), ("--threads", 5)])
