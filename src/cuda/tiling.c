@@ -88,8 +88,11 @@ static swm_tiling for_gather_along_samples(const request *r) {
     const bool has_runs = r->access->near == SWM_NEAR_SAMPLES && pass->samples % run == 0 &&
                           r->access->source_alignment >= run * r->value_bytes;
     if (!has_runs || terms < INT64_C(2) * run) run = 1;
+    /* Where results overlap, memory is not the limit, and a whole warp would spend its time on
+     * joining a few terms from each lane. */
+    const bool joining_is_dear = swm_overlap(slide) > 1 && terms < INT64_C(8) * SWM_WARP;
     const int lanes = within(swm_power_below(swm_min(2 * swm_least_step(slide), terms / 2) / run),
-                             1, SWM_WARP / r->teams);
+                             1, SWM_WARP / swm_max(r->teams, joining_is_dear ? 2 : 1));
     const int rows =
         within(swm_power_below(r->rows), 1, swm_max(1, 32 / r->work_bytes / r->thinning));
     return (swm_tiling){

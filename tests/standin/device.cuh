@@ -105,7 +105,7 @@ DEVICE void finish_copies() { standin_finish_copies(); }
 #undef HOOK
 #undef HOOKS
 
-template <int BYTES> DEVICE void load_global_if(bool wanted, const void *from, u32 *to) {
+template <int BYTES, bool> DEVICE void load_global_if(bool wanted, const void *from, u32 *to) {
     if (!wanted) return;
     if constexpr (BYTES == 1) {
         to[0] = *(const u8 *)from;

@@ -51,8 +51,11 @@ template <int N> struct WideLoad {
     static constexpr int UNIT = LEAST < BYTES, SHIFTS ? 16 : SOURCE_ALIGNMENT > ;
     static constexpr int WORDS = (BYTES + (SHIFTS ? UNIT : 0) + 3) / 4;
     typedef Run<u32, WORDS> Words;
+    // A march never comes back to a record, and the next pass gains from finding its rows cached.
+    // But loads that are not aligned share their lines with others.
+    static constexpr bool IS_READ_ONCE = OPEN_ROWS > 0 && SOURCE_ALIGNMENT == 16 && BYTES == 16;
 
-    Pending<Words, UNIT> pending;
+    Pending<Words, UNIT, IS_READ_ONCE> pending;
     u32 shift = 0;
 
     static DEVICE u32 shift_of(const char *at) { return SHIFTS ? (u32)(u64)at % UNIT : 0; }

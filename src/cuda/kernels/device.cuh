@@ -109,21 +109,24 @@ DEVICE void load_global(const void *from, u32 (&to)[4]) {
 
 // Loads an aligned unit of BYTES if it is wanted; else the words stay as they are. Less than a word
 // is extended to one. Written as a branch, each load would be waited for before the next one
-// starts.
-#define LOAD_IF(TYPE, TARGET, FROM, WANTED, ...)                                                   \
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %" #WANTED ", 0; @p ld.global.nc." TYPE           \
+// starts. What is read once is the first to leave the caches.
+#define LOAD_WITH(HINT, TYPE, TARGET, FROM, WANTED, ...)                                           \
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %" #WANTED ", 0; @p ld.global" HINT ".nc." TYPE   \
                  " " TARGET ", [%" #FROM "]; }"                                                    \
                  : __VA_ARGS__                                                                     \
                  : "l"(from), "r"((u32)wanted))
+#define LOAD_IF(SIZE, ...)                                                                         \
+    if constexpr (BYTES == SIZE && IS_READ_ONCE) LOAD_WITH(".cs", __VA_ARGS__);                    \
+    if constexpr (BYTES == SIZE && !IS_READ_ONCE) LOAD_WITH("", __VA_ARGS__)
 
-template <int BYTES> DEVICE void load_global_if(bool wanted, const void *from, u32 *to) {
-    if constexpr (BYTES == 1) LOAD_IF("u8", "%0", 1, 2, "+r"(to[0]));
-    if constexpr (BYTES == 2) LOAD_IF("u16", "%0", 1, 2, "+r"(to[0]));
-    if constexpr (BYTES == 4) LOAD_IF("u32", "%0", 1, 2, "+r"(to[0]));
-    if constexpr (BYTES == 8) LOAD_IF("v2.u32", "{%0, %1}", 2, 3, "+r"(to[0]), "+r"(to[1]));
-    if constexpr (BYTES == 16)
-        LOAD_IF("v4.u32", "{%0, %1, %2, %3}", 4, 5, "+r"(to[0]), "+r"(to[1]), "+r"(to[2]),
-                "+r"(to[3]));
+template <int BYTES, bool IS_READ_ONCE>
+DEVICE void load_global_if(bool wanted, const void *from, u32 *to) {
+    LOAD_IF(1, "u8", "%0", 1, 2, "+r"(to[0]));
+    LOAD_IF(2, "u16", "%0", 1, 2, "+r"(to[0]));
+    LOAD_IF(4, "u32", "%0", 1, 2, "+r"(to[0]));
+    LOAD_IF(8, "v2.u32", "{%0, %1}", 2, 3, "+r"(to[0]), "+r"(to[1]));
+    LOAD_IF(16, "v4.u32", "{%0, %1, %2, %3}", 4, 5, "+r"(to[0]), "+r"(to[1]), "+r"(to[2]),
+            "+r"(to[3]));
 }
 
 // Aligned stores. Left to itself, the compiler splits some into single words.

@@ -144,12 +144,13 @@ template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>> DEVICE T load(const void *
 }
 
 // A load that may be skipped, in pieces of UNIT bytes, which is waited for only when it is used.
-template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>> struct Pending {
+template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>, bool IS_READ_ONCE = false> struct Pending {
     static constexpr int UNITS = sizeof(T) / UNIT, WORDS = (UNIT + 3) / 4;
     u32 words[UNITS][WORDS] = {};
 
     DEVICE void start(const void *from, bool wanted) {
-        EACH (i, UNITS) load_global_if<UNIT>(wanted, (const char *)from + i * UNIT, words[i]);
+        EACH (i, UNITS)
+            load_global_if<UNIT, IS_READ_ONCE>(wanted, (const char *)from + i * UNIT, words[i]);
     }
 
     DEVICE T value() const {
