@@ -245,6 +245,9 @@ static int64_t tile_columns(const swm_pass *pass, const swm_tiling *tiling, int6
 static int64_t tile_rows(const swm_pass *pass, const swm_tiling *tiling, int64_t fitting) {
     const swm_slide *slide = &pass->along_records;
     if (pass->variety.size) return swm_max(fitting, 16);
+    /* Rows become lanes when the tile is turned, and few lanes do not repay a call. */
+    if (tiling->along_samples == SWM_METHOD_LINES)
+        fitting = swm_max(2 * fitting, NARROW_BYTES / swm_size_of(pass->along_samples.input));
     if (swm_has_few_taps(&pass->along_samples))
         return swm_max(fitting, NARROW_BYTES / swm_size_of(pass->along_samples.work));
     if (pass->along_samples.kind == SWM_SLIDE_RESIZE)

@@ -99,11 +99,14 @@ def test_groups_of_short_records(text, type, samples, rng, check):
         ("movmean(200, samples, zero)", 1),
         ("fir([1, -2, 3, 4, 5, 6, 7, 9], samples)", 9),
         ("accumulate(2) | gaussian(40, samples)", 2),
+        ("movmax(5, records) | movmax(127, samples)", 127),
+        ("movsum(3, records) | movsum(8, samples)", 9),
     ],
 )
-@pytest.mark.parametrize("type", ["i16", "f32"])
+@pytest.mark.parametrize("type", ["u8", "i16", "f32"])
 def test_a_window_that_fills_the_record(text, samples, type, rng, check):
-    check(text, random_values(rng, type, (515, samples)), ways=[(), ("--chunk", 1)])
+    ways = [(), ("--chunk", 1), ("--memory", "LEAST")]
+    check(text, random_values(rng, type, (1031, samples)), ways=ways)
 
 
 # On the CPU, large results go past the caches, in cache lines that neighbouring rows share.
