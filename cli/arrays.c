@@ -1,5 +1,6 @@
 #include "arrays.h"
 
+#include "input.h"
 #include "report.h"
 
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 /* The commands that only print: explain, info, stages and devices. */
 #include "commands.h"
+#include "input.h"
 #include "job.h"
 #include "report.h"
 

@@ -1,6 +1,5 @@
 #include "destination.h"
 
-#include "reader.h"
 #include "signals.h"
 
 #include <errno.h>

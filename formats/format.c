@@ -53,8 +53,6 @@ const file_format *const raw_format = &formats[0];
 static const file_format *const npy_format = &formats[1];
 const file_format *const csv_format = &formats[2];
 
-bool is_standard_stream(const char *path) { return path[0] == '-' && (!path[1] || path[1] == '.'); }
-
 /* With its dot; "" if there is none. */
 static const char *extension_of(const char *path) {
     const char *dot = strrchr(path, '.');

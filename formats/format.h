@@ -33,9 +33,6 @@ typedef struct file_format {
 
 extern const file_format *const raw_format, *const csv_format;
 
-/* "-" is standard input or output, and so is "-.csv", which also names a format. */
-bool is_standard_stream(const char *path);
-
 /* The format that the extension of `path` names. */
 swm_status format_for_reading(const char *path, const file_format **format, swm_error *error);
 swm_status format_for_writing(const char *path, const file_format **format, swm_error *error);

@@ -1,44 +1,12 @@
 /* Records that lie in a file or a pipe as they are. */
 #include "reader.h"
 
-#include <errno.h>
-#include <math.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum { PIECE_BYTES = 1 << 18 };
-
-static const double patience = 0.1; /* seconds */
-
-swm_status read_fully(int fd, void *to, int64_t bytes, int64_t *got, swm_error *error) {
-    for (*got = 0; *got < bytes;) {
-        const ssize_t count = read(fd, (char *)to + *got, (size_t)(bytes - *got));
-        if (count == 0) break;
-        if (count < 0 && errno != EINTR) return system_failure(error);
-        *got += greatest(count, 0);
-    }
-    return SWM_OK;
-}
-
-swm_status read_available(const reader *in, char *to, int64_t bytes, int64_t *got, bool *ended,
-                          swm_error *error) {
-    *got = 0;
-    struct pollfd waiting = {.fd = in->fd, .events = POLLIN};
-    /* A slow pipe is not waited for long, so that results and Ctrl-C do not lag behind. */
-    const double deadline = seconds_now() + patience;
-    while (*got < bytes && !*ended) {
-        const int left_ms = (int)fmax(1000 * (deadline - seconds_now()), 0);
-        if (in->file_bytes == SWM_UNKNOWN && poll(&waiting, 1, left_ms) <= 0) break;
-        const ssize_t count = read(in->fd, to + *got, (size_t)(bytes - *got));
-        if (count < 0 && errno != EINTR && errno != EAGAIN) return system_failure(error);
-        *ended = count == 0;
-        *got += greatest(count, 0);
-    }
-    return SWM_OK;
-}
 
 mapping reader_map(reader *in, int64_t bytes) {
     const int64_t offset = in->start + in->position, lead = offset % sysconf(_SC_PAGESIZE);

@@ -34,10 +34,6 @@ swm_status open_raw_reader(reader *in, swm_error *error) {
     return SWM_OK;
 }
 
-swm_status write_plain(writer *out, const void *records, int64_t count, swm_error *error) {
-    return write_all(out->fd, records, count * out->output->record_bytes, error);
-}
-
 swm_status open_raw_writer(writer *out, swm_error *error) {
     (void)error;
     out->write = write_plain;

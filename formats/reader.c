@@ -1,73 +1,30 @@
 #include "reader.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-static swm_status check_options(const reader *in, swm_error *error) {
-    const read_options *options = &in->options;
-    const unsigned traits = in->format->traits;
-    const char *stray = options->samples && !(traits & TAKES_SAMPLES)   ? "--samples"
-                        : options->dataset && !(traits & TAKES_DATASET) ? "--dataset"
-                        : options->columns && !(traits & TAKES_COLUMNS) ? "--columns"
-                                                                        : NULL;
-    if (!stray) return SWM_OK;
-    return bad_call(error, "%s does not apply to %s input%s", stray, in->format->name,
-                    options->samples && !options->raw ? "; for raw input, give --type too" : "");
-}
+static const double patience = 0.1; /* seconds */
 
-static swm_status open_file(reader *in, swm_error *error) {
-    const bool standard = is_standard_stream(in->path);
-    struct stat file;
-    in->fd = standard ? dup(STDIN_FILENO) : open(in->path, O_RDONLY);
-    if (in->fd < 0 || fstat(in->fd, &file) != 0) return system_failure(error);
-    if (S_ISDIR(file.st_mode)) return bad_file(error, "%s", strerror(EISDIR));
-    const bool regular = S_ISREG(file.st_mode);
-    in->live = standard || !regular;
-    const off_t position = regular ? lseek(in->fd, 0, SEEK_CUR) : 0;
-    if (position < 0) return system_failure(error);
-    in->file_bytes = regular ? greatest(file.st_size - position, 0) : SWM_UNKNOWN;
-    if (S_ISFIFO(file.st_mode)) fcntl(in->fd, F_SETPIPE_SZ, (int)MEBIBYTE); /* only for speed */
-    return SWM_OK;
-}
-
-static swm_status open_format(reader **opened, swm_error *error) {
-    reader *in = *opened;
-    TRY(open_file(in, error));
-    if (!in->options.raw) TRY(format_for_reading(in->path, &in->format, error));
-    TRY(check_options(in, error));
-    if (in->live && in->format->traits & READS_BY_SEEKING)
-        return bad_call(error, "%s cannot be read from a pipe", in->format->name);
-    TRY(in->format->open_reader(in, error));
-    if (!in->layout.size) return SWM_OK; /* browsing */
-    const bool has_rows = in->layout.shape.axes & SWM_AXIS_RECORDS;
-    if (has_rows && in->options.transpose != in->column_major)
-        return transpose_reader(opened, error);
-    if (in->layout.shape.samples == 0) return bad_file(error, "its records have no samples");
-    return in->options.counted && in->bytes == SWM_UNKNOWN ? spool(in, error) : SWM_OK;
-}
-
-const char *input_name(const char *path) {
-    return is_standard_stream(path) ? "standard input" : path;
-}
-
-swm_status reader_open(const char *path, const read_options *options, reader **in,
-                       swm_error *error) {
-    const char *name = input_name(path);
-    *in = malloc(sizeof **in);
-    if (!*in) return no_memory(error);
-    **in =
-        (reader){.path = path, .name = name, .format = raw_format, .options = *options, .fd = -1};
-    const swm_status status = open_format(in, error);
-    if (status != SWM_OK) {
-        reader_close(*in);
-        *in = NULL;
+swm_status read_available(const reader *in, char *to, int64_t bytes, int64_t *got, bool *ended,
+                          swm_error *error) {
+    *got = 0;
+    struct pollfd waiting = {.fd = in->fd, .events = POLLIN};
+    /* A slow pipe is not waited for long, so that results and Ctrl-C do not lag behind. */
+    const double deadline = seconds_now() + patience;
+    while (*got < bytes && !*ended) {
+        const int left_ms = (int)fmax(1000 * (deadline - seconds_now()), 0);
+        if (in->file_bytes == SWM_UNKNOWN && poll(&waiting, 1, left_ms) <= 0) break;
+        const ssize_t count = read(in->fd, to + *got, (size_t)(bytes - *got));
+        if (count < 0 && errno != EINTR && errno != EAGAIN) return system_failure(error);
+        *ended = count == 0;
+        *got += greatest(count, 0);
     }
-    return blame(name, status, error);
+    return SWM_OK;
 }
 
 static swm_status read_decoded(reader *in, char *to, int64_t capacity, int64_t *got,

@@ -71,13 +71,8 @@ struct reader {
     slab slab;
 };
 
-/* What messages call the input at `path`. */
-const char *input_name(const char *path);
-
-/* Messages begin with the file's name. */
-swm_status reader_open(const char *path, const read_options *options, reader **in,
-                       swm_error *error);
-/* Gives less than `capacity` only at the end, or when a pipe has nothing for a moment. */
+/* Gives less than `capacity` only at the end, or when a pipe has nothing for a moment. Messages
+ * begin with the file's name. */
 swm_status reader_read(reader *in, char *to, int64_t capacity, int64_t *got, swm_error *error);
 void reader_close(reader *in);
 
@@ -96,6 +91,9 @@ void unmap(mapping *window);
 
 /* ---- For the formats ---- */
 
+/* Reads the next `bytes` of the file, but gives up early when a pipe has nothing for a moment. */
+swm_status read_available(const reader *in, char *to, int64_t bytes, int64_t *got, bool *ended,
+                          swm_error *error);
 /* reader_read, without the file's name in its messages. */
 swm_status read_records(reader *in, char *to, int64_t capacity, int64_t *got, swm_error *error);
 /* Gives `in` a zeroed state, or returns NULL. */
@@ -116,11 +114,6 @@ swm_status set_frame_layout(reader *in, swm_type type, bool big_endian, int64_t 
 
 /* plain.c: records that lie in the file as they are. */
 
-/* Reads the next `bytes` of the file, or as many as it has. */
-swm_status read_fully(int fd, void *to, int64_t bytes, int64_t *got, swm_error *error);
-/* The same, but gives up early when a pipe has nothing for a moment. */
-swm_status read_available(const reader *in, char *to, int64_t bytes, int64_t *got, bool *ended,
-                          swm_error *error);
 /* Declares that the records begin at the file's present position. */
 swm_status begin_plain_records(reader *in, swm_error *error);
 /* Reads all the records into a temporary file, from which they are plain and counted. */

@@ -1,5 +1,7 @@
 #include "series.h"
 
+#include "input.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

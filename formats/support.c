@@ -105,6 +105,22 @@ double seconds_now(void) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+bool is_standard_stream(const char *path) { return path[0] == '-' && (!path[1] || path[1] == '.'); }
+
+const char *input_name(const char *path) {
+    return is_standard_stream(path) ? "standard input" : path;
+}
+
+swm_status read_fully(int fd, void *to, int64_t bytes, int64_t *got, swm_error *error) {
+    for (*got = 0; *got < bytes;) {
+        const ssize_t count = read(fd, (char *)to + *got, (size_t)(bytes - *got));
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR) return system_failure(error);
+        *got += greatest(count, 0);
+    }
+    return SWM_OK;
+}
+
 swm_status write_all(int fd, const void *data, int64_t bytes, swm_error *error) {
     for (int64_t done = 0; done < bytes;) {
         const ssize_t written = write(fd, (const char *)data + done, (size_t)(bytes - done));

@@ -1,4 +1,4 @@
-/* Failures, text and sizes, for the formats and the command. */
+/* Failures, text, sizes and files, for the formats and the command. */
 #ifndef FORMATS_SUPPORT_H
 #define FORMATS_SUPPORT_H
 
@@ -60,6 +60,13 @@ void describe_shape(const swm_shape *shape, char *text, size_t capacity);
 
 double seconds_now(void);
 
+/* "-" is standard input or output, and so is "-.csv", which also names a format. */
+bool is_standard_stream(const char *path);
+/* What messages call the input at `path`. */
+const char *input_name(const char *path);
+
+/* Reads the next `bytes` of the file, or as many as it has. */
+swm_status read_fully(int fd, void *to, int64_t bytes, int64_t *got, swm_error *error);
 swm_status write_all(int fd, const void *data, int64_t bytes, swm_error *error);
 /* Makes an empty file in the folder for temporary files. `path` is the caller's to free. */
 swm_status create_scratch_file(char **path, int *fd, swm_error *error);

@@ -40,3 +40,7 @@ bool is_raster(const swm_output *output) {
     return (output->shape.axes & both) == both &&
            (output->record_grid.source | output->sample_grid.source) == both;
 }
+
+swm_status write_plain(writer *out, const void *records, int64_t count, swm_error *error) {
+    return write_all(out->fd, records, count * out->output->record_bytes, error);
+}

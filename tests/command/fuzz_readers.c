@@ -1,6 +1,6 @@
 #include "fuzz_readers.h"
 
-#include "reader.h"
+#include "input.h"
 
 #undef NDEBUG
 #include <assert.h>
