@@ -2,6 +2,7 @@
 
 #include "input.h"
 #include "report.h"
+#include "series.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +42,7 @@ static swm_status load_array(const char *word, swm_binding *array, swm_error *er
     reader *in;
     TRY(reader_open(file_of(word), &options, &in, error));
     if (*in->about.note) note_on_file(in->name, in->about.note);
+    pass_on_warning(note_on_file, in->name, in->about.warning);
     const swm_status status = read_vector(in, array, error);
     reader_close(in);
     return status;

@@ -7,7 +7,7 @@ static swm_status open_input(job *work, const arguments *call, bool counted, swm
     read_options reading = call->reading;
     reading.counted = counted;
     return series_open(&work->input, call->operands.words + 1, call->operands.count - 1, &reading,
-                       counted ? NULL : note_on_file, error);
+                       note_on_file, counted, error);
 }
 
 /* Whether the pipeline fails only because the number of records is not known. */

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -51,9 +53,10 @@ swm_status read_records(reader *in, char *to, int64_t capacity, int64_t *got, sw
     const bool sized = in->bytes != SWM_UNKNOWN;
     if (sized) capacity = least(capacity, in->bytes - in->position);
     *got = 0;
-    TRY(in->refill ? read_decoded(in, to, capacity, got, error)
-                   : read_available(in, to, capacity, got, &in->ended, error));
+    const swm_status status = in->refill ? read_decoded(in, to, capacity, got, error)
+                                         : read_available(in, to, capacity, got, &in->ended, error);
     in->position += *got;
+    TRY(status);
     if (sized && in->ended && in->position < in->bytes)
         return bad_file(error, "it is cut off after %" PRId64 " of %" PRId64 " bytes of values",
                         in->position, in->bytes);
@@ -71,7 +74,27 @@ void reader_close(reader *in) {
     if (in->fd >= 0) close(in->fd);
     free(in->state);
     free(in->slab.data);
+    free(in->identity.lines);
     free(in);
+}
+
+swm_status identify(reader *in, swm_error *error, const char *format, ...) {
+    identity *known = &in->identity;
+    char line[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    make_printable(line);
+    const size_t needed = known->length + strlen(line) + sizeof "\n";
+    if (needed > known->capacity) {
+        char *grown = realloc(known->lines, 2 * needed);
+        if (!grown) return no_memory(error);
+        known->lines = grown;
+        known->capacity = 2 * needed;
+    }
+    known->length += (size_t)sprintf(known->lines + known->length, "%s\n", line);
+    return SWM_OK;
 }
 
 void *attach_state(reader *in, size_t size, void (*release)(void *state)) {
@@ -125,13 +148,21 @@ swm_status set_framed_layout(reader *in, swm_type type, int64_t records, int64_t
 }
 
 swm_status set_frame_layout(reader *in, swm_type type, bool big_endian, int64_t channels,
-                            int64_t bytes, swm_error *error) {
+                            int64_t frames, swm_error *error) {
     const int64_t cut = in->options.samples;
     swm_framing framing = SWM_FRAMING_INIT;
     framing.big_endian = big_endian;
     framing.channels = cut ? channels : 0;
     TRY(swm_layout_framed(type, SWM_UNKNOWN, cut ? cut : channels, &framing, &in->layout, error));
-    in->layout.shape.records = bytes / in->layout.record_stride;
-    in->bytes = bytes;
+    in->bytes = frames * channels * type_bytes(type);
+    in->layout.shape.records = in->bytes / in->layout.record_stride;
     return SWM_OK;
+}
+
+int64_t whole_frames(reader *in, int64_t bytes, int64_t frame_bytes) {
+    if (bytes % frame_bytes)
+        ADD_CLAUSE(in->about.warning,
+                   "the last frame is cut short; its %" PRId64 " of %" PRId64 " bytes are left out",
+                   bytes % frame_bytes, frame_bytes);
+    return bytes / frame_bytes;
 }

@@ -15,6 +15,7 @@ typedef struct read_options {
     const char *dataset;
     const char *columns;
     bool transpose;
+    bool join;      /* a series is one run, even if its files do not seem to belong together */
     bool counted;   /* learn the number of records, even if that takes reading them all */
     bool browsing;  /* a file with several arrays may open with a list of them and no layout */
     int64_t memory; /* the run's budget, or 0 */
@@ -26,6 +27,7 @@ typedef struct georeference georeference;
 typedef struct metadata {
     char details[4096]; /* indented lines for `info` */
     char note[1024];    /* a choice that the user should know of */
+    char warning[512];  /* a sign that the file is damaged or incomplete */
     bool has_nodata;
     double nodata;
     const georeference *map; /* a TIFF's tags, which the reader owns; else NULL */
@@ -33,6 +35,13 @@ typedef struct metadata {
     bool transposed;         /* records are the map's columns */
     struct stat companion;   /* a second file that is read; zeroed if there is none */
 } metadata;
+
+/* What a file's values are, beyond their type and shape, in lines such as "48000 frames a second".
+ * The files of a series must agree in them. */
+typedef struct identity {
+    char *lines; /* NULL if the file does not say */
+    size_t length, capacity;
+} identity;
 
 /* Decoded records that wait to be read. */
 typedef struct slab {
@@ -48,6 +57,7 @@ struct reader {
     swm_layout layout;
     int64_t bytes; /* all that it will give, or SWM_UNKNOWN */
     metadata about;
+    identity identity;
     bool live; /* a pipe or standard input, which cannot be read again */
     bool ended;
     int64_t position; /* the bytes given so far */
@@ -71,8 +81,8 @@ struct reader {
     slab slab;
 };
 
-/* Gives less than `capacity` only at the end, or when a pipe has nothing for a moment. Messages
- * begin with the file's name. */
+/* Gives less than `capacity` only at the end, or when a pipe has nothing for a moment. After a
+ * failure too, `got` counts the good bytes. Messages begin with the file's name. */
 swm_status reader_read(reader *in, char *to, int64_t capacity, int64_t *got, swm_error *error);
 void reader_close(reader *in);
 
@@ -96,6 +106,11 @@ swm_status read_available(const reader *in, char *to, int64_t bytes, int64_t *go
                           swm_error *error);
 /* reader_read, without the file's name in its messages. */
 swm_status read_records(reader *in, char *to, int64_t capacity, int64_t *got, swm_error *error);
+/* Adds a clause to a note or a warning. */
+#define ADD_CLAUSE(array, ...)                                                                     \
+    (APPEND(array, "%s", *(array) ? "; " : ""), APPEND(array, __VA_ARGS__))
+/* Adds a line to the identity. */
+swm_status identify(reader *in, swm_error *error, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Gives `in` a zeroed state, or returns NULL. */
 void *attach_state(reader *in, size_t size, void (*release)(void *state));
 /* Makes room in the slab for `bytes`, which then count as filled. */
@@ -108,9 +123,13 @@ swm_status set_array_layout(reader *in, swm_type type, bool big_endian, int rank
                             const int64_t *lengths, swm_error *error);
 swm_status set_framed_layout(reader *in, swm_type type, int64_t records, int64_t samples,
                              const swm_framing *framing, swm_error *error);
-/* The layout of `bytes` of frames, cut into records as the options ask. */
+/* The layout of frames, cut into records as the options ask. */
 swm_status set_frame_layout(reader *in, swm_type type, bool big_endian, int64_t channels,
-                            int64_t bytes, swm_error *error);
+                            int64_t frames, swm_error *error);
+
+/* The whole frames in `bytes`. A last part of one is left out with a warning, since it would shift
+ * the channels of the next file. */
+int64_t whole_frames(reader *in, int64_t bytes, int64_t frame_bytes);
 
 /* plain.c: records that lie in the file as they are. */
 

@@ -15,7 +15,7 @@ static void describe_record(const reader *in, char *text, size_t capacity) {
         append_text(text, capacity, ", interleaved");
 }
 
-static swm_status check_alike(const reader *first, const reader *next, swm_error *error) {
+static swm_status check_records(const reader *first, const reader *next, swm_error *error) {
     char expected[128], found[128];
     describe_record(first, expected, sizeof expected);
     describe_record(next, found, sizeof found);
@@ -24,45 +24,95 @@ static swm_status check_alike(const reader *first, const reader *next, swm_error
                     first->name, expected);
 }
 
+static swm_status check_identity(const reader *model, const reader *next, swm_error *error) {
+    const char *expected = model->identity.lines, *found = next->identity.lines;
+    if (!expected || !found || model->format != next->format) return SWM_OK;
+    while (*expected && *found) {
+        const int length = (int)strcspn(expected, "\n");
+        if (strncmp(expected, found, (size_t)length + 1) != 0)
+            return bad_file(
+                error, "%s: it has %.*s, where %s has %.*s; --join reads them as one all the same",
+                next->name, (int)strcspn(found, "\n"), found, model->name, length, expected);
+        expected += length + 1;
+        found += length + 1;
+    }
+    return SWM_OK;
+}
+
+static swm_status open_member(series *all, int index, swm_error *error) {
+    TRY(reader_open(all->paths[index], &all->options, &all->readers[index], error));
+    const reader *in = all->readers[index];
+    TRY(check_records(all->readers[0], in, error));
+    if (!all->readers[all->model]->identity.lines && in->identity.lines) all->model = index;
+    return all->options.join ? SWM_OK : check_identity(all->readers[all->model], in, error);
+}
+
 static void put_aside(series *all, int index) {
-    if (index == 0 || all->readers[index]->live) return;
+    if (index == 0 || index == all->model || all->readers[index]->live) return;
     reader_close(all->readers[index]);
     all->readers[index] = NULL;
 }
 
-/* Counts the bytes of file `index` in, and writes what there is to say about the join after it. */
-static swm_status add_bytes(series *all, int index, char *note, size_t capacity, swm_error *error) {
+/* A file that ends within a record was either split there or cut off. If it was cut off, joining
+ * it to the next would make samples of every later header. */
+static swm_status check_seam(const series *all, int index, int64_t position, swm_error *error) {
+    const swm_framing *framing = &all->options.framing;
+    const int64_t part = position % all->layout.record_stride;
+    if (!part || index + 1 == all->count || all->options.join ||
+        !(framing->header || framing->footer))
+        return SWM_OK;
+    return bad_file(error,
+                    "%s: it ends %" PRId64
+                    " bytes into a record; give --join if that goes on in %s, "
+                    "or else remove those bytes",
+                    input_name(all->paths[index]), part, input_name(all->paths[index + 1]));
+}
+
+static swm_status add_bytes(series *all, int index, swm_error *error) {
     const reader *in = all->readers[index];
+    all->sizes[index] = in->bytes;
     if (in->bytes == SWM_UNKNOWN) all->bytes = SWM_UNKNOWN;
     if (all->bytes == SWM_UNKNOWN) return SWM_OK;
     if (__builtin_add_overflow(all->bytes, in->bytes, &all->bytes))
         return bad_file(error, "%s: the inputs claim a size beyond 2^63 bytes", in->name);
-    const int64_t part = all->bytes % in->layout.record_stride;
-    if (part && index + 1 < all->count)
-        append_text(note, capacity, "it ends %" PRId64 " bytes into a record, which goes on in %s",
-                    part, all->paths[index + 1]);
-    return SWM_OK;
+    return check_seam(all, index, all->bytes, error);
+}
+
+void pass_on_warning(note_function *note, const char *name, const char *warning) {
+    char text[1024] = "warning: ";
+    APPEND(text, "%s", warning);
+    if (*warning) note(name, text);
+}
+
+static void give_notes(const series *all, int index) {
+    const reader *in = all->readers[index], *first = all->readers[0];
+    if (*in->about.note && (index == 0 || strcmp(in->about.note, first->about.note) != 0))
+        all->note(in->name, in->about.note);
+    pass_on_warning(all->note, in->name, in->about.warning);
+    if (index == 1 && first->about.placed)
+        all->note(in->name,
+                  "its rows follow those of the first input, wherever it lies on the map");
+    const int64_t part = all->bytes == SWM_UNKNOWN ? 0 : all->bytes % in->layout.record_stride;
+    if (!part || index + 1 == all->count) return;
+    char seam[1024] = "";
+    APPEND(seam, "it ends %" PRId64 " bytes into a record, which goes on in %s", part,
+           all->paths[index + 1]);
+    all->note(in->name, seam);
 }
 
 swm_status series_open(series *all, const char *const *paths, int count,
-                       const read_options *options,
-                       void (*note)(const char *name, const char *text), swm_error *error) {
-    *all = (series){.paths = paths, .count = count, .options = *options};
+                       const read_options *options, note_function *note, bool again,
+                       swm_error *error) {
+    *all = (series){.paths = paths, .count = count, .options = *options, .note = note};
     all->readers = calloc((size_t)count, sizeof(reader *));
-    if (!all->readers) return no_memory(error);
+    all->sizes = calloc((size_t)count, sizeof *all->sizes);
+    if (!all->readers || !all->sizes) return no_memory(error);
     for (int i = 0; i < count; i++) {
-        TRY(reader_open(paths[i], options, &all->readers[i], error));
-        const reader *in = all->readers[i], *first = all->readers[0];
-        char join[1024] = "";
-        TRY(check_alike(first, in, error));
-        TRY(add_bytes(all, i, join, sizeof join, error));
-        if (note && *in->about.note && (i == 0 || strcmp(in->about.note, first->about.note) != 0))
-            note(in->name, in->about.note);
-        if (note && *join) note(in->name, join);
-        if (note && i == 1 && first->about.placed)
-            note(in->name, "its rows follow those of the first input, wherever it lies on the map");
-        all->layout = first->layout;
-        all->live |= in->live;
+        TRY(open_member(all, i, error));
+        all->layout = all->readers[0]->layout;
+        all->live |= all->readers[i]->live;
+        TRY(add_bytes(all, i, error));
+        if (!again) give_notes(all, i);
         put_aside(all, i);
     }
     all->layout.shape.records = SWM_UNKNOWN;
@@ -75,23 +125,34 @@ swm_status series_open(series *all, const char *const *paths, int count,
     return SWM_OK;
 }
 
-static swm_status current_reader(series *all, reader **in, swm_error *error) {
-    reader **slot = &all->readers[all->current];
-    if (!*slot) {
-        TRY(reader_open(all->paths[all->current], &all->options, slot, error));
-        TRY(check_alike(all->readers[0], *slot, error));
-    }
-    *in = *slot;
+/* The job was planned for the sizes that the files had at first, so each gives just that much. */
+static swm_status reopen(series *all, int index, swm_error *error) {
+    TRY(open_member(all, index, error));
+    reader *in = all->readers[index];
+    const int64_t planned = all->sizes[index];
+    if (planned == SWM_UNKNOWN || in->bytes == planned) return SWM_OK;
+    if (in->bytes < planned)
+        return bad_file(error, "%s: it became shorter during the run", in->name);
+    char warning[128] = "";
+    APPEND(warning, "it grew during the run; the %" PRId64 " new bytes are left out",
+           in->bytes - planned);
+    pass_on_warning(all->note, in->name, warning);
+    in->bytes = planned;
     return SWM_OK;
 }
 
-static swm_status advance(series *all, const reader *in, int64_t bytes, swm_error *error) {
-    all->position += bytes;
-    if (in->ended) put_aside(all, all->current++);
+static swm_status current_reader(series *all, reader **in, swm_error *error) {
+    if (!all->readers[all->current]) TRY(reopen(all, all->current, error));
+    *in = all->readers[all->current];
+    return SWM_OK;
+}
+
+static swm_status advance(series *all, const reader *in, swm_error *error) {
+    if (in->ended) {
+        TRY(check_seam(all, all->current, all->position, error));
+        put_aside(all, all->current++);
+    }
     all->ended = all->current == all->count || all->position == all->bytes;
-    if (all->ended && all->position < all->bytes)
-        return bad_file(error, "%s: it, or an input before it, became shorter during the run",
-                        input_name(all->paths[all->count - 1]));
     return SWM_OK;
 }
 
@@ -102,10 +163,12 @@ swm_status series_read(series *all, char *to, int64_t capacity, int64_t *got, sw
         reader *in;
         int64_t bytes;
         TRY(current_reader(all, &in, error));
-        TRY(reader_read(in, to + *got, capacity - *got, &bytes, error));
+        const swm_status status = reader_read(in, to + *got, capacity - *got, &bytes, error);
         *got += bytes;
+        all->position += bytes;
+        TRY(status);
         goes_on = in->ended;
-        TRY(advance(all, in, bytes, error));
+        TRY(advance(all, in, error));
     }
     return SWM_OK;
 }
@@ -117,11 +180,14 @@ swm_status series_map(series *all, int64_t capacity, mapping *window, swm_error 
     if (bytes <= 0) return SWM_OK;
     TRY(current_reader(all, &in, error));
     *window = reader_map(in, bytes);
-    return window->data ? advance(all, in, bytes, error) : SWM_OK;
+    all->position += window->bytes;
+    return window->data ? advance(all, in, error) : SWM_OK;
 }
 
 void series_close(series *all) {
     for (int i = 0; all->readers && i < all->count; i++) reader_close(all->readers[i]);
     free((void *)all->readers);
+    free(all->sizes);
     all->readers = NULL;
+    all->sizes = NULL;
 }

@@ -4,6 +4,8 @@
 
 #include "reader.h"
 
+typedef void note_function(const char *name, const char *text);
+
 typedef struct series {
     swm_layout layout;
     int64_t bytes;     /* of whole records in all the files, or SWM_UNKNOWN */
@@ -14,19 +16,28 @@ typedef struct series {
 
     const char *const *paths;
     int count, current;
+    int model; /* the first file that has an identity, or else 0 */
     read_options options;
-    reader **readers; /* the first and the live ones stay open; others only while they are read */
+    note_function *note;
+    /* The first, the model and the live ones stay open; others only while they are read. */
+    reader **readers;
+    int64_t *sizes; /* each file's bytes when the series was opened, or SWM_UNKNOWN */
 } series;
 
-/* Looks at every file, so that one which does not fit is found before any work. `note`, unless
- * NULL, gets what the user should know. Close the series even if this fails. */
+/* Looks at every file, so that one which does not fit is found before any work. `note` gets what
+ * the user should know, unless it has had it from an earlier opening and `again` says so. Close the
+ * series even if this fails. */
 swm_status series_open(series *all, const char *const *paths, int count,
-                       const read_options *options,
-                       void (*note)(const char *name, const char *text), swm_error *error);
-/* Gives less than `capacity` only at the end, or when a pipe has nothing for a moment. */
+                       const read_options *options, note_function *note, bool again,
+                       swm_error *error);
+/* Gives less than `capacity` only at the end, or when a pipe has nothing for a moment. After a
+ * failure too, `got` counts the good bytes. */
 swm_status series_read(series *all, char *to, int64_t capacity, int64_t *got, swm_error *error);
 /* Takes about `capacity` bytes, up to the end of a record, or nothing if they have to be read. */
 swm_status series_map(series *all, int64_t capacity, mapping *window, swm_error *error);
 void series_close(series *all);
+
+/* Gives `note` a file's warning, if it has one. */
+void pass_on_warning(note_function *note, const char *name, const char *warning);
 
 #endif

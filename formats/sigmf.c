@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <float.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdio.h>
@@ -53,6 +54,31 @@ static swm_status read_count(const json_t *object, const char *key, int64_t *cou
     return SWM_OK;
 }
 
+/* A capture's core:global_index counts the frames that the device gave before it, and its
+ * core:sample_start those that were recorded. */
+static void report_lost_frames(reader *in, const json_t *captures) {
+    double lead = 0, lost = 0, first = 0;
+    int64_t gaps = 0;
+    for (size_t i = 0; i < json_array_size(captures); i++) {
+        const json_t *capture = json_array_get(captures, i);
+        const json_t *given = json_object_get(capture, "core:global_index");
+        if (!given) continue;
+        const double start = json_number_value(json_object_get(capture, "core:sample_start"));
+        const double index = json_number_value(given), jump = index - start - lead;
+        lead = index - start;
+        if (i == 0 || jump <= (index < 0x1p53 ? 0 : 2 * DBL_EPSILON * index))
+            continue; /* rounding */
+        if (gaps++ == 0) first = start;
+        lost += jump;
+    }
+    if (gaps)
+        ADD_CLAUSE(in->about.warning,
+                   "%.0f frames were lost in %" PRId64
+                   " gap%s, the first before frame %.0f; those on "
+                   "both sides are read as neighbours",
+                   lost, gaps, plural(gaps), first);
+}
+
 /* The bytes before the first frame. */
 static swm_status read_captures(reader *in, const json_t *captures, int64_t *header,
                                 swm_error *error) {
@@ -66,6 +92,7 @@ static swm_status read_captures(reader *in, const json_t *captures, int64_t *hea
     }
     if (json_array_size(captures) > 1)
         APPEND(in->about.note, "its %zu captures are read as one", json_array_size(captures));
+    report_lost_frames(in, captures);
     const json_t *frequency = json_object_get(json_array_get(captures, 0), "core:frequency");
     if (frequency)
         APPEND(in->about.details, "  centre frequency %.12g Hz\n", json_number_value(frequency));
@@ -112,13 +139,15 @@ static swm_status follow_description(reader *in, const json_t *root, swm_error *
     TRY(read_count(global, "core:trailing_bytes", &trailer, error));
     const json_t *rate = json_object_get(global, "core:sample_rate");
     if (rate) APPEND(in->about.details, "  %.12g frames a second\n", json_number_value(rate));
+    if (rate) TRY(identify(in, error, "%.12g frames a second", json_number_value(rate)));
     TRY(read_captures(in, json_object_get(root, "captures"), &header, error));
     TRY(open_data(in, global, error));
     if (header + trailer > in->file_bytes) return bad_file(error, "its data file is cut off");
     if (lseek(in->fd, header, SEEK_SET) < 0) return system_failure(error);
     TRY(begin_plain_records(in, error));
-    return set_frame_layout(in, type, big_endian, channels, in->file_bytes - header - trailer,
-                            error);
+    const int64_t frames =
+        whole_frames(in, in->file_bytes - header - trailer, channels * type_bytes(type));
+    return set_frame_layout(in, type, big_endian, channels, frames, error);
 }
 
 static swm_status read_description(reader *in, FILE *file, swm_error *error) {

@@ -62,9 +62,8 @@ static swm_status set_turned_layout(reader *in, const reader *rows, swm_error *e
     TRY(set_framed_layout(in, file->type, file->samples, file->records, &framing, error));
     const int64_t cut = rows->bytes - file->records * rows->layout.record_stride;
     if (cut)
-        APPEND(in->about.note,
-               "%sthe last row is cut short, and its %" PRId64 " bytes are left out",
-               *in->about.note ? "; " : "", cut);
+        ADD_CLAUSE(in->about.warning,
+                   "the last row is cut short, and its %" PRId64 " bytes are left out", cut);
     return SWM_OK;
 }
 
@@ -93,6 +92,8 @@ swm_status transpose_reader(reader **in, swm_error *error) {
     }
     self->rows = rows;
     *in = columns;
+    columns->identity = rows->identity;
+    rows->identity = (identity){0};
     columns->about.transposed = true;
     TRY(set_turned_layout(columns, rows, error));
     self->band_columns = band_columns(columns, rows->column_grain);

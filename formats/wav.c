@@ -1,14 +1,18 @@
-/* Reads the frames of a WAV file, with integer codes as they are stored. */
+/* Reads the frames of a WAV file, with integer codes as they are stored. libsndfile says what they
+ * are and where they begin; it would stop where the header claims that they end. */
 #include "reader.h"
+#include "riff.h"
 
 #include <inttypes.h>
 #include <sndfile.h>
-#include <string.h>
+#include <unistd.h>
 
 typedef struct wav_reader {
-    SNDFILE *file;
     SF_INFO info;
+    swm_type type;
     int stored_bytes; /* of a value */
+    bool big_endian;
+    int64_t start, values_left;
 } wav_reader;
 
 static const struct {
@@ -19,62 +23,90 @@ static const struct {
     {SF_FORMAT_PCM_32, 4, SWM_I32}, {SF_FORMAT_FLOAT, 4, SWM_F32},  {SF_FORMAT_DOUBLE, 8, SWM_F64},
 };
 
-static swm_status refill(reader *in, swm_error *error) {
-    const wav_reader *self = in->state;
-    const int64_t size = type_bytes(in->layout.shape.type), channels = self->info.channels;
-    const int64_t values = rows_per_slab(in, channels * size, 1) * channels;
-    TRY(size_slab(in, values * size, error));
-    if (self->stored_bytes == size) {
-        in->slab.filled = sf_read_raw(self->file, in->slab.data, in->slab.filled);
-    } else {
-        int *codes = (void *)in->slab.data;
-        const int64_t got = sf_read_int(self->file, codes, values);
-        for (int64_t i = 0; i < got; i++) codes[i] /= 256; /* the library puts them at the top */
-        in->slab.filled = got * size;
+/* Widens codes of three bytes to four, in place and therefore from the last one back. */
+static swm_status refill_from_24_bits(reader *in, swm_error *error) {
+    wav_reader *self = in->state;
+    const int64_t values = least(rows_per_slab(in, sizeof(int32_t), 1), self->values_left);
+    const int high = self->big_endian ? 0 : 2;
+    int64_t got;
+    TRY(size_slab(in, 4 * values, error));
+    TRY(read_fully(in->fd, in->slab.data, 3 * values, &got, error));
+    int32_t *codes = (void *)in->slab.data;
+    for (int64_t i = got / 3 - 1; i >= 0; i--) {
+        const uint8_t *code = (const uint8_t *)in->slab.data + 3 * i;
+        codes[i] = (int8_t)code[high] * 65536 + code[1] * 256 + code[2 - high];
     }
-    return sf_error(self->file) ? bad_file(error, "%s", sf_strerror(self->file)) : SWM_OK;
+    in->slab.filled = got / 3 * 4;
+    self->values_left -= got / 3;
+    return SWM_OK;
 }
 
-/* The bytes of frames that the header announces, or 0 if its writer did not know them. */
-static int64_t announced_bytes(const wav_reader *self) {
-    const bool wide = (self->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_RF64;
-    int64_t sizes[2] = {0}; /* of the whole file and of the frames */
-    SF_CHUNK_INFO chunk = {.id_size = 4};
-    memcpy(chunk.id, wide ? "ds64" : "data", 4);
-    const SF_CHUNK_ITERATOR *found = sf_get_chunk_iterator(self->file, &chunk);
-    if (!found || sf_get_chunk_size(found, &chunk) != SF_ERR_NO_ERROR) return 0;
-    if (!wide) return chunk.datalen < 0x7ffff000 ? chunk.datalen : 0;
-    chunk.data = sizes;
-    chunk.datalen = sizeof sizes;
-    return sf_get_chunk_data(found, &chunk) == SF_ERR_NO_ERROR ? sizes[1] : 0;
+static swm_status find_encoding(wav_reader *self, swm_error *error) {
+    const int format = self->info.format;
+    size_t i = 0;
+    while (i < COUNT(encodings) && encodings[i].subtype != (format & SF_FORMAT_SUBMASK)) i++;
+    if (i == COUNT(encodings) || (format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC)
+        return bad_file(error, "it is compressed; save it as PCM or float");
+    self->type = encodings[i].type;
+    self->stored_bytes = encodings[i].stored_bytes;
+    return SWM_OK;
 }
 
-static void release(void *state) {
-    wav_reader *self = state;
-    if (self->file) sf_close(self->file);
+static swm_status read_header(const reader *in, wav_reader *self, swm_error *error) {
+    const int copy = dup(in->fd); /* it shares the position */
+    if (copy < 0) return system_failure(error);
+    SNDFILE *file = sf_open_fd(copy, SFM_READ, &self->info, SF_TRUE);
+    if (!file) return bad_file(error, "it cannot be read as WAV: %s", sf_strerror(NULL));
+    self->big_endian = sf_command(file, SFC_RAW_DATA_NEEDS_ENDSWAP, NULL, 0);
+    swm_status status = find_encoding(self, error);
+    if (status == SWM_OK && sf_seek(file, 0, SEEK_SET) < 0)
+        status = bad_file(error, "%s", sf_strerror(file));
+    if (status == SWM_OK && (self->start = lseek(in->fd, 0, SEEK_CUR)) < 0)
+        status = system_failure(error);
+    sf_close(file);
+    return status;
+}
+
+static swm_status count_frames(reader *in, const wav_reader *self, int64_t *frames,
+                               swm_error *error) {
+    riff_file file = {in->fd, RIFF_LITTLE_ENDIAN, in->file_bytes,
+                      least(self->start, in->file_bytes)};
+    switch (self->info.format & SF_FORMAT_TYPEMASK) {
+    case SF_FORMAT_RF64: file.kind = RIFF_RF64; break;
+    case SF_FORMAT_W64: file.kind = RIFF_WAVE64; break;
+    case SF_FORMAT_WAV:
+    case SF_FORMAT_WAVEX:
+        if ((self->info.format & SF_FORMAT_ENDMASK) == SF_ENDIAN_BIG) file.kind = RIFF_BIG_ENDIAN;
+        break;
+    default: return bad_file(error, "it is a sound file of another format; save it as WAV");
+    }
+    const int64_t frame_bytes = (int64_t)self->stored_bytes * self->info.channels;
+    int64_t held;
+    uint64_t claimed;
+    TRY(measure_frames(&file, &held, &claimed, error));
+    if (claimed != (uint64_t)held)
+        ADD_CLAUSE(in->about.warning,
+                   "its header claims %" PRIu64 " frames, but it holds %" PRId64 ", which are read",
+                   claimed / (uint64_t)frame_bytes, held / frame_bytes);
+    *frames = whole_frames(in, held, frame_bytes);
+    return SWM_OK;
 }
 
 swm_status open_wav_reader(reader *in, swm_error *error) {
-    wav_reader *self = attach_state(in, sizeof *self, release);
+    wav_reader *self = attach_state(in, sizeof *self, NULL);
     if (!self) return no_memory(error);
-    const SF_INFO *info = &self->info;
-    self->file = sf_open(in->path, SFM_READ, &self->info);
-    if (!self->file) return bad_file(error, "it cannot be read as WAV: %s", sf_strerror(NULL));
-    size_t i = 0;
-    while (i < COUNT(encodings) && encodings[i].subtype != (info->format & SF_FORMAT_SUBMASK)) i++;
-    if (i == COUNT(encodings) || (info->format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC)
-        return bad_file(error, "it is compressed; save it as PCM or float");
-    const swm_type type = encodings[i].type;
-    self->stored_bytes = encodings[i].stored_bytes;
-    const int64_t announced = announced_bytes(self) / self->stored_bytes / info->channels;
-    if (announced > info->frames)
-        return bad_file(error, "it is cut off after %" PRId64 " of %" PRId64 " frames",
-                        (int64_t)info->frames, announced);
-    const bool big_endian =
-        self->stored_bytes != 3 && sf_command(self->file, SFC_RAW_DATA_NEEDS_ENDSWAP, NULL, 0);
-    APPEND(in->about.details, "  %d frames a second, %d bits\n", info->samplerate,
-           8 * self->stored_bytes);
-    in->refill = refill;
-    return set_frame_layout(in, type, big_endian, info->channels,
-                            info->frames * info->channels * type_bytes(type), error);
+    int64_t frames;
+    TRY(read_header(in, self, error));
+    TRY(count_frames(in, self, &frames, error));
+    const int rate = self->info.samplerate, bits = 8 * self->stored_bytes;
+    APPEND(in->about.details, "  %d frames a second, %d bits\n", rate, bits);
+    TRY(identify(in, error, "%d frames a second", rate));
+    TRY(identify(in, error, "codes of %d bits", bits));
+    TRY(set_frame_layout(in, self->type, self->big_endian && bits != 24, self->info.channels,
+                         frames, error));
+    if (lseek(in->fd, self->start, SEEK_SET) < 0) return system_failure(error);
+    if (bits != 24) return begin_plain_records(in, error);
+    self->values_left = frames * self->info.channels;
+    in->refill = refill_from_24_bits;
+    return SWM_OK;
 }

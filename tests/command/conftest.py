@@ -1,3 +1,4 @@
+import signal
 import subprocess
 
 import numpy as np
@@ -86,3 +87,20 @@ def fails(command, tmp_path):
         assert set(tmp_path.iterdir()) == before
 
     return check
+
+
+@pytest.fixture
+def start(cli, device):
+    """Starts a run that the test then steers."""
+    started = []
+
+    def run(*arguments, **keywords):
+        keywords = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0} | keywords
+        keywords["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        started.append(subprocess.Popen([cli, "run", *arguments, "--device", device], **keywords))
+        return started[-1]
+
+    yield run
+    for process in started:
+        with process:
+            process.kill()

@@ -1,6 +1,7 @@
 """WAV and SigMF, which hold frames."""
 
 import json
+import os
 import struct
 from pathlib import Path
 
@@ -11,26 +12,43 @@ wav = pytest.mark.reads("WAV")
 sigmf = pytest.mark.reads("SigMF")
 
 
-def save_wav(frames, bits=None, form="plain"):
+def chunk(name, content):
+    return name + struct.pack("<I", len(content)) + content + bytes(len(content) % 2)
+
+
+JUNK = chunk(b"JUNK", b"junk")
+TAGS = chunk(b"LIST", b"INFO" + chunk(b"INAM", b"take one"))
+
+
+def save_wav(frames, bits=None, form="plain", claimed=None, tail=JUNK, rate=8000, name="a.wav"):
     bits = bits or 8 * frames.itemsize
     data = frames.view("u1").reshape(frames.size, -1)[:, : bits // 8].tobytes()
+    claimed = len(data) if claimed is None else claimed
     tag, channels = 3 if frames.dtype.kind == "f" else 1, frames.shape[1]
     frame = channels * bits // 8
-    layout = struct.pack("<HIIHH", channels, 8000, 8000 * frame, frame, bits)
+    layout = struct.pack("<HIIHH", channels, rate, rate * frame, frame, bits)
     description = struct.pack("<H", tag) + layout
     if form == "extensible":
         guid = struct.pack("<I", tag) + bytes.fromhex("00001000800000aa00389b71")
         description = b"\xfe\xff" + layout + struct.pack("<HHI", 22, bits, 0) + guid
-    head = b"fmt " + struct.pack("<I", len(description)) + description + b"data"
-    tail = data + b"JUNK\4\0\0\0junk"
+    head = chunk(b"fmt ", description) + b"data"
+    size = len(head + tail) + claimed + 8
     if form == "RF64":
-        sizes = struct.pack("<IQQQI", 28, len(head + tail) + 44, len(data), len(frames), 0)
-        content = b"RF64\xff\xff\xff\xffWAVEds64" + sizes + head + b"\xff" * 4 + tail
+        sizes = struct.pack("<QQQI", size + 36, claimed, claimed // frame, 0)
+        head = b"RF64\xff\xff\xff\xffWAVE" + chunk(b"ds64", sizes) + head + b"\xff" * 4
+    elif form == "Wave64":
+        guid = bytes.fromhex("f3acd3118cd100c04f8edb8a")
+        head = (
+            b"riff" + bytes.fromhex("2e91cf11a5d628db04c10000") + struct.pack("<Q", claimed + 104)
+        )
+        head += b"wave" + guid + b"fmt " + guid + struct.pack("<Q", 40) + description
+        head += b"data" + guid + struct.pack("<Q", claimed + 24)
+        tail = tail and bytes(-len(data) % 8) + b"junk" + guid + struct.pack("<Q", 32) + bytes(8)
     else:
-        content = b"RIFF" + struct.pack("<I", len(head + tail) + 8) + b"WAVE" + head
-        content += struct.pack("<I", len(data)) + tail
-    Path("a.wav").write_bytes(content)
-    return "a.wav"
+        head = b"RIFF" + struct.pack("<I", size % 2**32) + b"WAVE" + head
+        head += struct.pack("<I", claimed)
+    Path(name).write_bytes(head + data + tail)
+    return name
 
 
 def save_sigmf(data, datatype, captures=(), **fields):
@@ -41,13 +59,13 @@ def save_sigmf(data, datatype, captures=(), **fields):
 
 
 @wav
-@pytest.mark.parametrize("form", ["plain", "extensible", "RF64"])
+@pytest.mark.parametrize("form", ["plain", "extensible", "RF64", "Wave64"])
 @pytest.mark.parametrize(
     ("dtype", "bits"), [("u1", 8), ("i2", 16), ("i4", 24), ("i4", 32), ("f4", 32), ("f8", 64)]
 )
 def test_wav_codes_are_read_as_stored(reads_as, noise, dtype, bits, form):
     frames = noise(dtype, 100, 3) >> 8 if bits == 24 else noise(dtype, 100, 3)
-    reads_as(frames, save_wav(frames, bits, form))
+    assert reads_as(frames, save_wav(frames, bits, form)) == ""
 
 
 @wav
@@ -60,12 +78,123 @@ def test_wav_as_records(command, reads_as, noise):
 
 
 @wav
+@pytest.mark.parametrize("bits", [16, 24])
+def test_big_endian_wav(reads_as, noise, bits):
+    frames = noise("i2", 50, 2) if bits == 16 else noise("i4", 50, 2) >> 8
+    data = frames.astype(">i4").view("u1").reshape(-1, 4)[:, -bits // 8 :].tobytes()
+    form = struct.pack(">IHHIIHH", 16, 1, 2, 8000, 2000 * bits, bits // 4, bits)
+    body = b"WAVEfmt " + form + b"data" + struct.pack(">I", len(data)) + data + b"mine\0\0\0\2ab"
+    Path("a.wav").write_bytes(b"RIFX" + struct.pack(">I", len(body)) + body)
+    assert reads_as(frames, "a.wav") == ""
+
+
+@wav
+@pytest.mark.parametrize("form", ["plain", "RF64", "Wave64"])
+@pytest.mark.parametrize("tail", [b"", TAGS], ids=["bare", "tagged"])
+@pytest.mark.parametrize("claimed", [0, 1000, 4016, 8000, 0x7FFF0000, 0xFFFFFFFF])
+def test_the_length_of_a_wav_overrules_its_header(reads_as, noise, form, tail, claimed):
+    frames = noise("i2", 1000, 2)
+    said = reads_as(frames, save_wav(frames, form=form, claimed=claimed, tail=tail))
+    assert f"warning: its header claims {claimed // 4} frames, but it holds 1000" in said
+
+
+@wav
+def test_a_wav_that_ends_in_silence_is_not_taken_for_chunks(reads_as):
+    frames = np.repeat(np.int32([[5], [0]]), 64, 0)
+    reads_as(frames, save_wav(frames, 24, claimed=192, tail=b""))
+
+
+@wav
+@pytest.mark.parametrize("tail", [b"", TAGS], ids=["bare", "tagged"])
+def test_a_wav_whose_size_has_wrapped_round(command, tail):
+    with Path(save_wav(np.ones((1000, 2), "i2"), tail=b"")).open("r+b") as file:
+        file.seek(2**32 - 4, os.SEEK_END)
+        file.write(bytes(4) + tail)
+    assert f"{2**30 + 1000} records" in command("info", "a.wav").stdout
+
+
+@wav
+@pytest.mark.parametrize(
+    "tail",
+    [
+        b"",
+        b"\0",
+        TAGS,
+        b"\0" + TAGS[:-3],
+        b"\0" + chunk(b"mine", b"odd") + chunk(b"ours", b""),
+        b"\0" + TAGS + bytes(500),
+        b"\0TAG" + bytes(125),
+    ],
+    ids=["no pad", "pad", "no pad, tags", "cut tags", "private", "filler", "ID3v1"],
+)
+def test_what_follows_the_frames_of_a_wav_is_not_read(reads_as, noise, tail):
+    frames = noise("u1", 101, 1)
+    assert reads_as(frames, save_wav(frames, tail=tail)) == ""
+
+
+@wav
 @pytest.mark.parametrize("form", ["plain", "RF64"])
-@pytest.mark.parametrize(("kept", "cause"), [(20, "cannot be read as WAV"), (200, "of 100 frames")])
-def test_a_cut_off_wav_is_named(fails, noise, form, kept, cause):
-    path = Path(save_wav(noise("i2", 100, 2), form=form))
-    path.write_bytes(path.read_bytes()[:kept])
-    fails(1, ["a.wav", cause], "sum", "a.wav", "-o", "out.npy")
+def test_a_cut_off_wav_gives_its_whole_frames(reads_as, fails, noise, form):
+    frames = noise("i2", 100, 2)
+    path = Path(save_wav(frames, form=form, tail=b""))
+    content = path.read_bytes()
+    path.write_bytes(content[:-201])
+    said = reads_as(np.tile(frames[:49], (2, 1)), "a.wav", "a.wav")
+    assert said.count("claims 100 frames, but it holds 49") == 2
+    assert "3 of 4 bytes" in said
+    path.write_bytes(content[:20])
+    fails(1, ["a.wav", "cannot be read as WAV"], "sum", "a.wav", "-o", "out.npy")
+
+
+@wav
+def test_two_wavs_in_one_file_are_not_read_as_the_first(fails, noise):
+    path = Path(save_wav(noise("i2", 100, 2), tail=b""))
+    path.write_bytes(2 * path.read_bytes())
+    fails(1, ["a.wav", "cannot be read as WAV"], "sum", "a.wav")
+
+
+@wav
+@pytest.mark.parametrize(
+    ("other", "causes"),
+    [({"rate": 48000}, ["48000 frames", "8000 frames"]), ({"bits": 24}, ["24 bits", "32 bits"])],
+)
+def test_wavs_of_other_rates_or_widths_need_join(reads_as, fails, noise, other, causes):
+    frames = noise("i4", 10, 2) >> 8
+    names = save_wav(frames[:4]), save_wav(frames[4:], name="b.wav", **other)
+    fails(1, ["b.wav", *causes, "--join"], "sum", *names)
+    reads_as(frames, *names, "--join")
+
+
+@sigmf
+def test_sigmf_of_other_rates(fails):
+    Path(save_sigmf(bytes(4), "ru8", sample_rate=2e6, dataset="b.bin")).rename("b.sigmf-meta")
+    name = save_sigmf(bytes(4), "ru8", sample_rate=1e6)
+    fails(1, ["2000000 frames", "1000000 frames"], "sum", name, "b.sigmf-meta")
+
+
+@sigmf
+@pytest.mark.parametrize(
+    ("indices", "warning"),
+    [
+        ([1000, 1002, 1005], None),
+        ([2**60 + 127, 2**60 + 129, 2**60 + 132], None),
+        ([1000, 1502, 1525], "520 frames were lost in 2 gaps, the first before frame 2"),
+        ([None, None, 12], "7 frames were lost in 1 gap, the first before frame 5"),
+    ],
+)
+def test_frames_that_sigmf_declares_lost(reads_as, indices, warning):
+    captures = [
+        {"core:sample_start": start} | ({"core:global_index": index} if index else {})
+        for start, index in zip([0, 2, 5], indices, strict=True)
+    ]
+    said = reads_as(np.arange(8, dtype="u1")[:, None], save_sigmf(bytes(range(8)), "ru8", captures))
+    assert f"warning: {warning}" in said if warning else "warning" not in said
+
+
+@sigmf
+def test_a_cut_frame_does_not_shift_the_channels_of_the_next_file(reads_as):
+    name = save_sigmf(bytes([1, 2, 3]), "ru8", num_channels=2)
+    assert "1 of 2 bytes" in reads_as(np.uint8([[1, 2], [1, 2]]), name, name)
 
 
 @sigmf

@@ -17,23 +17,6 @@ RAW = ["--type", "u8", "--samples", "4"]
 GRID = np.arange(12, dtype="i2").reshape(4, 3)
 
 
-@pytest.fixture
-def start(cli, device):
-    """Starts a run that the test then steers."""
-    started = []
-
-    def run(*arguments, **keywords):
-        keywords = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0} | keywords
-        keywords["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-        started.append(subprocess.Popen([cli, "run", *arguments, "--device", device], **keywords))
-        return started[-1]
-
-    yield run
-    for process in started:
-        with process:
-            process.kill()
-
-
 @pytest.mark.parametrize("dtype", ["i8", "u4", "f4", "f8", "c8", "c16"])
 def test_csv_reads_back_the_same(write, noise, dtype):
     values = noise(dtype, 50, 4).copy()

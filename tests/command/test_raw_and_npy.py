@@ -1,8 +1,7 @@
-"""Raw and NPY files, pipes, and a series of files as one stream."""
+"""Raw and NPY, from files and pipes."""
 
 import io
 import os
-import resource
 from pathlib import Path
 
 import numpy as np
@@ -142,36 +141,3 @@ def test_raw_needs_its_type_and_its_offset(fails):
     fails(2, ["a.dat", "--type"], "sum", "a.dat")
     fails(2, ["standard input", "--type"], "sum", "-", input="1234")
     fails(1, ["a.dat", "--offset"], "sum", "a.dat", "--type=u8", "--samples=1", "--offset=9")
-
-
-def test_a_series_is_one_stream(reads_as, noise):
-    values = noise("i2", 30, 7)
-    np.save("a.npy", values[:11])
-    np.save("b.npy", values[:0])
-    np.save("c.npy", np.asfortranarray(values[11:29]))
-    np.save("d.npy", values[29])
-    reads_as(values, "a.npy", "b.npy", "c.npy", "d.npy")
-    reads_as(values[[29, 29]], "d.npy", "d.npy")
-
-
-def test_a_raw_record_may_span_files(reads_as, noise):
-    values = noise("i2", 30, 7)
-    Path("a").write_bytes(b"head" + values.tobytes()[:33])
-    Path("b").write_bytes(b"head" + values.tobytes()[33:])
-    said = reads_as(values, "a", "b", "--type", "i16", "--samples", 7, "--offset", 4)
-    assert "a: it ends 5 bytes into a record" in said
-
-
-def test_a_series_keeps_few_files_open(command):
-    for i in range(100):
-        np.save(f"{i}.npy", np.full((2, 3), i))
-    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (80, 80))}
-    inputs = [f"{i}.npy" for i in range(100)]
-    assert command("run", "sum", *inputs, "--device", "cpu", **limit).stdout == "29700\n"
-
-
-@pytest.mark.parametrize("other", [np.zeros((2, 4), "i2"), np.zeros((2, 3), "u2")])
-def test_inputs_that_differ(fails, other):
-    np.save("a.npy", np.zeros((2, 3), "i2"))
-    np.save("b.npy", other)
-    fails(1, ["b.npy", "a.npy", "i16, 3 samples"], "sum", "a.npy", "b.npy", "-o", "out.npy")

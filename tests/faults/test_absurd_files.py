@@ -92,7 +92,6 @@ FILES = {
     "TIFF tile": tiles(16, 2**30),
     "TIFF large tile": tiles(16, 2**14),
     "TIFF tiles": tiles(2**19, 16),
-    "WAV frames": wav(2, 2**60),
     "WAV channels": wav(65535, 64),
     "SigMF channels": sigmf("core:num_channels", 2**62),
     "SigMF trailer": sigmf("core:trailing_bytes", 2**62),
@@ -107,3 +106,10 @@ def test_an_absurd_file_is_refused(capped, claim):
         assert name in done.stderr
         assert done.mebibytes < 48
         assert not list(Path().glob("*out*"))
+
+
+def test_a_wav_that_claims_too_much_gives_what_it_holds(capped):
+    done = capped("max(samples)", wav(2, 2**60)())
+    assert done.stdout == "0\n" * 16
+    assert f"a.wav: warning: its header claims {2**58} frames" in done.stderr
+    assert done.mebibytes < 48
