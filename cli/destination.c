@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,17 @@ static swm_status resolve_new(const char *path, char **resolved, swm_error *erro
     return status;
 }
 
+/* The same, but a link that leads nowhere yet is followed. stat has shown that the links end. */
+static swm_status resolve_links(const char *path, char **resolved, swm_error *error) {
+    char target[PATH_MAX], followed[2 * PATH_MAX];
+    const ssize_t length = readlink(path, target, sizeof target);
+    if (length < 0) return resolve_new(path, resolved, error);
+    const char *slash = *target == '/' ? NULL : strrchr(path, '/');
+    snprintf(followed, sizeof followed, "%.*s%.*s", slash ? (int)(slash + 1 - path) : 0, path,
+             (int)length, target);
+    return resolve_links(followed, resolved, error);
+}
+
 swm_status find_destination(destination *to, int index, const char *path, swm_error *error) {
     *to = (destination){.index = index, .name = path, .fd = -1};
     if (is_standard_stream(path) || strcmp(path, "/dev/stdout") == 0) {
@@ -33,7 +45,7 @@ swm_status find_destination(destination *to, int index, const char *path, swm_er
     }
     to->exists = stat(path, &to->found) == 0;
     if (!to->exists)
-        return errno == ENOENT ? resolve_new(path, &to->path, error) : system_failure(error);
+        return errno == ENOENT ? resolve_links(path, &to->path, error) : system_failure(error);
     if (S_ISDIR(to->found.st_mode)) return bad_call(error, "it is a folder; name a file in it");
     to->is_stream = !S_ISREG(to->found.st_mode);
     to->path = to->is_stream ? strdup(path) : realpath(path, NULL);
@@ -95,21 +107,46 @@ swm_status complete_destination(destination *to, swm_error *error) {
         close(stream);
         TRY(status);
     }
+    /* Or a power cut could leave the name on a file whose bytes never reached the disk. */
+    if (!to->is_stream && fsync(to->fd) != 0 && errno != EINVAL) return system_failure(error);
     const int closed = close(to->fd); /* a network file system reports a full disk only now */
     to->fd = -1;
     return closed == 0 ? SWM_OK : system_failure(error);
 }
 
-static void forget_draft(destination *to) {
+void forget_draft(destination *to) {
     set_unfinished(to->index, NULL);
     free(to->draft);
     to->draft = NULL;
 }
 
-swm_status publish_destination(destination *to, swm_error *error) {
+static int rename_unless_taken(const char *from, const char *to) {
+    struct stat found;
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0) return 0;
+    if (errno != EINVAL && errno != ENOSYS) return -1;
+    if (lstat(to, &found) != 0) return rename(from, to); /* NFS, for one, lacks that flag */
+    errno = EEXIST;
+    return -1;
+}
+
+/* Makes the new name last. The file is whole by now, so a failure is no reason to stop. */
+static void sync_folder(const char *path) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s/", (int)(strrchr(path, '/') - path), path);
+    const int fd = open(folder, O_RDONLY);
+    if (fd < 0) return;
+    fsync(fd);
+    close(fd);
+}
+
+swm_status publish_destination(destination *to, bool force, swm_error *error) {
     if (to->is_stream) return SWM_OK;
-    if (rename(to->draft, to->path) != 0) return system_failure(error);
+    if ((force ? rename : rename_unless_taken)(to->draft, to->path) != 0)
+        return errno == EEXIST
+                   ? bad_call(error, "it appeared during the run, and only --force replaces it")
+                   : system_failure(error);
     forget_draft(to);
+    sync_folder(to->path);
     return SWM_OK;
 }
 

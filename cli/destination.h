@@ -14,6 +14,7 @@ typedef struct destination {
     struct stat found; /* if it exists */
     bool is_stream;    /* standard output, a pipe or a device, which is written to as it is */
     int fd;            /* for the writer; -1 until opened */
+    bool abandoned;    /* it will not be published */
     char *draft;       /* the path of `fd`, unless that is the stream itself */
 } destination;
 
@@ -24,7 +25,9 @@ bool same_destination(const destination *a, const destination *b);
 swm_status open_destination(destination *to, bool postponed, swm_error *error);
 /* Everything that can still fail, short of the renaming. */
 swm_status complete_destination(destination *to, swm_error *error);
-swm_status publish_destination(destination *to, swm_error *error);
+swm_status publish_destination(destination *to, bool force, swm_error *error);
+/* Lets the draft stay on the disk. */
+void forget_draft(destination *to);
 /* Removes what was not published. */
 void close_destination(destination *to);
 

@@ -111,7 +111,7 @@ static swm_status write_heading(const writer *out, int fd, bool is_first, swm_er
 }
 
 /* Outputs share an HDF5 file. On a stream, each follows the one before. */
-static swm_status open_file(outputs *all, int index, bool may_end_early, swm_error *error) {
+static swm_status open_file(outputs *all, int index, swm_error *error) {
     writer *out = &all->writers[index];
     destination *to = &all->files[index];
     const unsigned traits = out->format->traits;
@@ -125,12 +125,13 @@ static swm_status open_file(outputs *all, int index, bool may_end_early, swm_err
                         "%s=FILE, or write one .h5 file",
                         out->output->name);
     } else {
-        const bool uncounted = may_end_early || out->output->shape.records == SWM_UNKNOWN;
+        const bool uncounted = all->live || out->output->shape.records == SWM_UNKNOWN;
         const bool seeks = traits & WRITES_BY_SEEKING || (traits & COUNTS_FIRST && uncounted);
         TRY(open_destination(to, seeks || first != index, error));
         if (shared && out->format == csv_format)
             TRY(write_heading(out, to->fd, first == index, error));
     }
+    all->file_of[index] = to;
     out->fd = to->fd;
     out->path = to->draft;
     return SWM_OK;
@@ -138,7 +139,7 @@ static swm_status open_file(outputs *all, int index, bool may_end_early, swm_err
 
 swm_status open_outputs(outputs *all, const job *work, const arguments *call, swm_error *error) {
     const char *paths[MOST_OUTPUTS] = {0};
-    *all = (outputs){0};
+    *all = (outputs){.force = call->force, .live = work->input.live};
     TRY(assign_paths(work->plan, &call->outputs, paths, error));
     for (int i = 0; i < MOST_OUTPUTS && paths[i]; i++) {
         all->writers[i] = (writer){.output = swm_plan_output(work->plan, i),
@@ -149,27 +150,73 @@ swm_status open_outputs(outputs *all, const job *work, const arguments *call, sw
     for (int i = 0; i < all->count; i++) {
         writer *out = &all->writers[i];
         out->name = all->files[i].name;
-        TRY(blame(out->name, open_file(all, i, work->input.live, error), error));
+        TRY(blame(out->name, open_file(all, i, error), error));
         TRY(writer_open(out, error));
     }
     return SWM_OK;
 }
 
-/* After a failure the new files go again. One that has replaced an older file stays, whole. */
+swm_status outlast(outputs *all, swm_status status, const swm_error *error) {
+    if (status == SWM_OK || !all->live) return status;
+    if (all->failure.status == SWM_OK)
+        all->failure = *error;
+    else if (strcmp(all->failure.message, error->message) != 0)
+        say("%s", error->message);
+    return SWM_OK;
+}
+
+static swm_status abandon_on_failure(outputs *all, destination *to, swm_status status,
+                                     const swm_error *error) {
+    to->abandoned |= status != SWM_OK;
+    return outlast(all, status, error);
+}
+
+swm_status write_output(outputs *all, int index, const void *records, int64_t count,
+                        swm_error *error) {
+    destination *to = all->file_of[index];
+    if (to->abandoned) return SWM_OK;
+    return abandon_on_failure(all, to, writer_write(&all->writers[index], records, count, error),
+                              error);
+}
+
+static bool holds_results(const outputs *all, const destination *to) {
+    for (int i = 0; i < all->count; i++)
+        if (all->file_of[i] == to && !all->writers[i].withdrawn) return true;
+    return false;
+}
+
+static swm_status complete_files(outputs *all, swm_error *error) {
+    destination *end = all->files + all->count;
+    for (destination *to = all->files; to < end; to++) to->abandoned |= !holds_results(all, to);
+    for (int i = 0; i < all->count; i++)
+        if (!all->file_of[i]->abandoned)
+            TRY(abandon_on_failure(all, all->file_of[i], writer_finish(&all->writers[i], error),
+                                   error));
+    for (destination *to = all->files; to < end; to++)
+        if (!to->abandoned)
+            TRY(abandon_on_failure(all, to, blame(to->name, complete_destination(to, error), error),
+                                   error));
+    return SWM_OK;
+}
+
+/* After a failure the new files go again, but one that may have replaced an older file stays,
+ * whole. The results of a live input all stay, if need be under the draft's name. */
 static swm_status rename_files(outputs *all, swm_error *error) {
     for (destination *to = all->files; to < all->files + all->count; to++) {
-        if (!to->draft || publish_destination(to, error) == SWM_OK) continue;
-        for (const destination *earlier = all->files; earlier < to; earlier++)
-            if (!earlier->exists) unlink(earlier->path);
-        return blame(to->name, error->status, error);
+        if (to->abandoned || publish_destination(to, all->force, error) == SWM_OK) continue;
+        if (all->live) {
+            APPEND(error->message, "; the results are in %s", to->draft);
+            forget_draft(to);
+        }
+        for (const destination *earlier = all->files; earlier < to && !all->live; earlier++)
+            if (!earlier->exists && !earlier->abandoned) unlink(earlier->path);
+        TRY(outlast(all, blame(to->name, error->status, error), error));
     }
     return SWM_OK;
 }
 
 swm_status publish_outputs(outputs *all, swm_error *error) {
-    for (int i = 0; i < all->count; i++) TRY(writer_finish(&all->writers[i], error));
-    for (destination *to = all->files; to < all->files + all->count; to++)
-        if (to->fd >= 0) TRY(blame(to->name, complete_destination(to, error), error));
+    TRY(complete_files(all, error));
     hold_signals(true);
     const swm_status status = rename_files(all, error);
     hold_signals(false);

@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "outputs.h"
 #include "report.h"
+#include "salvage.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -24,17 +25,19 @@ typedef struct run {
     int64_t results_bytes;
     bool ended[MOST_OUTPUTS];
     int ended_count;
+    snapshots last; /* of a live input, just before its end */
     progress meter;
 } run;
 
-static swm_status write_output(run *self, int index, swm_error *error) {
-    writer *out = &self->out.writers[index];
+static swm_status drain_output(run *self, int index, swm_error *error) {
+    const writer *out = &self->out.writers[index];
     swm_buffer buffer = {self->results, self->place,
                          self->results_bytes / greatest(out->output->record_bytes, 1), 1};
     while (buffer.records > 0 && !self->ended[index]) {
         swm_batch batch;
         TRY(swm_stream_read(self->stream, index, &buffer, &batch, error));
-        if (buffer.records > 0) TRY(writer_write(out, buffer.data, buffer.records, error));
+        if (buffer.records > 0)
+            TRY(write_output(&self->out, index, buffer.data, buffer.records, error));
         self->ended[index] = batch.ended;
         self->ended_count += batch.ended;
     }
@@ -46,7 +49,7 @@ static swm_status write_results(run *self, unsigned events, swm_error *error) {
     const swm_status status =
         swm_stream_wait(self->stream, events | SWM_EVENT_RESULTS, patience, error);
     if (status != SWM_TIMED_OUT) TRY(status);
-    for (int i = 0; i < self->out.count; i++) TRY(write_output(self, i, error));
+    for (int i = 0; i < self->out.count; i++) TRY(drain_output(self, i, error));
     show_progress(&self->meter, self->work.input.position);
     return SWM_OK;
 }
@@ -72,17 +75,19 @@ static swm_status push(run *self, const void *data, int64_t bytes, swm_place pla
 static bool is_complete(const run *self) { return self->ended_count == self->out.count; }
 
 /* After a crop along records, the outputs may be complete long before the input ends. */
-static bool wants_input(const run *self) { return !self->work.input.ended && !is_complete(self); }
+static bool wants_input(const run *self) {
+    return !self->work.input.ended && !is_complete(self) && self->out.failure.status == SWM_OK;
+}
 
 static swm_status push_next_buffer(run *self, swm_error *error) {
     series *input = &self->work.input;
     void *data;
     int64_t capacity, got;
     TRY(borrow(self, &data, &capacity, error));
-    TRY(series_read(input, data, capacity, &got, error));
+    TRY(outlast(&self->out, series_read(input, data, capacity, &got, error), error));
     while (got == 0 && wants_input(self) && !stop_requested()) {
         TRY(write_results(self, SWM_EVENT_IDLE, error));
-        TRY(series_read(input, data, capacity, &got, error));
+        TRY(outlast(&self->out, series_read(input, data, capacity, &got, error), error));
     }
     return got ? push(self, data, got, self->place, error) : SWM_OK;
 }
@@ -111,13 +116,43 @@ static swm_status push_input(run *self, swm_error *error) {
     return SWM_OK;
 }
 
+static swm_status finish_stream(run *self, swm_error *error) {
+    if (is_complete(self)) return SWM_OK;
+    if (self->out.live && self->out.count > 1) {
+        while (swm_stream_wait(self->stream, SWM_EVENT_IDLE, SWM_NO_WAIT, NULL) == SWM_TIMED_OUT)
+            TRY(write_results(self, SWM_EVENT_IDLE, error));
+        TRY(write_results(self, SWM_EVENT_IDLE, error));
+        take_snapshots(&self->last, self->stream, &self->out);
+    }
+    TRY(swm_stream_finish(self->stream, error));
+    while (!is_complete(self)) TRY(write_results(self, SWM_EVENT_IDLE, error));
+    return SWM_OK;
+}
+
+/* The stream has failed, but its earlier results can still be read. */
+static swm_status salvage(run *self, swm_error *error) {
+    for (int i = 0; i < self->out.count; i++) {
+        TRY(outlast(&self->out, drain_output(self, i, error), error));
+        if (!self->ended[i]) TRY(salvage_output(&self->last, &self->out, i, error));
+    }
+    return SWM_OK;
+}
+
+static bool keeps_any(const outputs *all) {
+    for (int i = 0; i < all->count; i++)
+        if (!all->file_of[i]->abandoned) return true;
+    return false;
+}
+
 static void report_leftovers(const run *self, const swm_counters *counted) {
     const series *input = &self->work.input;
     const int64_t cut = counted->bytes_left_over + (input->ended ? input->cut_bytes : 0);
     const char *last = input->paths[input->count - 1];
-    if (stop_requested())
-        say("interrupted; the outputs hold the %" PRId64 " record%s that had arrived",
-            counted->records_in, plural(counted->records_in));
+    if ((stop_requested() || self->out.failure.status != SWM_OK) && keeps_any(&self->out))
+        say("%s; the outputs hold the %" PRId64 " record%s that had arrived%s",
+            stop_requested() ? "interrupted" : "stopped", counted->records_in,
+            plural(counted->records_in),
+            is_complete(self) ? "" : ", less any that a window or group was still waiting on");
     if (cut)
         say("warning: %s: the last record is cut short; its %" PRId64 " of %" PRId64
             " bytes are left out",
@@ -166,14 +201,17 @@ static swm_status run_job(run *self, const arguments *call, swm_error *error) {
     TRY(open_outputs(&self->out, &self->work, call, error));
     TRY(blame_records(input, open_stream(self, call->planning.memory, error), error));
     self->meter = start_progress(input->bytes, !call->quiet && !self->out.to_terminal);
-    TRY(push_input(self, error));
-    if (!is_complete(self)) TRY(swm_stream_finish(self->stream, error));
-    while (!is_complete(self)) TRY(write_results(self, SWM_EVENT_IDLE, error));
-    TRY(publish_outputs(&self->out, error));
-
+    TRY(outlast(&self->out, push_input(self, error), error));
+    TRY(outlast(&self->out, finish_stream(self, error), error));
     swm_counters counted = SWM_COUNTERS_INIT;
     swm_stream_counters(self->stream, &counted);
-    report_leftovers(self, &counted);
+    const swm_error *failure = &self->out.failure;
+    if (failure->status == SWM_OK || counted.records_in > 0) {
+        if (!is_complete(self)) TRY(salvage(self, error));
+        TRY(publish_outputs(&self->out, error));
+        report_leftovers(self, &counted);
+    }
+    if (failure->status != SWM_OK) return (*error = *failure).status;
     if (!call->quiet)
         show_closing_line(&self->meter, counted.records_in, input->position,
                           swm_plan_device(self->work.plan));
@@ -186,6 +224,7 @@ swm_status run_command(const arguments *call, swm_error *error) {
     if (self.stream) swm_stream_close(self.stream);
     for (int i = 0; i < WINDOWS; i++) unmap(&self.windows[i]);
     if (self.results) swm_memory_free(swm_plan_device(self.work.plan), self.place, self.results);
+    free_snapshots(&self.last);
     close_outputs(&self.out);
     close_job(&self.work);
     return status;

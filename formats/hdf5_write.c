@@ -60,8 +60,11 @@ static void set_chunks(const writer *out, hid_t creation) {
     H5Pset_chunk(creation, rank, chunk);
 }
 
+static const char *dataset_name(const writer *out) {
+    return *out->output->name ? out->output->name : "data";
+}
+
 static swm_status create_dataset(const writer *out, hdf5_writer *self, swm_error *error) {
-    const char *name = *out->output->name ? out->output->name : "data";
     hsize_t lengths[3], limits[3];
     const int rank = lengths_with(out, 0, lengths);
     lengths_with(out, (int64_t)H5S_UNLIMITED, limits);
@@ -69,8 +72,8 @@ static swm_status create_dataset(const writer *out, hdf5_writer *self, swm_error
     const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
     if (grows(out)) set_chunks(out, creation);
     self->type = make_memory_type(out->output->shape.type, "r", "i");
-    self->dataset =
-        H5Dcreate2(self->file, name, self->type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    self->dataset = H5Dcreate2(self->file, dataset_name(out), self->type, space, H5P_DEFAULT,
+                               creation, H5P_DEFAULT);
     const swm_status status = check_hdf5(self->dataset, error);
     drop_id(creation);
     drop_id(space);
@@ -92,6 +95,8 @@ static swm_status write_records(writer *out, const void *records, int64_t count,
 static swm_status finish(writer *out, swm_error *error) {
     const hdf5_writer *self = out->state;
     drop_id(self->type);
+    if (out->withdrawn)
+        TRY(check_hdf5(H5Ldelete(self->file, dataset_name(out), H5P_DEFAULT), error));
     TRY(check_hdf5(H5Fflush(self->file, H5F_SCOPE_LOCAL), error));
     TRY(check_hdf5(H5Dclose(self->dataset), error));
     return check_hdf5(H5Fclose(self->file), error);

@@ -16,6 +16,9 @@ struct writer {
     const char *pipeline;
     const metadata *source; /* of the first input */
 
+    bool
+        withdrawn; /* set by the caller: the output has no result, so a shared file leaves it out */
+
     int64_t records; /* written so far */
     bool placed;     /* the input's georeferencing was carried over */
     char note[512];  /* something that the file could not hold */

@@ -1,5 +1,5 @@
 /* Stands between the command and the C library. FAIL_CALL=N fails the Nth call of those below, and
- * FAIL_CALL=N+ every call from then on. The first failure prints "injected". */
+ * FAIL_CALL=N+ every call from then on. The first failure prints "injected" and its name. */
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -9,13 +9,13 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-static bool fails(int cause) {
+static bool fails(const char *name, int cause) {
     static atomic_long calls;
     const char *setting = getenv("FAIL_CALL");
     if (!setting) return false;
     char *rest;
     const long chosen = strtol(setting, &rest, 10), call = ++calls;
-    if (call == chosen) fputs("injected\n", stderr);
+    if (call == chosen) fprintf(stderr, "injected %s\n", name);
     if (call < chosen || (call > chosen && *rest != '+')) return false;
     errno = cause;
     return true;
@@ -23,7 +23,9 @@ static bool fails(int cause) {
 
 #define WRAP(type, name, cause, failure, parameters, ...)                                          \
     type __real_##name parameters;                                                                 \
-    type __wrap_##name parameters { return fails(cause) ? failure : __real_##name(__VA_ARGS__); }
+    type __wrap_##name parameters {                                                                \
+        return fails(#name, cause) ? failure : __real_##name(__VA_ARGS__);                         \
+    }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp): the linker's names */
 WRAP(void *, malloc, ENOMEM, NULL, (size_t size), size)
@@ -48,6 +50,10 @@ WRAP(off_t, lseek64, EIO, -1, (int fd, off_t offset, int whence), fd, offset, wh
 WRAP(void *, mmap64, ENOMEM, MAP_FAILED,
      (void *at, size_t size, int access, int flags, int fd, off_t offset), at, size, access, flags,
      fd, offset)
+WRAP(int, fsync, EIO, -1, (int fd), fd)
 WRAP(int, close, EIO, (__real_close(fd), -1), (int fd), fd)
 WRAP(int, rename, EIO, -1, (const char *from, const char *to), from, to)
+WRAP(int, renameat2, EIO, -1,
+     (int here, const char *from, int there, const char *to, unsigned flags), here, from, there, to,
+     flags)
 /* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */

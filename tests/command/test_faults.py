@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import subprocess
 import wave
 from pathlib import Path
@@ -13,6 +14,14 @@ import pytest
 from PIL import Image
 
 VALUES = np.arange(60, dtype="u1").reshape(20, 3) * 7
+
+
+@pytest.fixture
+def faulty(cli):
+    path = cli.with_name("sweepmill_faulty")
+    if not path.exists():
+        pytest.skip("the build has no tests")
+    return path
 
 
 def save_inputs():
@@ -54,10 +63,7 @@ def job(arguments, *formats):
         job("sum a.sigmf-meta --transpose -o -.npy", "SigMF"),
     ],
 )
-def test_each_call_fails_in_turn(cli, arguments, mode):
-    faulty = cli.with_name("sweepmill_faulty")
-    if not faulty.exists():
-        pytest.skip("the build has no tests")
+def test_each_call_fails_in_turn(faulty, arguments, mode):
     save_inputs()
     Path("out").mkdir()
 
@@ -84,3 +90,17 @@ def test_each_call_fails_in_turn(cli, arguments, mode):
         if b"injected" not in done.stderr:
             break
     assert call > 10
+
+
+@pytest.mark.parametrize("options", [[], ["--force"]])
+def test_an_output_is_synced_before_it_is_renamed_and_its_folder_after(faulty, options):
+    np.save("a.npy", VALUES)
+    calls = []
+    for call in itertools.count(1):
+        words = [faulty, "run", "sum", "a.npy", "--device", "cpu", "-o", f"{call}.npy", *options]
+        environment = os.environ | {"FAIL_CALL": str(call)}
+        said = subprocess.run(words, capture_output=True, text=True, env=environment).stderr
+        if "injected" not in said:
+            break
+        calls += re.findall("injected (fsync|rename)", said)
+    assert calls == ["fsync", "rename", "fsync"]

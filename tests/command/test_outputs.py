@@ -90,6 +90,29 @@ def test_an_existing_file_needs_force(command, fails):
     assert Path("kept.csv").stat().st_mode & 0o777 == 0o640
 
 
+def test_a_link_that_leads_nowhere_yet_is_followed(command, fails):
+    np.save("in.npy", GRID)
+    Path("runs").mkdir()
+    Path("latest.csv").symlink_to("runs/next.csv")
+    Path("runs/next.csv").symlink_to("7.csv")
+    command("run", "sum", "in.npy", "-o", "latest.csv")
+    assert Path("runs/7.csv").read_text() == "66\n"
+    assert Path("latest.csv").is_symlink()
+    Path("loop.csv").symlink_to("loop.csv")
+    fails(1, ["loop.csv", "symbolic links"], "sum", "in.npy", "-o", "loop.csv")
+
+
+def test_a_file_that_appears_during_the_run_is_not_replaced(start, noise):
+    np.save("in.npy", noise("f4", 1000, 300))
+    outputs = ["-o", "a=-", "-o", "b=b.npy", "-o", "c=c.csv"]
+    process = start("{a: abs, b: sum, c: max}", "in.npy", *outputs, stdout=subprocess.PIPE)
+    process.stdout.read(1)
+    Path("c.csv").write_text("precious")
+    assert b"c.csv: it appeared during the run" in process.communicate(timeout=60)[1]
+    assert (process.returncode, Path("c.csv").read_text()) == (2, "precious")
+    assert sorted(os.listdir()) == ["c.csv", "in.npy"]
+
+
 def test_an_input_is_never_replaced(fails):
     np.save("in.npy", GRID)
     os.link("in.npy", "twin.npy")

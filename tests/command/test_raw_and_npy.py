@@ -1,7 +1,6 @@
 """Raw and NPY, from files and pipes."""
 
 import io
-import os
 from pathlib import Path
 
 import numpy as np
@@ -74,14 +73,6 @@ def test_booleans_are_bytes(reads_as):
 def test_a_bad_npy_is_named(fails, content, cause):
     Path("bad.npy").write_bytes(content)
     fails(1, ["bad.npy", cause], "sum", "bad.npy", "-o", "out.npy")
-
-
-def test_an_npy_cut_off_in_a_pipe(command):
-    done = command(
-        "run", "abs", "-", "-o", "o.npy", input=npy(np.zeros((9, 4)))[:-8], status=1, **BYTES
-    )
-    assert b"standard input: it is cut off" in done.stderr
-    assert os.listdir() == []
 
 
 @pytest.mark.parametrize("planar", [False, True])
