@@ -20,7 +20,8 @@ function(add_format name header library)
 endfunction()
 
 add_format(CSV csv.h csv csv_cells.c csv_read.c csv_survey.c)
-add_format(HDF5 hdf5.h hdf5 hdf5_read.c hdf5_support.c hdf5_write.c)
+add_format(HDF5 hdf5.h hdf5 hdf5_catalogue.c hdf5_holes.c hdf5_read.c hdf5_support.c
+           hdf5_write.c)
 add_format(PNG png.h png canvas.c plot.c png_write.c)
 add_format(SIGMF jansson.h jansson sigmf.c)
 add_format(TIFF tiffio.h tiff geotiff.c tiff_read.c tiff_write.c)

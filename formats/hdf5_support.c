@@ -3,6 +3,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+
+static const char locked[] = "a program is writing it without SWMR; wait until that has closed it";
+static const char unclosed[] = "its writer has not closed it; wait for that, or if the writer has "
+                               "crashed, run h5clear -s on a copy";
 
 void start_hdf5(void) {
     H5dont_atexit(); /* its clean-up crashes on a file that could not be closed */
@@ -33,6 +38,24 @@ void drop_id(hid_t id) {
     if (id > 0) H5Idec_ref(id);
 }
 
+swm_status check_opening(hid_t file, swm_error *error) {
+    if (check_hdf5(file, error) == SWM_OK) return SWM_OK;
+    if (strcmp(error->message, strerror(EWOULDBLOCK)) == 0) return bad_file(error, "%s", locked);
+    return strstr(error->message, "already open for write") ? bad_file(error, "%s", unclosed)
+                                                            : error->status;
+}
+
+swm_status open_hdf5_file(const char *path, hid_t *file, bool *growing, swm_error *error) {
+    *growing = false;
+    *file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    if (check_opening(*file, error) == SWM_OK) return SWM_OK;
+    /* SWMR is not tried otherwise, since it would read a cut-off file, with zeros for the rest. */
+    if (strcmp(error->message, unclosed) != 0) return error->status;
+    *file = H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT);
+    *growing = *file >= 0;
+    return *growing ? SWM_OK : error->status;
+}
+
 hid_t make_memory_type(swm_type type, const char *real, const char *imaginary) {
     const hid_t parts[] = {[SWM_U8] = H5T_NATIVE_UINT8,    [SWM_I8] = H5T_NATIVE_INT8,
                            [SWM_U16] = H5T_NATIVE_UINT16,  [SWM_I16] = H5T_NATIVE_INT16,
@@ -51,15 +74,66 @@ hid_t make_memory_type(swm_type type, const char *real, const char *imaginary) {
     return -1;
 }
 
-swm_status transfer_slice(hid_t dataset, hid_t type, int axis, int64_t first, int64_t count,
-                          void *into, const void *from, swm_error *error) {
+static bool real_type(hid_t stored, swm_type *type) {
+    const H5T_class_t class = H5Tget_class(stored);
+    const int64_t size = (int64_t)H5Tget_size(stored);
+    swm_error ignored;
+    if (class == H5T_FLOAT) return find_type('f', greatest(size, 4), type, &ignored) == SWM_OK;
+    if (class != H5T_INTEGER && class != H5T_ENUM) return false;
+    return find_type(H5Tget_sign(stored) == H5T_SGN_NONE ? 'u' : 'i', size, type, &ignored) ==
+           SWM_OK;
+}
+
+static bool names_parts(const char *real, const char *imaginary) {
+    static const char *const pairs[][2] = {{"r", "i"}, {"re", "im"}, {"real", "imag"}, {"i", "q"}};
+    for (size_t i = 0; real && imaginary && i < COUNT(pairs); i++)
+        if (strcasecmp(real, pairs[i][0]) == 0 && strcasecmp(imaginary, pairs[i][1]) == 0)
+            return true;
+    return false;
+}
+
+static hid_t complex_memory_type(hid_t stored, swm_type *type) {
+    static const swm_type pairs[][2] = {
+        {SWM_F32, SWM_CF32}, {SWM_F64, SWM_CF64}, {SWM_I8, SWM_CI8}, {SWM_I16, SWM_CI16}};
+    if (H5Tget_nmembers(stored) != 2) return -1;
+    char *real = H5Tget_member_name(stored, 0), *imaginary = H5Tget_member_name(stored, 1);
+    const hid_t first = H5Tget_member_type(stored, 0), second = H5Tget_member_type(stored, 1);
+    hid_t made = -1;
+    swm_type part;
+    if (names_parts(real, imaginary) && H5Tequal(first, second) > 0 && real_type(first, &part))
+        for (size_t i = 0; i < COUNT(pairs); i++)
+            if (pairs[i][0] == part) made = make_memory_type(*type = pairs[i][1], real, imaginary);
+    drop_id(first);
+    drop_id(second);
+    H5free_memory(real);
+    H5free_memory(imaginary);
+    return made;
+}
+
+hdf5_array examine_dataset(hid_t dataset) {
+    hdf5_array found = {.memory_type = -1};
+    hsize_t lengths[H5S_MAX_RANK];
+    const hid_t space = H5Dget_space(dataset), stored = H5Dget_type(dataset);
+    found.rank = H5Sget_simple_extent_dims(space, lengths, NULL);
+    for (int i = 0; i < found.rank; i++) found.lengths[i] = (int64_t)lengths[i];
+    if (H5Tget_class(stored) == H5T_COMPOUND)
+        found.memory_type = complex_memory_type(stored, &found.type);
+    else if (real_type(stored, &found.type))
+        found.memory_type = make_memory_type(found.type, NULL, NULL);
+    drop_id(space);
+    drop_id(stored);
+    return found;
+}
+
+swm_status transfer_slice(hid_t dataset, const hdf5_array *array, int axis, int64_t first,
+                          int64_t count, void *into, const void *from, swm_error *error) {
     hsize_t start[3] = {0}, lengths[3];
-    const hid_t in_file = H5Dget_space(dataset);
+    const hid_t in_file = H5Dget_space(dataset), type = array->memory_type;
     TRY(check_hdf5(in_file, error));
-    const int rank = H5Sget_simple_extent_dims(in_file, lengths, NULL);
+    for (int i = 0; i < array->rank; i++) lengths[i] = (hsize_t)array->lengths[i];
     start[axis] = (hsize_t)first;
     lengths[axis] = (hsize_t)count;
-    const hid_t in_memory = H5Screate_simple(rank, lengths, NULL);
+    const hid_t in_memory = H5Screate_simple(array->rank, lengths, NULL);
     herr_t result = H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, lengths, NULL);
     if (result >= 0)
         result = into ? H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, into)

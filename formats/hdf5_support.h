@@ -13,11 +13,27 @@ swm_status check_hdf5(int64_t result, swm_error *error);
 /* Closes an identifier of any kind, if it is valid. */
 void drop_id(hid_t id);
 
+/* check_hdf5 for the result of H5Fopen, with advice if the file is being written. */
+swm_status check_opening(hid_t file, swm_error *error);
+/* Opens a file to read. `growing`: a program is writing it with SWMR. */
+swm_status open_hdf5_file(const char *path, hid_t *file, bool *growing, swm_error *error);
+
 /* A new type for values in memory. A complex one has members of these names. */
 hid_t make_memory_type(swm_type type, const char *real, const char *imaginary);
 
-/* Reads or writes `count` indices of one axis, from `first`, and all of the other axes. */
-swm_status transfer_slice(hid_t dataset, hid_t type, int axis, int64_t first, int64_t count,
-                          void *into, const void *from, swm_error *error);
+/* A dataset as pipelines see it. */
+typedef struct hdf5_array {
+    int rank;
+    int64_t lengths[H5S_MAX_RANK];
+    swm_type type;
+    hid_t memory_type; /* the caller's to drop; negative if pipelines take no such values */
+} hdf5_array;
+
+hdf5_array examine_dataset(hid_t dataset);
+
+/* Reads or writes `count` indices of one axis, from `first`, and the other axes as far as `array`
+ * has them, even if the dataset has grown since. */
+swm_status transfer_slice(hid_t dataset, const hdf5_array *array, int axis, int64_t first,
+                          int64_t count, void *into, const void *from, swm_error *error);
 
 #endif

@@ -88,7 +88,9 @@ static swm_status write_records(writer *out, const void *records, int64_t count,
     hsize_t lengths[3];
     lengths_with(out, out->records + count, lengths);
     TRY(check_hdf5(H5Dset_extent(self->dataset, lengths), error));
-    return transfer_slice(self->dataset, self->type, 0, out->records, count, NULL, records, error);
+    hdf5_array array = {.memory_type = self->type};
+    array.rank = shape_lengths(&out->output->shape, array.lengths);
+    return transfer_slice(self->dataset, &array, 0, out->records, count, NULL, records, error);
 }
 
 /* After a failure the identifiers stay open: the library does not survive a second attempt. */
