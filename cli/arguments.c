@@ -42,6 +42,7 @@ static const option options[] = {
     {"--footer", "BYTES", BYTES, AT(reading.framing.footer), "raw: bytes after each record"},
     {"--dataset", "PATH", TEXT, AT(reading.dataset), "HDF5: the dataset"},
     {"--columns", "LIST", TEXT, AT(reading.columns), "CSV: columns by name or by number from 1"},
+    {"--page", "N", NUMBER, AT(reading.page), "TIFF: one page of a stack, from 1"},
     {"--transpose", "", FLAG, AT(reading.transpose), "the file holds one record in each column"},
     {"--join", "", FLAG, AT(reading.join), "inputs are one run, though they seem not to match"},
     {"--quiet", "", FLAG, AT(quiet), "no progress bar and no closing line"},

@@ -7,15 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void swap_bytes(char *values, int64_t bytes, int64_t size) {
-    for (char *value = values; value < values + bytes; value += size)
-        for (int64_t low = 0, high = size - 1; low < high; low++, high--) {
-            const char kept = value[low];
-            value[low] = value[high];
-            value[high] = kept;
-        }
-}
-
 static swm_status read_vector(reader *in, swm_binding *array, swm_error *error) {
     const swm_shape *shape = &in->layout.shape;
     if ((shape->records > 1) + (shape->channels > 1) + (shape->samples > 1) > 1) {

@@ -24,5 +24,5 @@ add_format(HDF5 hdf5.h hdf5 hdf5_catalogue.c hdf5_holes.c hdf5_read.c hdf5_suppo
            hdf5_write.c)
 add_format(PNG png.h png canvas.c plot.c png_write.c)
 add_format(SIGMF jansson.h jansson sigmf.c)
-add_format(TIFF tiffio.h tiff geotiff.c tiff_read.c tiff_write.c)
+add_format(TIFF tiffio.h tiff geotiff.c tiff_pages.c tiff_read.c tiff_support.c tiff_write.c)
 add_format(WAV sndfile.h sndfile riff.c wav.c)

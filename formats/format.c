@@ -43,7 +43,7 @@ static const file_format formats[] = {
     {"NPY", ".npy ", COUNTS_FIRST, open_npy_reader, open_npy_writer, NULL},
     {"CSV", ".csv .tsv .txt ", TAKES_COLUMNS, CSV_CODE},
     {"HDF5", ".h5 .hdf5 .hdf .he5 .nxs ", TAKES_DATASET | SEEKS | HOLDS_SEVERAL, HDF5_CODE},
-    {"TIFF", ".tif .tiff .btf ", SEEKS | HOLDS_A_PLACE, TIFF_CODE},
+    {"TIFF", ".tif .tiff .btf ", TAKES_PAGE | SEEKS | HOLDS_A_PLACE, TIFF_CODE},
     {"SigMF", ".sigmf-meta .sigmf-data ", TAKES_SAMPLES | READS_BY_SEEKING, SIGMF_CODE},
     {"WAV", ".wav .rf64 .w64 ", TAKES_SAMPLES | READS_BY_SEEKING, WAV_CODE},
     {"PNG", ".png ", 0, PNG_CODE},

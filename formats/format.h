@@ -15,11 +15,12 @@ enum {
     TAKES_SAMPLES = 1, /* the options that apply to it */
     TAKES_DATASET = 2,
     TAKES_COLUMNS = 4,
-    READS_BY_SEEKING = 8,
-    WRITES_BY_SEEKING = 16,
-    COUNTS_FIRST = 32,  /* it seeks only if the number of records is not known beforehand */
-    HOLDS_SEVERAL = 64, /* outputs in one file */
-    HOLDS_A_PLACE = 128 /* on the Earth */
+    TAKES_PAGE = 8,
+    READS_BY_SEEKING = 16,
+    WRITES_BY_SEEKING = 32,
+    COUNTS_FIRST = 64,   /* it seeks only if the number of records is not known beforehand */
+    HOLDS_SEVERAL = 128, /* outputs in one file */
+    HOLDS_A_PLACE = 256  /* on the Earth */
 };
 
 typedef struct file_format {

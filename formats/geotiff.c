@@ -2,70 +2,15 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    PIXEL_SCALE = 33550,
-    TIE_POINTS = 33922,
-    TRANSFORMATION = 34264,
-    KEY_DIRECTORY = 34735,
-    KEY_DOUBLES = 34736,
-    KEY_TEXTS = 34737,
-    NODATA = 42113,
-    RASTER_TYPE_KEY = 1025,
-    PIXEL_IS_POINT = 2
-};
-
-/* ---- The library's handlers are global, so their state is too ---- */
-
-static char first_complaint[256];
-
-static void keep_complaint(const char *module, const char *format, va_list arguments) {
-    (void)module;
-    if (*first_complaint) return;
-    if (errno == ENOSPC || errno == EFBIG || errno == EDQUOT || errno == EIO)
-        APPEND(first_complaint, "%s", strerror(errno));
-    else
-        vsnprintf(stpcpy(first_complaint, "TIFF failed: "), 200, format, arguments);
-}
-
-swm_status tiff_failure(swm_error *error) {
-    return bad_file(error, "%s", *first_complaint ? first_complaint : "TIFF failed");
-}
-
-static void declare_tags(TIFF *file) {
-#define ARRAY_TAG(tag, type)                                                                       \
-    { tag, TIFF_VARIABLE, TIFF_VARIABLE, type, FIELD_CUSTOM, 1, 1, #tag }
-#define TEXT_TAG(tag)                                                                              \
-    { tag, TIFF_VARIABLE, TIFF_VARIABLE, TIFF_ASCII, FIELD_CUSTOM, 1, 0, #tag }
-    static const TIFFFieldInfo tags[] = {ARRAY_TAG(PIXEL_SCALE, TIFF_DOUBLE),
-                                         ARRAY_TAG(TIE_POINTS, TIFF_DOUBLE),
-                                         ARRAY_TAG(TRANSFORMATION, TIFF_DOUBLE),
-                                         ARRAY_TAG(KEY_DIRECTORY, TIFF_SHORT),
-                                         ARRAY_TAG(KEY_DOUBLES, TIFF_DOUBLE),
-                                         TEXT_TAG(KEY_TEXTS),
-                                         TEXT_TAG(NODATA)};
-    TIFFMergeFieldInfo(file, tags, COUNT(tags));
-}
-
-swm_status open_tiff(int fd, const char *mode, TIFF **file, swm_error *error) {
-    TIFFSetErrorHandler(keep_complaint);
-    TIFFSetWarningHandler(NULL);
-    TIFFSetTagExtender(declare_tags);
-    const int copy = dup(fd);
-    if (copy < 0) return system_failure(error);
-    *first_complaint = '\0';
-    *file = TIFFFdOpen(copy, "", mode);
-    if (!*file) {
-        close(copy);
-        return tiff_failure(error);
-    }
-    *first_complaint = '\0';
-    return SWM_OK;
-}
+enum { RASTER_TYPE_KEY = 1025, PIXEL_IS_POINT = 2 };
 
 /* ---- Reading ---- */
 
@@ -86,30 +31,82 @@ static bool cells_are_points(TIFF *file) {
     return false;
 }
 
-void read_georeference(TIFF *file, georeference *map, metadata *about) {
+/* NAME.tfw, NAME.tifw or NAME.wld, in either case. -1 if there is none. */
+static int open_world_file(const char *path, char name[PATH_MAX]) {
+    const char *dot = strrchr(path, '.');
+    char endings[3][8] = {{dot[1], dot[strlen(dot) - 1], 'w'}, "", "wld"};
+    APPEND(endings[1], "%sw", dot + 1);
+    for (size_t i = 0; i < 2 * COUNT(endings); i++) {
+        for (char *at = endings[i / 2]; *at; at++)
+            *at = (char)(i % 2 ? toupper(*at) : tolower(*at));
+        snprintf(name, PATH_MAX, "%.*s.%s", (int)(dot - path), path, endings[i / 2]);
+        const int fd = open(name, O_RDONLY);
+        if (fd >= 0 || (errno != ENOENT && errno != ENAMETOOLONG)) return fd;
+    }
+    errno = ENOENT;
+    return -1;
+}
+
+/* Its six lines are the steps of x and y along a row, those down a column, and the centre of the
+ * first cell. */
+static swm_status parse_world_file(int fd, georeference *map, swm_error *error) {
+    char text[1024] = "", *next = text;
+    int64_t got;
+    TRY(read_fully(fd, text, sizeof text - 1, &got, error));
+    for (char *comma = text; (comma = strchr(comma, ','));) *comma = '.';
+    for (int i = 0; i < 6; i++) {
+        const char *line = next;
+        const double number = (i % 2 ? map->y : map->x)[i / 2] = strtod(line, &next);
+        if (next == line || !isfinite(number))
+            return bad_file(error, "a world file needs six numbers");
+    }
+    map->x[2] -= map->centre * (map->x[0] + map->x[1]);
+    map->y[2] -= map->centre * (map->y[0] + map->y[1]);
+    map->is_affine = true;
+    return SWM_OK;
+}
+
+static swm_status read_world_file(const char *path, georeference *map, swm_error *error) {
+    char name[PATH_MAX];
+    const int fd = open_world_file(path, name);
+    if (fd < 0) return errno == ENOENT ? SWM_OK : blame(name, system_failure(error), error);
+    const swm_status status = parse_world_file(fd, map, error);
+    close(fd);
+    return blame(name, status, error);
+}
+
+static void read_nodata(TIFF *file, metadata *about) {
+    char *text, *end;
+    if (!TIFFGetField(file, NODATA, &text)) return;
+    about->nodata = strtod(text, &end);
+    about->has_nodata = end != text;
+    if (about->has_nodata) APPEND(about->details, "  nodata %.17g\n", about->nodata);
+}
+
+swm_status read_georeference(reader *in, TIFF *file, georeference *map, swm_error *error) {
+    metadata *about = &in->about;
     const double *scale = array_tag(file, PIXEL_SCALE, 2, NULL);
     const double *tie = array_tag(file, TIE_POINTS, 6, NULL);
     const double *matrix = array_tag(file, TRANSFORMATION, 16, NULL);
+    /* A negative ScaleY is its writer's slip for north up. GDAL, and so most programs, take it so.
+     */
     if (scale && tie)
         *map = (georeference){.x = {scale[0], 0, tie[3] - tie[0] * scale[0]},
-                              .y = {0, -scale[1], tie[4] + tie[1] * scale[1]}};
+                              .y = {0, -fabs(scale[1]), tie[4] + tie[1] * fabs(scale[1])}};
     else if (matrix)
         *map = (georeference){.x = {matrix[0], matrix[1], matrix[3]},
                               .y = {matrix[4], matrix[5], matrix[7]}};
     map->file = file;
     map->is_affine = (scale && tie) || matrix;
     map->centre = cells_are_points(file) ? 0 : 0.5;
+    if (!map->is_affine) TRY(read_world_file(in->path, map, error));
     about->map = map;
-    about->placed = tie || matrix;
+    about->placed = tie || map->is_affine;
     if (map->is_affine)
         APPEND(about->details, "  georeferenced: origin %.12g, %.12g; cells of %.12g x %.12g\n",
                map->x[2], map->y[2], map->x[0], map->y[1]);
-
-    char *text, *end;
-    if (!TIFFGetField(file, NODATA, &text)) return;
-    about->nodata = strtod(text, &end);
-    about->has_nodata = end != text;
-    if (about->has_nodata) APPEND(about->details, "  nodata %.17g\n", about->nodata);
+    read_nodata(file, about);
+    return SWM_OK;
 }
 
 /* ---- Writing ---- */
@@ -171,20 +168,51 @@ static bool keeps_values(const char *pipeline) {
     return true;
 }
 
-static void copy_palette(TIFF *from, TIFF *to) {
-    uint16_t bits[2], *red, *green, *blue;
-    TIFFGetFieldDefaulted(from, TIFFTAG_BITSPERSAMPLE, &bits[0]);
-    TIFFGetFieldDefaulted(to, TIFFTAG_BITSPERSAMPLE, &bits[1]);
-    if (bits[0] != bits[1] || !TIFFGetField(from, TIFFTAG_COLORMAP, &red, &green, &blue)) return;
+/* Cells of a few bits are written as bytes, so their palette is filled up with black. */
+static swm_status copy_palette(TIFF *from, TIFF *to, swm_error *error) {
+    const int bits = short_tag(from, TIFFTAG_BITSPERSAMPLE);
+    uint16_t *given[3];
+    if (bits > 16 || !TIFFGetField(from, TIFFTAG_COLORMAP, &given[0], &given[1], &given[2]))
+        return SWM_OK;
+    uint16_t(*colours)[1 << 16] = calloc(3, sizeof *colours);
+    if (!colours) return no_memory(error);
+    for (int i = 0; i < 3; i++) memcpy(colours[i], given[i], sizeof **colours << bits);
     TIFFSetField(to, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_PALETTE);
-    TIFFSetField(to, TIFFTAG_COLORMAP, red, green, blue);
+    TIFFSetField(to, TIFFTAG_COLORMAP, colours[0], colours[1], colours[2]);
+    free(colours);
+    return SWM_OK;
+}
+
+/* Which bands are colours, and which of the others is alpha. */
+static swm_status copy_colours(TIFF *from, TIFF *to, swm_error *error) {
+    uint16_t colours, extra_count = 0, *extras = NULL;
+    if (short_tag(from, TIFFTAG_SAMPLESPERPIXEL) != short_tag(to, TIFFTAG_SAMPLESPERPIXEL) ||
+        !TIFFGetField(from, TIFFTAG_PHOTOMETRIC, &colours))
+        return SWM_OK;
+    if (colours == PHOTOMETRIC_YCBCR && short_tag(from, TIFFTAG_COMPRESSION) == COMPRESSION_JPEG)
+        colours = PHOTOMETRIC_RGB; /* as it was decoded */
+    if (colours == PHOTOMETRIC_PALETTE)
+        TRY(copy_palette(from, to, error));
+    else if (colours <= PHOTOMETRIC_RGB || colours == PHOTOMETRIC_SEPARATED ||
+             colours == PHOTOMETRIC_CIELAB)
+        TIFFSetField(to, TIFFTAG_PHOTOMETRIC, colours);
+    else
+        return SWM_OK;
+    if (TIFFGetField(from, TIFFTAG_EXTRASAMPLES, &extra_count, &extras) && extra_count)
+        TIFFSetField(to, TIFFTAG_EXTRASAMPLES, extra_count, extras);
+    else
+        TIFFUnsetField(to, TIFFTAG_EXTRASAMPLES);
+    return SWM_OK;
 }
 
 void write_georeference(writer *out, TIFF *file) {
     const georeference *map = out->source->map;
-    if (!map) return;
-    if (map->is_affine && is_raster(out->output)) write_place(out, file);
-    if (!keeps_values(out->pipeline)) return;
+    if (map && map->is_affine && is_raster(out)) write_place(out, file);
+}
+
+swm_status write_cell_meaning(const writer *out, TIFF *file, swm_error *error) {
+    const georeference *map = out->source->map;
+    if (!map || !keeps_values(out->pipeline)) return SWM_OK;
     copy_tag(map->file, file, NODATA, true);
-    copy_palette(map->file, file);
+    return copy_colours(map->file, file, error);
 }

@@ -1,16 +1,10 @@
-/* What the TIFF reader and writer share: the library's set-up, and a raster's place on the map. */
+/* A raster's place on the map and the meaning of its cells, from the input to the output. */
 #ifndef FORMATS_GEOTIFF_H
 #define FORMATS_GEOTIFF_H
 
 #include "reader.h"
+#include "tiff_support.h"
 #include "writer.h"
-
-#include <tiffio.h>
-
-/* Opens a copy of `fd`. */
-swm_status open_tiff(int fd, const char *mode, TIFF **file, swm_error *error);
-/* Fetches the cause of the library's last failure. */
-swm_status tiff_failure(swm_error *error);
 
 /* A raster's tags, which last as long as its file is open. */
 struct georeference {
@@ -21,8 +15,11 @@ struct georeference {
     double centre; /* the column and row at the centre of the first cell */
 };
 
-void read_georeference(TIFF *file, georeference *map, metadata *about);
-/* Carries over as much as holds for the output. */
+/* From the tags, or else from a world file beside the input. */
+swm_status read_georeference(reader *in, TIFF *file, georeference *map, swm_error *error);
+/* These carry over as much as holds for the output: the place; and the nodata value and the
+ * colours. */
 void write_georeference(writer *out, TIFF *file);
+swm_status write_cell_meaning(const writer *out, TIFF *file, swm_error *error);
 
 #endif

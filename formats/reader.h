@@ -14,6 +14,7 @@ typedef struct read_options {
     int64_t offset;
     const char *dataset;
     const char *columns;
+    int64_t page; /* from 1; 0 if not given */
     bool transpose;
     bool join;      /* a series is one run, even if its files do not seem to belong together */
     bool counted;   /* learn the number of records, even if that takes reading them all */
@@ -32,6 +33,7 @@ typedef struct metadata {
     double nodata;
     const georeference *map; /* a TIFF's tags, which the reader owns; else NULL */
     bool placed;             /* they place it on the Earth */
+    bool stacked;            /* records are pages, and channels their rows */
     bool transposed;         /* records are the map's columns */
     struct stat companion;   /* a second file that is read; zeroed if there is none */
 } metadata;

@@ -89,7 +89,7 @@ static void give_notes(const series *all, int index) {
     if (*in->about.note && (index == 0 || strcmp(in->about.note, first->about.note) != 0))
         all->note(in->name, in->about.note);
     pass_on_warning(all->note, in->name, in->about.warning);
-    if (index == 1 && first->about.placed)
+    if (index == 1 && first->about.placed && !first->about.stacked)
         all->note(in->name,
                   "its rows follow those of the first input, wherever it lies on the map");
     const int64_t part = all->bytes == SWM_UNKNOWN ? 0 : all->bytes % in->layout.record_stride;

@@ -75,6 +75,15 @@ double value_at(const void *values, swm_type type, int64_t index) {
     }
 }
 
+void swap_bytes(char *values, int64_t bytes, int64_t size) {
+    for (char *value = values; size > 1 && value < values + bytes; value += size)
+        for (int64_t low = 0, high = size - 1; low < high; low++, high--) {
+            const char kept = value[low];
+            value[low] = value[high];
+            value[high] = kept;
+        }
+}
+
 int shape_lengths(const swm_shape *shape, int64_t lengths[3]) {
     int rank = 0;
     if (shape->axes & SWM_AXIS_RECORDS) lengths[rank++] = shape->records;

@@ -53,6 +53,9 @@ swm_status find_type(char kind, int64_t bytes, swm_type *type, swm_error *error)
 /* Element `index` of an array of real values. */
 double value_at(const void *values, swm_type type, int64_t index);
 
+/* Reverses each value of `size` bytes. */
+void swap_bytes(char *values, int64_t bytes, int64_t size);
+
 /* The lengths of the axes that a shape has, outermost first. Returns how many there are. */
 int shape_lengths(const swm_shape *shape, int64_t lengths[3]);
 /* Such as "i16, 200 records x 45000 samples". */

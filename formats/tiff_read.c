@@ -1,9 +1,12 @@
-/* Reads the first image of a TIFF file: a row is a record, and a band is a channel. */
+/* Reads a TIFF file. In a single page, a row is a record and a band is a channel. In a stack, a
+ * page is a record and a row is a channel, which makes no difference to the order of the bytes. */
 #include "geotiff.h"
+#include "tiff_pages.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const int64_t largest_block = 1024 * MEBIBYTE;
 
@@ -11,25 +14,15 @@ static const int64_t largest_block = 1024 * MEBIBYTE;
 typedef struct tiff_reader {
     TIFF *file;
     georeference map;
+    tiff_pages pages;
+    swm_layout page; /* with a record for each row */
     enum { TILES, STRIPS, ROWS } kind;
     uint32_t block_width, block_height;
     int64_t block_pitch; /* bytes from row to row */
     uint16_t bits, planes;
     unsigned char *block;
-    int64_t next_row;
+    int64_t next_page, next_row;
 } tiff_reader;
-
-static uint16_t short_tag(TIFF *file, uint32_t tag) {
-    uint16_t value = 0;
-    TIFFGetFieldDefaulted(file, tag, &value);
-    return value;
-}
-
-static uint32_t long_tag(TIFF *file, uint32_t tag) {
-    uint32_t value = 0;
-    TIFFGetFieldDefaulted(file, tag, &value);
-    return value;
-}
 
 static swm_status find_cell_type(const tiff_reader *self, swm_type *type, swm_error *error) {
     const uint16_t format = short_tag(self->file, TIFFTAG_SAMPLEFORMAT);
@@ -46,7 +39,7 @@ static swm_status find_cell_type(const tiff_reader *self, swm_type *type, swm_er
 
 /* GDAL leaves out blocks that hold nothing but nodata. */
 static void fill_with_nodata(const reader *in, const tiff_reader *self) {
-    const swm_type type = in->layout.shape.type;
+    const swm_type type = self->page.shape.type;
     const int64_t bytes = self->block_pitch * self->block_height;
     memset(self->block, 0, (size_t)bytes);
     if (!in->about.has_nodata || is_complex(type)) return;
@@ -60,9 +53,24 @@ static void fill_with_nodata(const reader *in, const tiff_reader *self) {
         memcpy(self->block + at, value, (size_t)type_bytes(type));
 }
 
+static swm_status read_plain_row(const reader *in, const tiff_reader *self, uint32_t row,
+                                 swm_error *error) {
+    const int64_t rows_before = self->next_page * self->page.shape.records + row;
+    int64_t got;
+    if (lseek(in->fd, self->pages.start + rows_before * self->block_pitch, SEEK_SET) < 0)
+        return system_failure(error);
+    TRY(read_fully(in->fd, self->block, self->block_pitch, &got, error));
+    if (got < self->block_pitch) return bad_file(error, "it was cut off while being read");
+    if (TIFFIsByteSwapped(self->file))
+        swap_bytes((char *)self->block, got,
+                   self->bits / (is_complex(self->page.shape.type) ? 16 : 8));
+    return SWM_OK;
+}
+
 static swm_status decode_block(const reader *in, uint32_t left, uint32_t top, uint16_t plane,
                                swm_error *error) {
     const tiff_reader *self = in->state;
+    if (self->pages.start) return read_plain_row(in, self, top, error);
     TIFF *file = self->file;
     const uint32_t index = self->kind == TILES ? TIFFComputeTile(file, left, top, 0, plane)
                                                : TIFFComputeStrip(file, top, plane);
@@ -89,7 +97,7 @@ static void copy_cells(const unsigned char *from, int64_t count, int bits, char 
 static swm_status read_blocks(reader *in, int64_t top, int64_t first, int64_t end, char *to,
                               swm_error *error) {
     const tiff_reader *self = in->state;
-    const swm_layout *layout = &in->layout;
+    const swm_layout *layout = &self->page;
     for (uint16_t plane = 0; plane < self->planes; plane++)
         for (int64_t left = 0; left < layout->shape.samples; left += self->block_width) {
             TRY(decode_block(in, (uint32_t)left, (uint32_t)top, plane, error));
@@ -103,11 +111,54 @@ static swm_status read_blocks(reader *in, int64_t top, int64_t first, int64_t en
     return SWM_OK;
 }
 
+static uint32_t strip_rows(const tiff_reader *self) {
+    return (uint32_t)least(long_tag(self->file, TIFFTAG_ROWSPERSTRIP), self->page.shape.records);
+}
+
+static swm_status measure_blocks(tiff_reader *self, swm_error *error) {
+    TIFF *file = self->file;
+    if (short_tag(file, TIFFTAG_COMPRESSION) == COMPRESSION_JPEG)
+        TIFFSetField(file, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    /* Rows need the least memory, but a decoder cannot change planes in the midst of a strip. */
+    self->kind = TIFFIsTiled(file) ? TILES : self->planes > 1 ? STRIPS : ROWS;
+    if (self->kind == TILES) {
+        self->block_width = long_tag(file, TIFFTAG_TILEWIDTH);
+        self->block_height = long_tag(file, TIFFTAG_TILELENGTH);
+        self->block_pitch = TIFFTileRowSize(file);
+    } else {
+        self->block_width = (uint32_t)self->page.shape.samples;
+        self->block_height = self->kind == ROWS ? 1 : strip_rows(self);
+        self->block_pitch = TIFFScanlineSize(file);
+    }
+    const int64_t cells = self->block_width * self->page.shape.channels / self->planes;
+    if (!cells || !self->block_height || self->block_pitch < (cells * self->bits + 7) / 8)
+        return bad_file(error, "its strips or tiles do not hold whole cells");
+    if (self->block_pitch > largest_block / self->block_height)
+        return bad_file(error, "it claims strips or tiles of more than 1 GiB");
+    return SWM_OK;
+}
+
+/* Pages are alike in their cells, but each has strips or tiles of its own. */
+static swm_status turn_page(tiff_reader *self, swm_error *error) {
+    self->next_page++;
+    self->next_row = 0;
+    if (self->pages.start) return SWM_OK;
+    free(self->block);
+    self->block = NULL;
+    TRY(next_page(self->file, error));
+    if (short_tag(self->file, TIFFTAG_BITSPERSAMPLE) != self->bits ||
+        long_tag(self->file, TIFFTAG_IMAGEWIDTH) != self->page.shape.samples)
+        return bad_file(error, "it changed while being read");
+    return measure_blocks(self, error);
+}
+
 static swm_status refill(reader *in, swm_error *error) {
     tiff_reader *self = in->state;
-    const int64_t stride = in->layout.record_stride, first = self->next_row;
+    if (self->next_row == self->page.shape.records && self->next_page + 1 < self->pages.count)
+        TRY(turn_page(self, error));
+    const int64_t stride = self->page.record_stride, first = self->next_row;
     const int64_t top = first - first % self->block_height;
-    const int64_t end = least(least(top + self->block_height, in->layout.shape.records),
+    const int64_t end = least(least(top + self->block_height, self->page.shape.records),
                               first + rows_per_slab(in, stride, self->block_height));
     if (first == end) return SWM_OK;
     if (!self->block) self->block = malloc((size_t)(self->block_pitch * self->block_height));
@@ -117,33 +168,14 @@ static swm_status refill(reader *in, swm_error *error) {
     return read_blocks(in, top, first, end, in->slab.data, error);
 }
 
-static swm_status measure_blocks(reader *in, tiff_reader *self, swm_error *error) {
+static swm_status describe_storage(reader *in, const tiff_reader *self, swm_error *error) {
     TIFF *file = self->file;
-    const uint32_t strip_rows = long_tag(file, TIFFTAG_ROWSPERSTRIP);
-    /* Rows need the least memory, but a decoder cannot change planes in the midst of a strip. */
-    self->kind = TIFFIsTiled(file) ? TILES : self->planes > 1 ? STRIPS : ROWS;
-    if (self->kind == TILES) {
-        self->block_width = long_tag(file, TIFFTAG_TILEWIDTH);
-        self->block_height = long_tag(file, TIFFTAG_TILELENGTH);
-        self->block_pitch = TIFFTileRowSize(file);
+    if (self->kind == TILES)
         APPEND(in->about.details, "  tiles of %" PRIu32 " x %" PRIu32, self->block_height,
                self->block_width);
-    } else {
-        const int64_t rows = least(strip_rows, in->layout.shape.records);
-        self->block_width = (uint32_t)in->layout.shape.samples;
-        self->block_height = self->kind == ROWS ? 1 : (uint32_t)rows;
-        self->block_pitch = TIFFScanlineSize(file);
-        APPEND(in->about.details, "  strips of %" PRId64 " row%s", rows, plural(rows));
-    }
-    const int64_t cells = self->block_width * in->layout.shape.channels / self->planes;
-    if (!cells || !self->block_height || self->block_pitch < (cells * self->bits + 7) / 8)
-        return bad_file(error, "its strips or tiles do not hold whole cells");
-    if (self->block_pitch > largest_block / self->block_height)
-        return bad_file(error, "it claims strips or tiles of more than 1 GiB");
-    return SWM_OK;
-}
-
-static swm_status check_compression(reader *in, TIFF *file, swm_error *error) {
+    else
+        APPEND(in->about.details, "  strips of %" PRIu32 " row%s", strip_rows(self),
+               plural(strip_rows(self)));
     const uint16_t compression = short_tag(file, TIFFTAG_COMPRESSION);
     const TIFFCodec *codec = TIFFFindCODEC(compression);
     if (!codec || !TIFFIsCODECConfigured(compression))
@@ -153,18 +185,6 @@ static swm_status check_compression(reader *in, TIFF *file, swm_error *error) {
            TIFFIsBigTIFF(file) ? ", BigTIFF" : "",
            short_tag(file, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_PALETTE ? ", palette" : "");
     return SWM_OK;
-}
-
-static swm_status count_other_images(reader *in, TIFF *file, swm_error *error) {
-    int pages = 0, overviews = 0;
-    while (TIFFReadDirectory(file)) {
-        const uint32_t kind = long_tag(file, TIFFTAG_SUBFILETYPE);
-        if (kind & FILETYPE_MASK) continue;
-        ++*(kind & FILETYPE_REDUCEDIMAGE ? &overviews : &pages);
-    }
-    if (overviews) APPEND(in->about.details, "  %d overview%s\n", overviews, plural(overviews));
-    if (pages) APPEND(in->about.note, "only the first of its %d pages is read", pages + 1);
-    return TIFFSetDirectory(file, 0) ? SWM_OK : tiff_failure(error);
 }
 
 static void release(void *state) {
@@ -178,9 +198,7 @@ swm_status open_tiff_reader(reader *in, swm_error *error) {
     if (!self) return no_memory(error);
     TRY(open_tiff(in->fd, "rm", &self->file, error)); /* m: not mapped into memory */
     TIFF *file = self->file;
-    TRY(count_other_images(in, file, error));
-    if (short_tag(file, TIFFTAG_COMPRESSION) == COMPRESSION_JPEG)
-        TIFFSetField(file, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    TRY(find_pages(in, file, &self->pages, error));
     const uint16_t bands = short_tag(file, TIFFTAG_SAMPLESPERPIXEL);
     swm_framing framing = SWM_FRAMING_INIT;
     framing.channels = bands > 1 ? bands : 0;
@@ -191,9 +209,14 @@ swm_status open_tiff_reader(reader *in, swm_error *error) {
     TRY(find_cell_type(self, &type, error));
     TRY(set_framed_layout(in, type, long_tag(file, TIFFTAG_IMAGELENGTH),
                           long_tag(file, TIFFTAG_IMAGEWIDTH), &framing, error));
-    TRY(measure_blocks(in, self, error));
-    TRY(check_compression(in, file, error));
-    read_georeference(file, &self->map, &in->about);
+    self->page = in->layout;
+    TRY(measure_blocks(self, error));
+    TRY(describe_storage(in, self, error));
+    TRY(read_georeference(in, file, &self->map, error));
     in->refill = refill;
-    return SWM_OK;
+    in->about.stacked = self->pages.count > 1;
+    if (!in->about.stacked) return SWM_OK;
+    const int64_t lengths[] = {self->pages.count, self->page.shape.records,
+                               self->page.shape.samples};
+    return set_array_layout(in, type, false, 3, lengths, error);
 }

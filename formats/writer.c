@@ -15,12 +15,12 @@ swm_status writer_write(writer *out, const void *records, int64_t count, swm_err
 }
 
 swm_status writer_finish(writer *out, swm_error *error) {
-    const bool expected = is_raster(out->output) || out->format->traits & HOLDS_A_PLACE;
+    const bool expected = is_raster(out) || out->format->traits & HOLDS_A_PLACE;
     if (out->source->placed && expected && !out->placed)
         APPEND(out->note, "the input's georeferencing is not carried over: %s",
                !(out->format->traits & HOLDS_A_PLACE) ? "only TIFF holds it"
-               : is_raster(out->output)               ? "it consists of control points"
-                                        : "the result is not a raster on the input's grid");
+               : is_raster(out)                       ? "it consists of control points"
+                                : "the result is not a raster on the input's grid");
     return out->finish ? blame(out->name, out->finish(out, error), error) : SWM_OK;
 }
 
@@ -35,9 +35,10 @@ void *attach_writer_state(writer *out, size_t size, void (*release)(void *state)
     return out->state = calloc(1, size);
 }
 
-bool is_raster(const swm_output *output) {
+bool is_raster(const writer *out) {
+    const swm_output *output = out->output;
     const unsigned both = SWM_AXIS_RECORDS | SWM_AXIS_SAMPLES;
-    return (output->shape.axes & both) == both &&
+    return !out->source->stacked && (output->shape.axes & both) == both &&
            (output->record_grid.source | output->sample_grid.source) == both;
 }
 

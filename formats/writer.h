@@ -40,8 +40,8 @@ void writer_close(writer *out);
 
 /* Gives `out` a zeroed state, or returns NULL. */
 void *attach_writer_state(writer *out, size_t size, void (*release)(void *state));
-/* Whether the output has two axes that lie along the input's. */
-bool is_raster(const swm_output *output);
+/* Whether the output has two axes that lie along the rows and columns of the input. */
+bool is_raster(const writer *out);
 /* Writes records to `fd` as they are. */
 swm_status write_plain(writer *out, const void *records, int64_t count, swm_error *error);
 

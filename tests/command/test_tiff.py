@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 pytestmark = [pytest.mark.reads("TIFF"), pytest.mark.filterwarnings("ignore:.*geotransform")]
@@ -68,14 +69,77 @@ def test_tiles_that_are_left_out_hold_nodata(create, reads_as):
     reads_as(values, "a.tif")
 
 
-def test_overviews_and_pages(command, create, reads_as, noise):
+def test_overviews(command, create, reads_as, noise):
     values = noise("u1", 64, 64)
     with create(values, **TILED) as file:
         file.build_overviews([2, 4])
     assert "only TIFF holds it" in reads_as(values, "a.tif")
     assert "2 overviews" in command("info", "a.tif").stdout
-    Image.fromarray(values).save("b.tiff", save_all=True, append_images=[Image.fromarray(~values)])
-    assert "first of its 2 pages" in reads_as(values, "b.tiff")
+
+
+STACKS = {
+    "plain": {"photometric": "minisblack"},
+    "tiles": {"photometric": "minisblack", "tile": (16, 16), "compression": "zlib"},
+    "ImageJ": {"imagej": True},
+    "ImageJ, one directory": {"imagej": True, "truncate": True, "byteorder": ">"},
+    "tifffile, one directory": {"photometric": "minisblack", "truncate": True},
+}
+
+
+@pytest.mark.parametrize("layout", STACKS)
+def test_pages_are_records(reads_as, fails, noise, layout):
+    stack = noise("u2", 5, 20, 30)
+    tifffile.imwrite("a.tif", stack, **STACKS[layout])
+    assert "its 5 pages are the records" in reads_as(stack, "a.tif")
+    reads_as(stack.T, "a.tif", "--transpose")
+    reads_as(stack[0], "a.tif", "--page", 1)
+    reads_as(stack[3], "a.tif", "--page", 4)
+    fails(2, ["no page 6", "1 to 5"], "sum", "a.tif", "--page", 6)
+
+
+@pytest.mark.parametrize("layout", STACKS)
+def test_a_cut_off_stack_is_not_taken_for_a_shorter_one(reads_as, fails, noise, layout):
+    stack = noise("u2", 5, 20, 30)
+    tifffile.imwrite("a.tif", stack, **STACKS[layout])
+    Path("a.tif").write_bytes(Path("a.tif").read_bytes()[:4000])
+    fails(1, ["a.tif", "--page"], "sum", "a.tif")
+    reads_as(stack[0], "a.tif", "--page", 1)
+
+
+def test_overviews_and_masks_are_not_pages(reads_as, noise):
+    stack = noise("u1", 2, 32, 48)
+    with tifffile.TiffWriter("a.tif") as file:
+        file.write(stack[0, ::2, ::2], subfiletype=1)
+        file.write(stack[0], rowsperstrip=5)
+        file.write(stack[0] > 9, subfiletype=4, photometric="mask")
+        file.write(stack[1], tile=(16, 32))
+    reads_as(stack, "a.tif")
+    reads_as(stack[1], "a.tif", "--page", 2)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "cause"),
+    [
+        (np.zeros((4, 6), "u1"), np.ones((4, 7), "u1"), "page 2 (4 x 7"),
+        (np.zeros((4, 6), "u2"), np.ones((4, 6), "i2"), "16-bit signed"),
+        (np.zeros((4, 6, 3), "u1"), np.ones((4, 6, 3), "u1"), "2 pages of several bands"),
+    ],
+)
+def test_pages_that_make_no_stack(command, fails, first, second, cause):
+    tifffile.imwrite("a.tif", first)
+    tifffile.imwrite("a.tif", second, append=True)
+    fails(2, [cause, "--page"], "sum", "a.tif")
+    assert set(command("run", "min", "a.tif", "--page", 2).stdout.split()) == {"1"}
+    assert "2 pages" in command("info", "a.tif").stdout
+
+
+def test_the_results_of_a_stack_are_images(command, noise):
+    stack = noise("u2", 5, 20, 30)
+    tifffile.imwrite("a.tif", stack, photometric="minisblack")
+    pipeline = "{ part: crop(1, 4, records), top: max(records) }"
+    command("run", pipeline, "a.tif", "-o", "part=part.tif", "-o", "top=top.tif")
+    np.testing.assert_array_equal(tifffile.imread("part.tif"), stack[1:4], strict=True)
+    np.testing.assert_array_equal(tifffile.imread("top.tif"), stack.max(0), strict=True)
 
 
 def test_variety_takes_the_files_nodata(command, create):
@@ -126,6 +190,62 @@ def test_palette_and_nodata_stay_only_while_the_values_do(command, create, raste
     with rasterio.open("kept.tif") as kept, rasterio.open("changed.tif") as changed:
         assert (kept.nodata, kept.colormap(1)[1]) == (0, (10, 200, 30, 255))
         assert changed.nodata is None
+
+
+CROP = "crop(2, 9, records) | crop(3, 7, samples)"
+
+
+@pytest.mark.parametrize(
+    ("bands", "options"),
+    [
+        (3, {"photometric": "rgb"}),
+        (4, {"photometric": "rgb", "alpha": "yes", "interleave": "band"}),
+        (2, {"alpha": "yes"}),
+        (3, {"photometric": "ycbcr", "compress": "jpeg"}),
+        (3, {"photometric": "minisblack"}),
+    ],
+)
+def test_a_crop_keeps_its_colours(command, create, rasterio, noise, bands, options):
+    create(noise("u1", 16, bands, 16), **options).close()
+    command("run", CROP, "a.tif", "-o", "out.tif")
+    with rasterio.open("a.tif") as source, rasterio.open("out.tif") as result:
+        assert result.colorinterp == source.colorinterp
+    with tifffile.TiffFile("out.tif") as file:
+        colours = 3 if file.pages[0].photometric.name == "RGB" else 1
+        assert colours + len(file.pages[0].extrasamples) == bands
+
+
+@pytest.mark.parametrize(("dtype", "bits"), [("u1", 1), ("u1", 4), ("u2", 16)])
+def test_a_crop_keeps_a_palette_of_any_size(command, create, rasterio, dtype, bits):
+    with create(np.eye(16, dtype=dtype), nbits=bits, photometric="palette") as file:
+        file.write_colormap(1, {1: (10, 200, 30, 255)})
+    command("run", CROP, "a.tif", "-o", "out.tif")
+    with rasterio.open("out.tif") as result:
+        assert result.colormap(1)[1] == (10, 200, 30, 255)
+        assert np.array_equal(result.read(1), np.eye(16)[2:9, 3:7])
+
+
+def check_crop_against_gdal(command, rasterio):
+    command("run", CROP, "a.tif", "-o", "out.tif")
+    with rasterio.open("a.tif") as source, rasterio.open("out.tif") as result:
+        assert not source.transform.is_identity
+        expected = np.reshape(source.transform, (3, 3)) @ [[1, 0, 3], [0, 1, 2], [0, 0, 1]]
+        assert np.allclose(result.transform, expected.ravel(), rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["a.tfw", "a.TFW", "a.tifw", "a.wld"])
+def test_a_world_file_gives_the_place(command, fails, rasterio, name):
+    tifffile.imwrite("a.tif", np.zeros((16, 16), "u1"))
+    Path(name).write_text("30,5\r\n4\r\n5\r\n-20\r\n500015\r\n4100000\r\n")
+    check_crop_against_gdal(command, rasterio)
+    Path(name).write_text("30\n0\n")
+    fails(1, [name, "six numbers"], "sum", "a.tif")
+
+
+def test_a_negative_scale_is_read_as_gdal_reads_it(command, rasterio):
+    tags = [(33550, "d", 3, (30, -30, 0)), (33922, "d", 6, (1, 2, 0, 500000, 4100000, 0))]
+    tifffile.imwrite("a.tif", np.zeros((16, 16), "u1"), extratags=tags)
+    check_crop_against_gdal(command, rasterio)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2", "i4", "f4"])
