@@ -10,7 +10,17 @@
 #include <string.h>
 #include <strings.h>
 
-typedef enum value_kind { FLAG, TEXT, LIST, NUMBER, THREADS, BYTES, DEVICE, TYPE } value_kind;
+typedef enum value_kind {
+    FLAG,
+    TEXT,
+    LIST,
+    NUMBER,
+    THREADS,
+    BYTES,
+    LINES,
+    DEVICE,
+    TYPE
+} value_kind;
 
 typedef struct option {
     const char *name, *value;
@@ -42,6 +52,7 @@ static const option options[] = {
     {"--footer", "BYTES", BYTES, AT(reading.framing.footer), "raw: bytes after each record"},
     {"--dataset", "PATH", TEXT, AT(reading.dataset), "HDF5: the dataset"},
     {"--columns", "LIST", TEXT, AT(reading.columns), "CSV: columns by name or by number from 1"},
+    {"--lines", "FIRST-[LAST]", LINES, AT(reading.lines), "CSV: the lines that are data, from 1"},
     {"--page", "N", NUMBER, AT(reading.page), "TIFF: one page of a stack, from 1"},
     {"--transpose", "", FLAG, AT(reading.transpose), "the file holds one record in each column"},
     {"--join", "", FLAG, AT(reading.join), "inputs are one run, though they seem not to match"},
@@ -92,6 +103,17 @@ static swm_status parse_bytes(const char *text, int64_t *bytes, swm_error *error
     return SWM_OK;
 }
 
+static swm_status parse_lines(const char *text, line_range *lines, swm_error *error) {
+    char *end;
+    *lines = (line_range){strtoll(text, &end, 10), 0};
+    const bool has_dash = *end == '-', has_last = has_dash && *++end;
+    if (has_last) lines->last = strtoll(end, &end, 10);
+    if (has_dash && !*end && lines->first >= 1 && lines->first < INT32_MAX &&
+        (!has_last || lines->last >= lines->first))
+        return SWM_OK;
+    return bad_call(error, "'%s' is not a range of lines, such as 3-100 or 3-", text);
+}
+
 static swm_status set_option(const option *which, const char *text, arguments *parsed,
                              swm_error *error) {
     void *field = (char *)parsed + which->field;
@@ -103,6 +125,7 @@ static swm_status set_option(const option *which, const char *text, arguments *p
     case LIST: list->words[list->count++] = text; break;
     case NUMBER: return parse_number(text, (int64_t)1 << 53, field, error);
     case BYTES: return parse_bytes(text, field, error);
+    case LINES: return parse_lines(text, field, error);
     case DEVICE: return swm_device_parse(text, field, error);
     case THREADS:
         TRY(parse_number(text, INT_MAX, &threads, error));

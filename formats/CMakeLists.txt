@@ -19,7 +19,7 @@ function(add_format name header library)
   endif()
 endfunction()
 
-add_format(CSV csv.h csv csv_cells.c csv_read.c csv_survey.c)
+add_format(CSV csv.h csv csv_cells.c csv_columns.c csv_head.c csv_read.c csv_survey.c csv_words.c)
 add_format(HDF5 hdf5.h hdf5 hdf5_catalogue.c hdf5_holes.c hdf5_read.c hdf5_support.c
            hdf5_write.c)
 add_format(PNG png.h png canvas.c plot.c png_write.c)

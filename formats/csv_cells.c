@@ -33,7 +33,16 @@ static swm_status keep_cell(splitter *rows, const char *cell, size_t length) {
 
 static void on_cell(void *cell, size_t length, void *user) {
     splitter *rows = user;
-    if (rows->status == SWM_OK) rows->status = keep_cell(rows, cell, length);
+    const bool spaced = rows->separator == ' ';
+    if (rows->status != SWM_OK || (spaced && length == 0)) return;
+    /* Between spaces, a unit in brackets belongs to the title before it. */
+    const char *text = cell;
+    if (spaced && rows->current.count && strchr("([", *text) &&
+        !isdigit((unsigned char)text[length > 1])) {
+        rows->text[rows->used - 1] = ' ';
+        rows->current.count--;
+    }
+    rows->status = keep_cell(rows, cell, length);
 }
 
 static bool is_blank(const row *found) {
@@ -59,11 +68,16 @@ static void on_line_end(int character, void *user) {
 
 static int is_space(unsigned char character) { return character == ' '; }
 
+static int is_never_space(unsigned char character) {
+    (void)character;
+    return false;
+}
+
 void splitter_open(splitter *rows, char separator, row_function *take, void *user) {
-    *rows = (splitter){.take = take, .user = user, .current.line = 1};
+    *rows = (splitter){.separator = separator, .take = take, .user = user, .current.line = 1};
     csv_init(&rows->parser, CSV_REPALL_NL);
     csv_set_delim(&rows->parser, (unsigned char)separator);
-    csv_set_space_func(&rows->parser, is_space);
+    csv_set_space_func(&rows->parser, separator == ' ' ? is_never_space : is_space);
     csv_set_blk_size(&rows->parser, LONGEST_CELL / 4);
 }
 
@@ -71,12 +85,15 @@ swm_status splitter_feed(splitter *rows, const char *text, int64_t bytes, bool l
                          swm_error *error) {
     struct csv_parser *parser = &rows->parser;
     rows->error = error;
-    if (memchr(text, 0, (size_t)bytes))
-        return bad_file(error,
-                        "it holds zero bytes, so it is UTF-16 or not text; save it as UTF-8");
-    if (csv_parse(parser, text, (size_t)bytes, on_cell, on_line_end, rows) != (size_t)bytes)
+    const size_t length = bytes ? strnlen(text, (size_t)bytes) : 0;
+    if (csv_parse(parser, text, length, on_cell, on_line_end, rows) != length)
         return no_memory(error);
     TRY(rows->status);
+    if (length < (size_t)bytes)
+        return bad_file(error,
+                        "line %" PRId64
+                        " holds a zero byte, so it is UTF-16 or not text; save it as UTF-8",
+                        rows->current.line);
     if (csv_get_buffer_size(parser) > LONGEST_CELL)
         return bad_file(error,
                         "line %" PRId64 ": a cell is longer than 1 MiB, or its quotation "
@@ -145,6 +162,22 @@ static bool is_in_thousands(const char *text) {
     return !*rest;
 }
 
+/* `rest` follows a number at the start of the text, or is NULL. */
+static cell_kind classify_text(const char *text, const char *rest) {
+    enum { LONGEST_UNIT = 4 };
+    if (is_in_thousands(text)) return CELL_IN_THOUSANDS;
+    const bool leads = isdigit((unsigned char)*text);
+    if (leads && rest) {
+        const char *next = skip_blanks(rest);
+        const bool is_unit = strlen(next) <= LONGEST_UNIT && !strpbrk(next, DIGITS);
+        if (is_unit || (next > rest && !next[strspn(next, DIGITS ".,+-eE ")])) return CELL_IMPURE;
+    }
+    for (const char *at = text; (at = strpbrk(at, leads ? ":/.-" : ":")); at++)
+        if (at > text && isdigit((unsigned char)at[-1]) && isdigit((unsigned char)at[1]))
+            return CELL_DATE;
+    return CELL_WORD;
+}
+
 cell_value read_cell(const char *cell) {
     cell_value value = {.kind = CELL_NUMBER};
     cell = skip_blanks(cell);
@@ -152,10 +185,15 @@ cell_value read_cell(const char *cell) {
     const bool negative = skip_word(&cell, "-") || skip_word(&cell, UNICODE_MINUS);
     if (!negative) skip_word(&cell, "+");
     const char *end = read_magnitude(cell, &value);
-    if (!end || *skip_blanks(end))
-        return (cell_value){.kind = is_in_thousands(cell) ? CELL_IN_THOUSANDS : CELL_TEXT};
+    if (!end || *skip_blanks(end)) return (cell_value){.kind = classify_text(cell, end)};
     if (negative) value.number = -value.number;
     return value;
+}
+
+const char *first_filled(const row *found) {
+    const char *cell = found->cells;
+    for (int64_t i = 1; i < found->count && !*skip_blanks(cell); i++) cell = next_cell(cell);
+    return skip_blanks(cell);
 }
 
 const char *show_cell(const char *cell, char shown[40]) {

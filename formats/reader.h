@@ -6,6 +6,11 @@
 
 #include <sys/stat.h>
 
+/* From 1, with both ends included. 0 is an end that is not given. */
+typedef struct line_range {
+    int64_t first, last;
+} line_range;
+
 typedef struct read_options {
     bool raw; /* the file is raw values of `type`, whatever its name */
     swm_type type;
@@ -14,6 +19,7 @@ typedef struct read_options {
     int64_t offset;
     const char *dataset;
     const char *columns;
+    line_range lines;
     int64_t page; /* from 1; 0 if not given */
     bool transpose;
     bool join;      /* a series is one run, even if its files do not seem to belong together */

@@ -75,6 +75,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const int format = format_of(data[0]);
     read_options options = {.transpose = data[1] & 1, .counted = data[1] & 2};
     if (format == FUZZ_CSV) options.columns = columns[data[1] / 4 % COUNT(columns)];
+    if (format == FUZZ_CSV && data[1] / 16 % 4 == 3)
+        options.lines = (line_range){2 + data[1] / 128 * 3, data[1] & 64 ? 6 : 0};
     if (format == FUZZ_SIGMF) options.samples = data[1] / 4 % 4;
     if (format == FUZZ_RAW) describe_raw(data + 2, &options);
     save(format, data + 2, size - 2);

@@ -31,14 +31,22 @@ SAVED_FORMS = {
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "empty first column": ",-0.5,1.25\n,0,-2.5\n,0.5,3.75\n",
     "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", " "),
+    "aligned by spaces": "  a (V)   b (V)\n   -0.5    1.25 \n      0    -2.5\n    0.5    3.75\n",
+    "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "spaces, clock times": "10:00 -0,5 1,25\n10:01 0 -2,5\n10:02 0,5 3,75\n",
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "spaces before commas": CLEAN.replace(",", " ,"),
+    "spaces in dates": "".join(f"Jan 5 2024 at 10 h,{line}\n" for line in CLEAN.split()),
+    "remarks": "# gain, 2\n#1.5,2.5\n" + CLEAN,
     "padding": CLEAN.replace(",", " ,\t"),
     "semicolons": "sep=;\n" + CLEAN.replace(",", ";"),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "decimal commas and tabs": CLEAN.replace(",", "\t").replace(".", ","),
     "quoted decimal commas": '"-0,5","1,25"\n0,"-2,5"\n"0,5","3,75"\n',
-    "titles and units": 'A run\n"a, b","c\nd"\n(ms),(mV)\n\n' + CLEAN,
-    "Latin-1 titles": ("t (µs),T (°C)\n" + CLEAN).encode("latin-1"),
-    "settings above": "Model,X1\nPoints,3\nt,v\n" + CLEAN,
+    "titles and units": 'A run\n"a, b","c\nd"\n(mA),(mV)\n\n' + CLEAN,
+    "Latin-1 titles": ("I (µA),T (°C)\n" + CLEAN).encode("latin-1"),
+    "settings above": "Model,X1\nPoints,3\ni,v\n" + CLEAN,
     "settings beside": "Points,3,-0.5,1.25\nUnit,V,0,-2.5\n,,0.5,3.75\n",
     "dates": "2024-01-01 10:00,-0.5,1.25\n2024-01-01 10:01,0,-2.5\n2024-01-01 10:02,0.5,3.75\n",
     "other spellings": "\u22120.5,+125E-2\n0.,-02.50\n.5,3.75\u00a0\n",
@@ -61,14 +69,15 @@ def test_the_time_column_is_left_out_with_a_note(reads_as):
     assert 'left out column 1 "Time s" as a time or index' in said
 
 
-def test_doubtful_readings_get_a_warning(reads_as):
-    assert "line 2 holds numbers" in reads_as(TABLE, save("a,b\nfirst,7\n" + CLEAN))
+def test_points_between_semicolons_get_a_warning(reads_as):
     assert "not thousands" in reads_as([[1.234, 567]], save("1.234;567\n"))
 
 
-@pytest.mark.parametrize("cell", ["n/a", "#DIV/0!", "(12.5)", "<0.1", "-"])
-def test_a_failed_number_in_the_first_row_is_no_title(fails, cell):
+@pytest.mark.parametrize("cell", ["n/a", "#DIV/0!", "(12.5)", "<0.1", "-", "ERR", "first", "1.5V"])
+def test_a_failed_number_in_the_first_row_is_no_title(reads_as, fails, cell):
     fails(1, [f"line 2, column 1: '{cell}'"], "max", save(f"a,b\n{cell},7\n" + CLEAN))
+    fails(1, [f"line 1, column 1: '{cell}'"], "max", save(f"{cell},7\n" + CLEAN))
+    reads_as(TABLE, "a.csv", "--lines", "2-")
 
 
 def test_a_pipe_that_stops_within_a_line_keeps_the_rest(reads_as):
@@ -104,6 +113,7 @@ def test_one_column_of_decimal_commas(reads_as, fails):
     fails(1, ["--columns 1,2"], "sum", save("Volts\n1,5\n2,25\n"))
     reads_as([[1.5], [2.25]], "a.csv", "--columns", "1")
     reads_as([[1.0, 5], [2, 25]], "a.csv", "--columns", "1,2")
+    reads_as([[5.0], [7]], save("name,v\nRun 1,5\nRun 2,7\n"))
 
 
 @pytest.mark.parametrize(
@@ -117,8 +127,16 @@ def test_one_column_of_decimal_commas(reads_as, fails):
         ('1,2\n3,"4\n5,6\n', "line 2: a quotation mark"),
         ("1,2,3\n4,5,6\n7,8", "cut off within line 3"),
         ("1,2\n" * 30000 + "1,234,5\n", "line 30001, column 3"),
+        ("a,b\n1,2\n1,234,5\n3,4\n", "line 3, column 3"),
         (CLEAN.encode("utf-16"), "UTF-16"),
-        ("1 2\n3 4\n", "commas, semicolons or tabs"),
+        ("1|2\n3|4\n", "commas, semicolons, tabs or spaces"),
+        ("1 2 3\n4 6\n7 8 9\n", "line 2 lacks a cell"),
+        ("Run 1,5\nRun 2,7\n", "decimals between spaces"),
+        ("1,234 2,345\n3,456 4,567\n", "decimals or thousands"),
+        ("a,b\n1,1.5 mV\n0,2.5 V\n", "line 2, column 2: '1.5 mV'"),
+        ("1 2\t3\n4 5\t6\n", "line 1, column 1: '1 2'"),
+        ("v\nOVER\n1\n2\n", "line 2, column 1: 'OVER'"),
+        ("t,v\n10:00,?\n10:01,1\n10:02,2\n", "line 2, column 2: '?'"),
         ("", "no column"),
         (",\r,,\r\n", "no column"),
         ("1;1 234,5\n2;2.345,5\n", "line 1, column 2: '1 234,5' has its thousands marked"),

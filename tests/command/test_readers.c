@@ -26,6 +26,8 @@ static const sample samples[] = {
     SAMPLE(FUZZ_CSV, "Points,3\r\na,\"b\",c,\r\n0,1.5,-2e3,\r\n\r\n1,,inf,\r\n2,+.5,7,\r\n"),
     SAMPLE(FUZZ_CSV, "\ufeffa;b;c\n1;2,5;\u221e\n2;\u22123,25;4\n"),
     SAMPLE(FUZZ_CSV, "b\n1,05\n-0,5\n2\n"),
+    SAMPLE(FUZZ_CSV, "# x\n#1 2\n#3\n# t (s) b c\n0 1,5 0\n1  2 1\n2 3 2 n\n"),
+    SAMPLE(FUZZ_CSV, "Time,4,5,,\n1:00,2,,Gain,3\n1:01,3,7,,\n1:02,5,8\n"),
     SAMPLE(FUZZ_SIGMF, "{\"global\": {\"core:datatype\": \"ci16_be\", \"core:num_channels\": 2, "
                        "\"core:trailing_bytes\": 10, \"core:dataset\": \"a.sigmf-data\"}, "
                        "\"captures\": [{\"core:header_bytes\": 3}, {}]}"),
