@@ -1,9 +1,10 @@
 /* Devices and their memory. */
 #include "api/api.h"
 
+#include "base/cores.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/pool.h"
+
 #include "base/sizes.h"
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_CHANNELS = 1024 };
+enum { MOST_CHANNELS = 65536 };
 
 /* No offset into an input may pass this, which leaves room to compute with them. */
 #define MOST_BYTES (INT64_C(1) << 56)
@@ -28,7 +28,7 @@ static swm_status check_shape(const swm_shape *shape, swm_error *error) {
                 "the input has a negative length: %" PRId64 " x %" PRId64 " x %" PRId64,
                 shape->records, shape->channels, shape->samples);
     SWM_REQUIRE(shape->channels <= MOST_CHANNELS, error,
-                "the input has %" PRId64 " channels; the limit is 1,024", shape->channels);
+                "the input has %" PRId64 " channels; the limit is 65,536", shape->channels);
     SWM_REQUIRE(shape->axes <= (SWM_AXIS_RECORDS | SWM_AXIS_CHANNELS | SWM_AXIS_SAMPLES) &&
                     (shape->axes & SWM_AXIS_RECORDS || shape->records == 1) &&
                     (shape->axes & SWM_AXIS_CHANNELS || shape->channels == 1) &&

@@ -1,5 +1,7 @@
 #include "base/monitor.h"
 
+#include "base/cores.h"
+
 #include <math.h>
 #include <signal.h>
 #include <time.h>
@@ -41,6 +43,7 @@ bool swm_thread_start(swm_thread *thread, void *(*body)(void *), void *argument)
     (void)pthread_sigmask(SIG_SETMASK, &blocked, &before);
     const bool started = pthread_create(&thread->handle, NULL, body, argument) == 0;
     (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started) swm_unpin(thread->handle);
     thread->process = started ? getpid() : 0;
     return started;
 }

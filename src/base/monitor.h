@@ -29,7 +29,7 @@ typedef struct swm_thread {
     int process; /* that started it, or 0 */
 } swm_thread;
 
-/* The thread leaves signals such as Ctrl-C to the program's own threads. */
+/* The thread may use every core, and leaves signals such as Ctrl-C to the program's own threads. */
 bool swm_thread_start(swm_thread *thread, void *(*body)(void *), void *argument);
 /* Does nothing if it never started. */
 void swm_thread_join(swm_thread *thread);

@@ -1,14 +1,13 @@
 #include "base/pool.h"
 
+#include "base/monitor.h"
 #include "base/sizes.h"
 
 #include <pthread.h>
-#include <sched.h>
-#include <signal.h>
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <time.h>
-#include <unistd.h>
 
 /* Waking a thread takes about this long, so a thread watches for as long before it sleeps. */
 enum { SPIN_NANOSECONDS = 50000, MOST_HELPERS = 1023, MOST_SHARES = 64 };
@@ -36,12 +35,6 @@ static struct {
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
           .posted = PTHREAD_COND_INITIALIZER,
           .left = PTHREAD_COND_INITIALIZER};
-
-int swm_core_count(void) {
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-    return (int)swm_max(sysconf(_SC_NPROCESSORS_ONLN), 1);
-}
 
 static int64_t nanoseconds(void) {
     struct timespec now;
@@ -123,18 +116,10 @@ static void start_afresh(void) {
 static bool survives_fork;
 static void watch_forks(void) { survives_fork = pthread_atfork(NULL, NULL, start_afresh) == 0; }
 
-/* Helpers leave signals to the program's own threads, except those of their own faults. */
 static void hire(int helpers) {
-    sigset_t blocked;
-    sigset_t before;
-    (void)sigfillset(&blocked);
-    (void)sigdelset(&blocked, SIGBUS);
-    (void)sigdelset(&blocked, SIGSEGV);
-    (void)pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    pthread_t thread = 0;
-    for (; pool.helpers < helpers && pthread_create(&thread, NULL, help, NULL) == 0; pool.helpers++)
-        (void)pthread_detach(thread);
-    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+    for (swm_thread thread; pool.helpers < helpers && swm_thread_start(&thread, help, NULL);
+         pool.helpers++)
+        (void)pthread_detach(thread.handle);
 }
 
 static void post(call *shared) {
@@ -150,18 +135,33 @@ static void post(call *shared) {
         (void)pthread_cond_signal(&pool.posted);
 }
 
-static void withdraw(call *shared) {
+/* Entered and left with the lock held. */
+static void wait_for_helpers(const call *shared, const swm_watch *watch) {
+    enum { NANOSECONDS_BETWEEN_LOOKS = 20000000 };
+    while (shared->helping) {
+        const int64_t until = nanoseconds() + NANOSECONDS_BETWEEN_LOOKS;
+        (void)pthread_cond_clockwait(&pool.left, &pool.lock, CLOCK_MONOTONIC,
+                                     &(struct timespec){until / 1000000000, until % 1000000000});
+        if (!watch || !shared->helping) continue;
+        unlock();
+        watch->look(watch->context);
+        lock();
+    }
+}
+
+static void withdraw(call *shared, const swm_watch *watch) {
     unsigned helping = shared->helping;
     while (helping && changes_soon(&shared->helping, helping)) helping = shared->helping;
     lock();
     call **link = &pool.calls;
     while (*link != shared) link = &(*link)->later;
     *link = shared->later;
-    while (shared->helping) (void)pthread_cond_wait(&pool.left, &pool.lock);
+    wait_for_helpers(shared, watch);
     unlock();
 }
 
-void swm_parallel(int threads, int64_t count, swm_task *task, void *context) {
+void swm_parallel_watched(int threads, int64_t count, swm_task *task, void *context,
+                          const swm_watch *watch) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     const int seats = (int)swm_min(swm_min(threads, count), MOST_HELPERS + 1);
     if (seats <= 1 || pthread_once(&once, watch_forks) != 0 || !survives_fork) {
@@ -172,7 +172,7 @@ void swm_parallel(int threads, int64_t count, swm_task *task, void *context) {
     shared.shares = (int)swm_min(seats, MOST_SHARES);
     post(&shared);
     work(&shared, 0, 0);
-    withdraw(&shared);
+    withdraw(&shared, watch);
 }
 
 typedef struct attempts {

@@ -4,15 +4,24 @@
 
 #include <sweepmill.h>
 
-/* The cores that this process may use. */
-int swm_core_count(void);
-
 /* `worker` is below the call's `threads`, and no two tasks of a call hold it at once. */
 typedef void swm_task(void *context, int64_t index, int worker);
 
+/* What a caller does now and then while it waits for the last tasks of other threads. */
+typedef struct swm_watch {
+    void (*look)(void *context);
+    void *context;
+} swm_watch;
+
 /* Runs tasks 0 to count - 1 on up to `threads` threads, the caller among them, and waits for all.
- * Any thread may call this. It cannot fail: without helpers, the caller does the work. */
-void swm_parallel(int threads, int64_t count, swm_task *task, void *context);
+ * Any thread may call this. It cannot fail: without helpers, the caller does the work. The caller
+ * is worker 0. `watch` may be NULL. */
+void swm_parallel_watched(int threads, int64_t count, swm_task *task, void *context,
+                          const swm_watch *watch);
+
+static inline void swm_parallel(int threads, int64_t count, swm_task *task, void *context) {
+    swm_parallel_watched(threads, count, task, context, NULL);
+}
 
 typedef swm_status swm_attempt(void *context, int64_t index, swm_error *error);
 

@@ -30,7 +30,7 @@ static void a_wrong_layout_or_option_is_named(void **state) {
     REFUSED(layout.shape.records = -2, "negative");
     REFUSED(layout.shape.samples = INT64_MIN, "negative");
     REFUSED(layout.shape.channels = 2, "axes");
-    REFUSED(layout.shape.channels = 1025, "1,024");
+    REFUSED(layout.shape.channels = 65537, "65,536");
     REFUSED(layout.shape.samples = INT64_MAX, "2^56");
     REFUSED(layout.record_stride = INT64_MIN, "2^56");
     REFUSED(layout.sample_stride = INT64_MAX, "2^56");
