@@ -4,10 +4,13 @@
 
 #include "stream/engine.h"
 
+#include <stdatomic.h>
+
 struct swm_plan {
     swm_program *program;
     swm_engine engine;
     swm_text explanation;
+    atomic_int holders; /* the caller, and each CUDA graph that replays a run */
 };
 
 /* Fails unless `condition` holds of the caller's arguments. */
@@ -24,6 +27,17 @@ swm_status swm_check_place(const swm_engine *engine, swm_place place, swm_error 
 /* Checks room for `records` results of an output. */
 swm_status swm_check_buffer(const swm_engine *engine, int output, const swm_buffer *buffer,
                             int64_t records, swm_error *error);
+
+/* ---- holders.c ---- */
+
+/* Frees the plan with its last holder. */
+void swm_plan_let_go(swm_plan *plan);
+/* If a run's stream is being captured, makes the graph a holder of the plan, and sets a workspace
+ * that lasts as long. Fails, and leaves the capture sound, if the run would have to wait. */
+swm_status swm_prepare_for_capture(const swm_plan *plan, const swm_buffer *outputs,
+                                   swm_run_options *options, swm_error *error);
+/* Frees what graphs that have ended were holding. */
+void swm_free_ended_captures(void);
 
 /* ---- layout.c ---- */
 

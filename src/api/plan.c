@@ -1,9 +1,10 @@
 /* Plans, and runs on whole arrays. */
 #include "api/api.h"
 
+#include "base/cores.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/pool.h"
+
 #include "stream/run.h"
 
 #include <inttypes.h>
@@ -85,6 +86,8 @@ swm_status swm_plan_create(const char *pipeline, const swm_layout *input,
     SWM_TRY(read_options(options, &settings, error));
     swm_plan *made = swm_allocate(sizeof *made);
     if (!made) return swm_out_of_memory(error);
+    made->holders = 1;
+    swm_free_ended_captures();
     const swm_status status = build(made, pipeline, &layout, &settings, error);
     if (status == SWM_OK)
         *plan = made;
@@ -94,12 +97,8 @@ swm_status swm_plan_create(const char *pipeline, const swm_layout *input,
 }
 
 void swm_plan_destroy(swm_plan *plan) {
-    if (!plan) return;
-    if (plan->engine.downloaded.pinned_bytes) swm_drop_spare_staging();
-    swm_engine_release(&plan->engine);
-    if (plan->program) swm_program_destroy(plan->program);
-    swm_free(plan->explanation.chars);
-    swm_free(plan);
+    if (plan) swm_plan_let_go(plan);
+    swm_free_ended_captures();
 }
 
 int swm_plan_device(const swm_plan *plan) { return plan->engine.backend.device; }
@@ -137,6 +136,7 @@ swm_status swm_run(const swm_plan *plan, const void *input, swm_buffer *outputs,
     SWM_TRY(swm_read_struct(&settings, options, "swm_run_options", error));
     SWM_TRY(swm_read_struct(&counters, settings.counters, "swm_counters", error));
     SWM_TRY(check_run(plan, input, outputs, error));
+    SWM_TRY(swm_prepare_for_capture(plan, outputs, &settings, error));
     SWM_TRY(swm_engine_run(&plan->engine, input, outputs, &settings, error));
     for (int o = 0; o < plan->program->output_count; o++)
         if (outputs[o].records > outputs[o].capacity)

@@ -56,11 +56,12 @@ static swm_status upload(swm_kernel *kernel, const constants *found, swm_error *
     SWM_TRY(backend->transport->allocate(backend, SWM_ON_GPU, bytes, &memory, error));
     char *to = kernel->constants = memory;
     for (const constant *c = found->list; c < found->list + found->count; c++) {
-        SWM_TRY(backend->transport->copy(backend, to, c->values, c->bytes, NULL, error));
+        SWM_TRY(backend->transport->copy(backend, to, c->values, c->bytes,
+                                         backend->gpu->setup_queue, error));
         memcpy(c->argument, &to, sizeof to);
         to += swm_round_up(c->bytes, SWM_ALIGNMENT);
     }
-    return backend->transport->wait_for_queue(backend, NULL, error);
+    return backend->transport->wait_for_queue(backend, backend->gpu->setup_queue, error);
 }
 
 static swm_status fix_arguments(swm_kernel *kernel, swm_error *error) {

@@ -4,6 +4,7 @@
 #define SWM_CUDA_DECLARATIONS_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;
@@ -12,6 +13,9 @@ typedef struct CUfunc_st *CUfunction;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
 typedef struct CUmemPoolHandle_st *CUmemoryPool;
+typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphNode_st *CUgraphNode;
+typedef struct CUuserObject_st *CUuserObject;
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): NVIDIA's name
 typedef struct _nvrtcProgram *nvrtcProgram;
 
@@ -50,12 +54,16 @@ typedef struct swm_launch_config {
     X(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115)                                             \
     X(CU_EVENT_DISABLE_TIMING, 2)                                                                  \
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                          \
+    X(CU_GRAPH_USER_OBJECT_MOVE, 1)                                                                \
     X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                    \
     X(CU_MEM_ALLOCATION_TYPE_PINNED, 1)                                                            \
     X(CU_MEM_LOCATION_TYPE_DEVICE, 1)                                                              \
     X(CU_MEMHOSTALLOC_PORTABLE, 1)                                                                 \
     X(CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)                                                        \
+    X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                           \
+    X(CU_STREAM_CAPTURE_STATUS_ACTIVE, 1)                                                          \
     X(CU_STREAM_NON_BLOCKING, 1)                                                                   \
+    X(CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, 1)                                                        \
     X(NVRTC_ERROR_OUT_OF_MEMORY, 1)
 
 #define SWM_CUDA_CONSTANT(NAME, VALUE) SWM_##NAME = (VALUE),
@@ -97,6 +105,11 @@ enum { SWM_CUDA_CONSTANTS(SWM_CUDA_CONSTANT) };
     X(cuStreamDestroy_v2, CUstream)                                                                \
     X(cuStreamSynchronize, CUstream)                                                               \
     X(cuStreamWaitEvent, CUstream, CUevent, unsigned)                                              \
+    X(cuThreadExchangeStreamCaptureMode, unsigned *)                                               \
+    X(cuStreamGetCaptureInfo_v2, CUstream, unsigned *, uint64_t *, CUgraph *,                      \
+      const CUgraphNode **, size_t *)                                                              \
+    X(cuUserObjectCreate, CUuserObject *, void *, void (*)(void *), unsigned, unsigned)            \
+    X(cuGraphRetainUserObject, CUgraph, CUuserObject, unsigned, unsigned)                          \
     X(cuEventCreate, CUevent *, unsigned)                                                          \
     X(cuEventDestroy_v2, CUevent)                                                                  \
     X(cuEventRecord, CUevent, CUstream)                                                            \

@@ -141,6 +141,12 @@ static unsigned create_pool(swm_gpu *gpu) {
     return result;
 }
 
+static swm_status create_setup_queue(swm_gpu *gpu, swm_error *error) {
+    SWM_RETURN_ON_GPU(
+        gpu, error, "create a stream",
+        swm_cuda.call.cuStreamCreate((CUstream *)&gpu->setup_queue, SWM_CU_STREAM_NON_BLOCKING));
+}
+
 static swm_status complete_gpu(swm_gpu *gpu, swm_error *error) {
     if (!gpu->context) {
         CUcontext context = NULL;
@@ -148,6 +154,7 @@ static swm_status complete_gpu(swm_gpu *gpu, swm_error *error) {
                       error));
         gpu->context = context;
     }
+    if (!gpu->setup_queue) SWM_TRY(create_setup_queue(gpu, error));
     if (gpu->pool || !gpu->has_pools) return SWM_OK;
     SWM_RETURN_ON_GPU(gpu, error, "create a memory pool", create_pool(gpu));
 }
@@ -162,17 +169,19 @@ swm_status swm_gpu_open(swm_gpu *gpu, swm_error *error) {
     return status;
 }
 
-swm_status swm_gpu_enter(const swm_gpu *gpu, bool *is_pushed, swm_error *error) {
+swm_status swm_gpu_enter(const swm_gpu *gpu, swm_visit *visit, swm_error *error) {
     SWM_TRY(swm_check_not_forked(error));
     CUcontext current = NULL;
     unsigned result = swm_cuda.call.cuCtxGetCurrent(&current);
-    *is_pushed = current != gpu->context;
-    if (!result && *is_pushed) result = swm_cuda.call.cuCtxPushCurrent_v2(gpu->context);
+    *visit = (swm_visit){current != gpu->context, SWM_CU_STREAM_CAPTURE_MODE_RELAXED};
+    if (!result && visit->is_pushed) result = swm_cuda.call.cuCtxPushCurrent_v2(gpu->context);
+    if (!result) (void)swm_cuda.call.cuThreadExchangeStreamCaptureMode(&visit->capture_mode);
     return check(result, "select the GPU", error);
 }
 
-swm_status swm_gpu_leave(bool is_pushed, unsigned result, const char *action, swm_error *error) {
+swm_status swm_gpu_leave(swm_visit visit, unsigned result, const char *action, swm_error *error) {
     CUcontext ours = NULL;
-    if (is_pushed) (void)swm_cuda.call.cuCtxPopCurrent_v2(&ours);
+    (void)swm_cuda.call.cuThreadExchangeStreamCaptureMode(&visit.capture_mode);
+    if (visit.is_pushed) (void)swm_cuda.call.cuCtxPopCurrent_v2(&ours);
     return check(result, action, error);
 }

@@ -31,17 +31,25 @@ swm_status swm_gpu_open(swm_gpu *gpu, swm_error *error);
 /* Fails in a child that was forked after the driver was loaded. */
 swm_status swm_check_not_forked(swm_error *error);
 
-/* Makes the GPU's context current. swm_gpu_leave restores the caller's, and explains `result`,
- * which is the driver's answer to the attempt to do `action`. */
-swm_status swm_gpu_enter(const swm_gpu *gpu, bool *is_pushed, swm_error *error);
-swm_status swm_gpu_leave(bool is_pushed, unsigned result, const char *action, swm_error *error);
+/* What swm_gpu_enter changed of the calling thread. */
+typedef struct swm_visit {
+    bool is_pushed;
+    unsigned capture_mode;
+} swm_visit;
+
+/* Makes the GPU's context current, and relaxes the thread's capture mode: in the default mode,
+ * allocating or waiting fails, and spoils the graph, while any thread captures one.
+ * swm_gpu_leave restores both, and explains `result`, which is the driver's answer to the attempt
+ * to do `action`. */
+swm_status swm_gpu_enter(const swm_gpu *gpu, swm_visit *visit, swm_error *error);
+swm_status swm_gpu_leave(swm_visit visit, unsigned result, const char *action, swm_error *error);
 
 /* Makes one call of the driver in the GPU's context, and returns from the calling function. */
 #define SWM_RETURN_ON_GPU(gpu, error, action, driver_call)                                         \
     do {                                                                                           \
-        bool is_pushed_ = false;                                                                   \
-        SWM_TRY(swm_gpu_enter(gpu, &is_pushed_, error));                                           \
-        return swm_gpu_leave(is_pushed_, driver_call, action, error);                              \
+        swm_visit visit_;                                                                          \
+        SWM_TRY(swm_gpu_enter(gpu, &visit_, error));                                               \
+        return swm_gpu_leave(visit_, driver_call, action, error);                                  \
     } while (0)
 
 static inline CUdeviceptr swm_device_address(const void *data) { return (uintptr_t)data; }

@@ -116,8 +116,8 @@ static swm_status tabulate(const launcher *l, int axis, const swm_job *job, char
 }
 
 swm_status swm_cuda_make_tables(swm_kernel *kernel, swm_error *error) {
-    const launcher l = {kernel, kernel->variants, NULL, error};
     const swm_backend *backend = &kernel->backend;
+    const launcher l = {kernel, kernel->variants, backend->gpu->setup_queue, error};
     for (int axis = 0; axis < SWM_SLIDES; axis++) {
         const swm_slide *resize = swm_resize_along(kernel->pass, axis);
         if (!resize || !swm_keeps_tables(kernel->pass, resize)) continue;
@@ -125,7 +125,7 @@ swm_status swm_cuda_make_tables(swm_kernel *kernel, swm_error *error) {
         SWM_TRY(
             backend->transport->allocate(backend, SWM_ON_GPU, bytes, &kernel->tables[axis], error));
         SWM_TRY(tabulate(&l, axis, NULL, kernel->tables[axis], &kernel->arguments));
-        SWM_TRY(backend->transport->wait_for_queue(backend, NULL, error));
+        SWM_TRY(backend->transport->wait_for_queue(backend, l.queue, error));
     }
     return SWM_OK;
 }

@@ -17,6 +17,9 @@ typedef struct swm_gpu {
     int handle;    /* the driver's */
     void *context; /* the primary one */
     void *pool;
+    /* For what a plan uploads and computes once. Work on the default stream would spoil the capture
+     * of any stream that waits for it. */
+    swm_queue setup_queue;
     char name[256];
 } swm_gpu;
 

@@ -10,9 +10,9 @@
 /* For releases, whose failure nobody could act on. */
 #define CALL_QUIETLY(driver_call)                                                                  \
     do {                                                                                           \
-        bool is_pushed = false;                                                                    \
-        if (swm_gpu_enter(backend->gpu, &is_pushed, NULL) == SWM_OK)                               \
-            (void)swm_gpu_leave(is_pushed, driver_call, "", NULL);                                 \
+        swm_visit visit;                                                                           \
+        if (swm_gpu_enter(backend->gpu, &visit, NULL) == SWM_OK)                                   \
+            (void)swm_gpu_leave(visit, driver_call, "", NULL);                                     \
     } while (0)
 
 static const swm_driver_functions *const cuda = &swm_cuda.call;
@@ -125,6 +125,33 @@ static swm_status wait_for_event(const swm_backend *backend, swm_event *event, s
     RETURN_CALL("finish its work", cuda->cuEventSynchronize((CUevent)event));
 }
 
+static unsigned find_graph(swm_queue queue, void **graph) {
+    unsigned status = 0;
+    const unsigned result =
+        cuda->cuStreamGetCaptureInfo_v2(queue, &status, NULL, (CUgraph *)graph, NULL, NULL);
+    if (status != SWM_CU_STREAM_CAPTURE_STATUS_ACTIVE) *graph = NULL;
+    return result;
+}
+
+static swm_status capturing_graph(const swm_backend *backend, swm_queue queue, void **graph,
+                                  swm_error *error) {
+    RETURN_CALL("tell whether a stream is captured", find_graph(queue, graph));
+}
+
+/* An object that the graph refuses is never released, so `on_end` is then never called. */
+static unsigned add_user_object(CUgraph graph, void (*on_end)(void *), void *context) {
+    CUuserObject object = NULL;
+    const unsigned result = cuda->cuUserObjectCreate(&object, context, on_end, 1,
+                                                     SWM_CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+    return result ? result
+                  : cuda->cuGraphRetainUserObject(graph, object, 1, SWM_CU_GRAPH_USER_OBJECT_MOVE);
+}
+
+static swm_status watch_graph(const swm_backend *backend, void *graph, void (*on_end)(void *),
+                              void *context, swm_error *error) {
+    RETURN_CALL("tie a plan to a graph", add_user_object(graph, on_end, context));
+}
+
 const swm_transport swm_cuda_transport = {
     .allocate = allocate,
     .free = release,
@@ -141,4 +168,6 @@ const swm_transport swm_cuda_transport = {
     .follow = follow,
     .has_happened = has_happened,
     .wait_for_event = wait_for_event,
+    .capturing_graph = capturing_graph,
+    .watch_graph = watch_graph,
 };

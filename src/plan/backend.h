@@ -118,6 +118,14 @@ typedef struct swm_transport {
     swm_status (*has_happened)(const swm_backend *backend, swm_event *event, bool *happened,
                                swm_error *error);
     swm_status (*wait_for_event)(const swm_backend *backend, swm_event *event, swm_error *error);
+
+    /* Only on a GPU: the CUDA graph that the queue's work is being captured into, or NULL. */
+    swm_status (*capturing_graph)(const swm_backend *backend, swm_queue queue, void **graph,
+                                  swm_error *error);
+    /* Has `on_end` called once the graph, its copies and their launches have all ended. It comes on
+     * a thread of the driver's, where it must not use the device. */
+    swm_status (*watch_graph)(const swm_backend *backend, void *graph, void (*on_end)(void *),
+                              void *context, swm_error *error);
 } swm_transport;
 
 /* A small value, which holds nothing that needs releasing. */

@@ -141,8 +141,8 @@ void swm_engine_release(swm_engine *engine) {
     for (int p = 0; engine->runners && p < engine->program->pass_count; p++)
         swm_runner_release(&engine->runners[p]);
     swm_free(engine->runners);
-    if (engine->spare_workspace)
-        engine->backend.transport->give_back(&engine->backend, engine->spare_workspace, NULL);
+    if (engine->kept.workspace)
+        engine->backend.transport->free(&engine->backend, SWM_ON_GPU, engine->kept.workspace);
     swm_schedule_release(&engine->in_place);
     swm_schedule_release(&engine->downloaded);
     *engine = (swm_engine){0};

@@ -16,7 +16,10 @@ typedef struct swm_engine {
     swm_schedule in_place, downloaded; /* of runs, by where the outputs lie */
     int64_t stream_bytes;              /* of a usual stream, or 0 if this is no plan for streams */
     int64_t stream_block;
-    _Atomic(void *) spare_workspace; /* the one thing that a run changes */
+    struct {
+        void *workspace;
+        _Atomic bool is_taken;
+    } kept; /* from one run to the next: the one thing that a run changes */
 } swm_engine;
 
 /* Release it even on failure. It must not move afterwards. */

@@ -157,9 +157,46 @@ static const swm_schedule *schedule_for(const swm_engine *engine, const swm_buff
     return &engine->in_place;
 }
 
+const char *swm_run_waits_for(const swm_engine *engine, const swm_buffer *outputs,
+                              const swm_run_options *options) {
+    const swm_route *route = &schedule_for(engine, outputs)->route;
+    if (!route->is_whole || route->downloads) return "data on the host";
+    const swm_program *program = engine->program;
+    for (const swm_pass *pass = program->passes; pass < program->passes + program->pass_count;
+         pass++)
+        for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++) {
+            if (sink->kind == SWM_SINK_PEAKS) return "peaks";
+            if (sink->kind == SWM_SINK_HISTOGRAM && options->counters)
+                return "a histogram with counters";
+        }
+    return NULL;
+}
+
 int64_t swm_engine_workspace(const swm_engine *engine) {
     const int64_t bytes = swm_engine_usual_run(engine)->device_bytes;
     return bytes ? bytes + SWM_ALIGNMENT : 0;
+}
+
+/* A GPU's pool takes as long as a launch. Its default stream is never captured or destroyed, and
+ * has one order for all threads, so there the last run's workspace can serve the next. */
+static bool takes_kept_workspace(const run *r) {
+    swm_engine *engine = (swm_engine *)r->flow.engine;
+    return swm_engine_has_gpu(engine) && !r->flow.queue && r->flow.schedule == &engine->in_place &&
+           engine->in_place.device_bytes <= KEPT_WORKSPACE_BYTES &&
+           !atomic_exchange(&engine->kept.is_taken, true);
+}
+
+static swm_status run_in_kept_workspace(run *r, const char *input) {
+    swm_engine *engine = (swm_engine *)r->flow.engine;
+    const swm_backend *backend = &engine->backend;
+    swm_status status = SWM_OK;
+    if (!engine->kept.workspace)
+        status = backend->transport->allocate(backend, SWM_ON_GPU, engine->in_place.device_bytes,
+                                              &engine->kept.workspace, r->flow.error);
+    r->flow.workspace = engine->kept.workspace;
+    if (status == SWM_OK) status = run_in_workspace(r, input);
+    engine->kept.is_taken = false;
+    return status;
 }
 
 swm_status swm_engine_run(const swm_engine *engine, const char *input, swm_buffer *outputs,
@@ -181,17 +218,11 @@ swm_status swm_engine_run(const swm_engine *engine, const char *input, swm_buffe
             (char *)options->workspace + -(uintptr_t)options->workspace % SWM_ALIGNMENT;
         return run_in_workspace(&r, input);
     }
-    /* A GPU's pool takes as long as a launch. Its default stream is never captured or destroyed,
-     * and has one order for all threads, so there the last run's workspace can serve the next. */
-    const bool is_kept = swm_engine_has_gpu(engine) && !r.flow.queue &&
-                         r.flow.schedule == &engine->in_place && bytes <= KEPT_WORKSPACE_BYTES;
-    _Atomic(void *) *spare = (_Atomic(void *) *)&engine->spare_workspace;
-    void *borrowed = is_kept ? atomic_exchange(spare, NULL) : NULL;
-    if (!borrowed)
-        SWM_TRY(backend->transport->borrow(backend, bytes, r.flow.queue, &borrowed, error));
+    if (takes_kept_workspace(&r)) return run_in_kept_workspace(&r, input);
+    void *borrowed = NULL;
+    SWM_TRY(backend->transport->borrow(backend, bytes, r.flow.queue, &borrowed, error));
     r.flow.workspace = borrowed;
     const swm_status status = run_in_workspace(&r, input);
-    if (is_kept) borrowed = atomic_exchange(spare, borrowed);
     backend->transport->give_back(backend, borrowed, r.flow.queue);
     return status;
 }

@@ -29,6 +29,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic pid_t started_in;
 static char the_context, the_pool;
 static _Thread_local int context_depth;
+static _Thread_local unsigned capture_mode;
 
 static int take_lock(void) { return pthread_mutex_lock(&lock); }
 static void drop_lock(const int *held __attribute__((unused))) { pthread_mutex_unlock(&lock); }
@@ -40,6 +41,8 @@ static void drop_lock(const int *held __attribute__((unused))) { pthread_mutex_u
 /* Releases are never made to fail, so what is still held at the end is the caller's leak. */
 #define RELEASING_CALL()                                                                           \
     if (!context_depth) standin_abort("%s is called with no context", __func__);                   \
+    if (capture_mode != SWM_CU_STREAM_CAPTURE_MODE_RELAXED)                                        \
+        standin_abort("%s could spoil the capture of a graph", __func__);                          \
     const int held __attribute__((cleanup(drop_lock), unused)) = take_lock()
 
 #define CALL()                                                                                     \
@@ -300,13 +303,44 @@ unsigned cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUst
     return 0;
 }
 
+/* ---- Capture. No stream is ever captured here, but each call must be ready for that. ---- */
+
+unsigned cuThreadExchangeStreamCaptureMode(unsigned *mode) {
+    const unsigned before = capture_mode;
+    capture_mode = *mode;
+    *mode = before;
+    return 0;
+}
+
+unsigned cuStreamGetCaptureInfo_v2(CUstream stream, unsigned *status, uint64_t *id, CUgraph *graph,
+                                   const CUgraphNode **dependencies, size_t *dependency_count) {
+    CALL();
+    *status = 0;
+    return stream && graph && !id && !dependencies && !dependency_count ? 0 : NOT_SUPPORTED;
+}
+
+unsigned cuUserObjectCreate(CUuserObject *object, void *data, void (*destroy)(void *),
+                            unsigned references, unsigned flags) {
+    (void)object, (void)data, (void)destroy, (void)references, (void)flags;
+    return NOT_SUPPORTED;
+}
+
+unsigned cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned count,
+                                 unsigned flags) {
+    (void)graph, (void)object, (void)count, (void)flags;
+    return NOT_SUPPORTED;
+}
+
 /* ---- Streams and events ---- */
 
 unsigned cuStreamCreate(CUstream *stream, unsigned flags) {
     CALL();
     if (flags != SWM_CU_STREAM_NON_BLOCKING) return NOT_SUPPORTED;
     *stream = standin_create_stream();
-    standin_counts.held++;
+    /* The first is the GPU's own, for the life of the process. */
+    static bool has_first;
+    standin_counts.held += has_first;
+    has_first = true;
     return 0;
 }
 
