@@ -2,7 +2,7 @@
 #include "extension.h"
 
 #include "api/part.h"
-#include "stream/job.h"
+#include "exec/job.h"
 
 typedef struct parts_object {
     PyObject ob_base;
@@ -37,11 +37,11 @@ static int as_part(PyObject *ranges, void *part) {
 }
 
 /* From the views of slots x bytes and of the terms, which the caller keeps alive. */
-static int as_cells(PyObject *views, void *cells) {
+static int as_accumulators(PyObject *views, void *accumulators) {
     const view_object *data = NULL, *terms = NULL;
     if (!PyArg_ParseTuple(views, "O!O!", view_class, &data, view_class, &terms)) return 0;
-    *(swm_cells *)cells =
-        (swm_cells){data->data, (int64_t *)terms->data, data->lengths[0], data->lengths[1]};
+    *(swm_accumulators *)accumulators =
+        (swm_accumulators){data->data, (int64_t *)terms->data, data->lengths[0], data->lengths[1]};
     return 1;
 }
 
@@ -118,7 +118,7 @@ static PyObject *results(parts_object *self, PyObject *arguments) {
 
 /* ---- Running ---- */
 
-/* From the view of the results or the cells, and the view of the terms, or None. */
+/* From the view of the results or the accumulators, and the view of the terms, or None. */
 static bool read_output(PyObject *views, swm_part_output *output) {
     const view_object *data = NULL;
     PyObject *terms = NULL;
@@ -155,8 +155,9 @@ static PyObject *run(parts_object *self, PyObject *arguments) {
 
 static PyObject *merge(parts_object *self, PyObject *arguments) {
     int pass = 0, sink = 0;
-    swm_cells into, from;
-    if (!PyArg_ParseTuple(arguments, "iiO&O&", &pass, &sink, as_cells, &into, as_cells, &from))
+    swm_accumulators into, from;
+    if (!PyArg_ParseTuple(arguments, "iiO&O&", &pass, &sink, as_accumulators, &into,
+                          as_accumulators, &from))
         return NULL;
     WITHOUT_GIL(swm_part_merge(&self->program->passes[pass].sinks[sink], &into, &from));
     Py_RETURN_NONE;
@@ -164,13 +165,14 @@ static PyObject *merge(parts_object *self, PyObject *arguments) {
 
 static PyObject *finish(parts_object *self, PyObject *arguments) {
     int pass = 0, sink = 0;
-    swm_cells cells;
+    swm_accumulators accumulators;
     const view_object *into = NULL;
-    if (!PyArg_ParseTuple(arguments, "iiO&O!", &pass, &sink, as_cells, &cells, view_class, &into))
+    if (!PyArg_ParseTuple(arguments, "iiO&O!", &pass, &sink, as_accumulators, &accumulators,
+                          view_class, &into))
         return NULL;
     swm_error error;
     swm_status status = SWM_OK;
-    WITHOUT_GIL(status = swm_part_finish(&self->program->passes[pass].sinks[sink], &cells,
+    WITHOUT_GIL(status = swm_part_finish(&self->program->passes[pass].sinks[sink], &accumulators,
                                          into->lengths[1] * into->lengths[2], into->data, &error));
     return none_or_raise(status, &error);
 }

@@ -186,7 +186,7 @@ class PassGraph:
         if not results:
             shape = (max(sink.shape[0], 0), *sink.shape[1:])
             ranges = [[(0, length)] for length in shape]
-            nothing = _tasks.Cells.empty(shape[0], 0)
+            nothing = _tasks.Accumulators.empty(shape[0], 0)
             layer[name, 0, 0, 0] = (
                 partial(_tasks.finish, self.work, number, shape, meta, nothing),
             )
@@ -221,7 +221,7 @@ class PassGraph:
         channels, samples = ({one: i for i, one in enumerate(along)} for along in ranges[1:])
         leaves = defaultdict(list)
         for at, ((first, stop), channel_range, sample_range) in boxes.items():
-            key = (f"sweepmill_cells-{number}-{self.token}", *at)
+            key = (f"sweepmill_accumulators-{number}-{self.token}", *at)
             layer[key] = itemgetter(number), (self.name, *at)
             for turn in (0, total):  # the slots of a cycle wrap round
                 for chunk, place, taken in _overlaps(edges, (first - turn, stop - turn)):

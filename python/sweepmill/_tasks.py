@@ -1,4 +1,4 @@
-"""What Dask's workers do: cut and join chunks, run a part of a pass, and merge cells.
+"""What Dask's workers do: cut and join chunks, run a part of a pass, and merge accumulators.
 
 Arrays here always have three axes: records, channels and samples.
 """
@@ -37,14 +37,14 @@ class Sink(NamedTuple):
         return self.shape[0] == UNKNOWN
 
 
-class Cells(NamedTuple):
+class Accumulators(NamedTuple):
     """Partial results: a slot of bytes for each result record, and how many values it holds."""
 
     data: Array
     terms: Array
 
     @classmethod
-    def empty(cls, slots: int, slot_bytes: int) -> "Cells":
+    def empty(cls, slots: int, slot_bytes: int) -> "Accumulators":
         return cls(np.empty((slots, slot_bytes), np.uint8), np.zeros(slots, np.int64))
 
     def views(self, slots: slice = slice(None)) -> tuple[_core.View, _core.View]:
@@ -96,22 +96,22 @@ def _join(
 
 def run_part(
     work: Pass, part: Box, places: list[tuple[Index, Index]], *chunks: Array
-) -> tuple[Array | Cells, ...]:
-    """Each sink's results or cells. `places` has what to take of each chunk, and where it goes."""
+) -> tuple[Array | Accumulators, ...]:
+    """Each sink's results or accumulators. `places` has what to take of each chunk, and where it goes."""
     reach = tuple(work.parts.reach(work.index, *axis) for axis in enumerate(part))
     tile = _join(shape_of(reach), places, chunks)
     return _run(work, part, tile, tile.size // SAMPLES_PER_PEAK + 1)
 
 
-def run_on_table(work: Pass, table: Array) -> tuple[Array | Cells, ...]:
+def run_on_table(work: Pass, table: Array) -> tuple[Array | Accumulators, ...]:
     """As `run_part`, for a chunk of a peak table, whose length no graph can know."""
     part = tuple((0, length) for length in table.shape)
     if table.size:
         return _run(work, part, table, 0)
-    return (Cells.empty(1, work.parts.results(work.index, 0, part)[1]),)
+    return (Accumulators.empty(1, work.parts.results(work.index, 0, part)[1]),)
 
 
-def _run(work: Pass, part: Box, tile: Array, table_rows: int) -> tuple[Array | Cells, ...]:
+def _run(work: Pass, part: Box, tile: Array, table_rows: int) -> tuple[Array | Accumulators, ...]:
     library = LIBRARIES[type(tile)]
     tile = library.adopt(tile)
     source = library.view(tile)
@@ -120,13 +120,13 @@ def _run(work: Pass, part: Box, tile: Array, table_rows: int) -> tuple[Array | C
     if device >= 0 and source.where < 0 and not source.is_dense:
         source = library.view(library.copy(tile))
 
-    results: list[Array | Cells] = []
+    results: list[Array | Accumulators] = []
     views: list[tuple[_core.View, _core.View | None]] = []
     for index, sink in enumerate(work.sinks):
         box, slot_bytes = work.parts.results(work.index, index, part)
         shape = (table_rows, *sink.shape[1:]) if sink.is_table else shape_of(box)
         if slot_bytes:
-            results.append(Cells.empty(shape[0], slot_bytes))
+            results.append(Accumulators.empty(shape[0], slot_bytes))
             views.append(results[-1].views())
         else:
             results.append(library.empty(tile, source.where, shape, sink.type))
@@ -142,16 +142,16 @@ def _run(work: Pass, part: Box, tile: Array, table_rows: int) -> tuple[Array | C
 
 
 def merge(
-    work: Pass, sink: int, slots: int, places: list[tuple[slice, slice]], *partials: Cells
-) -> Cells:
+    work: Pass, sink: int, slots: int, places: list[tuple[slice, slice]], *partials: Accumulators
+) -> Accumulators:
     """`places` says which slots to take of each partial result, and where they go."""
-    merged = Cells.empty(slots, partials[0].data.shape[1] if partials else 0)
+    merged = Accumulators.empty(slots, partials[0].data.shape[1] if partials else 0)
     for partial, (taken, place) in zip(partials, places, strict=True):
         work.parts.merge(work.index, sink, merged.views(place), partial.views(taken))
     return merged
 
 
-def finish(work: Pass, sink: int, shape: tuple[int, ...], like: Any, cells: Cells) -> Array:
+def finish(work: Pass, sink: int, shape: tuple[int, ...], like: Any, accumulators: Accumulators) -> Array:
     results = np.empty(shape, DTYPES[work.sinks[sink].type])
-    work.parts.finish(work.index, sink, cells.views(), _core.view(results))
+    work.parts.finish(work.index, sink, accumulators.views(), _core.view(results))
     return results if isinstance(like, np.ndarray) else np.asarray(results, like=like)

@@ -2,7 +2,7 @@
 #ifndef SWM_API_API_H
 #define SWM_API_API_H
 
-#include "stream/engine.h"
+#include "exec/engine.h"
 
 #include <stdatomic.h>
 

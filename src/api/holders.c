@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "stream/run.h"
+#include "exec/run.h"
 
 void swm_plan_let_go(swm_plan *plan) {
     if (--plan->holders > 0) return;

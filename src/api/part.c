@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "cpu/cpu.h"
-#include "stream/job.h"
+#include "exec/job.h"
 
 #include <string.h>
 
@@ -21,9 +21,9 @@ swm_status swm_part_program(const char *pipeline, const swm_layout *input,
 /* The memory of one sink on the device: the caller's, or else a stand-in to be copied back. */
 typedef struct landing {
     char *data;
-    int64_t record_bytes; /* of results, or of a slot of cells */
+    int64_t record_bytes; /* of results, or of a slot of accumulators */
     int64_t records;
-    bool has_cells;
+    bool has_accumulators;
 } landing;
 
 typedef struct part_run {
@@ -84,7 +84,7 @@ static swm_status prepare_landing(part_run *run, int s) {
     *to = (landing){.data = buffer->data,
                     .record_bytes = slot_bytes ? slot_bytes : swm_record_bytes(&sink->result),
                     .records = buffer->capacity,
-                    .has_cells = slot_bytes > 0};
+                    .has_accumulators = slot_bytes > 0};
     if (is_on_device(run, buffer->place)) return SWM_OK;
     return borrow(run, to->records * to->record_bytes, &to->data);
 }
@@ -110,8 +110,8 @@ static swm_status launch(part_run *run, swm_job job, int64_t slot) {
         const bool has_one_slot =
             kind == SWM_SINK_RECORDS || kind == SWM_SINK_ALL || kind == SWM_SINK_HISTOGRAM;
         char *data = to->data + (has_one_slot ? 0 : slot * to->record_bytes);
-        job.targets[s] = (swm_target){.result = to->has_cells ? NULL : data,
-                                      .state = to->has_cells ? data : NULL,
+        job.targets[s] = (swm_target){.result = to->has_accumulators ? NULL : data,
+                                      .state = to->has_accumulators ? data : NULL,
                                       .opens = !has_one_slot || slot == 0,
                                       .rows = job.count + (has_one_slot ? slot : 0)};
     }
@@ -199,8 +199,8 @@ static swm_status work(part_run *run) {
     for (int s = 0; s < call->pass->sink_count; s++) {
         const swm_sink *sink = &call->pass->sinks[s];
         const swm_part_output *output = &call->outputs[s];
-        if (!run->landings[s].has_cells) continue;
-        swm_part_widen_cells(call->pass, sink, &call->part, output->buffer.data);
+        if (!run->landings[s].has_accumulators) continue;
+        swm_part_widen_accumulators(call->pass, sink, &call->part, output->buffer.data);
         for (int64_t slot = 0; slot < output->buffer.capacity; slot++)
             output->terms[slot] = swm_part_terms(sink, &call->part, slot);
     }
@@ -221,9 +221,10 @@ swm_status swm_part_run(swm_part_call *call, swm_error *error) {
     return status;
 }
 
-/* ---- Cells ---- */
+/* ---- Accumulators ---- */
 
-void swm_part_merge(const swm_sink *sink, const swm_cells *into, const swm_cells *from) {
+void swm_part_merge(const swm_sink *sink, const swm_accumulators *into,
+                    const swm_accumulators *from) {
     const swm_fold fold = swm_part_fold(sink);
     const int64_t bytes = into->slot_bytes;
     for (int64_t slot = 0; slot < into->slots; slot++) {
@@ -231,21 +232,22 @@ void swm_part_merge(const swm_sink *sink, const swm_cells *into, const swm_cells
         char *own = into->data + slot * bytes;
         const char *other = from->data + slot * bytes;
         if (into->terms[slot])
-            swm_cpu_merge_cells(&fold, own, other, bytes / swm_fold_cell_bytes(&fold));
+            swm_cpu_merge_accumulators(&fold, own, other,
+                                       bytes / swm_fold_accumulator_bytes(&fold));
         else
             memcpy(own, other, (size_t)bytes);
         into->terms[slot] += from->terms[slot];
     }
 }
 
-static swm_status finish_slots(const swm_runner *runner, const swm_cells *cells, char *results,
-                               swm_error *error) {
+static swm_status finish_slots(const swm_runner *runner, const swm_accumulators *accumulators,
+                               char *results, swm_error *error) {
     const int64_t record_bytes = swm_record_bytes(&runner->pass->sinks[0].result);
-    for (int64_t slot = 0; slot < cells->slots; slot++) {
+    for (int64_t slot = 0; slot < accumulators->slots; slot++) {
         char *result = results + slot * record_bytes;
         const swm_target target = {.result = result,
-                                   .state = cells->data + slot * cells->slot_bytes,
-                                   .rows = cells->terms[slot]};
+                                   .state = accumulators->data + slot * accumulators->slot_bytes,
+                                   .rows = accumulators->terms[slot]};
         SWM_TRY(target.rows
                     ? runner->backend->compute->finish(runner->kernel, 0, &target, 1, NULL, error)
                     : swm_runner_write_nothing(runner, 0, result, 1, NULL, error));
@@ -253,10 +255,11 @@ static swm_status finish_slots(const swm_runner *runner, const swm_cells *cells,
     return SWM_OK;
 }
 
-/* Whatever made the cells, they finish as those of a reduction along `terms` records would. */
-swm_status swm_part_finish(const swm_sink *sink, const swm_cells *cells, int64_t values,
-                           void *results, swm_error *error) {
-    if (cells->slots == 0 || values == 0) return SWM_OK;
+/* Whatever made the accumulators, they finish as those of a reduction along `terms` records would.
+ */
+swm_status swm_part_finish(const swm_sink *sink, const swm_accumulators *accumulators,
+                           int64_t values, void *results, swm_error *error) {
+    if (accumulators->slots == 0 || values == 0) return SWM_OK;
     const swm_fold fold = swm_part_fold(sink);
     const swm_shape source = {fold.input, SWM_AXIS_SAMPLES, 1, 1, values};
     const swm_pass pass = {.source_pass = SWM_SOURCE_INPUT,
@@ -278,7 +281,7 @@ swm_status swm_part_finish(const swm_sink *sink, const swm_cells *cells, int64_t
     const swm_geometry geometry = swm_geometry_dense(&source);
     swm_runner runner;
     swm_status status = swm_runner_prepare(&runner, &backend, &pass, &geometry, 1, error);
-    if (status == SWM_OK) status = finish_slots(&runner, cells, results, error);
+    if (status == SWM_OK) status = finish_slots(&runner, accumulators, results, error);
     swm_runner_release(&runner);
     return status;
 }

@@ -1,5 +1,5 @@
-/* Runs the parts of plan/part.h, and merges and finishes their cells. This is private to the Python
- * package, which gives the parts to Dask. */
+/* Runs the parts of plan/part.h, and merges and finishes their accumulators. This is private to the
+ * Python package, which gives the parts to Dask. */
 #ifndef SWM_API_PART_H
 #define SWM_API_PART_H
 
@@ -12,9 +12,10 @@ swm_status swm_part_program(const char *pipeline, const swm_layout *input,
 
 /* What a part gives for one sink. */
 typedef struct swm_part_output {
-    /* Room for its results, where the source lies, or for its slots of cells, on the host. */
+    /* Room for its results, where the source lies, or for its slots of accumulators, on the host.
+     */
     swm_buffer buffer;
-    int64_t *terms; /* for each slot of cells */
+    int64_t *terms; /* for each slot of accumulators */
 } swm_part_output;
 
 typedef struct swm_part_call {
@@ -33,16 +34,17 @@ typedef struct swm_part_call {
  * capacity, nothing else is written. */
 swm_status swm_part_run(swm_part_call *call, swm_error *error);
 
-/* Slots of cells on the host. A slot of no terms holds nothing. */
-typedef struct swm_cells {
+/* Slots of accumulators on the host. A slot of no terms holds nothing. */
+typedef struct swm_accumulators {
     char *data;
     int64_t *terms;
     int64_t slots, slot_bytes;
-} swm_cells;
+} swm_accumulators;
 
-void swm_part_merge(const swm_sink *sink, const swm_cells *into, const swm_cells *from);
+void swm_part_merge(const swm_sink *sink, const swm_accumulators *into,
+                    const swm_accumulators *from);
 /* Writes a result record of `values` values for each slot. */
-swm_status swm_part_finish(const swm_sink *sink, const swm_cells *cells, int64_t values,
-                           void *results, swm_error *error);
+swm_status swm_part_finish(const swm_sink *sink, const swm_accumulators *accumulators,
+                           int64_t values, void *results, swm_error *error);
 
 #endif

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-#include "stream/run.h"
+#include "exec/run.h"
 
 #include <inttypes.h>
 

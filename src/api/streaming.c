@@ -47,7 +47,7 @@ void swm_stream_close(swm_stream *stream) {
 }
 
 static int free_loan(const swm_stream *stream) {
-    for (int loan = 0; loan < stream->schedule.route.lent_buffers; loan++)
+    for (int loan = 0; loan < stream->memory.route.lent_buffers; loan++)
         if (stream->loans[loan] == SWM_LOAN_FREE) return loan;
     return -1;
 }
@@ -117,27 +117,27 @@ static swm_status check_more_records(const swm_stream *stream, int64_t more, int
 }
 
 static char *lent_buffer(const swm_stream *stream, int loan) {
-    const swm_schedule *schedule = &stream->schedule;
-    return (char *)stream->pinned + schedule->lent_offset + loan * schedule->upload_pitch;
+    const swm_memory_plan *memory = &stream->memory;
+    return (char *)stream->pinned + memory->lent_offset + loan * memory->upload_pitch;
 }
 
 static swm_status find_loan(const swm_stream *stream, swm_hold *hold, swm_error *error) {
-    const swm_schedule *schedule = &stream->schedule;
-    if (schedule->route.lent_buffers == 0) return SWM_OK;
+    const swm_memory_plan *memory = &stream->memory;
+    if (memory->route.lent_buffers == 0) return SWM_OK;
     const uintptr_t offset = (uintptr_t)hold->data - (uintptr_t)lent_buffer(stream, 0);
-    if (offset >= (uintptr_t)(schedule->route.lent_buffers * schedule->upload_pitch)) return SWM_OK;
-    hold->loan = (int)((int64_t)offset / schedule->upload_pitch);
+    if (offset >= (uintptr_t)(memory->route.lent_buffers * memory->upload_pitch)) return SWM_OK;
+    hold->loan = (int)((int64_t)offset / memory->upload_pitch);
     hold->place = SWM_PINNED;
     SWM_REQUIRE(stream->loans[hold->loan] == SWM_LOAN_LENT, error,
                 "a lent buffer is pushed once; borrow it again first");
-    SWM_REQUIRE(hold->bytes <= schedule->block_bytes - (int64_t)offset % schedule->upload_pitch,
-                error, "the push goes past the end of a lent buffer");
+    SWM_REQUIRE(hold->bytes <= memory->block_bytes - (int64_t)offset % memory->upload_pitch, error,
+                "the push goes past the end of a lent buffer");
     return SWM_OK;
 }
 
 static swm_status push(swm_stream *stream, swm_hold hold, double timeout, swm_error *error) {
     const swm_backend *backend = &stream->engine->backend;
-    const swm_frame *frame = &stream->schedule.route.frame;
+    const swm_frame *frame = &stream->memory.route.frame;
     SWM_TRY(check_unfinished(stream, error));
     SWM_TRY(swm_check_place(stream->engine, hold.place, error));
     SWM_TRY(find_loan(stream, &hold, error));
@@ -180,7 +180,7 @@ static swm_status borrow(swm_stream *stream, void **data, int64_t *bytes, double
     const int loan = free_loan(stream);
     stream->loans[loan] = SWM_LOAN_LENT;
     *data = lent_buffer(stream, loan);
-    *bytes = stream->schedule.block_bytes;
+    *bytes = stream->memory.block_bytes;
     return SWM_OK;
 }
 
@@ -193,7 +193,7 @@ swm_status swm_stream_borrow(swm_stream *stream, void **data, int64_t *bytes, do
 static swm_status gap(swm_stream *stream, int64_t records, swm_error *error) {
     SWM_TRY(check_unfinished(stream, error));
     if (records == 0) return SWM_OK;
-    const char *obstacle = swm_flow_gap_obstacle(stream->engine->program);
+    const char *obstacle = swm_executor_gap_obstacle(stream->engine->program);
     if (obstacle)
         return swm_fail(error, SWM_ERROR_PIPELINE,
                         "%s has no right answer across lost records: finish this stream and open "
@@ -234,7 +234,7 @@ static swm_status check_running(const swm_stream *stream, int output, swm_error 
     const swm_program *program = stream->engine->program;
     SWM_REQUIRE(output >= 0 && output < program->output_count, error,
                 "there is no output %d: the plan has %d", output, program->output_count);
-    SWM_REQUIRE(stream->schedule.outputs[output].running_pass >= 0, error,
+    SWM_REQUIRE(stream->memory.outputs[output].running_pass >= 0, error,
                 "output %d has no running result: it must come from a reduction along records, a "
                 "cycle or a histogram",
                 output);

@@ -1,4 +1,4 @@
-file(GLOB runner_sources CONFIGURE_DEPENDS *.c)
+file(GLOB runner_sources CONFIGURE_DEPENDS *.c operators/*.c sinks/*.c)
 add_room(cpu ${runner_sources})
 target_compile_options(cpu PRIVATE -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
 

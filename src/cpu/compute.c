@@ -1,9 +1,9 @@
 /* The CPU's swm_compute: makes passes ready to run. */
 #include "base/error.h"
 #include "base/memory.h"
-#include "cpu/cells.h"
-#include "cpu/methods.h"
-#include "cpu/sinks.h"
+#include "cpu/operators/methods.h"
+#include "cpu/sinks/accumulators.h"
+#include "cpu/sinks/sinks.h"
 #include "cpu/transport.h"
 
 #include <string.h>
@@ -45,8 +45,8 @@ static bool prepare_chain(swm_kernel *kernel, const swm_chain *chain, int64_t sa
     return true;
 }
 
-static bool prepare_taps(const swm_slide *slide, swm_taps *taps, void **table) {
-    *taps = (swm_taps){.slide = slide};
+static bool prepare_taps(const swm_slide *slide, swm_term_table *taps, void **table) {
+    *taps = (swm_term_table){.slide = slide};
     if (slide->kind == SWM_SLIDE_RESIZE && swm_keeps_weights(slide)) {
         *table = swm_allocate(swm_weights_bytes(slide, slide->resize.size));
         if (!*table) return false;
@@ -90,9 +90,9 @@ static swm_status prepare(const swm_backend *backend, const swm_pass *pass, cons
         kernel->can_join = swm_can_join(pass);
         kernel->can_interleave = swm_can_interleave(pass);
         for (int joins = 0; joins <= (kernel->can_join || kernel->can_interleave); joins++)
-            for (int is_turned = 0; is_turned < 2; is_turned++)
-                kernel->tilings[joins][is_turned] =
-                    swm_tile_pass(pass, joins * pass->channels * pass->samples, is_turned);
+            for (int is_column_major = 0; is_column_major < 2; is_column_major++)
+                kernel->tilings[joins][is_column_major] =
+                    swm_tile_pass(pass, joins * pass->channels * pass->samples, is_column_major);
     }
     *prepared = kernel;
     return SWM_OK;
@@ -128,8 +128,8 @@ static swm_status finish(swm_kernel *kernel, int index, const swm_target *target
     if (target->opens)
         swm_finish_nothing(&sink->fold, count, target->result);
     else
-        swm_finish_cells(&sink->fold, target->state, count,
-                         target->rows * (is_whole ? pass->row_samples : 1), target->result);
+        swm_finish_accumulators(&sink->fold, target->state, count,
+                                target->rows * (is_whole ? pass->row_samples : 1), target->result);
     return SWM_OK;
 }
 

@@ -1,14 +1,14 @@
 /* Shares a job out as tasks, and walks each task's tiles from the source to the sinks. */
 #include "base/memory.h"
 #include "base/pool.h"
-#include "cpu/sinks.h"
+#include "cpu/sinks/sinks.h"
 
 #include <stdlib.h>
 
 enum {
     LARGE_BYTES = 4 << 20,
     CACHED_BYTES = 512 << 10,
-    MOST_TURNED_VALUES = 1024 /* longer groups are done one by one */
+    MOST_TRANSPOSED_VALUES = 1024 /* longer groups are done one by one */
 };
 
 static void store_tile(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
@@ -38,7 +38,7 @@ static const swm_sink_steps *steps_of(const swm_pass *pass, int sink) {
     for (int sink = 0; sink < (pass)->sink_count; sink++)                                          \
         if (steps_of(pass, sink)->step) steps_of(pass, sink)->step(subject, sink)
 
-/* Unless the sink takes them together, the channels are parted by turning a list of samples. */
+/* Unless the sink takes them together, the channels are parted by transposing a list of samples. */
 static void take_channels(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
     const swm_sink_steps *steps = steps_of(worker->pass, sink);
     if (steps->take_interleaved && steps->take_interleaved(worker, sink, tile, area)) return;
@@ -50,7 +50,7 @@ static void take_channels(swm_worker *worker, int sink, swm_tile *tile, swm_area
     tile->rows *= area.columns;
     tile->columns = channels;
     tile->pitch = channels * size;
-    swm_turn_tile(worker, tile);
+    swm_transpose_tile(worker, tile);
     for (worker->channel = 0; worker->channel < channels; worker->channel++) {
         swm_tile own = {tile->data + worker->channel * tile->pitch,
                         area.columns * size,
@@ -79,11 +79,12 @@ static void run_tile(swm_worker *worker, swm_area area) {
             steps_of(worker->pass, sink)->take(worker, sink, &own, area);
         swm_free_buffer(worker, own.buffer);
     }
-    if (worker->lookahead.effort == 0) swm_fetch_for(worker, &tile);
+    if (worker->prefetcher.effort == 0) swm_prefetch_for(worker, &tile);
     swm_free_buffer(worker, tile.buffer);
 }
 
-/* Turned tiles store short pieces of many rows, so their strips end on the result's cache lines. */
+/* Transposed tiles store short pieces of many rows, so their strips end on the result's cache
+ * lines. */
 static int64_t strip_columns(const swm_worker *worker, int64_t column) {
     const swm_pass *pass = worker->pass;
     const swm_work *work = worker->work;
@@ -92,8 +93,8 @@ static int64_t strip_columns(const swm_worker *worker, int64_t column) {
     if (left <= columns) return left;
     if (work->interleaved > 1)
         return swm_round_to_block(columns / work->interleaved) * work->interleaved;
-    if (!work->is_turned || pass->along_samples.kind != SWM_SLIDE_NONE || pass->sink_count > 1 ||
-        pass->sinks[0].kind != SWM_SINK_STORE)
+    if (!work->is_column_major || pass->along_samples.kind != SWM_SLIDE_NONE ||
+        pass->sink_count > 1 || pass->sinks[0].kind != SWM_SINK_STORE)
         return columns;
     const int64_t size = swm_size_of(pass->sinks[0].result.type);
     const char *end = (const char *)worker->job->targets[0].result + (column + columns) * size;
@@ -163,7 +164,7 @@ static void run_task(void *context, int64_t number, int seat) {
     worker.work = work;
     worker.scratch = (char *)work->job->scratch + seat * kernel->demands.worker_bytes;
     worker.free_buffers = 0;
-    worker.lookahead = (swm_lookahead){0};
+    worker.prefetcher = (swm_prefetcher){0};
     for (int i = SWM_BUFFERS - 1; i >= 0; i--)
         swm_free_buffer(&worker, worker.scratch + i * work->tiling->buffer_bytes);
 
@@ -209,18 +210,18 @@ static bool join_interleaved(swm_work *work) {
     return true;
 }
 
-/* Batches follow on as more columns, or else as bunches of a few. */
+/* Batches follow on as more columns, or else as batches of a few. */
 static bool join_batches(swm_work *work, int64_t *columns) {
     const swm_job *job = work->job;
     const swm_type encoding = work->kernel->pass->encoding;
     if (job->batches == 1 || encoding == SWM_I12P || work->interleaved > 1) return false;
     const bool is_cycle = llabs(job->batch_stride) < llabs(job->source.record_stride);
-    if (!is_cycle && job->count * *columns > MOST_TURNED_VALUES) return false;
+    if (!is_cycle && job->count * *columns > MOST_TRANSPOSED_VALUES) return false;
     if (join(columns, &work->sample_stride, job->batches, job->batch_stride)) return true;
-    if (*columns > SWM_MOST_BUNCHED || work->sample_stride != swm_size_of(encoding) ||
+    if (*columns > SWM_MOST_BATCH_COLUMNS || work->sample_stride != swm_size_of(encoding) ||
         job->source.record_stride != *columns * work->sample_stride)
         return false;
-    work->bunch = *columns;
+    work->batch_columns = *columns;
     work->sample_stride = job->batch_stride;
     *columns *= job->batches;
     return true;
@@ -237,21 +238,21 @@ static void choose_tiling(swm_work *work, swm_tiling *own) {
                                 join_interleaved(work);
     const bool joins_batches = joins_channels && join_batches(work, &columns);
     const bool counts_bytes = pass->encoding != SWM_I12P;
-    work->is_turned = counts_bytes && columns > 1 && view->stop - view->first > 1 &&
-                      llabs(view->record_stride) < llabs(work->sample_stride);
-    const int64_t near = work->is_turned ? view->record_stride : work->sample_stride;
-    work->tiling = &kernel->tilings[joins_channels][work->is_turned];
-    work->shares_lines = work->tiling->channels > 1 && !work->is_turned &&
+    work->is_column_major = counts_bytes && columns > 1 && view->stop - view->first > 1 &&
+                            llabs(view->record_stride) < llabs(work->sample_stride);
+    const int64_t near = work->is_column_major ? view->record_stride : work->sample_stride;
+    work->tiling = &kernel->tilings[joins_channels][work->is_column_major];
+    work->shares_lines = work->tiling->channels > 1 && !work->is_column_major &&
                          llabs(view->channel_stride) < work->sample_stride &&
                          work->tiling->panel == work->tiling->rows &&
                          swm_times(work->tiling->rows, llabs(view->record_stride)) <= CACHED_BYTES;
     if (joins_batches) {
-        *own = swm_tile_pass(pass, columns, work->is_turned);
+        *own = swm_tile_pass(pass, columns, work->is_column_major);
         work->tiling = own;
         work->batches = 1;
     }
-    work->fetches_ahead = work->is_large && near > 0 && near <= SWM_CACHE_LINE &&
-                          work->bunch == 1 && !work->tiling->is_unaided;
+    work->prefetches = work->is_large && near > 0 && near <= SWM_CACHE_LINE &&
+                       work->batch_columns == 1 && !work->tiling->is_unaided;
 }
 
 swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error) {
@@ -262,7 +263,7 @@ swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, 
                      .job = job,
                      .batches = job->batches,
                      .sample_stride = job->source.sample_stride,
-                     .bunch = 1,
+                     .batch_columns = 1,
                      .interleaved = 1,
                      .end = swm_view_end(pass, job),
                      .is_large = swm_job_bytes(demands, job->count, job->batches) >= LARGE_BYTES};

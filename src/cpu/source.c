@@ -17,7 +17,7 @@ const char *swm_view_end(const swm_pass *pass, const swm_job *job) {
 }
 
 /* A few lines arrive sooner if a piece of each is fetched in turn. */
-static void fetch_abreast(swm_lookahead *ahead) {
+static void fetch_abreast(swm_prefetcher *ahead) {
     /* Pieces start on cache lines, so a line that does not has a last one to itself. */
     const bool is_aligned = (ahead->stop | (uintptr_t)ahead->pitch) % SWM_CACHE_LINE == 0;
     const int64_t pieces =
@@ -31,8 +31,8 @@ static void fetch_abreast(swm_lookahead *ahead) {
 
 /* Takes the next area to lie below this one, or else to its right. Channels that share their cache
  * lines each fetch a share of it. */
-static void look_ahead(swm_worker *worker, const char *data, swm_area area) {
-    swm_lookahead *ahead = &worker->lookahead;
+static void aim_prefetcher(swm_worker *worker, const char *data, swm_area area) {
+    swm_prefetcher *ahead = &worker->prefetcher;
     const swm_work *work = worker->work;
     const int64_t down = area.rows * worker->job->source.record_stride;
     const int64_t across = area.columns * work->sample_stride;
@@ -41,9 +41,10 @@ static void look_ahead(swm_worker *worker, const char *data, swm_area area) {
         (work->tiling->panel > work->tiling->rows ||
          work->tiling->columns == work->tiling->row_samples || work->shares_lines);
     uintptr_t start = (uintptr_t)data + (uintptr_t)(goes_down ? down : across);
-    int64_t lines = work->is_turned ? area.columns : area.rows;
-    const int64_t pitch = work->is_turned ? work->sample_stride : worker->job->source.record_stride;
-    int64_t bytes = work->is_turned ? down : across;
+    int64_t lines = work->is_column_major ? area.columns : area.rows;
+    const int64_t pitch =
+        work->is_column_major ? work->sample_stride : worker->job->source.record_stride;
+    int64_t bytes = work->is_column_major ? down : across;
     if (pitch > 0 && pitch < bytes + SWM_CACHE_LINE) {
         bytes = lines * pitch;
         lines = 1;
@@ -53,13 +54,13 @@ static void look_ahead(swm_worker *worker, const char *data, swm_area area) {
         start += (uintptr_t)(worker->channel * bytes);
     }
     const int64_t credit = lines * (bytes + SWM_FETCH_BYTES) * SWM_CREDIT_PER_BYTE;
-    *ahead = (swm_lookahead){.at = start & -(uintptr_t)SWM_CACHE_LINE,
-                             .stop = start + (uintptr_t)bytes,
-                             .step = SWM_FETCH_BYTES,
-                             .lines = lines,
-                             .pitch = pitch,
-                             .bytes = bytes,
-                             .pace = credit / swm_max(ahead->effort, 1) + 1};
+    *ahead = (swm_prefetcher){.at = start & -(uintptr_t)SWM_CACHE_LINE,
+                              .stop = start + (uintptr_t)bytes,
+                              .step = SWM_FETCH_BYTES,
+                              .lines = lines,
+                              .pitch = pitch,
+                              .bytes = bytes,
+                              .pace = credit / swm_max(ahead->effort, 1) + 1};
     if (lines > 1 && lines <= SWM_FEW_LINES && pitch > 0) fetch_abreast(ahead);
 }
 
@@ -114,17 +115,17 @@ static void widen(swm_worker *worker, swm_tile *tile) {
     tile->columns /= 2;
 }
 
-/* Turns whole bunches, so that each is moved as one value. */
-static void read_bunches(swm_worker *worker, const char *start, swm_area area, swm_tile *tile) {
+/* Turns whole batches, so that each is moved as one value. */
+static void read_batches(swm_worker *worker, const char *start, swm_area area, swm_tile *tile) {
     const swm_work *work = worker->work;
     const int64_t size = swm_size_of(worker->pass->encoding);
-    const int64_t first = area.column / work->bunch;
-    const int64_t bunches = swm_divide_up(area.column + area.columns, work->bunch) - first;
-    *tile = swm_new_tile(worker, area.rows, bunches * work->bunch, worker->pass->encoding);
+    const int64_t first = area.column / work->batch_columns;
+    const int64_t batches = swm_divide_up(area.column + area.columns, work->batch_columns) - first;
+    *tile = swm_new_tile(worker, area.rows, batches * work->batch_columns, worker->pass->encoding);
     worker->loops->moves->transpose(
         &(swm_move){tile->buffer, tile->pitch, start + first * work->sample_stride,
-                    work->sample_stride, bunches, area.rows, work->bunch * size});
-    tile->data += (area.column - first * work->bunch) * size;
+                    work->sample_stride, batches, area.rows, work->batch_columns * size});
+    tile->data += (area.column - first * work->batch_columns) * size;
     tile->columns = area.columns;
 }
 
@@ -137,7 +138,7 @@ static void read_values(swm_worker *worker, const char *start, swm_area area, sw
                        area.columns,
                        encoding,
                        NULL};
-    if (worker->work->fetches_ahead) look_ahead(worker, tile->data, area);
+    if (worker->work->prefetches) aim_prefetcher(worker, tile->data, area);
     if (!can_stay(worker, tile, stride)) swm_gather_tile(worker, tile, stride);
 }
 
@@ -152,7 +153,8 @@ void swm_read_tile(swm_worker *worker, swm_area area, swm_tile *tile) {
         *tile = swm_new_tile(worker, area.rows, area.columns, SWM_I16);
         unpack_i12(worker, record, within + area.column * worker->work->sample_stride, tile);
     } else {
-        (worker->work->bunch > 1 ? read_bunches : read_values)(worker, record + within, area, tile);
+        (worker->work->batch_columns > 1 ? read_batches : read_values)(worker, record + within,
+                                                                       area, tile);
         if (pass->big_endian) swap_bytes(worker, tile);
         if (pass->encoding > SWM_CF64) widen(worker, tile);
     }

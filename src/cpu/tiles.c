@@ -1,7 +1,7 @@
 /* What can be done to any tile. */
 #include "cpu/worker.h"
 
-#include "stages/math/formulas.h"
+#include "math/formulas.h"
 
 #include <string.h>
 
@@ -23,7 +23,7 @@ void swm_gather_tile(swm_worker *worker, swm_tile *tile, int64_t stride) {
     const swm_tile dense = swm_new_tile(worker, tile->rows, tile->columns, tile->type);
     const swm_move move = swm_move_of(tile, dense.buffer, dense.pitch);
     const int64_t size = move.size;
-    swm_fetch_for(worker, &dense);
+    swm_prefetch_for(worker, &dense);
     if (stride == size) {
         moves->copy(&move);
     } else if (tile->pitch == size) {
@@ -43,7 +43,7 @@ void swm_gather_tile(swm_worker *worker, swm_tile *tile, int64_t stride) {
     swm_replace_tile(worker, tile, dense);
 }
 
-void swm_turn_tile(swm_worker *worker, swm_tile *tile) {
+void swm_transpose_tile(swm_worker *worker, swm_tile *tile) {
     if (tile->rows == 1 || (tile->columns == 1 && swm_is_dense(tile))) {
         const int64_t rows = tile->columns;
         tile->columns = tile->rows;
@@ -51,11 +51,11 @@ void swm_turn_tile(swm_worker *worker, swm_tile *tile) {
         tile->pitch = tile->columns * swm_size_of(tile->type);
         return;
     }
-    const swm_tile turned = swm_new_tile(worker, tile->columns, tile->rows, tile->type);
-    const swm_move move = swm_move_of(tile, turned.buffer, turned.pitch);
-    swm_fetch_for(worker, tile);
+    const swm_tile transposed = swm_new_tile(worker, tile->columns, tile->rows, tile->type);
+    const swm_move move = swm_move_of(tile, transposed.buffer, transposed.pitch);
+    swm_prefetch_for(worker, tile);
     worker->loops->moves->transpose(&move);
-    swm_replace_tile(worker, tile, turned);
+    swm_replace_tile(worker, tile, transposed);
 }
 
 /* Runs a loop over `together` rows at a time, which must then be dense. What it writes past the
@@ -65,14 +65,14 @@ static inline void map(swm_worker *worker, swm_tile *tile, swm_type output, swm_
     const swm_tile mapped = swm_new_tile(worker, tile->rows, tile->columns, output);
     const int64_t in = swm_size_of(tile->type), out = swm_size_of(output);
     /* A loop over the source is the slowest, so it pauses to keep memory busy. */
-    const bool pauses = worker->work->fetches_ahead && !tile->buffer;
+    const bool pauses = worker->work->prefetches && !tile->buffer;
     const int64_t piece = pauses ? PIECE_BYTES / swm_max(in, out) : together * tile->columns;
-    if (!pauses) swm_fetch_for(worker, &mapped);
+    if (!pauses) swm_prefetch_for(worker, &mapped);
     for (int64_t row = 0; row < tile->rows; row += together) {
         const int64_t values = swm_min(together, tile->rows - row) * tile->columns;
         for (int64_t at = 0; at < values; at += piece) {
             const int64_t count = swm_min(piece, values - at);
-            if (pauses) swm_fetch_ahead(&worker->lookahead, count * (in + out) / 16);
+            if (pauses) swm_prefetch(&worker->prefetcher, count * (in + out) / 16);
             loop(mapped.buffer + row * mapped.pitch + at * out,
                  tile->data + row * tile->pitch + at * in, count * parts, operands,
                  vector ? vector + at * in : NULL);
@@ -97,7 +97,7 @@ void swm_convert_tile(swm_worker *worker, swm_tile *tile, swm_type type) {
 void swm_divide_tile(swm_worker *worker, swm_tile *tile, int64_t divisor) {
     const int64_t values = (tile->rows - 1) * tile->pitch / swm_size_of(tile->type) + tile->columns;
     worker->loops->pointwise->divide[swm_type_real(tile->type)](
-        tile->buffer, values * swm_parts_of(tile->type), divisor, &worker->lookahead);
+        tile->buffer, values * swm_parts_of(tile->type), divisor, &worker->prefetcher);
 }
 
 static void load_baseline(const swm_worker *worker, int64_t record, swm_type type, char *operands) {
@@ -120,7 +120,7 @@ static void load_baseline(const swm_worker *worker, int64_t record, swm_type typ
 static void apply_per_record(swm_worker *worker, const swm_cpu_op *op, swm_tile *tile,
                              int64_t first) {
     const swm_tile mapped = swm_new_tile(worker, tile->rows, tile->columns, op->output);
-    swm_fetch_for(worker, &mapped);
+    swm_prefetch_for(worker, &mapped);
     _Alignas(SWM_OPERAND_BYTES) char operands[2 * SWM_OPERAND_BYTES] = {0};
     for (int64_t row = 0; row < tile->rows; row++) {
         load_baseline(worker, first + row, tile->type, operands);
@@ -152,7 +152,7 @@ void swm_store_tile(swm_worker *worker, const swm_tile *tile, char *to, int64_t 
     const swm_move move = swm_move_of(tile, to, pitch);
     const swm_move_loops *moves = worker->loops->moves;
     if (worker->work->is_large)
-        moves->stream(&move, &worker->lookahead);
+        moves->stream(&move, &worker->prefetcher);
     else
         moves->copy(&move);
 }

@@ -1,7 +1,7 @@
 #include "cpu/tiling.h"
 
 #include "base/memory.h"
-#include "cpu/cells.h"
+#include "cpu/sinks/accumulators.h"
 
 enum {
     TILE_BYTES = 8192,
@@ -209,11 +209,11 @@ static int64_t band_columns(const swm_pass *pass, const swm_tiling *tiling) {
 
 /* The samples that a tile should read, where about `values` fit it. */
 static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, int64_t values,
-                              bool is_turned) {
+                              bool is_column_major) {
     const swm_slide *slide = &pass->along_records;
     if (pass->variety.size > 7) return INT64_C(2) * SWM_BLOCK;
     if (pass->variety.size) return pass->variety.size <= 3 ? values : values / 2;
-    if (is_turned || swm_has_few_taps(&pass->along_samples)) return INT64_C(2) * SWM_BLOCK;
+    if (is_column_major || swm_has_few_taps(&pass->along_samples)) return INT64_C(2) * SWM_BLOCK;
     if (tiling->along_records == SWM_METHOD_RING)
         return swm_clamp(RING_BYTES / (slide->terms * swm_size_of(slide->work)), SWM_BLOCK,
                          swm_min(values, TILE_BYTES / 2 / swm_size_of(slide->work)));
@@ -245,7 +245,7 @@ static int64_t tile_columns(const swm_pass *pass, const swm_tiling *tiling, int6
 static int64_t tile_rows(const swm_pass *pass, const swm_tiling *tiling, int64_t fitting) {
     const swm_slide *slide = &pass->along_records;
     if (pass->variety.size) return swm_max(fitting, 16);
-    /* Rows become lanes when the tile is turned, and few lanes do not repay a call. */
+    /* Rows become lanes when the tile is transposed, and few lanes do not repay a call. */
     if (tiling->along_samples == SWM_METHOD_LINES)
         fitting = swm_max(2 * fitting, NARROW_BYTES / swm_size_of(pass->along_samples.input));
     if (swm_has_few_taps(&pass->along_samples))
@@ -267,10 +267,10 @@ static int64_t tile_rows(const swm_pass *pass, const swm_tiling *tiling, int64_t
 
 /* The rows to do in all strips before going on. Few keep to the order of memory; many let state
  * and overlapping records stay in the cache. */
-static int64_t panel_rows(const swm_pass *pass, const swm_tiling *tiling, bool is_turned) {
+static int64_t panel_rows(const swm_pass *pass, const swm_tiling *tiling, bool is_column_major) {
     const bool is_one_strip = tiling->columns == tiling->row_samples;
     if (is_one_strip && tiling->channels == 1) return SWM_ENDLESS;
-    if (!is_turned && !folds_columns(pass) && !overlap_of(pass)) return tiling->rows;
+    if (!is_column_major && !folds_columns(pass) && !overlap_of(pass)) return tiling->rows;
     if (is_one_strip || !has_sink(pass, SWM_SINK_SAMPLES)) return SWM_ENDLESS;
     return swm_max(256, 8 * overlap_of(pass));
 }
@@ -290,7 +290,7 @@ static int64_t reserve(swm_tiling *tiling, int64_t bytes) {
 /* The greatest size of a value in a buffer: some stages work in wider types than they give. */
 static int64_t widest_temporary(const swm_pass *pass) {
     int64_t bytes = widest_value(pass);
-    if (swm_has_few_taps(&pass->along_samples)) bytes *= 2; /* turned lines are padded */
+    if (swm_has_few_taps(&pass->along_samples)) bytes *= 2; /* transposed lines are padded */
     if (pass->variety.size > 7) bytes = 16;
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
@@ -307,7 +307,7 @@ static void reserve_buffers(const swm_pass *pass, swm_tiling *tiling, int64_t wi
         height = swm_max(height, inputs_of(&pass->along_records, height));
     if (tiling->along_records == SWM_METHOD_LINES) height = swm_max(height, tiling->chunk);
     const int64_t size = widest_temporary(pass);
-    if (has_batches(pass)) values *= 2; /* a tile may take in a bunch on either side */
+    if (has_batches(pass)) values *= 2; /* a tile may take in a batch on either side */
     /* Rows that are summed across lines are padded to whole blocks of a loop. */
     const int64_t row_bytes =
         width * size + (tiling->along_records == SWM_METHOD_LINES ? NARROW_BYTES : 0);
@@ -339,7 +339,8 @@ static void reserve_for_sink(const swm_pass *pass, swm_tiling *tiling, int index
     if (sink->kind == SWM_SINK_STORE) return;
     if (sink->kind == SWM_SINK_HISTOGRAM) {
         const int64_t bins = sink->result.channels * sink->bins.count + 1;
-        tiling->sinks[index].cells = reserve(tiling, bins <= SWM_PRIVATE_BINS ? 8 * bins : 0);
+        tiling->sinks[index].accumulators =
+            reserve(tiling, bins <= SWM_PRIVATE_BINS ? 8 * bins : 0);
         return;
     }
     const swm_reduction reduction = sink->fold.reduction;
@@ -352,11 +353,12 @@ static void reserve_for_sink(const swm_pass *pass, swm_tiling *tiling, int index
     tiling->sinks[index].plane_bytes = plane;
     tiling->sinks[index].lanes = reserve(tiling, planes * plane);
     const int64_t parted = swm_folds_columns(sink) ? 1 : pass->channels / tiling->channels;
-    const int64_t cells = parted * (keeps_rows ? tiling->panel : columns);
-    tiling->sinks[index].cells = reserve(tiling, cells * swm_fold_cell_bytes(&sink->fold));
+    const int64_t accumulators = parted * (keeps_rows ? tiling->panel : columns);
+    tiling->sinks[index].accumulators =
+        reserve(tiling, accumulators * swm_fold_accumulator_bytes(&sink->fold));
 }
 
-swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
+swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_major) {
     swm_tiling tiling = {.channels = joined ? 1 : pass->channels,
                          .samples = joined ? joined : pass->samples,
                          .row_samples = joined ? joined : pass->row_samples};
@@ -364,13 +366,14 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
     tiling.along_samples = method_along_samples(pass);
     /* A tile that is parted for a fold has to be worth a call for each channel. */
     const bool is_large =
-        is_turned || is_one_loop(pass, &tiling) || (joined && !swm_can_join(pass));
+        is_column_major || is_one_loop(pass, &tiling) || (joined && !swm_can_join(pass));
     const int64_t values = TILE_BYTES / widest_value(pass) * (is_large ? 4 : 1);
-    const bool has_bands = !is_turned && goes_in_bands(pass, &tiling, joined);
+    const bool has_bands = !is_column_major && goes_in_bands(pass, &tiling, joined);
     tiling.is_unaided = has_bands && !has_maps(pass) && swm_cpu_fetches_best_alone();
     tiling.columns =
-        has_bands ? band_tile_columns(&tiling, values)
-                  : tile_columns(pass, &tiling, wanted_samples(pass, &tiling, values, is_turned));
+        has_bands
+            ? band_tile_columns(&tiling, values)
+            : tile_columns(pass, &tiling, wanted_samples(pass, &tiling, values, is_column_major));
     tiling.strip = has_bands ? band_columns(pass, &tiling) : tiling.columns;
     const int64_t inputs = inputs_of(&pass->along_samples, tiling.columns);
     int64_t width = swm_max(inputs + swm_max(pass->variety.size - 1, 0), tiling.columns);
@@ -378,9 +381,9 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
         width = swm_max(swm_min(width, tiling.samples), tiling.columns);
     const int64_t fitting = swm_max(values / width, 1);
     tiling.rows = has_bands ? BAND_ROWS : swm_round_to_block(tile_rows(pass, &tiling, fitting));
-    tiling.chunk = swm_clamp(fitting, SWM_FEW_LINES, SWM_MOST_TERMS);
+    tiling.chunk = swm_clamp(fitting, SWM_FEW_LINES, SWM_LINES_AT_ONCE);
 
-    tiling.panel = panel_rows(pass, &tiling, is_turned);
+    tiling.panel = panel_rows(pass, &tiling, is_column_major);
     reserve_buffers(pass, &tiling, width, values);
     reserve_for_slides(pass, &tiling, swm_min(width, tiling.samples));
     for (int i = 0; i < pass->sink_count; i++) reserve_for_sink(pass, &tiling, i);
@@ -390,8 +393,8 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned) {
 /* ---- Sharing out ---- */
 
 static void allow_for(swm_demands *demands, const swm_pass *pass, int64_t joined) {
-    for (int is_turned = 0; is_turned < 2; is_turned++) {
-        const swm_tiling tiling = swm_tile_pass(pass, joined, is_turned);
+    for (int is_column_major = 0; is_column_major < 2; is_column_major++) {
+        const swm_tiling tiling = swm_tile_pass(pass, joined, is_column_major);
         demands->worker_bytes = swm_max(demands->worker_bytes, tiling.worker_bytes);
         demands->strip = swm_max(demands->strip, tiling.strip);
     }
@@ -452,16 +455,17 @@ int64_t swm_most_partial_bytes(const swm_pass *pass, const swm_sink *sink,
                                const swm_demands *demands, int workers, int64_t rows,
                                int64_t batches) {
     const int64_t tasks = workers == 1 ? 1 : (int64_t)workers * TASKS_FOR_A_WORKER;
-    int64_t cells = 0;
-    if (sink->kind == SWM_SINK_ALL) cells = tasks * pass->channels;
+    int64_t accumulators = 0;
+    if (sink->kind == SWM_SINK_ALL) accumulators = tasks * pass->channels;
     if (sink->kind == SWM_SINK_SAMPLES && workers > 1)
-        cells = tasks * swm_min(2 * demands->least_rows, rows) *
-                (swm_can_interleave(pass) ? pass->channels : 1);
+        accumulators = tasks * swm_min(2 * demands->least_rows, rows) *
+                       (swm_can_interleave(pass) ? pass->channels : 1);
     if (swm_folds_columns(sink)) {
         const int64_t pieces = swm_clamp(rows / demands->least_rows, 1, tasks);
-        cells = swm_times(swm_times(pieces, batches), pass->channels * pass->row_samples);
+        accumulators = swm_times(swm_times(pieces, batches), pass->channels * pass->row_samples);
         if (demands->cuts_columns_first)
-            cells = pieces > 1 ? swm_min(cells, tasks * demands->strip) : 0;
+            accumulators = pieces > 1 ? swm_min(accumulators, tasks * demands->strip) : 0;
     }
-    return cells ? padded(swm_times(cells, swm_fold_cell_bytes(&sink->fold))) : 0;
+    return accumulators ? padded(swm_times(accumulators, swm_fold_accumulator_bytes(&sink->fold)))
+                        : 0;
 }

@@ -12,12 +12,12 @@
 #include "plan/backend.h"
 
 enum {
-    SWM_BUFFERS = 5,       /* the most tiles that a worker holds at once */
-    SWM_MOST_TERMS = 64,   /* that one call of a loop joins, so that long sums are trees */
-    SWM_MOST_LANES = 1024, /* of a sink, beyond one for each column */
-    SWM_BLOCK = 64,        /* tiles are multiples of this where they can be */
+    SWM_BUFFERS = 5,        /* the most tiles that a worker holds at once */
+    SWM_LINES_AT_ONCE = 64, /* that one call of a loop joins, so that long sums are trees */
+    SWM_MOST_LANES = 1024,  /* of a sink, beyond one for each column */
+    SWM_BLOCK = 64,         /* tiles are multiples of this where they can be */
     SWM_PRIVATE_BINS = 16384,
-    SWM_MOST_BUNCHED = 16 /* columns of a batch that is moved as one value */
+    SWM_MOST_BATCH_COLUMNS = 16 /* columns of a batch that is moved as one value */
 };
 
 /* Sizes for inner loops, which cannot afford a call. */
@@ -35,7 +35,7 @@ typedef struct swm_range {
 typedef enum swm_method {
     SWM_METHOD_NONE,
     SWM_METHOD_FLAT,  /* on a tile as one sequence: by doubling, or by phases of the step */
-    SWM_METHOD_LINES, /* each line of results from its own lines: records, or turned columns */
+    SWM_METHOD_LINES, /* each line of results from its own lines: records, or transposed columns */
     SWM_METHOD_RING,  /* a window down the records, with state from tile to tile */
     SWM_METHOD_RUNS   /* each result from a run of neighbouring values */
 } swm_method;
@@ -53,14 +53,14 @@ typedef struct swm_tiling {
     int64_t ring, prefix, record_weights, sample_weights;
     struct {
         int64_t lanes, plane_bytes; /* a plane is one array of swm_lanes */
-        int64_t cells;
+        int64_t accumulators;
     } sinks[SWM_PASS_SINKS];
     int64_t worker_bytes;
 } swm_tiling;
 
 /* `joined` is 0, or the columns that come of laying channels and batches side by side. If
- * `is_turned`, the source's records lie closer together than its samples. */
-swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_turned);
+ * `is_column_major`, the source's records lie closer together than its samples. */
+swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_major);
 
 static inline bool swm_has_bands(const swm_tiling *tiling) {
     return tiling->strip > tiling->columns;
@@ -115,7 +115,8 @@ int swm_workers_for(const swm_demands *demands, int threads, int64_t rows, int64
 swm_shares swm_share_out(const swm_demands *demands, const swm_tiling *tiling, int workers,
                          int64_t rows, int64_t batches);
 
-/* The most bytes of cells that the tasks of a job leave for a sink, to be merged afterwards. */
+/* The most bytes of accumulators that the tasks of a job leave for a sink, to be merged afterwards.
+ */
 int64_t swm_most_partial_bytes(const swm_pass *pass, const swm_sink *sink,
                                const swm_demands *demands, int workers, int64_t rows,
                                int64_t batches);

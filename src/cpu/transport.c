@@ -17,7 +17,7 @@ void swm_cpu_stream_bytes(char *to, const char *from, int64_t bytes) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     (void)pthread_once(&once, choose_moves);
     moves->stream(&(swm_move){.to = to, .from = from, .lines = 1, .count = bytes, .size = 1},
-                  &(swm_lookahead){0});
+                  &(swm_prefetcher){0});
     moves->fence();
 }
 

@@ -22,13 +22,13 @@ typedef struct swm_cpu_chain {
 } swm_cpu_chain;
 
 /* The terms of a slide's results, from result `first` on. */
-typedef struct swm_taps {
+typedef struct swm_term_table {
     const swm_slide *slide;
     int64_t first;
     const swm_range *ranges; /* NULL if they follow from the slide's step */
     const char *weights;     /* or NULL; padded */
     int64_t pitch;           /* from one result's weights to the next */
-} swm_taps;
+} swm_term_table;
 
 struct swm_kernel {
     const swm_pass *pass;
@@ -36,11 +36,11 @@ struct swm_kernel {
     int threads;
     swm_demands demands;
     bool can_join, can_interleave;
-    swm_tiling tilings[2][2]; /* [channels are joined][is turned] */
+    swm_tiling tilings[2][2]; /* [channels are joined][is transposed] */
     swm_cpu_chain head, middle, tail, sink_chains[SWM_PASS_SINKS];
     swm_cpu_op ops[SWM_PASS_OPS];
     int op_count;
-    swm_taps along_records, along_samples;
+    swm_term_table along_records, along_samples;
     void *tables[2]; /* what those two point to */
 };
 
@@ -53,23 +53,23 @@ typedef struct swm_work {
     swm_shares shares;
     int64_t batches;       /* 1 if they are joined */
     int64_t sample_stride; /* between the tiling's columns */
-    int64_t bunch;       /* if over 1, that many columns lie together, and `sample_stride` parts the
-                            bunches */
-    int64_t interleaved; /* if over 1, the columns are that many channels, sample by sample, and
-                            every area holds whole samples */
-    const char *end;     /* of what may be read */
-    bool fetches_ahead;
+    int64_t batch_columns; /* if over 1, that many columns lie together, and `sample_stride` parts
+                      the batches */
+    int64_t interleaved;   /* if over 1, the columns are that many channels, sample by sample, and
+                              every area holds whole samples */
+    const char *end;       /* of what may be read */
+    bool prefetches;
     bool shares_lines; /* the channels take turns at a panel whose lines they all read */
-    bool is_turned;
+    bool is_column_major;
     bool is_large;                  /* the job does not fit the caches */
-    char *partials[SWM_PASS_SINKS]; /* cells that tasks leave to be merged, or NULL */
+    char *partials[SWM_PASS_SINKS]; /* accumulators that tasks leave to be merged, or NULL */
 } swm_work;
 
-/* A fold in progress: terms go into lanes, and lanes now and then into cells. */
+/* A fold in progress: terms go into lanes, and lanes now and then into accumulators. */
 typedef struct swm_folding {
     swm_lanes lanes;
-    char *cells;
-    bool has_cells;
+    char *accumulators;
+    bool has_accumulators;
     int64_t first_row; /* of the lanes */
     int64_t repeats;   /* the short rows that lie side by side in the lanes */
     int64_t terms;     /* in each lane */
@@ -93,7 +93,7 @@ typedef struct swm_worker {
     int64_t row_piece, column_piece;
     swm_area task, strip;
     int64_t batch, channel;
-    swm_lookahead lookahead;
+    swm_prefetcher prefetcher;
     swm_window window;
     swm_folding folds[SWM_PASS_SINKS];
 } swm_worker;
@@ -130,9 +130,9 @@ static inline void swm_replace_tile(swm_worker *worker, swm_tile *tile, swm_tile
 }
 
 /* For a loop over the tile that does not fetch ahead by itself. */
-static inline void swm_fetch_for(swm_worker *worker, const swm_tile *tile) {
-    swm_fetch_ahead(&worker->lookahead,
-                    tile->rows * tile->columns * swm_size_of(tile->type) / SWM_CACHE_LINE + 1);
+static inline void swm_prefetch_for(swm_worker *worker, const swm_tile *tile) {
+    swm_prefetch(&worker->prefetcher,
+                 tile->rows * tile->columns * swm_size_of(tile->type) / SWM_CACHE_LINE + 1);
 }
 
 static inline bool swm_is_dense(const swm_tile *tile) {
@@ -149,7 +149,7 @@ void swm_make_dense(swm_worker *worker, swm_tile *tile);
 /* The same for a tile whose columns are `stride` bytes apart, with any alignment. */
 void swm_gather_tile(swm_worker *worker, swm_tile *tile, int64_t stride);
 /* Swaps rows and columns. */
-void swm_turn_tile(swm_worker *worker, swm_tile *tile);
+void swm_transpose_tile(swm_worker *worker, swm_tile *tile);
 /* Real to real, as far as the loops have it, or complex to complex. */
 void swm_convert_tile(swm_worker *worker, swm_tile *tile, swm_type type);
 /* The tile must own its buffer. */

@@ -1,5 +1,5 @@
 set(root ${PROJECT_SOURCE_DIR}/src)
-file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${root} kernels/* ${root}/stages/math/*.h)
+file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${root} kernels/* ${root}/math/*.h)
 list(TRANSFORM embedded PREPEND ${root}/ OUTPUT_VARIABLE embedded_paths)
 set(sources_file ${CMAKE_CURRENT_BINARY_DIR}/sources.c)
 add_custom_command(
@@ -10,5 +10,5 @@ add_custom_command(
   COMMENT "Embedding the CUDA kernels"
   VERBATIM)
 
-file(GLOB cuda_sources CONFIGURE_DEPENDS *.c)
+file(GLOB cuda_sources CONFIGURE_DEPENDS *.c runtime/*.c tilings/*.c)
 add_room(cuda_backend ${cuda_sources} ${sources_file})

@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "cuda/generate.h"
+#include "cuda/grid.h"
 #include "cuda/kernel.h"
-#include "cuda/schedule.h"
 #include "cuda/traits.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "cuda/cuda.h"
 
 #include "base/error.h"
-#include "cuda/cache.h"
-#include "cuda/driver.h"
-#include "cuda/nvrtc_search.h"
+#include "cuda/runtime/cache.h"
+#include "cuda/runtime/driver.h"
+#include "cuda/runtime/nvrtc_search.h"
 
 /* Without a driver, NVRTC is sought as for one of this version. */
 enum { LATEST_CUDA = 13 };

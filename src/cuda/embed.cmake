@@ -7,7 +7,7 @@ foreach(name ${FILES})
 endforeach()
 list(LENGTH FILES count)
 string(SHA256 digest "${entries}")
-file(WRITE ${OUTPUT} "#include \"cuda/sources.h\"
+file(WRITE ${OUTPUT} "#include \"cuda/runtime/sources.h\"
 const swm_source swm_sources[] = {\n${entries}};
 const int swm_source_count = ${count};
 const char swm_sources_digest[] = \"${digest}\";\n")

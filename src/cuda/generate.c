@@ -70,7 +70,7 @@ static void add_tiling(writer *w, const swm_tiling *tiling) {
     add_int(w, "WIDTH", tiling->width);
     add_int(w, "LANES", tiling->lanes);
     add_int(w, "SHARERS", tiling->sharers);
-    add_int(w, "GATHERERS", tiling->gatherers);
+    add_int(w, "TERM_SHARERS", tiling->term_sharers);
     add_int(w, "TERMS_IN_FLIGHT", tiling->terms_in_flight);
     add_int(w, "TERM_RUN", tiling->term_run);
 
@@ -135,7 +135,7 @@ static swm_type add_slide(writer *w, const char *name, const swm_slide *slide, s
     add_int(w, "TERMS", swm_compiled_terms(slide));
     add_bool(w, "IS_WEIGHTED", swm_is_weighted(slide));
     add_bool(w, "HAS_MANY_TERMS",
-             swm_gathers(slide) && swm_most_terms(slide) / w->lanes > SWM_FEW_TERMS);
+             swm_is_fir(slide) && swm_most_terms(slide) / w->lanes > SWM_FEW_TERMS);
     add_type(w, "Input", input);
     add_type(w, "Work", slide->kind ? slide->work : input);
     add_type(w, "Output", output);

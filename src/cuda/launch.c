@@ -1,7 +1,7 @@
 /* Turns a job into launches: tables first if the pass needs them, the pass, then the merge. */
 #include "base/error.h"
+#include "cuda/grid.h"
 #include "cuda/kernel.h"
-#include "cuda/schedule.h"
 #include "cuda/traits.h"
 
 typedef struct launcher {
@@ -51,33 +51,36 @@ static void point_at_source(const swm_pass *pass, const swm_job *job, swm_pass_a
 }
 
 static void aim_sink(const swm_pass *pass, const swm_sink *sink, const swm_target *target,
-                     int64_t cells, swm_sink_arguments *a) {
+                     int64_t accumulators, swm_sink_arguments *a) {
     const double rows = sink->kind == SWM_SINK_SAMPLES ? 1 : (double)target->rows;
     a->result = target->result;
     a->state = sink->kind == SWM_SINK_SAMPLES ? NULL : target->state;
     a->opens = sink->kind == SWM_SINK_SAMPLES || target->opens;
-    a->cells = cells;
+    a->accumulators = accumulators;
     a->marks = target->marks;
-    a->terms =
-        swm_sinking_of(sink) == SWM_INTO_COLUMN_CELLS ? rows : rows * (double)pass->row_samples;
+    a->terms = swm_sinking_of(sink) == SWM_INTO_COLUMN_ACCUMULATORS
+                   ? rows
+                   : rows * (double)pass->row_samples;
 }
 
-/* The more parts, the more threads share a cell; but a few cells side by side fill a sector. */
+/* The more parts, the more threads share an accumulator; but a few accumulators side by side fill a
+ * sector. */
 static void plan_merge(swm_sink_arguments *a) {
     const int64_t sharing = swm_min(swm_power_below(a->part_count / 4), SWM_THREADS);
-    a->merge_lanes =
-        (u32)swm_max(SWM_THREADS / sharing, swm_min(SWM_FEW_CELLS, swm_power_above(a->cells)));
-    a->merge_blocks = (u32)swm_divide_up(a->cells, a->merge_lanes);
+    a->merge_lanes = (u32)swm_max(SWM_THREADS / sharing,
+                                  swm_min(SWM_FEW_ACCUMULATORS, swm_power_above(a->accumulators)));
+    a->merge_blocks = (u32)swm_divide_up(a->accumulators, a->merge_lanes);
 }
 
-static swm_status share_cells(const launcher *l, const swm_job *job,
-                              const swm_scratch_layout *scratch, int index, swm_pass_arguments *a) {
+static swm_status share_accumulators(const launcher *l, const swm_job *job,
+                                     const swm_scratch_layout *scratch, int index,
+                                     swm_pass_arguments *a) {
     const swm_sinking sinking = swm_sinking_of(&l->kernel->pass->sinks[index]);
     swm_sink_arguments *sink = &a->sinks[index];
-    sink->part_count = (int64_t)(sinking == SWM_INTO_COLUMN_CELLS ? 1 : a->strips.count) *
-                       (sinking == SWM_INTO_ROW_CELLS ? 1 : a->segments);
+    sink->part_count = (int64_t)(sinking == SWM_INTO_COLUMN_ACCUMULATORS ? 1 : a->strips.count) *
+                       (sinking == SWM_INTO_ROW_ACCUMULATORS ? 1 : a->segments);
     if (sink->part_count == 1) return SWM_OK;
-    if (sink->part_count * sink->cells > scratch->part_cells[index])
+    if (sink->part_count * sink->accumulators > scratch->part_accumulators[index])
         return swm_fail(l->error, SWM_ERROR_DEVICE,
                         "a fault in Sweepmill: a reduction's parts have no room");
     sink->parts = (char *)job->scratch + scratch->parts_at[index];
@@ -109,7 +112,7 @@ static swm_status tabulate(const launcher *l, int axis, const swm_job *job, char
     a->tabulates_records = is_down;
     slide->first_tabulated = (job && is_down ? job->first : 0) - early;
     slide->tabulated = (job && is_down ? job->count : slide->resize.size) + early;
-    slide->taps = (swm_taps *)tables;
+    slide->taps = (swm_term_range *)tables;
     slide->weights = (char *)(slide->taps + slide->tabulated);
     return launch(l, l->variant->tabulate, swm_divide_up(slide->tabulated, SWM_THREADS / SWM_WARP),
                   0, a);
@@ -179,7 +182,7 @@ static swm_status copy_counts(const swm_kernel *kernel, const swm_sink *sink,
                               const swm_target *target, bool is_empty, swm_queue queue,
                               swm_error *error) {
     const swm_backend *backend = &kernel->backend;
-    const int64_t bytes = swm_job_cells(kernel->pass, sink, 1, 1) * (int64_t)sizeof(i64);
+    const int64_t bytes = swm_job_accumulators(kernel->pass, sink, 1, 1) * (int64_t)sizeof(i64);
     return is_empty ? swm_gpu_clear(backend->gpu, target->result, bytes, queue, error)
                     : backend->transport->copy(backend, target->result, target->state, bytes, queue,
                                                error);
@@ -193,13 +196,13 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
         swm_lay_out_scratch(pass, kernel->most_strips, job->count, job->batches);
     swm_pass_arguments a = kernel->arguments;
     point_at_source(pass, job, &a);
-    swm_schedule(pass, &variant->tiling, job, &scratch, variant->capacity, &a);
+    swm_plan_grid(pass, &variant->tiling, job, &scratch, variant->capacity, &a);
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
         const swm_target *target = &job->targets[i];
-        aim_sink(pass, sink, target, swm_job_cells(pass, sink, job->count, job->batches),
+        aim_sink(pass, sink, target, swm_job_accumulators(pass, sink, job->count, job->batches),
                  &a.sinks[i]);
-        if (swm_folds(sink)) SWM_TRY(share_cells(&l, job, &scratch, i, &a));
+        if (swm_folds(sink)) SWM_TRY(share_accumulators(&l, job, &scratch, i, &a));
         if (target->marks)
             SWM_TRY(swm_gpu_clear(kernel->backend.gpu, target->marks,
                                   swm_mark_bytes(job->count * pass->channels * pass->row_samples),
@@ -230,7 +233,8 @@ swm_status swm_cuda_finish(swm_kernel *kernel, int sink, const swm_target *targe
     if (finished->kind == SWM_SINK_HISTOGRAM)
         return copy_counts(kernel, finished, target, target->opens, queue, error);
     swm_pass_arguments a = kernel->arguments;
-    aim_sink(pass, finished, target, swm_job_cells(pass, finished, slots, slots), &a.sinks[sink]);
+    aim_sink(pass, finished, target, swm_job_accumulators(pass, finished, slots, slots),
+             &a.sinks[sink]);
     plan_merge(&a.sinks[sink]);
     return merge(&l, &a);
 }

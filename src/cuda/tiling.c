@@ -80,7 +80,7 @@ static swm_tiling for_peak_table(void) {
                         .width = 1};
 }
 
-static swm_tiling for_gather_along_samples(const request *r) {
+static swm_tiling for_fir_along_samples(const request *r) {
     const swm_pass *pass = r->pass;
     const swm_slide *slide = &pass->along_samples;
     const int64_t terms = swm_most_terms(slide);
@@ -107,14 +107,14 @@ static swm_tiling for_gather_along_samples(const request *r) {
             within((run > 1 ? 8 : 16) / rows, 1, swm_min(4, swm_power_above(terms / lanes / run)))};
 }
 
-static bool shares_long_gather(const swm_pass *pass) {
+static bool shares_long_fir(const swm_pass *pass) {
     const swm_slide *slide = &pass->along_records;
-    return swm_gathers(slide) && pass->samples <= SWM_WARP / 2 &&
+    return swm_is_fir(slide) && pass->samples <= SWM_WARP / 2 &&
            swm_least_step(slide) >= SWM_WARP && swm_most_terms(slide) >= SWM_WARP;
 }
 
 /* A warp for each result, which reads neighbouring records. */
-static swm_tiling for_gather_of_short_records(const request *r) {
+static swm_tiling for_fir_of_short_records(const request *r) {
     const int across = (int)swm_power_above(r->pass->samples);
     return (swm_tiling){SWM_LOAD_VALUES, .across = across, .rows = 1,
                         .groups = 1,     .width = 1,       .sharers = SWM_WARP / across};
@@ -200,7 +200,7 @@ static int bank_conflicts(const request *r, int64_t row_bytes, int across) {
 /* The fewest threads across, from `fewest` on, with which the banks keep up with memory. A thread
  * that reduces a row needs several values, to pay for its share of the shuffles. */
 static int spread_over_banks(const request *r, int64_t row_bytes, int fewest) {
-    const int64_t most = r->pass->samples / (has_sink(r->pass, SWM_INTO_ROW_CELLS) ? 7 : 1);
+    const int64_t most = r->pass->samples / (has_sink(r->pass, SWM_INTO_ROW_ACCUMULATORS) ? 7 : 1);
     for (int across = fewest; across <= swm_min(most, SWM_WARP); across *= 2)
         if (bank_conflicts(r, row_bytes, across) <= swm_max(2, r->value_bytes)) return across;
     return fewest;
@@ -215,13 +215,14 @@ static swm_tiling for_short_records(const request *r) {
     const int values = (int)swm_max(1, (keeps_tile ? 64 : 192) / r->work_bytes / r->thinning);
     const int64_t row_bytes = (int64_t)r->access->short_pitch * group_terms(pass);
     const int64_t tile_rows = swm_max(1, STAGED_TILE_BYTES / r->thinning / row_bytes);
-    const int cell = swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS);
+    const int accumulator = swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
     /* Once a row takes a whole warp, more of its threads cost no conflicts between banks. */
-    const bool spreads_cells = cell && runs > SWM_WARP * MOST_STAGED_GROUPS / 2;
-    const int most_groups = within(swm_min(values / (is_window ? 5 : 1), 128 / swm_max(1, cell)), 1,
-                                   spreads_cells        ? MOST_STAGED_GROUPS / 2
-                                   : keeps_tile || cell ? MOST_STAGED_GROUPS
-                                                        : MOST_REDUCED_GROUPS);
+    const bool spreads_accumulators = accumulator && runs > SWM_WARP * MOST_STAGED_GROUPS / 2;
+    const int most_groups =
+        within(swm_min(values / (is_window ? 5 : 1), 128 / swm_max(1, accumulator)), 1,
+               spreads_accumulators        ? MOST_STAGED_GROUPS / 2
+               : keeps_tile || accumulator ? MOST_STAGED_GROUPS
+                                           : MOST_REDUCED_GROUPS);
     const int fewest = within(swm_power_above(swm_max(swm_divide_up(runs, most_groups),
                                                       swm_divide_up(SWM_THREADS, tile_rows))),
                               1, SWM_THREADS);
@@ -230,7 +231,8 @@ static swm_tiling for_short_records(const request *r) {
     const int64_t most_rows =
         swm_min(values / groups, swm_min(tile_rows, r->rows) * across / SWM_THREADS);
     const int terms = group_terms(pass);
-    const int64_t unrolled = cell && terms == 1 ? 32 : swm_max(1, 16 / swm_divide_up(terms, 4));
+    const int64_t unrolled =
+        accumulator && terms == 1 ? 32 : swm_max(1, 16 / swm_divide_up(terms, 4));
     const int rows = within(most_rows, 1, is_window ? 15 : unrolled);
     const bool is_usable = groups <= most_groups && row_bytes <= STAGED_TILE_BYTES;
     return (swm_tiling){is_usable ? SWM_LOAD_STAGED : SWM_LOAD_VALUES, .across = across,
@@ -254,11 +256,10 @@ static int run_width(const request *r) {
     if (swm_is_long_window(&pass->along_records) && r->value_bytes >= 4)
         return within(WIDEST_ACCESS / swm_max(r->value_bytes, r->work_bytes), 1,
                       swm_min(2, pass->samples));
-    const bool holds_work =
-        swm_is_window(&pass->along_records) || swm_gathers(&pass->along_records);
-    const int64_t widest =
-        swm_max(swm_max(r->value_bytes, swm_widest_sink(pass, SWM_INTO_STORE)),
-                holds_work ? r->work_bytes : swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS) / 8);
+    const bool holds_work = swm_is_window(&pass->along_records) || swm_is_fir(&pass->along_records);
+    const int64_t widest = swm_max(
+        swm_max(r->value_bytes, swm_widest_sink(pass, SWM_INTO_STORE)),
+        holds_work ? r->work_bytes : swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS) / 8);
     const int64_t width = swm_min(swm_power_below(WIDEST_ACCESS / widest) / shortening,
                                   swm_power_above(pass->samples));
     return width * r->value_bytes < 4 ? 1 : (int)width;
@@ -282,7 +283,7 @@ static int runs_held(const request *r, int width) {
     return within(swm_min(in_flight, swm_power_below(values / width)), 1, 16);
 }
 
-static int rows_of_gather(const request *r) {
+static int rows_of_fir(const request *r) {
     const swm_slide *slide = &r->pass->along_records;
     const bool adds_rows = swm_least_step(slide) == 0;
     return within(swm_overlap(slide) < 2 && !adds_rows ? 1 : 4, 1, r->rows);
@@ -313,9 +314,9 @@ static swm_tiling for_resize_both_ways(const request *r) {
     const swm_slide *slide = &r->pass->along_samples;
     swm_tiling tiling = for_marching_resize(r, run_width(r));
     tiling.groups = SWM_FUSED_RESIZE_SAMPLES / SWM_THREADS / tiling.width;
-    tiling.gatherers = within(swm_power_below(swm_least_step(slide) / 4), 1, SWM_WARP);
+    tiling.term_sharers = within(swm_power_below(swm_least_step(slide) / 4), 1, SWM_WARP);
     if (swm_open_rows(r->pass)) return tiling;
-    tiling.rows = rows_of_gather(r);
+    tiling.rows = rows_of_fir(r);
     tiling.terms_in_flight = 0;
     return tiling;
 }
@@ -324,22 +325,24 @@ static swm_tiling for_resize_both_ways(const request *r) {
 static swm_tiling for_marching(const request *r, int width) {
     const swm_pass *pass = r->pass;
     const swm_slide *slide = &pass->along_records;
-    const int cell = swm_widest_sink(pass, SWM_INTO_COLUMN_CELLS);
+    const int accumulator = swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
     int rows = 0, groups = 1;
     if (swm_is_long_window(slide)) {
         rows = SWM_LONG_WINDOW_CHUNK;
     } else if (slide->kind > SWM_SLIDE_GROUP) {
-        rows = swm_gathers(slide) ? rows_of_gather(r) : pass->along_samples.kind ? 4 : WINDOW_CHUNK;
+        rows = swm_is_fir(slide) ? rows_of_fir(r) : pass->along_samples.kind ? 4 : WINDOW_CHUNK;
         rows = (int)swm_max(1, rows / r->thinning);
         if (width == 1 && r->thinning == 1)
             groups = (int)swm_max(1, 8 / swm_max(r->work_bytes, r->value_bytes));
     } else {
-        /* With so few records, a block spends more on handing its cells over than on loads. */
+        /* With so few records, a block spends more on handing its accumulators over than on loads.
+         */
         const int runs =
             r->rows <= 4 && width > 1 ? within(runs_held(r, width), 1, 4) : runs_held(r, width);
-        rows =
-            within(has_sink(pass, SWM_INTO_ROW_CELLS) || width == 1 ? runs / 2 : runs, 1, r->rows);
-        groups = within(runs / swm_power_above(rows), 1, swm_power_below(64 / (cell * width)));
+        rows = within(has_sink(pass, SWM_INTO_ROW_ACCUMULATORS) || width == 1 ? runs / 2 : runs, 1,
+                      r->rows);
+        groups =
+            within(runs / swm_power_above(rows), 1, swm_power_below(64 / (accumulator * width)));
     }
     const int64_t deep = swm_power_below(r->rows / rows / (slide->kind > SWM_SLIDE_GROUP ? 1 : 8));
     /* Two blocks that write to one sector, at different times, make memory read it as well. */
@@ -380,7 +383,7 @@ static swm_tiling for_sweeping(const request *r, int width) {
     const int fewest = within(most / swm_power_above(r->rows), SWM_WARP, most);
     const int runs = fitting_runs(r->pass, width, fewest, most);
     /* A row is reduced across its lanes, so the fewer the better, down to a cache line. */
-    const int lanes = has_sink(r->pass, SWM_INTO_ROW_CELLS)
+    const int lanes = has_sink(r->pass, SWM_INTO_ROW_ACCUMULATORS)
                           ? within(CACHE_LINE / (width * r->value_bytes), 4, SWM_WARP)
                           : 2 * SWM_WARP;
     const int groups =
@@ -394,8 +397,8 @@ static swm_tiling first_fields(const request *r) {
     const swm_pass *pass = r->pass;
     if (swm_counts_peaks(&pass->sinks[0])) return for_peak_table();
     if (swm_resizes_both_ways(pass)) return for_resize_both_ways(r);
-    if (swm_gathers(&pass->along_samples)) return for_gather_along_samples(r);
-    if (shares_long_gather(pass)) return for_gather_of_short_records(r);
+    if (swm_is_fir(&pass->along_samples)) return for_fir_along_samples(r);
+    if (shares_long_fir(pass)) return for_fir_of_short_records(r);
     if (pass->variety.size) return for_variety(r);
     if (r->access->near == SWM_NEAR_RECORDS && !pass->along_records.kind &&
         !pass->along_samples.kind && r->rows * r->value_bytes >= WIDEST_ACCESS && r->narrowing == 1)
@@ -408,7 +411,7 @@ static swm_tiling first_fields(const request *r) {
     const int width = run_width(r);
     if (swm_open_rows(pass)) return for_marching_resize(r, width);
     const bool marches =
-        pass->along_records.kind > SWM_SLIDE_GROUP || has_sink(pass, SWM_INTO_COLUMN_CELLS);
+        pass->along_records.kind > SWM_SLIDE_GROUP || has_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
     return marches ? for_marching(r, width) : for_sweeping(r, width);
 }
 
@@ -417,10 +420,10 @@ static swm_tiling attempt(const request *r) {
     tiling.teams = r->teams;
     tiling.lanes = (int)swm_max(1, tiling.lanes);
     tiling.sharers = (int)swm_max(1, tiling.sharers);
-    tiling.gatherers = (int)swm_max(1, tiling.gatherers);
-    const int sharing = !swm_gathers(&r->pass->along_records) ? tiling.rows
-                        : tiling.rows > 1                     ? 2
-                                                              : 1;
+    tiling.term_sharers = (int)swm_max(1, tiling.term_sharers);
+    const int sharing = !swm_is_fir(&r->pass->along_records) ? tiling.rows
+                        : tiling.rows > 1                    ? 2
+                                                             : 1;
     tiling.term_run = (int)swm_max(1, tiling.term_run);
     if (!tiling.terms_in_flight)
         tiling.terms_in_flight =
@@ -452,7 +455,7 @@ static int teams_for(const request *r) {
     const swm_pass *pass = r->pass;
     const bool suits = r->access->near == SWM_NEAR_CHANNELS && !pass->variety.size &&
                        !has_sink(pass, SWM_INTO_BINS) && !swm_open_rows(pass) &&
-                       !swm_resizes_both_ways(pass) && !shares_long_gather(pass) &&
+                       !swm_resizes_both_ways(pass) && !shares_long_fir(pass) &&
                        !swm_slide_that(pass, SWM_WALK_LONG_WINDOW) && !wants_staging(r);
     if (!suits) return 1;
     /* More teams read more of each line, but leave a warp fewer neighbours to store or share. */

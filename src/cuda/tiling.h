@@ -3,7 +3,7 @@
 #define SWM_CUDA_TILING_H
 
 #include "cuda/kernels/arguments.h"
-#include "cuda/module.h"
+#include "cuda/runtime/module.h"
 
 typedef enum swm_near_axis {
     SWM_NEAR_SAMPLES,
@@ -28,10 +28,10 @@ typedef struct swm_tiling {
     swm_loading loading;
     int across, rows, groups, width;
     int teams;
-    int lanes, sharers;  /* the threads that share a result of a gather along samples, or records */
-    int gatherers;       /* the same, where a resize along samples follows one along records */
-    int terms_in_flight; /* of a group or a gather; along samples, runs of them */
-    int term_run;        /* the terms that a gather along samples loads at once */
+    int lanes, sharers;  /* the threads that share a result of a FIR along samples, or records */
+    int term_sharers;    /* the same, where a resize along samples follows one along records */
+    int terms_in_flight; /* of a group or a FIR; along samples, runs of them */
+    int term_run;        /* the terms that a FIR along samples loads at once */
 
     /* What follows from those: */
     swm_storing storing;

@@ -19,7 +19,7 @@ static inline swm_walk swm_walk_of(const swm_slide *slide) {
     case SWM_SLIDE_GROUP: return SWM_WALK_GROUP;
     case SWM_SLIDE_WINDOW:
         return slide->terms > SWM_SHORT_WINDOW ? SWM_WALK_LONG_WINDOW : SWM_WALK_WINDOW;
-    case SWM_SLIDE_GATHER: return SWM_WALK_GATHER;
+    case SWM_SLIDE_GATHER: return SWM_WALK_FIR;
     case SWM_SLIDE_RESIZE: return SWM_WALK_RESIZE;
     case SWM_SLIDE_NONE: break;
     }
@@ -32,7 +32,7 @@ static inline bool swm_is_long_window(const swm_slide *slide) {
     return swm_walk_of(slide) == SWM_WALK_LONG_WINDOW;
 }
 
-static inline bool swm_gathers(const swm_slide *slide) {
+static inline bool swm_is_fir(const swm_slide *slide) {
     return slide->kind == SWM_SLIDE_GATHER || slide->kind == SWM_SLIDE_RESIZE;
 }
 
@@ -98,7 +98,8 @@ static inline const swm_slide *swm_resize_along(const swm_pass *pass, int axis) 
 static inline int64_t swm_table_bytes(const swm_pass *pass, const swm_slide *resize,
                                       int64_t results) {
     return swm_times(results + INT64_C(3) * swm_open_rows(pass),
-                     (int64_t)sizeof(swm_taps) + swm_most_terms(resize) * swm_weight_bytes(resize));
+                     (int64_t)sizeof(swm_term_range) +
+                         swm_most_terms(resize) * swm_weight_bytes(resize));
 }
 
 /* Small tables are made once, with the kernel; others for each job, in its scratch. */
@@ -108,11 +109,11 @@ static inline bool swm_keeps_tables(const swm_pass *pass, const swm_slide *resiz
 
 static inline swm_sinking swm_sinking_of(const swm_sink *sink) {
     switch (sink->kind) {
-    case SWM_SINK_SAMPLES: return SWM_INTO_ROW_CELLS;
+    case SWM_SINK_SAMPLES: return SWM_INTO_ROW_ACCUMULATORS;
     case SWM_SINK_RECORDS:
     case SWM_SINK_GROUPS:
-    case SWM_SINK_CYCLE: return SWM_INTO_COLUMN_CELLS;
-    case SWM_SINK_ALL: return SWM_INTO_ONE_CELL;
+    case SWM_SINK_CYCLE: return SWM_INTO_COLUMN_ACCUMULATORS;
+    case SWM_SINK_ALL: return SWM_INTO_ONE_ACCUMULATOR;
     case SWM_SINK_HISTOGRAM: return SWM_INTO_BINS;
     default: return SWM_INTO_STORE;
     }
@@ -132,23 +133,25 @@ static inline bool swm_shares_bins(const swm_pass *pass, const swm_sink *sink) {
            sink->bins.count <= SWM_SHARED_BINS && !swm_resizes_both_ways(pass);
 }
 
-/* The bytes of the widest cell, or value, that the sinks of that kind take; 0 if there are none. */
+/* The bytes of the widest accumulator, or value, that the sinks of that kind take; 0 if there are
+ * none. */
 static inline int swm_widest_sink(const swm_pass *pass, swm_sinking sinking) {
     int64_t widest = 0;
     for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
         if (swm_sinking_of(sink) == sinking)
-            widest = swm_max(widest, swm_folds(sink) ? swm_fold_cell_bytes(&sink->fold)
+            widest = swm_max(widest, swm_folds(sink) ? swm_fold_accumulator_bytes(&sink->fold)
                                                      : swm_type_bytes(sink->input));
     return (int)widest;
 }
 
-/* The cells of a sink that a job works on. */
-static inline int64_t swm_job_cells(const swm_pass *pass, const swm_sink *sink, int64_t rows,
-                                    int64_t batches) {
+/* The accumulators of a sink that a job works on. */
+static inline int64_t swm_job_accumulators(const swm_pass *pass, const swm_sink *sink, int64_t rows,
+                                           int64_t batches) {
     switch (swm_sinking_of(sink)) {
-    case SWM_INTO_ROW_CELLS: return swm_times(rows, pass->channels);
-    case SWM_INTO_COLUMN_CELLS: return swm_times(batches, pass->channels * pass->row_samples);
-    case SWM_INTO_ONE_CELL: return pass->channels;
+    case SWM_INTO_ROW_ACCUMULATORS: return swm_times(rows, pass->channels);
+    case SWM_INTO_COLUMN_ACCUMULATORS:
+        return swm_times(batches, pass->channels * pass->row_samples);
+    case SWM_INTO_ONE_ACCUMULATOR: return pass->channels;
     case SWM_INTO_BINS: return sink->result.channels * sink->bins.count;
     case SWM_INTO_STORE: break;
     }
@@ -159,7 +162,7 @@ static inline int64_t swm_job_cells(const swm_pass *pass, const swm_sink *sink, 
 static inline int swm_merge_shared_bytes(const swm_pass *pass) {
     int64_t widest = 0;
     for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
-        if (swm_folds(sink)) widest = swm_max(widest, swm_fold_cell_bytes(&sink->fold));
+        if (swm_folds(sink)) widest = swm_max(widest, swm_fold_accumulator_bytes(&sink->fold));
     return SWM_THREADS * (int)widest;
 }
 

@@ -20,8 +20,9 @@ typedef struct swm_target {
     /* STORE and SAMPLES: the result of the job's first row. Other sinks: NULL, or where to write
      * the result of all terms so far, for each batch. Aligned for the result's type. */
     void *result;
-    /* The cells, one set of swm_sink_state_bytes for each batch. The job merges its rows into
-     * them. May be NULL, except for a histogram, if the job both `opens` and has a `result`. */
+    /* The accumulators, one set of swm_sink_state_bytes for each batch. The job merges its rows
+     * into them. May be NULL, except for a histogram, if the job both `opens` and has a `result`.
+     */
     void *state;
     bool opens;   /* `state` holds nothing yet, and is not read */
     int64_t rows; /* that `result` holds in all, this job's included: a mean divides by it */

@@ -204,8 +204,8 @@ void swm_part_narrow(const swm_pass *pass, const swm_part *part, swm_narrow_pass
     own->baseline = &narrow->baseline;
 }
 
-void swm_part_widen_cells(const swm_pass *pass, const swm_sink *sink, const swm_part *part,
-                          void *cells) {
+void swm_part_widen_accumulators(const swm_pass *pass, const swm_sink *sink, const swm_part *part,
+                                 void *accumulators) {
     const swm_reduction reduction = sink->fold.reduction;
     if (!reduces_samples(sink) || (reduction != SWM_ARGMIN && reduction != SWM_ARGMAX)) return;
     const swm_range samples = part->along[SWM_PART_SAMPLES];
@@ -214,7 +214,7 @@ void swm_part_widen_cells(const swm_pass *pass, const swm_sink *sink, const swm_
     const int64_t count = results_along(pass, sink, part, SWM_PART_ROWS) *
                           results_along(pass, sink, part, SWM_PART_CHANNELS);
     for (int64_t i = 0; i < count; i++) {
-        i64 *index = (i64 *)cells + 2 * i + 1;
+        i64 *index = (i64 *)accumulators + 2 * i + 1;
         *index = *index / width * row_step + *index % width + samples.first;
     }
 }

@@ -35,12 +35,13 @@ swm_range swm_part_reach(const swm_pass *pass, swm_part_axis axis, swm_range ran
 swm_range swm_part_results(const swm_pass *pass, const swm_sink *sink, swm_part_axis axis,
                            swm_range range);
 
-/* Where other parts may bear on the same results, a part gives cells instead: a slot of them for
- * each result record. This is the size of a slot, or 0 if the part gives the results themselves. */
+/* Where other parts may bear on the same results, a part gives accumulators instead: a slot of them
+ * for each result record. This is the size of a slot, or 0 if the part gives the results
+ * themselves. */
 int64_t swm_part_slot_bytes(const swm_pass *pass, const swm_sink *sink, const swm_part *part);
-/* How many values went into each cell of a part's slot. */
+/* How many values went into each accumulator of a part's slot. */
 int64_t swm_part_terms(const swm_sink *sink, const swm_part *part, int64_t slot);
-/* How a sink's cells are merged and finished. */
+/* How a sink's accumulators are merged and finished. */
 swm_fold swm_part_fold(const swm_sink *sink);
 
 /* A pass over just the reach of a part. Rows keep their numbers; channels and samples start from 0.
@@ -49,13 +50,14 @@ typedef struct swm_narrow_pass {
     swm_pass pass, baseline;
     swm_op ops[SWM_PASS_OPS];
     int op_count;
-    /* A SAMPLES sink has become an ALL sink, for the sake of its cells: each row needs a job. */
+    /* A SAMPLES sink has become an ALL sink, for the sake of its accumulators: each row needs a
+     * job. */
     bool goes_row_by_row;
 } swm_narrow_pass;
 
 void swm_part_narrow(const swm_pass *pass, const swm_part *part, swm_narrow_pass *narrow);
-/* Makes the indices in the arg cells that a narrow pass gave count along the whole pass. */
-void swm_part_widen_cells(const swm_pass *pass, const swm_sink *sink, const swm_part *part,
-                          void *cells);
+/* Makes the indices in the arg accumulators that a narrow pass gave count along the whole pass. */
+void swm_part_widen_accumulators(const swm_pass *pass, const swm_sink *sink, const swm_part *part,
+                                 void *accumulators);
 
 #endif

@@ -81,8 +81,8 @@ int64_t swm_sink_state_bytes(const swm_pass *pass, const swm_sink *sink) {
     case SWM_SINK_GROUPS:
     case SWM_SINK_CYCLE:
         return swm_times(swm_times(pass->channels, pass->row_samples),
-                         swm_fold_cell_bytes(&sink->fold));
-    case SWM_SINK_ALL: return pass->channels * swm_fold_cell_bytes(&sink->fold);
+                         swm_fold_accumulator_bytes(&sink->fold));
+    case SWM_SINK_ALL: return pass->channels * swm_fold_accumulator_bytes(&sink->fold);
     case SWM_SINK_HISTOGRAM:
         return (sink->result.channels * sink->bins.count + 1) * (int64_t)sizeof(i64);
     default: return 0;

@@ -2,7 +2,7 @@
 
 #include "base/sizes.h"
 #include "base/types.h"
-#include "stages/math/formulas.h"
+#include "math/formulas.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@ const swm_formula *swm_formula_find(const char *name, swm_type input) {
     return NULL;
 }
 
-int swm_fold_cell_bytes(const swm_fold *fold) {
+int swm_fold_accumulator_bytes(const swm_fold *fold) {
     switch (fold->reduction) {
     case SWM_SUM:
     case SWM_MEAN: return swm_type_is_integer(fold->input) ? 8 : 2 * swm_type_bytes(fold->input);

@@ -2,8 +2,8 @@
 #ifndef SWM_STAGES_PRIMITIVES_H
 #define SWM_STAGES_PRIMITIVES_H
 
-#include "stages/math/cells.h"
-#include "stages/math/indexing.h"
+#include "math/accumulators.h"
+#include "math/indexing.h"
 #include "sweepmill.h"
 
 /* A number, in the member for the type that its user expects. */
@@ -71,14 +71,14 @@ typedef struct swm_slide {
     swm_resize resize;
 } swm_slide;
 
-/* Reduces a whole axis through the cells of math/cells.h. The input of a mean is never an integer
- * of over 16 bits. */
+/* Reduces a whole axis through the accumulators of math/accumulators.h. The input of a mean is
+ * never an integer of over 16 bits. */
 typedef struct swm_fold {
     swm_reduction reduction;
     swm_type input, output;
 } swm_fold;
 
-int swm_fold_cell_bytes(const swm_fold *fold);
+int swm_fold_accumulator_bytes(const swm_fold *fold);
 
 /* ---- The rest ---- */
 

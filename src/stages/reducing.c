@@ -5,7 +5,7 @@ static bool picks_one(swm_reduction reduction) {
     return reduction != SWM_SUM && reduction != SWM_MEAN && reduction != SWM_STD;
 }
 
-/* The type that a fold takes the data in: the mean of a wide integer's cell could wrap. */
+/* The type that a fold takes the data in: the mean of a wide integer's accumulator could wrap. */
 static swm_type folded_type(const swm_site *site, swm_reduction reduction) {
     const swm_type type = swm_data_type(site);
     const bool could_wrap = swm_type_is_integer(type) && swm_type_bits(type) > 16;
@@ -19,7 +19,7 @@ static swm_fold prepare_fold(swm_site *site, swm_reduction reduction, int64_t te
 }
 
 static void accumulate(swm_site *site) {
-    const int64_t n = swm_read_integer(site, "n", 1, SWM_MOST_TERMS);
+    const int64_t n = swm_read_integer(site, "n", 1, SWM_LONGEST_WINDOW);
     const swm_reduction reduction = (swm_reduction)swm_read_choice(site, "op", "sum mean min max");
     swm_step step = {.axes = SWM_AXIS_RECORDS,
                      .keeps_tail = swm_read_choice(site, "tail", "drop keep")};
@@ -40,7 +40,7 @@ static void accumulate(swm_site *site) {
 }
 
 static void cycle(swm_site *site) {
-    const int64_t n = swm_read_integer(site, "n", 1, SWM_MOST_TERMS);
+    const int64_t n = swm_read_integer(site, "n", 1, SWM_LONGEST_WINDOW);
     const swm_reduction reduction = (swm_reduction)swm_read_choice(site, "op", "sum mean");
     swm_need_axis(site, SWM_AXIS_RECORDS);
     const swm_fold fold = prepare_fold(site, reduction, SWM_ENDLESS);

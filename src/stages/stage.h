@@ -10,7 +10,7 @@
 
 #include <inttypes.h>
 
-enum { SWM_MOST_PARAMETERS = 5, SWM_MOST_TERMS = 1 << 24 };
+enum { SWM_MOST_PARAMETERS = 5, SWM_LONGEST_WINDOW = 1 << 24 };
 
 typedef struct swm_parameter {
     swm_span name;

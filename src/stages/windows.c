@@ -14,7 +14,7 @@ static swm_edge read_edge(swm_site *site) {
 }
 
 static int64_t read_step(swm_site *site) {
-    return swm_read_integer(site, "step", 1, SWM_MOST_TERMS);
+    return swm_read_integer(site, "step", 1, SWM_LONGEST_WINDOW);
 }
 
 /* `slide.before` is that of the edges that keep the length. */
@@ -44,7 +44,7 @@ static void keep_every(swm_site *site, unsigned axis, int64_t step) {
 }
 
 static void moving(swm_site *site) {
-    const int64_t n = swm_read_integer(site, "n", 1, SWM_MOST_TERMS);
+    const int64_t n = swm_read_integer(site, "n", 1, SWM_LONGEST_WINDOW);
     const unsigned axis = swm_read_axis(site);
     const swm_edge edge = read_edge(site);
     const int64_t step = read_step(site);

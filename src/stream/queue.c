@@ -1,6 +1,6 @@
 #include "stream/queue.h"
 
-#include "stream/schedule.h"
+#include "exec/memory_plan.h"
 
 int64_t swm_queue_position(const swm_result_queue *queue, int64_t count) {
     return queue->end + count <= queue->capacity ? queue->end : 0;

@@ -1,4 +1,4 @@
-/* Both ends of a stream's queues of results: the flow's outlet, and reading. */
+/* Both ends of a stream's queues of results: the executor's destination, and reading. */
 #include "stream/stream.h"
 
 #include "base/error.h"
@@ -7,7 +7,7 @@
 #include <math.h>
 
 static char *results_at(const swm_stream *stream, int output, int64_t position) {
-    return (char *)stream->workspace + stream->schedule.outputs[output].offset +
+    return (char *)stream->workspace + stream->memory.outputs[output].offset +
            position * stream->engine->program->outputs[output].record_bytes;
 }
 
@@ -76,8 +76,8 @@ static bool cancelled(void *self) {
     return stops;
 }
 
-swm_outlet swm_stream_outlet(swm_stream *stream) {
-    return (swm_outlet){reserve, commit, cancelled, stream};
+swm_destination swm_stream_destination(swm_stream *stream) {
+    return (swm_destination){reserve, commit, cancelled, stream};
 }
 
 bool swm_stream_has_results(const swm_stream *stream) {

@@ -7,17 +7,17 @@
 static swm_status allocate_books(swm_stream *stream, swm_error *error) {
     const swm_engine *engine = stream->engine;
     const int outputs = engine->program->output_count;
-    stream->flow_memory = swm_allocate(swm_flow_bytes(engine, &stream->schedule));
+    stream->executor_memory = swm_allocate(swm_executor_bytes(engine, &stream->memory));
     stream->requests =
         swm_allocate(swm_stream_request_capacity(stream) * (int64_t)sizeof(swm_request));
     stream->holds = swm_allocate(stream->options.queue_depth * (int64_t)sizeof(swm_hold));
-    stream->loans = swm_allocate(stream->schedule.route.lent_buffers * (int64_t)sizeof(swm_loan));
+    stream->loans = swm_allocate(stream->memory.route.lent_buffers * (int64_t)sizeof(swm_loan));
     stream->outputs = swm_allocate(outputs * (int64_t)sizeof(swm_stream_output));
-    if (!stream->flow_memory || !stream->requests || !stream->holds || !stream->loans ||
+    if (!stream->executor_memory || !stream->requests || !stream->holds || !stream->loans ||
         !stream->outputs)
         return swm_out_of_memory(error);
     for (int o = 0; o < outputs; o++)
-        stream->outputs[o].queue.capacity = stream->schedule.outputs[o].capacity;
+        stream->outputs[o].queue.capacity = stream->memory.outputs[o].capacity;
     return SWM_OK;
 }
 
@@ -36,12 +36,12 @@ static swm_event **event_at(swm_stream *stream, int index) {
 static swm_status allocate_on_device(swm_stream *stream, swm_error *error) {
     const swm_backend *backend = &stream->engine->backend;
     const swm_transport *transport = backend->transport;
-    const swm_schedule *schedule = &stream->schedule;
-    SWM_TRY(transport->allocate(backend, SWM_ON_GPU, schedule->device_bytes, &stream->workspace,
-                                error));
-    if (schedule->pinned_bytes)
-        SWM_TRY(transport->allocate(backend, SWM_PINNED, schedule->pinned_bytes, &stream->pinned,
-                                    error));
+    const swm_memory_plan *memory = &stream->memory;
+    SWM_TRY(
+        transport->allocate(backend, SWM_ON_GPU, memory->device_bytes, &stream->workspace, error));
+    if (memory->pinned_bytes)
+        SWM_TRY(
+            transport->allocate(backend, SWM_PINNED, memory->pinned_bytes, &stream->pinned, error));
     if (!swm_engine_has_gpu(stream->engine)) return SWM_OK;
     for (int i = 0; i < event_count(stream); i++)
         SWM_TRY(transport->create_event(backend, event_at(stream, i), error));
@@ -50,19 +50,19 @@ static swm_status allocate_on_device(swm_stream *stream, swm_error *error) {
 }
 
 static swm_status start(swm_stream *stream, swm_error *error) {
-    SWM_TRY(swm_engine_schedule_stream(stream->engine, stream->options.lent_buffers,
-                                       &stream->schedule, error));
+    SWM_TRY(swm_engine_plan_stream(stream->engine, stream->options.lent_buffers, &stream->memory,
+                                   error));
     SWM_TRY(allocate_books(stream, error));
     SWM_TRY(allocate_on_device(stream, error));
-    stream->flow = (swm_flow){.engine = stream->engine,
-                              .schedule = &stream->schedule,
-                              .workspace = stream->workspace,
-                              .queue = stream->kernels,
-                              .outlet = swm_stream_outlet(stream),
-                              .error = error};
-    swm_flow_start(&stream->flow, stream->flow_memory);
-    SWM_TRY(swm_intake_open(&stream->intake, &stream->flow, stream->pinned));
-    stream->flow.error = &stream->work_error;
+    stream->executor = (swm_executor){.engine = stream->engine,
+                                      .memory = &stream->memory,
+                                      .workspace = stream->workspace,
+                                      .queue = stream->kernels,
+                                      .destination = swm_stream_destination(stream),
+                                      .error = error};
+    swm_executor_start(&stream->executor, stream->executor_memory);
+    SWM_TRY(swm_uploader_open(&stream->uploader, &stream->executor, stream->pinned));
+    stream->executor.error = &stream->work_error;
     if (swm_thread_start(&stream->worker, swm_stream_work, stream) &&
         swm_thread_start(&stream->releaser, swm_stream_release, stream))
         return SWM_OK;
@@ -88,7 +88,7 @@ swm_status swm_stream_create(const swm_engine *engine, const swm_stream_options 
 static void free_on_device(swm_stream *stream) {
     const swm_backend *backend = &stream->engine->backend;
     const swm_transport *transport = backend->transport;
-    swm_intake_close(&stream->intake);
+    swm_uploader_close(&stream->uploader);
     for (int i = 0; i < event_count(stream) && *event_at(stream, i); i++) {
         /* The caller's CUDA stream may still be reading results. */
         (void)transport->wait_for_event(backend, *event_at(stream, i), NULL);
@@ -109,8 +109,8 @@ void swm_stream_destroy(swm_stream *stream) {
     swm_thread_join(&stream->releaser);
 
     free_on_device(stream);
-    swm_schedule_release(&stream->schedule);
-    swm_free(stream->flow_memory);
+    swm_memory_plan_release(&stream->memory);
+    swm_free(stream->executor_memory);
     swm_free(stream->requests);
     swm_free(stream->holds);
     swm_free(stream->loans);

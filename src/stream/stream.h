@@ -1,11 +1,11 @@
-/* A stream has two threads of its own. The worker takes requests in order and drives the flow; the
- * releaser waits until the device is done with each pushed buffer, and hands it back. How the work
- * is cut depends on the requests alone, never on timing. */
+/* A stream has two threads of its own. The worker takes requests in order and drives the executor;
+ * the releaser waits until the device is done with each pushed buffer, and hands it back. How the
+ * work is cut depends on the requests alone, never on timing. */
 #ifndef SWM_STREAM_STREAM_H
 #define SWM_STREAM_STREAM_H
 
 #include "base/monitor.h"
-#include "stream/intake.h"
+#include "exec/upload.h"
 #include "stream/queue.h"
 
 /* Room in the ring of requests for those that are not pushes. */
@@ -48,15 +48,15 @@ struct swm_stream {
     /* Fixed once open. */
     const swm_engine *engine;
     swm_stream_options options;
-    swm_schedule schedule;
+    swm_memory_plan memory;
     void *workspace, *pinned;
     swm_queue kernels, downloads;
     swm_thread worker, releaser;
 
     /* The worker's own. */
-    swm_flow flow;
-    swm_intake intake;
-    void *flow_memory;
+    swm_executor executor;
+    swm_uploader uploader;
+    void *executor_memory;
     swm_error work_error;
 
     /* The monitor guards the rest. */
@@ -104,7 +104,7 @@ void swm_stream_take_snapshot(swm_stream *stream, bool is_stalled);
 
 /* ---- results.c ---- */
 
-swm_outlet swm_stream_outlet(swm_stream *stream);
+swm_destination swm_stream_destination(swm_stream *stream);
 /* In the monitor: whether a read would give results, or an end that it has not given before. */
 bool swm_stream_has_results(const swm_stream *stream);
 /* The arguments have been checked. */

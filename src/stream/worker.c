@@ -10,11 +10,11 @@ static swm_status take_on_gpu(swm_stream *stream, const swm_hold *hold) {
     const swm_transport *transport = backend->transport;
     swm_error *error = &stream->work_error;
     if (hold->place != SWM_ON_GPU) {
-        SWM_TRY(swm_intake_send(&stream->intake, hold->data, hold->bytes, hold->place));
-        return transport->record(backend, hold->event, stream->intake.uploads, error);
+        SWM_TRY(swm_uploader_send(&stream->uploader, hold->data, hold->bytes, hold->place));
+        return transport->record(backend, hold->event, stream->uploader.uploads, error);
     }
     SWM_TRY(transport->follow(backend, stream->kernels, hold->event, error));
-    SWM_TRY(swm_intake_feed(&stream->intake, hold->data, hold->bytes));
+    SWM_TRY(swm_uploader_feed(&stream->uploader, hold->data, hold->bytes));
     return transport->record(backend, hold->event, stream->kernels, error);
 }
 
@@ -22,36 +22,36 @@ static swm_status take_buffer(swm_stream *stream) {
     const swm_hold *hold = swm_stream_hold(stream, stream->sent);
     SWM_TRY(swm_engine_has_gpu(stream->engine)
                 ? take_on_gpu(stream, hold)
-                : swm_intake_feed(&stream->intake, hold->data, hold->bytes));
+                : swm_uploader_feed(&stream->uploader, hold->data, hold->bytes));
     swm_monitor_enter(&stream->monitor);
     stream->sent++;
     swm_monitor_announce(&stream->monitor);
-    return swm_intake_flush(&stream->intake);
+    return swm_uploader_flush(&stream->uploader);
 }
 
 static swm_status finish(swm_stream *stream) {
     const swm_backend *backend = &stream->engine->backend;
     /* Records of no bytes cannot be pushed, so they count as having come. */
     const int64_t declared = stream->engine->program->input.shape.records;
-    const bool are_empty = stream->schedule.route.frame.bytes == 0 && declared != SWM_UNKNOWN;
-    SWM_TRY(swm_flow_feed(&stream->flow, NULL, are_empty ? declared - stream->flow.held.stop : 0,
-                          true));
+    const bool are_empty = stream->memory.route.frame.bytes == 0 && declared != SWM_UNKNOWN;
+    SWM_TRY(swm_executor_feed(&stream->executor, NULL,
+                              are_empty ? declared - stream->executor.held.stop : 0, true));
     return backend->transport->wait_for_queue(backend, stream->kernels, &stream->work_error);
 }
 
 static swm_status carry_out(swm_stream *stream, swm_request request, swm_counters *counters) {
     if (request.kind == SWM_REQUEST_PUSH) return take_buffer(stream);
     if (request.kind == SWM_REQUEST_RESET)
-        return swm_flow_reset(&stream->flow, (int)request.number);
-    counters->bytes_left_over += stream->intake.partial_bytes;
-    stream->intake.partial_bytes = 0;
+        return swm_executor_reset(&stream->executor, (int)request.number);
+    counters->bytes_left_over += stream->uploader.partial_bytes;
+    stream->uploader.partial_bytes = 0;
     if (request.kind == SWM_REQUEST_FINISH) return finish(stream);
     counters->records_lost += request.number;
-    return swm_flow_skip(&stream->flow, request.number);
+    return swm_executor_skip(&stream->executor, request.number);
 }
 
 static void publish(swm_stream *stream, const swm_counters *counters) {
-    stream->counters.records_in = stream->flow.held.stop - counters->records_lost;
+    stream->counters.records_in = stream->executor.held.stop - counters->records_lost;
     stream->counters.records_lost = counters->records_lost;
     stream->counters.records_left_over = counters->records_left_over;
     stream->counters.bytes_left_over = counters->bytes_left_over;
@@ -68,7 +68,7 @@ static void work_on_request(swm_stream *stream) {
     swm_counters counters = stream->counters;
     swm_monitor_leave(&stream->monitor);
     swm_status status = carry_out(stream, request, &counters);
-    if (status == SWM_OK) status = swm_flow_count(&stream->flow, &counters);
+    if (status == SWM_OK) status = swm_executor_count(&stream->executor, &counters);
     swm_monitor_enter(&stream->monitor);
     if (status == SWM_OK)
         publish(stream, &counters);
@@ -80,10 +80,10 @@ static void work_on_request(swm_stream *stream) {
 void swm_stream_take_snapshot(swm_stream *stream, bool is_stalled) {
     swm_snapshot *snapshot = stream->snapshot;
     swm_monitor_leave(&stream->monitor);
-    stream->flow.error = snapshot->error;
-    const swm_status status = swm_flow_snapshot(&stream->flow, snapshot->output, is_stalled,
-                                                snapshot->results, snapshot->terms);
-    stream->flow.error = &stream->work_error;
+    stream->executor.error = snapshot->error;
+    const swm_status status = swm_executor_snapshot(&stream->executor, snapshot->output, is_stalled,
+                                                    snapshot->results, snapshot->terms);
+    stream->executor.error = &stream->work_error;
     swm_monitor_enter(&stream->monitor);
     snapshot->status = status;
     snapshot->is_done = true;
@@ -94,7 +94,7 @@ void swm_stream_take_snapshot(swm_stream *stream, bool is_stalled) {
 /* After a failure too, no buffer is released while the GPU may read it. */
 static void settle(const swm_stream *stream) {
     const swm_backend *backend = &stream->engine->backend;
-    (void)backend->transport->wait_for_queue(backend, stream->intake.uploads, NULL);
+    (void)backend->transport->wait_for_queue(backend, stream->uploader.uploads, NULL);
     (void)backend->transport->wait_for_queue(backend, stream->kernels, NULL);
 }
 

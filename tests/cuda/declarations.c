@@ -2,7 +2,7 @@
 #include <cuda.h>
 #include <nvrtc.h>
 
-#include "cuda/declarations.h"
+#include "cuda/runtime/declarations.h"
 
 #define REDECLARE(NAME, ...) unsigned NAME(__VA_ARGS__);
 SWM_DRIVER_FUNCTIONS(REDECLARE)

@@ -6,7 +6,7 @@
  * 2 blocks of 64. The words start as their indices, and are printed afterwards. */
 #include "base/error.h"
 #include "cuda/cuda.h"
-#include "cuda/module.h"
+#include "cuda/runtime/module.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "fuzzer.h"
 
 #include "base/memory.h"
-#include "cuda/cache.h"
+#include "cuda/runtime/cache.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -7,7 +7,7 @@
 
 #include "base/sizes.h"
 #include "base/types.h"
-#include "cuda/cache.h"
+#include "cuda/runtime/cache.h"
 #include "plan/program.h"
 
 #include <stdio.h>

@@ -14,7 +14,7 @@ extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char _end[] __attribute__((visibility("hidden")));
 }
 
-#include "stages/math/scalars.h"
+#include "math/scalars.h"
 
 // AddressSanitizer's instrumentation calls these for each access. The driver answers in place of
 // its runtime, since only the driver knows which memory a GPU could reach.

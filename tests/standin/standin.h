@@ -2,7 +2,7 @@
 #ifndef STANDIN_STANDIN_H
 #define STANDIN_STANDIN_H
 
-#include "cuda/declarations.h"
+#include "cuda/runtime/declarations.h"
 #include "kernel_abi.h"
 
 #include <stdbool.h>

@@ -16,11 +16,11 @@
 #define COMBINE(JOIN, IN, WORK)                                                                    \
     static void JOIN##_lines_##IN##_##WORK(void *out, const char *const *lines, int64_t terms,     \
                                            int64_t count, bool continues,                          \
-                                           swm_lookahead *restrict ahead) {                        \
+                                           swm_prefetcher *restrict ahead) {                       \
         const bool widens = WIDENS_BY_HAND && sizeof(IN) < sizeof(WORK);                           \
         PARTIALS(WORK);                                                                            \
         for (int64_t at = 0; at < count; at += BLOCK) {                                            \
-            swm_fetch_ahead(ahead, 4 * terms + 4);                                                 \
+            swm_prefetch(ahead, 4 * terms + 4);                                                    \
             WORK *y = (WORK *)out + at;                                                            \
             const IN *x = (const IN *)lines[0] + at;                                               \
             if (widens)                                                                            \
@@ -48,7 +48,7 @@ SWM_REALS(COMBINE_EXTREMES, )
  * runs on into the next. The last four groups may overlap those before. */
 #define SUM_GROUPS(IN, WORK)                                                                       \
     static void sum_groups_##IN##_##WORK(void *restrict out, const swm_groups *groups,             \
-                                         swm_lookahead *restrict ahead) {                          \
+                                         swm_prefetcher *restrict ahead) {                         \
         typedef IN inputs                                                                          \
             __attribute__((vector_size(LANES(WORK) * sizeof(IN)), aligned(sizeof(IN))));           \
         typedef WORK values __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(WORK))));     \
@@ -56,7 +56,7 @@ SWM_REALS(COMBINE_EXTREMES, )
         for (int64_t next = 0; next < all.number; next += 4) {                                     \
             const int64_t first = swm_min(next, all.number - 4);                                   \
             for (int64_t at = (all.count - 1) & -LANES(WORK); at >= 0; at -= LANES(WORK)) {        \
-                swm_fetch_ahead(ahead, 4 * all.terms + 4);                                         \
+                swm_prefetch(ahead, 4 * all.terms + 4);                                            \
                 const char *line = all.data + first * all.pitch + at * (int64_t)sizeof(IN);        \
                 values sums[4];                                                                    \
                 EACH_OF_FOUR (v) sums[v] = LOAD_AS_VALUES(IN, WORK, line + v * all.pitch);         \
@@ -77,10 +77,10 @@ SUMS(SUM_GROUPS)
 
 #define WEIGH(F, ...)                                                                              \
     static void weigh_##F(void *out, const char *const *lines, const void *weights, int64_t terms, \
-                          int64_t count, bool continues, swm_lookahead *restrict ahead) {          \
+                          int64_t count, bool continues, swm_prefetcher *restrict ahead) {         \
         PARTIALS(F);                                                                               \
         for (int64_t at = 0; at < count; at += BLOCK) {                                            \
-            swm_fetch_ahead(ahead, 4 * terms + 4);                                                 \
+            swm_prefetch(ahead, 4 * terms + 4);                                                    \
             F *y = (F *)out + at;                                                                  \
             WITH_PARTIALS(F, partial[i] = 0);                                                      \
             if (continues) WITH_PARTIALS(F, partial[i] = y[i]);                                    \
@@ -95,22 +95,23 @@ SUMS(SUM_GROUPS)
 SWM_FLOATS(WEIGH, )
 
 #define SCATTER(F, ...)                                                                            \
-    static void scatter_##F(const swm_taker *takers, int64_t taker_count,                          \
+    static void scatter_##F(const swm_scatter_target *targets, int64_t target_count,               \
                             const char *const *lines, int64_t count,                               \
-                            swm_lookahead *restrict ahead) {                                       \
+                            swm_prefetcher *restrict ahead) {                                      \
         PARTIALS(F);                                                                               \
         for (int64_t at = 0; at < count; at += BLOCK) {                                            \
-            swm_fetch_ahead(ahead, 16 * taker_count);                                              \
+            swm_prefetch(ahead, 16 * target_count);                                                \
             F x[SWM_FEW_LINES][BLOCK];                                                             \
             EACH_OF_FOUR (line)                                                                    \
                 EACH (i, BLOCK) x[line][i] = ((const F *)lines[line])[at + i];                     \
-            for (const swm_taker *taker = takers; taker < takers + taker_count; taker++) {         \
-                F *y = (F *)taker->out + at;                                                       \
-                const F *weight = (const F *)taker->weights;                                       \
+            for (const swm_scatter_target *target = targets; target < targets + target_count;      \
+                 target++) {                                                                       \
+                F *y = (F *)target->out + at;                                                      \
+                const F *weight = (const F *)target->weights;                                      \
                 WITH_PARTIALS(F, partial[i] = 0);                                                  \
-                if (taker->continues) WITH_PARTIALS(F, partial[i] = y[i]);                         \
+                if (target->continues) WITH_PARTIALS(F, partial[i] = y[i]);                        \
                 EACH_OF_FOUR (line) {                                                              \
-                    if (line < taker->first || line >= taker->stop) continue;                      \
+                    if (line < target->first || line >= target->stop) continue;                    \
                     const F own = *weight++;                                                       \
                     WITH_PARTIALS(F, partial[i] = MULTIPLY_ADD(own, x[line][i], partial[i]));      \
                 }                                                                                  \
@@ -140,7 +141,7 @@ SWM_FLOATS(SETTLE, )
     do {                                                                                           \
         int64_t at = 0;                                                                            \
         for (; at + 4 * LANES(T) <= (count); at += 4 * LANES(T)) {                                 \
-            swm_fetch_ahead(ahead, 16);                                                            \
+            swm_prefetch(ahead, 16);                                                               \
             EACH (lane, 4 * LANES(T)) {                                                            \
                 const int64_t i = at + lane;                                                       \
                 statement;                                                                         \
@@ -179,7 +180,7 @@ INLINE void swap_blocks(swm_window *window) {
         }                                                                                          \
     }                                                                                              \
     static void NAME(swm_window *window, void *restrict out, const void *restrict line,            \
-                     int64_t count, swm_lookahead *restrict ahead) {                               \
+                     int64_t count, swm_prefetcher *restrict ahead) {                              \
         const T *x = line;                                                                         \
         const T *other = (const T *)window->blocks[1];                                             \
         T *y = out;                                                                                \

@@ -7,7 +7,7 @@
 #define SWM_CPU_KERNELS_LOOPS_H
 
 #include "base/types.h"
-#include "cpu/kernels/lookahead.h"
+#include "cpu/kernels/prefetch.h"
 #include "stages/primitives.h"
 
 enum { SWM_OVERRUN = 1024, SWM_REAL_TYPES = SWM_F64 + 1 };
@@ -23,7 +23,7 @@ typedef struct swm_pointwise_loops {
     swm_map_loop *const *formulas;                         /* by the formula's index */
     swm_map_loop *convert[SWM_REAL_TYPES][SWM_REAL_TYPES]; /* to u8, u16, i32, i64, f32 and f64 */
     void (*divide[SWM_REAL_TYPES])(void *values, int64_t count, int64_t divisor,
-                                   swm_lookahead *restrict ahead);
+                                   swm_prefetcher *restrict ahead);
     /* Each value's bin, or bins->count if it is outside. */
     void (*find_bins)(i32 *restrict out, const f64 *restrict in, int64_t count,
                       const swm_bins *bins);
@@ -33,9 +33,9 @@ typedef struct swm_pointwise_loops {
 
 /* Reduces `terms` lines, and `out` itself too if it `continues`. */
 typedef void swm_combine_loop(void *out, const char *const *lines, int64_t terms, int64_t count,
-                              bool continues, swm_lookahead *restrict ahead);
+                              bool continues, swm_prefetcher *restrict ahead);
 typedef void swm_weigh_loop(void *out, const char *const *lines, const void *weights, int64_t terms,
-                            int64_t count, bool continues, swm_lookahead *restrict ahead);
+                            int64_t count, bool continues, swm_prefetcher *restrict ahead);
 
 /* `number` groups, `pitch` bytes apart, each of `terms` lines of `count` values, end to end. */
 typedef struct swm_groups {
@@ -46,27 +46,27 @@ enum { SWM_FEWEST_GROUPS = 4 };
 
 /* Sums the lines of each group, and lays the results end to end. */
 typedef void swm_group_loop(void *restrict out, const swm_groups *groups,
-                            swm_lookahead *restrict ahead);
+                            swm_prefetcher *restrict ahead);
 
 /* A result that takes lines `first` to `stop` - 1 of a few. `weights` begin with the first's. */
-typedef struct swm_taker {
+typedef struct swm_scatter_target {
     char *out;
     const char *weights;
     int first, stop;
     bool continues;
-} swm_taker;
+} swm_scatter_target;
 enum { SWM_FEW_LINES = 4 };
 
-/* As swm_weigh_loop for each taker, but reads the SWM_FEW_LINES lines only once. */
-typedef void swm_scatter_loop(const swm_taker *takers, int64_t taker_count,
+/* As swm_weigh_loop for each target, but reads the SWM_FEW_LINES lines only once. */
+typedef void swm_scatter_loop(const swm_scatter_target *targets, int64_t target_count,
                               const char *const *lines, int64_t count,
-                              swm_lookahead *restrict ahead);
+                              swm_prefetcher *restrict ahead);
 
 /* The state of a moving window across lines. Its ring has one line fewer than the window, in two
  * blocks that are written in turn, so that no sum runs over more than half of it. A result joins a
  * suffix of the lines that this block replaces, all of the other block, and the `prefix`. */
 typedef struct swm_window {
-    char *blocks[2];  /* this one and the other; a full one is turned into its suffixes */
+    char *blocks[2];  /* this one and the other; a full one is transposed into its suffixes */
     int64_t sizes[2]; /* the other's is 0 for a window of two */
     void *prefix;     /* of at most 16 bytes for each value */
     int64_t phase;    /* the lines of this block so far */
@@ -75,9 +75,9 @@ typedef struct swm_window {
 
 /* Takes in one line, and gives the result of the window that ends with it. Exact. */
 typedef void swm_window_loop(swm_window *window, void *restrict out, const void *restrict line,
-                             int64_t count, swm_lookahead *restrict ahead);
+                             int64_t count, swm_prefetcher *restrict ahead);
 
-/* Partial results side by side, in narrower types than cells have.
+/* Partial results side by side, in narrower types than accumulators have.
  *   sum, mean: i32 for integers of up to 16 bits, i64 for others, f64 for floats
  *   min, max, argmin, argmax: the value, and for the last two the number of its term
  *   std: the pivot, the mean's offset from it, and the squares, as in swm_spread */
@@ -111,7 +111,7 @@ typedef struct swm_runs {
     const char *data;
     int64_t pitch, number, count;
     int parts;
-    swm_lookahead *ahead;
+    swm_prefetcher *ahead;
 } swm_runs;
 
 /* The sums of runs keep their accuracy, and fit their lanes, up to this many parts. */
@@ -130,12 +130,12 @@ typedef struct swm_run_loops {
     /* For i32 and f32: from each value on, the sum of `terms`, which are fewer than
      * SWM_SHORT_SUM_VECTORS * `lanes`. Also, unless `whole` is NULL, the sum of `lanes`. */
     void (*short_sums[SWM_REAL_TYPES])(void *out, void *whole, const void *in, int64_t count,
-                                       int64_t terms, swm_lookahead *restrict ahead);
+                                       int64_t terms, swm_prefetcher *restrict ahead);
     /* Makes each of `count` values the sum of `terms`, `lanes` apart, and of its own in `rests`
      * unless that is NULL. */
     void (*spaced_sums[SWM_REAL_TYPES])(void *restrict values, const void *restrict rests,
                                         int64_t count, int64_t terms,
-                                        swm_lookahead *restrict ahead);
+                                        swm_prefetcher *restrict ahead);
     int64_t lanes;
     /* The first index from `start` whose value is at least `level`, or else `stop`. Exact. */
     int64_t (*find[SWM_REAL_TYPES])(const void *values, int64_t start, int64_t stop,
@@ -157,7 +157,7 @@ typedef struct swm_move_loops {
     /* These four are exact, except that `stream` may read what lies between its lines. */
     void (*copy)(const swm_move *move);
     /* Past the caches. The thread must call `fence` before another may read what it wrote. */
-    void (*stream)(const swm_move *move, swm_lookahead *restrict ahead);
+    void (*stream)(const swm_move *move, swm_prefetcher *restrict ahead);
     /* Value i of line j becomes value j of line i. */
     void (*transpose)(const swm_move *move);
     /* Takes `count` values that lie `stride` bytes apart. */
@@ -179,7 +179,7 @@ enum { SWM_MOST_COMPARED = 49, SWM_KEY_SIZES = 4 };
 typedef struct swm_neighbours {
     const char *cells[SWM_MOST_COMPARED];
     int count;
-    swm_lookahead *ahead;
+    swm_prefetcher *ahead;
     bool has_blank;
     u64 blank;
 } swm_neighbours;

@@ -79,7 +79,7 @@ INLINE void stream_seam(char *to, const char *tail, const char *head, int64_t ke
     }
 }
 
-static void stream(const swm_move *lines, swm_lookahead *restrict ahead) {
+static void stream(const swm_move *lines, swm_prefetcher *restrict ahead) {
     const swm_move move = joined(lines);
     const int64_t bytes = move.count * move.size;
     /* Ends are slow, so lines that come to touch share a cache line instead. */
@@ -95,7 +95,7 @@ static void stream(const swm_move *lines, swm_lookahead *restrict ahead) {
         const int64_t stop = bytes - (bytes - at) % SWM_CACHE_LINE;
         if (!has_seams || line == 0) stream_end(to, from, at);
         while (at < stop) {
-            swm_fetch_ahead(ahead, 32);
+            swm_prefetch(ahead, 32);
             for (const int64_t pause = swm_min(at + SWM_FETCH_BYTES, stop); at < pause;
                  at += VECTOR_BYTES)
                 stream_vector(to + at, from + at);

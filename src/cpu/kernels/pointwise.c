@@ -1,6 +1,6 @@
 #include "cpu/kernels/functions.h"
 #include "cpu/kernels/intrinsics.h"
-#include "stages/math/formulas.h"
+#include "math/formulas.h"
 
 /* A whole number of vectors of the narrower type, and of parts if that is complex. */
 #define STEP(IN, OUT) (sizeof(IN) == 1 || sizeof(OUT) == 1 ? VECTOR_BYTES : VECTOR_BYTES / 2)
@@ -50,12 +50,12 @@ SWM_FLOATS(QUOTIENT, )
 
 #define DIVIDE(F, ...)                                                                             \
     static void divide_##F(void *values, int64_t count, int64_t divisor,                           \
-                           swm_lookahead *restrict ahead) {                                        \
+                           swm_prefetcher *restrict ahead) {                                       \
         enum { BLOCK = 4 * LANES(F) };                                                             \
         const bool is_power_of_two = !(divisor & (divisor - 1));                                   \
         const F reciprocal = 1 / (F)divisor;                                                       \
         for (F *x = values; count > 0; x += BLOCK, count -= BLOCK) {                               \
-            swm_fetch_ahead(ahead, is_power_of_two ? 8 : 24);                                      \
+            swm_prefetch(ahead, is_power_of_two ? 8 : 24);                                         \
             if (is_power_of_two) {                                                                 \
                 EACH (i, BLOCK) x[i] *= reciprocal;                                                \
             } else {                                                                               \

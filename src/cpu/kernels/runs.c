@@ -30,9 +30,9 @@ SWM_REALS(NUMBERS, )
         const WORK left = (WORK)((length)-at - 1);                                                 \
         EACH (i, BLOCK) partial[i] = TERM;                                                         \
         EACH (i, BLOCK) partial[i] = numbers_##WORK[i] <= left ? partial[i] : (NEUTRAL);           \
-        swm_fetch_ahead(ahead, 16);                                                                \
+        swm_prefetch(ahead, 16);                                                                   \
         for (at = 0; at + 2L * BLOCK < (length); at += BLOCK) {                                    \
-            swm_fetch_ahead(ahead, 8);                                                             \
+            swm_prefetch(ahead, 8);                                                                \
             EACH (i, BLOCK) partial[i] = JOIN(partial[i], TERM);                                   \
             at += BLOCK;                                                                           \
             EACH (i, BLOCK) partial[i] = JOIN(partial[i], TERM);                                   \
@@ -54,7 +54,7 @@ SWM_REALS(NUMBERS, )
     static void sum_runs_##IN(const swm_lanes *lanes, const swm_runs *runs) {                      \
         const int parts = runs->parts;                                                             \
         const int64_t length = runs->count * parts;                                                \
-        swm_lookahead *restrict ahead = runs->ahead;                                               \
+        swm_prefetcher *restrict ahead = runs->ahead;                                              \
         WORK *out = lanes->values;                                                                 \
         EACH_RUN (IN, x, runs)                                                                     \
             REDUCE(WORK, sum_##WORK, 0, (WORK)x[at + i], length, parts, out + run * parts);        \
@@ -69,13 +69,13 @@ static void sum_runs_in_fours(const swm_lanes *lanes, const swm_runs *runs) {
         sum_runs_f32(lanes, runs);
         return;
     }
-    swm_lookahead *restrict ahead = runs->ahead;
+    swm_prefetcher *restrict ahead = runs->ahead;
     EACH_RUN (f32, x, runs) {
         f64 sum[2] = {0, 0};
         enum { BLOCK = LANES(f32) };
         f64 all_lanes[BLOCK] = {0};
         for (const f32 *at = x; at < x + whole; at += 4L * BLOCK) {
-            swm_fetch_ahead(ahead, 8);
+            swm_prefetch(ahead, 8);
             EACH (i, BLOCK)
                 all_lanes[i] += (at[i] + at[i + BLOCK]) + (at[i + 2L * BLOCK] + at[i + 3L * BLOCK]);
         }
@@ -91,7 +91,7 @@ static void sum_runs_in_fours(const swm_lanes *lanes, const swm_runs *runs) {
 #define EXTREME(T, JOIN)                                                                           \
     static void JOIN##_runs_##T(const swm_lanes *lanes, const swm_runs *runs) {                    \
         const int64_t length = runs->count;                                                        \
-        swm_lookahead *restrict ahead = runs->ahead;                                               \
+        swm_prefetcher *restrict ahead = runs->ahead;                                              \
         T *out = lanes->values;                                                                    \
         EACH_RUN (T, x, runs) {                                                                    \
             const T first = x[0];                                                                  \
@@ -131,11 +131,11 @@ SWM_REALS(EXTREME, max)
     static void dot_##F(f64 *out, const swm_runs *runs, const void *weights) {                     \
         const int parts = runs->parts;                                                             \
         const int64_t length = runs->count * parts;                                                \
-        swm_lookahead *restrict ahead = runs->ahead;                                               \
+        swm_prefetcher *restrict ahead = runs->ahead;                                              \
         const F *w = weights;                                                                      \
         int64_t run = 0;                                                                           \
         for (; run + 4 <= runs->number; run += 4) {                                                \
-            swm_fetch_ahead(ahead, 16 + 8 * length / LANES(F));                                    \
+            swm_prefetch(ahead, 16 + 8 * length / LANES(F));                                       \
             dot_four_##F(out + run * parts, runs->data + run * runs->pitch, runs->pitch, length,   \
                          parts, w);                                                                \
         }                                                                                          \
@@ -161,11 +161,11 @@ DOT(f64, i64)
     } while (0)
 #define SHORT_SUMS(T)                                                                              \
     static void short_sums_##T(void *out, void *whole, const void *in, int64_t count,              \
-                               int64_t terms, swm_lookahead *restrict ahead) {                     \
+                               int64_t terms, swm_prefetcher *restrict ahead) {                    \
         typedef T values __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T))));           \
         values next_level[9] = {0}, next_sum[9] = {0}, next_longer[SWM_SHORT_SUM_VECTORS] = {0};   \
         for (int64_t at = (count - 1) / LANES(T) & -4; at >= 0; at -= 4) {                         \
-            swm_fetch_ahead(ahead, 40);                                                            \
+            swm_prefetch(ahead, 40);                                                               \
             values level[5], sum[5];                                                               \
             EACH_OF_FOUR (v) level[v] = ((const values *)in)[at + v], sum[v] = (values){0};        \
             DOUBLE_WINDOW(1);                                                                      \
@@ -188,11 +188,11 @@ SHORT_SUMS(f32)
 /* A result is a suffix of one block of `terms` vectors, and a prefix of the next. */
 #define SPACED_SUMS(T)                                                                             \
     static void spaced_sums_##T(void *restrict sums, const void *restrict rests, int64_t count,    \
-                                int64_t terms, swm_lookahead *restrict ahead) {                    \
+                                int64_t terms, swm_prefetcher *restrict ahead) {                   \
         typedef T values __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T))));           \
         const int64_t vectors = (count + LANES(T) - 1) / LANES(T);                                 \
         for (int64_t first = 0; first < vectors; first += terms) {                                 \
-            swm_fetch_ahead(ahead, 6 * terms);                                                     \
+            swm_prefetch(ahead, 6 * terms);                                                        \
             values *block = (values *)sums + first;                                                \
             values suffix = block[terms - 1], prefix = {0};                                        \
             for (int64_t v = terms - 2; v >= 0; v--) block[v] = suffix += block[v];                \
@@ -212,7 +212,7 @@ INLINE f64 square(f64 x) { return x * x; }
         enum { MOST = 4 * LANES(f64) };                                                            \
         const int parts = runs->parts;                                                             \
         const int64_t length = runs->count * parts;                                                \
-        swm_lookahead *restrict ahead = runs->ahead;                                               \
+        swm_prefetcher *restrict ahead = runs->ahead;                                              \
         EACH_RUN (T, x, runs) {                                                                    \
             f64 pivot[MOST];                                                                       \
             f64 mean[MOST];                                                                        \

@@ -31,7 +31,7 @@ FLOAT_KEYS(f64, u64)
                                     bool has_blank) {                                              \
         PARTIALS(KEY);                                                                             \
         for (int64_t next = 0; next < count; next += BLOCK) {                                      \
-            swm_fetch_ahead(blanks->ahead, 8);                                                     \
+            swm_prefetch(blanks->ahead, 8);                                                        \
             const int64_t at = swm_min(next, count - BLOCK);                                       \
             WITH_PARTIALS(KEY, {                                                                   \
                 const KEY distance = distance_##KEY(keys[at + i], base, blanks, has_blank);        \
@@ -65,7 +65,7 @@ NARROW(u64)
         const KEY blank = (KEY)neighbours->blank;                                                  \
         const KEY has_no_blank = !neighbours->has_blank;                                           \
         for (int64_t at = 0; at < count; at += BLOCK) {                                            \
-            swm_fetch_ahead(neighbours->ahead, cells *cells / 2);                                  \
+            swm_prefetch(neighbours->ahead, cells *cells / 2);                                     \
             KEY found[BLOCK];                                                                      \
             const KEY *first = (const KEY *)neighbours->cells[0] + at;                             \
             EACH (i, BLOCK) found[i] = min_##KEY(!others, (first[i] ^ blank) | has_no_blank);      \
@@ -113,10 +113,10 @@ DISTINCT(u64)
                             int64_t rows, const swm_neighbours *blanks, bool others) {             \
         enum { BLOCK = LANES(KEY) };                                                               \
         const KEY blank = (KEY)blanks->blank, has_no_blank = !blanks->has_blank;                   \
-        swm_lookahead *restrict ahead = blanks->ahead;                                             \
+        swm_prefetcher *restrict ahead = blanks->ahead;                                            \
         KEY cells[3][3][BLOCK] = {0}, counts[3][BLOCK] = {0};                                      \
         for (int64_t line = -2; line < rows; line++, keys += pitch) {                              \
-            swm_fetch_ahead(ahead, 12);                                                            \
+            swm_prefetch(ahead, 12);                                                               \
             KEY is_new[BLOCK];                                                                     \
             EACH (i, BLOCK)                                                                        \
                 counts[2][i] = counts[1][i], counts[1][i] = counts[0][i], counts[0][i] = 0;        \

@@ -2,19 +2,19 @@
 #ifndef SWM_CUDA_KERNELS_ARGUMENTS_H
 #define SWM_CUDA_KERNELS_ARGUMENTS_H
 
-#include "stages/math/cells.h"
-#include "stages/math/indexing.h"
+#include "math/accumulators.h"
+#include "math/indexing.h"
 
 enum {
     SWM_THREADS = 256, /* in every block */
     SWM_WARP = 32,
     SWM_KERNEL_OPS = 32,
     SWM_KERNEL_SINKS = 4,
-    SWM_SHARED_BINS = 2048, /* a larger histogram counts in global memory */
-    SWM_FEW_CELLS = 8,      /* which one block merges, however many parts they have */
+    SWM_SHARED_BINS = 2048,   /* a larger histogram counts in global memory */
+    SWM_FEW_ACCUMULATORS = 8, /* which one block merges, however many parts they have */
     SWM_PYRAMID_RADIX = 4,
     SWM_RESIZE_ALIGNMENT = 8, /* a tile that is resized both ways begins at a multiple of this */
-    SWM_COLUMN_PADDING = 4    /* spreads a transposed table of cells over the banks */
+    SWM_COLUMN_PADDING = 4    /* spreads a transposed table of accumulators over the banks */
 };
 
 /* ---- Choices that are compiled in ---- */
@@ -36,15 +36,15 @@ typedef enum swm_walk {
     SWM_WALK_GROUP,
     SWM_WALK_WINDOW,
     SWM_WALK_LONG_WINDOW,
-    SWM_WALK_GATHER,
+    SWM_WALK_FIR,
     SWM_WALK_RESIZE
 } swm_walk;
 
 typedef enum swm_sinking {
     SWM_INTO_STORE,
-    SWM_INTO_ROW_CELLS,
-    SWM_INTO_COLUMN_CELLS,
-    SWM_INTO_ONE_CELL,
+    SWM_INTO_ROW_ACCUMULATORS,
+    SWM_INTO_COLUMN_ACCUMULATORS,
+    SWM_INTO_ONE_ACCUMULATOR,
     SWM_INTO_BINS
 } swm_sinking;
 
@@ -56,14 +56,14 @@ typedef struct swm_op_arguments {
 } swm_op_arguments;
 
 /* The inputs of one result of a resize. */
-typedef struct swm_taps {
+typedef struct swm_term_range {
     i64 first, count;
-} swm_taps;
+} swm_term_range;
 
 typedef struct swm_slide_arguments {
     i64 terms, step, before; /* for a resize, `terms` is the pitch of `weights` */
     char *weights;
-    swm_taps *taps;
+    swm_term_range *taps;
     i64 first_tabulated, tabulated; /* the results that a resize's tables hold */
     swm_resize resize;
 } swm_slide_arguments;
@@ -80,12 +80,13 @@ typedef struct swm_pyramid {
 
 typedef struct swm_sink_arguments {
     char *result, *state;
-    /* If several blocks work on one cell, each leaves its part here, for the merge kernel. */
+    /* If several blocks work on one accumulator, each leaves its part here, for the merge kernel.
+     */
     char *parts;
-    i64 cells, part_count;
+    i64 accumulators, part_count;
     f64 terms;
     i32 opens;
-    u32 merge_lanes;  /* the cells that a block of the merge kernel takes */
+    u32 merge_lanes;  /* the accumulators that a block of the merge kernel takes */
     u32 merge_blocks; /* 0 if this sink needs no merging */
     swm_bins bins;
     u32 *marks; /* if there are any, only values from `release` up are stored */

@@ -3,7 +3,7 @@
 // blockIdx.x, gridDim.x, CUDA's function qualifiers, memcpy and the C maths functions.
 #pragma once
 
-#include "stages/math/scalars.h"
+#include "math/scalars.h"
 
 #define DEVICE __device__ __forceinline__
 #define OUTLINED __device__ __noinline__

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/kernels/values.cuh"
-#include "stages/math/formulas.h"
+#include "math/formulas.h"
 
 struct Operands {
     const swm_pass_arguments &arguments;

@@ -4,7 +4,7 @@
 #include "cuda/kernels/sinks.cuh"
 #include "cuda/kernels/variety.cuh"
 
-// What a block keeps in registers from one tile to the next, besides its sinks' cells.
+// What a block keeps in registers from one tile to the next, besides its sinks' accumulators.
 struct Nothing {};
 typedef Either<(OPEN_ROWS > 0), MarchingResize<AlongRecords>, Nothing> Carried;
 
@@ -21,7 +21,7 @@ DEVICE Tile<typename S::Output> along_records(Source &source, C &carried, int st
     else if constexpr (OPEN_ROWS > 0)
         return carried.next_row(source, step);
     else
-        return gathered_along_records<S>(source);
+        return filtered_along_records<S>(source);
 }
 
 template <class S = AlongSamples, class V = Variety>
@@ -29,8 +29,8 @@ DEVICE auto slid(const Place &place, Carried &carried, int step) {
     Source source(place);
     if constexpr (V::SIZE > 0) {
         return Neighbourhood<V>{source}.counts();
-    } else if constexpr (S::WALK >= SWM_WALK_GATHER && !RESIZES_BOTH_WAYS) {
-        return gathered_along_samples<S>(source);
+    } else if constexpr (S::WALK >= SWM_WALK_FIR && !RESIZES_BOTH_WAYS) {
+        return filtered_along_samples<S>(source);
     } else if constexpr (S::WALK == SWM_WALK_LONG_WINDOW) {
         return LongWindowAlongSamples<S>{place}.results(source);
     } else {

@@ -1,7 +1,7 @@
 // A resize's tables, and quicker ways than gathering to shrink long records.
 #pragma once
 
-#include "cuda/kernels/gather.cuh"
+#include "cuda/kernels/fir.cuh"
 
 // Gathering tiles share records with their neighbours, and at a large ratio those have left the
 // cache when they are wanted again. So the block marches down instead, a row at a time, and adds
@@ -9,13 +9,13 @@
 template <class S, int N = OPEN_ROWS> struct MarchingResize {
     typedef typename S::Work Work;
     typedef Run<Real<Work>, N> Weights;
-    Gathered<S> sums[N][GROUPS][WIDTH];
+    PartialSum<S> sums[N][GROUPS][WIDTH];
     i64 next_record, stop_record, first_tabulated;
 
-    static DEVICE swm_taps taps_of(const Place &place, i64 row) {
+    static DEVICE swm_term_range taps_of(const Place &place, i64 row) {
         const swm_slide_arguments &slide = place.arguments.along_records;
-        return load<swm_taps>(slide.taps +
-                              (least(row, place.stop_row - 1) - slide.first_tabulated));
+        return load<swm_term_range>(slide.taps +
+                                    (least(row, place.stop_row - 1) - slide.first_tabulated));
     }
 
     DEVICE void add_records(const Source &source, i64 first, int count) {
@@ -37,17 +37,17 @@ template <class S, int N = OPEN_ROWS> struct MarchingResize {
     // The first N - 1 steps only open rows.
     DEVICE Tile<Work> next_row(const Source &source, int step) {
         const Place &place = source.place;
-        const auto stop_of = [](swm_taps taps) { return taps.first + taps.count; };
+        const auto stop_of = [](swm_term_range taps) { return taps.first + taps.count; };
         if (step == 0) {
             first_tabulated = taps_of(place, place.arguments.along_records.first_tabulated).first;
             next_record = taps_of(place, place.row + N - 1).first;
             stop_record = stop_of(taps_of(place, place.row));
         }
-        const swm_taps next = taps_of(place, place.row + 1);
+        const swm_term_range next = taps_of(place, place.row + 1);
         ROLLED (i64 done = 0; next_record + done < stop_record; done += TERMS_IN_FLIGHT) {
             add_records(source, next_record + done,
                         (int)least<i64>(stop_record - next_record - done, TERMS_IN_FLIGHT));
-            if (done % Gathered<S>::SPILL_EVERY == 0)
+            if (done % PartialSum<S>::SPILL_EVERY == 0)
                 EACH (n, N)
                     EACH_GROUP (g)
                         EACH_VALUE (v) sums[n][g][v].spill();
@@ -59,13 +59,13 @@ template <class S, int N = OPEN_ROWS> struct MarchingResize {
             EACH_VALUE (v) {
                 y[0][g][v] = sums[0][g][v].total();
                 EACH (n, N - 1) sums[n][g][v] = sums[n + 1][g][v];
-                sums[N - 1][g][v] = Gathered<S>{};
+                sums[N - 1][g][v] = PartialSum<S>{};
             }
         return y;
     }
 };
 
-// Follows a resize along records, whose tile it passes through shared memory. GATHERERS threads
+// Follows a resize along records, whose tile it passes through shared memory. TERM_SHARERS threads
 // share a result's terms. The results, at most half as many, take the tile's first positions.
 template <class S, class T>
 DEVICE Tile<typename S::Output> resized_along_samples(const Source &source, const Tile<T> &x) {
@@ -78,20 +78,20 @@ DEVICE Tile<typename S::Output> resized_along_samples(const Source &source, cons
     EACH_ROW (r)
         EACH_GROUP (g) put(inputs + r * PITCH + column_position(g, 0), converted<Work>(x[r][g]));
     sync_block();
-    const int places = (place.columns.stop * GATHERERS + SWM_WARP - 1) & -SWM_WARP;
+    const int places = (place.columns.stop * TERM_SHARERS + SWM_WARP - 1) & -SWM_WARP;
     ROLLED (int i = (int)threadIdx.x; i < places; i += SWM_THREADS) {
-        const int position = i / GATHERERS;
+        const int position = i / TERM_SHARERS;
         const bool is_wanted = place.columns.has(position);
         const Terms<S> terms(source.arguments.along_samples, place.column + position, is_wanted);
         const int first = (int)(terms.first - source.sample);
-        Gathered<S> sums[ROWS];
-        UNROLLED_BY_4 (int k = i % GATHERERS; k < (int)terms.count; k += GATHERERS) {
+        PartialSum<S> sums[ROWS];
+        UNROLLED_BY_4 (int k = i % TERM_SHARERS; k < (int)terms.count; k += TERM_SHARERS) {
             const auto weight = terms.weight(k, 0);
             EACH_ROW (r) sums[r].add(inputs[r * PITCH + first + k], weight);
         }
         EACH_ROW (r) {
-            const Work total = combined_in_warp<S::REDUCTION, 1, GATHERERS>(sums[r].total());
-            if (is_wanted && i % GATHERERS == 0) results[r * PITCH + position] = total;
+            const Work total = combined_in_warp<S::REDUCTION, 1, TERM_SHARERS>(sums[r].total());
+            if (is_wanted && i % TERM_SHARERS == 0) results[r * PITCH + position] = total;
         }
     }
     sync_block();
@@ -115,12 +115,12 @@ template <class S> DEVICE void tabulate_resize(const swm_slide_arguments &slide,
     const i64 result = slide.first_tabulated + nth;
     const i64 first = swm_resize_first(resize, result),
               stop = most(first, swm_resize_stop(resize, result));
-    if (lane == 0) slide.taps[nth] = swm_taps{first, stop - first};
+    if (lane == 0) slide.taps[nth] = swm_term_range{first, stop - first};
     if constexpr (S::IS_WEIGHTED) {
         if (result < 0) return;
-        Sum::Cell sum = {};
+        Sum::Accumulator sum = {};
         ROLLED (i64 i = first + lane; i < stop; i += SWM_WARP)
-            sum = Sum::merge(sum, Sum::cell_of(swm_resize_weight(resize, result, i)));
+            sum = Sum::merge(sum, Sum::accumulator_of(swm_resize_weight(resize, result, i)));
         const f64 total = Sum::sum_of(merged_in_warp<Sum, 1, SWM_WARP>(sum));
         const auto weight = [&](i64 i) {
             return (Weight)(swm_resize_weight(resize, result, i) / total);

@@ -2,7 +2,7 @@
 // finished a row of tiles, and when it has finished altogether.
 #pragma once
 
-#include "cuda/kernels/cells.cuh"
+#include "cuda/kernels/accumulators.cuh"
 #include "cuda/kernels/store.cuh"
 
 struct IdleSink {
@@ -22,117 +22,126 @@ template <class S> struct StoreSink : IdleSink {
 template <class S> struct FoldSink : IdleSink {
     typedef typename S::Input T;
     typedef Fold<S::REDUCTION, T> F;
-    typedef typename F::Cell Cell;
+    typedef typename F::Accumulator Accumulator;
 
     // Skips the checks in a tile that is full, as most are.
     template <int N, class Value, class IsLive, class IndexOf>
-    static DEVICE void add(Cell &cell, bool is_full, Value value, IsLive is_live,
+    static DEVICE void add(Accumulator &accumulator, bool is_full, Value value, IsLive is_live,
                            IndexOf index_of) {
         const auto always = [](int) { return true; };
-        cell = F::merge(cell, is_full ? F::template take<N>(value, always, index_of)
-                                      : F::template take<N>(value, is_live, index_of));
+        accumulator =
+            F::merge(accumulator, is_full ? F::template take<N>(value, always, index_of)
+                                          : F::template take<N>(value, is_live, index_of));
     }
 
-    // Takes a cell that has all of the job's terms.
-    static DEVICE void conclude(const swm_sink_arguments &sink, i64 index, Cell cell) {
+    // Takes an accumulator that has all of the job's terms.
+    static DEVICE void conclude(const swm_sink_arguments &sink, i64 index,
+                                Accumulator accumulator) {
         typedef typename S::Output Output;
-        if (!sink.opens) cell = F::merge(((const Cell *)sink.state)[index], cell);
-        if (sink.state && sink.part_count > 0) ((Cell *)sink.state)[index] = cell;
+        if (!sink.opens)
+            accumulator = F::merge(((const Accumulator *)sink.state)[index], accumulator);
+        if (sink.state && sink.part_count > 0) ((Accumulator *)sink.state)[index] = accumulator;
         if (sink.result)
-            ((Output *)sink.result)[index] = F::template finish<Output>(cell, sink.terms);
+            ((Output *)sink.result)[index] = F::template finish<Output>(accumulator, sink.terms);
     }
 
-    static DEVICE void deliver(const Place &place, i64 index, i64 part, const Cell &cell) {
+    static DEVICE void deliver(const Place &place, i64 index, i64 part,
+                               const Accumulator &accumulator) {
         const swm_sink_arguments &sink = place.arguments.sinks[S::INDEX];
         if (place.is_idle()) return;
         if (sink.part_count > 1)
-            ((Cell *)sink.parts)[part * sink.cells + index] = cell;
+            ((Accumulator *)sink.parts)[part * sink.accumulators + index] = accumulator;
         else
-            conclude(sink, index, cell);
+            conclude(sink, index, accumulator);
     }
 
-    // One block of the merge kernel: its threads stand merge_lanes cells wide, and share the parts.
+    // One block of the merge kernel: its threads stand merge_lanes accumulators wide, and share the
+    // parts.
     static DEVICE void merge(const swm_sink_arguments &sink, u32 block) {
         const u32 lanes = sink.merge_lanes, thread = threadIdx.x;
         const i64 index = (i64)block * lanes + thread % lanes;
-        Cell cell = F::empty();
-        if (index < sink.cells)
+        Accumulator accumulator = F::empty();
+        if (index < sink.accumulators)
             UNROLLED_BY_4 (i64 part = thread / lanes; part < sink.part_count;
                            part += SWM_THREADS / lanes)
-                cell = F::merge(cell, ((const Cell *)sink.parts)[part * sink.cells + index]);
-        Cell *const area = (Cell *)shared_memory();
+                accumulator =
+                    F::merge(accumulator,
+                             ((const Accumulator *)sink.parts)[part * sink.accumulators + index]);
+        Accumulator *const area = (Accumulator *)shared_memory();
         ROLLED (u32 half = SWM_THREADS / 2; half >= lanes; half /= 2) {
-            if (thread >= half && thread < 2 * half) area[thread] = cell;
+            if (thread >= half && thread < 2 * half) area[thread] = accumulator;
             sync_block();
-            if (thread < half) cell = F::merge(cell, area[thread + half]);
+            if (thread < half) accumulator = F::merge(accumulator, area[thread + half]);
         }
-        if (thread < lanes && index < sink.cells) conclude(sink, index, cell);
+        if (thread < lanes && index < sink.accumulators) conclude(sink, index, accumulator);
     }
 };
 
-// A cell for each row.
+// An accumulator for each row.
 template <class S> struct RowSink : FoldSink<S> {
     typedef FoldSink<S> Base;
     typedef typename Base::F F;
-    typename F::Cell cells[ROWS];
+    typename F::Accumulator accumulators[ROWS];
 
     DEVICE void begin(const Place &) {
-        EACH_ROW (r) cells[r] = F::empty();
+        EACH_ROW (r) accumulators[r] = F::empty();
     }
 
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
         const auto add_rows = [&](bool is_full) {
             EACH_ROW (r)
                 Base::template add<GROUPS * WIDTH>(
-                    cells[r], is_full, [&](int i) { return x[r][i / WIDTH][i % WIDTH]; },
+                    accumulators[r], is_full, [&](int i) { return x[r][i / WIDTH][i % WIDTH]; },
                     [&](int i) { return place.has_column(i / WIDTH, i % WIDTH); },
                     [&](u32 i) { return place.column + column_position(i / WIDTH, i % WIDTH); });
         };
         FULL_GROUPS == 0 && place.has_all_columns() ? add_rows(true) : add_rows(false);
     }
 
-    DEVICE void deliver_row(const Place &place, int position, const typename F::Cell &cell) {
+    DEVICE void deliver_row(const Place &place, int position,
+                            const typename F::Accumulator &accumulator) {
         const i64 row = place.row + position - place.arguments.first_row;
         if (place.rows.has(position))
-            Base::deliver(place, row * place.channels() + place.channel, place.strip, cell);
+            Base::deliver(place, row * place.channels() + place.channel, place.strip, accumulator);
     }
 
     DEVICE void end_rows(const Place &place) {
-        EACH_ROW (r) cells[r] = merged_in_warp<F, LANES * TEAMS, ACROSS * TEAMS>(cells[r]);
+        EACH_ROW (r)
+            accumulators[r] = merged_in_warp<F, LANES * TEAMS, ACROSS * TEAMS>(accumulators[r]);
         if constexpr (ACROSS <= TEAM_WARP) {
             EACH_ROW (r)
                 if (thread_across() == 0 && place.has_row(r))
-                    deliver_row(place, row_position(r), cells[r]);
+                    deliver_row(place, row_position(r), accumulators[r]);
         } else {
             constexpr int WARPS = ACROSS / TEAM_WARP;
-            auto *const area = exchange_area<typename F::Cell, TILE_ROWS * WARPS>();
+            auto *const area = exchange_area<typename F::Accumulator, TILE_ROWS * WARPS>();
             sync_block();
             EACH_ROW (r)
                 if (team_thread() % TEAM_WARP == 0)
-                    area[row_position(r) * WARPS + thread_across() / TEAM_WARP] = cells[r];
+                    area[row_position(r) * WARPS + thread_across() / TEAM_WARP] = accumulators[r];
             sync_block();
             UNROLLED (int first = 0; first < TILE_ROWS; first += TEAM_THREADS) {
                 const int row = first + (int)team_thread();
                 if (row >= TILE_ROWS) break;
-                auto cell = area[row * WARPS];
+                auto accumulator = area[row * WARPS];
                 UNROLLED (int warp = 1; warp < WARPS; warp++)
-                    cell = F::merge(cell, area[row * WARPS + warp]);
-                deliver_row(place, row, cell);
+                    accumulator = F::merge(accumulator, area[row * WARPS + warp]);
+                deliver_row(place, row, accumulator);
             }
         }
         begin(place);
     }
 };
 
-// A cell for each column. The block has one strip of tiles.
+// An accumulator for each column. The block has one strip of tiles.
 template <class S> struct ColumnSink : FoldSink<S> {
     typedef FoldSink<S> Base;
     typedef typename Base::F F;
-    typename F::Cell cells[GROUPS][WIDTH];
+    typename F::Accumulator accumulators[GROUPS][WIDTH];
 
     DEVICE void begin(const Place &) {
         EACH_GROUP (g)
-            EACH_VALUE (v) cells[g][v] = F::empty();
+            EACH_VALUE (v) accumulators[g][v] = F::empty();
     }
 
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
@@ -140,7 +149,7 @@ template <class S> struct ColumnSink : FoldSink<S> {
             EACH_GROUP (g)
                 EACH_VALUE (v)
                     Base::template add<ROWS>(
-                        cells[g][v], is_full, [&](int r) { return x[r][g][v]; },
+                        accumulators[g][v], is_full, [&](int r) { return x[r][g][v]; },
                         [&](int r) { return place.has_row(r); },
                         [&](int r) { return place.row + row_position(r); });
         };
@@ -150,40 +159,43 @@ template <class S> struct ColumnSink : FoldSink<S> {
     DEVICE void end(const Place &place) {
         constexpr int LAYERS = LEAST<DOWN, TEAM_THREADS / TEAM_WARP>, SHARING = DOWN / LAYERS;
         constexpr int PITCH = TILE_RUNS + SWM_COLUMN_PADDING;
-        auto *const area = exchange_area<typename F::Cell, LAYERS * WIDTH * PITCH>();
+        auto *const area = exchange_area<typename F::Accumulator, LAYERS * WIDTH * PITCH>();
         sync_block();
         EACH_GROUP (g)
             EACH_VALUE (v) {
-                const auto cell = merged_in_warp<F, ACROSS * TEAMS, SWM_WARP>(cells[g][v]);
+                const auto accumulator =
+                    merged_in_warp<F, ACROSS * TEAMS, SWM_WARP>(accumulators[g][v]);
                 if (thread_down() % SHARING == 0)
-                    area[(thread_down() / SHARING * WIDTH + v) * PITCH + run_position(g)] = cell;
+                    area[(thread_down() / SHARING * WIDTH + v) * PITCH + run_position(g)] =
+                        accumulator;
             }
         sync_block();
         UNROLLED_BY_4 (u32 position = team_thread(); position < TILE_COLUMNS;
                        position += TEAM_THREADS) {
             if (!place.columns.has((int)position)) continue;
             const auto *layer = area + position % WIDTH * PITCH + position * LANES / WIDTH;
-            auto cell = *layer;
-            UNROLLED (int i = 1; i < LAYERS; i++) cell = F::merge(cell, layer[i * WIDTH * PITCH]);
+            auto accumulator = *layer;
+            UNROLLED (int i = 1; i < LAYERS; i++)
+                accumulator = F::merge(accumulator, layer[i * WIDTH * PITCH]);
             Base::deliver(place,
                           place.plane() * place.arguments.row_samples + place.column + position,
-                          place.segment, cell);
+                          place.segment, accumulator);
         }
     }
 };
 
-// One cell for the channel.
+// One accumulator for the channel.
 template <class S> struct WholeSink : FoldSink<S> {
     typedef FoldSink<S> Base;
     typedef typename Base::F F;
     static constexpr int IN_ROW = GROUPS * WIDTH;
-    typename F::Cell cell;
+    typename F::Accumulator accumulator;
 
-    DEVICE void begin(const Place &) { cell = F::empty(); }
+    DEVICE void begin(const Place &) { accumulator = F::empty(); }
 
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
         Base::template add<ROWS * IN_ROW>(
-            cell, place.has_all_rows() && place.has_all_columns(),
+            accumulator, place.has_all_rows() && place.has_all_columns(),
             [&](int i) { return x[i / IN_ROW][i % IN_ROW / WIDTH][i % WIDTH]; },
             [&](int i) {
                 return place.has_row(i / IN_ROW) && place.has_column(i % IN_ROW / WIDTH, i % WIDTH);
@@ -196,15 +208,16 @@ template <class S> struct WholeSink : FoldSink<S> {
 
     DEVICE void end(const Place &place) {
         constexpr int WARPS = TEAM_THREADS / TEAM_WARP;
-        auto *const area = exchange_area<typename F::Cell, WARPS>();
-        cell = merged_in_warp<F, TEAMS, SWM_WARP>(cell);
+        auto *const area = exchange_area<typename F::Accumulator, WARPS>();
+        accumulator = merged_in_warp<F, TEAMS, SWM_WARP>(accumulator);
         sync_block();
-        if (team_thread() % TEAM_WARP == 0) area[team_thread() / TEAM_WARP] = cell;
+        if (team_thread() % TEAM_WARP == 0) area[team_thread() / TEAM_WARP] = accumulator;
         sync_block();
         if (team_thread() != 0) return;
-        UNROLLED (int warp = 1; warp < WARPS; warp++) cell = F::merge(cell, area[warp]);
+        UNROLLED (int warp = 1; warp < WARPS; warp++)
+            accumulator = F::merge(accumulator, area[warp]);
         Base::deliver(place, place.channel,
-                      (i64)place.segment * place.arguments.strips.count + place.strip, cell);
+                      (i64)place.segment * place.arguments.strips.count + place.strip, accumulator);
     }
 };
 
@@ -253,7 +266,7 @@ template <class S> struct HistogramSink : IdleSink {
     DEVICE void end(const Place &place) {
         const i64 strays = merged_in_warp<SumFold<i64>, 1, SWM_WARP>(outside);
         if (strays && threadIdx.x % SWM_WARP == 0)
-            atomic_add((u64 *)of(place).state + of(place).cells, (u64)strays);
+            atomic_add((u64 *)of(place).state + of(place).accumulators, (u64)strays);
         if constexpr (S::SHARES_BINS) {
             sync_block();
             ROLLED (int bin = (int)threadIdx.x; bin < of(place).bins.count; bin += SWM_THREADS)
@@ -264,8 +277,8 @@ template <class S> struct HistogramSink : IdleSink {
 };
 
 template <class S>
-using Sink =
-    Either<S::SINKING == SWM_INTO_STORE, StoreSink<S>,
-           Either<S::SINKING == SWM_INTO_ROW_CELLS, RowSink<S>,
-                  Either<S::SINKING == SWM_INTO_COLUMN_CELLS, ColumnSink<S>,
-                         Either<S::SINKING == SWM_INTO_ONE_CELL, WholeSink<S>, HistogramSink<S>>>>>;
+using Sink = Either<
+    S::SINKING == SWM_INTO_STORE, StoreSink<S>,
+    Either<S::SINKING == SWM_INTO_ROW_ACCUMULATORS, RowSink<S>,
+           Either<S::SINKING == SWM_INTO_COLUMN_ACCUMULATORS, ColumnSink<S>,
+                  Either<S::SINKING == SWM_INTO_ONE_ACCUMULATOR, WholeSink<S>, HistogramSink<S>>>>>;

@@ -113,9 +113,9 @@ struct Place {
         columns = span<SLIDES_ACROSS>(column, 0, arguments.row_samples,
                                       RESIZES_BOTH_WAYS ? advance : TILE_COLUMNS);
         if constexpr (RESIZES_BOTH_WAYS) {
-            const swm_taps *taps = arguments.along_samples.taps + column;
-            const swm_taps last = load<swm_taps>(taps + columns.stop - 1);
-            first_sample = load<swm_taps>(taps).first & -SWM_RESIZE_ALIGNMENT;
+            const swm_term_range *taps = arguments.along_samples.taps + column;
+            const swm_term_range last = load<swm_term_range>(taps + columns.stop - 1);
+            first_sample = load<swm_term_range>(taps).first & -SWM_RESIZE_ALIGNMENT;
             stop_sample = last.first + last.count;
         }
         if constexpr (COLUMN_HALO > 0) {

@@ -4,7 +4,7 @@
 // wait in shared memory.
 #pragma once
 
-#include "cuda/kernels/gather.cuh"
+#include "cuda/kernels/fir.cuh"
 
 template <swm_reduction R, class T, int N> DEVICE Run<T, N> suffixes(Run<T, N> x) {
     UNROLLED (int i = N - 2; i >= 0; i--) x[i] = combined<R>(x[i], x[i + 1]);

@@ -1,0 +1,241 @@
+/* Slides along either axis: which inputs a tile needs, what lies past the edges, and the method. */
+#include "cpu/operators/methods.h"
+
+#include <string.h>
+
+static swm_term_table taps_for(const swm_worker *worker, const swm_term_table *kept,
+                               swm_range results) {
+    if (kept->slide->kind != SWM_SLIDE_RESIZE || kept->ranges) return *kept;
+    const int64_t room = kept == &worker->kernel->along_records ? worker->tiling->record_weights
+                                                                : worker->tiling->sample_weights;
+    return swm_resize_taps(kept->slide, results.first, results.stop - results.first,
+                           worker->scratch + room);
+}
+
+static swm_range inputs_for(const swm_term_table *taps, swm_range results) {
+    return (swm_range){swm_terms_of(taps, results.first).first,
+                       swm_terms_of(taps, results.stop - 1).stop};
+}
+
+static void finish_slide(swm_worker *worker, const swm_slide *slide, swm_tile *tile) {
+    swm_convert_tile(worker, tile, slide->output);
+    if (slide->reduction == SWM_MEAN) swm_divide_tile(worker, tile, slide->terms);
+}
+
+/* ---- Along records ---- */
+
+/* Reads records that may lie past an edge. */
+static void read_padded(swm_worker *worker, const swm_slide *slide, swm_area area, swm_tile *tile) {
+    const int64_t records = worker->job->records;
+    const int64_t stop = area.row + area.rows;
+    if (slide->edge == SWM_EDGE_VALID || (area.row >= 0 && stop <= records)) {
+        swm_read_tile(worker, area, tile);
+        return;
+    }
+    *tile = swm_new_tile(worker, area.rows, area.columns, slide->input);
+    for (int64_t record = area.row, count = 0; record < stop; record += count) {
+        char *to = tile->buffer + (record - area.row) * tile->pitch;
+        const bool is_inside = record >= 0 && record < records;
+        count = is_inside ? swm_min(stop, records) - record : 1;
+        if (!is_inside && slide->edge == SWM_EDGE_ZERO) {
+            memset(to, 0, (size_t)tile->pitch);
+            continue;
+        }
+        swm_tile part;
+        swm_read_tile(worker,
+                      (swm_area){swm_edge_index(record, records, slide->edge), count, area.column,
+                                 area.columns},
+                      &part);
+        const swm_move move = swm_move_of(&part, to, tile->pitch);
+        worker->loops->moves->copy(&move);
+        swm_free_buffer(worker, part.buffer);
+    }
+}
+
+static void slide_lines(swm_worker *worker, const swm_term_table *taps, swm_area area,
+                        swm_tile *tile) {
+    const swm_range results = {area.row, area.row + area.rows};
+    const swm_range inputs = inputs_for(taps, results);
+    swm_sums sums = swm_open_sums(worker, taps, results, area.columns);
+    for (area.row = inputs.first; sums.results.first < results.stop; area.row += area.rows) {
+        area.row = swm_max(area.row, swm_terms_of(taps, sums.results.first).first);
+        area.rows = swm_min(inputs.stop - area.row, worker->tiling->chunk);
+        read_padded(worker, taps->slide, area, tile);
+
+        swm_add_to_sums(worker, &sums, tile, area.row);
+    }
+    *tile = swm_close_sums(worker, &sums);
+}
+
+/* Takes the area's records into the window, with a row of results for each. */
+static void advance_ring(swm_worker *worker, const swm_slide *slide, swm_area area,
+                         swm_tile *tile) {
+    const swm_line_loops *loops = worker->loops->lines;
+    const swm_type real = swm_type_real(slide->work);
+    swm_window_loop *loop = swm_is_long_sum(slide, slide->terms / 2)
+                                ? loops->long_sum[real]
+                                : loops->window[swm_join_of(slide->reduction)][real];
+    read_padded(worker, slide, area, tile);
+    swm_convert_tile(worker, tile, slide->work);
+    const swm_tile out = swm_new_tile(worker, area.rows, area.columns, slide->work);
+    /* What a row writes past its end, the next writes over. */
+    const int64_t count = swm_ring_pitch(slide, area.columns) / swm_size_of(real);
+    for (int64_t row = 0; row < area.rows; row++)
+        loop(&worker->window, out.buffer + row * out.pitch, tile->data + row * tile->pitch, count,
+             &worker->prefetcher);
+    swm_replace_tile(worker, tile, out);
+}
+
+/* Puts the records before the first result's last into the ring. */
+static void fill_ring(swm_worker *worker, const swm_slide *slide, swm_area area) {
+    const swm_tiling *tiling = worker->tiling;
+    const int64_t stop = area.row + slide->terms - 1, half = slide->terms / 2;
+    const int64_t pitch = swm_ring_pitch(slide, area.columns);
+    char *slot = worker->scratch + tiling->ring;
+    worker->window = (swm_window){.blocks = {slot, slot + half * pitch},
+                                  .sizes = {half, slide->terms - 1 - half},
+                                  .prefix = worker->scratch + tiling->prefix,
+                                  .is_fresh = true};
+    for (; area.row < stop; area.row += area.rows, slot += area.rows * pitch) {
+        swm_tile tile;
+        area.rows = swm_min(tiling->rows, stop - area.row);
+        read_padded(worker, slide, area, &tile);
+        swm_convert_tile(worker, &tile, slide->work);
+        swm_prefetch_for(worker, &tile);
+        const swm_move move = swm_move_of(&tile, slot, pitch);
+        worker->loops->moves->copy(&move);
+        swm_free_buffer(worker, tile.buffer);
+    }
+}
+
+static void slide_ring(swm_worker *worker, const swm_slide *slide, swm_area area, swm_tile *tile) {
+    const bool is_first = area.row == worker->strip.row;
+    area.row -= slide->before;
+    if (is_first) fill_ring(worker, slide, area);
+    area.row += slide->terms - 1;
+    advance_ring(worker, slide, area, tile);
+}
+
+/* Short records lie end to end, so a tile of them is one sequence. */
+static void slide_narrow(swm_worker *worker, const swm_term_table *taps, swm_area area,
+                         swm_tile *tile) {
+    const swm_range results = {area.row, area.row + area.rows};
+    const swm_range inputs = inputs_for(taps, results);
+    const int64_t records = inputs.stop - inputs.first;
+    read_padded(worker, taps->slide, (swm_area){inputs.first, records, area.column, area.columns},
+                tile);
+    swm_make_dense(worker, tile);
+    if (worker->tiling->along_records == SWM_METHOD_FLAT) {
+        swm_slide_flat(worker, taps, tile, records, area.columns, area.rows);
+    } else {
+        swm_transpose_tile(worker, tile);
+        swm_slide_runs(worker, taps, tile, inputs.first, results);
+    }
+    tile->rows = area.rows;
+    tile->columns = area.columns;
+    tile->pitch = area.columns * swm_size_of(tile->type);
+}
+
+static void slide_along_records(swm_worker *worker, swm_area area, swm_tile *tile) {
+    const swm_method method = worker->tiling->along_records;
+    if (method == SWM_METHOD_NONE) {
+        swm_read_tile(worker, area, tile);
+        return;
+    }
+    swm_term_table taps = taps_for(worker, &worker->kernel->along_records,
+                                   (swm_range){area.row, area.row + area.rows});
+    swm_slide short_group;
+    if (worker->job->short_group) {
+        short_group = *taps.slide;
+        short_group.terms = worker->job->short_group;
+        short_group.before = area.row * short_group.step - worker->job->source.first;
+        taps.slide = &short_group;
+    }
+    if (method == SWM_METHOD_LINES)
+        slide_lines(worker, &taps, area, tile);
+    else if (method == SWM_METHOD_RING)
+        slide_ring(worker, taps.slide, area, tile);
+    else
+        slide_narrow(worker, &taps, area, tile);
+    finish_slide(worker, taps.slide, tile);
+    swm_apply_chain(worker, &worker->kernel->middle, tile, area.row, area.column);
+}
+
+/* ---- Along samples ---- */
+
+/* The samples that stand in for a range which may pass the edges. */
+static swm_range samples_behind(swm_range range, int64_t samples) {
+    const int64_t mirrored_stop = range.first < 0 ? 1 - range.first : 0;
+    const int64_t mirrored_first = range.stop > samples ? 2 * samples - range.stop - 1 : samples;
+    return (swm_range){swm_max(swm_min(range.first, mirrored_first), 0),
+                       swm_min(swm_max(range.stop, mirrored_stop), samples)};
+}
+
+/* Makes a tile of the samples `held` into one of the samples `wanted`, with rows of `width`. */
+static void pad_samples(swm_worker *worker, const swm_slide *slide, swm_tile *tile, swm_range held,
+                        swm_range wanted, int64_t width) {
+    static const cf64 zero;
+    const int64_t samples = worker->tiling->samples;
+    const int64_t size = swm_size_of(tile->type);
+    const swm_tile padded = swm_new_tile(worker, tile->rows, width, tile->type);
+    swm_move move = swm_move_of(tile, NULL, padded.pitch);
+    for (int64_t sample = wanted.first; sample < wanted.stop; sample += move.count) {
+        const bool is_inside = sample >= 0 && sample < samples;
+        const bool is_zero = !is_inside && slide->edge == SWM_EDGE_ZERO;
+        move.to = padded.buffer + (sample - wanted.first) * size;
+        move.from =
+            is_zero
+                ? (const char *)&zero
+                : tile->data + (swm_edge_index(sample, samples, slide->edge) - held.first) * size;
+        move.from_pitch = is_zero ? 0 : tile->pitch;
+        move.count = is_inside ? swm_min(wanted.stop, samples) - sample : 1;
+        worker->loops->moves->copy(&move);
+    }
+    swm_replace_tile(worker, tile, padded);
+}
+
+static void slide_columns(swm_worker *worker, const swm_term_table *taps, swm_tile *tile,
+                          int64_t first, swm_range results) {
+    swm_transpose_tile(worker, tile);
+    swm_sums sums = swm_open_sums(worker, taps, results, tile->columns);
+    swm_add_to_sums(worker, &sums, tile, first);
+    *tile = swm_close_sums(worker, &sums);
+    swm_transpose_tile(worker, tile);
+}
+
+void swm_slide_both_ways(swm_worker *worker, swm_area area, swm_tile *tile) {
+    const swm_method method = worker->tiling->along_samples;
+    if (method == SWM_METHOD_NONE) {
+        slide_along_records(worker, area, tile);
+        return;
+    }
+    const swm_range results = {area.column, area.column + area.columns};
+    const swm_term_table taps = taps_for(worker, &worker->kernel->along_samples, results);
+    const swm_slide *slide = taps.slide;
+    const swm_range wanted = inputs_for(&taps, results);
+    const swm_range held = samples_behind(wanted, worker->tiling->samples);
+    slide_along_records(worker, (swm_area){area.row, area.rows, held.first, held.stop - held.first},
+                        tile);
+
+    /* Rows that lie end to end are one sequence if each is a whole number of steps. */
+    const int64_t inputs = wanted.stop - wanted.first;
+    const bool is_chained = method == SWM_METHOD_FLAT && area.rows > 1;
+    const int64_t width = is_chained ? swm_round_up(inputs, slide->step) : inputs;
+    if (held.first != wanted.first || held.stop != wanted.stop ||
+        (is_chained && tile->pitch != width * swm_size_of(tile->type)))
+        pad_samples(worker, slide, tile, held, wanted, width);
+    if (method == SWM_METHOD_FLAT) {
+        const int64_t pitch = is_chained ? width / slide->step : area.columns;
+        swm_slide_flat(worker, &taps, tile, (area.rows - 1) * width + inputs, 1,
+                       (area.rows - 1) * pitch + area.columns);
+        *tile = (swm_tile){tile->data, pitch * swm_size_of(tile->type),
+                           area.rows,  area.columns,
+                           tile->type, tile->buffer};
+    } else if (method == SWM_METHOD_LINES || (swm_has_few_taps(slide) && tile->rows >= 8)) {
+        /* Results with few terms come quicker from whole columns too. */
+        slide_columns(worker, &taps, tile, wanted.first, results);
+    } else {
+        swm_slide_runs(worker, &taps, tile, wanted.first, results);
+    }
+    finish_slide(worker, slide, tile);
+}

@@ -1,0 +1,200 @@
+#include "cpu/sinks/accumulators.h"
+
+#include <string.h>
+
+typedef struct arg_accumulator {
+    swm_scalar value;
+    i64 index;
+} arg_accumulator;
+
+/* ---- From lanes ---- */
+
+static void make_sums(const swm_fold *fold, const char *lanes, int64_t parts, void *accumulators) {
+    if (swm_lane_type(fold) == SWM_I32) {
+        for (int64_t i = 0; i < parts; i++) ((i64 *)accumulators)[i] = ((const i32 *)lanes)[i];
+    } else if (swm_type_real(fold->input) == SWM_F64) {
+        for (int64_t i = 0; i < parts; i++)
+            ((swm_total *)accumulators)[i] = (swm_total){((const f64 *)lanes)[i], 0};
+    } else {
+        memcpy(accumulators, lanes, (size_t)parts * sizeof(f64));
+    }
+}
+
+static void make_args(const swm_lane_set *set, const char *values, int64_t size,
+                      arg_accumulator *accumulators) {
+    const u64 mask = UINT64_MAX >> (64 - 8 * size);
+    for (int64_t i = 0; i < set->count; i++) {
+        u64 bits = 0; /* lanes are padded */
+        memcpy(&bits, values + i * size, sizeof bits);
+        accumulators[i] =
+            (arg_accumulator){{.i64 = (i64)(bits & mask)},
+                              set->origin + set->lanes->terms[set->first + i] * set->step};
+    }
+}
+
+static void make_spreads(const swm_lane_set *set, int parts, swm_spread *accumulators) {
+    const f64 *pivots = set->lanes->values;
+    const f64 *offsets = set->lanes->offsets;
+    const f64 *squares = set->lanes->squares;
+    for (int64_t i = 0, re = set->first * parts; i < set->count; i++, re += parts) {
+        accumulators[i] =
+            (swm_spread){(f64)set->terms, squares[re], {pivots[re], 0}, {offsets[re], 0}};
+        if (parts == 1) continue;
+        accumulators[i].squares += squares[re + 1];
+        accumulators[i].pivot.im = pivots[re + 1];
+        accumulators[i].offset.im = offsets[re + 1];
+    }
+}
+
+static void make_accumulators(const swm_fold *fold, const swm_lane_set *set, void *accumulators) {
+    const int64_t size = swm_size_of(swm_lane_type(fold));
+    const char *values = (const char *)set->lanes->values + set->first * size;
+    switch (fold->reduction) {
+    case SWM_SUM:
+    case SWM_MEAN:
+        make_sums(fold, values, set->count * swm_parts_of(fold->input), accumulators);
+        break;
+    case SWM_MIN:
+    case SWM_MAX: memcpy(accumulators, values, (size_t)(set->count * size)); break;
+    case SWM_ARGMIN:
+    case SWM_ARGMAX: make_args(set, values, size, accumulators); break;
+    case SWM_STD: make_spreads(set, swm_parts_of(fold->input), accumulators); break;
+    }
+}
+
+void swm_flush_lanes(const swm_fold *fold, swm_lane_set set, char *accumulators, bool is_first) {
+    if (is_first) {
+        make_accumulators(fold, &set, accumulators);
+        return;
+    }
+    swm_accumulator later[128];
+    const int64_t accumulator_bytes = swm_fold_accumulator_bytes(fold);
+    for (int64_t left = set.count; left > 0; left -= set.count) {
+        set.count = swm_min(left, SWM_COUNT(later));
+        make_accumulators(fold, &set, later);
+        swm_cpu_merge_accumulators(fold, accumulators, later, set.count);
+        set.first += set.count;
+        accumulators += set.count * accumulator_bytes;
+    }
+}
+
+/* ---- Merging ---- */
+
+static void merge_sums(swm_type input, void *restrict into, const void *restrict from,
+                       int64_t count) {
+    const int64_t parts = count * swm_parts_of(input);
+    if (swm_type_is_integer(input)) {
+        for (int64_t i = 0; i < parts; i++) ((u64 *)into)[i] += ((const u64 *)from)[i];
+    } else if (swm_type_real(input) == SWM_F32) {
+        for (int64_t i = 0; i < parts; i++) ((f64 *)into)[i] += ((const f64 *)from)[i];
+    } else {
+        swm_total *totals = into;
+        for (int64_t i = 0; i < parts; i++)
+            totals[i] = swm_total_merge(totals[i], ((const swm_total *)from)[i]);
+    }
+}
+
+/* A NaN beats any number. */
+#define EXTREMES(T, ...)                                                                           \
+    static inline bool beats_##T(T x, T y, bool is_max) {                                          \
+        return (is_max ? x > y : x < y) | ((x != x) & (y == y));                                   \
+    }                                                                                              \
+    static void merge_extremes_##T(void *restrict into, const void *restrict from, int64_t count,  \
+                                   bool is_max) {                                                  \
+        T *a = into;                                                                               \
+        const T *b = from;                                                                         \
+        for (int64_t i = 0; i < count; i++) a[i] = beats_##T(b[i], a[i], is_max) ? b[i] : a[i];    \
+    }                                                                                              \
+    static void merge_args_##T(void *restrict into, const void *restrict from, int64_t count,      \
+                               bool is_max) {                                                      \
+        arg_accumulator *a = into;                                                                 \
+        const arg_accumulator *b = from;                                                           \
+        for (int64_t i = 0; i < count; i++)                                                        \
+            if (b[i].index < a[i].index ? !beats_##T(a[i].value.T, b[i].value.T, is_max)           \
+                                        : beats_##T(b[i].value.T, a[i].value.T, is_max))           \
+                a[i] = b[i];                                                                       \
+    }
+SWM_REALS(EXTREMES, )
+
+#define ENTRY(T, NAME) NAME##_##T,
+typedef void merger(void *restrict into, const void *restrict from, int64_t count, bool is_max);
+static merger *const merge_extremes[] = {SWM_REALS(ENTRY, merge_extremes)};
+static merger *const merge_args[] = {SWM_REALS(ENTRY, merge_args)};
+
+void swm_cpu_merge_accumulators(const swm_fold *fold, void *into, const void *from, int64_t count) {
+    const swm_reduction reduction = fold->reduction;
+    if (reduction == SWM_SUM || reduction == SWM_MEAN) {
+        merge_sums(fold->input, into, from, count);
+    } else if (reduction == SWM_MIN || reduction == SWM_MAX) {
+        merge_extremes[fold->input](into, from, count, reduction == SWM_MAX);
+    } else if (reduction == SWM_STD) {
+        swm_spread *spreads = into;
+        for (int64_t i = 0; i < count; i++)
+            spreads[i] = swm_spread_merge(spreads[i], ((const swm_spread *)from)[i]);
+    } else {
+        merge_args[fold->input](into, from, count, reduction == SWM_ARGMAX);
+    }
+}
+
+void swm_add_accumulators(const swm_fold *fold, char *into, const char *from, int64_t count,
+                          bool is_first) {
+    if (is_first)
+        memcpy(into, from, (size_t)(count * swm_fold_accumulator_bytes(fold)));
+    else
+        swm_cpu_merge_accumulators(fold, into, from, count);
+}
+
+/* ---- Results ---- */
+
+static inline void put_float(void *results, swm_type real, int64_t i, f64 value) {
+    if (real == SWM_F32)
+        ((f32 *)results)[i] = (f32)value;
+    else
+        ((f64 *)results)[i] = value;
+}
+
+static void finish_sums(const swm_fold *fold, const void *restrict accumulators, int64_t count,
+                        f64 divisor, void *restrict results) {
+    const int64_t parts = count * swm_parts_of(fold->input);
+    const swm_type real = swm_type_real(fold->output);
+    if (real == SWM_I64) {
+        memcpy(results, accumulators, (size_t)count * sizeof(i64));
+    } else if (real == SWM_I32) {
+        for (int64_t i = 0; i < parts; i++)
+            ((i32 *)results)[i] = (i32)((const i64 *)accumulators)[i];
+    } else if (swm_type_is_integer(fold->input)) {
+        for (int64_t i = 0; i < parts; i++)
+            put_float(results, real, i, (f64)((const i64 *)accumulators)[i] / divisor);
+    } else if (swm_type_real(fold->input) == SWM_F32) {
+        for (int64_t i = 0; i < parts; i++)
+            put_float(results, real, i, ((const f64 *)accumulators)[i] / divisor);
+    } else {
+        for (int64_t i = 0; i < parts; i++)
+            put_float(results, real, i,
+                      swm_total_value(((const swm_total *)accumulators)[i]) / divisor);
+    }
+}
+
+void swm_finish_accumulators(const swm_fold *fold, const char *accumulators, int64_t count,
+                             int64_t terms, void *results) {
+    const swm_reduction reduction = fold->reduction;
+    if (reduction == SWM_SUM || reduction == SWM_MEAN) {
+        finish_sums(fold, accumulators, count, reduction == SWM_MEAN ? (f64)terms : 1, results);
+    } else if (reduction == SWM_MIN || reduction == SWM_MAX) {
+        memcpy(results, accumulators, (size_t)(count * swm_size_of(fold->output)));
+    } else if (reduction == SWM_STD) {
+        for (int64_t i = 0; i < count; i++)
+            put_float(results, fold->output, i,
+                      swm_spread_value(((const swm_spread *)accumulators)[i]));
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            ((i64 *)results)[i] = ((const arg_accumulator *)accumulators)[i].index;
+    }
+}
+
+void swm_finish_nothing(const swm_fold *fold, int64_t count, void *results) {
+    memset(results, 0, (size_t)(count * swm_size_of(fold->output)));
+    if (fold->reduction != SWM_MEAN && fold->reduction != SWM_STD) return;
+    for (int64_t i = 0; i < count * swm_parts_of(fold->output); i++)
+        put_float(results, swm_type_real(fold->output), i, NAN);
+}

@@ -1,0 +1,42 @@
+/* The accumulators of math/accumulators.h: made from lanes, merged, and transposed into results. */
+#ifndef SWM_CPU_ACCUMULATORS_H
+#define SWM_CPU_ACCUMULATORS_H
+
+#include "cpu/cpu.h"
+#include "cpu/tiling.h"
+
+/* Room for any one accumulator. */
+typedef union swm_accumulator {
+    swm_spread spread;
+    swm_total totals[2];
+} swm_accumulator;
+
+/* The type of the `values` of a fold's lanes. */
+static inline swm_type swm_lane_type(const swm_fold *fold) {
+    if (fold->reduction > SWM_MEAN && fold->reduction != SWM_STD) return fold->input;
+    if (swm_type_is_complex(fold->input)) return SWM_CF64;
+    if (!swm_type_is_integer(fold->input) || fold->reduction == SWM_STD) return SWM_F64;
+    return swm_size_of(fold->input) <= 2 ? SWM_I32 : SWM_I64;
+}
+
+/* Lanes that each hold `terms` terms, where term k has the index origin + k * step. */
+typedef struct swm_lane_set {
+    const swm_lanes *lanes;
+    int64_t first, count; /* in values, not parts */
+    int64_t terms;
+    int64_t origin, step;
+} swm_lane_set;
+
+/* Merges lanes into accumulators, or sets the accumulators if `is_first`. */
+void swm_flush_lanes(const swm_fold *fold, swm_lane_set set, char *accumulators, bool is_first);
+
+/* The same for other accumulators. */
+void swm_add_accumulators(const swm_fold *fold, char *into, const char *from, int64_t count,
+                          bool is_first);
+
+/* `terms` is what a mean divides by. */
+void swm_finish_accumulators(const swm_fold *fold, const char *accumulators, int64_t count,
+                             int64_t terms, void *results);
+void swm_finish_nothing(const swm_fold *fold, int64_t count, void *results);
+
+#endif

@@ -1,0 +1,187 @@
+/* The source is dense, so it is cut into stretches with no regard to its records. A peak belongs
+ * to the stretch that it starts in. Scratch holds the number of peaks before each stretch. */
+#include "base/pool.h"
+#include "cpu/sinks/sinks.h"
+#include "math/formulas.h"
+
+#include <string.h>
+
+enum { MOST_STRETCHES = 1024, LEAST_STRETCH = 32768, STRETCHES_FOR_A_WORKER = 4 };
+
+typedef struct search {
+    const swm_kernel *kernel;
+    const swm_job *job;
+    const char *values;
+    int64_t count, stretches;
+    swm_scalar level; /* the least value of the source's type that starts a peak */
+    int64_t *before;
+    /* When writing: */
+    int64_t first_stretch;
+    swm_range wanted;
+    f64 *table;
+} search;
+
+int64_t swm_peaks_scratch_bytes(void) { return (MOST_STRETCHES + 1) * (int64_t)sizeof(int64_t); }
+
+static inline f64 value_at(const void *values, swm_type type, int64_t i) {
+    switch (type) {
+    case SWM_U8: return ((const u8 *)values)[i];
+    case SWM_I8: return ((const i8 *)values)[i];
+    case SWM_U16: return ((const u16 *)values)[i];
+    case SWM_I16: return ((const i16 *)values)[i];
+    case SWM_U32: return ((const u32 *)values)[i];
+    case SWM_I32: return ((const i32 *)values)[i];
+    case SWM_I64: return (f64)((const i64 *)values)[i];
+    case SWM_F32: return ((const f32 *)values)[i];
+    default: return ((const f64 *)values)[i];
+    }
+}
+
+/* A value that no start of a peak is below. Each find is checked against the true level. */
+static swm_scalar level_in(swm_type type, f64 level) {
+#define CASE(T, TYPE)                                                                              \
+    case TYPE: return (swm_scalar){.T = swm_to_##T##_f64(least, 0, 0)};
+    const f64 least = type == SWM_I64 ? ceil(nextafter(level, -INFINITY)) : ceil(level);
+    switch (type) {
+        CASE(u8, SWM_U8)
+        CASE(i8, SWM_I8)
+        CASE(u16, SWM_U16)
+        CASE(i16, SWM_I16)
+        CASE(u32, SWM_U32)
+        CASE(i32, SWM_I32)
+        CASE(i64, SWM_I64)
+    case SWM_F32: return (swm_scalar){.f32 = (f32)level};
+    default: return (swm_scalar){.f64 = level};
+    }
+}
+
+static search search_of(const swm_kernel *kernel, const swm_job *job) {
+    const swm_pass *pass = kernel->pass;
+    const int64_t count = job->count * pass->channels * pass->samples;
+    return (search){.kernel = kernel,
+                    .job = job,
+                    .values = job->source.data +
+                              (job->first - job->source.first) * job->source.record_stride,
+                    .count = count,
+                    .stretches = swm_clamp(count / LEAST_STRETCH, 1, MOST_STRETCHES),
+                    .level = level_in(pass->encoding, pass->sinks[0].peaks.level),
+                    .before = job->scratch};
+}
+
+/* The end of the peak that holds at `at`, in a record that ends at `stop`. */
+static int64_t end_of_peak(const search *where, int64_t at, int64_t stop) {
+    const swm_pass *pass = where->kernel->pass;
+    while (at < stop && value_at(where->values, pass->encoding, at) >= pass->sinks[0].peaks.release)
+        at++;
+    return at;
+}
+
+/* Whether a peak that started before `at` may still hold there. */
+static bool continues_peak(const search *where, int64_t at) {
+    const swm_pass *pass = where->kernel->pass;
+    const int64_t record_start = at - at % pass->samples;
+    while (at > record_start) {
+        const f64 value = value_at(where->values, pass->encoding, --at);
+        if (value >= pass->sinks[0].peaks.level) return true;
+        if (!(value >= pass->sinks[0].peaks.release)) break;
+    }
+    return false;
+}
+
+/* `line` counts records and channels together. */
+static void describe(const search *where, int64_t line, swm_range peak, f64 *row) {
+    const swm_pass *pass = where->kernel->pass;
+    const int64_t origin = line * pass->samples;
+    int64_t position = peak.first;
+    f64 height = -INFINITY;
+    swm_total area = {0, 0};
+    swm_total moment = {0, 0};
+    for (int64_t at = peak.first; at < peak.stop; at++) {
+        const f64 value = value_at(where->values, pass->encoding, at);
+        if (value > height) {
+            height = value;
+            position = at;
+        }
+        area = swm_total_merge(area, (swm_total){value, 0});
+        moment = swm_total_merge(moment, (swm_total){value * (f64)(at - origin), 0});
+    }
+    const int64_t record = where->job->first + line / pass->channels;
+    const f64 columns[SWM_PEAK_COLUMNS] = {(f64)record,
+                                           (f64)(line % pass->channels),
+                                           (f64)(peak.first - origin),
+                                           (f64)(peak.stop - peak.first),
+                                           (f64)(position - origin),
+                                           height,
+                                           swm_total_value(area),
+                                           swm_total_value(moment) / swm_total_value(area)};
+    memcpy(row, columns, sizeof columns);
+}
+
+/* Numbers the peaks of a stretch from `number` on, writes those that are wanted, and gives the
+ * next number. */
+static int64_t scan(const search *where, int64_t index, int64_t number) {
+    const swm_pass *pass = where->kernel->pass;
+    const swm_range stretch = swm_piece(where->count, where->stretches, index, 64);
+    int64_t line = stretch.first / pass->samples;
+    int64_t at = stretch.first;
+    if (continues_peak(where, at))
+        at = end_of_peak(where, at, swm_min((line + 1) * pass->samples, stretch.stop));
+    while (at < stretch.stop && (!where->table || number < where->wanted.stop)) {
+        at = where->kernel->loops.runs->find[pass->encoding](where->values, at, stretch.stop,
+                                                             where->level);
+        if (at == stretch.stop) break;
+        const int64_t start = at++;
+        if (!(value_at(where->values, pass->encoding, start) >= pass->sinks[0].peaks.level))
+            continue;
+        if (start >= (line + 1) * pass->samples) line = start / pass->samples;
+        at = end_of_peak(where, at, (line + 1) * pass->samples);
+        if (where->table && number >= where->wanted.first)
+            describe(where, line, (swm_range){start, at},
+                     where->table + (number - where->wanted.first) * SWM_PEAK_COLUMNS);
+        number++;
+    }
+    return number;
+}
+
+static void count_stretch(void *context, int64_t index, int worker) {
+    const search *where = context;
+    (void)worker;
+    where->before[index + 1] = scan(where, index, 0);
+}
+
+static void write_stretch(void *context, int64_t index, int worker) {
+    const search *where = context;
+    const int64_t stretch = where->first_stretch + index;
+    (void)worker;
+    if (where->before[stretch + 1] > where->before[stretch])
+        scan(where, stretch, where->before[stretch]);
+}
+
+static int workers_for(const swm_kernel *kernel, int64_t stretches) {
+    return (int)swm_clamp(stretches / STRETCHES_FOR_A_WORKER, 1, kernel->threads);
+}
+
+swm_status swm_cpu_count_peaks(swm_kernel *kernel, const swm_job *job, swm_queue queue,
+                               int64_t *count, swm_error *error) {
+    (void)queue, (void)error;
+    search where = search_of(kernel, job);
+    swm_parallel(workers_for(kernel, where.stretches), where.stretches, count_stretch, &where);
+    where.before[0] = 0;
+    for (int64_t i = 0; i < where.stretches; i++) where.before[i + 1] += where.before[i];
+    *count = where.before[where.stretches];
+    return SWM_OK;
+}
+
+swm_status swm_cpu_write_peaks(swm_kernel *kernel, const swm_job *job, int64_t first, int64_t count,
+                               f64 *table, swm_queue queue, swm_error *error) {
+    (void)queue, (void)error;
+    if (count == 0) return SWM_OK;
+    search where = search_of(kernel, job);
+    where.wanted = (swm_range){first, first + count};
+    where.table = table;
+    while (where.before[where.first_stretch + 1] <= first) where.first_stretch++;
+    int64_t stretches = 1;
+    while (where.before[where.first_stretch + stretches] < first + count) stretches++;
+    swm_parallel(workers_for(kernel, stretches), stretches, write_stretch, &where);
+    return SWM_OK;
+}

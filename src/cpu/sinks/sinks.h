@@ -1,0 +1,33 @@
+/* What each kind of sink does as a job goes on. A worker's `strip` says where it is. */
+#ifndef SWM_CPU_SINKS_H
+#define SWM_CPU_SINKS_H
+
+#include "cpu/worker.h"
+
+/* Any of these may be NULL. `sink` is an index into the pass's. */
+typedef struct swm_sink_steps {
+    /* Gives the bytes of partial accumulators that the job needs. */
+    int64_t (*open_job)(const swm_work *work, int sink);
+    void (*open_task)(swm_worker *worker, int sink);
+    /* May change the tile, which the caller then frees. */
+    void (*take)(swm_worker *worker, int sink, swm_tile *tile, swm_area area);
+    /* Takes all interleaved channels at once, or declines, and is then given them one by one. */
+    bool (*take_interleaved)(swm_worker *worker, int sink, const swm_tile *tile, swm_area area);
+    void (*close_strip)(swm_worker *worker, int sink);
+    /* After the last strip of a panel and channel. */
+    void (*close_panel)(swm_worker *worker, int sink);
+    void (*close_task)(swm_worker *worker, int sink);
+    void (*close_job)(const swm_work *work, int sink);
+} swm_sink_steps;
+
+extern const swm_sink_steps swm_row_fold_steps, swm_column_fold_steps, swm_whole_fold_steps,
+    swm_histogram_steps;
+
+/* peaks.c */
+int64_t swm_peaks_scratch_bytes(void);
+swm_status swm_cpu_count_peaks(swm_kernel *kernel, const swm_job *job, swm_queue queue,
+                               int64_t *count, swm_error *error);
+swm_status swm_cpu_write_peaks(swm_kernel *kernel, const swm_job *job, int64_t first, int64_t count,
+                               f64 *table, swm_queue queue, swm_error *error);
+
+#endif

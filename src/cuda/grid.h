@@ -1,0 +1,34 @@
+/* How a job is shared out among blocks, and the scratch memory that this takes. */
+#ifndef SWM_CUDA_GRID_H
+#define SWM_CUDA_GRID_H
+
+#include "cuda/tiling.h"
+#include "cuda/traits.h"
+
+/* Offsets into a job's scratch. They do not depend on the tiling. */
+typedef struct swm_scratch_layout {
+    int64_t parts_at[SWM_PASS_SINKS];
+    int64_t part_accumulators[SWM_PASS_SINKS]; /* the room there */
+    int64_t tables_at[SWM_SLIDES], pyramid_at;
+    int64_t bytes;
+} swm_scratch_layout;
+
+/* `most_strips` is swm_most_strips. */
+swm_scratch_layout swm_lay_out_scratch(const swm_pass *pass, int64_t most_strips, int64_t rows,
+                                       int64_t batches);
+
+/* The most strips that any tiling cuts a row into, where blocks cannot step across; else 0. */
+int64_t swm_most_strips(const swm_gpu *gpu, const swm_pass *pass);
+
+/* The chunks that a long window needs for so many results. */
+int64_t swm_pyramid_chunks(const swm_slide *slide, int64_t results);
+
+/* Sets the segments and stripes, from the rows and segment_rows. */
+void swm_cut_into_segments(const swm_tiling *tiling, swm_pass_arguments *arguments);
+
+/* Sets the origins, lags, steps, strips and segments. The GPU runs `capacity` blocks at once. */
+void swm_plan_grid(const swm_pass *pass, const swm_tiling *tiling, const swm_job *job,
+                   const swm_scratch_layout *scratch, int64_t capacity,
+                   swm_pass_arguments *arguments);
+
+#endif

@@ -1,0 +1,173 @@
+/* What follows from a tile's shape: how it is stored, and the shared memory and registers that it
+ * takes. The kernels assert that the areas are large enough. */
+#include "cuda/tiling.h"
+#include "cuda/traits.h"
+
+enum { SECTOR = 32, BANKS_BYTES = 128, WARPS = SWM_THREADS / SWM_WARP };
+
+static int threads_down(const swm_tiling *t) { return SWM_THREADS / t->teams / t->across; }
+
+static int64_t values_in_thread(const swm_tiling *t) {
+    return (int64_t)t->rows * t->groups * t->width;
+}
+
+static bool stores_runs(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
+    const swm_slide *slide = &pass->along_samples;
+    const int64_t lag = swm_is_window(slide) ? slide->terms - 1 - slide->before : 0;
+    if (t->lanes > 1) return true;
+    if (swm_resizes_both_ways(pass)) return t->width == 1;
+    if (lag % t->width || pass->row_samples % t->width || t->column_halo % t->width) return false;
+    for (int i = 0; i < pass->sink_count; i++) {
+        if (pass->sinks[i].kind != SWM_SINK_STORE) continue;
+        const int run = t->width * swm_type_bytes(pass->sinks[i].input);
+        const bool warp_is_dense =
+            t->across * run >= 2 * SECTOR || (t->groups == 1 && !t->rows_adjoin);
+        const bool is_one_access =
+            t->width == 1 || (run <= 16 && access->result_alignments[i] % run == 0);
+        if (!warp_is_dense || !is_one_access) return false;
+    }
+    return true;
+}
+
+static int exchange_bytes(const swm_pass *pass, const swm_tiling *t) {
+    int64_t bytes = (int64_t)swm_widest_sink(pass, SWM_INTO_ONE_ACCUMULATOR) * WARPS;
+    if (t->storing == SWM_STORE_STAGED)
+        bytes = swm_max(bytes, (int64_t)swm_widest_sink(pass, SWM_INTO_STORE) * t->tile_rows *
+                                   t->store_pitch);
+    if (t->loading == SWM_LOAD_COLUMNS)
+        bytes = swm_max(bytes, values_in_thread(t) * swm_type_bytes(pass->encoding) *
+                                   threads_down(t) * (t->across | 1));
+    if (t->across * t->teams > SWM_WARP)
+        bytes = swm_max(bytes, (int64_t)swm_widest_sink(pass, SWM_INTO_ROW_ACCUMULATORS) * t->rows *
+                                   WARPS);
+    const int64_t layers = swm_min(threads_down(t), WARPS);
+    bytes = swm_max(bytes, swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS) * layers * t->width *
+                               (t->across * t->groups + SWM_COLUMN_PADDING));
+    if (swm_walk_of(&pass->along_samples) == SWM_WALK_WINDOW)
+        bytes = swm_max(bytes, swm_type_bytes(pass->along_samples.work) *
+                                   (t->column_halo / t->width + 1 +
+                                    values_in_thread(t) * t->across * threads_down(t)));
+    if (swm_resizes_both_ways(pass))
+        bytes = swm_max(bytes, (int64_t)swm_type_bytes(pass->along_samples.work) * t->rows *
+                                   t->tile_columns * 3 / 2);
+    return (int)swm_round_up(bytes, 16);
+}
+
+static int ring_bytes(const swm_pass *pass, const swm_tiling *t) {
+    const swm_slide *slide = &pass->along_records;
+    if (swm_walk_of(slide) != SWM_WALK_WINDOW) return 0;
+    const int64_t slots = (slide->terms - 1) / t->rows + 1 + threads_down(t);
+    return (int)swm_round_up(slots * t->rows * t->tile_columns * swm_type_bytes(slide->work), 16);
+}
+
+static void lay_out_shared_memory(const swm_pass *pass, const swm_access *access, swm_tiling *t) {
+    t->exchange_bytes = exchange_bytes(pass, t);
+    t->ring_at = t->exchange_bytes;
+    t->ring_bytes = ring_bytes(pass, t);
+    t->staging_at = t->ring_at + t->ring_bytes;
+    for (int i = 0; i < pass->sink_count; i++) {
+        t->bins_at[i] = t->staging_at;
+        if (swm_shares_bins(pass, &pass->sinks[i]))
+            t->staging_at += SWM_SHARED_BINS * (int)sizeof(u32);
+    }
+    /* Staging comes last, because its size is not compiled in. */
+    const int terms =
+        pass->along_records.kind == SWM_SLIDE_GROUP ? (int)pass->along_records.terms : 1;
+    /* Teams do the same at the same time, so each begins at other banks. */
+    if (t->teams > 1)
+        t->team_bytes = (int)swm_round_up(t->staging_at, BANKS_BYTES) + BANKS_BYTES / t->teams;
+    t->shared_bytes = t->teams > 1 ? t->teams * t->team_bytes : t->staging_at;
+    if (t->loading == SWM_LOAD_STAGED)
+        t->shared_bytes += t->tile_rows * terms * access->short_pitch + 16;
+    if (t->may_merge_last)
+        t->shared_bytes = (int)swm_max(t->shared_bytes, swm_merge_shared_bytes(pass));
+}
+
+static bool only_moves(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
+    return pass->sink_count == 1 && pass->sinks[0].kind == SWM_SINK_STORE &&
+           t->storing == SWM_STORE_RUNS &&
+           pass->head.count + pass->tail.count + pass->sinks[0].chain.count == 0 &&
+           access->source_alignment == 16 &&
+           values_in_thread(t) * swm_type_bytes(pass->row_type) <= 64;
+}
+
+/* Plain kernels are held to 64 registers, which gives them more loads in flight. */
+static int resident_blocks(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
+    int64_t accumulator_bytes = 0;
+    for (int i = 0; i < pass->sink_count; i++) {
+        const swm_sink *sink = &pass->sinks[i];
+        if (!swm_folds(sink)) continue;
+        const int64_t accumulators = sink->kind == SWM_SINK_SAMPLES ? t->rows
+                                     : sink->kind == SWM_SINK_ALL   ? 1
+                                                                    : t->groups * t->width;
+        accumulator_bytes += accumulators * swm_max(4, swm_fold_accumulator_bytes(&sink->fold));
+        if (sink->fold.reduction == SWM_STD) return 2;
+    }
+    const swm_slide *window = swm_slide_that(pass, SWM_WALK_LONG_WINDOW);
+    if (accumulator_bytes > 128 || swm_open_rows(pass) > 4) return 2;
+    if (window) {
+        const int64_t bytes = values_in_thread(t) *
+                              swm_max(swm_type_bytes(window->work), swm_type_bytes(pass->encoding));
+        return bytes <= 32 ? 5 : bytes <= 64 ? 4 : bytes <= 128 ? 3 : 2;
+    }
+    if (swm_is_fir(&pass->along_records) && values_in_thread(t) * t->terms_in_flight <= 16 &&
+        !swm_open_rows(pass) && !accumulator_bytes && swm_type_bytes(pass->along_records.work) <= 4)
+        return 5;
+    if (pass->sink_count > 1 && values_in_thread(t) >= 64) return 2;
+    if (t->loading == SWM_LOAD_COLUMNS && only_moves(pass, access, t)) return 8;
+    /* Staged loads take no registers, and only other blocks can hide their wait. */
+    if (t->loading == SWM_LOAD_STAGED && !pass->along_records.kind && pass->sink_count == 1 &&
+        accumulator_bytes > 0 && accumulator_bytes <= 16 && pass->sinks[0].kind == SWM_SINK_SAMPLES)
+        return 6;
+    if (t->loading == SWM_LOAD_COLUMNS && t->storing == SWM_STORE_STAGED &&
+        values_in_thread(t) >= 64)
+        return 3;
+    const bool has_narrow_accumulators = pass->sink_count == 1 && t->loading == SWM_LOAD_RUNS &&
+                                         swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS) == 2;
+    const bool is_plain = pass->along_records.kind <= SWM_SLIDE_GROUP && !pass->variety.size &&
+                          accumulator_bytes <= (has_narrow_accumulators ? 64 : 32);
+    return is_plain ? 4 : 3;
+}
+
+static bool has_few_accumulators(const swm_pass *pass, int64_t rows) {
+    int64_t most = 0;
+    for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
+        if (swm_folds(sink)) most = swm_max(most, swm_job_accumulators(pass, sink, rows, 1));
+    return most > 0 && most <= SWM_FEW_ACCUMULATORS;
+}
+
+void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t rows,
+                         swm_tiling *t) {
+    const swm_walk down = swm_walk_of(&pass->along_records);
+    t->tile_rows = threads_down(t) * t->rows / t->sharers;
+    t->tile_columns = t->across * t->groups * t->width / t->lanes;
+    t->column_halo = swm_walk_of(&pass->along_samples) == SWM_WALK_WINDOW
+                         ? (int)pass->along_samples.terms - 1
+                         : 0;
+    t->column_advance = (t->tile_columns - t->column_halo) / t->width * t->width;
+    if (t->loading == SWM_LOAD_STAGED) {
+        t->full_groups = (int)(pass->samples / t->across);
+        t->tiny_pitch = access->short_pitch <= SECTOR ? access->short_pitch : 0;
+    }
+    t->stripe = down == SWM_WALK_LONG_WINDOW                                         ? 128
+                : access->near == SWM_NEAR_RECORDS && t->loading != SWM_LOAD_COLUMNS ? 8
+                                                                                     : 1;
+    t->rows_adjoin = down > SWM_WALK_GROUP || pass->variety.size || t->loading == SWM_LOAD_COLUMNS;
+    t->storing = stores_runs(pass, access, t) ? SWM_STORE_RUNS : SWM_STORE_STAGED;
+    t->store_pitch =
+        t->across * t->width * (t->across * t->teams < SWM_WARP ? t->groups | 1 : t->groups);
+    const bool has_long_rows =
+        t->tile_columns >= 128 && t->tile_columns == swm_power_below(t->tile_columns);
+    t->store_unit = !has_long_rows ? 0 : t->tile_columns < 256 ? 8 : 16;
+
+    const bool keeps_columns = down == SWM_WALK_WINDOW || swm_open_rows(pass) ||
+                               swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
+    const bool keeps_all =
+        swm_widest_sink(pass, SWM_INTO_ONE_ACCUMULATOR) || swm_widest_sink(pass, SWM_INTO_BINS);
+    t->steps_down = keeps_columns || keeps_all;
+    t->steps_across = !keeps_columns && t->loading != SWM_LOAD_STAGED &&
+                      (keeps_all || swm_widest_sink(pass, SWM_INTO_ROW_ACCUMULATORS));
+    t->resident = resident_blocks(pass, access, t);
+    t->may_merge_last = has_few_accumulators(pass, rows);
+    lay_out_shared_memory(pass, access, t);
+}
