@@ -202,6 +202,8 @@ static swm_status run_job(run *self, const arguments *call, swm_error *error) {
     TRY(blame_records(input, open_stream(self, call->planning.memory, error), error));
     self->meter = start_progress(input->bytes, !call->quiet && !self->out.to_terminal);
     TRY(outlast(&self->out, push_input(self, error), error));
+    for (reader **in = input->readers; in < input->readers + input->count; in++)
+        if (*in) TRY(outlast(&self->out, (*in)->failure.status, &(*in)->failure));
     TRY(outlast(&self->out, finish_stream(self, error), error));
     swm_counters counted = SWM_COUNTERS_INIT;
     swm_stream_counters(self->stream, &counted);

@@ -95,9 +95,13 @@ swm_status begin_plain_records(reader *in, swm_error *error) {
 
 static swm_status copy_records(reader *in, int fd, swm_error *error) {
     char piece[PIECE_BYTES];
-    while (!in->ended) {
+    const bool keeps_rows =
+        in->live && in->options.transpose && !in->column_major && !in->options.browsing;
+    for (swm_status status = SWM_OK; !in->ended && status == SWM_OK;) {
         int64_t got;
-        TRY(read_records(in, piece, sizeof piece, &got, error));
+        status = read_records(in, piece, sizeof piece, &got, error);
+        if (!keeps_rows || in->position < in->layout.record_stride) TRY(status);
+        if (blame(in->name, status, error) != SWM_OK) in->failure = *error;
         TRY(blame("its temporary copy", write_all(fd, piece, got, error), error));
     }
     return lseek(fd, 0, SEEK_SET) == 0 ? SWM_OK : system_failure(error);

@@ -70,6 +70,9 @@ struct reader {
     bool ended;
     int64_t position; /* the bytes given so far */
     int64_t cut_line; /* the unfinished last line of a live CSV, which was left out; else 0 */
+    /* What cut short a live input that was read whole, to be transposed. The rows before it remain.
+     */
+    swm_error failure;
 
     /* The rest is for the formats. */
     int fd;

@@ -83,6 +83,7 @@ swm_status transpose_reader(reader **in, swm_error *error) {
                         .about = rows->about,
                         .live = rows->live,
                         .cut_line = rows->cut_line,
+                        .failure = rows->failure,
                         .fd = -1,
                         .refill = refill};
     transposer *self = attach_state(columns, sizeof *self, release);

@@ -186,6 +186,13 @@ def test_a_bad_line_in_a_pipe_keeps_the_rows_before_it(command, rows, bad):
     assert np.load("out.npy").tolist() == [[25, 15]] * (rows // 10)
 
 
+def test_a_bad_line_in_a_transposed_pipe(command):
+    text = "a,b\n1,20\n3,40\n5,?\n"
+    done = command("run", "sum(samples)", "-.csv", "--transpose", input=text, status=1)
+    assert done.stdout == "4\n60\n"
+    assert "standard input: line 4, column 2" in done.stderr
+
+
 def test_the_rows_of_a_slow_pipe_do_not_wait(start):
     process = start("max(samples)", "-.csv", stdout=subprocess.PIPE)
     process.stdin.write(b"Rate,100\nGain,2\n")

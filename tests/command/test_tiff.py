@@ -271,3 +271,12 @@ def test_a_cut_off_file_is_named(create, fails, noise, options, kept):
     create(noise("u1", 100, 100), **options).close()
     Path("a.tif").write_bytes(Path("a.tif").read_bytes()[:kept])
     fails(1, ["a.tif: TIFF failed: "], "abs", "a.tif", "-o", "out.tif")
+
+
+def test_more_than_1024_channels(reads_as, write, noise):
+    stack = noise("u1", 2, 2000, 5)
+    tifffile.imwrite("a.tif", stack, photometric="minisblack")
+    reads_as(stack, "a.tif")
+    write(stack, "bands.tif")
+    assert np.array_equal(tifffile.imread("bands.tif"), stack.swapaxes(1, 2))
+    assert "65,535 bands" in write(np.zeros((1, 65536, 1), "u1"), "b.tif", status=2).stderr
