@@ -34,13 +34,14 @@ static const char *skip_remark_sign(const char *title) { return title + strspn(t
 static void read_titles(survey *self) {
     const row *titles = self->outline->titles, *units = self->outline->units;
     const char *title = titles ? titles->cells : NULL, *unit = units ? units->cells : NULL;
-    for (int64_t i = 0; i < self->plan->width; i++) {
+    int64_t i = 0;
+    do {
         const bool has_title = titles && i < titles->count, has_unit = units && i < units->count;
         self->columns[i].title = has_title ? skip_remark_sign(title) : "";
         self->columns[i].unit = has_unit ? skip_remark_sign(unit) : "";
         if (has_title) title = next_cell(title);
         if (has_unit) unit = next_cell(unit);
-    }
+    } while (++i < self->plan->width);
 }
 
 static void count_mark(survey *self, const row *found, const char *cell, cell_value value) {
