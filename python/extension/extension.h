@@ -2,11 +2,22 @@
 #ifndef SWM_PYTHON_EXTENSION_H
 #define SWM_PYTHON_EXTENSION_H
 
-#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <structmember.h>
 
 #include "sweepmill.h"
+
+/* One wheel serves Python 3.11 and later, whichever built it. Later headers break that in two ways.
+ * From 3.13 on, a format with a length, such as y#, fails on earlier versions, so none is used.
+ * From 3.12 on, these macros count no reference, and 3.11 would in the end free None. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
+#define Py_RETURN_TRUE return Py_NewRef(Py_True)
+#define Py_RETURN_FALSE return Py_NewRef(Py_False)
+#define Py_RETURN_NOTIMPLEMENTED return Py_NewRef(Py_NotImplemented)
 
 /* ---- module.c ---- */
 

@@ -55,10 +55,10 @@ PyObject *frame_layout(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 /* A binding is a name, a type and the bytes of the values. */
 static bool read_binding(PyObject *item, swm_binding *binding) {
-    Py_ssize_t bytes = 0;
-    if (!PyArg_ParseTuple(item, "siy#", &binding->name, &binding->type, &binding->values, &bytes))
-        return false;
-    binding->length = bytes * 8 / swm_type_bits(binding->type);
+    PyObject *values = NULL;
+    if (!PyArg_ParseTuple(item, "siS", &binding->name, &binding->type, &values)) return false;
+    binding->values = PyBytes_AsString(values);
+    binding->length = PyBytes_Size(values) * 8 / swm_type_bits(binding->type);
     return true;
 }
 
@@ -79,16 +79,15 @@ static bool read_bindings(PyObject *items, swm_options *options) {
 bool read_request(PyObject *arguments, plan_request *request) {
     swm_options *options = &request->options;
     *options = (swm_options)SWM_OPTIONS_INIT;
-    const char *layout = NULL;
-    Py_ssize_t bytes = 0;
     int where = 0;
-    PyObject *bindings = NULL;
-    if (!PyArg_ParseTuple(arguments, "sy#iiLiLO!", &request->text, &layout, &bytes, &where,
-                          &options->device, &options->memory, &options->threads, &options->chunk,
-                          &PyTuple_Type, &bindings))
+    PyObject *layout = NULL, *bindings = NULL;
+    if (!PyArg_ParseTuple(arguments, "sSiiLiLO!", &request->text, &layout, &where, &options->device,
+                          &options->memory, &options->threads, &options->chunk, &PyTuple_Type,
+                          &bindings))
         return false;
-    if (bytes != sizeof request->layout) return PyErr_Format(PyExc_ValueError, "not a layout");
-    memcpy(&request->layout, layout, sizeof request->layout);
+    if (PyBytes_Size(layout) != sizeof request->layout)
+        return PyErr_Format(PyExc_ValueError, "not a layout");
+    memcpy(&request->layout, PyBytes_AsString(layout), sizeof request->layout);
     options->input = place_of(where);
     return read_bindings(bindings, options);
 }
