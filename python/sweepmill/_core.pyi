@@ -1,5 +1,6 @@
 """The C extension, in python/extension. Types, axes and events are the numbers of sweepmill.h."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
@@ -36,12 +37,14 @@ class Plan:
         depth: int,
         lent: int,
         stream: int,
-        held: object,
+        held: deque[Any],
         released: Callable[[], None] | None,
         /,
     ) -> Stream: ...
 
 class Stream:
+    held: deque[Any]
+    is_finished: bool
     def push(self, buffer: View, timeout: float, /) -> bool: ...
     def borrow(self, timeout: float, /) -> Memory | Literal[False]: ...
     def wait(self, events: int, timeout: float, /) -> bool: ...
@@ -50,6 +53,7 @@ class Stream:
     def finish(self) -> None: ...
     def read(self, output: int, into: View, /) -> tuple[int, int, int, int]: ...
     def snapshot(self, output: int, into: View, terms: View, /) -> None: ...
+    def close(self) -> None: ...
     def counters(self) -> tuple[int, int, int, int, int, int, int, float]: ...
 
 class Parts:

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, Literal, NamedTuple, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -47,6 +47,8 @@ PATIENCE_SECONDS = 2.0
 BATCH_BYTES = 1 << 22
 
 T = TypeVar("T")
+Held: TypeAlias = deque[tuple[Array, object]]
+"""Each pushed buffer, oldest first, with what keeps the memory that the library reads alive."""
 
 
 class Batch(NamedTuple):
@@ -85,16 +87,6 @@ class Counters(NamedTuple):
     """Of any histogram's range."""
     longest_hold: float
     """Seconds from a push to its release."""
-
-
-class _Keeper:
-    """Keeps the pushed buffers alive for just as long as the library's stream."""
-
-    def __init__(self, held: deque[tuple[Array, _core.View]]) -> None:
-        self.held = held
-
-    def __del__(self) -> None:
-        self.held.clear()
 
 
 class Stream:
@@ -175,19 +167,17 @@ class Stream:
         self._plan = plan
         self._outputs = read_outputs(plan.output)
         self._unended = set(self.names)
-        self._is_finished = False
         self._lends = lent_buffers > 0
         self._cuda_stream = 0 if stream is None else stream_handle(stream)
         self._process = os.getpid()
         self._readers: set[int] = set()
-        self._held: deque[tuple[Array, _core.View]] = deque()
         self._pushing = threading.Lock()
         self._reports_release = released is not None
-        on_release = released and partial(_release_oldest, self._held, released)
-        keeper = _Keeper(self._held)
-        self._keeper = weakref.ref(keeper)
-        self._stream: _core.Stream | None = plan.open(
-            queue_depth or 0, lent_buffers, self._cuda_stream, keeper, on_release
+        # Only the extension keeps these, so they go just when the library is done with them.
+        held: Held = deque()
+        on_release = None if released is None else partial(_release_oldest, held, released)
+        self._stream = plan.open(
+            queue_depth or 0, lent_buffers, self._cuda_stream, held, on_release
         )
         _open_streams.add(self)
 
@@ -199,7 +189,7 @@ class Stream:
     @property
     def counters(self) -> Counters:
         """What has become of the input so far. After `close`, how it ended."""
-        return Counters(*self._open().counters()) if self._stream else self._last_counters
+        return Counters(*self._open().counters())
 
     def explain(self) -> str:
         """Shapes, types, passes, the device and why, and memory."""
@@ -214,18 +204,19 @@ class Stream:
         Raises:
             TimeoutError: The queue had no room within `timeout` seconds. Nothing was taken.
         """
-        view = self._view_to_push(buffer)
+        view, memory = self._view_to_push(buffer)
         self._follow_producer(buffer, view)
-        with self._pushing:  # `_held` must keep the order of the library's queue
+        with self._pushing:  # `held` must keep the order of the library's queue
             pushed, released = self._open().counters()[:2]
-            while not self._reports_release and len(self._held) > pushed - released:
-                self._held.popleft()
-            self._held.append((buffer, view))
+            while not self._reports_release and len(self._open().held) > pushed - released:
+                self._open().held.popleft()
+            entry = (buffer, memory)
             try:
+                self._open().held.append(entry)
                 self._block(lambda left: self._open().push(view, left), timeout, "no room came")
             except BaseException:
-                if self._stream and self.counters.buffers_pushed == pushed:
-                    self._held.pop()
+                if self.counters.buffers_pushed == pushed:
+                    self._withdraw(entry)
                 raise
 
     def borrow(self, timeout: float | None = None) -> NDArray[np.uint8]:
@@ -244,7 +235,6 @@ class Stream:
     def finish(self) -> None:
         """Declares the end of the input. `results` then gives all that remain."""
         self._open().finish()
-        self._is_finished = True
 
     def results(self) -> Iterator[Batch]:
         """The results of every output, until the next `push` and `borrow` would not wait.
@@ -256,11 +246,13 @@ class Stream:
             yield from filter(None, batches)
             if any(batches):
                 continue
-            awaited = [IDLE] if self._is_finished else [ROOM] + [LENDING | FREE] * self._lends
+            awaited = (
+                [IDLE] if self._open().is_finished else [ROOM] + [LENDING | FREE] * self._lends
+            )
             missing = [events for events in awaited if not self._open().wait(events, 0)]
             if missing:
                 self._open().wait(missing[0] | RESULTS, SLICE_SECONDS)
-            elif not self._is_finished:
+            elif not self._open().is_finished:
                 return
 
     def read(self, name: str | None = None, *, out: Array | None = None) -> Batch | None:
@@ -319,20 +311,8 @@ class Stream:
     def close(self) -> None:
         """Drops unfinished work. Every pushed buffer is free on return."""
         _open_streams.discard(self)
-        if self._stream is None or self._process != os.getpid():
-            return
-        # A lent buffer that the caller still holds keeps the library's stream, and its work, alive.
-        with suppress(RuntimeError, ValueError, MemoryError):
-            while self._lends and not self._open().wait(FREE, 0):
-                if not any(map(self.read, self.names)):
-                    self._open().wait(FREE | RESULTS, SLICE_SECONDS)
-        counters = self.counters
-        self._last_counters = counters._replace(buffers_released=counters.buffers_pushed)
-        self._stream = None
-        # A call on another thread keeps it alive too, until its slice of waiting ends.
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while self._keeper() and not self._lends and time.monotonic() < deadline:
-            time.sleep(0.001)
+        if self._process == os.getpid():
+            self._stream.close()
 
     def __enter__(self) -> Self:
         return self
@@ -341,8 +321,6 @@ class Stream:
         self.close()
 
     def _open(self) -> _core.Stream:
-        if self._stream is None:
-            raise ValueError("the stream is closed")
         if self._process != os.getpid():
             raise RuntimeError("a stream does not survive fork; open one in this process")
         return self._stream
@@ -375,7 +353,14 @@ class Stream:
                     "go through stream.results() after each push"
                 )
 
-    def _view_to_push(self, buffer: Array) -> _core.View:
+    def _withdraw(self, entry: tuple[Array, object]) -> None:
+        """Forgets a buffer that the library did not take."""
+        with suppress(ValueError, IndexError):  # the stream is closed, or holds none
+            if self._stream.held[-1] is entry:
+                self._stream.held.pop()
+
+    def _view_to_push(self, buffer: Array) -> tuple[_core.View, object]:
+        """The view, and what keeps its memory alive."""
         library = LIBRARIES[type(buffer)]
         array = library.adopt(buffer)
         if isinstance(array, np.ndarray) and array.dtype.kind == "V":  # records with their framing
@@ -395,12 +380,13 @@ class Stream:
         if self._record_shape and (view.type, view.big_endian) == self._element:
             _check_shape(view.shape, self._record_shape)
         if not view.is_dense:
-            view = library.view(library.copy(array), self._cuda_stream)
+            array = library.copy(array)
+            view = library.view(array, self._cuda_stream)
         if not view.is_dense:
             raise ValueError("a pushed array must be in C order")
         if view.where >= 0 and view.where != self._plan.device():
             raise ValueError(f"the array is on cuda:{view.where}; open the stream with that device")
-        return view
+        return view, _base_of(array) if isinstance(array, np.ndarray) else view
 
     def _follow_producer(self, array: Array, view: _core.View) -> int | None:
         """Puts our CUDA stream behind the current one of a GPU array's library, and gives that."""
@@ -450,9 +436,14 @@ def _choose(choices: Mapping[str, T], name: object, what: str) -> T:
     return choices[name]
 
 
-def _release_oldest(
-    held: deque[tuple[Array, _core.View]], released: Callable[[Array], object]
-) -> None:
+def _base_of(array: Array) -> object:
+    """What a NumPy array is a view of. The array itself would hide a cycle from the collector."""
+    while type(array) is np.ndarray and array.base is not None:
+        array = array.base
+    return array
+
+
+def _release_oldest(held: Held, released: Callable[[Array], object]) -> None:
     released(held.popleft()[0])
 
 

@@ -108,8 +108,7 @@ def test_a_released_buffer_may_be_overwritten(records, device):
     assert released == list(map(id, buffers))
 
 
-def test_a_callback_may_close_its_stream(records, monkeypatch):
-    monkeypatch.setattr(sweepmill._stream, "PATIENCE_SECONDS", 0.1)
+def test_a_callback_may_close_its_stream(records):
     closed = threading.Event()
     stream = Stream(
         "sum", dtype="i16", samples=50, released=lambda _: (stream.close(), closed.set())
