@@ -138,10 +138,13 @@ static PyObject *finish(stream_object *self, PyObject *Py_UNUSED(nothing)) {
     return none_or_raise(status, &error);
 }
 
+/* Fills the list `report`. A value that it returned could be lost to Ctrl-C. */
 static PyObject *read_results(stream_object *self, PyObject *arguments) {
     int output = 0;
     const view_object *view = NULL;
-    if (!PyArg_ParseTuple(arguments, "iO!", &output, view_class, &view)) return NULL;
+    PyObject *report = NULL;
+    if (!PyArg_ParseTuple(arguments, "iO!O!", &output, view_class, &view, &PyList_Type, &report))
+        return NULL;
     stream_state *state = state_of(self);
     if (!state) return NULL;
     swm_buffer buffer = view_as_buffer(view, swm_plan_output(state->plan, output));
@@ -150,7 +153,11 @@ static PyObject *read_results(stream_object *self, PyObject *arguments) {
     swm_status status = SWM_OK;
     CALL_LIBRARY(state, status = swm_stream_read(state->stream, output, &buffer, &batch, &error));
     if (status != SWM_OK) return raise_error(&error);
-    return tuple_of((int64_t[]){buffer.records, batch.first, batch.terms, batch.ended}, 4);
+    PyObject *counts =
+        tuple_of((int64_t[]){buffer.records, batch.first, batch.terms, batch.ended}, 4);
+    const bool is_filled = counts && PyList_SetSlice(report, 0, 0, counts) == 0;
+    Py_XDECREF(counts);
+    return is_filled ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *snapshot(stream_object *self, PyObject *arguments) {

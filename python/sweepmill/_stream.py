@@ -45,10 +45,15 @@ SLICE_SECONDS = 0.05
 PATIENCE_SECONDS = 2.0
 """How long a stalled wait gives another thread to start reading."""
 BATCH_BYTES = 1 << 22
+FAILURES = (ValueError, RuntimeError, MemoryError)
+"""What a stream whose work has failed raises."""
 
 T = TypeVar("T")
 Held: TypeAlias = deque[tuple[Array, object]]
 """Each pushed buffer, oldest first, with what keeps the memory that the library reads alive."""
+Undelivered: TypeAlias = tuple[Array, bool, list[int]]
+"""A batch that an exception kept from the caller: its array, whether we made that, and the
+library's report of its records, first index, terms and end."""
 
 
 class Batch(NamedTuple):
@@ -166,7 +171,10 @@ class Stream:
 
         self._plan = plan
         self._outputs = read_outputs(plan.output)
-        self._unended = set(self.names)
+        self._has_ended = [False] * len(self._outputs)
+        self._undelivered: list[Undelivered | None] = [None] * len(self._outputs)
+        # The library lets one thread at a time read an output.
+        self._reading = [threading.RLock() for _ in self._outputs]
         self._lends = lent_buffers > 0
         self._cuda_stream = 0 if stream is None else stream_handle(stream)
         self._process = os.getpid()
@@ -239,47 +247,63 @@ class Stream:
     def results(self) -> Iterator[Batch]:
         """The results of every output, until the next `push` and `borrow` would not wait.
 
-        After `finish`, until the end.
+        After `finish`, until the end. A loop that is left early leaves the rest for the next. If
+        the work has failed, the error comes after all the results from before it.
         """
-        while self._unended:
-            batches = [self.read(name) for name in self.names if name in self._unended]
-            yield from filter(None, batches)
-            if any(batches):
-                continue
-            awaited = (
-                [IDLE] if self._open().is_finished else [ROOM] + [LENDING | FREE] * self._lends
-            )
-            missing = [events for events in awaited if not self._open().wait(events, 0)]
-            if missing:
-                self._open().wait(missing[0] | RESULTS, SLICE_SECONDS)
-            elif not self._open().is_finished:
-                return
+        try:
+            while not self.has_ended():
+                has_read = False
+                for name in self.names:
+                    if not self.has_ended(name) and (batch := self.read(name)):
+                        has_read = True
+                        yield batch
+                if not has_read and not self._await_results():
+                    return
+        except FAILURES:
+            for name in self.names:
+                with suppress(*FAILURES):
+                    while batch := self.read(name):
+                        yield batch
+            raise
 
     def read(self, name: str | None = None, *, out: Array | None = None) -> Batch | None:
         """The results of one output that are ready, or None. It does not wait.
 
         They come in a new NumPy array, or in the first records of `out`, which may be on the GPU.
+        If an exception such as Ctrl-C ends a read, the next one gives its batch.
         """
         index, output = self._output(name)
         self._readers.add(threading.get_ident())
-        record_bytes = math.prod(output.lengths[1:]) * output.dtype.itemsize
-        room = max(1, BATCH_BYTES // max(record_bytes, 1))
-        values = np.empty(output.shape_with(room), output.dtype) if out is None else out
-        with self._writing(values, output) as view:
-            records, first, terms, has_ended = self._open().read(index, view)
-        if has_ended:
-            self._unended.discard(output.name)
-        if records == 0:
-            return None
-        if RECORDS in output.axes and records < values.shape[0]:
-            values = values[:records].copy() if out is None else values[:records]
-        return Batch(output.name, values, first, terms)
+        # Python raises Ctrl-C only at a call or in a loop. So there is none between taking a batch
+        # and `try`, nor in `except`, nor between `try` and the caller.
+        values, is_ours, report = self._undelivered[index] or (out, out is None, [])
+        self._undelivered[index] = None
+        try:
+            if out is not None and out is not values:
+                raise ValueError(
+                    "an interrupted read left its batch in another array; read once without out="
+                )
+            values = _room_for_batch(output) if values is None else values
+            with self._writing(values, output) as view, self._reading[index]:
+                if not report:
+                    self._open().read(index, view, report)
+            records, first, terms, has_ended = report
+            batch = None
+            if records:
+                filled = values
+                if RECORDS in output.axes and records < values.shape[0]:
+                    filled = values[:records].copy() if is_ours else values[:records]
+                batch = Batch(output.name, filled, first, terms)
+        except BaseException:
+            if report and report[0]:
+                self._undelivered[index] = values, is_ours, report
+            raise
+        self._has_ended[index] |= has_ended != 0
+        return batch
 
     def has_ended(self, name: str | None = None) -> bool:
         """Whether an output has been read to its end; with no name, whether all have."""
-        return (
-            not self._unended if name is None else self._output(name)[1].name not in self._unended
-        )
+        return all(self._has_ended) if name is None else self._has_ended[self._output(name)[0]]
 
     def wait(self, *events: Event, timeout: float | None = None) -> bool:
         """Waits until any of the events holds. False if `timeout` seconds pass first.
@@ -290,6 +314,8 @@ class Stream:
         ``"stalled"``: the work cannot go on until results are read.
         """
         mask = sum({_choose(EVENTS, event, "an event") for event in events})
+        if mask & RESULTS and any(self._undelivered):
+            return True
         with suppress(TimeoutError):
             return self._block(lambda seconds: self._open().wait(mask, seconds), timeout, "")
         return False
@@ -329,6 +355,15 @@ class Stream:
         if name is None and len(self._outputs) == 1:
             return 0, self._outputs[0]
         return _choose({o.name: (i, o) for i, o in enumerate(self._outputs)}, name, "the output")
+
+    def _await_results(self) -> bool:
+        """Waits a moment for results. False if `results` need give no more for now."""
+        is_finished = self._open().is_finished
+        for events in [IDLE] if is_finished else [ROOM] + [LENDING | FREE] * self._lends:
+            if not self._open().wait(events, 0):
+                self._open().wait(events | RESULTS, SLICE_SECONDS)
+                return True
+        return is_finished
 
     def _block(
         self, attempt: Callable[[float], T | Literal[False]], timeout: float | None, failure: str
@@ -411,6 +446,11 @@ class Stream:
             _core.order(view.where, self._cuda_stream, current)
         elif view.where >= 0:
             _core.wait(view.where, self._cuda_stream)
+
+
+def _room_for_batch(output: Output) -> Array:
+    record_bytes = math.prod(output.lengths[1:]) * output.dtype.itemsize
+    return np.empty(output.shape_with(max(1, BATCH_BYTES // max(record_bytes, 1))), output.dtype)
 
 
 def _record_shape(channels: int | None, samples: int, planar: bool) -> tuple[int, ...]:
