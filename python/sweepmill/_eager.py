@@ -2,11 +2,12 @@
 
 import sys
 import warnings
-from functools import lru_cache
+from collections.abc import Callable
 from types import FrameType
-from typing import Any
+from typing import Any, TypeAlias
 
 from . import _core
+from ._cache import PlanCache, plan_bytes
 from ._libraries import LIBRARIES, Library, Room, stream_handle
 from ._request import Request, plan_arguments
 from ._types import Array, Output, by_name, read_outputs
@@ -23,6 +24,8 @@ class Job:
 
     def __init__(self, request: Request, layout: bytes, where: int) -> None:
         self.plan = _core.plan(*plan_arguments(request, layout, where))
+        self.layout, self.where = layout, where
+        self.size, self.last_use = plan_bytes(request, self.plan.explain()), 0
         self.outputs = read_outputs(self.plan.output)
         self.tables = [index for index, output in enumerate(self.outputs) if output.columns]
         self.has_one_array = not self.tables and not self.outputs[0].name
@@ -41,14 +44,17 @@ class Job:
             self.rooms[index] = output.shape_with(rows), output.type
 
 
-job_for = lru_cache(maxsize=256)(Job)
+JobFinder: TypeAlias = Callable[[Request, bytes, int], Job]
+job_for: JobFinder = PlanCache(Job).get
 
 
-def run(request: Request, library: Library, x: Array, out: Any, stream: Any) -> Array:
+def run(
+    request: Request, library: Library, x: Array, out: Any, stream: Any, find_job: JobFinder
+) -> Array:
     x = library.adopt(x)
     queue = None if stream is None else stream_handle(stream)
     source = library.view(x, queue or 0)
-    job = job_for(request, source.layout, source.where)
+    job = find_job(request, source.layout, source.where)
     is_plain = library.is_ordered and job.has_one_array
     if is_plain and out is None:
         shape, element = job.rooms[0]

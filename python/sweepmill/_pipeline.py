@@ -36,9 +36,8 @@ def run(
         threads: How many threads to use; every core by default.
         arrays: The vectors that the text calls ``@name``.
     """
-    return _dispatch(
-        (pipeline, device, memory, threads, bind(arrays) if arrays else ()), x, out, stream
-    )
+    request = (pipeline, device, memory, threads, bind(arrays) if arrays else ())
+    return _dispatch(request, x, out, stream, _eager.job_for)
 
 
 def explain(
@@ -59,8 +58,11 @@ def explain(
 class Pipeline:
     """A pipeline with its options, to be called on many arrays. The arguments are those of `run`.
 
-    It keeps its own copy of `arrays`. Threads may share it, and it can be pickled.
+    It keeps its own copy of `arrays`, and its last plan. Threads may share it, and it can be
+    pickled.
     """
+
+    _last_job: _eager.Job | None = None
 
     def __init__(
         self,
@@ -77,7 +79,7 @@ class Pipeline:
         self, x: Array, *, out: Array | dict[str, Array] | None = None, stream: Any = None
     ) -> Array:
         """Runs the pipeline on `x`."""
-        return _dispatch(self._request, x, out, stream)
+        return _dispatch(self._request, x, out, stream, self._job_for)
 
     def explain(self, x: Array) -> str:
         """What a call on `x` would do."""
@@ -94,6 +96,16 @@ class Pipeline:
     def __repr__(self) -> str:
         return f"Pipeline({self._request[0]!r})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_last_job": None}
+
+    def _job_for(self, request: Request, layout: bytes, where: int) -> _eager.Job:
+        """Pipelines with long vectors would otherwise push each other out of the cache."""
+        job = self._last_job
+        if job is None or job.layout != layout or job.where != where:
+            job = self._last_job = _eager.job_for(request, layout, where)
+        return job
+
 
 def is_lazy(x: Array) -> bool:
     return is_subclass(type(x), "dask.array", "Array")
@@ -103,18 +115,20 @@ def is_labelled(x: Array) -> bool:
     return is_subclass(type(x), "xarray", "DataArray")
 
 
-def _dispatch(request: Request, x: Array, out: Any, stream: Any) -> Array:
+def _dispatch(
+    request: Request, x: Array, out: Any, stream: Any, find_job: _eager.JobFinder
+) -> Array:
     if not isinstance(request[0], str):
         raise TypeError(f"the pipeline comes first and is text, not {type(request[0]).__name__}")
     library = LIBRARIES[type(x)]
     if library is ARRAY_LIKE and is_labelled(x):
         from . import _xarray
 
-        return _xarray.label(request, x, _dispatch(request, x.data, out, stream))
+        return _xarray.label(request, x, _dispatch(request, x.data, out, stream, find_job))
     if library is ARRAY_LIKE and is_lazy(x):
         from . import _dask
 
         if out is not None or stream is not None:
             raise TypeError("out= and stream= do not apply to a Dask array")
         return _dask.run(request, x)
-    return _eager.run(request, library, x, out, stream)
+    return _eager.run(request, library, x, out, stream, find_job)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ._request import Request
-from ._tasks import parts_for
+from . import _core
+from ._libraries import ON_HOST
+from ._request import Request, plan_arguments
 from ._types import (
     RECORDS,
     SAMPLES,
@@ -27,7 +28,7 @@ NEW_DIMENSIONS = {RECORDS: "slot", SAMPLES: "bin"}
 
 def label(request: Request, x: Any, results: Array) -> Array:
     layout = dense_layout(x.dtype, x.shape)
-    outputs = read_outputs(parts_for(request, layout).output)
+    outputs = read_outputs(_core.parts(*plan_arguments(request, layout, ON_HOST)).output)
     labelled = [_label(x, out, results[out.name] if out.name else results) for out in outputs]
     return by_name(outputs, labelled)
 

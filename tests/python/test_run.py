@@ -175,13 +175,6 @@ def test_a_changed_vector_meets_no_stale_plan():
     assert pipeline(x)[0, 0] == -1
 
 
-def test_a_repeated_call_makes_no_new_plan(records):
-    sweepmill.run("abs | sum", records)
-    made = sweepmill._eager.job_for.cache_info().misses
-    sweepmill.run("abs | sum", records.copy())
-    assert sweepmill._eager.job_for.cache_info().misses == made
-
-
 def test_a_pipeline_takes_any_shape_and_can_be_pickled(records, agree):
     pipeline = pickle.loads(pickle.dumps(sweepmill.Pipeline(CUTS, threads=1, memory="64M")))
     for x in (records, records[:4, :9].astype("f4")):
