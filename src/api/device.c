@@ -1,13 +1,14 @@
 /* Devices and their memory. */
-#include "api/api.h"
+#include "api/device.h"
 
+#include "api/api.h"
 #include "base/cores.h"
 #include "base/error.h"
 #include "base/memory.h"
-
 #include "base/sizes.h"
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
+#include "cuda/runtime/driver.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,6 +69,10 @@ void swm_memory_free(int device, swm_place place, void *data) {
         swm_free(data);
     else if (data && swm_open_backend(device, 1, &backend, NULL) == SWM_OK)
         backend.transport->free(&backend, place, data);
+}
+
+swm_status swm_memory_device(const void *data, int *device, swm_error *error) {
+    return swm_driver_find_gpu(data, device, error);
 }
 
 swm_status swm_memory_copy(int device, void *to, const void *from, int64_t bytes,

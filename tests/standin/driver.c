@@ -284,6 +284,16 @@ unsigned cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
     return 0;
 }
 
+unsigned cuPointerGetAttribute(void *value, unsigned attribute, CUdeviceptr address) {
+    STARTED_CALL();
+    const int held __attribute__((cleanup(drop_lock), unused)) = take_lock();
+    if (attribute != SWM_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL ||
+        standin_place_of(pointer(address)) == PAGEABLE)
+        return INVALID_VALUE;
+    *(int *)value = 0;
+    return 0;
+}
+
 /* Pageable memory is read, or written, before the call returns. */
 unsigned cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
     CALL();

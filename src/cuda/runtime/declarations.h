@@ -62,6 +62,7 @@ typedef struct swm_launch_config {
     X(CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)                                                        \
     X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                           \
     X(CU_STREAM_CAPTURE_STATUS_ACTIVE, 1)                                                          \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                                                      \
     X(CU_STREAM_NON_BLOCKING, 1)                                                                   \
     X(CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, 1)                                                        \
     X(NVRTC_ERROR_OUT_OF_MEMORY, 1)
@@ -99,6 +100,7 @@ enum { SWM_CUDA_CONSTANTS(SWM_CUDA_CONSTANT) };
     X(cuMemPoolSetAttribute, CUmemoryPool, unsigned, void *)                                       \
     X(cuMemAllocFromPoolAsync, CUdeviceptr *, size_t, CUmemoryPool, CUstream)                      \
     X(cuMemFreeAsync, CUdeviceptr, CUstream)                                                       \
+    X(cuPointerGetAttribute, void *, unsigned, CUdeviceptr)                                        \
     X(cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream)                                   \
     X(cuMemsetD8Async, CUdeviceptr, unsigned char, size_t, CUstream)                               \
     X(cuStreamCreate, CUstream *, unsigned)                                                        \

@@ -122,6 +122,13 @@ swm_status swm_driver_load(swm_error *error) {
     return status;
 }
 
+swm_status swm_driver_find_gpu(const void *data, int *ordinal, swm_error *error) {
+    SWM_TRY(swm_driver_load(error));
+    return check(swm_cuda.call.cuPointerGetAttribute(
+                     ordinal, SWM_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, swm_device_address(data)),
+                 "find the GPU that holds an array", error);
+}
+
 /* The device's own pool returns its memory at each wait, and its settings are not ours to change.
  */
 static unsigned create_pool(swm_gpu *gpu) {

@@ -25,6 +25,9 @@ extern swm_driver swm_cuda;
 
 swm_status swm_driver_load(swm_error *error);
 
+/* The GPU that allocated device or managed memory. Loads the driver. */
+swm_status swm_driver_find_gpu(const void *data, int *ordinal, swm_error *error);
+
 /* Gives the GPU its context and pool, unless it has them. */
 swm_status swm_gpu_open(swm_gpu *gpu, swm_error *error);
 
