@@ -64,6 +64,7 @@ typedef struct view_object {
     int where;
     int dimensions;
     bool big_endian, is_writable;
+    bool is_copy; /* the array's library gave a copy, so writing here does not change the array */
     int64_t lengths[MOST_DIMENSIONS];
     int64_t strides[MOST_DIMENSIONS]; /* in bytes */
 } view_object;

@@ -2,6 +2,8 @@
 #include "dlpack.h"
 #include "extension.h"
 
+#include "api/device.h"
+
 #include <string.h>
 
 static const uint8_t dlpack_codes[] = {
@@ -78,15 +80,26 @@ static const dlpack_tensor *open_capsule(view_object *view, PyObject *capsule) {
         return NULL;
     }
     view->is_writable = !(versioned->flags & DLPACK_READ_ONLY);
+    view->is_copy = versioned->flags & DLPACK_IS_COPIED;
     return &versioned->tensor;
+}
+
+/* DLPack gives managed memory the device 0, whichever GPU allocated it. */
+static bool find_gpu(view_object *view) {
+    swm_error error;
+    swm_status status = SWM_OK;
+    WITHOUT_GIL(status = swm_memory_device(view->data, &view->where, &error));
+    return status == SWM_OK || raise_error(&error);
 }
 
 static bool set_where(view_object *view, const dlpack_tensor *tensor) {
     switch (tensor->device_type) {
     case DLPACK_CPU: view->where = ON_HOST; return true;
     case DLPACK_CUDA_HOST: view->where = ON_PINNED_HOST; return true;
-    case DLPACK_CUDA:
-    case DLPACK_CUDA_MANAGED: view->where = tensor->device_id; return true;
+    case DLPACK_CUDA: view->where = tensor->device_id; return true;
+    case DLPACK_CUDA_MANAGED:
+        view->where = tensor->device_id;
+        return view_bytes(view) == 0 || find_gpu(view);
     default:
         PyErr_SetString(PyExc_BufferError, "the array is neither on the host nor on a CUDA GPU");
         return false;
@@ -99,9 +112,9 @@ static bool read_capsule(view_object *view, PyObject *capsule) {
     if (!tensor) return false;
     view->capsule = Py_NewRef(capsule);
     view->data = tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;
-    return set_where(view, tensor) &&
-           set_type(view, tensor->lanes == 1 ? tensor->code : -1, tensor->bits) &&
-           set_axes(view, tensor->ndim, tensor->shape, tensor->strides, value_bytes(view));
+    return set_type(view, tensor->lanes == 1 ? tensor->code : -1, tensor->bits) &&
+           set_axes(view, tensor->ndim, tensor->shape, tensor->strides, value_bytes(view)) &&
+           set_where(view, tensor);
 }
 
 PyObject *make_view(PyObject *Py_UNUSED(module), PyObject *source) {
@@ -181,7 +194,7 @@ static PyObject *get_is_dense(view_object *view, void *Py_UNUSED(closure)) {
 
 static PyObject *get_takes_results(view_object *view, void *Py_UNUSED(closure)) {
     const bool is_aligned = (intptr_t)view->data % value_bytes(view) == 0;
-    return PyBool_FromLong(is_dense(view) && is_aligned && !view->big_endian);
+    return PyBool_FromLong(is_dense(view) && is_aligned && !view->big_endian && !view->is_copy);
 }
 
 /* The addresses [*low, *high) that a view lies within. */
@@ -205,6 +218,7 @@ static PyMemberDef members[] = {
     {"type", T_INT, offsetof(view_object, type), READONLY, NULL},
     {"where", T_INT, offsetof(view_object, where), 0, NULL},
     {"big_endian", T_BOOL, offsetof(view_object, big_endian), READONLY, NULL},
+    {"is_copy", T_BOOL, offsetof(view_object, is_copy), READONLY, NULL},
     {"is_writable", T_BOOL, offsetof(view_object, is_writable), READONLY, NULL},
     {0},
 };

@@ -18,8 +18,9 @@ class View:
     shape: tuple[int, ...]
     layout: bytes
     is_writable: bool
+    is_copy: bool
     is_dense: bool
-    takes_results: bool  # dense, aligned and in the host's byte order
+    takes_results: bool  # dense, aligned, in the host's byte order and no copy
     def may_overlap(self, other: View, /) -> bool: ...
 
 class Memory(bytearray):  # only as a buffer, which NumPy's types cannot express before 3.12

@@ -181,6 +181,8 @@ def writable_view(target: Array, output: Output, stream: int) -> _core.View:
     view = library.view(target, stream)
     if not view.is_writable:
         raise ValueError("out is read-only")
+    if view.is_copy and not hasattr(target, "__setitem__"):
+        raise TypeError(f"out= cannot write to this {type(target).__name__}, which exports a copy")
     if view.type != output.type:
         raise TypeError(f"out has the type {target.dtype}, but the result has {output.dtype}")
     return view

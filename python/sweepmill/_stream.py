@@ -435,6 +435,10 @@ class Stream:
     @contextmanager
     def _writing(self, array: Array, output: Output) -> Iterator[_core.View]:
         view = writable_view(array, output, self._cuda_stream)
+        if view.is_copy:
+            raise TypeError(
+                f"out= cannot write to this {type(array).__name__}, which exports a copy"
+            )
         if not view.takes_results or view.shape != output.shape_with((*view.shape, 1)[0]):
             shape = str(output.shape_with(UNKNOWN)).replace(str(UNKNOWN), "any")
             raise ValueError(f"out must be an aligned array in C order, of shape {shape}")

@@ -1,5 +1,6 @@
 """PyTorch, CuPy, JAX and other producers, on the device under test. Missing ones are skipped."""
 
+import ctypes
 import os
 from types import SimpleNamespace
 
@@ -275,18 +276,98 @@ def test_any_producer_on_the_host(records):
     assert_array_equal(sweepmill.run(PAIRS, Producer(records[::-1])), pairs(records[::-1]))
 
 
-def test_our_own_gpu_arrays(records, device):
-    """Streams carry them there and back, so this needs no other library."""
-    need_gpu(device)
+class Copier:
+    """A producer that exports only copies, and says so."""
+
+    def __init__(self, array):
+        if np.lib.NumpyVersion(np.__version__) < "2.1.0":
+            pytest.skip("NumPy has no DLPack 1")
+        self.array, self.__dlpack_device__ = array, array.__dlpack_device__
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options, copy=True)
+
+
+class AssignableCopier(Copier):
+    def __setitem__(self, index, values):
+        self.array[index] = values
+
+
+def test_an_out_that_exports_a_copy_is_assigned_to(records):
+    out = AssignableCopier(np.zeros((12, 50), "i4"))
+    assert sweepmill.run(PAIRS, Copier(records), out=out) is out
+    assert_array_equal(out.array, pairs(records))
+
+
+def test_an_out_that_cannot_be_reached_is_refused_and_nothing_is_lost(records):
+    zeros = np.zeros((12, 50), "i4")
+    with pytest.raises(TypeError, match="exports a copy"):
+        sweepmill.run(PAIRS, records, out=Copier(zeros))
+    with sweepmill.Stream(PAIRS, dtype="i16", samples=50) as stream:
+        stream.push(Copier(records))
+        stream.wait("idle")
+        with pytest.raises(TypeError, match="exports a copy"):
+            stream.read(out=AssignableCopier(zeros))
+        assert_array_equal(stream.read().values, pairs(records))
+
+
+def to_gpu(records):
+    """Streams carry our own arrays there and back, so that needs no other library."""
     x = sweepmill._libraries.DLPackArray(_core.allocate(0, records.nbytes), 0, records.shape, 3)
     with sweepmill.Stream("cast(i16)", dtype="i16", samples=50, device="cuda") as upload:
         upload.push(records)
         upload.wait("idle")
         assert upload.read(out=x).values.shape == records.shape
+    return x
+
+
+def to_host(y):
     with sweepmill.Stream("cast(i32)", dtype="i32", samples=50, place="device") as download:
-        download.push(sweepmill.run(PAIRS, x))
+        download.push(y)
         download.wait("idle")
-        assert_array_equal(download.read().values, pairs(records))
+        return download.read().values
+
+
+def test_our_own_gpu_arrays(records, device):
+    need_gpu(device)
+    assert_array_equal(to_host(sweepmill.run(PAIRS, to_gpu(records))), pairs(records))
+
+
+class Managed:
+    """Calls a GPU array managed memory, of a device that is not its own."""
+
+    DEVICE = (13, 99)
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack_device__(self):
+        return self.DEVICE
+
+    def __dlpack__(self, **options):
+        capsule = self.array.__dlpack__(**options)
+        signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        tensor = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        after_data = tensor + ctypes.sizeof(ctypes.c_void_p)
+        (ctypes.c_int32 * 2).from_address(after_data)[:] = self.DEVICE
+        return capsule
+
+
+def test_the_driver_says_which_gpu_holds_managed_memory(records, device):
+    need_gpu(device)
+    y = sweepmill.run(PAIRS, Managed(to_gpu(records)))
+    assert y.__dlpack_device__() == (2, 0)
+    assert_array_equal(to_host(y), pairs(records))
+
+
+def test_managed_memory_of_the_last_gpu(records, device):
+    cupy = load_cupy(device).module
+    with cupy.cuda.Device(cupy.cuda.runtime.getDeviceCount() - 1):
+        x = cupy.ndarray(records.shape, records.dtype, cupy.cuda.malloc_managed(records.nbytes))
+        x.set(records)
+    y = sweepmill.run(PAIRS, x)
+    assert y.device == x.device
+    assert_array_equal(y.get(), pairs(records))
 
 
 def test_our_capsules_are_what_numpy_expects():
