@@ -84,7 +84,9 @@ class Pipeline:
     def explain(self, x: Array) -> str:
         """What a call on `x` would do."""
         if is_labelled(x):
-            x = x.data
+            from . import _xarray
+
+            x = _xarray.values_of(x)
         if is_lazy(x):
             layout, where = dense_layout(x.dtype, x.shape), ON_HOST
         else:
@@ -124,7 +126,9 @@ def _dispatch(
     if library is ARRAY_LIKE and is_labelled(x):
         from . import _xarray
 
-        return _xarray.label(request, x, _dispatch(request, x.data, out, stream, find_job))
+        return _xarray.run(
+            request, x, out, lambda x, out: _dispatch(request, x, out, stream, find_job)
+        )
     if library is ARRAY_LIKE and is_lazy(x):
         from . import _dask
 

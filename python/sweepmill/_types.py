@@ -1,6 +1,6 @@
 """Element types, and the description of a pipeline's outputs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from itertools import count, takewhile
 from typing import Any, NamedTuple, TypeAlias
 
@@ -17,6 +17,7 @@ DTYPES = tuple(map(np.dtype, ("u1", "i1", "u2", "i2", "u4", "i4", "i8", "f4", "f
 
 RECORDS, CHANNELS, SAMPLES = AXES = (1, 2, 4)
 AXES_OF_DIMENSIONS = {1: (SAMPLES,), 2: (RECORDS, SAMPLES), 3: AXES}
+AXIS_NAMES = {RECORDS: "records", CHANNELS: "channels", SAMPLES: "samples"}
 UNKNOWN = -1
 
 
@@ -44,6 +45,20 @@ def axes_of(dimensions: int) -> tuple[int, ...]:
             "or records x channels x samples"
         )
     return AXES_OF_DIMENSIONS[dimensions]
+
+
+def axes_named(names: tuple[Hashable, ...]) -> tuple[int, ...]:
+    """The axis of each of xarray's dimensions: by its name if that is an axis's, else in order."""
+    by_place = axes_of(len(names))
+    named = {names.index(name): axis for axis, name in AXIS_NAMES.items() if name in names}
+    bands = [place for place, name in enumerate(names) if name in ("band", "channel")]
+    if len(names) == 3 and CHANNELS not in named.values() and bands:
+        # Of two such, the one in the middle is in the channels' place already.
+        named[1 if len(bands) > 1 and 1 in bands else bands[0]] = CHANNELS
+    if len(names) == 2 and named == {0: CHANNELS}:
+        return CHANNELS, SAMPLES
+    others = iter(axis for axis in by_place if axis not in named.values())
+    return tuple(named.get(place) or next(others) for place in range(len(names)))
 
 
 def dense_layout(dtype: Any, shape: tuple[int, ...]) -> bytes:

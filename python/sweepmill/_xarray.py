@@ -1,22 +1,25 @@
-"""Puts an xarray.DataArray's dimension names and coordinates on its results."""
+"""Runs on an xarray.DataArray by its dimension names, and labels the results."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from . import _core
+from ._coordinates import values_at
 from ._libraries import ON_HOST
 from ._request import Request, plan_arguments
 from ._types import (
+    AXES,
+    AXES_OF_DIMENSIONS,
+    AXIS_NAMES,
     RECORDS,
     SAMPLES,
     Array,
-    Grid,
     Output,
-    axes_of,
+    axes_named,
     by_name,
     dense_layout,
     read_outputs,
@@ -26,30 +29,78 @@ NEW_DIMENSIONS = {RECORDS: "slot", SAMPLES: "bin"}
 """For the axes of a cycle and of a histogram, which do not lie along the input."""
 
 
-def label(request: Request, x: Any, results: Array) -> Array:
-    layout = dense_layout(x.dtype, x.shape)
+def values_of(x: Any) -> Array:
+    """A view of the values, as records x channels x samples or the fewest of those that will do."""
+    axes = axes_named(x.dims)
+    needed = next(some for some in AXES_OF_DIMENSIONS.values() if set(some) >= set(axes))
+    return _rearranged(x.data, axes, needed)
+
+
+def run(request: Request, x: Any, out: Any, run_on: Callable[[Array, Any], Array]) -> Array:
+    """`run_on` takes the plain values and `out`."""
+    values = values_of(x)
+    layout = dense_layout(values.dtype, values.shape)
     outputs = read_outputs(_core.parts(*plan_arguments(request, layout, ON_HOST)).output)
-    labelled = [_label(x, out, results[out.name] if out.name else results) for out in outputs]
+    names = dict(zip(axes_named(x.dims), x.dims, strict=True))
+    if isinstance(out, dict):
+        out = out | {o.name: _plain_out(out[o.name], o, names) for o in outputs if o.name in out}
+    elif not outputs[0].name:
+        out = _plain_out(out, outputs[0], names)
+    results = run_on(values, out)
+    labelled = [_label(x, names, o, results[o.name] if o.name else results) for o in outputs]
     return by_name(outputs, labelled)
 
 
-def _label(x: Any, output: Output, values: Array) -> Any:
+def _rearranged(array: Array, axes: tuple[int, ...], wanted: tuple[int, ...]) -> Array:
+    """A view with the wanted axes. Those that come or go have length 1."""
+    if axes == wanted:
+        return array
+    kept = [axis for axis in axes if axis in wanted]
+    array = array[(*(slice(None) if axis in wanted else 0 for axis in axes), ...)]
+    array = array.transpose([kept.index(axis) for axis in wanted if axis in kept])
+    return array[(*(slice(None) if axis in kept else None for axis in wanted), ...)]
+
+
+def _shown_axes(output: Output, names: dict[int, Hashable]) -> tuple[int, ...]:
+    """An output's axes in the input's order, without those that only `values_of` gave it."""
+    shown = [
+        axis
+        for axis, length in zip(output.axes, output.shape, strict=True)
+        if length != 1 or output.grids[axis].source in (0, *names)
+    ]
+    in_order = iter(axis for axis in names if axis in shown)
+    return tuple(next(in_order) if axis in names else axis for axis in shown)
+
+
+def _plain_out(out: Array, output: Output, names: dict[int, Hashable]) -> Array:
+    """The caller's `out` is shaped like the labelled result."""
+    axes = _shown_axes(output, names)
+    if out is None or output.columns or axes == output.axes:
+        return out
+    shape = tuple(output.lengths[AXES.index(axis)] for axis in axes)
+    if np.shape(out) != shape:
+        raise ValueError(f"out has the shape {np.shape(out)}, but the result has {shape}")
+    return _rearranged(out, axes, output.axes)
+
+
+def _label(x: Any, names: dict[int, Hashable], output: Output, values: Array) -> Any:
     name = output.name or x.name
     if output.columns and math.isnan(values.shape[0]):
         return values  # a DataArray cannot be of unknown length
     if output.columns:
         return xr.DataArray(values, {"column": list(output.columns)}, ("peak", "column"), name)
 
-    names = dict(zip(axes_of(x.ndim), x.dims, strict=True))
+    axes = _shown_axes(output, names)
     dimensions: list[Hashable] = []
     positions = {}
-    for axis, length in zip(output.axes, output.shape, strict=True):
-        grid = output.grids[axis]
-        if grid.source:
-            dimensions.append(names[grid.source])
-            positions[names[grid.source]] = _positions(grid, length)
+    for axis in axes:
+        source, origin, step = output.grids[axis]
+        if source in names:
+            dimensions.append(names[source])
+            positions[names[source]] = origin + step * np.arange(output.lengths[AXES.index(axis)])
         else:
-            dimensions.append(_unused(NEW_DIMENSIONS[axis], x.dims))
+            new = AXIS_NAMES[source] if source else NEW_DIMENSIONS[axis]
+            dimensions.append(_unused(new, x.dims))
 
     coordinates = {}
     for key, coordinate in x.coords.items():
@@ -59,32 +110,10 @@ def _label(x: Any, output: Output, values: Array) -> Any:
         ):
             variable = coordinate.variable.to_base_variable()
             for dimension in variable.dims:
-                variable = _values_at(variable, dimension, positions[dimension])
+                variable = values_at(variable, dimension, positions[dimension])
             coordinates[key] = variable.transpose(*dimensions, missing_dims="ignore")
-    return xr.DataArray(values, coordinates, dimensions, name)
+    return xr.DataArray(_rearranged(values, output.axes, axes), coordinates, dimensions, name)
 
 
 def _unused(name: str, taken: tuple[Hashable, ...]) -> str:
     return _unused(name + "_", taken) if name in taken else name
-
-
-def _positions(grid: Grid, length: int) -> Array:
-    return grid.origin + grid.step * np.arange(length)
-
-
-def _values_at(variable: Any, dimension: Hashable, positions: Array) -> Any:
-    """Numbers and times are interpolated, and go on straight past the ends; labels are not."""
-    last = variable.sizes[dimension] - 1
-    nearest = np.clip(np.floor(positions + 0.5), 0, last).astype(int)
-    if variable.dtype.kind not in "iufmM" or last < 1 or np.array_equal(nearest, positions):
-        return variable.isel({dimension: nearest})
-
-    if variable.dtype.kind in "iu":
-        variable = variable.astype(float)
-    elif variable.dtype.kind in "mM":  # in whole seconds, a centre could not lie between two
-        variable = variable.astype(f"{variable.dtype.kind}8[ns]")
-    lower = np.clip(np.floor(positions), 0, last - 1).astype(int)
-    below, above = (variable.isel({dimension: indices}) for indices in (lower, lower + 1))
-    between = below + (above - below) * xr.Variable((dimension,), positions - lower)
-    between.attrs = variable.attrs
-    return between
