@@ -253,8 +253,8 @@ class Stream:
         try:
             while not self.has_ended():
                 has_read = False
-                for name in self.names:
-                    if not self.has_ended(name) and (batch := self.read(name)):
+                for index, output in enumerate(self._outputs):
+                    if not self._has_ended[index] and (batch := self.read(output.name)):
                         has_read = True
                         yield batch
                 if not has_read and not self._await_results():
