@@ -25,7 +25,8 @@ function(add_room name)
 endfunction()
 
 file(GLOB core_sources CONFIGURE_DEPENDS
-     src/base/*.c src/stages/*.c src/plan/*.c src/exec/*.c src/stream/*.c src/api/*.c)
+     src/base/*.c src/operators/*.c src/stages/*.c src/plan/*.c src/exec/*.c src/stream/*.c
+     src/api/*.c)
 add_room(core ${core_sources})
 add_subdirectory(src/cpu)
 add_subdirectory(src/cuda)

@@ -164,9 +164,13 @@ typedef struct swm_options {
     bool has_nodata; /* `nodata` is what variety leaves out, unless the text names another */
     double nodata;
     bool unfused; /* a pass for each stage, to compare against */
+    /* 0, or a number of samples. A stream whose input has only the samples axis, and more of them
+     * than this, takes them a block at a time, unless a stage needs all at once. The outputs that
+     * keep that axis then call it records, and give a value in each. */
+    int64_t split_above;
 } swm_options;
 #define SWM_OPTIONS_INIT                                                                           \
-    { sizeof(swm_options), SWM_DEVICE_AUTO, SWM_HOST, 0, 0, 0, NULL, 0, false, 0, false }
+    { sizeof(swm_options), SWM_DEVICE_AUTO, SWM_HOST, 0, 0, 0, NULL, 0, false, 0, false, 0 }
 
 /* A plan never changes once made, so threads may share it. It must outlive its runs and streams. */
 typedef struct swm_plan swm_plan;

@@ -50,8 +50,8 @@ static int as_accumulators(PyObject *views, void *accumulators) {
 static PyObject *output(parts_object *self, PyObject *arguments) {
     int index = 0;
     if (!PyArg_ParseTuple(arguments, "i", &index)) return NULL;
-    if (index >= self->program->output_count) Py_RETURN_NONE;
-    return describe_output(&self->program->outputs[index]);
+    if (index >= self->program->graph.output_count) Py_RETURN_NONE;
+    return describe_output(&self->program->graph.outputs[index]);
 }
 
 /* The records at the end of a pass's source that are too few for a group or window. */
@@ -66,13 +66,13 @@ static PyObject *describe_pass(parts_object *self, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "i", &index)) return NULL;
     if (index >= self->program->pass_count) Py_RETURN_NONE;
     const swm_pass *pass = &self->program->passes[index];
-    int64_t totals[SWM_PART_AXES], least[SWM_PART_AXES];
-    for (swm_part_axis axis = 0; axis < SWM_PART_AXES; axis++) {
+    int64_t totals[SWM_AXES], least[SWM_AXES];
+    for (int axis = 0; axis < SWM_AXES; axis++) {
         totals[axis] = swm_part_total(pass, axis);
         least[axis] = swm_part_least(pass, axis);
     }
     return Py_BuildValue("(ii)iNNLi", pass->source_pass, pass->source_sink, pass->is_transposed,
-                         tuple_of(totals, SWM_PART_AXES), tuple_of(least, SWM_PART_AXES),
+                         tuple_of(totals, SWM_AXES), tuple_of(least, SWM_AXES),
                          (long long)left_over(pass), pass->sink_count);
 }
 
@@ -87,7 +87,7 @@ static PyObject *describe_sink(parts_object *self, PyObject *arguments) {
 
 static PyObject *cut(parts_object *self, PyObject *arguments) {
     int pass = 0;
-    swm_part_axis axis = SWM_PART_ROWS;
+    int axis = SWM_RECORDS;
     int64_t index = 0;
     if (!PyArg_ParseTuple(arguments, "iiL", &pass, &axis, &index)) return NULL;
     return PyLong_FromLongLong(swm_part_cut(&self->program->passes[pass], axis, index));
@@ -95,7 +95,7 @@ static PyObject *cut(parts_object *self, PyObject *arguments) {
 
 static PyObject *reach(parts_object *self, PyObject *arguments) {
     int pass = 0;
-    swm_part_axis axis = SWM_PART_ROWS;
+    int axis = SWM_RECORDS;
     swm_range range = {0, 0};
     if (!PyArg_ParseTuple(arguments, "ii(LL)", &pass, &axis, &range.first, &range.stop))
         return NULL;
@@ -108,8 +108,8 @@ static PyObject *results(parts_object *self, PyObject *arguments) {
     swm_part part;
     if (!PyArg_ParseTuple(arguments, "iiO&", &index, &sink, as_part, &part)) return NULL;
     const swm_pass *pass = &self->program->passes[index];
-    swm_range along[SWM_PART_AXES];
-    for (swm_part_axis axis = 0; axis < SWM_PART_AXES; axis++)
+    swm_range along[SWM_AXES];
+    for (int axis = 0; axis < SWM_AXES; axis++)
         along[axis] = swm_part_results(pass, &pass->sinks[sink], axis, part.along[axis]);
     return Py_BuildValue("((LL)(LL)(LL))L", along[0].first, along[0].stop, along[1].first,
                          along[1].stop, along[2].first, along[2].stop,

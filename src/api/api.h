@@ -21,8 +21,18 @@ struct swm_plan {
 
 /* ---- arguments.c ---- */
 
-/* Copies a struct that begins with its size, unless it is NULL, over its defaults. */
-swm_status swm_read_struct(void *defaults, const void *given, const char *name, swm_error *error);
+/* Copies a struct that begins with its size, unless it is NULL, over its defaults. An earlier
+ * header's is shorter, down to `first_size`, and a later one's longer. A new member must lie past
+ * all of the padding that the struct had, where a caller leaves anything. */
+swm_status swm_read_grown_struct(void *defaults, const void *given, size_t first_size,
+                                 const char *name, swm_error *error);
+
+/* The same for one that has never grown. */
+static inline swm_status swm_read_struct(void *defaults, const void *given, const char *name,
+                                         swm_error *error) {
+    return swm_read_grown_struct(defaults, given, *(size_t *)defaults, name, error);
+}
+
 swm_status swm_check_place(const swm_engine *engine, swm_place place, swm_error *error);
 /* Checks room for `records` results of an output. */
 swm_status swm_check_buffer(const swm_engine *engine, int output, const swm_buffer *buffer,

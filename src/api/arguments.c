@@ -7,15 +7,16 @@
 #include <inttypes.h>
 #include <string.h>
 
-swm_status swm_read_struct(void *defaults, const void *given, const char *name, swm_error *error) {
+swm_status swm_read_grown_struct(void *defaults, const void *given, size_t first_size,
+                                 const char *name, swm_error *error) {
     if (!given) return SWM_OK;
     const size_t known = *(size_t *)defaults, size = *(const size_t *)given;
-    /* A later header's struct is longer. This is the first, so none is shorter. */
-    SWM_REQUIRE(size >= known && size <= 4096, error,
+    SWM_REQUIRE(size >= first_size && size <= 4096, error,
                 "the size of a %s is %zu, not %zu: start it from its SWM_*_INIT value or from the "
                 "function that makes one",
                 name, size, known);
-    memcpy((size_t *)defaults + 1, (const size_t *)given + 1, known - sizeof known);
+    memcpy((size_t *)defaults + 1, (const size_t *)given + 1,
+           (size < known ? size : known) - sizeof known);
     return SWM_OK;
 }
 
@@ -28,11 +29,12 @@ swm_status swm_check_place(const swm_engine *engine, swm_place place, swm_error 
 
 swm_status swm_check_buffer(const swm_engine *engine, int output, const swm_buffer *buffer,
                             int64_t records, swm_error *error) {
-    SWM_REQUIRE(output >= 0 && output < engine->program->output_count, error,
-                "there is no output %d: the plan has %d", output, engine->program->output_count);
+    SWM_REQUIRE(output >= 0 && output < engine->program->graph.output_count, error,
+                "there is no output %d: the plan has %d", output,
+                engine->program->graph.output_count);
     SWM_REQUIRE(buffer, error, "the buffer of output %d is NULL", output);
     SWM_TRY(swm_check_place(engine, buffer->place, error));
-    const swm_output *about = &engine->program->outputs[output];
+    const swm_output *about = &engine->program->graph.outputs[output];
     SWM_REQUIRE(buffer->capacity >= records, error,
                 "output %d needs room for %" PRId64 " records, but its capacity is %" PRId64,
                 output, records, buffer->capacity);

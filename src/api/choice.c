@@ -11,37 +11,15 @@ static const double gpu_start_seconds = 1;    /* the driver, and a first compila
 static const double endless_bytes = 100e9;    /* what an input of unknown length counts as */
 static const double advantage_for_moving = 2; /* as the estimates are rough */
 
-static double steps_of_slide(const swm_slide *slide) {
-    switch (slide->kind) {
-    case SWM_SLIDE_GATHER: return (double)slide->terms / (double)slide->step;
-    case SWM_SLIDE_RESIZE:
-        return (double)swm_resize_most_taps(slide->resize) * (double)slide->resize.size /
-               (double)swm_max(slide->resize.length, 1);
-    default: return 0;
-    }
-}
-
-/* For each value that a pass reads. Only the stages whose cost grows with a window count: all
- * others keep up with memory, which is faster than the link. */
-static double steps_of_pass(const swm_pass *pass) {
-    const double cells = pass->variety.size * (pass->variety.is_cross ? 2 : pass->variety.size);
-    const double variety = pass->variety.count == SWM_VARIETY_DIFFERENT ? cells : 4 * cells;
-    return steps_of_slide(&pass->along_records) + steps_of_slide(&pass->along_samples) + variety;
-}
-
 static bool gpu_is_faster(const swm_program *program, int threads) {
-    const double record_bytes = (double)swm_record_bytes(&program->input.shape);
-    const int64_t known = program->input.shape.records;
+    const double record_bytes = (double)swm_record_bytes(&program->graph.input.shape);
+    const int64_t known = program->graph.input.shape.records;
     const double records =
         known == SWM_UNKNOWN ? endless_bytes / (record_bytes + 1) : (double)known;
-    double steps = 0, bytes = records * record_bytes;
-    for (int p = 0; p < program->pass_count; p++) {
-        const swm_pass *pass = &program->passes[p];
-        const double read = pass->records == SWM_UNKNOWN ? records : (double)pass->records;
-        steps += read * (double)(pass->channels * pass->samples) * steps_of_pass(pass);
-    }
-    for (int o = 0; o < program->output_count; o++) {
-        const swm_output *output = &program->outputs[o];
+    const double steps = swm_graph_effort(&program->graph, records);
+    double bytes = records * record_bytes;
+    for (int o = 0; o < program->graph.output_count; o++) {
+        const swm_output *output = &program->graph.outputs[o];
         const int64_t written = output->shape.records;
         bytes +=
             (written == SWM_UNKNOWN ? records : (double)written) * (double)output->record_bytes;

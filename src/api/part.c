@@ -2,18 +2,25 @@
 
 #include "api/api.h"
 #include "base/error.h"
-#include "base/sizes.h"
+#include "base/types.h"
 #include "cpu/cpu.h"
-#include "exec/job.h"
+#include "cuda/cuda.h"
+#include "exec/runner.h"
+#include "plan/jobs.h"
 
 #include <string.h>
+
+static bool can_follow_anywhere(const swm_operator *first, const swm_operator *second) {
+    return swm_cpu_fusion.can_follow(first, second) && swm_cuda_fusion.can_follow(first, second);
+}
 
 swm_status swm_part_program(const char *pipeline, const swm_layout *input,
                             const swm_options *options, swm_program **program, swm_error *error) {
     swm_layout layout;
     SWM_TRY(swm_read_layout(input, &layout, error));
     SWM_REQUIRE(options->threads >= 0, error, "the number of threads is negative");
-    return swm_program_create(pipeline, &layout, options, program, error);
+    SWM_TRY(swm_program_create(pipeline, &layout, options, program, error));
+    return swm_program_fuse(*program, &(swm_fusion){can_follow_anywhere, NULL}, error);
 }
 
 /* ---- Running a part ---- */
@@ -32,11 +39,11 @@ typedef struct part_run {
     swm_narrow_pass narrow;
     swm_backend backend;
     swm_runner runner;
-    swm_view source;
+    swm_supply supply;
     swm_range rows;
-    char *scratch, *baselines;
+    char *scratch;
     landing landings[SWM_PASS_SINKS];
-    void *borrowed[SWM_PASS_SINKS + 3];
+    void *borrowed[SWM_PASS_INPUTS + SWM_PASS_SINKS + 1];
     int borrowed_count;
 } part_run;
 
@@ -60,26 +67,32 @@ static bool is_on_device(const part_run *run, swm_place place) {
     return (place == SWM_ON_GPU) == (run->backend.device != SWM_DEVICE_CPU);
 }
 
-static swm_status fetch_source(part_run *run, const swm_geometry *geometry) {
-    const swm_part_call *call = run->call;
-    const swm_shape *shape = &call->layout.shape;
+static swm_status fetch_input(part_run *run, int i, swm_geometry *geometry) {
+    const swm_pass *pass = run->call->pass;
+    const swm_input *input = &pass->inputs[i];
+    const swm_part_input *given = &run->call->inputs[i];
+    swm_layout layout;
+    SWM_TRY(swm_read_layout(&given->layout, &layout, run->error));
+    *geometry = swm_geometry_of(&layout);
     const int64_t first =
-        swm_part_reach(call->pass, SWM_PART_ROWS, run->rows).first - call->pass->first_record;
-    run->source = swm_view_at(geometry, call->source, first, first + shape->records);
-    if (is_on_device(run, call->place)) return SWM_OK;
-    if (call->place == SWM_ON_GPU)
+        swm_part_reach(pass, input, SWM_RECORDS, run->rows).first - input->along[SWM_RECORDS].first;
+    swm_view *view = &run->supply.inputs[i];
+    *view = swm_view_at(geometry, given->data, first, first + layout.shape.records);
+    view->records = swm_part_input_records(pass, input);
+    if (is_on_device(run, given->place)) return SWM_OK;
+    if (given->place == SWM_ON_GPU)
         return swm_fail(run->error, SWM_ERROR_ARGUMENT, "the CPU cannot read a chunk on a GPU");
-    const int64_t bytes = shape->records * swm_record_bytes(shape);
+    const int64_t bytes = layout.shape.records * swm_record_bytes(&layout.shape);
     char *uploaded = NULL;
     SWM_TRY(borrow(run, bytes, &uploaded));
-    run->source.data = uploaded;
-    return copy(run, uploaded, call->source, bytes);
+    view->data = uploaded;
+    return copy(run, uploaded, given->data, bytes);
 }
 
 static swm_status prepare_landing(part_run *run, int s) {
     const swm_sink *sink = &run->narrow.pass.sinks[s];
     const swm_buffer *buffer = &run->call->outputs[s].buffer;
-    const int64_t slot_bytes = swm_sink_state_bytes(&run->narrow.pass, sink);
+    const int64_t slot_bytes = swm_slot_bytes(sink);
     landing *to = &run->landings[s];
     *to = (landing){.data = buffer->data,
                     .record_bytes = slot_bytes ? slot_bytes : swm_record_bytes(&sink->result),
@@ -91,100 +104,63 @@ static swm_status prepare_landing(part_run *run, int s) {
 
 static swm_status prepare(part_run *run) {
     const swm_pass *pass = &run->narrow.pass;
-    swm_layout layout;
-    SWM_TRY(swm_read_layout(&run->call->layout, &layout, run->error));
-    const swm_geometry geometry = swm_geometry_of(&layout);
+    swm_geometry geometries[SWM_PASS_INPUTS];
+    run->supply.records = pass->records == SWM_UNKNOWN ? SWM_ENDLESS : pass->records;
+    for (int i = 0; i < pass->input_count; i++) SWM_TRY(fetch_input(run, i, &geometries[i]));
     const int64_t rows = run->narrow.goes_row_by_row ? 1 : swm_range_length(run->rows);
-    SWM_TRY(swm_runner_prepare(&run->runner, &run->backend, pass, &geometry, rows, run->error));
+    SWM_TRY(swm_runner_prepare(&run->runner, &run->backend, pass, geometries, rows, run->error));
     SWM_TRY(borrow(run, swm_job_scratch_bytes(&run->backend, pass, rows), &run->scratch));
-    SWM_TRY(borrow(run, swm_job_baseline_bytes(pass, rows), &run->baselines));
     for (int s = 0; s < pass->sink_count; s++) SWM_TRY(prepare_landing(run, s));
-    return fetch_source(run, &geometry);
-}
-
-/* `slot` is the first that the job bears on, for the sinks that have more than one. */
-static swm_status launch(part_run *run, swm_job job, int64_t slot) {
-    for (int s = 0; s < run->narrow.pass.sink_count; s++) {
-        const landing *to = &run->landings[s];
-        const swm_sink_kind kind = run->call->pass->sinks[s].kind;
-        const bool has_one_slot =
-            kind == SWM_SINK_RECORDS || kind == SWM_SINK_ALL || kind == SWM_SINK_HISTOGRAM;
-        char *data = to->data + (has_one_slot ? 0 : slot * to->record_bytes);
-        job.targets[s] = (swm_target){.result = to->has_accumulators ? NULL : data,
-                                      .state = to->has_accumulators ? data : NULL,
-                                      .opens = !has_one_slot || slot == 0,
-                                      .rows = job.count + (has_one_slot ? slot : 0)};
-    }
-    job.scratch = run->scratch;
-    return swm_runner_launch(&run->runner, &job, run->baselines, run->call->cuda_stream,
-                             run->error);
-}
-
-static swm_job rows_job(const part_run *run, int64_t first, int64_t count) {
-    const swm_pass *pass = &run->narrow.pass;
-    return swm_rows_job(pass, run->source, first, count,
-                        pass->records == SWM_UNKNOWN ? SWM_ENDLESS : pass->records);
-}
-
-static swm_status run_rows(part_run *run) {
-    const swm_pass *pass = &run->narrow.pass;
-    const swm_range rows = run->rows;
-    const int64_t period = swm_pass_period(pass);
-    const int64_t whole_stop = period ? swm_min(rows.stop, pass->records / period) : rows.stop;
-    const int64_t count = run->narrow.goes_row_by_row ? 1 : whole_stop - rows.first;
-    for (int64_t row = rows.first; row < whole_stop; row += count)
-        SWM_TRY(launch(run, rows_job(run, row, count), row - rows.first));
-    if (whole_stop == rows.stop) return SWM_OK;
-    const swm_view terms = swm_view_part(run->source, whole_stop * period, pass->records);
-    return launch(run, swm_group_job(pass, terms, whole_stop), whole_stop - rows.first);
-}
-
-static swm_status run_groups(part_run *run, int64_t period) {
-    const swm_range rows = run->rows;
-    for (int64_t at = rows.first; at < rows.stop;) {
-        const int64_t groups = at % period ? 0 : (rows.stop - at) / period;
-        const int64_t stop = swm_min((at / period + swm_max(groups, 1)) * period, rows.stop);
-        const swm_job job = groups ? swm_groups_job(&run->narrow.pass, run->source, at, groups)
-                                   : rows_job(run, at, stop - at);
-        SWM_TRY(launch(run, job, at / period - rows.first / period));
-        at = stop;
-    }
     return SWM_OK;
 }
 
-/* The first slots get one turn more than the rest. */
-static swm_status run_cycle(part_run *run, int64_t period) {
-    const swm_pass *pass = &run->narrow.pass;
-    const int64_t first = run->rows.first, count = swm_range_length(run->rows);
-    const int64_t turns = count / period, fuller = count % period;
-    if (fuller) SWM_TRY(launch(run, swm_cycle_job(pass, run->source, first, fuller, turns + 1), 0));
-    if (!turns) return SWM_OK;
-    return launch(run, swm_cycle_job(pass, run->source, first + fuller, period - fuller, turns),
-                  fuller);
+/* Each sink's landing begins with the result, or the slot, of the part's first row. */
+static swm_status launch(part_run *run, swm_job *job, int64_t row) {
+    const swm_pass *pass = run->call->pass;
+    for (int s = 0; s < pass->sink_count; s++) {
+        const landing *to = &run->landings[s];
+        const swm_sink *sink = &pass->sinks[s];
+        const int64_t done = row - run->rows.first, slots = swm_sink_slots(sink);
+        const int64_t place =
+            swm_sink_is_running(sink)
+                ? done % slots
+                : swm_range_length(swm_part_results(pass, sink, SWM_RECORDS,
+                                                    (swm_range){run->rows.first, row + 1})) -
+                      1;
+        char *data = to->data + place * to->record_bytes;
+        job->targets[s] = (swm_target){.result = to->has_accumulators ? NULL : data,
+                                       .state = to->has_accumulators ? data : NULL,
+                                       .opens = !swm_sink_is_running(sink) || done < slots,
+                                       .rows = job->count};
+    }
+    job->scratch = run->scratch;
+    return run->backend.compute->run(run->runner.kernel, job, run->call->cuda_stream, run->error);
 }
 
-static swm_status run_peaks(part_run *run) {
+static swm_status run_peaks(part_run *run, swm_job *job) {
     const swm_compute *compute = run->backend.compute;
     swm_queue queue = run->call->cuda_stream;
     swm_buffer *table = &run->call->outputs[0].buffer;
     landing *to = &run->landings[0];
-    swm_job job = rows_job(run, run->rows.first, swm_range_length(run->rows));
-    job.scratch = run->scratch;
-    SWM_TRY(compute->count_peaks(run->runner.kernel, &job, queue, &table->records, run->error));
+    job->scratch = run->scratch;
+    SWM_TRY(compute->count_peaks(run->runner.kernel, job, queue, &table->records, run->error));
     to->records = table->records <= table->capacity ? table->records : 0;
     if (to->records == 0) return SWM_OK;
-    return compute->write_peaks(run->runner.kernel, &job, 0, to->records, (f64 *)to->data, queue,
+    return compute->write_peaks(run->runner.kernel, job, 0, to->records, (f64 *)to->data, queue,
                                 run->error);
 }
 
 static swm_status run_jobs(part_run *run) {
-    const swm_sink *sink = &run->narrow.pass.sinks[0];
-    switch (sink->kind) {
-    case SWM_SINK_GROUPS: return run_groups(run, sink->period);
-    case SWM_SINK_CYCLE: return run_cycle(run, sink->period);
-    case SWM_SINK_PEAKS: return run_peaks(run);
-    default: return run_rows(run);
+    const swm_pass *pass = &run->narrow.pass;
+    const int64_t most = run->narrow.goes_row_by_row ? 1 : SWM_ENDLESS;
+    for (swm_range rows = run->rows; rows.first < rows.stop;) {
+        swm_job job;
+        const int64_t count = swm_cut_job(pass, &run->supply, rows, most, run->rows.first, &job);
+        SWM_TRY(pass->sinks[0].kind == SWM_SINK_PEAKS ? run_peaks(run, &job)
+                                                      : launch(run, &job, rows.first));
+        rows.first += count;
     }
+    return SWM_OK;
 }
 
 static swm_status work(part_run *run) {
@@ -208,7 +184,7 @@ static swm_status work(part_run *run) {
 }
 
 swm_status swm_part_run(swm_part_call *call, swm_error *error) {
-    part_run run = {.call = call, .error = error, .rows = call->part.along[SWM_PART_ROWS]};
+    part_run run = {.call = call, .error = error, .rows = call->part.along[SWM_RECORDS]};
     const int device = call->device == SWM_DEVICE_AUTO ? SWM_DEVICE_CPU : call->device;
     SWM_TRY(swm_open_backend(device, call->threads, &run.backend, error));
     swm_part_narrow(call->pass, &call->part, &run.narrow);
@@ -225,7 +201,7 @@ swm_status swm_part_run(swm_part_call *call, swm_error *error) {
 
 void swm_part_merge(const swm_sink *sink, const swm_accumulators *into,
                     const swm_accumulators *from) {
-    const swm_fold fold = swm_part_fold(sink);
+    const swm_fold fold = swm_sink_fold(sink);
     const int64_t bytes = into->slot_bytes;
     for (int64_t slot = 0; slot < into->slots; slot++) {
         if (from->terms[slot] == 0) continue;
@@ -240,48 +216,17 @@ void swm_part_merge(const swm_sink *sink, const swm_accumulators *into,
     }
 }
 
-static swm_status finish_slots(const swm_runner *runner, const swm_accumulators *accumulators,
-                               char *results, swm_error *error) {
-    const int64_t record_bytes = swm_record_bytes(&runner->pass->sinks[0].result);
-    for (int64_t slot = 0; slot < accumulators->slots; slot++) {
-        char *result = results + slot * record_bytes;
-        const swm_target target = {.result = result,
-                                   .state = accumulators->data + slot * accumulators->slot_bytes,
-                                   .rows = accumulators->terms[slot]};
-        SWM_TRY(target.rows
-                    ? runner->backend->compute->finish(runner->kernel, 0, &target, 1, NULL, error)
-                    : swm_runner_write_nothing(runner, 0, result, 1, NULL, error));
-    }
-    return SWM_OK;
-}
-
-/* Whatever made the accumulators, they finish as those of a reduction along `terms` records would.
- */
 swm_status swm_part_finish(const swm_sink *sink, const swm_accumulators *accumulators,
                            int64_t values, void *results, swm_error *error) {
-    if (accumulators->slots == 0 || values == 0) return SWM_OK;
-    const swm_fold fold = swm_part_fold(sink);
-    const swm_shape source = {fold.input, SWM_AXIS_SAMPLES, 1, 1, values};
-    const swm_pass pass = {.source_pass = SWM_SOURCE_INPUT,
-                           .stop_record = SWM_ENDLESS,
-                           .records = SWM_UNKNOWN,
-                           .encoding = fold.input,
-                           .channels = 1,
-                           .samples = values,
-                           .row_type = fold.input,
-                           .row_samples = values,
-                           .rows = SWM_UNKNOWN,
-                           .sinks = {{.kind = SWM_SINK_RECORDS,
-                                      .input = fold.input,
-                                      .fold = fold,
-                                      .peak_column = -1,
-                                      .result = {fold.output, SWM_AXIS_SAMPLES, 1, 1, values}}},
-                           .sink_count = 1};
-    const swm_backend backend = swm_cpu_backend(1);
-    const swm_geometry geometry = swm_geometry_dense(&source);
-    swm_runner runner;
-    swm_status status = swm_runner_prepare(&runner, &backend, &pass, &geometry, 1, error);
-    if (status == SWM_OK) status = finish_slots(&runner, accumulators, results, error);
-    swm_runner_release(&runner);
-    return status;
+    const swm_fold fold = swm_sink_fold(sink);
+    const swm_backend host = swm_cpu_backend(1);
+    for (int64_t slot = 0; slot < accumulators->slots; slot++) {
+        char *own = (char *)results + slot * values * swm_type_bytes(fold.output);
+        if (accumulators->terms[slot])
+            swm_cpu_finish_accumulators(&fold, accumulators->data + slot * accumulators->slot_bytes,
+                                        values, accumulators->terms[slot], own);
+        else
+            SWM_TRY(swm_write_nothing(&host, sink, own, values, NULL, error));
+    }
+    return SWM_OK;
 }

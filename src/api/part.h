@@ -6,7 +6,7 @@
 #include "plan/part.h"
 #include "plan/program.h"
 
-/* As swm_plan_create, but for no device: a part takes one when it runs. */
+/* As swm_plan_create, but for no device: a part takes one when it runs, so its passes suit all. */
 swm_status swm_part_program(const char *pipeline, const swm_layout *input,
                             const swm_options *options, swm_program **program, swm_error *error);
 
@@ -18,13 +18,17 @@ typedef struct swm_part_output {
     int64_t *terms; /* for each slot of accumulators */
 } swm_part_output;
 
+/* Just a part's reach of one input. On its way from the host to a GPU, it must be dense. */
+typedef struct swm_part_input {
+    const void *data;
+    swm_layout layout;
+    swm_place place;
+} swm_part_input;
+
 typedef struct swm_part_call {
     const swm_pass *pass;
     swm_part part;
-    /* Just the part's reach. On its way from the host to a GPU, it must be dense. */
-    const void *source;
-    swm_layout layout;
-    swm_place place;
+    swm_part_input inputs[SWM_PASS_INPUTS];
     int device, threads;
     void *cuda_stream;
     swm_part_output outputs[SWM_PASS_SINKS];
@@ -43,7 +47,7 @@ typedef struct swm_accumulators {
 
 void swm_part_merge(const swm_sink *sink, const swm_accumulators *into,
                     const swm_accumulators *from);
-/* Writes a result record of `values` values for each slot. */
+/* Writes `values` results for each slot. */
 swm_status swm_part_finish(const swm_sink *sink, const swm_accumulators *accumulators,
                            int64_t values, void *results, swm_error *error);
 

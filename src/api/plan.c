@@ -15,7 +15,8 @@ const char *swm_version(void) { return SWM_VERSION; }
 
 static swm_status read_options(const swm_options *given, swm_options *options, swm_error *error) {
     *options = (swm_options)SWM_OPTIONS_INIT;
-    SWM_TRY(swm_read_struct(options, given, "swm_options", error));
+    SWM_TRY(swm_read_grown_struct(options, given, offsetof(swm_options, split_above), "swm_options",
+                                  error));
     SWM_REQUIRE(options->device >= SWM_DEVICE_AUTO, error, "there is no device %d",
                 options->device);
     SWM_REQUIRE((unsigned)options->input <= SWM_ON_GPU, error, "%d is no swm_place",
@@ -36,6 +37,8 @@ static swm_status prepare_on(swm_plan *plan, int device, const swm_options *opti
                              swm_error *error) {
     swm_backend backend;
     SWM_TRY(swm_open_backend(device, options->threads, &backend, error));
+    SWM_TRY(
+        swm_program_fuse(plan->program, options->unfused ? NULL : backend.compute->fusion, error));
     return swm_engine_prepare(&plan->engine, plan->program, &backend, options, error);
 }
 
@@ -59,13 +62,6 @@ static swm_status build(swm_plan *plan, const char *pipeline, const swm_layout *
     const int device = swm_choose_device(plan->program, options, &reason);
     const bool was_moved = options->device == SWM_DEVICE_AUTO && device != SWM_DEVICE_CPU &&
                            options->input != SWM_ON_GPU;
-    if (was_moved) { /* the passes so far were packed for the CPU */
-        swm_options moved = *options;
-        moved.device = device;
-        swm_program_destroy(plan->program);
-        plan->program = NULL;
-        SWM_TRY(swm_program_create(pipeline, layout, &moved, &plan->program, error));
-    }
     swm_status status = prepare_on(plan, device, options, error);
     if (status != SWM_OK && was_moved) {
         swm_engine_release(&plan->engine);
@@ -105,11 +101,12 @@ int swm_plan_device(const swm_plan *plan) { return plan->engine.backend.device; 
 
 const char *swm_plan_explain(const swm_plan *plan) { return plan->explanation.chars; }
 
-int swm_plan_output_count(const swm_plan *plan) { return plan->program->output_count; }
+int swm_plan_output_count(const swm_plan *plan) { return plan->program->graph.output_count; }
 
 const swm_output *swm_plan_output(const swm_plan *plan, int index) {
     const swm_program *program = plan->program;
-    return index >= 0 && index < program->output_count ? &program->outputs[index] : NULL;
+    return index >= 0 && index < program->graph.output_count ? &program->graph.outputs[index]
+                                                             : NULL;
 }
 
 int64_t swm_plan_workspace(const swm_plan *plan) { return swm_engine_workspace(&plan->engine); }
@@ -117,12 +114,12 @@ int64_t swm_plan_workspace(const swm_plan *plan) { return swm_engine_workspace(&
 static swm_status check_run(const swm_plan *plan, const void *input, const swm_buffer *outputs,
                             swm_error *error) {
     SWM_REQUIRE(plan && outputs, error, "the plan or its outputs are NULL");
-    const swm_shape *shape = &plan->program->input.shape;
+    const swm_shape *shape = &plan->program->graph.input.shape;
     SWM_REQUIRE(shape->records != SWM_UNKNOWN, error,
                 "a run needs a plan with a number of records; one without is for streams");
     SWM_REQUIRE(input || !shape->records || !swm_record_bytes(shape), error, "the input is NULL");
-    for (int o = 0; o < plan->program->output_count; o++) {
-        const int64_t records = plan->program->outputs[o].shape.records;
+    for (int o = 0; o < plan->program->graph.output_count; o++) {
+        const int64_t records = plan->program->graph.outputs[o].shape.records;
         SWM_TRY(swm_check_buffer(&plan->engine, o, &outputs[o],
                                  records == SWM_UNKNOWN ? 0 : records, error));
     }
@@ -138,7 +135,7 @@ swm_status swm_run(const swm_plan *plan, const void *input, swm_buffer *outputs,
     SWM_TRY(check_run(plan, input, outputs, error));
     SWM_TRY(swm_prepare_for_capture(plan, outputs, &settings, error));
     SWM_TRY(swm_engine_run(&plan->engine, input, outputs, &settings, error));
-    for (int o = 0; o < plan->program->output_count; o++)
+    for (int o = 0; o < plan->program->graph.output_count; o++)
         if (outputs[o].records > outputs[o].capacity)
             return swm_fail(error, SWM_FULL,
                             "output %d has %" PRId64 " peaks, but room for only %" PRId64, o,

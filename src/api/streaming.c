@@ -106,7 +106,7 @@ static swm_status request_if_room(swm_stream *stream, swm_request what, swm_erro
 /* `slack` records may follow the layout's last one, in its frame. */
 static swm_status check_more_records(const swm_stream *stream, int64_t more, int64_t slack,
                                      swm_error *error) {
-    const swm_shape *shape = &stream->engine->program->input.shape;
+    const swm_shape *shape = &stream->engine->program->graph.input.shape;
     const int64_t stop = swm_plus(stream->next_record, more);
     SWM_REQUIRE(shape->records == SWM_UNKNOWN || stop <= shape->records + slack, error,
                 "the input goes on past the %" PRId64 " records that were planned for",
@@ -193,8 +193,8 @@ swm_status swm_stream_borrow(swm_stream *stream, void **data, int64_t *bytes, do
 static swm_status gap(swm_stream *stream, int64_t records, swm_error *error) {
     SWM_TRY(check_unfinished(stream, error));
     if (records == 0) return SWM_OK;
-    const char *obstacle = swm_executor_gap_obstacle(stream->engine->program);
-    if (obstacle)
+    char obstacle[64];
+    if (swm_find_gap_obstacle(stream->engine->program, obstacle, sizeof obstacle))
         return swm_fail(error, SWM_ERROR_PIPELINE,
                         "%s has no right answer across lost records: finish this stream and open "
                         "another",
@@ -232,9 +232,9 @@ swm_status swm_stream_read(swm_stream *stream, int output, swm_buffer *buffer, s
 
 static swm_status check_running(const swm_stream *stream, int output, swm_error *error) {
     const swm_program *program = stream->engine->program;
-    SWM_REQUIRE(output >= 0 && output < program->output_count, error,
-                "there is no output %d: the plan has %d", output, program->output_count);
-    SWM_REQUIRE(stream->memory.outputs[output].running_pass >= 0, error,
+    SWM_REQUIRE(output >= 0 && output < program->graph.output_count, error,
+                "there is no output %d: the plan has %d", output, program->graph.output_count);
+    SWM_REQUIRE(stream->memory.outputs[output].has_running_result, error,
                 "output %d has no running result: it must come from a reduction along records, a "
                 "cycle or a histogram",
                 output);
@@ -244,7 +244,7 @@ static swm_status check_running(const swm_stream *stream, int output, swm_error 
 static swm_status snapshot(swm_stream *stream, swm_snapshot *wish, swm_buffer *buffer) {
     swm_error *error = wish->error;
     SWM_TRY(check_running(stream, wish->output, error));
-    const int64_t records = stream->engine->program->outputs[wish->output].shape.records;
+    const int64_t records = stream->engine->program->graph.outputs[wish->output].shape.records;
     SWM_REQUIRE(
         records != SWM_UNKNOWN, error,
         "a peak table has no snapshot: give the values that it searches a branch of their own");

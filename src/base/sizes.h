@@ -9,6 +9,13 @@
 /* Sums and products stop here, so an absurd size stays absurd and fails one check at the end. */
 #define SWM_TOO_LARGE (INT64_C(1) << 61)
 
+/* The indices from `first` up to, but not including, `stop`. */
+typedef struct swm_range {
+    int64_t first, stop;
+} swm_range;
+
+static inline int64_t swm_range_length(swm_range range) { return range.stop - range.first; }
+
 static inline int64_t swm_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t swm_max(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t swm_clamp(int64_t x, int64_t low, int64_t high) {

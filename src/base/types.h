@@ -23,6 +23,10 @@ static inline swm_type swm_type_real(swm_type type) {
     return type == SWM_CF32 ? SWM_F32 : type == SWM_CF64 ? SWM_F64 : type;
 }
 
+static inline swm_type swm_type_complex(swm_type real) {
+    return real == SWM_F32 ? SWM_CF32 : SWM_CF64;
+}
+
 /* For macros that are given a C type by its short name: TYPE_##T. */
 #define TYPE_u8 SWM_U8
 #define TYPE_i8 SWM_I8

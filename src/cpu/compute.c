@@ -1,76 +1,71 @@
 /* The CPU's swm_compute: makes passes ready to run. */
 #include "base/error.h"
 #include "base/memory.h"
-#include "cpu/operators/methods.h"
+#include "cpu/expression.h"
+#include "cpu/operators/variety.h"
 #include "cpu/sinks/accumulators.h"
 #include "cpu/sinks/sinks.h"
 #include "cpu/transport.h"
 
-#include <string.h>
+#include <inttypes.h>
 
-/* A vector is repeated up to this length, so that one call of a loop does many short rows. */
-enum { REPEATED_VALUES = 1024 };
+/* ---- The one place that tells the kinds of operator apart ---- */
+
+static bool can_follow(const swm_operator *first, const swm_operator *second) {
+    return second->is->kind != SWM_OPERATOR_RESIZE || swm_cpu_resizes_fuse(first, second);
+}
+
+/* Blocks lie in the caches, so a second pass over one costs little, and no rows are folded in
+ * place. */
+const swm_fusion swm_cpu_fusion = {can_follow, NULL};
+
+static bool prepare_operator(swm_kernel *kernel, const swm_operator *op) {
+    const bool is_across = op->axes == SWM_AXIS_SAMPLES;
+    swm_term_table *terms = is_across ? &kernel->along_samples : &kernel->along_records;
+    void **table = &kernel->tables[is_across];
+    terms->op = op;
+    kernel->make_rows = swm_slide_both_ways;
+    kernel->effort += (int64_t)(op->effort * swm_footprint_ratio(&op->footprint));
+    switch (op->is->kind) {
+    case SWM_OPERATOR_FIR:
+        if (!op->taps) return true;
+        terms->weights = *table = swm_padded_copy(
+            op->taps, op->footprint.terms * swm_size_of(swm_type_real(op->work)), 1);
+        return *table;
+    case SWM_OPERATOR_RESIZE:
+        if (!swm_keeps_table(op)) return true;
+        *table = swm_allocate(swm_table_bytes(op, op->resize.size));
+        if (*table) *terms = swm_fill_table(op, 0, op->resize.size, *table);
+        return *table;
+    case SWM_OPERATOR_NEIGHBOURHOOD: kernel->make_rows = swm_count_variety; return true;
+    default: return true;
+    }
+}
+
+/* ---- Kernels ---- */
 
 static void release(swm_kernel *kernel) {
     if (!kernel) return;
-    for (int i = 0; i < kernel->op_count; i++) swm_free(kernel->ops[i].vector);
+    for (int i = 0; i < kernel->op_count; i++)
+        for (int k = 0; k < SWM_OPERANDS; k++) swm_free(kernel->ops[i].vectors[k]);
     for (int i = 0; i < SWM_COUNT(kernel->tables); i++) swm_free(kernel->tables[i]);
     swm_free(kernel);
 }
 
-static char *padded_copy(const void *data, int64_t bytes, int64_t repeats) {
-    char *copy = swm_allocate(repeats * bytes + SWM_OVERRUN);
-    for (int64_t i = 0; copy && i < repeats; i++) memcpy(copy + i * bytes, data, (size_t)bytes);
-    return copy;
-}
-
-static bool prepare_chain(swm_kernel *kernel, const swm_chain *chain, int64_t samples,
-                          swm_cpu_chain *prepared) {
-    *prepared = (swm_cpu_chain){kernel->ops + kernel->op_count, chain->count};
-    for (int i = 0; i < chain->count; i++) {
-        const swm_op *op = &chain->ops[i];
-        swm_cpu_op *own = &kernel->ops[kernel->op_count++];
-        own->loop = kernel->loops.pointwise->formulas[op->formula->index];
-        own->output = op->formula->output;
-        own->operands = op->operands;
-        memcpy(own->constants, &op->a, sizeof op->a);
-        memcpy(own->constants + SWM_OPERAND_BYTES, &op->b, sizeof op->b);
-        if (op->operands != SWM_OPERANDS_PER_SAMPLE) continue;
-        own->samples = samples;
-        own->repeats = swm_max(REPEATED_VALUES / samples, 1);
-        own->vector =
-            padded_copy(op->vector, samples * swm_size_of(op->formula->operand), own->repeats);
-        if (!own->vector) return false;
-    }
-    return true;
-}
-
-static bool prepare_taps(const swm_slide *slide, swm_term_table *taps, void **table) {
-    *taps = (swm_term_table){.slide = slide};
-    if (slide->kind == SWM_SLIDE_RESIZE && swm_keeps_weights(slide)) {
-        *table = swm_allocate(swm_weights_bytes(slide, slide->resize.size));
-        if (!*table) return false;
-        *taps = swm_resize_taps(slide, 0, slide->resize.size, *table);
-    } else if (slide->kind == SWM_SLIDE_GATHER && slide->taps) {
-        *table =
-            padded_copy(slide->taps, slide->terms * swm_size_of(swm_type_real(slide->work)), 1);
-        if (!*table) return false;
-        taps->weights = *table;
-    }
-    return true;
-}
-
-static bool prepare_stages(swm_kernel *kernel) {
+static bool prepare_parts(swm_kernel *kernel) {
     const swm_pass *pass = kernel->pass;
+    bool has_memory = true;
+    kernel->make_rows = swm_read_tile;
+    for (int i = 0; i < pass->operator_count; i++)
+        has_memory &= prepare_operator(kernel, &pass->operators[i]);
+    for (int i = 0; i <= pass->operator_count; i++)
+        has_memory &= swm_prepare_expression(kernel, pass->levels[i], swm_level_samples(pass, i),
+                                             &kernel->levels[i]);
     for (int i = 0; i < pass->sink_count; i++)
-        if (!prepare_chain(kernel, &pass->sinks[i].chain, pass->row_samples,
-                           &kernel->sink_chains[i]))
-            return false;
-    return prepare_chain(kernel, &pass->head, pass->samples, &kernel->head) &&
-           prepare_chain(kernel, &pass->middle, pass->samples, &kernel->middle) &&
-           prepare_chain(kernel, &pass->tail, pass->row_samples, &kernel->tail) &&
-           prepare_taps(&pass->along_records, &kernel->along_records, &kernel->tables[0]) &&
-           prepare_taps(&pass->along_samples, &kernel->along_samples, &kernel->tables[1]);
+        has_memory &= swm_prepare_expression(kernel, pass->sinks[i].expression, pass->row_samples,
+                                             &kernel->sink_expressions[i]);
+    kernel->effort += 1 + kernel->op_count;
+    return has_memory;
 }
 
 static swm_status prepare(const swm_backend *backend, const swm_pass *pass, const swm_job *usual,
@@ -81,7 +76,7 @@ static swm_status prepare(const swm_backend *backend, const swm_pass *pass, cons
     kernel->pass = pass;
     kernel->loops = *swm_cpu_loops();
     kernel->threads = backend->threads;
-    if (!prepare_stages(kernel)) {
+    if (!prepare_parts(kernel)) {
         release(kernel);
         return swm_out_of_memory(error);
     }
@@ -96,6 +91,15 @@ static swm_status prepare(const swm_backend *backend, const swm_pass *pass, cons
     }
     *prepared = kernel;
     return SWM_OK;
+}
+
+static void describe(const swm_kernel *kernel, swm_text *text) {
+    const swm_pass *pass = kernel->pass;
+    const swm_tiling *tiling = &kernel->tilings[kernel->can_join][0];
+    if (pass->sinks[0].kind == SWM_SINK_PEAKS)
+        swm_text_add(text, "stretches of the buffer");
+    else
+        swm_text_add(text, "tiles of up to %" PRId64 " x %" PRId64, tiling->rows, tiling->columns);
 }
 
 static int64_t scratch_bytes(const swm_backend *backend, const swm_pass *pass, int64_t rows,
@@ -115,32 +119,20 @@ static swm_status finish(swm_kernel *kernel, int index, const swm_target *target
     (void)queue, (void)error;
     const swm_pass *pass = kernel->pass;
     const swm_sink *sink = &pass->sinks[index];
-    if (sink->kind == SWM_SINK_HISTOGRAM) {
-        const size_t bytes = (size_t)(sink->result.channels * sink->bins.count) * sizeof(i64);
-        if (target->opens)
-            memset(target->result, 0, bytes);
-        else
-            memcpy(target->result, target->state, bytes);
-        return SWM_OK;
-    }
-    const bool is_whole = sink->kind == SWM_SINK_ALL;
-    const int64_t count = slots * pass->channels * (is_whole ? 1 : pass->row_samples);
-    if (target->opens)
-        swm_finish_nothing(&sink->fold, count, target->result);
-    else
-        swm_finish_accumulators(&sink->fold, target->state, count,
-                                target->rows * (is_whole ? pass->row_samples : 1), target->result);
+    const swm_fold fold = swm_sink_fold(sink);
+    const int64_t count =
+        slots * swm_slot_records(sink) * sink->result.channels * sink->result.samples;
+    swm_cpu_finish_accumulators(&fold, target->state, count,
+                                target->rows * (sink->kind == SWM_SINK_ALL ? pass->row_samples : 1),
+                                target->result);
     return SWM_OK;
 }
 
 swm_backend swm_cpu_backend(int threads) {
-    static const swm_compute compute = {prepare,
-                                        release,
-                                        scratch_bytes,
-                                        swm_cpu_run,
-                                        finish,
-                                        swm_cpu_count_peaks,
-                                        swm_cpu_write_peaks};
+    static const swm_compute compute = {
+        &swm_cpu_fusion,    prepare,     release, describe,
+        scratch_bytes,      swm_cpu_run, finish,  swm_cpu_count_peaks,
+        swm_cpu_write_peaks};
     return (swm_backend){SWM_DEVICE_CPU,        threads, &compute, &swm_cpu_transport,
                          swm_cpu_loops()->name, NULL};
 }

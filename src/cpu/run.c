@@ -1,6 +1,8 @@
 /* Shares a job out as tasks, and walks each task's tiles from the source to the sinks. */
+#include "base/error.h"
 #include "base/memory.h"
 #include "base/pool.h"
+#include "cpu/expression.h"
 #include "cpu/sinks/sinks.h"
 
 #include <stdlib.h>
@@ -8,6 +10,7 @@
 enum {
     LARGE_BYTES = 4 << 20,
     CACHED_BYTES = 512 << 10,
+    EFFORT_UNASKED = 1 << 26,     /* steps between looks at the interruption: some milliseconds */
     MOST_TRANSPOSED_VALUES = 1024 /* longer groups are done one by one */
 };
 
@@ -67,13 +70,12 @@ static void take_channels(swm_worker *worker, int sink, swm_tile *tile, swm_area
 static void run_tile(swm_worker *worker, swm_area area) {
     const swm_kernel *kernel = worker->kernel;
     swm_tile tile;
-    (worker->pass->variety.size ? swm_count_variety : swm_slide_both_ways)(worker, area, &tile);
-    swm_apply_chain(worker, &kernel->tail, &tile, area.row, area.column);
+    kernel->make_rows(worker, area, &tile);
     for (int sink = 0; sink < worker->pass->sink_count; sink++) {
         swm_tile own = tile;
         own.buffer = NULL;
-        swm_apply_chain(worker, &kernel->sink_chains[sink], &own, area.row, area.column);
-        if (worker->work->interleaved > 1 && !swm_folds_columns(&worker->pass->sinks[sink]))
+        swm_evaluate_tile(worker, &kernel->sink_expressions[sink], area, &own);
+        if (worker->work->interleaved > 1 && !swm_sink_folds_columns(&worker->pass->sinks[sink]))
             take_channels(worker, sink, &own, area);
         else
             steps_of(worker->pass, sink)->take(worker, sink, &own, area);
@@ -93,8 +95,8 @@ static int64_t strip_columns(const swm_worker *worker, int64_t column) {
     if (left <= columns) return left;
     if (work->interleaved > 1)
         return swm_round_to_block(columns / work->interleaved) * work->interleaved;
-    if (!work->is_column_major || pass->along_samples.kind != SWM_SLIDE_NONE ||
-        pass->sink_count > 1 || pass->sinks[0].kind != SWM_SINK_STORE)
+    if (!work->is_column_major || worker->tiling->along_samples || pass->sink_count > 1 ||
+        pass->sinks[0].kind != SWM_SINK_STORE)
         return columns;
     const int64_t size = swm_size_of(pass->sinks[0].result.type);
     const char *end = (const char *)worker->job->targets[0].result + (column + columns) * size;
@@ -113,8 +115,27 @@ static void run_band(swm_worker *worker, swm_area band) {
     }
 }
 
-/* Does the rows of `strip` in all of the task's columns. */
-static void run_panel(swm_worker *worker) {
+/* Only on the thread that runs the job. */
+static void ask_whether_to_stop(void *context) {
+    swm_work *work = context;
+    const swm_interruption *interruption = work->job->interruption;
+    if (interruption && interruption->is_wanted && !work->is_stopped &&
+        interruption->is_wanted(interruption->context))
+        __atomic_store_n(&work->is_stopped, true, __ATOMIC_RELAXED);
+}
+
+static bool must_stop(swm_worker *worker, swm_area next) {
+    swm_work *work = worker->work;
+    if (worker->is_caller &&
+        (work->effort += next.rows * next.columns * worker->kernel->effort) >= EFFORT_UNASKED) {
+        work->effort = 0;
+        ask_whether_to_stop(work);
+    }
+    return __atomic_load_n(&work->is_stopped, __ATOMIC_RELAXED);
+}
+
+/* Does the rows of `strip` in all of the task's columns. False if the job is to stop. */
+static bool run_panel(swm_worker *worker) {
     const swm_area *task = &worker->task;
     swm_area *strip = &worker->strip;
     const int64_t stop = strip->row + strip->rows;
@@ -123,6 +144,7 @@ static void run_panel(swm_worker *worker) {
         strip->columns = strip_columns(worker, strip->column);
         for (swm_area area = *strip; area.row < stop; area.row += area.rows) {
             area.rows = swm_min(worker->tiling->rows, stop - area.row);
+            if (must_stop(worker, area)) return false;
             (swm_has_bands(worker->tiling) ? run_band : run_tile)(worker, area);
         }
         EACH_SINK(worker->pass, close_strip, worker);
@@ -131,16 +153,18 @@ static void run_panel(swm_worker *worker) {
     for (; worker->channel < first + worker->work->interleaved; worker->channel++)
         EACH_SINK(worker->pass, close_panel, worker);
     worker->channel = first;
+    return true;
 }
 
-static void run_batch(swm_worker *worker, swm_range channels) {
+static bool run_batch(swm_worker *worker, swm_range channels) {
     const int64_t stop = worker->task.row + worker->task.rows;
     swm_area *panel = &worker->strip;
     for (panel->row = worker->task.row; panel->row < stop; panel->row += panel->rows) {
         panel->rows = swm_min(worker->tiling->panel, stop - panel->row);
         for (worker->channel = channels.first; worker->channel < channels.stop; worker->channel++)
-            run_panel(worker);
+            if (!run_panel(worker)) return false;
     }
+    return true;
 }
 
 /* Takes the next digit off a task's number. */
@@ -152,7 +176,7 @@ static int64_t next_digit(int64_t *number, int64_t base) {
 }
 
 static void run_task(void *context, int64_t number, int seat) {
-    const swm_work *work = context;
+    swm_work *work = context;
     const swm_kernel *kernel = work->kernel;
     const swm_shares *shares = &work->shares;
     swm_worker worker;
@@ -165,7 +189,9 @@ static void run_task(void *context, int64_t number, int seat) {
     worker.scratch = (char *)work->job->scratch + seat * kernel->demands.worker_bytes;
     worker.free_buffers = 0;
     worker.prefetcher = (swm_prefetcher){0};
-    for (int i = SWM_BUFFERS - 1; i >= 0; i--)
+    worker.shrinks[SWM_RECORDS] = worker.shrinks[SWM_SAMPLES] = false;
+    worker.is_caller = seat == 0;
+    for (int i = work->tiling->buffers - 1; i >= 0; i--)
         swm_free_buffer(&worker, worker.scratch + i * work->tiling->buffer_bytes);
 
     const swm_range channels = swm_piece(work->tiling->channels, shares->channels,
@@ -183,7 +209,7 @@ static void run_task(void *context, int64_t number, int seat) {
 
     EACH_SINK(worker.pass, open_task, &worker);
     for (worker.batch = batches.first; worker.batch < batches.stop; worker.batch++)
-        run_batch(&worker, channels);
+        if (!run_batch(&worker, channels)) break;
     EACH_SINK(worker.pass, close_task, &worker);
     if (work->is_large) kernel->loops.moves->fence();
 }
@@ -197,15 +223,31 @@ static bool join(int64_t *columns, int64_t *column_stride, int64_t count, int64_
     return true;
 }
 
+/* Lays each row's channels end to end, if all inputs have them so. */
+static bool join_channels(swm_work *work, int64_t *columns) {
+    const swm_pass *pass = work->kernel->pass;
+    int64_t strides[SWM_PASS_INPUTS];
+    if (!work->kernel->can_join) return false;
+    for (int i = 0; i < pass->input_count; i++) {
+        int64_t joined = *columns;
+        strides[i] = work->column_strides[i];
+        if (!join(&joined, &strides[i], pass->channels, work->job->inputs[i].channel_stride))
+            return false;
+    }
+    for (int i = 0; i < pass->input_count; i++) work->column_strides[i] = strides[i];
+    *columns *= pass->channels;
+    return true;
+}
+
 /* Takes channels that alternate as columns in the order that they lie in, so that they are read
  * once and parted only as results. */
 static bool join_interleaved(swm_work *work) {
     const swm_pass *pass = work->kernel->pass;
-    const swm_view *view = &work->job->source;
-    if (!work->kernel->can_interleave ||
-        view->sample_stride != pass->channels * view->channel_stride)
-        return false;
-    work->sample_stride = view->channel_stride;
+    const swm_view *views = work->job->inputs;
+    if (!work->kernel->can_interleave) return false;
+    for (int i = 0; i < pass->input_count; i++)
+        if (views[i].sample_stride != pass->channels * views[i].channel_stride) return false;
+    for (int i = 0; i < pass->input_count; i++) work->column_strides[i] = views[i].channel_stride;
     work->interleaved = pass->channels;
     return true;
 }
@@ -213,16 +255,20 @@ static bool join_interleaved(swm_work *work) {
 /* Batches follow on as more columns, or else as batches of a few. */
 static bool join_batches(swm_work *work, int64_t *columns) {
     const swm_job *job = work->job;
-    const swm_type encoding = work->kernel->pass->encoding;
-    if (job->batches == 1 || encoding == SWM_I12P || work->interleaved > 1) return false;
-    const bool is_cycle = llabs(job->batch_stride) < llabs(job->source.record_stride);
+    const swm_pass *pass = work->kernel->pass;
+    const swm_view *view = &job->inputs[0];
+    const swm_type encoding = pass->inputs[0].encoding;
+    int64_t *stride = &work->column_strides[0];
+    if (job->batches == 1 || pass->input_count > 1 || encoding == SWM_I12P || work->interleaved > 1)
+        return false;
+    const bool is_cycle = llabs(view->batch_stride) < llabs(view->record_stride);
     if (!is_cycle && job->count * *columns > MOST_TRANSPOSED_VALUES) return false;
-    if (join(columns, &work->sample_stride, job->batches, job->batch_stride)) return true;
-    if (*columns > SWM_MOST_BATCH_COLUMNS || work->sample_stride != swm_size_of(encoding) ||
-        job->source.record_stride != *columns * work->sample_stride)
+    if (join(columns, stride, job->batches, view->batch_stride)) return true;
+    if (*columns > SWM_MOST_BATCH_COLUMNS || *stride != swm_size_of(encoding) ||
+        view->record_stride != *columns * *stride)
         return false;
     work->batch_columns = *columns;
-    work->sample_stride = job->batch_stride;
+    *stride = view->batch_stride;
     *columns *= job->batches;
     return true;
 }
@@ -231,19 +277,18 @@ static bool join_batches(swm_work *work, int64_t *columns) {
 static void choose_tiling(swm_work *work, swm_tiling *own) {
     const swm_kernel *kernel = work->kernel;
     const swm_pass *pass = kernel->pass;
-    const swm_view *view = &work->job->source;
+    const swm_view *view = &work->job->inputs[0];
     int64_t columns = pass->samples;
-    const bool joins_channels = (kernel->can_join && join(&columns, &work->sample_stride,
-                                                          pass->channels, view->channel_stride)) ||
-                                join_interleaved(work);
+    const bool joins_channels = join_channels(work, &columns) || join_interleaved(work);
     const bool joins_batches = joins_channels && join_batches(work, &columns);
-    const bool counts_bytes = pass->encoding != SWM_I12P;
+    const bool counts_bytes = pass->inputs[0].encoding != SWM_I12P;
+    const int64_t stride = work->column_strides[0];
     work->is_column_major = counts_bytes && columns > 1 && view->stop - view->first > 1 &&
-                            llabs(view->record_stride) < llabs(work->sample_stride);
-    const int64_t near = work->is_column_major ? view->record_stride : work->sample_stride;
+                            llabs(view->record_stride) < llabs(stride);
+    const int64_t near = work->is_column_major ? view->record_stride : stride;
     work->tiling = &kernel->tilings[joins_channels][work->is_column_major];
     work->shares_lines = work->tiling->channels > 1 && !work->is_column_major &&
-                         llabs(view->channel_stride) < work->sample_stride &&
+                         llabs(view->channel_stride) < stride &&
                          work->tiling->panel == work->tiling->rows &&
                          swm_times(work->tiling->rows, llabs(view->record_stride)) <= CACHED_BYTES;
     if (joins_batches) {
@@ -256,17 +301,21 @@ static void choose_tiling(swm_work *work, swm_tiling *own) {
 }
 
 swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error) {
-    (void)queue, (void)error;
+    (void)queue;
     const swm_pass *pass = kernel->pass;
     const swm_demands *demands = &kernel->demands;
     swm_work work = {.kernel = kernel,
                      .job = job,
                      .batches = job->batches,
-                     .sample_stride = job->source.sample_stride,
+
                      .batch_columns = 1,
                      .interleaved = 1,
-                     .end = swm_view_end(pass, job),
+
                      .is_large = swm_job_bytes(demands, job->count, job->batches) >= LARGE_BYTES};
+    for (int i = 0; i < pass->input_count; i++) {
+        work.column_strides[i] = job->inputs[i].sample_stride;
+        work.ends[i] = swm_input_end(pass, job, i);
+    }
     swm_tiling own;
     choose_tiling(&work, &own);
     const int workers = swm_workers_for(demands, kernel->threads, job->count, job->batches);
@@ -280,8 +329,10 @@ swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, 
         partials += swm_round_up(bytes, SWM_ALIGNMENT);
     }
     const swm_shares *shares = &work.shares;
-    swm_parallel(workers, shares->batches * shares->channels * shares->rows * shares->columns,
-                 run_task, &work);
+    swm_parallel_watched(workers,
+                         shares->batches * shares->channels * shares->rows * shares->columns,
+                         run_task, &work, &(swm_watch){ask_whether_to_stop, &work});
+    if (work.is_stopped) return swm_fail(error, SWM_CANCELLED, "the run was cancelled");
     EACH_SINK(pass, close_job, &work);
     return SWM_OK;
 }

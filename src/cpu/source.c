@@ -1,20 +1,58 @@
-/* Reads the source: in place if it can, else by gathering and decoding. */
+/* Reads the pass's inputs: in place if it can, else by gathering and decoding. */
 #include "cpu/worker.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static int64_t furthest(int64_t first, int64_t count, int64_t stride) {
-    return (stride > 0 ? first + count - 1 : first) * stride;
+/* ---- Where values lie ---- */
+
+static int64_t furthest(int64_t count, int64_t stride) {
+    return stride > 0 ? (count - 1) * stride : 0;
 }
 
-const char *swm_view_end(const swm_pass *pass, const swm_job *job) {
-    const swm_view *view = &job->source;
-    const int64_t within = furthest(0, pass->channels, view->channel_stride) +
-                           furthest(pass->first_sample, pass->samples, view->sample_stride);
-    return view->data + furthest(0, job->batches, job->batch_stride) +
-           furthest(0, view->stop - view->first, view->record_stride) +
-           (pass->encoding == SWM_I12P ? within >> 1 : within) + swm_size_of(pass->encoding);
+static int64_t samples_of(const swm_input *input) {
+    return input->along[SWM_SAMPLES].stop - input->along[SWM_SAMPLES].first;
 }
+
+const char *swm_input_end(const swm_pass *pass, const swm_job *job, int input) {
+    const swm_view *view = &job->inputs[input];
+    const swm_type encoding = pass->inputs[input].encoding;
+    const int64_t within = furthest(pass->channels, view->channel_stride) +
+                           furthest(samples_of(&pass->inputs[input]), view->sample_stride);
+    return view->data + furthest(job->batches, view->batch_stride) +
+           furthest(view->stop - view->first, view->record_stride) +
+           (encoding == SWM_I12P ? (within + view->half_byte) >> 1 : within) +
+           swm_size_of(encoding);
+}
+
+int64_t swm_input_length(const swm_worker *worker, int input, int axis) {
+    return axis == SWM_RECORDS ? worker->job->inputs[input].records
+                               : samples_of(&worker->pass->inputs[input]);
+}
+
+swm_range swm_shifted_range(const swm_worker *worker, int input, int axis, swm_area area) {
+    const int64_t shift = worker->pass->inputs[input].along[axis].shift;
+    if (axis == SWM_SAMPLES)
+        return (swm_range){area.column - shift, area.column - shift + area.columns};
+    const int64_t first =
+        area.row + worker->batch * worker->job->inputs[input].batch_records - shift;
+    return (swm_range){first, first + area.rows};
+}
+
+static const char *record_at(const swm_worker *worker, int input, int64_t record) {
+    const swm_view *view = &worker->job->inputs[input];
+    return view->data + worker->batch * view->batch_stride +
+           (record - view->first) * view->record_stride;
+}
+
+/* From the start of a record: in bytes, or in half bytes if the values are packed. */
+static int64_t offset_of(const swm_worker *worker, int input, int64_t column) {
+    const swm_view *view = &worker->job->inputs[input];
+    return view->half_byte + worker->channel * view->channel_stride +
+           column * worker->work->column_strides[input];
+}
+
+/* ---- Fetching ahead ---- */
 
 /* A few lines arrive sooner if a piece of each is fetched in turn. */
 static void fetch_abreast(swm_prefetcher *ahead) {
@@ -31,19 +69,19 @@ static void fetch_abreast(swm_prefetcher *ahead) {
 
 /* Takes the next area to lie below this one, or else to its right. Channels that share their cache
  * lines each fetch a share of it. */
-static void aim_prefetcher(swm_worker *worker, const char *data, swm_area area) {
+static void aim_prefetcher(swm_worker *worker, int input, const char *data, swm_area area) {
     swm_prefetcher *ahead = &worker->prefetcher;
     const swm_work *work = worker->work;
-    const int64_t down = area.rows * worker->job->source.record_stride;
-    const int64_t across = area.columns * work->sample_stride;
+    const int64_t record_stride = worker->job->inputs[input].record_stride;
+    const int64_t down = area.rows * record_stride,
+                  across = area.columns * work->column_strides[input];
     const bool goes_down =
         !swm_has_bands(work->tiling) &&
         (work->tiling->panel > work->tiling->rows ||
          work->tiling->columns == work->tiling->row_samples || work->shares_lines);
     uintptr_t start = (uintptr_t)data + (uintptr_t)(goes_down ? down : across);
     int64_t lines = work->is_column_major ? area.columns : area.rows;
-    const int64_t pitch =
-        work->is_column_major ? work->sample_stride : worker->job->source.record_stride;
+    const int64_t pitch = work->is_column_major ? work->column_strides[input] : record_stride;
     int64_t bytes = work->is_column_major ? down : across;
     if (pitch > 0 && pitch < bytes + SWM_CACHE_LINE) {
         bytes = lines * pitch;
@@ -64,9 +102,14 @@ static void aim_prefetcher(swm_worker *worker, const char *data, swm_area area) 
     if (lines > 1 && lines <= SWM_FEW_LINES && pitch > 0) fetch_abreast(ahead);
 }
 
-static void unpack_i12(swm_worker *worker, const char *record, int64_t start, swm_tile *tile) {
-    const int64_t record_stride = worker->job->source.record_stride;
-    const int64_t stride = worker->work->sample_stride;
+/* ---- Decoding ---- */
+
+static void unpack_i12(swm_worker *worker, int input, swm_area area, swm_tile *tile) {
+    const char *record = record_at(worker, input, area.row);
+    const int64_t start = offset_of(worker, input, area.column);
+    const int64_t record_stride = worker->job->inputs[input].record_stride;
+    const int64_t stride = worker->work->column_strides[input];
+    *tile = swm_new_tile(worker, area.rows, area.columns, SWM_I16);
     const int64_t together = 2 * record_stride == tile->columns * stride ? tile->rows : 1;
     for (int64_t row = 0; row < tile->rows; row += together)
         worker->loops->moves->unpack_i12((i16 *)(tile->buffer + row * tile->pitch),
@@ -79,13 +122,12 @@ static int64_t part_size(swm_type encoding) {
     return swm_size_of(encoding) / swm_parts_of(swm_type_decoded(encoding));
 }
 
-static bool can_stay(const swm_worker *worker, const swm_tile *tile, int64_t stride) {
+static bool can_stay(const swm_tile *tile, int64_t stride, const char *end) {
     const int64_t size = swm_size_of(tile->type);
-    const char *last = tile->data + furthest(0, tile->rows, tile->pitch);
+    const char *last = tile->data + furthest(tile->rows, tile->pitch);
     const uintptr_t misalignment =
         ((uintptr_t)tile->data | (uintptr_t)tile->pitch) & (uintptr_t)(part_size(tile->type) - 1);
-    return stride == size && !misalignment &&
-           worker->work->end - last >= tile->columns * size + SWM_OVERRUN;
+    return stride == size && !misalignment && end - last >= tile->columns * size + SWM_OVERRUN;
 }
 
 static void swap_bytes(swm_worker *worker, swm_tile *tile) {
@@ -115,49 +157,137 @@ static void widen(swm_worker *worker, swm_tile *tile) {
     tile->columns /= 2;
 }
 
-/* Turns whole batches, so that each is moved as one value. */
-static void read_batches(swm_worker *worker, const char *start, swm_area area, swm_tile *tile) {
+static void decode(swm_worker *worker, const swm_input *input, swm_tile *tile) {
+    if (input->big_endian) swap_bytes(worker, tile);
+    if (tile->type > SWM_CF64) widen(worker, tile);
+}
+
+/* ---- Areas ---- */
+
+/* Transposes whole batches, so that each is moved as one value. */
+static void read_batches(swm_worker *worker, swm_area area, swm_tile *tile) {
     const swm_work *work = worker->work;
-    const int64_t size = swm_size_of(worker->pass->encoding);
-    const int64_t first = area.column / work->batch_columns;
+    const swm_type encoding = worker->pass->inputs[0].encoding;
+    const int64_t size = swm_size_of(encoding), first = area.column / work->batch_columns;
     const int64_t batches = swm_divide_up(area.column + area.columns, work->batch_columns) - first;
-    *tile = swm_new_tile(worker, area.rows, batches * work->batch_columns, worker->pass->encoding);
-    worker->loops->moves->transpose(
-        &(swm_move){tile->buffer, tile->pitch, start + first * work->sample_stride,
-                    work->sample_stride, batches, area.rows, work->batch_columns * size});
+    *tile = swm_new_tile(worker, area.rows, batches * work->batch_columns, encoding);
+    worker->loops->moves->transpose(&(swm_move){
+        tile->buffer, tile->pitch, record_at(worker, 0, area.row) + offset_of(worker, 0, first),
+        work->column_strides[0], batches, area.rows, work->batch_columns * size});
     tile->data += (area.column - first * work->batch_columns) * size;
     tile->columns = area.columns;
 }
 
-static void read_values(swm_worker *worker, const char *start, swm_area area, swm_tile *tile) {
-    const swm_type encoding = worker->pass->encoding;
-    const int64_t stride = area.columns > 1 ? worker->work->sample_stride : swm_size_of(encoding);
-    *tile = (swm_tile){start + area.column * worker->work->sample_stride,
-                       worker->job->source.record_stride,
+static void read_values(swm_worker *worker, int input, swm_area area, swm_tile *tile) {
+    const swm_work *work = worker->work;
+    const swm_type encoding = worker->pass->inputs[input].encoding;
+    const int64_t stride = area.columns > 1 ? work->column_strides[input] : swm_size_of(encoding);
+    *tile = (swm_tile){record_at(worker, input, area.row) + offset_of(worker, input, area.column),
+                       worker->job->inputs[input].record_stride,
                        area.rows,
                        area.columns,
                        encoding,
                        NULL};
-    if (worker->work->prefetches) aim_prefetcher(worker, tile->data, area);
-    if (!can_stay(worker, tile, stride)) swm_gather_tile(worker, tile, stride);
+    if (work->prefetches && input == !worker->pass->reads_main)
+        aim_prefetcher(worker, input, tile->data, area);
+    if (!can_stay(tile, stride, work->ends[input])) swm_gather_tile(worker, tile, stride);
 }
 
-void swm_read_tile(swm_worker *worker, swm_area area, swm_tile *tile) {
-    const swm_pass *pass = worker->pass;
-    const swm_view *view = &worker->job->source;
-    const char *record = view->data + worker->batch * worker->job->batch_stride +
-                         (area.row - view->first) * view->record_stride;
-    const int64_t within =
-        worker->channel * view->channel_stride + pass->first_sample * view->sample_stride;
-    if (pass->encoding == SWM_I12P) {
-        *tile = swm_new_tile(worker, area.rows, area.columns, SWM_I16);
-        unpack_i12(worker, record, within + area.column * worker->work->sample_stride, tile);
-    } else {
-        (worker->work->batch_columns > 1 ? read_batches : read_values)(worker, record + within,
-                                                                       area, tile);
-        if (pass->big_endian) swap_bytes(worker, tile);
-        if (pass->encoding > SWM_CF64) widen(worker, tile);
+void swm_read_input(swm_worker *worker, int input, swm_area area, swm_tile *tile) {
+    if (worker->pass->inputs[input].encoding == SWM_I12P)
+        unpack_i12(worker, input, area, tile);
+    else if (worker->work->batch_columns > 1)
+        read_batches(worker, area, tile);
+    else
+        read_values(worker, input, area, tile);
+    decode(worker, &worker->pass->inputs[input], tile);
+}
+
+/* The part of a shifted range that exists, or else the nearest index. */
+static swm_range held_within(const swm_worker *worker, int input, int axis, swm_range range) {
+    if (!swm_is_shifted(&worker->pass->inputs[input].along[axis])) return range;
+    const int64_t last = swm_input_length(worker, input, axis) - 1;
+    return (swm_range){swm_clamp(range.first, 0, last), swm_clamp(range.stop - 1, 0, last) + 1};
+}
+
+static swm_area area_of(swm_range rows, swm_range columns) {
+    return (swm_area){rows.first, swm_range_length(rows), columns.first, swm_range_length(columns)};
+}
+
+void swm_load_tile(swm_worker *worker, int input, swm_area area, swm_tile *tile) {
+    if (worker->job->inputs[input].record_stride == 0) area.rows = 1;
+    if (worker->work->column_strides[input] == 0) area.columns = 1;
+    const swm_range rows = swm_shifted_range(worker, input, SWM_RECORDS, area),
+                    columns = swm_shifted_range(worker, input, SWM_SAMPLES, area);
+    const swm_area held = area_of(held_within(worker, input, SWM_RECORDS, rows),
+                                  held_within(worker, input, SWM_SAMPLES, columns));
+    swm_read_input(worker, input, held, tile);
+    if (held.rows < area.rows || held.columns < area.columns)
+        swm_pad_tile(worker, tile, held, area_of(rows, columns));
+}
+
+/* ---- Values that each have a shift of their own ---- */
+
+static inline void copy_value(char *to, const char *from, int64_t size) {
+    switch (size) {
+    case 1: memcpy(to, from, 1); break;
+    case 2: memcpy(to, from, 2); break;
+    case 4: memcpy(to, from, 4); break;
+    case 8: memcpy(to, from, 8); break;
+    default: memcpy(to, from, 16); break;
     }
-    if (worker->kernel->head.count)
-        swm_apply_chain(worker, &worker->kernel->head, tile, area.row, area.column);
+}
+
+/* What is the same for all values that a tile looks up. */
+typedef struct lookup {
+    const swm_move_loops *moves;
+    const char *first_record; /* record 0, whether or not the view holds it */
+    int64_t record_stride, offset, stride, size;
+    int64_t last_record, last_sample;
+    bool is_packed;
+} lookup;
+
+/* Takes values of a record from `sample` on, `step` samples apart. */
+static inline void take_values(const lookup *l, char *to, int64_t record, int64_t sample,
+                               int64_t step, int64_t count) {
+    const char *from = l->first_record + swm_clamp(record, 0, l->last_record) * l->record_stride;
+    const int64_t offset = l->offset + swm_clamp(sample, 0, l->last_sample) * l->stride;
+    if (count == 0) return;
+    if (l->is_packed)
+        l->moves->unpack_i12((i16 *)to, (const u8 *)from, offset, step * l->stride, count);
+    else if (count == 1)
+        copy_value(to, from + offset, l->size);
+    else
+        l->moves->pick(to, from + offset, step * l->stride, count, l->size);
+}
+
+static void take_shifted_row(const lookup *l, char *to, int64_t record, int64_t sample,
+                             int64_t count) {
+    const int64_t first = swm_clamp(-sample, 0, count),
+                  stop = swm_clamp(l->last_sample + 1 - sample, first, count);
+    take_values(l, to, record, 0, 0, first);
+    take_values(l, to + first * l->size, record, sample + first, 1, stop - first);
+    take_values(l, to + stop * l->size, record, l->last_sample, 0, count - stop);
+}
+
+void swm_look_up_tile(swm_worker *worker, int input, swm_area area, int axis,
+                      const swm_tile *displacement, swm_tile *tile) {
+    const swm_type encoding = worker->pass->inputs[input].encoding;
+    const swm_view *view = &worker->job->inputs[input];
+    const lookup l = {worker->loops->moves, record_at(worker, input, 0),
+                      view->record_stride,  offset_of(worker, input, 0),
+                      view->sample_stride,  swm_size_of(encoding),
+                      view->records - 1,    swm_input_length(worker, input, SWM_SAMPLES) - 1,
+                      encoding == SWM_I12P};
+    const int64_t record = swm_shifted_range(worker, input, SWM_RECORDS, area).first,
+                  sample = swm_shifted_range(worker, input, SWM_SAMPLES, area).first;
+    *tile = swm_new_tile(worker, area.rows, area.columns, l.is_packed ? SWM_I16 : encoding);
+    for (int64_t row = 0; row < area.rows; row++) {
+        char *to = tile->buffer + row * tile->pitch;
+        const i64 *by = (const i64 *)swm_row_of(displacement, row);
+        if (axis == SWM_SAMPLES) take_shifted_row(&l, to, record + row, sample - *by, area.columns);
+        for (int64_t column = 0; axis == SWM_RECORDS && column < area.columns; column++)
+            take_values(&l, to + column * l.size, record + row - by[column], sample + column, 0, 1);
+    }
+    decode(worker, &worker->pass->inputs[input], tile);
 }

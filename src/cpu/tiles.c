@@ -1,14 +1,13 @@
 /* What can be done to any tile. */
 #include "cpu/worker.h"
 
-#include "math/formulas.h"
+#include "base/memory.h"
 
 #include <string.h>
 
-enum {
-    SHORT_ROW = 64,    /* shorter rows are moved together before a loop goes over them */
-    PIECE_BYTES = 1024 /* whole steps of any map */
-};
+enum { PIECE_BYTES = 1024 /* whole steps of any map */ };
+
+/* ---- Moving ---- */
 
 void swm_make_dense(swm_worker *worker, swm_tile *tile) {
     if (swm_is_dense(tile)) return;
@@ -58,94 +57,131 @@ void swm_transpose_tile(swm_worker *worker, swm_tile *tile) {
     swm_replace_tile(worker, tile, transposed);
 }
 
-/* Runs a loop over `together` rows at a time, which must then be dense. What it writes past the
- * end of one row, the next writes over. */
-static inline void map(swm_worker *worker, swm_tile *tile, swm_type output, swm_map_loop *loop,
-                       int64_t parts, const char *operands, const char *vector, int64_t together) {
-    const swm_tile mapped = swm_new_tile(worker, tile->rows, tile->columns, output);
-    const int64_t in = swm_size_of(tile->type), out = swm_size_of(output);
+/* Repeats the one value of each line `move.count` times. */
+static void fill_lines(const swm_worker *worker, swm_move move) {
+    const swm_move_loops *moves = worker->loops->moves;
+    const int64_t count = move.count;
+    if (count > move.lines) {
+        for (int64_t line = 0; line < move.lines; line++)
+            moves->pick(move.to + line * move.to_pitch, move.from + line * move.from_pitch, 0,
+                        count, move.size);
+        return;
+    }
+    move.count = 1;
+    for (int64_t i = 0; i < count; i++, move.to += move.size) moves->copy(&move);
+}
+
+void swm_pad_tile(swm_worker *worker, swm_tile *tile, swm_area held, swm_area wanted) {
+    if (wanted.rows == tile->rows && wanted.columns == tile->columns && swm_is_dense(tile)) return;
+    void (*copy)(const swm_move *) = worker->loops->moves->copy;
+    const swm_tile padded = swm_new_tile(worker, wanted.rows, wanted.columns, tile->type);
+    const int64_t size = swm_size_of(tile->type), pitch = padded.pitch;
+    const int64_t above = swm_clamp(held.row - wanted.row, 0, wanted.rows - tile->rows);
+    const int64_t left = swm_clamp(held.column - wanted.column, 0, wanted.columns - tile->columns);
+    const int64_t right = left + tile->columns;
+    char *top = padded.buffer + above * pitch, *bottom = top + (tile->rows - 1) * pitch;
+    const swm_move inside = swm_move_of(tile, top + left * size, pitch);
+    fill_lines(worker, (swm_move){top, pitch, tile->data, tile->pitch, tile->rows, left, size});
+    copy(&inside);
+    fill_lines(worker,
+               (swm_move){top + right * size, pitch, tile->data + (tile->columns - 1) * size,
+                          tile->pitch, tile->rows, wanted.columns - right, size});
+    copy(&(swm_move){padded.buffer, pitch, top, 0, above, wanted.columns, size});
+    copy(&(swm_move){bottom + pitch, pitch, bottom, 0, wanted.rows - above - tile->rows,
+                     wanted.columns, size});
+    swm_replace_tile(worker, tile, padded);
+}
+
+void swm_broadcast_tile(swm_worker *worker, swm_tile *tile, int64_t rows, int64_t columns) {
+    const swm_tile whole = swm_new_tile(worker, rows, columns, tile->type);
+    const swm_move move = {whole.buffer,
+                           whole.pitch,
+                           tile->data,
+                           tile->rows > 1 ? tile->pitch : 0,
+                           rows,
+                           columns,
+                           swm_size_of(tile->type)};
+    if (tile->columns < columns)
+        fill_lines(worker, move);
+    else
+        worker->loops->moves->copy(&move);
+    swm_replace_tile(worker, tile, whole);
+}
+
+char *swm_padded_copy(const void *data, int64_t bytes, int64_t repeats) {
+    char *copy = swm_allocate(repeats * bytes + SWM_OVERRUN);
+    for (int64_t i = 0; copy && i < repeats; i++) memcpy(copy + i * bytes, data, (size_t)bytes);
+    return copy;
+}
+
+/* ---- Arithmetic ---- */
+
+/* What a loop writes past the end of one row, the next writes over. */
+swm_tile swm_map_tiles(swm_worker *worker, const swm_map *map, const swm_tile *x, const swm_tile *a,
+                       const swm_tile *b) {
+    const swm_tile mapped = swm_new_tile(worker, map->rows, x->columns, map->output);
+    const int64_t in = swm_size_of(x->type), out = swm_size_of(map->output);
+    const int64_t a_step = map->varying > 1 ? in : 0, b_step = map->varying > 2 ? in : 0;
     /* A loop over the source is the slowest, so it pauses to keep memory busy. */
-    const bool pauses = worker->work->prefetches && !tile->buffer;
-    const int64_t piece = pauses ? PIECE_BYTES / swm_max(in, out) : together * tile->columns;
+    const bool pauses = worker->work->prefetches && !x->buffer;
+    const int64_t piece = pauses ? PIECE_BYTES / swm_max(in, out) : map->together * x->columns;
     if (!pauses) swm_prefetch_for(worker, &mapped);
-    for (int64_t row = 0; row < tile->rows; row += together) {
-        const int64_t values = swm_min(together, tile->rows - row) * tile->columns;
+    for (int64_t row = 0; row < map->rows; row += map->together) {
+        const int64_t values = swm_min(map->together, map->rows - row) * x->columns;
         for (int64_t at = 0; at < values; at += piece) {
             const int64_t count = swm_min(piece, values - at);
             if (pauses) swm_prefetch(&worker->prefetcher, count * (in + out) / 16);
-            loop(mapped.buffer + row * mapped.pitch + at * out,
-                 tile->data + row * tile->pitch + at * in, count * parts, operands,
-                 vector ? vector + at * in : NULL);
+            map->loop(mapped.buffer + row * mapped.pitch + at * out, swm_row_of(x, row) + at * in,
+                      count * map->parts, swm_row_of(a, row) + at * a_step,
+                      swm_row_of(b, row) + at * b_step, map->varying);
         }
     }
-    swm_replace_tile(worker, tile, mapped);
+    return mapped;
 }
 
-static int64_t rows_together(swm_worker *worker, swm_tile *tile) {
-    if (tile->columns < SHORT_ROW) swm_make_dense(worker, tile);
-    return swm_is_dense(tile) ? tile->rows : 1;
+/* For a loop over the parts of values, with one number as its operand. */
+static void map_parts(swm_worker *worker, swm_tile *tile, swm_map_loop *loop, swm_type output,
+                      swm_scalar number) {
+    if (tile->columns < SWM_SHORT_ROW) swm_make_dense(worker, tile);
+    const swm_map map = {loop, output,     swm_parts_of(output),
+                         1,    tile->rows, swm_is_dense(tile) ? tile->rows : 1};
+    const swm_tile operand = {.data = (const char *)&number};
+    swm_replace_tile(worker, tile, swm_map_tiles(worker, &map, tile, &operand, &operand));
 }
 
 void swm_convert_tile(swm_worker *worker, swm_tile *tile, swm_type type) {
-    static const char none[2 * SWM_OPERAND_BYTES];
     if (tile->type == type) return;
-    swm_map_loop *loop =
-        worker->loops->pointwise->convert[swm_type_real(tile->type)][swm_type_real(type)];
-    map(worker, tile, type, loop, swm_parts_of(type), none, NULL, rows_together(worker, tile));
+    map_parts(worker, tile,
+              worker->loops->pointwise->convert[swm_type_real(tile->type)][swm_type_real(type)],
+              type, (swm_scalar){0});
 }
 
-void swm_divide_tile(swm_worker *worker, swm_tile *tile, int64_t divisor) {
-    const int64_t values = (tile->rows - 1) * tile->pitch / swm_size_of(tile->type) + tile->columns;
-    worker->loops->pointwise->divide[swm_type_real(tile->type)](
-        tile->buffer, values * swm_parts_of(tile->type), divisor, &worker->prefetcher);
+void swm_multiply_tile(swm_worker *worker, swm_tile *tile, f64 factor) {
+    const swm_type real = swm_type_real(tile->type);
+    map_parts(worker, tile, worker->loops->pointwise->multiply[real], tile->type,
+              real == SWM_F32 ? (swm_scalar){.f32 = (f32)factor} : (swm_scalar){.f64 = factor});
 }
 
-static void load_baseline(const swm_worker *worker, int64_t record, swm_type type, char *operands) {
-    const swm_job *job = worker->job;
-    const int64_t index = (record - job->source.first) * job->baseline_row_step +
-                          worker->batch * job->baseline_batch_step;
-    const int parts = swm_parts_of(type);
-    const f64 *mean =
-        (const f64 *)job->baselines + (index * worker->pass->channels + worker->channel) * parts;
-    for (int part = 0; part < parts; part++) {
-        if (swm_type_real(type) == SWM_F64) {
-            ((f64 *)operands)[part] = mean[part];
-        } else {
-            ((f32 *)operands)[part] = (f32)mean[part];
-            ((f32 *)(operands + SWM_OPERAND_BYTES))[part] = swm_low_part(mean[part]);
-        }
-    }
-}
-
-static void apply_per_record(swm_worker *worker, const swm_cpu_op *op, swm_tile *tile,
-                             int64_t first) {
-    const swm_tile mapped = swm_new_tile(worker, tile->rows, tile->columns, op->output);
-    swm_prefetch_for(worker, &mapped);
-    _Alignas(SWM_OPERAND_BYTES) char operands[2 * SWM_OPERAND_BYTES] = {0};
+static bool is_finite(const swm_tile *tile) {
+    const int64_t parts = tile->columns * swm_parts_of(tile->type);
+    int finite = 1;
     for (int64_t row = 0; row < tile->rows; row++) {
-        load_baseline(worker, first + row, tile->type, operands);
-        op->loop(mapped.buffer + row * mapped.pitch, tile->data + row * tile->pitch, tile->columns,
-                 operands, NULL);
+        const void *values = swm_row_of(tile, row);
+        if (swm_type_real(tile->type) == SWM_F32)
+            for (int64_t i = 0; i < parts; i++)
+                finite &= fabsf(((const f32 *)values)[i]) < INFINITY;
+        else
+            for (int64_t i = 0; i < parts; i++) finite &= fabs(((const f64 *)values)[i]) < INFINITY;
     }
-    swm_replace_tile(worker, tile, mapped);
+    return finite;
 }
 
-void swm_apply_chain(swm_worker *worker, const swm_cpu_chain *chain, swm_tile *tile, int64_t row,
-                     int64_t column) {
-    for (int i = 0; i < chain->count; i++) {
-        const swm_cpu_op *op = &chain->ops[i];
-        if (op->operands == SWM_OPERANDS_PER_RECORD) {
-            apply_per_record(worker, op, tile, row);
-            continue;
-        }
-        int64_t together = rows_together(worker, tile);
-        const char *vector = op->vector;
-        if (vector) {
-            vector += column * swm_size_of(tile->type);
-            together = tile->columns == op->samples ? swm_min(together, op->repeats) : 1;
-        }
-        map(worker, tile, op->output, op->loop, 1, op->constants, vector, together);
-    }
+/* The loop also sees what lies between the rows, so its doubts are checked. */
+bool swm_divide_tile(swm_worker *worker, swm_tile *tile, int64_t divisor) {
+    const int64_t values = (tile->rows - 1) * tile->pitch / swm_size_of(tile->type) + tile->columns;
+    return worker->loops->pointwise->divide[swm_type_real(tile->type)](
+               tile->buffer, values * swm_parts_of(tile->type), divisor, &worker->prefetcher) ||
+           is_finite(tile);
 }
 
 void swm_store_tile(swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch) {

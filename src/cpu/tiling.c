@@ -1,173 +1,142 @@
 #include "cpu/tiling.h"
 
 #include "base/memory.h"
+#include "cpu/expression.h"
+#include "cpu/operators/variety.h"
 #include "cpu/sinks/accumulators.h"
 
 enum {
     TILE_BYTES = 8192,
     BAND_ROWS = 4,
     BAND_LANE_BYTES = 128 << 10,
-    NARROW_BYTES = 256, /* shorter rows do not fill the vectors by themselves */
+
     MOST_INTERLEAVED = 32,
     FEW_ROWS = 4,
     LONG_STEP = 64,
     LONG_WINDOW = 65536, /* values; beyond this, memory counts for more than speed */
     RING_BYTES = 1 << 20,
-    KEPT_WEIGHT_BYTES = 16 << 20,
+
     BYTES_FOR_A_WORKER = 256 << 10,
     TASKS_FOR_A_WORKER = 4
 };
 
 /* ---- What a pass holds ---- */
 
-static int64_t widest_of_chain(int64_t bytes, const swm_chain *chain) {
-    for (int i = 0; i < chain->count; i++)
-        bytes = swm_max(bytes, swm_size_of(chain->ops[i].formula->output));
-    return bytes;
+static const swm_operator *down_of(const swm_pass *pass) {
+    return swm_operator_only_along(pass, SWM_RECORDS);
+}
+static const swm_operator *across_of(const swm_pass *pass) {
+    return swm_operator_only_along(pass, SWM_SAMPLES);
 }
 
-static int64_t widest_of_slide(int64_t bytes, const swm_slide *slide) {
-    if (slide->kind == SWM_SLIDE_NONE) return bytes;
-    return swm_max(bytes, swm_max(swm_size_of(slide->work), swm_size_of(slide->output)));
+/* The side of an operator that works along both axes at once, or else 0. */
+static int64_t square_of(const swm_pass *pass) {
+    const swm_operator *op = swm_operator_along(pass, SWM_RECORDS);
+    return swm_has_axis(op->axes, SWM_SAMPLES) ? op->footprint.terms : 0;
 }
 
-/* The bytes of the widest value that passes between stages. */
+/* The bytes of the widest value that passes between loops. */
 static int64_t widest_value(const swm_pass *pass) {
-    int64_t bytes = swm_max(swm_size_of(swm_type_decoded(pass->encoding)), 2);
-    bytes = widest_of_chain(widest_of_chain(bytes, &pass->head), &pass->middle);
-    bytes = widest_of_chain(bytes, &pass->tail);
-    bytes = widest_of_slide(widest_of_slide(bytes, &pass->along_records), &pass->along_samples);
-    for (int i = 0; i < pass->sink_count; i++)
-        bytes = widest_of_chain(bytes, &pass->sinks[i].chain);
+    int64_t bytes = 2;
+    for (int i = 0; i < pass->input_count; i++)
+        bytes = swm_max(bytes, swm_size_of(swm_type_decoded(pass->inputs[i].encoding)));
+    for (const swm_operator *op = pass->operators; op < pass->operators + pass->operator_count;
+         op++)
+        bytes = swm_max(bytes, swm_max(swm_size_of(op->work), swm_size_of(op->output)));
+    for (int e = 0; e < swm_expression_count(pass); e++) {
+        const swm_expression expression = swm_expression_at(pass, e);
+        for (int i = 0; i < expression.count; i++)
+            bytes = swm_max(bytes, swm_size_of(expression.ops[i].type));
+    }
     return bytes;
 }
 
-static bool has_sink(const swm_pass *pass, swm_sink_kind kind) {
-    for (int i = 0; i < pass->sink_count; i++)
-        if (pass->sinks[i].kind == kind) return true;
-    return false;
-}
-
-static bool has_batches(const swm_pass *pass) {
-    return has_sink(pass, SWM_SINK_GROUPS) || has_sink(pass, SWM_SINK_CYCLE);
-}
+static bool has_batches(const swm_pass *pass) { return swm_sink_has_batches(&pass->sinks[0]); }
 
 static bool folds_columns(const swm_pass *pass) {
-    return has_sink(pass, SWM_SINK_RECORDS) || has_batches(pass);
+    return swm_has_sink(pass, SWM_SINK_RECORDS) || has_batches(pass);
 }
 
 static bool has_maps(const swm_pass *pass) {
-    int count = pass->head.count + pass->middle.count + pass->tail.count;
-    for (int i = 0; i < pass->sink_count; i++) count += pass->sinks[i].chain.count;
-    return count > 0;
-}
-
-static bool is_uniform(const swm_chain *chain) {
-    for (int i = 0; i < chain->count; i++)
-        if (chain->ops[i].operands != SWM_OPERANDS_CONSTANT) return false;
-    return true;
+    for (int e = 0; e < swm_expression_count(pass); e++)
+        if (swm_expression_at(pass, e).count) return true;
+    return false;
 }
 
 static bool treats_columns_alike(const swm_pass *pass) {
-    for (int i = 0; i < pass->sink_count; i++)
-        if (!is_uniform(&pass->sinks[i].chain)) return false;
-    return pass->along_samples.kind == SWM_SLIDE_NONE && !pass->variety.size &&
-           is_uniform(&pass->head) && is_uniform(&pass->middle) && is_uniform(&pass->tail) &&
-           !has_sink(pass, SWM_SINK_HISTOGRAM) && !has_sink(pass, SWM_SINK_PEAKS);
+    for (int e = 0; e < swm_expression_count(pass); e++)
+        if (swm_expression_has_vector(swm_expression_at(pass, e))) return false;
+    for (int i = 0; i < pass->input_count; i++)
+        if (swm_is_shifted(&pass->inputs[i].along[SWM_SAMPLES])) return false;
+    return !swm_operator_along(pass, SWM_SAMPLES)->axes &&
+           !swm_has_sink(pass, SWM_SINK_HISTOGRAM) && !swm_has_sink(pass, SWM_SINK_PEAKS);
 }
 
 bool swm_can_join(const swm_pass *pass) {
-    return treats_columns_alike(pass) && !has_sink(pass, SWM_SINK_SAMPLES) &&
-           !has_sink(pass, SWM_SINK_ALL);
+    return treats_columns_alike(pass) && !swm_has_sink(pass, SWM_SINK_SAMPLES) &&
+           !swm_has_sink(pass, SWM_SINK_ALL);
 }
 
 bool swm_can_interleave(const swm_pass *pass) {
     return treats_columns_alike(pass) && pass->channels > 1 && pass->channels <= MOST_INTERLEAVED;
 }
 
-/* ---- How far slides reach ---- */
+/* ---- How far operators reach ---- */
 
-static int64_t terms_of(const swm_slide *slide) {
-    if (slide->kind == SWM_SLIDE_RESIZE) return swm_resize_most_taps(slide->resize);
-    return slide->kind == SWM_SLIDE_NONE ? 1 : slide->terms;
-}
-
-static f64 step_of(const swm_slide *slide) {
-    if (slide->kind == SWM_SLIDE_RESIZE) return (f64)slide->resize.length / (f64)slide->resize.size;
-    return slide->kind == SWM_SLIDE_NONE ? 1 : (f64)slide->step;
-}
+static int64_t terms_of(const swm_operator *op) { return op->footprint.terms; }
+static f64 step_of(const swm_operator *op) { return swm_footprint_ratio(&op->footprint); }
 
 /* At least 1. */
-static int64_t results_of(const swm_slide *slide, int64_t inputs) {
-    return (int64_t)fmax(1, fmin((f64)inputs / step_of(slide), (f64)SWM_ENDLESS));
+static int64_t results_of(const swm_operator *op, int64_t inputs) {
+    return (int64_t)fmax(1, fmin((f64)inputs / step_of(op), (f64)SWM_ENDLESS));
 }
 
 /* The most inputs that neighbouring results take, with room to round them up to whole steps. */
-static int64_t inputs_of(const swm_slide *slide, int64_t results) {
-    if (slide->kind == SWM_SLIDE_NONE) return results;
-    const f64 step = step_of(slide);
-    return (int64_t)((f64)(results - 1) * step + fmin(step, LONG_STEP)) + terms_of(slide) + 2;
+static int64_t inputs_of(const swm_operator *op, int64_t results) {
+    if (!op->axes) return results;
+    const f64 step = step_of(op);
+    return (int64_t)((f64)(results - 1) * step + fmin(step, LONG_STEP)) + terms_of(op) + 2;
 }
 
 /* The rows that share a record with a given row, on one side of it. */
 static int64_t overlap_of(const swm_pass *pass) {
-    if (pass->variety.size) return pass->variety.size - 1;
-    return (int64_t)((f64)(terms_of(&pass->along_records) - 1) / step_of(&pass->along_records));
+    if (square_of(pass)) return square_of(pass) - 1;
+    return (int64_t)((f64)(terms_of(down_of(pass)) - 1) / step_of(down_of(pass)));
 }
 
 /* The new inputs that a tile should take, so that few are read twice. */
 static int64_t worth_of(int64_t terms) { return swm_clamp(LONG_WINDOW, terms, 3 * terms); }
 
-int64_t swm_weights_pitch(const swm_slide *slide) {
-    if (slide->reduction != SWM_SUM) return 0;
-    const int64_t bytes =
-        swm_resize_most_taps(slide->resize) * swm_size_of(swm_type_real(slide->work));
-    return bytes > SWM_CACHE_LINE ? swm_round_up(bytes, SWM_CACHE_LINE) : bytes;
-}
-
-int64_t swm_weights_bytes(const swm_slide *slide, int64_t results) {
-    return swm_plus(swm_times(results, swm_weights_pitch(slide) + (int64_t)sizeof(swm_range)),
-                    SWM_OVERRUN + SWM_CACHE_LINE);
-}
-
-bool swm_keeps_weights(const swm_slide *slide) {
-    return swm_weights_bytes(slide, slide->resize.size) <= KEPT_WEIGHT_BYTES;
-}
-
-int64_t swm_ring_pitch(const swm_slide *slide, int64_t columns) {
-    const int64_t bytes = columns * swm_size_of(slide->work);
-    return bytes < NARROW_BYTES ? bytes : swm_round_up(bytes, SWM_CACHE_LINE);
-}
-
 /* ---- The shape of a tile ---- */
 
-static swm_method method_for_sequence(const swm_slide *slide) {
-    if (slide->kind == SWM_SLIDE_NONE) return SWM_METHOD_NONE;
-    const bool is_sparse = slide->kind == SWM_SLIDE_RESIZE || slide->step >= LONG_STEP;
+static swm_method method_for_sequence(const swm_operator *op) {
+    if (!op->axes) return SWM_METHOD_NONE;
+    const bool is_sparse = swm_needs_table(op) || op->footprint.step >= LONG_STEP;
     return is_sparse ? SWM_METHOD_RUNS : SWM_METHOD_FLAT;
 }
 
 /* As one sequence, rows hardly longer than the window would give mostly results to throw away. */
 static swm_method method_along_samples(const swm_pass *pass) {
-    const swm_slide *slide = &pass->along_samples;
-    const swm_method method = method_for_sequence(slide);
-    if (method != SWM_METHOD_FLAT || slide->step > 1 || slide->terms < 8 || pass->row_samples > 2)
+    const swm_operator *op = across_of(pass);
+    const swm_method method = method_for_sequence(op);
+    if (method != SWM_METHOD_FLAT || op->footprint.step > 1 || op->footprint.terms < 8 ||
+        pass->row_samples > 2)
         return method;
-    return slide->terms < 128 ? SWM_METHOD_LINES : SWM_METHOD_RUNS;
+    return op->footprint.terms < 128 ? SWM_METHOD_LINES : SWM_METHOD_RUNS;
 }
 
 static swm_method method_along_records(const swm_pass *pass, int64_t samples) {
-    const swm_slide *slide = &pass->along_records;
-    const swm_method if_narrow = method_for_sequence(slide);
-    const int64_t terms = terms_of(slide);
+    const swm_operator *op = down_of(pass);
+    const swm_method if_narrow = method_for_sequence(op);
+    const int64_t terms = terms_of(op);
     if (if_narrow == SWM_METHOD_NONE) return SWM_METHOD_NONE;
-    if (samples * swm_size_of(slide->work) < NARROW_BYTES && terms <= LONG_WINDOW / samples &&
+    if (samples * swm_size_of(op->work) < SWM_NARROW_BYTES && terms <= LONG_WINDOW / samples &&
         (if_narrow == SWM_METHOD_FLAT || samples == 1))
         return if_narrow;
+    const bool is_moving = terms > 1 && op->footprint.step == 1 && !op->taps;
     /* Filling a ring takes as long as working out a few rows afresh. */
     const bool has_few_rows = pass->rows != SWM_UNKNOWN && pass->rows <= FEW_ROWS;
-    return slide->kind == SWM_SLIDE_WINDOW && terms > 1 && !has_few_rows ? SWM_METHOD_RING
-                                                                         : SWM_METHOD_LINES;
+    return is_moving && !has_few_rows ? SWM_METHOD_RING : SWM_METHOD_LINES;
 }
 
 /* Such a tile need not stay in L1 for a later loop, so it can be larger and cost less to set up. */
@@ -176,7 +145,7 @@ static bool is_one_loop(const swm_pass *pass, const swm_tiling *tiling) {
     return pass->sink_count == 1 &&
            (sink->kind == SWM_SINK_SAMPLES || sink->kind == SWM_SINK_ALL) &&
            sink->fold.reduction <= SWM_MAX && tiling->channels == 1 && !tiling->along_records &&
-           !tiling->along_samples && !pass->variety.size && pass->encoding <= SWM_CF64 &&
+           !tiling->along_samples && !square_of(pass) && pass->inputs[0].encoding <= SWM_CF64 &&
            !has_maps(pass);
 }
 
@@ -184,25 +153,25 @@ static bool is_one_loop(const swm_pass *pass, const swm_tiling *tiling) {
  * tile. Across a band, several long streams arrive at once. */
 static bool goes_in_bands(const swm_pass *pass, const swm_tiling *tiling, bool is_joined) {
     for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
-        if (swm_folds_columns(sink) ? sink->fold.reduction > SWM_MAX
-                                    : is_joined && pass->channels > 1)
+        if (swm_sink_folds_columns(sink) ? sink->fold.reduction > SWM_MAX
+                                         : is_joined && pass->channels > 1)
             return false;
     return folds_columns(pass) && !tiling->along_records && !tiling->along_samples &&
-           !pass->variety.size &&
-           tiling->samples >= INT64_C(2) * TILE_BYTES / swm_size_of(pass->encoding);
+           !square_of(pass) &&
+           tiling->samples >= INT64_C(2) * TILE_BYTES / swm_size_of(pass->inputs[0].encoding);
 }
 
 /* Loops write whole blocks of lanes, which must not reach into the next tile's. An unaided tile
  * shares L1 with no next one. */
 static int64_t band_tile_columns(const swm_tiling *tiling, int64_t values) {
-    return swm_max(values * (tiling->is_unaided ? 2 : 1) / BAND_ROWS, NARROW_BYTES);
+    return swm_max(values * (tiling->is_unaided ? 2 : 1) / BAND_ROWS, SWM_NARROW_BYTES);
 }
 
 /* As wide as leaves the lanes in L2. */
 static int64_t band_columns(const swm_pass *pass, const swm_tiling *tiling) {
     int64_t lane_bytes = 0;
     for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
-        if (swm_folds_columns(sink)) lane_bytes += swm_size_of(swm_lane_type(&sink->fold));
+        if (swm_sink_folds_columns(sink)) lane_bytes += swm_size_of(swm_lane_type(&sink->fold));
     const int64_t tiles = swm_divide_up(BAND_LANE_BYTES / swm_max(lane_bytes, 2), tiling->columns);
     return swm_min(tiles * tiling->columns, tiling->samples);
 }
@@ -210,17 +179,16 @@ static int64_t band_columns(const swm_pass *pass, const swm_tiling *tiling) {
 /* The samples that a tile should read, where about `values` fit it. */
 static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, int64_t values,
                               bool is_column_major) {
-    const swm_slide *slide = &pass->along_records;
-    if (pass->variety.size > 7) return INT64_C(2) * SWM_BLOCK;
-    if (pass->variety.size) return pass->variety.size <= 3 ? values : values / 2;
-    if (is_column_major || swm_has_few_taps(&pass->along_samples)) return INT64_C(2) * SWM_BLOCK;
+    const swm_operator *op = down_of(pass);
+    if (square_of(pass)) return swm_variety_columns(square_of(pass), values);
+    if (is_column_major || swm_has_small_table(across_of(pass))) return INT64_C(2) * SWM_BLOCK;
     if (tiling->along_records == SWM_METHOD_RING)
-        return swm_clamp(RING_BYTES / (slide->terms * swm_size_of(slide->work)), SWM_BLOCK,
-                         swm_min(values, TILE_BYTES / 2 / swm_size_of(slide->work)));
+        return swm_clamp(RING_BYTES / (op->footprint.terms * swm_size_of(op->work)), SWM_BLOCK,
+                         swm_min(values, TILE_BYTES / 2 / swm_size_of(op->work)));
     /* A tile that overlaps its neighbours on all sides has to be large, so it lies in L2. */
     if (tiling->along_records == SWM_METHOD_LINES && overlap_of(pass))
-        return pass->along_samples.kind == SWM_SLIDE_RESIZE ? 2 * values : values / 2;
-    if (pass->along_samples.kind == SWM_SLIDE_RESIZE) return values / 2;
+        return swm_needs_table(across_of(pass)) ? 2 * values : values / 2;
+    if (swm_needs_table(across_of(pass))) return values / 2;
     return values;
 }
 
@@ -231,10 +199,10 @@ static int64_t even_strip(int64_t row_samples, int64_t wanted) {
 }
 
 static int64_t tile_columns(const swm_pass *pass, const swm_tiling *tiling, int64_t samples) {
-    const swm_slide *slide = &pass->along_samples;
+    const swm_operator *op = across_of(pass);
     if (tiling->along_records == SWM_METHOD_FLAT) return tiling->row_samples;
-    const int64_t results = results_of(slide, swm_max(samples, worth_of(terms_of(slide))));
-    const int64_t columns = step_of(slide) < 1 ? swm_min(results, samples) : results;
+    const int64_t results = results_of(op, swm_max(samples, worth_of(terms_of(op))));
+    const int64_t columns = step_of(op) < 1 ? swm_min(results, samples) : results;
     /* A narrow ring is a long one, with no memory to spare. */
     if (tiling->along_records == SWM_METHOD_RING && columns >= INT64_C(4) * SWM_BLOCK)
         return even_strip(tiling->row_samples, columns);
@@ -243,26 +211,26 @@ static int64_t tile_columns(const swm_pass *pass, const swm_tiling *tiling, int6
 
 /* `fitting` rows would fill a tile. */
 static int64_t tile_rows(const swm_pass *pass, const swm_tiling *tiling, int64_t fitting) {
-    const swm_slide *slide = &pass->along_records;
-    if (pass->variety.size) return swm_max(fitting, 16);
+    const swm_operator *op = down_of(pass);
+    if (square_of(pass)) return swm_max(fitting, 16);
     /* Rows become lanes when the tile is transposed, and few lanes do not repay a call. */
     if (tiling->along_samples == SWM_METHOD_LINES)
-        fitting = swm_max(2 * fitting, NARROW_BYTES / swm_size_of(pass->along_samples.input));
-    if (swm_has_few_taps(&pass->along_samples))
-        return swm_max(fitting, NARROW_BYTES / swm_size_of(pass->along_samples.work));
-    if (pass->along_samples.kind == SWM_SLIDE_RESIZE)
-        return swm_max(fitting, swm_min(LONG_WINDOW / terms_of(&pass->along_samples),
-                                        overlap_of(pass) ? 16 : 8));
+        fitting = swm_max(2 * fitting, SWM_NARROW_BYTES / swm_size_of(across_of(pass)->input));
+    if (swm_has_small_table(across_of(pass)))
+        return swm_max(fitting, SWM_NARROW_BYTES / swm_size_of(across_of(pass)->work));
+    if (swm_needs_table(across_of(pass)))
+        return swm_max(fitting,
+                       swm_min(LONG_WINDOW / terms_of(across_of(pass)), overlap_of(pass) ? 16 : 8));
     if (tiling->along_records == SWM_METHOD_LINES) {
         const int64_t rows =
             swm_max(swm_min(fitting, SWM_BLOCK), swm_min(8 * overlap_of(pass), 32));
-        const bool has_own_weights = slide->kind == SWM_SLIDE_RESIZE && !swm_keeps_weights(slide);
-        return has_own_weights ? swm_min(rows, LONG_WINDOW / terms_of(slide)) : rows;
+        const bool has_own_weights = swm_needs_table(op) && !swm_keeps_table(op);
+        return has_own_weights ? swm_min(rows, LONG_WINDOW / terms_of(op)) : rows;
     }
     if (tiling->along_records != SWM_METHOD_FLAT && tiling->along_records != SWM_METHOD_RUNS)
         return fitting;
-    const int64_t rows = results_of(slide, swm_max(fitting, worth_of(terms_of(slide))));
-    return step_of(slide) < 1 ? swm_min(rows, fitting) : rows;
+    const int64_t rows = results_of(op, swm_max(fitting, worth_of(terms_of(op))));
+    return step_of(op) < 1 ? swm_min(rows, fitting) : rows;
 }
 
 /* The rows to do in all strips before going on. Few keep to the order of memory; many let state
@@ -271,7 +239,7 @@ static int64_t panel_rows(const swm_pass *pass, const swm_tiling *tiling, bool i
     const bool is_one_strip = tiling->columns == tiling->row_samples;
     if (is_one_strip && tiling->channels == 1) return SWM_ENDLESS;
     if (!is_column_major && !folds_columns(pass) && !overlap_of(pass)) return tiling->rows;
-    if (is_one_strip || !has_sink(pass, SWM_SINK_SAMPLES)) return SWM_ENDLESS;
+    if (is_one_strip || !swm_has_sink(pass, SWM_SINK_SAMPLES)) return SWM_ENDLESS;
     return swm_max(256, 8 * overlap_of(pass));
 }
 
@@ -287,72 +255,77 @@ static int64_t reserve(swm_tiling *tiling, int64_t bytes) {
     return offset;
 }
 
-/* The greatest size of a value in a buffer: some stages work in wider types than they give. */
+/* The greatest size of a value in a buffer: some loops work in wider types than they give. */
 static int64_t widest_temporary(const swm_pass *pass) {
     int64_t bytes = widest_value(pass);
-    if (swm_has_few_taps(&pass->along_samples)) bytes *= 2; /* transposed lines are padded */
-    if (pass->variety.size > 7) bytes = 16;
+    if (swm_has_small_table(across_of(pass))) bytes *= 2; /* transposed lines are padded */
+    bytes = swm_max(bytes, swm_variety_cell_bytes(square_of(pass)));
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
-        if (sink->kind == SWM_SINK_HISTOGRAM || sink->fold.reduction == SWM_STD)
-            bytes = swm_max(bytes, 8);
+        if (sink->fold.reduction == SWM_STD) bytes = swm_max(bytes, 8);
+        if (sink->kind == SWM_SINK_HISTOGRAM)
+            bytes = swm_max(bytes, INT64_C(8) * swm_parts_of(sink->input));
     }
     return bytes;
 }
 
 static void reserve_buffers(const swm_pass *pass, swm_tiling *tiling, int64_t width,
                             int64_t values) {
-    int64_t height = tiling->rows + swm_max(pass->variety.size - 1, 0);
+    int64_t height = tiling->rows + swm_max(square_of(pass) - 1, 0);
     if (tiling->along_records == SWM_METHOD_FLAT || tiling->along_records == SWM_METHOD_RUNS)
-        height = swm_max(height, inputs_of(&pass->along_records, height));
+        height = swm_max(height, inputs_of(down_of(pass), height));
     if (tiling->along_records == SWM_METHOD_LINES) height = swm_max(height, tiling->chunk);
     const int64_t size = widest_temporary(pass);
     if (has_batches(pass)) values *= 2; /* a tile may take in a batch on either side */
     /* Rows that are summed across lines are padded to whole blocks of a loop. */
     const int64_t row_bytes =
-        width * size + (tiling->along_records == SWM_METHOD_LINES ? NARROW_BYTES : 0);
+        width * size + (tiling->along_records == SWM_METHOD_LINES ? SWM_NARROW_BYTES : 0);
     int64_t bytes = swm_max(swm_times(height, row_bytes), values * size);
     if (tiling->along_records == SWM_METHOD_RUNS || tiling->along_samples == SWM_METHOD_RUNS)
         bytes = swm_max(bytes, tiling->rows * tiling->columns * 2 * size); /* runs give lanes */
     /* A fold's results pass through a buffer too. */
     tiling->buffer_bytes = padded(
         swm_max(bytes, 16 * swm_max(SWM_MOST_LANES, folds_columns(pass) ? tiling->columns : 0)));
-    tiling->worker_bytes = swm_times(SWM_BUFFERS, tiling->buffer_bytes);
+    for (int e = 0; e < swm_expression_count(pass); e++)
+        tiling->buffers =
+            (int)swm_max(tiling->buffers,
+                         SWM_LEAST_BUFFERS + swm_expression_buffers(swm_expression_at(pass, e)));
+    tiling->worker_bytes = swm_times(tiling->buffers, tiling->buffer_bytes);
 }
 
-static void reserve_for_slides(const swm_pass *pass, swm_tiling *tiling, int64_t width) {
-    const swm_slide *down = &pass->along_records;
-    const swm_slide *across = &pass->along_samples;
+static void reserve_for_operators(const swm_pass *pass, swm_tiling *tiling, int64_t width) {
+    const swm_operator *down = down_of(pass);
+    const swm_operator *across = across_of(pass);
     if (tiling->along_records == SWM_METHOD_RING) {
         const int64_t pitch = swm_ring_pitch(down, width);
-        tiling->ring = reserve(tiling, swm_times(down->terms - 1, pitch));
+        tiling->ring = reserve(tiling, swm_times(down->footprint.terms - 1, pitch));
         tiling->prefix = reserve(tiling, 2 * pitch);
     }
-    if (down->kind == SWM_SLIDE_RESIZE && !swm_keeps_weights(down))
-        tiling->record_weights = reserve(tiling, swm_weights_bytes(down, tiling->rows));
-    if (across->kind == SWM_SLIDE_RESIZE && !swm_keeps_weights(across))
-        tiling->sample_weights = reserve(tiling, swm_weights_bytes(across, tiling->columns));
+    if (swm_needs_table(down) && !swm_keeps_table(down))
+        tiling->record_weights = reserve(tiling, swm_table_bytes(down, tiling->rows));
+    if (swm_needs_table(across) && !swm_keeps_table(across))
+        tiling->sample_weights = reserve(tiling, swm_table_bytes(across, tiling->columns));
 }
 
 static void reserve_for_sink(const swm_pass *pass, swm_tiling *tiling, int index) {
     const swm_sink *sink = &pass->sinks[index];
     if (sink->kind == SWM_SINK_STORE) return;
     if (sink->kind == SWM_SINK_HISTOGRAM) {
-        const int64_t bins = sink->result.channels * sink->bins.count + 1;
+        const int64_t bins = swm_sink_counts(sink) + 1;
         tiling->sinks[index].accumulators =
             reserve(tiling, bins <= SWM_PRIVATE_BINS ? 8 * bins : 0);
         return;
     }
     const swm_reduction reduction = sink->fold.reduction;
     const int64_t planes = reduction == SWM_STD ? 3 : reduction > SWM_MAX ? 2 : 1;
-    const int64_t columns = swm_folds_columns(sink) ? tiling->strip : 1;
+    const int64_t columns = swm_sink_folds_columns(sink) ? tiling->strip : 1;
     const int64_t lane_bytes = planes > 1 ? INT64_C(8) * swm_parts_of(sink->input)
                                           : swm_size_of(swm_lane_type(&sink->fold));
     const int64_t plane = padded(swm_max(columns, SWM_MOST_LANES) * lane_bytes);
     const bool keeps_rows = sink->kind == SWM_SINK_SAMPLES && tiling->columns < tiling->row_samples;
     tiling->sinks[index].plane_bytes = plane;
     tiling->sinks[index].lanes = reserve(tiling, planes * plane);
-    const int64_t parted = swm_folds_columns(sink) ? 1 : pass->channels / tiling->channels;
+    const int64_t parted = swm_sink_folds_columns(sink) ? 1 : pass->channels / tiling->channels;
     const int64_t accumulators = parted * (keeps_rows ? tiling->panel : columns);
     tiling->sinks[index].accumulators =
         reserve(tiling, accumulators * swm_fold_accumulator_bytes(&sink->fold));
@@ -375,9 +348,9 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_ma
             ? band_tile_columns(&tiling, values)
             : tile_columns(pass, &tiling, wanted_samples(pass, &tiling, values, is_column_major));
     tiling.strip = has_bands ? band_columns(pass, &tiling) : tiling.columns;
-    const int64_t inputs = inputs_of(&pass->along_samples, tiling.columns);
-    int64_t width = swm_max(inputs + swm_max(pass->variety.size - 1, 0), tiling.columns);
-    if (pass->along_samples.kind == SWM_SLIDE_RESIZE)
+    const int64_t inputs = inputs_of(across_of(pass), tiling.columns);
+    int64_t width = swm_max(inputs + swm_max(square_of(pass) - 1, 0), tiling.columns);
+    if (swm_needs_table(across_of(pass)))
         width = swm_max(swm_min(width, tiling.samples), tiling.columns);
     const int64_t fitting = swm_max(values / width, 1);
     tiling.rows = has_bands ? BAND_ROWS : swm_round_to_block(tile_rows(pass, &tiling, fitting));
@@ -385,7 +358,7 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_ma
 
     tiling.panel = panel_rows(pass, &tiling, is_column_major);
     reserve_buffers(pass, &tiling, width, values);
-    reserve_for_slides(pass, &tiling, swm_min(width, tiling.samples));
+    reserve_for_operators(pass, &tiling, swm_min(width, tiling.samples));
     for (int i = 0; i < pass->sink_count; i++) reserve_for_sink(pass, &tiling, i);
     return tiling;
 }
@@ -401,16 +374,16 @@ static void allow_for(swm_demands *demands, const swm_pass *pass, int64_t joined
 }
 
 swm_demands swm_pass_demands(const swm_pass *pass) {
-    const int64_t read = swm_times(pass->samples * swm_size_of(pass->encoding),
-                                   (int64_t)ceil(step_of(&pass->along_records)));
+    const int64_t read = swm_times(pass->samples * swm_size_of(pass->inputs[0].encoding),
+                                   (int64_t)ceil(step_of(down_of(pass))));
     const int64_t made =
-        has_sink(pass, SWM_SINK_STORE) ? pass->row_samples * swm_size_of(pass->row_type) : 0;
+        swm_has_sink(pass, SWM_SINK_STORE) ? pass->row_samples * swm_size_of(pass->row_type) : 0;
     swm_demands demands = {.row_bytes = swm_times(pass->channels, swm_plus(read, made)),
                            .overlap = overlap_of(pass),
                            .least_rows =
                                swm_max(folds_columns(pass) ? 256 : 1, 8 * overlap_of(pass)),
                            .cuts_columns_first = (folds_columns(pass) || overlap_of(pass)) &&
-                                                 !has_sink(pass, SWM_SINK_SAMPLES)};
+                                                 !swm_has_sink(pass, SWM_SINK_SAMPLES)};
     allow_for(&demands, pass, 0);
     if (swm_can_join(pass) || swm_can_interleave(pass))
         allow_for(&demands, pass, pass->channels * pass->samples);
@@ -460,7 +433,7 @@ int64_t swm_most_partial_bytes(const swm_pass *pass, const swm_sink *sink,
     if (sink->kind == SWM_SINK_SAMPLES && workers > 1)
         accumulators = tasks * swm_min(2 * demands->least_rows, rows) *
                        (swm_can_interleave(pass) ? pass->channels : 1);
-    if (swm_folds_columns(sink)) {
+    if (swm_sink_folds_columns(sink)) {
         const int64_t pieces = swm_clamp(rows / demands->least_rows, 1, tasks);
         accumulators = swm_times(swm_times(pieces, batches), pass->channels * pass->row_samples);
         if (demands->cuts_columns_first)

@@ -12,10 +12,13 @@
 #include "plan/backend.h"
 
 enum {
-    SWM_BUFFERS = 5,        /* the most tiles that a worker holds at once */
+    SWM_LEAST_BUFFERS =
+        5, /* the tiles that a worker holds at once, if no expression holds several */
+    SWM_MOST_BUFFERS = SWM_LEAST_BUFFERS + SWM_PASS_OPS + 4,
     SWM_LINES_AT_ONCE = 64, /* that one call of a loop joins, so that long sums are trees */
     SWM_MOST_LANES = 1024,  /* of a sink, beyond one for each column */
     SWM_BLOCK = 64,         /* tiles are multiples of this where they can be */
+    SWM_NARROW_BYTES = 256, /* shorter rows do not fill the vectors by themselves */
     SWM_PRIVATE_BINS = 16384,
     SWM_MOST_BATCH_COLUMNS = 16 /* columns of a batch that is moved as one value */
 };
@@ -27,17 +30,14 @@ static inline int64_t swm_size_of(swm_type type) {
 }
 static inline int swm_parts_of(swm_type type) { return swm_type_is_complex(type) ? 2 : 1; }
 
-typedef struct swm_range {
-    int64_t first, stop;
-} swm_range;
-
-/* The ways to do a slide. */
+/* The ways to carry out an operator along an axis. */
 typedef enum swm_method {
     SWM_METHOD_NONE,
     SWM_METHOD_FLAT,  /* on a tile as one sequence: by doubling, or by phases of the step */
     SWM_METHOD_LINES, /* each line of results from its own lines: records, or transposed columns */
     SWM_METHOD_RING,  /* a window down the records, with state from tile to tile */
-    SWM_METHOD_RUNS   /* each result from a run of neighbouring values */
+    SWM_METHOD_RUNS,  /* each result from a run of neighbouring values */
+    SWM_METHOD_CELLS  /* a neighbourhood, along both axes at once */
 } swm_method;
 
 /* Offsets are in bytes, from the start of a worker's scratch. The buffers come first. */
@@ -49,6 +49,7 @@ typedef struct swm_tiling {
     int64_t panel;         /* rows */
     int64_t strip;         /* columns */
     bool is_unaided;       /* the processor is left to fetch the source by itself */
+    int buffers;
     int64_t buffer_bytes;
     int64_t ring, prefix, record_weights, sample_weights;
     struct {
@@ -77,17 +78,11 @@ static inline int64_t swm_round_to_block(int64_t count) {
     return count > 1 ? INT64_C(1) << (63 - __builtin_clzll((u64)count)) : 1;
 }
 
-static inline bool swm_has_few_taps(const swm_slide *slide) {
-    return slide->kind == SWM_SLIDE_RESIZE && swm_resize_most_taps(slide->resize) <= 16;
-}
-
-/* Whether the weights of a whole resize are few enough to work out beforehand. */
-bool swm_keeps_weights(const swm_slide *slide);
-int64_t swm_weights_pitch(const swm_slide *slide);
-int64_t swm_weights_bytes(const swm_slide *slide, int64_t results);
-
 /* The bytes of a line in a window's ring: whole vectors, unless padding would cost much memory. */
-int64_t swm_ring_pitch(const swm_slide *slide, int64_t columns);
+static inline int64_t swm_ring_pitch(const swm_operator *op, int64_t columns) {
+    const int64_t bytes = columns * swm_size_of(op->work);
+    return bytes < SWM_NARROW_BYTES ? bytes : swm_round_up(bytes, SWM_CACHE_LINE);
+}
 
 /* What sharing out needs to know of a pass. */
 typedef struct swm_demands {
@@ -120,11 +115,6 @@ swm_shares swm_share_out(const swm_demands *demands, const swm_tiling *tiling, i
 int64_t swm_most_partial_bytes(const swm_pass *pass, const swm_sink *sink,
                                const swm_demands *demands, int workers, int64_t rows,
                                int64_t batches);
-
-static inline bool swm_folds_columns(const swm_sink *sink) {
-    return sink->kind == SWM_SINK_RECORDS || sink->kind == SWM_SINK_GROUPS ||
-           sink->kind == SWM_SINK_CYCLE;
-}
 
 /* Piece `index` of `length` cut into `pieces`, at multiples of `unit`, which is a power of two. */
 static inline swm_range swm_piece(int64_t length, int64_t pieces, int64_t index, int64_t unit) {

@@ -1,34 +1,36 @@
-/* What the stages of the tile runner share. Each stage makes a tile of its results by pulling
- * tiles from the stage before. */
+/* What the parts of the tile runner share. An operator makes a tile of its results by pulling tiles
+ * from the level before it. */
 #ifndef SWM_CPU_WORKER_H
 #define SWM_CPU_WORKER_H
 
+#include "cpu/operators/terms.h"
 #include "cpu/tiling.h"
 
 /* ---- A prepared pass ---- */
 
+typedef struct swm_area {
+    int64_t row, rows, column, columns;
+} swm_area;
+
+typedef struct swm_worker swm_worker;
+typedef struct swm_tile swm_tile;
+
+/* Gives an area of what leaves a level. */
+typedef void swm_rows_maker(swm_worker *worker, swm_area area, swm_tile *tile);
+
 typedef struct swm_cpu_op {
-    swm_map_loop *loop;
-    swm_type output;
-    swm_operands operands;
-    _Alignas(SWM_OPERAND_BYTES) char constants[2 * SWM_OPERAND_BYTES];
-    char *vector; /* padded, and repeated as often as short rows fit a tile */
-    int64_t samples, repeats;
+    const swm_op *op;
+    swm_map_loop *loop;         /* of a formula */
+    u64 spent;                  /* a bit for each value that nothing after this op needs */
+    cf64 numbers[SWM_OPERANDS]; /* room for any type */
+    char *vectors[SWM_OPERANDS];
 } swm_cpu_op;
 
-typedef struct swm_cpu_chain {
+typedef struct swm_cpu_expression {
     const swm_cpu_op *ops;
     int count;
-} swm_cpu_chain;
-
-/* The terms of a slide's results, from result `first` on. */
-typedef struct swm_term_table {
-    const swm_slide *slide;
-    int64_t first;
-    const swm_range *ranges; /* NULL if they follow from the slide's step */
-    const char *weights;     /* or NULL; padded */
-    int64_t pitch;           /* from one result's weights to the next */
-} swm_term_table;
+    int64_t samples, repeats; /* each vector holds its samples that many times over */
+} swm_cpu_expression;
 
 struct swm_kernel {
     const swm_pass *pass;
@@ -36,8 +38,10 @@ struct swm_kernel {
     int threads;
     swm_demands demands;
     bool can_join, can_interleave;
-    swm_tiling tilings[2][2]; /* [channels are joined][is transposed] */
-    swm_cpu_chain head, middle, tail, sink_chains[SWM_PASS_SINKS];
+    swm_tiling tilings[2][2];  /* [channels are joined][is column major] */
+    swm_rows_maker *make_rows; /* of the last level */
+    int64_t effort;            /* steps of arithmetic for each value of a row */
+    swm_cpu_expression levels[SWM_PASS_OPERATORS + 1], sink_expressions[SWM_PASS_SINKS];
     swm_cpu_op ops[SWM_PASS_OPS];
     int op_count;
     swm_term_table along_records, along_samples;
@@ -51,18 +55,23 @@ typedef struct swm_work {
     const swm_job *job;
     const swm_tiling *tiling;
     swm_shares shares;
-    int64_t batches;       /* 1 if they are joined */
-    int64_t sample_stride; /* between the tiling's columns */
-    int64_t batch_columns; /* if over 1, that many columns lie together, and `sample_stride` parts
-                      the batches */
-    int64_t interleaved;   /* if over 1, the columns are that many channels, sample by sample, and
-                              every area holds whole samples */
-    const char *end;       /* of what may be read */
+    int64_t batches;                         /* 1 if they are joined */
+    int64_t column_strides[SWM_PASS_INPUTS]; /* between the tiling's columns */
+    const char *ends[SWM_PASS_INPUTS];       /* of what may be read */
+    int64_t
+        batch_columns;   /* if over 1, so many columns lie together, and the stride parts batches */
+    int64_t interleaved; /* if over 1, the columns are that many channels, sample by sample, and
+                            every area holds whole samples */
+
     bool prefetches;
     bool shares_lines; /* the channels take turns at a panel whose lines they all read */
     bool is_column_major;
     bool is_large;                  /* the job does not fit the caches */
     char *partials[SWM_PASS_SINKS]; /* accumulators that tasks leave to be merged, or NULL */
+    /* On lines of their own, since the calling thread writes them while the others read the rest:
+     */
+    _Alignas(SWM_CACHE_LINE) int64_t effort; /* since it last asked whether to stop */
+    _Alignas(SWM_CACHE_LINE) bool is_stopped;
 } swm_work;
 
 /* A fold in progress: terms go into lanes, and lanes now and then into accumulators. */
@@ -75,19 +84,15 @@ typedef struct swm_folding {
     int64_t terms;     /* in each lane */
 } swm_folding;
 
-typedef struct swm_area {
-    int64_t row, rows, column, columns;
-} swm_area;
-
-typedef struct swm_worker {
+struct swm_worker {
     const swm_loops *loops;
     const swm_kernel *kernel;
     const swm_pass *pass;
     const swm_job *job;
     const swm_tiling *tiling;
-    const swm_work *work;
+    swm_work *work;
     char *scratch;
-    char *buffers[SWM_BUFFERS]; /* the free ones; the last is the warmest */
+    char *buffers[SWM_MOST_BUFFERS]; /* the free ones; the last is the warmest */
     int free_buffers;
     /* Where it is: */
     int64_t row_piece, column_piece;
@@ -95,19 +100,27 @@ typedef struct swm_worker {
     int64_t batch, channel;
     swm_prefetcher prefetcher;
     swm_window window;
+    int64_t ring_row; /* the result that the window would give next */
+    /* Along each axis: a mean has overflowed, so its terms are now made smaller first. */
+    bool shrinks[SWM_AXES];
+    bool is_caller; /* this is the thread that runs the job */
+
     swm_folding folds[SWM_PASS_SINKS];
-} swm_worker;
+};
 
 /* ---- Tiles ---- */
 
 /* SWM_OVERRUN bytes may be read past the end of each row. A function that takes a tile by address
  * changes it, and frees the buffer that it was in. */
-typedef struct swm_tile {
+struct swm_tile {
     const char *data;
     int64_t pitch, rows, columns;
     swm_type type;
     char *buffer; /* that the tile owns; NULL if it lies in the source, or is borrowed */
-} swm_tile;
+};
+
+/* Shorter rows are moved together before a loop goes over them. */
+enum { SWM_SHORT_ROW = 64 };
 
 static inline char *swm_take_buffer(swm_worker *worker) {
     return worker->buffers[--worker->free_buffers];
@@ -139,6 +152,11 @@ static inline bool swm_is_dense(const swm_tile *tile) {
     return tile->rows == 1 || tile->pitch == tile->columns * swm_size_of(tile->type);
 }
 
+/* A tile of one row stands for any number. */
+static inline const char *swm_row_of(const swm_tile *tile, int64_t row) {
+    return tile->rows > 1 ? tile->data + row * tile->pitch : tile->data;
+}
+
 static inline swm_move swm_move_of(const swm_tile *tile, char *to, int64_t pitch) {
     return (swm_move){
         to, pitch, tile->data, tile->pitch, tile->rows, tile->columns, swm_size_of(tile->type)};
@@ -152,25 +170,47 @@ void swm_gather_tile(swm_worker *worker, swm_tile *tile, int64_t stride);
 void swm_transpose_tile(swm_worker *worker, swm_tile *tile);
 /* Real to real, as far as the loops have it, or complex to complex. */
 void swm_convert_tile(swm_worker *worker, swm_tile *tile, swm_type type);
-/* The tile must own its buffer. */
-void swm_divide_tile(swm_worker *worker, swm_tile *tile, int64_t divisor);
-/* `row` and `column` are where the tile lies. */
-void swm_apply_chain(swm_worker *worker, const swm_cpu_chain *chain, swm_tile *tile, int64_t row,
-                     int64_t column);
+/* Copies a tile, whose one row or one column is repeated if it has no more. */
+void swm_broadcast_tile(swm_worker *worker, swm_tile *tile, int64_t rows, int64_t columns);
+/* Makes a tile of the area `held` into a dense one of `wanted`, with the nearest values outside. */
+void swm_pad_tile(swm_worker *worker, swm_tile *tile, swm_area held, swm_area wanted);
+/* Of real or complex floats. */
+void swm_multiply_tile(swm_worker *worker, swm_tile *tile, f64 factor);
+/* The tile must own its buffer. False if a result is not finite. */
+bool swm_divide_tile(swm_worker *worker, swm_tile *tile, int64_t divisor);
 /* Writes results of a sink. */
 void swm_store_tile(swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch);
 
-/* ---- Stages. Each gives an area of its own results. ---- */
+/* A loop over `rows` rows, `together` at a time, which must then be dense. */
+typedef struct swm_map {
+    swm_map_loop *loop;
+    swm_type output;
+    int parts;   /* for the loop, in each value */
+    int varying; /* as the loop takes it */
+    int64_t rows, together;
+} swm_map;
 
-/* source.c: decoding and the head. */
-void swm_read_tile(swm_worker *worker, swm_area area, swm_tile *tile);
-const char *swm_view_end(const swm_pass *pass, const swm_job *job);
+swm_tile swm_map_tiles(swm_worker *worker, const swm_map *map, const swm_tile *x, const swm_tile *a,
+                       const swm_tile *b);
+/* `repeats` copies end to end, from which a loop may overrun. NULL if memory ran out. */
+char *swm_padded_copy(const void *data, int64_t bytes, int64_t repeats);
 
-/* slides.c: all up to the tail. */
-void swm_slide_both_ways(swm_worker *worker, swm_area area, swm_tile *tile);
+/* ---- source.c: the pass's inputs, decoded ---- */
 
-/* variety.c */
-void swm_count_variety(swm_worker *worker, swm_area area, swm_tile *tile);
+const char *swm_input_end(const swm_pass *pass, const swm_job *job, int input);
+int64_t swm_input_length(const swm_worker *worker, int input, int axis);
+/* The input's indices along an axis that an area reads, before they are held within its length. */
+swm_range swm_shifted_range(const swm_worker *worker, int input, int axis, swm_area area);
+/* An area that lies within the input, with no shift. */
+void swm_read_input(swm_worker *worker, int input, swm_area area, swm_tile *tile);
+/* With its shifts. Gives one row or column along an axis where the input repeats. */
+void swm_load_tile(swm_worker *worker, int input, swm_area area, swm_tile *tile);
+/* With a further shift along `axis`: for each row if that is samples, or else for each column. */
+void swm_look_up_tile(swm_worker *worker, int input, swm_area area, int axis,
+                      const swm_tile *displacement, swm_tile *tile);
+
+/* operators/slides.c: for operators along one axis each */
+swm_rows_maker swm_slide_both_ways;
 
 /* run.c */
 swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error);

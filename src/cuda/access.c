@@ -8,8 +8,8 @@ enum { LONGEST_STAGED_PITCH = 6 << 10, HALF_BYTES_OF_I12P = 3 };
 static int alignment_of(int64_t bits) { return 1 << __builtin_ctzll((uint64_t)bits | 16); }
 
 static swm_near_axis near_axis(const swm_pass *pass, const swm_view *view) {
-    const int value = swm_type_bytes(pass->encoding);
-    const bool is_packed = pass->encoding == SWM_I12P;
+    const int value = swm_type_bytes(pass->inputs[0].encoding);
+    const bool is_packed = pass->inputs[0].encoding == SWM_I12P;
     if (!is_packed && (pass->samples == 1 || view->sample_stride == value)) return SWM_NEAR_SAMPLES;
     if (!is_packed && view->record_stride == value) return SWM_NEAR_RECORDS;
     const bool alternate = pass->channels >= SWM_FEWEST_TEAMS &&
@@ -17,23 +17,42 @@ static swm_near_axis near_axis(const swm_pass *pass, const swm_view *view) {
     return alternate ? SWM_NEAR_CHANNELS : SWM_NEAR_NEITHER;
 }
 
-static int source_alignment(const swm_pass *pass, const swm_job *job, swm_near_axis near) {
-    const swm_view *view = &job->source;
-    if (pass->encoding == SWM_I12P) return 1;
-    int64_t bits = (int64_t)(intptr_t)view->data + pass->first_sample * view->sample_stride;
+/* The rows of a job for a CHANNELS sink are channels. */
+static bool has_one_record(const swm_pass *pass) {
+    return pass->records == 1 && pass->sinks[0].kind != SWM_SINK_CHANNELS;
+}
+
+static int input_alignment(const swm_pass *pass, const swm_job *job, int index,
+                           swm_near_axis near) {
+    const swm_input *input = &pass->inputs[index];
+    const swm_view *view = &job->inputs[index];
+    if (input->encoding == SWM_I12P) return 1;
+    int64_t bits = (int64_t)(intptr_t)view->data | view->batch_stride;
     if (near == SWM_NEAR_RECORDS)
         bits |= (job->first - view->first) * view->record_stride;
-    else if (pass->records != 1)
+    else if (!has_one_record(pass) || input->level > 0)
         bits |= view->record_stride;
     if (near != SWM_NEAR_SAMPLES) bits |= view->sample_stride;
     if (pass->channels > 1) bits |= view->channel_stride;
-    bits |= job->batch_stride;
     return alignment_of(bits);
 }
 
+static void sort_side(const swm_pass *pass, const swm_job *job, int index, swm_access *access) {
+    const swm_input *side = &pass->inputs[index];
+    const int value = swm_type_bytes(side->encoding);
+    const bool adjoins = side->encoding != SWM_I12P && job->inputs[index].sample_stride == value;
+    const int alignment =
+        input_alignment(pass, job, index, adjoins ? SWM_NEAR_SAMPLES : SWM_NEAR_NEITHER);
+    access->sides_adjoin |= adjoins << index;
+    /* To tell apart more than a kernel can use would only compile it more often. */
+    access->side_alignments[index] =
+        adjoins && swm_input_samples(side) > 1 ? alignment : (int)swm_min(alignment, value);
+}
+
 static int short_pitch(const swm_pass *pass, const swm_view *view) {
-    const int64_t value = swm_type_bytes(pass->encoding), pitch = view->record_stride;
-    if (pass->encoding == SWM_I12P || pass->records == 1 || view->sample_stride < 0) return 0;
+    const int64_t value = swm_type_bytes(pass->inputs[0].encoding), pitch = view->record_stride;
+    if (pass->inputs[0].encoding == SWM_I12P || has_one_record(pass) || view->sample_stride < 0)
+        return 0;
     const bool holds_record = pitch >= (pass->samples - 1) * view->sample_stride + value;
     /* Staging copies what lies between the values too. */
     const bool is_mostly_used = pitch <= 4 * pass->samples * value + 32;
@@ -41,9 +60,10 @@ static int short_pitch(const swm_pass *pass, const swm_view *view) {
 }
 
 swm_access swm_access_of(const swm_pass *pass, const swm_job *job) {
-    swm_access access = {.near = near_axis(pass, &job->source),
-                         .short_pitch = short_pitch(pass, &job->source)};
-    access.source_alignment = source_alignment(pass, job, access.near);
+    swm_access access = {.near = near_axis(pass, &job->inputs[0]),
+                         .short_pitch = short_pitch(pass, &job->inputs[0])};
+    access.source_alignment = input_alignment(pass, job, 0, access.near);
+    for (int i = 1; i < pass->input_count; i++) sort_side(pass, job, i, &access);
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
         const int64_t pitch = pass->rows == 1 && pass->channels == 1

@@ -8,7 +8,9 @@
 
 #include <string.h>
 
-_Static_assert((int)SWM_KERNEL_OPS == SWM_PASS_OPS && (int)SWM_KERNEL_SINKS == SWM_PASS_SINKS,
+_Static_assert((int)SWM_KERNEL_OPS == SWM_PASS_OPS && (int)SWM_KERNEL_SINKS == SWM_PASS_SINKS &&
+                   (int)SWM_KERNEL_INPUTS == SWM_PASS_INPUTS &&
+                   (int)SWM_KERNEL_OPERANDS == SWM_OPERANDS,
                "the kernels' arguments must hold any pass");
 
 /* ---- Constants ---- */
@@ -21,29 +23,32 @@ typedef struct constant {
 } constant;
 
 typedef struct constants {
-    constant list[SWM_PASS_OPS + 2];
+    constant list[SWM_PASS_OPS * SWM_OPERANDS + SWM_PASS_OPERATORS];
     int count, ops;
 } constants;
 
-static void note_chain(constants *found, const swm_chain *chain, int64_t samples,
-                       swm_pass_arguments *arguments) {
-    for (int i = 0; i < chain->count; i++) {
-        const swm_op *op = &chain->ops[i];
-        swm_op_arguments *argument = &arguments->ops[found->ops++];
-        memcpy(&argument->a, &op->a, sizeof argument->a);
-        memcpy(&argument->b, &op->b, sizeof argument->b);
-        if (op->operands == SWM_OPERANDS_PER_SAMPLE)
-            found->list[found->count++] = (constant){
-                op->vector, samples * swm_type_bytes(op->formula->operand), &argument->vector};
-    }
+static void note_expression(constants *found, swm_expression expression, int64_t samples,
+                            swm_pass_arguments *arguments) {
+    for (const swm_op *op = expression.ops; op < expression.ops + expression.count;
+         op++, found->ops++)
+        for (int i = 0; i < SWM_OPERANDS; i++) {
+            const swm_operand *operand = &op->operands[i];
+            u64 *argument = &arguments->operands[found->ops][i];
+            if (operand->kind == SWM_OPERAND_NUMBER)
+                memcpy(argument, &operand->number, sizeof *argument);
+            if (operand->kind == SWM_OPERAND_VECTOR)
+                found->list[found->count++] =
+                    (constant){operand->vector, samples * swm_type_bytes(operand->type), argument};
+        }
 }
 
-static void note_slide(constants *found, const swm_slide *slide, swm_slide_arguments *argument) {
-    *argument = (swm_slide_arguments){swm_most_terms(slide), slide->step, slide->before,
-                                      .resize = slide->resize};
-    if (slide->taps)
+static void note_operator(constants *found, const swm_operator *op,
+                          swm_operator_arguments *argument) {
+    const swm_footprint *f = &op->footprint;
+    *argument = (swm_operator_arguments){f->terms, f->step, f->before, .resize = op->resize};
+    if (op->taps)
         found->list[found->count++] =
-            (constant){slide->taps, slide->terms * swm_weight_bytes(slide), &argument->weights};
+            (constant){op->taps, f->terms * swm_weight_bytes(op), &argument->weights};
 }
 
 static swm_status upload(swm_kernel *kernel, const constants *found, swm_error *error) {
@@ -71,14 +76,15 @@ static swm_status fix_arguments(swm_kernel *kernel, swm_error *error) {
     arguments->samples = pass->samples;
     arguments->row_samples = pass->row_samples;
     arguments->channels = (u32)pass->channels;
-    memcpy(&arguments->nodata, &pass->variety.nodata, sizeof arguments->nodata);
-    note_slide(&found, &pass->along_records, &arguments->along_records);
-    note_slide(&found, &pass->along_samples, &arguments->along_samples);
-    note_chain(&found, &pass->head, pass->samples, arguments);
-    note_chain(&found, &pass->middle, pass->samples, arguments);
-    note_chain(&found, &pass->tail, pass->row_samples, arguments);
+    const swm_operator *variety = swm_neighbourhood_of(pass);
+    if (variety)
+        memcpy(&arguments->nodata, &variety->neighbourhood.nodata, sizeof arguments->nodata);
+    note_operator(&found, swm_down(pass), &arguments->along_records);
+    note_operator(&found, swm_across(pass), &arguments->along_samples);
+    for (int i = 0; i < swm_expression_count(pass); i++)
+        note_expression(&found, swm_expression_at(pass, i), swm_level_samples(pass, i), arguments);
     for (int i = 0; i < pass->sink_count; i++) {
-        note_chain(&found, &pass->sinks[i].chain, pass->row_samples, arguments);
+        arguments->sinks[i].record_bins = pass->sinks[i].record_bins;
         arguments->sinks[i].bins = pass->sinks[i].bins;
         arguments->sinks[i].release = pass->sinks[i].peaks.release;
     }
@@ -91,14 +97,14 @@ static swm_status find_functions(const swm_kernel *kernel, swm_module *module, s
                                  swm_error *error) {
     swm_gpu *gpu = kernel->backend.gpu;
     const swm_pass *pass = kernel->pass;
-    const bool has_pyramid = swm_slide_that(pass, SWM_WALK_LONG_WINDOW);
+    const bool has_pyramid = swm_operator_that(pass, SWM_WALK_LONG_WINDOW);
     variant->merge_shared_bytes = swm_merge_shared_bytes(pass);
     const struct {
         bool is_needed;
         const char *name;
         swm_function **function;
     } helpers[] = {{variant->merge_shared_bytes > 0, "merge_parts", &variant->merge_parts},
-                   {swm_slide_that(pass, SWM_WALK_RESIZE), "tabulate", &variant->tabulate},
+                   {swm_operator_that(pass, SWM_WALK_RESIZE), "tabulate", &variant->tabulate},
                    {has_pyramid, "total_chunks", &variant->total_chunks},
                    {has_pyramid, "build_level", &variant->build_level}};
     for (int i = 0; i < SWM_COUNT(helpers); i++)
@@ -164,7 +170,7 @@ static void release(swm_kernel *kernel) {
         swm_free(variant);
     }
     kernel->backend.transport->free(&kernel->backend, SWM_ON_GPU, kernel->constants);
-    for (int axis = 0; axis < SWM_SLIDES; axis++)
+    for (int axis = 0; axis < SWM_AXES; axis++)
         kernel->backend.transport->free(&kernel->backend, SWM_ON_GPU, kernel->tables[axis]);
     pthread_mutex_destroy(&kernel->lock);
     swm_free(kernel);
@@ -209,9 +215,37 @@ static swm_status run(swm_kernel *kernel, const swm_job *job, swm_queue queue, s
     return swm_cuda_launch_job(kernel, variant, job, queue, error);
 }
 
+static void describe(const swm_kernel *kernel, swm_text *text) {
+    if (finds_peaks(kernel->pass)) {
+        swm_text_add(text, "stretches of the buffer");
+        return;
+    }
+    const swm_tiling *tiling = &kernel->variants->tiling;
+    swm_text_add(text, "%s, in tiles of %d x %d", tiling->name, tiling->tile_rows,
+                 tiling->tile_columns);
+}
+
+/* Arithmetic limits the wider filters of a resize, so fusing them would only add the work on their
+ * halos. */
+static bool can_follow(const swm_operator *first, const swm_operator *second) {
+    return !swm_is_resize(second) || (first->resize.filter <= SWM_FILTER_LINEAR &&
+                                      second->resize.filter <= SWM_FILTER_LINEAR);
+}
+
+/* A row must fit the registers of one block. */
+static bool can_fold_rows(int64_t samples, int value_bytes) {
+    enum { LONGEST_ROW = 64 * SWM_THREADS, WIDEST_VALUE = 8 };
+    return samples > 1 &&
+           samples * swm_max(value_bytes, WIDEST_VALUE) <= (int64_t)LONGEST_ROW * WIDEST_VALUE;
+}
+
+const swm_fusion swm_cuda_fusion = {can_follow, can_fold_rows};
+
 const swm_compute swm_cuda_compute = {
+    .fusion = &swm_cuda_fusion,
     .prepare = prepare,
     .release = release,
+    .describe = describe,
     .scratch_bytes = scratch_bytes,
     .run = run,
     .finish = swm_cuda_finish,

@@ -12,16 +12,9 @@ enum {
     MOST_OTHER_PART_ACCUMULATORS = 16 << 10
 };
 
-static int64_t column_origin(const swm_slide *slide, int width) {
-    if (!swm_is_window(slide)) return 0;
-    const int64_t lag = slide->terms - 1 - slide->before;
-    /* Tiles begin at a whole run of the input. A long window needs no halo before its results. */
-    return swm_is_long_window(slide) ? -(lag % width) : -swm_round_up(slide->before, width) - lag;
-}
-
 /* The most results whose taps fit a tile, wherever they begin. */
 static int64_t resized_in_tile(const swm_pass *pass, const swm_tiling *tiling) {
-    const swm_resize resize = pass->along_samples.resize;
+    const swm_resize resize = swm_across(pass)->resize;
     const int64_t slack =
         tiling->tile_columns - (SWM_RESIZE_ALIGNMENT - 1) - swm_resize_most_taps(resize);
     return 1 + slack * resize.size / resize.length;
@@ -30,7 +23,7 @@ static int64_t resized_in_tile(const swm_pass *pass, const swm_tiling *tiling) {
 static int64_t column_tiles(const swm_pass *pass, const swm_tiling *tiling) {
     if (swm_resizes_both_ways(pass))
         return swm_divide_up(pass->row_samples, resized_in_tile(pass, tiling));
-    const int64_t columns = pass->row_samples - column_origin(&pass->along_samples, tiling->width);
+    const int64_t columns = pass->row_samples - swm_column_origin(pass, tiling->width);
     if (columns <= tiling->tile_columns) return 1;
     return 1 + swm_divide_up(columns - tiling->tile_columns, tiling->column_advance);
 }
@@ -40,8 +33,10 @@ int64_t swm_most_strips(const swm_gpu *gpu, const swm_pass *pass) {
     for (int near = SWM_NEAR_SAMPLES; near <= SWM_NEAR_CHANNELS; near++)
         for (int alignment = 1; alignment <= 16; alignment *= 2)
             for (int stored = 1; stored <= 16; stored *= 16) {
-                const swm_access access = {
-                    (swm_near_axis)near, alignment, {stored, stored, stored, stored}, 0};
+                const swm_access access = {(swm_near_axis)near,
+                                           alignment,
+                                           {stored, stored, stored, stored},
+                                           .short_pitch = 0};
                 /* Fewer rows only make tiles wider. */
                 const swm_tiling tiling = swm_choose_tiling(gpu, pass, &access, INT32_MAX);
                 if (tiling.steps_across || !tiling.steps_down) return 0;
@@ -64,8 +59,8 @@ static int64_t part_accumulators(const swm_pass *pass, const swm_sink *sink, int
     return swm_max(wanted, most_strips > 1 ? swm_times(accumulators, most_strips) : 0);
 }
 
-int64_t swm_pyramid_chunks(const swm_slide *slide, int64_t results) {
-    return swm_plus(results, slide->terms) / SWM_LONG_WINDOW_CHUNK + 3;
+int64_t swm_pyramid_chunks(const swm_operator *op, int64_t results) {
+    return swm_plus(results, op->footprint.terms) / SWM_LONG_WINDOW_CHUNK + 3;
 }
 
 static int64_t set_aside(swm_scratch_layout *layout, int64_t count, int64_t bytes_each) {
@@ -84,17 +79,18 @@ swm_scratch_layout swm_lay_out_scratch(const swm_pass *pass, int64_t most_strips
         layout.parts_at[i] = set_aside(&layout, layout.part_accumulators[i],
                                        swm_fold_accumulator_bytes(&sink->fold));
     }
-    for (int axis = 0; axis < SWM_SLIDES; axis++) {
-        const swm_slide *resize = swm_resize_along(pass, axis);
+    for (int axis = 0; axis < SWM_AXES; axis++) {
+        const swm_operator *resize = swm_resize_along(pass, axis);
         if (!resize || swm_keeps_tables(pass, resize)) continue;
-        const int64_t results = axis == SWM_ALONG_RECORDS ? rows : pass->row_samples;
+        const int64_t results = axis == SWM_RECORDS ? rows : pass->row_samples;
         layout.tables_at[axis] = set_aside(&layout, 1, swm_table_bytes(pass, resize, results));
     }
-    const swm_slide *window = swm_slide_that(pass, SWM_WALK_LONG_WINDOW);
+    const swm_operator *window = swm_operator_that(pass, SWM_WALK_LONG_WINDOW);
     if (window) {
-        const bool is_down = window == &pass->along_records;
+        const bool is_down = window == swm_down(pass);
         const int64_t chunks = swm_pyramid_chunks(window, is_down ? rows : pass->row_samples);
-        const int64_t lines = swm_times(pass->channels, is_down ? pass->samples : rows);
+        const int64_t lines =
+            swm_times(pass->channels, is_down ? pass->samples : swm_times(rows, batches));
         layout.pyramid_at =
             set_aside(&layout, swm_times(lines, chunks + chunks / (SWM_PYRAMID_RADIX - 1)),
                       swm_type_bytes(window->work));
@@ -152,18 +148,18 @@ void swm_cut_into_segments(const swm_tiling *tiling, swm_pass_arguments *argumen
 void swm_plan_grid(const swm_pass *pass, const swm_tiling *tiling, const swm_job *job,
                    const swm_scratch_layout *scratch, int64_t capacity,
                    swm_pass_arguments *arguments) {
-    const swm_slide *down = &pass->along_records, *across = &pass->along_samples;
+    const swm_operator *down = swm_down(pass), *across = swm_across(pass);
     const int64_t channel_sets = swm_divide_up(pass->channels, tiling->teams);
     const int64_t planes = channel_sets * job->batches, tiles = column_tiles(pass, tiling);
     const int64_t most_blocks = most_parts(pass, job, scratch, SWM_INTO_ONE_ACCUMULATOR);
     arguments->channel_sets = swm_divisor_of(channel_sets);
     arguments->column_tiles = (u32)tiles;
     arguments->resized_in_tile = (i32)swm_divide_up(pass->row_samples, tiles);
-    arguments->column_origin = column_origin(across, tiling->width);
-    arguments->column_lag = swm_is_window(across) ? across->terms - 1 - across->before : 0;
+    arguments->column_origin = swm_column_origin(pass, tiling->width);
+    arguments->column_lag = swm_window_lag(across);
     arguments->row_origin =
         1 - swm_max(swm_is_window(down) ? swm_compiled_terms(down) : 1, swm_open_rows(pass));
-    arguments->row_lag = swm_is_window(down) ? down->terms - 1 - down->before : 0;
+    arguments->row_lag = swm_window_lag(down);
 
     int64_t column_steps = 1;
     if (tiling->steps_across) {

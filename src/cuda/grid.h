@@ -9,7 +9,7 @@
 typedef struct swm_scratch_layout {
     int64_t parts_at[SWM_PASS_SINKS];
     int64_t part_accumulators[SWM_PASS_SINKS]; /* the room there */
-    int64_t tables_at[SWM_SLIDES], pyramid_at;
+    int64_t tables_at[SWM_AXES], pyramid_at;
     int64_t bytes;
 } swm_scratch_layout;
 
@@ -21,7 +21,7 @@ swm_scratch_layout swm_lay_out_scratch(const swm_pass *pass, int64_t most_strips
 int64_t swm_most_strips(const swm_gpu *gpu, const swm_pass *pass);
 
 /* The chunks that a long window needs for so many results. */
-int64_t swm_pyramid_chunks(const swm_slide *slide, int64_t results);
+int64_t swm_pyramid_chunks(const swm_operator *op, int64_t results);
 
 /* Sets the segments and stripes, from the rows and segment_rows. */
 void swm_cut_into_segments(const swm_tiling *tiling, swm_pass_arguments *arguments);

@@ -23,7 +23,7 @@ struct swm_kernel {
     int64_t usual_rows, most_strips;
     swm_pass_arguments arguments; /* those that no job changes */
     char *constants;              /* the vectors and taps, on the device */
-    void *tables[SWM_SLIDES];     /* of a resize, if they are kept */
+    void *tables[SWM_AXES];       /* of a resize, if they are kept */
     swm_variant *variants;        /* the usual one first */
     pthread_mutex_t lock;         /* for the rest of that list */
     swm_function *mark_values, *find_starts, *scan_peaks, *write_peaks;

@@ -21,33 +21,39 @@ static int64_t block_count(const swm_pass_arguments *a) {
     return (int64_t)a->channel_sets.count * a->stripe.count * a->strips.count * a->stripes.count;
 }
 
-static void point_at_source(const swm_pass *pass, const swm_job *job, swm_pass_arguments *a) {
-    const swm_view *view = &job->source;
-    const int64_t skipped = pass->first_sample * view->sample_stride;
-    a->data = pass->encoding == SWM_I12P ? view->data : view->data + skipped;
-    a->first_half_byte = skipped;
-    a->record_stride = view->record_stride;
-    a->channel_stride = view->channel_stride;
-    a->sample_stride = view->sample_stride;
-    a->batch_stride = job->batch_stride;
-    a->first_record = view->first;
-    a->stop_record = view->stop;
+static void point_at_input(const swm_pass *pass, const swm_job *job, int index,
+                           swm_input_arguments *a) {
+    const swm_input *input = &pass->inputs[index];
+    const swm_view *view = &job->inputs[index];
+    *a = (swm_input_arguments){.data = view->data,
+                               .first_half_byte = view->half_byte,
+                               .record_stride = view->record_stride,
+                               .channel_stride = view->channel_stride,
+                               .sample_stride = view->sample_stride,
+                               .batch_stride = view->batch_stride,
+                               .lowest = view->data,
+                               .highest = view->data + swm_type_bytes(input->encoding),
+                               .first_record = view->first,
+                               .stop_record = view->stop,
+                               .records = view->records,
+                               .samples = swm_input_samples(input),
+                               .record_shift = input->along[SWM_RECORDS].shift,
+                               .sample_shift = input->along[SWM_SAMPLES].shift,
+                               .batch_records = view->batch_records};
+    const int64_t spans[] = {(view->stop - view->first - 1) * view->record_stride,
+                             (pass->channels - 1) * view->channel_stride,
+                             (a->samples - 1) * view->sample_stride,
+                             (job->batches - 1) * view->batch_stride};
+    for (int i = 0; i < SWM_COUNT(spans); i++)
+        *(spans[i] < 0 ? &a->lowest : &a->highest) += spans[i];
+}
+
+static void point_at_job(const swm_pass *pass, const swm_job *job, swm_pass_arguments *a) {
+    for (int i = 0; i < pass->input_count; i++) point_at_input(pass, job, i, &a->inputs[i]);
     a->records = job->records;
     a->first_row = job->first;
     a->stop_row = job->first + job->count;
     a->short_group = job->short_group;
-    a->baselines = job->baselines;
-    a->baseline_row_step = job->baseline_row_step;
-    a->baseline_batch_step = job->baseline_batch_step;
-
-    const int64_t spans[] = {(view->stop - view->first - 1) * view->record_stride,
-                             (pass->channels - 1) * view->channel_stride,
-                             (pass->samples - 1) * view->sample_stride,
-                             (job->batches - 1) * job->batch_stride};
-    a->lowest = a->data;
-    a->highest = a->data + swm_type_bytes(pass->encoding);
-    for (int i = 0; i < SWM_COUNT(spans); i++)
-        *(spans[i] < 0 ? &a->lowest : &a->highest) += spans[i];
 }
 
 static void aim_sink(const swm_pass *pass, const swm_sink *sink, const swm_target *target,
@@ -106,23 +112,23 @@ static swm_status merge(const launcher *l, const swm_pass_arguments *a) {
 /* For the job's rows, or with no job for all results. */
 static swm_status tabulate(const launcher *l, int axis, const swm_job *job, char *tables,
                            swm_pass_arguments *a) {
-    const bool is_down = axis == SWM_ALONG_RECORDS;
-    swm_slide_arguments *slide = is_down ? &a->along_records : &a->along_samples;
+    const bool is_down = axis == SWM_RECORDS;
+    swm_operator_arguments *op = is_down ? &a->along_records : &a->along_samples;
     const int64_t early = is_down ? swm_max(0, swm_open_rows(l->kernel->pass) - 1) : 0;
     a->tabulates_records = is_down;
-    slide->first_tabulated = (job && is_down ? job->first : 0) - early;
-    slide->tabulated = (job && is_down ? job->count : slide->resize.size) + early;
-    slide->taps = (swm_term_range *)tables;
-    slide->weights = (char *)(slide->taps + slide->tabulated);
-    return launch(l, l->variant->tabulate, swm_divide_up(slide->tabulated, SWM_THREADS / SWM_WARP),
-                  0, a);
+    op->first_tabulated = (job && is_down ? job->first : 0) - early;
+    op->tabulated = (job && is_down ? job->count : op->resize.size) + early;
+    op->taps = (swm_term_range *)tables;
+    op->weights = (char *)(op->taps + op->tabulated);
+    return launch(l, l->variant->tabulate, swm_divide_up(op->tabulated, SWM_THREADS / SWM_WARP), 0,
+                  a);
 }
 
 swm_status swm_cuda_make_tables(swm_kernel *kernel, swm_error *error) {
     const swm_backend *backend = &kernel->backend;
     const launcher l = {kernel, kernel->variants, backend->gpu->setup_queue, error};
-    for (int axis = 0; axis < SWM_SLIDES; axis++) {
-        const swm_slide *resize = swm_resize_along(kernel->pass, axis);
+    for (int axis = 0; axis < SWM_AXES; axis++) {
+        const swm_operator *resize = swm_resize_along(kernel->pass, axis);
         if (!resize || !swm_keeps_tables(kernel->pass, resize)) continue;
         const int64_t bytes = swm_table_bytes(kernel->pass, resize, resize->resize.size);
         SWM_TRY(
@@ -134,7 +140,8 @@ swm_status swm_cuda_make_tables(swm_kernel *kernel, swm_error *error) {
 }
 
 /* The pass's own tiles, moved back to where its first window begins, make the lowest level. */
-static swm_status total_chunks(const launcher *l, bool is_down, swm_pass_arguments a) {
+static swm_status total_chunks(const launcher *l, bool is_down, int64_t batches,
+                               swm_pass_arguments a) {
     const swm_tiling *tiling = &l->variant->tiling;
     const int64_t length = a.pyramid.chunks * SWM_LONG_WINDOW_CHUNK;
     if (is_down) {
@@ -149,25 +156,25 @@ static swm_status total_chunks(const launcher *l, bool is_down, swm_pass_argumen
     a.segment_rows = tiling->tile_rows;
     swm_cut_into_segments(tiling, &a);
     a.strips = swm_divisor_of(a.column_tiles);
-    return launch(l, l->variant->total_chunks, block_count(&a), 0, &a);
+    return launch(l, l->variant->total_chunks, batches * block_count(&a), 0, &a);
 }
 
 static swm_status build_pyramid(const launcher *l, const swm_job *job, char *memory,
                                 swm_pass_arguments *a) {
     const swm_pass *pass = l->kernel->pass;
-    const swm_slide *slide = swm_slide_that(pass, SWM_WALK_LONG_WINDOW);
-    const bool is_down = slide == &pass->along_records;
-    const int64_t back = (slide->terms - 1) / SWM_LONG_WINDOW_CHUNK;
+    const swm_operator *op = swm_operator_that(pass, SWM_WALK_LONG_WINDOW);
+    const bool is_down = op == swm_down(pass);
+    const int64_t back = (op->footprint.terms - 1) / SWM_LONG_WINDOW_CHUNK;
     const int64_t origin =
         is_down ? a->first_row + a->row_origin + a->row_lag : a->column_origin + a->column_lag;
     swm_pyramid *p = &a->pyramid;
     p->totals = memory;
     p->anchor = origin - back * SWM_LONG_WINDOW_CHUNK;
-    p->chunks = p->entries = swm_pyramid_chunks(slide, is_down ? job->count : pass->row_samples);
-    p->lines = pass->channels * (is_down ? pass->samples : job->count);
+    p->chunks = p->entries = swm_pyramid_chunks(op, is_down ? job->count : pass->row_samples);
+    p->lines = pass->channels * (is_down ? pass->samples : job->count * job->batches);
     p->line_stride = is_down ? 1 : p->chunks + p->chunks / (SWM_PYRAMID_RADIX - 1);
     p->chunk_stride = is_down ? p->lines : 1;
-    SWM_TRY(total_chunks(l, is_down, *a));
+    SWM_TRY(total_chunks(l, is_down, job->batches, *a));
     for (int64_t size = SWM_PYRAMID_RADIX; size < back; size *= SWM_PYRAMID_RADIX) {
         const int64_t entries = p->entries / SWM_PYRAMID_RADIX;
         SWM_TRY(launch(l, l->variant->build_level, swm_divide_up(entries * p->lines, SWM_THREADS),
@@ -179,13 +186,10 @@ static swm_status build_pyramid(const launcher *l, const swm_job *job, char *mem
 }
 
 static swm_status copy_counts(const swm_kernel *kernel, const swm_sink *sink,
-                              const swm_target *target, bool is_empty, swm_queue queue,
-                              swm_error *error) {
+                              const swm_target *target, swm_queue queue, swm_error *error) {
     const swm_backend *backend = &kernel->backend;
-    const int64_t bytes = swm_job_accumulators(kernel->pass, sink, 1, 1) * (int64_t)sizeof(i64);
-    return is_empty ? swm_gpu_clear(backend->gpu, target->result, bytes, queue, error)
-                    : backend->transport->copy(backend, target->result, target->state, bytes, queue,
-                                               error);
+    return backend->transport->copy(backend, target->result, target->state,
+                                    swm_sink_counts(sink) * (int64_t)sizeof(i64), queue, error);
 }
 
 swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *variant,
@@ -195,7 +199,7 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
     const swm_scratch_layout scratch =
         swm_lay_out_scratch(pass, kernel->most_strips, job->count, job->batches);
     swm_pass_arguments a = kernel->arguments;
-    point_at_source(pass, job, &a);
+    point_at_job(pass, job, &a);
     swm_plan_grid(pass, &variant->tiling, job, &scratch, variant->capacity, &a);
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
@@ -208,10 +212,10 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
                                   swm_mark_bytes(job->count * pass->channels * pass->row_samples),
                                   queue, error));
         if (sink->kind == SWM_SINK_HISTOGRAM && target->opens)
-            SWM_TRY(swm_gpu_clear(kernel->backend.gpu, target->state,
-                                  swm_sink_state_bytes(pass, sink), queue, error));
+            SWM_TRY(swm_gpu_clear(kernel->backend.gpu, target->state, swm_slot_bytes(sink), queue,
+                                  error));
     }
-    for (int axis = 0; axis < SWM_SLIDES; axis++)
+    for (int axis = 0; axis < SWM_AXES; axis++)
         if (swm_resize_along(pass, axis) && !kernel->tables[axis])
             SWM_TRY(tabulate(&l, axis, job, (char *)job->scratch + scratch.tables_at[axis], &a));
     if (variant->total_chunks)
@@ -221,7 +225,7 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
                    variant->tiling.shared_bytes, &a));
     for (int i = 0; i < pass->sink_count; i++)
         if (pass->sinks[i].kind == SWM_SINK_HISTOGRAM && job->targets[i].result)
-            SWM_TRY(copy_counts(kernel, &pass->sinks[i], &job->targets[i], false, queue, error));
+            SWM_TRY(copy_counts(kernel, &pass->sinks[i], &job->targets[i], queue, error));
     return a.merges_last ? SWM_OK : merge(&l, &a);
 }
 
@@ -231,7 +235,7 @@ swm_status swm_cuda_finish(swm_kernel *kernel, int sink, const swm_target *targe
     const swm_pass *pass = kernel->pass;
     const swm_sink *finished = &pass->sinks[sink];
     if (finished->kind == SWM_SINK_HISTOGRAM)
-        return copy_counts(kernel, finished, target, target->opens, queue, error);
+        return copy_counts(kernel, finished, target, queue, error);
     swm_pass_arguments a = kernel->arguments;
     aim_sink(pass, finished, target, swm_job_accumulators(pass, finished, slots, slots),
              &a.sinks[sink]);

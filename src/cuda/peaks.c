@@ -12,7 +12,7 @@ swm_status swm_cuda_prepare_peaks(swm_kernel *kernel, swm_error *error) {
     swm_gpu *gpu = kernel->backend.gpu;
     char header[80];
     (void)snprintf(header, sizeof header, "typedef %s Value;\nconstexpr int MOST_RESIDENT = %d;\n",
-                   swm_type_name(kernel->pass->encoding),
+                   swm_type_name(kernel->pass->inputs[0].encoding),
                    gpu->threads_per_multiprocessor / SWM_THREADS);
     swm_module *module = NULL;
     SWM_TRY(swm_module_load(gpu, "cuda/kernels/peaks.cu", header, &module, error));
@@ -40,22 +40,22 @@ int64_t swm_cuda_peak_scratch_bytes(const swm_pass *pass, int64_t rows) {
 }
 
 static swm_peak_arguments arguments_for(const swm_pass *pass, const swm_job *job) {
-    const swm_view *view = &job->source;
+
     const int64_t blocks = block_count(pass, job->count);
     u32 *const starts = (u32 *)((char *)job->scratch + offset_bytes(blocks));
-    return (swm_peak_arguments){
-        .values = view->data + (job->first - view->first) * view->record_stride,
-        .count = job->count * pass->channels * pass->samples,
-        .samples = pass->samples,
-        .channels = pass->channels,
-        .first_record = job->first,
-        .level = pass->sinks[0].peaks.level,
-        .release = pass->sinks[0].peaks.release,
-        .marks = job->marks ? (u32 *)job->marks : starts + blocks * SWM_PEAK_WORDS,
-        .first_mark = job->marks ? (job->first - view->first) * pass->channels * pass->samples : 0,
-        .starts = starts,
-        .offsets = job->scratch,
-        .blocks = blocks};
+    return (swm_peak_arguments){.values = job->inputs[0].data,
+                                .count = job->count * pass->channels * pass->samples,
+                                .samples = pass->samples,
+                                .channels = pass->channels,
+                                .first_record = job->first,
+                                .level = pass->sinks[0].peaks.level,
+                                .release = pass->sinks[0].peaks.release,
+                                .marks = job->marks ? (u32 *)job->marks
+                                                    : starts + blocks * SWM_PEAK_WORDS,
+
+                                .starts = starts,
+                                .offsets = job->scratch,
+                                .blocks = blocks};
 }
 
 static swm_status launch(const swm_kernel *kernel, swm_function *function, int64_t blocks,

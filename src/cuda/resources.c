@@ -12,8 +12,8 @@ static int64_t values_in_thread(const swm_tiling *t) {
 }
 
 static bool stores_runs(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
-    const swm_slide *slide = &pass->along_samples;
-    const int64_t lag = swm_is_window(slide) ? slide->terms - 1 - slide->before : 0;
+    const swm_operator *op = swm_across(pass);
+    const int64_t lag = swm_window_lag(op);
     if (t->lanes > 1) return true;
     if (swm_resizes_both_ways(pass)) return t->width == 1;
     if (lag % t->width || pass->row_samples % t->width || t->column_halo % t->width) return false;
@@ -35,29 +35,32 @@ static int exchange_bytes(const swm_pass *pass, const swm_tiling *t) {
         bytes = swm_max(bytes, (int64_t)swm_widest_sink(pass, SWM_INTO_STORE) * t->tile_rows *
                                    t->store_pitch);
     if (t->loading == SWM_LOAD_COLUMNS)
-        bytes = swm_max(bytes, values_in_thread(t) * swm_type_bytes(pass->encoding) *
+        bytes = swm_max(bytes, values_in_thread(t) * swm_type_bytes(pass->inputs[0].encoding) *
                                    threads_down(t) * (t->across | 1));
     if (t->across * t->teams > SWM_WARP)
         bytes = swm_max(bytes, (int64_t)swm_widest_sink(pass, SWM_INTO_ROW_ACCUMULATORS) * t->rows *
                                    WARPS);
+    for (int i = 0; i < pass->row_fold_count && t->across > SWM_WARP; i++)
+        bytes = swm_max(bytes, (int64_t)swm_fold_accumulator_bytes(&pass->row_folds[i].fold) *
+                                   t->rows * WARPS);
     const int64_t layers = swm_min(threads_down(t), WARPS);
     bytes = swm_max(bytes, swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS) * layers * t->width *
                                (t->across * t->groups + SWM_COLUMN_PADDING));
-    if (swm_walk_of(&pass->along_samples) == SWM_WALK_WINDOW)
-        bytes = swm_max(bytes, swm_type_bytes(pass->along_samples.work) *
+    if (swm_walk_of(swm_across(pass)) == SWM_WALK_WINDOW)
+        bytes = swm_max(bytes, swm_type_bytes(swm_across(pass)->work) *
                                    (t->column_halo / t->width + 1 +
                                     values_in_thread(t) * t->across * threads_down(t)));
     if (swm_resizes_both_ways(pass))
-        bytes = swm_max(bytes, (int64_t)swm_type_bytes(pass->along_samples.work) * t->rows *
+        bytes = swm_max(bytes, (int64_t)swm_type_bytes(swm_across(pass)->work) * t->rows *
                                    t->tile_columns * 3 / 2);
     return (int)swm_round_up(bytes, 16);
 }
 
 static int ring_bytes(const swm_pass *pass, const swm_tiling *t) {
-    const swm_slide *slide = &pass->along_records;
-    if (swm_walk_of(slide) != SWM_WALK_WINDOW) return 0;
-    const int64_t slots = (slide->terms - 1) / t->rows + 1 + threads_down(t);
-    return (int)swm_round_up(slots * t->rows * t->tile_columns * swm_type_bytes(slide->work), 16);
+    const swm_operator *op = swm_down(pass);
+    if (swm_walk_of(op) != SWM_WALK_WINDOW) return 0;
+    const int64_t slots = (op->footprint.terms - 1) / t->rows + 1 + threads_down(t);
+    return (int)swm_round_up(slots * t->rows * t->tile_columns * swm_type_bytes(op->work), 16);
 }
 
 static void lay_out_shared_memory(const swm_pass *pass, const swm_access *access, swm_tiling *t) {
@@ -71,14 +74,13 @@ static void lay_out_shared_memory(const swm_pass *pass, const swm_access *access
             t->staging_at += SWM_SHARED_BINS * (int)sizeof(u32);
     }
     /* Staging comes last, because its size is not compiled in. */
-    const int terms =
-        pass->along_records.kind == SWM_SLIDE_GROUP ? (int)pass->along_records.terms : 1;
+
     /* Teams do the same at the same time, so each begins at other banks. */
     if (t->teams > 1)
         t->team_bytes = (int)swm_round_up(t->staging_at, BANKS_BYTES) + BANKS_BYTES / t->teams;
     t->shared_bytes = t->teams > 1 ? t->teams * t->team_bytes : t->staging_at;
     if (t->loading == SWM_LOAD_STAGED)
-        t->shared_bytes += t->tile_rows * terms * access->short_pitch + 16;
+        t->shared_bytes += t->tile_rows * swm_group_terms(pass) * access->short_pitch + 16;
     if (t->may_merge_last)
         t->shared_bytes = (int)swm_max(t->shared_bytes, swm_merge_shared_bytes(pass));
 }
@@ -86,13 +88,24 @@ static void lay_out_shared_memory(const swm_pass *pass, const swm_access *access
 static bool only_moves(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
     return pass->sink_count == 1 && pass->sinks[0].kind == SWM_SINK_STORE &&
            t->storing == SWM_STORE_RUNS &&
-           pass->head.count + pass->tail.count + pass->sinks[0].chain.count == 0 &&
+           pass->levels[0].count + pass->sinks[0].expression.count == 0 &&
            access->source_alignment == 16 &&
            values_in_thread(t) * swm_type_bytes(pass->row_type) <= 64;
 }
 
+/* A thread holds its share of the rows from the first load to the last store. */
+static int blocks_for_whole_rows(const swm_pass *pass, const swm_tiling *t) {
+    const int64_t bytes =
+        values_in_thread(t) * swm_max(4, swm_type_bytes(pass->row_type) + swm_side_bytes(pass, 0));
+    return bytes <= 128 && pass->row_fold_count + pass->sink_count == 2 ? 4
+           : bytes <= 160                                               ? 3
+           : bytes <= 320                                               ? 2
+                                                                        : 1;
+}
+
 /* Plain kernels are held to 64 registers, which gives them more loads in flight. */
 static int resident_blocks(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
+    if (pass->row_fold_count) return blocks_for_whole_rows(pass, t);
     int64_t accumulator_bytes = 0;
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
@@ -103,20 +116,21 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
         accumulator_bytes += accumulators * swm_max(4, swm_fold_accumulator_bytes(&sink->fold));
         if (sink->fold.reduction == SWM_STD) return 2;
     }
-    const swm_slide *window = swm_slide_that(pass, SWM_WALK_LONG_WINDOW);
+    const swm_operator *window = swm_operator_that(pass, SWM_WALK_LONG_WINDOW);
     if (accumulator_bytes > 128 || swm_open_rows(pass) > 4) return 2;
     if (window) {
-        const int64_t bytes = values_in_thread(t) *
-                              swm_max(swm_type_bytes(window->work), swm_type_bytes(pass->encoding));
+        const int64_t bytes =
+            values_in_thread(t) *
+            swm_max(swm_type_bytes(window->work), swm_type_bytes(pass->inputs[0].encoding));
         return bytes <= 32 ? 5 : bytes <= 64 ? 4 : bytes <= 128 ? 3 : 2;
     }
-    if (swm_is_fir(&pass->along_records) && values_in_thread(t) * t->terms_in_flight <= 16 &&
-        !swm_open_rows(pass) && !accumulator_bytes && swm_type_bytes(pass->along_records.work) <= 4)
+    if (swm_is_fir(swm_down(pass)) && values_in_thread(t) * t->terms_in_flight <= 16 &&
+        !swm_open_rows(pass) && !accumulator_bytes && swm_type_bytes(swm_down(pass)->work) <= 4)
         return 5;
     if (pass->sink_count > 1 && values_in_thread(t) >= 64) return 2;
     if (t->loading == SWM_LOAD_COLUMNS && only_moves(pass, access, t)) return 8;
     /* Staged loads take no registers, and only other blocks can hide their wait. */
-    if (t->loading == SWM_LOAD_STAGED && !pass->along_records.kind && pass->sink_count == 1 &&
+    if (t->loading == SWM_LOAD_STAGED && !swm_down(pass)->axes && pass->sink_count == 1 &&
         accumulator_bytes > 0 && accumulator_bytes <= 16 && pass->sinks[0].kind == SWM_SINK_SAMPLES)
         return 6;
     if (t->loading == SWM_LOAD_COLUMNS && t->storing == SWM_STORE_STAGED &&
@@ -124,7 +138,8 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
         return 3;
     const bool has_narrow_accumulators = pass->sink_count == 1 && t->loading == SWM_LOAD_RUNS &&
                                          swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS) == 2;
-    const bool is_plain = pass->along_records.kind <= SWM_SLIDE_GROUP && !pass->variety.size &&
+    const bool is_plain = swm_walk_of(swm_down(pass)) <= SWM_WALK_GROUP &&
+                          !swm_neighbourhood_of(pass) &&
                           accumulator_bytes <= (has_narrow_accumulators ? 64 : 32);
     return is_plain ? 4 : 3;
 }
@@ -138,11 +153,11 @@ static bool has_few_accumulators(const swm_pass *pass, int64_t rows) {
 
 void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t rows,
                          swm_tiling *t) {
-    const swm_walk down = swm_walk_of(&pass->along_records);
+    const swm_walk down = swm_walk_of(swm_down(pass));
     t->tile_rows = threads_down(t) * t->rows / t->sharers;
     t->tile_columns = t->across * t->groups * t->width / t->lanes;
-    t->column_halo = swm_walk_of(&pass->along_samples) == SWM_WALK_WINDOW
-                         ? (int)pass->along_samples.terms - 1
+    t->column_halo = swm_walk_of(swm_across(pass)) == SWM_WALK_WINDOW
+                         ? (int)swm_across(pass)->footprint.terms - 1
                          : 0;
     t->column_advance = (t->tile_columns - t->column_halo) / t->width * t->width;
     if (t->loading == SWM_LOAD_STAGED) {
@@ -152,7 +167,8 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t
     t->stripe = down == SWM_WALK_LONG_WINDOW                                         ? 128
                 : access->near == SWM_NEAR_RECORDS && t->loading != SWM_LOAD_COLUMNS ? 8
                                                                                      : 1;
-    t->rows_adjoin = down > SWM_WALK_GROUP || pass->variety.size || t->loading == SWM_LOAD_COLUMNS;
+    t->rows_adjoin =
+        down > SWM_WALK_GROUP || swm_neighbourhood_of(pass) || t->loading == SWM_LOAD_COLUMNS;
     t->storing = stores_runs(pass, access, t) ? SWM_STORE_RUNS : SWM_STORE_STAGED;
     t->store_pitch =
         t->across * t->width * (t->across * t->teams < SWM_WARP ? t->groups | 1 : t->groups);

@@ -19,7 +19,10 @@ typedef struct swm_access {
     swm_near_axis near; /* the axis whose values adjoin in memory */
     int source_alignment;
     int result_alignments[SWM_PASS_SINKS];
-    int short_pitch; /* the record stride, if records are short and close together; else 0 */
+    /* Of each side input, by its number: */
+    int side_alignments[SWM_PASS_INPUTS];
+    int sides_adjoin; /* a bit for each whose samples adjoin */
+    int short_pitch;  /* the record stride, if records are short and close together; else 0 */
 } swm_access;
 
 swm_access swm_access_of(const swm_pass *pass, const swm_job *job);
@@ -32,6 +35,8 @@ typedef struct swm_tiling {
     int term_sharers;    /* the same, where a resize along samples follows one along records */
     int terms_in_flight; /* of a group or a FIR; along samples, runs of them */
     int term_run;        /* the terms that a FIR along samples loads at once */
+
+    const char *name; /* of its family */
 
     /* What follows from those: */
     swm_storing storing;

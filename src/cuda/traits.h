@@ -14,97 +14,146 @@ enum {
     SWM_FEW_TERMS = 128 /* whose plain f32 sum stays within 1e-5 */
 };
 
-static inline swm_walk swm_walk_of(const swm_slide *slide) {
-    switch (slide->kind) {
-    case SWM_SLIDE_GROUP: return SWM_WALK_GROUP;
-    case SWM_SLIDE_WINDOW:
-        return slide->terms > SWM_SHORT_WINDOW ? SWM_WALK_LONG_WINDOW : SWM_WALK_WINDOW;
-    case SWM_SLIDE_GATHER: return SWM_WALK_FIR;
-    case SWM_SLIDE_RESIZE: return SWM_WALK_RESIZE;
-    case SWM_SLIDE_NONE: break;
+/* The pass's operator along records alone, and along samples alone; or else swm_no_operator. */
+static inline const swm_operator *swm_down(const swm_pass *pass) {
+    return swm_operator_only_along(pass, SWM_RECORDS);
+}
+
+static inline const swm_operator *swm_across(const swm_pass *pass) {
+    return swm_operator_only_along(pass, SWM_SAMPLES);
+}
+
+/* The one place that tells the kinds of operator apart. */
+static inline swm_walk swm_walk_of(const swm_operator *op) {
+    switch (op->is->kind) {
+    case SWM_OPERATOR_GROUP: return SWM_WALK_GROUP;
+    case SWM_OPERATOR_WINDOW:
+        return op->footprint.terms > SWM_SHORT_WINDOW ? SWM_WALK_LONG_WINDOW : SWM_WALK_WINDOW;
+    case SWM_OPERATOR_FIR: return SWM_WALK_FIR;
+    case SWM_OPERATOR_RESIZE: return SWM_WALK_RESIZE;
+    case SWM_OPERATOR_NEIGHBOURHOOD: return SWM_WALK_NEIGHBOURHOOD;
+    case SWM_OPERATOR_NONE: break;
     }
     return SWM_WALK_NONE;
 }
 
-static inline bool swm_is_window(const swm_slide *slide) { return slide->kind == SWM_SLIDE_WINDOW; }
-
-static inline bool swm_is_long_window(const swm_slide *slide) {
-    return swm_walk_of(slide) == SWM_WALK_LONG_WINDOW;
+/* The pass's first operator that is walked so, or NULL. */
+static inline const swm_operator *swm_operator_that(const swm_pass *pass, swm_walk walk) {
+    for (int i = 0; i < pass->operator_count; i++)
+        if (swm_walk_of(&pass->operators[i]) == walk) return &pass->operators[i];
+    return NULL;
 }
 
-static inline bool swm_is_fir(const swm_slide *slide) {
-    return slide->kind == SWM_SLIDE_GATHER || slide->kind == SWM_SLIDE_RESIZE;
+static inline const swm_operator *swm_neighbourhood_of(const swm_pass *pass) {
+    return swm_operator_that(pass, SWM_WALK_NEIGHBOURHOOD);
 }
 
-static inline bool swm_is_weighted(const swm_slide *slide) {
-    return slide->kind == SWM_SLIDE_RESIZE ? slide->reduction == SWM_SUM : slide->taps != NULL;
+static inline bool swm_is_long_window(const swm_operator *op) {
+    return swm_walk_of(op) == SWM_WALK_LONG_WINDOW;
 }
 
-static inline int swm_weight_bytes(const swm_slide *slide) {
-    return swm_is_weighted(slide) ? swm_type_bytes(swm_type_real(slide->work)) : 0;
+static inline bool swm_is_window(const swm_operator *op) {
+    return swm_walk_of(op) == SWM_WALK_WINDOW || swm_is_long_window(op);
 }
 
-static inline int64_t swm_most_terms(const swm_slide *slide) {
-    return slide->kind == SWM_SLIDE_RESIZE ? swm_resize_most_taps(slide->resize) : slide->terms;
+static inline bool swm_is_resize(const swm_operator *op) {
+    return swm_walk_of(op) == SWM_WALK_RESIZE;
+}
+
+static inline bool swm_is_fir(const swm_operator *op) {
+    return swm_walk_of(op) == SWM_WALK_FIR || swm_is_resize(op);
+}
+
+static inline bool swm_is_weighted(const swm_operator *op) {
+    return swm_is_resize(op) ? op->reduction == SWM_SUM : op->taps != NULL;
+}
+
+static inline int swm_weight_bytes(const swm_operator *op) {
+    return swm_is_weighted(op) ? swm_type_bytes(swm_type_real(op->work)) : 0;
 }
 
 /* The inputs from one result to the next, rounded down. */
-static inline int64_t swm_least_step(const swm_slide *slide) {
-    return slide->kind == SWM_SLIDE_RESIZE ? slide->resize.length / slide->resize.size
-                                           : slide->step;
+static inline int64_t swm_least_step(const swm_operator *op) {
+    return op->footprint.step / op->footprint.per;
 }
 
 /* The most results that take one input, unless a resize adds values. */
-static inline int64_t swm_overlap(const swm_slide *slide) {
-    if (slide->kind != SWM_SLIDE_RESIZE) return swm_divide_up(slide->terms, slide->step);
-    return 2 * swm_resize_radius(slide->resize) / swm_resize_unit(slide->resize);
+static inline int64_t swm_overlap(const swm_operator *op) {
+    if (!swm_is_resize(op)) return swm_divide_up(op->footprint.terms, op->footprint.step);
+    return 2 * swm_resize_radius(op->resize) / swm_resize_unit(op->resize);
+}
+
+/* The records that make one row, if the pass has a group operator; else 1. */
+static inline int swm_group_terms(const swm_pass *pass) {
+    return swm_down(pass)->footprint.is_group ? (int)swm_down(pass)->footprint.terms : 1;
 }
 
 /* The terms that are compiled in. Of a long window, only what whole chunks leave over. */
-static inline int swm_compiled_terms(const swm_slide *slide) {
-    if (swm_is_long_window(slide)) return (int)((slide->terms - 1) % SWM_LONG_WINDOW_CHUNK) + 1;
-    return swm_is_window(slide) || slide->kind == SWM_SLIDE_GROUP ? (int)slide->terms : 1;
+static inline int swm_compiled_terms(const swm_operator *op) {
+    const int64_t terms = op->footprint.terms;
+    if (swm_is_long_window(op)) return (int)((terms - 1) % SWM_LONG_WINDOW_CHUNK) + 1;
+    return swm_is_fir(op) ? 1 : (int)terms;
+}
+
+/* How far a window's results lie behind the last input that they read; 0 for other operators. */
+static inline int64_t swm_window_lag(const swm_operator *op) {
+    return swm_is_window(op) ? op->footprint.after : 0;
+}
+
+/* The result at which the first tile of a row begins. Tiles begin at a whole run of the input. A
+ * long window needs no halo before its results. */
+static inline int64_t swm_column_origin(const swm_pass *pass, int width) {
+    const swm_operator *op = swm_across(pass);
+    if (!swm_is_window(op)) return 0;
+    const int64_t lag = swm_window_lag(op);
+    return swm_is_long_window(op) ? -(lag % width)
+                                  : -swm_round_up(op->footprint.before, width) - lag;
 }
 
 static inline bool swm_resizes_both_ways(const swm_pass *pass) {
-    return pass->along_records.kind == SWM_SLIDE_RESIZE &&
-           pass->along_samples.kind == SWM_SLIDE_RESIZE;
-}
-
-/* The pass's first slide of that kind, or NULL. */
-static inline const swm_slide *swm_slide_that(const swm_pass *pass, swm_walk walk) {
-    if (swm_walk_of(&pass->along_records) == walk) return &pass->along_records;
-    return swm_walk_of(&pass->along_samples) == walk ? &pass->along_samples : NULL;
+    return swm_is_resize(swm_down(pass)) && swm_is_resize(swm_across(pass));
 }
 
 /* If the pass is a MarchingResize (see kernels/resize.cuh), the rows that it has open; else 0. */
 static inline int swm_open_rows(const swm_pass *pass) {
-    const swm_slide *slide = &pass->along_records;
-    const bool marches = slide->kind == SWM_SLIDE_RESIZE && swm_overlap(slide) > 1 &&
-                         swm_least_step(slide) >= 3 && pass->samples >= INT64_C(2) * SWM_THREADS;
-    return marches ? (int)swm_overlap(slide) : 0;
+    const swm_operator *op = swm_down(pass);
+    const bool marches = swm_is_resize(op) && swm_overlap(op) > 1 && swm_least_step(op) >= 3 &&
+                         pass->samples >= INT64_C(2) * SWM_THREADS;
+    return marches ? (int)swm_overlap(op) : 0;
 }
 
-enum { SWM_ALONG_RECORDS, SWM_ALONG_SAMPLES, SWM_SLIDES };
-
 /* NULL if the pass has no resize along that axis. */
-static inline const swm_slide *swm_resize_along(const swm_pass *pass, int axis) {
-    const swm_slide *slide =
-        axis == SWM_ALONG_RECORDS ? &pass->along_records : &pass->along_samples;
-    return slide->kind == SWM_SLIDE_RESIZE ? slide : NULL;
+static inline const swm_operator *swm_resize_along(const swm_pass *pass, int axis) {
+    const swm_operator *op = swm_operator_along(pass, axis);
+    return swm_is_resize(op) ? op : NULL;
 }
 
 /* A resize's tables for so many results. A march's reach further, on both sides. */
-static inline int64_t swm_table_bytes(const swm_pass *pass, const swm_slide *resize,
+static inline int64_t swm_table_bytes(const swm_pass *pass, const swm_operator *resize,
                                       int64_t results) {
     return swm_times(results + INT64_C(3) * swm_open_rows(pass),
                      (int64_t)sizeof(swm_term_range) +
-                         swm_most_terms(resize) * swm_weight_bytes(resize));
+                         resize->footprint.terms * swm_weight_bytes(resize));
 }
 
 /* Small tables are made once, with the kernel; others for each job, in its scratch. */
-static inline bool swm_keeps_tables(const swm_pass *pass, const swm_slide *resize) {
+static inline bool swm_keeps_tables(const swm_pass *pass, const swm_operator *resize) {
     return swm_table_bytes(pass, resize, resize->resize.size) <= SWM_KEPT_TABLE_BYTES;
+}
+
+/* The samples that an input holds. */
+static inline int64_t swm_input_samples(const swm_input *input) {
+    return input->along[SWM_SAMPLES].stop - input->along[SWM_SAMPLES].first;
+}
+
+/* The bytes that the side inputs of a level add to each value. Those with one value for a whole
+ * record add none. */
+static inline int swm_side_bytes(const swm_pass *pass, int level) {
+    int bytes = 0;
+    for (const swm_input *side = pass->inputs + 1; side < pass->inputs + pass->input_count; side++)
+        if (side->level == level && !side->along[SWM_SAMPLES].repeats)
+            bytes += swm_type_bytes(side->encoding);
+    return bytes;
 }
 
 static inline swm_sinking swm_sinking_of(const swm_sink *sink) {
@@ -112,7 +161,8 @@ static inline swm_sinking swm_sinking_of(const swm_sink *sink) {
     case SWM_SINK_SAMPLES: return SWM_INTO_ROW_ACCUMULATORS;
     case SWM_SINK_RECORDS:
     case SWM_SINK_GROUPS:
-    case SWM_SINK_CYCLE: return SWM_INTO_COLUMN_ACCUMULATORS;
+    case SWM_SINK_CYCLE:
+    case SWM_SINK_CHANNELS: return SWM_INTO_COLUMN_ACCUMULATORS;
     case SWM_SINK_ALL: return SWM_INTO_ONE_ACCUMULATOR;
     case SWM_SINK_HISTOGRAM: return SWM_INTO_BINS;
     default: return SWM_INTO_STORE;
@@ -123,14 +173,11 @@ static inline bool swm_folds(const swm_sink *sink) {
     return swm_sinking_of(sink) != SWM_INTO_STORE && swm_sinking_of(sink) != SWM_INTO_BINS;
 }
 
-static inline bool swm_counts_peaks(const swm_sink *sink) {
-    return sink->kind == SWM_SINK_HISTOGRAM && sink->peak_column >= 0;
-}
-
 /* A tile that is resized both ways cannot be narrowed to make room, and has few results. */
 static inline bool swm_shares_bins(const swm_pass *pass, const swm_sink *sink) {
-    return sink->kind == SWM_SINK_HISTOGRAM && !swm_counts_peaks(sink) &&
-           sink->bins.count <= SWM_SHARED_BINS && !swm_resizes_both_ways(pass);
+    return sink->kind == SWM_SINK_HISTOGRAM && !sink->counts_peaks &&
+           sink->result.records * sink->bins.count <= SWM_SHARED_BINS &&
+           !swm_resizes_both_ways(pass);
 }
 
 /* The bytes of the widest accumulator, or value, that the sinks of that kind take; 0 if there are
@@ -152,7 +199,7 @@ static inline int64_t swm_job_accumulators(const swm_pass *pass, const swm_sink 
     case SWM_INTO_COLUMN_ACCUMULATORS:
         return swm_times(batches, pass->channels * pass->row_samples);
     case SWM_INTO_ONE_ACCUMULATOR: return pass->channels;
-    case SWM_INTO_BINS: return sink->result.channels * sink->bins.count;
+    case SWM_INTO_BINS: return swm_sink_counts(sink);
     case SWM_INTO_STORE: break;
     }
     return 0;

@@ -38,7 +38,7 @@ static swm_status land(const swm_executor *executor, swm_download *download) {
 static int64_t slot_offset(const swm_downloader *downloader, int output) {
     const swm_executor *executor = downloader->executor;
     return downloader->turns[output] * executor->memory->outputs[output].block *
-           executor->engine->program->outputs[output].record_bytes;
+           executor->engine->program->graph.outputs[output].record_bytes;
 }
 
 static char *room_of(const swm_downloader *downloader, int output) {
@@ -57,7 +57,7 @@ swm_status swm_downloader_send(swm_downloader *downloader, int output, char *to,
     const swm_executor *executor = downloader->executor;
     const swm_backend *backend = &executor->engine->backend;
     const swm_transport *transport = backend->transport;
-    const swm_output_plan *plan = &executor->memory->outputs[output];
+    const swm_output_memory *plan = &executor->memory->outputs[output];
     swm_download *download = &downloader->slots[output][downloader->turns[output]];
     const char *room = room_of(downloader, output);
     if (place == SWM_HOST) {
@@ -75,7 +75,8 @@ swm_status swm_downloader_send(swm_downloader *downloader, int output, char *to,
 }
 
 swm_status swm_downloader_flush(swm_downloader *downloader) {
-    for (int output = 0; output < downloader->executor->engine->program->output_count; output++)
+    for (int output = 0; output < downloader->executor->engine->program->graph.output_count;
+         output++)
         for (int age = 0; age < SWM_RING; age++) {
             const int slot = (downloader->turns[output] + age) % SWM_RING;
             SWM_TRY(land(downloader->executor, &downloader->slots[output][slot]));

@@ -59,7 +59,7 @@ static swm_status plan_memory(const swm_engine *engine, const swm_route *route,
 }
 
 static swm_status plan_runs(swm_engine *engine, swm_error *error) {
-    const swm_layout *layout = &engine->program->input;
+    const swm_layout *layout = &engine->program->graph.input;
     swm_route route = {.is_whole = true, .frame.geometry = swm_geometry_of(layout)};
     if (swm_engine_has_gpu(engine) && engine->input != SWM_ON_GPU) {
         route = (swm_route){.is_host_bound = true,
@@ -89,26 +89,28 @@ static swm_status prepare_runner(void *context, int64_t p, swm_error *error) {
     swm_engine *engine = ((preparation *)context)->engine;
     const swm_memory_plan *usual = ((preparation *)context)->usual;
     const swm_pass *pass = &engine->program->passes[p];
-    const swm_geometry *source =
-        pass->source_pass == SWM_SOURCE_INPUT
-            ? &usual->route.frame.geometry
-            : &usual->passes[pass->source_pass].sinks[pass->source_sink].results.buffer.geometry;
-    return swm_runner_prepare(&engine->runners[p], &engine->backend, pass, source,
+    swm_geometry sources[SWM_PASS_INPUTS];
+    for (int i = 0; i < pass->input_count; i++) {
+        const int source = pass->inputs[i].source;
+        sources[i] = source ? usual->sources[source].buffer.geometry : usual->route.frame.geometry;
+    }
+    return swm_runner_prepare(&engine->runners[p], &engine->backend, pass, sources,
                               usual->passes[p].rows, error);
 }
 
+/* A GPU compiles its kernels, which is worth doing side by side. */
 static swm_status prepare_runners(swm_engine *engine, const swm_memory_plan *usual,
                                   swm_error *error) {
     const int count = engine->program->pass_count;
     engine->runners = swm_allocate(count * (int64_t)sizeof(swm_runner));
     if (!engine->runners) return swm_out_of_memory(error);
-    return swm_attempt_all(swm_preparing_threads(&engine->backend), count, prepare_runner,
-                           &(preparation){engine, usual}, error);
+    return swm_attempt_all(swm_engine_has_gpu(engine) ? engine->backend.threads : 1, count,
+                           prepare_runner, &(preparation){engine, usual}, error);
 }
 
 /* `stream` gets the memory plan of a usual stream, if there is one. */
 static swm_status prepare(swm_engine *engine, swm_memory_plan *stream, swm_error *error) {
-    const swm_layout *layout = &engine->program->input;
+    const swm_layout *layout = &engine->program->graph.input;
     const bool is_endless = layout->shape.records == SWM_UNKNOWN;
     if (!is_endless) SWM_TRY(plan_runs(engine, error));
     swm_frame frame;
@@ -156,7 +158,7 @@ const swm_memory_plan *swm_engine_usual_run(const swm_engine *engine) {
 swm_status swm_engine_plan_stream(const swm_engine *engine, int lent_buffers, swm_memory_plan *made,
                                   swm_error *error) {
     swm_frame frame;
-    if (!swm_frame_of(&engine->program->input, &frame))
+    if (!swm_frame_of(&engine->program->graph.input, &frame))
         return swm_fail(error, SWM_ERROR_ARGUMENT,
                         "a stream needs each record's header and values to lie within its "
                         "record_stride, or channels to follow each other at channel_stride");
@@ -174,10 +176,16 @@ swm_status swm_engine_plan_stream(const swm_engine *engine, int lent_buffers, sw
 }
 
 void swm_engine_explain(const swm_engine *engine, swm_text *text) {
+    for (int p = 0; p < engine->program->pass_count; p++) {
+        if (!engine->runners[p].kernel) continue;
+        swm_text_add(text, "  pass %d: ", p + 1);
+        engine->backend.compute->describe(engine->runners[p].kernel, text);
+        swm_text_add(text, "\n");
+    }
     swm_text_add(text, "memory: minimum %s", name_of(engine->minimum).chars);
     if (engine->limits.memory)
         swm_text_add(text, ", budget %s", name_of(engine->limits.memory).chars);
-    if (engine->program->input.shape.records != SWM_UNKNOWN)
+    if (engine->program->graph.input.shape.records != SWM_UNKNOWN)
         swm_text_add(text, "; a run on an array uses %s",
                      name_of(swm_memory_plan_bytes(swm_engine_usual_run(engine))).chars);
     if (engine->stream_bytes)

@@ -2,8 +2,8 @@
 #ifndef SWM_EXEC_ENGINE_H
 #define SWM_EXEC_ENGINE_H
 
-#include "exec/job.h"
 #include "exec/memory_plan.h"
+#include "exec/runner.h"
 
 typedef struct swm_engine {
     const swm_program *program;
@@ -37,7 +37,7 @@ const swm_memory_plan *swm_engine_usual_run(const swm_engine *engine);
 /* Release it even on failure. */
 swm_status swm_engine_plan_stream(const swm_engine *engine, int lent_buffers, swm_memory_plan *made,
                                   swm_error *error);
-/* The blocks and the memory. */
+/* The tiles, the blocks and the memory. */
 void swm_engine_explain(const swm_engine *engine, swm_text *text);
 
 #endif

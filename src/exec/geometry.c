@@ -81,7 +81,7 @@ swm_frame swm_frame_for_array(const swm_layout *layout, bool *is_gathered) {
 swm_view swm_view_at(const swm_geometry *geometry, const char *data, int64_t first, int64_t stop) {
     return (swm_view){
         data, geometry->record_stride, geometry->channel_stride, geometry->sample_stride, first,
-        stop};
+        stop, .records = SWM_ENDLESS};
 }
 
 /* Bytes before the first value, which is aligned. */

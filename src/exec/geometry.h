@@ -33,14 +33,6 @@ swm_frame swm_frame_for_array(const swm_layout *layout, bool *is_gathered);
 
 swm_view swm_view_at(const swm_geometry *geometry, const char *data, int64_t first, int64_t stop);
 
-/* Records [first, stop) of a view. An empty part may lie outside it. */
-static inline swm_view swm_view_part(swm_view view, int64_t first, int64_t stop) {
-    if (first < stop && view.data) view.data += (first - view.first) * view.record_stride;
-    view.first = first;
-    view.stop = stop;
-    return view;
-}
-
 /* A buffer of ours for `capacity` records. It keeps their geometry, so the same kernels read it. */
 typedef struct swm_record_buffer {
     swm_geometry geometry;

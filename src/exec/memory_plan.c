@@ -3,7 +3,8 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
-#include "exec/job.h"
+#include "exec/runner.h"
+#include "plan/footprint.h"
 
 #define MIB (INT64_C(1) << 20)
 
@@ -13,8 +14,9 @@ enum { SPAN_PER_OVERLAP = 8 };
 /* The bytes that each kind of block would like to have. */
 typedef struct preferences {
     int64_t input, between, output;
-    int64_t job;   /* of its source; on the CPU, few enough that a run can be cancelled */
-    int64_t spare; /* the default budget, beyond the minimum */
+    int64_t job;    /* of its main input */
+    int64_t reread; /* the same, if a later pass reads that beside the job's results */
+    int64_t spare;  /* the default budget, beyond the minimum */
 } preferences;
 
 typedef struct draft {
@@ -30,11 +32,15 @@ typedef struct draft {
  * transfers, but a short input still takes several uploads, so that they overlap. */
 static preferences preferences_for(const swm_backend *backend, int64_t input_bytes) {
     if (backend->device != SWM_DEVICE_CPU)
-        return (preferences){swm_clamp(input_bytes / 8, 2 * MIB, 32 * MIB), 256 * MIB, 32 * MIB,
-                             MIB * MIB, 2048 * MIB};
+        return (preferences){swm_clamp(input_bytes / 8, 2 * MIB, 32 * MIB),
+                             256 * MIB,
+                             32 * MIB,
+                             MIB * MIB,
+                             MIB * MIB,
+                             2048 * MIB};
     const int64_t cached = swm_min(backend->threads * (2 * MIB), 64 * MIB);
     const int64_t moved = swm_clamp(backend->threads * MIB, 4 * MIB, 32 * MIB);
-    return (preferences){moved, cached, moved, backend->threads * (256 * MIB), 512 * MIB};
+    return (preferences){moved, cached, moved, backend->threads * (256 * MIB), cached, 512 * MIB};
 }
 
 static int64_t or_endless(int64_t records) {
@@ -47,92 +53,51 @@ static int64_t place(int64_t *end, int64_t bytes) {
     return offset;
 }
 
-static void place_shelf(draft *d, swm_record_buffer *buffer, const swm_geometry *geometry,
-                        int64_t records) {
+static void place_buffer(draft *d, swm_record_buffer *buffer, const swm_geometry *geometry,
+                         int64_t records) {
     *buffer = swm_record_buffer_for(geometry, records);
     buffer->offset = place(&d->memory->device_bytes, buffer->bytes);
 }
 
-static swm_source_plan *source_of(const draft *d, const swm_pass *pass) {
-    if (pass->source_pass == SWM_SOURCE_INPUT) return &d->memory->input;
-    return &d->memory->passes[pass->source_pass].sinks[pass->source_sink].results;
-}
-
 /* ---- What readers ask of their sources, whatever the budget ---- */
 
-/* The rows by which `records` more records advance a pass, roughly. */
-static int64_t rows_of_records(const swm_pass *pass, int64_t records) {
-    const swm_slide *slide = &pass->along_records;
-    if (slide->kind == SWM_SLIDE_RESIZE)
-        return swm_divide_up(swm_times(records, slide->resize.size),
-                             swm_max(slide->resize.length, 1));
-    return slide->kind == SWM_SLIDE_NONE ? records : swm_divide_up(records, slide->step);
+static int64_t wanted_records(const draft *d, const swm_sink *sink) {
+    return sink->output < 0 ? d->memory->sources[sink->source].wanted : 1;
 }
 
-static int64_t wanted_records(const draft *d, const swm_source_plan *source) {
+static int64_t wanted_rows(const draft *d, const swm_pass *pass) {
     int64_t wanted = 1;
-    for (int p = source->first_reader; p >= 0; p = d->memory->passes[p].next_reader) {
-        const swm_pass *pass = &d->program->passes[p];
-        if (pass->is_transposed) continue;
-        wanted = swm_max(wanted, swm_pass_most_records(pass, d->memory->passes[p].wanted_rows));
-    }
-    return wanted;
-}
-
-static int64_t wanted_rows(const draft *d, int p) {
-    const swm_pass *pass = &d->program->passes[p];
-    int64_t wanted = 1;
-    if (swm_pass_has_window(pass))
-        wanted = rows_of_records(pass, SPAN_PER_OVERLAP * swm_pass_most_records(pass, 1));
+    if (swm_sliding_operator(pass))
+        wanted =
+            swm_pass_advance(pass, SPAN_PER_OVERLAP * swm_input_span(pass, &pass->inputs[0], 1));
     /* Each turn of a cycle reads and writes all of its state. */
     if (pass->sinks[0].kind == SWM_SINK_CYCLE) wanted = SPAN_PER_OVERLAP * pass->sinks[0].period;
-    for (int s = 0; s < pass->sink_count; s++) {
-        const swm_sink_kind kind = pass->sinks[s].kind;
-        if (kind == SWM_SINK_STORE || kind == SWM_SINK_SAMPLES)
-            wanted = swm_max(wanted, wanted_records(d, &d->memory->passes[p].sinks[s].results));
-    }
+    for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
+        if (swm_sink_keeps_rows(sink)) wanted = swm_max(wanted, wanted_records(d, sink));
     return wanted;
 }
 
-static void find_running_sink(const draft *d, int p, int s, swm_output_plan *output) {
-    output->running_pass = -1;
-    while (p != SWM_SOURCE_INPUT) {
-        const swm_pass *pass = &d->program->passes[p];
-        if (swm_sink_is_running(&pass->sinks[s]))
-            *output = (swm_output_plan){.running_pass = p, .running_sink = s};
-        p = pass->source_pass;
-        s = pass->source_sink;
-    }
-}
-
-static void describe_sinks(draft *d, int p) {
-    const swm_pass *pass = &d->program->passes[p];
-    for (int s = 0; s < pass->sink_count; s++) {
-        const swm_sink *sink = &pass->sinks[s];
-        swm_sink_plan *plan = &d->memory->passes[p].sinks[s];
-        plan->results.first_reader = -1;
-        plan->record_bytes = swm_record_bytes(&sink->result);
-        plan->state_bytes = swm_sink_state_bytes(pass, sink);
-        plan->slots = sink->kind == SWM_SINK_CYCLE ? sink->period : 1;
-        plan->first_tally = d->memory->tallies;
-        d->memory->tallies += plan->slots;
-        if (sink->output >= 0) find_running_sink(d, p, s, &d->memory->outputs[sink->output]);
-    }
-}
-
-static void link_readers(draft *d) {
-    d->memory->input.first_reader = -1;
-    for (int p = 0; p < d->program->pass_count; p++) describe_sinks(d, p);
+static void note_wishes(draft *d) {
+    swm_memory_plan *memory = d->memory;
+    for (int s = 0; s < d->program->source_count; s++) memory->sources[s].wanted = 1;
     for (int p = d->program->pass_count - 1; p >= 0; p--) {
         const swm_pass *pass = &d->program->passes[p];
-        swm_source_plan *source = source_of(d, pass);
-        d->memory->passes[p].next_reader = source->first_reader;
-        d->memory->passes[p].wanted_rows = wanted_rows(d, p);
-        source->first_reader = p;
-        if (pass->is_transposed)
-            source->tail = or_endless(swm_source_records(d->program, pass));
-        else if (swm_pass_has_window(pass))
-            source->tail = swm_max(source->tail, swm_pass_most_records(pass, 1));
+        memory->passes[p].wanted_rows = wanted_rows(d, pass);
+        for (const swm_input *input = pass->inputs; input < pass->inputs + pass->input_count;
+             input++) {
+            int64_t *wanted = &memory->sources[input->source].wanted;
+            if (!input->is_transposed)
+                *wanted =
+                    swm_max(*wanted, swm_input_span(pass, input, memory->passes[p].wanted_rows));
+        }
+        for (int s = 0; s < pass->sink_count; s++) {
+            const swm_sink *sink = &pass->sinks[s];
+            memory->passes[p].sinks[s].first_slot = memory->slots;
+            memory->slots += swm_sink_slots(sink);
+            if (sink->output >= 0)
+                memory->outputs[sink->output].has_running_result =
+                    swm_has_running_result(d->program, pass, sink);
+        }
     }
 }
 
@@ -146,10 +111,10 @@ static int64_t block_of(const draft *d, int64_t bytes, int64_t preferred, int64_
 
 /* Cuts a block down, if it is long enough, so that it leaves no group of a reader open and the
  * next one is aligned. */
-static int64_t rounded(const draft *d, const swm_source_plan *source, int64_t block) {
-    const int reader = source->first_reader;
-    const int64_t period = reader < 0 ? 0 : swm_pass_period(&d->program->passes[reader]);
-    int64_t unit = swm_max(period, 1);
+static int64_t rounded(const draft *d, int source, int64_t block) {
+    const swm_pass *reader = d->program->passes, *end = reader + d->program->pass_count;
+    while (reader < end && reader->inputs[0].source != source) reader++;
+    int64_t unit = reader < end ? swm_max(swm_pass_period(reader), 1) : 1;
     if (block / unit >= 128) unit *= 16;
     return block < unit ? block : block - block % unit;
 }
@@ -159,172 +124,191 @@ static bool writes_in_place(const draft *d, const swm_sink *sink) {
 }
 
 /* The most results that a sink has room for at once. */
-static int64_t room_of(const draft *d, const swm_sink *sink, const swm_sink_plan *plan) {
+static int64_t room_of(const draft *d, const swm_sink *sink) {
     if (writes_in_place(d, sink)) return SWM_ENDLESS;
     const int64_t preferred = sink->output >= 0 ? d->preferred.output : d->preferred.between;
     const int64_t room =
-        block_of(d, plan->record_bytes, preferred, wanted_records(d, &plan->results));
-    return room >= or_endless(sink->result.records) ? room : rounded(d, &plan->results, room);
+        block_of(d, swm_record_bytes(&sink->result), preferred, wanted_records(d, sink));
+    return room >= or_endless(sink->result.records) ? room : rounded(d, sink->source, room);
 }
 
 static int64_t rows_for_sinks(const draft *d, int p, int64_t rows) {
     const swm_pass *pass = &d->program->passes[p];
-    const swm_pass_plan *plan = &d->memory->passes[p];
-    for (int s = 0; s < pass->sink_count; s++) {
-        const swm_sink *sink = &pass->sinks[s];
-        const int64_t room = room_of(d, sink, &plan->sinks[s]);
-        const int64_t bytes = plan->sinks[s].record_bytes;
+    for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++) {
+        const int64_t room = room_of(d, sink), bytes = swm_record_bytes(&sink->result);
         if (sink->kind == SWM_SINK_GROUPS) rows = swm_min(rows, swm_times(room, sink->period));
-        if (sink->kind == SWM_SINK_STORE || sink->kind == SWM_SINK_SAMPLES)
-            rows = swm_min(rows, swm_max(room, block_of(d, bytes, 0, plan->wanted_rows)));
+        if (swm_sink_keeps_rows(sink))
+            rows = swm_min(rows,
+                           swm_max(room, block_of(d, bytes, 0, d->memory->passes[p].wanted_rows)));
     }
     return rows;
 }
 
-static int64_t job_bytes(const draft *d, const swm_pass *pass, int64_t rows) {
-    return swm_plus(swm_job_scratch_bytes(d->backend, pass, rows),
-                    swm_job_baseline_bytes(pass, rows));
+/* Whether a later pass reads the same records, row by row, beside this one's results. */
+static bool is_reread(const draft *d, int p) {
+    const swm_program *program = d->program;
+    const int main = program->passes[p].inputs[0].source;
+    for (const swm_pass *later = &program->passes[p + 1];
+         later <= &program->passes[program->sources[main].last_reader]; later++) {
+        bool has_main = false, has_results = false;
+        for (const swm_input *input = later->inputs; input < later->inputs + later->input_count;
+             input++) {
+            has_main |= input->source == main;
+            has_results |= program->sources[input->source].pass == p &&
+                           !program->sources[input->source].is_final;
+        }
+        if (has_main && has_results) return true;
+    }
+    return false;
+}
+
+static bool comes_whole(const draft *d, const swm_input *input) {
+    return d->memory->sources[input->source].is_whole || input->is_transposed ||
+           input->along[SWM_RECORDS].repeats;
 }
 
 static int64_t rows_of_job(const draft *d, int p) {
     const swm_pass *pass = &d->program->passes[p];
-    const swm_source_plan *source = source_of(d, pass);
-    const swm_shape read = {pass->encoding, 0, 1, pass->channels, pass->samples};
-    int64_t records = swm_max(d->preferred.job / swm_max(swm_record_bytes(&read), 1),
-                              swm_pass_most_records(pass, d->memory->passes[p].wanted_rows));
-    if (!source->is_whole && !pass->is_transposed)
-        records = swm_min(records, swm_plus(source->block, source->tail));
+    const swm_input *main = &pass->inputs[0];
+    const swm_source *source = &d->program->sources[main->source];
+    /* The marks that guide a search for peaks are those of one whole block. */
+    if (source->pass >= 0 && d->memory->passes[source->pass].sinks[source->sink].marks_offset >= 0)
+        return d->memory->sources[main->source].block;
+    const swm_shape read = {main->encoding, 0, 1,
+                            main->along[SWM_CHANNELS].stop - main->along[SWM_CHANNELS].first,
+                            pass->samples};
+    int64_t records = swm_max((is_reread(d, p) ? d->preferred.reread : d->preferred.job) /
+                                  swm_max(swm_record_bytes(&read), 1),
+                              swm_input_span(pass, main, d->memory->passes[p].wanted_rows));
+    for (const swm_input *input = pass->inputs; input < pass->inputs + pass->input_count; input++)
+        if (input->level == 0 && !comes_whole(d, input))
+            records = swm_min(records, swm_plus(d->memory->sources[input->source].block,
+                                                d->program->sources[input->source].lag));
     if (d->chunk) records = swm_min(records, d->chunk);
-
-    int64_t rows = swm_clamp(rows_of_records(pass, records), 1, or_endless(pass->rows));
-    rows = rows_for_sinks(d, p, rows);
-    const int64_t most = swm_plus(job_bytes(d, pass, 1), d->allowance);
-    while (rows > 1 && job_bytes(d, pass, rows) > most) rows = swm_divide_up(rows, 2);
+    int64_t rows =
+        rows_for_sinks(d, p, swm_clamp(swm_pass_advance(pass, records), 1, or_endless(pass->rows)));
+    const int64_t most = swm_plus(swm_job_scratch_bytes(d->backend, pass, 1), d->allowance);
+    while (rows > 1 && swm_job_scratch_bytes(d->backend, pass, rows) > most)
+        rows = swm_divide_up(rows, 2);
     return rows;
 }
 
-static int64_t results_of_job(const draft *d, int p, int s) {
-    const swm_pass *pass = &d->program->passes[p];
-    const swm_pass_plan *plan = &d->memory->passes[p];
-    const swm_sink *sink = &pass->sinks[s];
-    const int64_t room = room_of(d, sink, &plan->sinks[s]);
+static int64_t results_of_job(const draft *d, const swm_pass *pass, const swm_sink *sink,
+                              int64_t rows) {
+    if (swm_sink_keeps_rows(sink)) return rows;
     switch (sink->kind) {
-    case SWM_SINK_STORE:
-    case SWM_SINK_SAMPLES: return plan->rows;
-    case SWM_SINK_GROUPS: return swm_max(plan->rows / sink->period, 1);
-    case SWM_SINK_CYCLE: return swm_min(room, sink->period);
+    case SWM_SINK_GROUPS: return swm_max(rows / sink->period, 1);
+    case SWM_SINK_CYCLE: return swm_min(room_of(d, sink), sink->period);
     case SWM_SINK_PEAKS: /* room for a peak in every 64 values; more take several turns */
-        return swm_clamp(swm_times(plan->rows, pass->channels * pass->samples) / 64 + 1024, 1,
-                         room);
-    default: return 1;
+        return swm_clamp(swm_times(rows, pass->channels * pass->samples) / 64 + 1024, 1,
+                         room_of(d, sink));
+    default: return swm_slot_records(sink);
     }
 }
 
-static void place_output(draft *d, const swm_sink *sink, const swm_sink_plan *plan) {
+static void place_output(draft *d, const swm_sink *sink, int64_t block) {
     swm_memory_plan *memory = d->memory;
-    swm_output_plan *output = &memory->outputs[sink->output];
-    output->block = plan->results.block;
+    swm_output_memory *output = &memory->outputs[sink->output];
+    const int64_t record_bytes = swm_record_bytes(&sink->result);
+    output->block = block;
     if (writes_in_place(d, sink)) return;
     const int64_t total = swm_max(or_endless(sink->result.records), 1);
-    const int64_t blocks = swm_min(SWM_RING, swm_divide_up(total, output->block));
-    output->capacity = swm_times(blocks, output->block);
+    output->capacity = swm_times(swm_min(SWM_RING, swm_divide_up(total, block)), block);
     /* Small results may pile up for a while before they are read. */
     if (memory->route.is_stream)
-        output->capacity = swm_clamp(block_of(d, plan->record_bytes, d->preferred.output, 1),
-                                     output->capacity, total);
-    const int64_t bytes = swm_times(output->capacity, plan->record_bytes);
+        output->capacity =
+            swm_clamp(block_of(d, record_bytes, d->preferred.output, 1), output->capacity, total);
+    const int64_t bytes = swm_times(output->capacity, record_bytes);
     output->offset = place(&memory->device_bytes, bytes);
     if (memory->route.downloads) output->staging_offset = place(&memory->pinned_bytes, bytes);
 }
 
-/* With room for two tails, one can be moved to the front without overlapping itself. */
-static int64_t buffer_records(const swm_source_plan *source, int64_t block, int64_t total) {
-    return swm_min(swm_plus(swm_times(2, source->tail), block), or_endless(total));
+/* With room for twice the lag, what is kept can be moved to the front without overlapping itself.
+ */
+static int64_t buffer_records(const swm_source *source, int64_t block) {
+    return swm_min(swm_plus(swm_times(2, source->lag), block), or_endless(source->shape.records));
 }
 
 static void place_sink(draft *d, int p, int s) {
-    const swm_sink *sink = &d->program->passes[p].sinks[s];
-    const swm_pass_plan *pass = &d->memory->passes[p];
-    swm_sink_plan *plan = &d->memory->passes[p].sinks[s];
-    swm_source_plan *results = &plan->results;
-    const bool is_cycle = sink->kind == SWM_SINK_CYCLE;
-    results->block = results_of_job(d, p, s);
-    results->is_whole = !is_cycle && sink->kind != SWM_SINK_PEAKS &&
-                        (pass->is_one_job || swm_sink_is_running(sink));
-    if (!pass->is_one_job || is_cycle || sink->kind == SWM_SINK_HISTOGRAM ||
-        d->memory->route.is_stream)
-        plan->state_offset =
-            place(&d->memory->device_bytes, swm_times(plan->slots, plan->state_bytes));
-    else
-        plan->state_offset = -1;
-    plan->marks_offset = -1;
+    swm_memory_plan *memory = d->memory;
+    const swm_pass *pass = &d->program->passes[p];
+    const swm_sink *sink = &pass->sinks[s];
+    const bool is_one_job = memory->passes[p].is_one_job, is_cycle = sink->kind == SWM_SINK_CYCLE;
+    swm_sink_memory *own = &memory->passes[p].sinks[s];
+    own->block = results_of_job(d, pass, sink, memory->passes[p].rows);
+    own->state_offset = own->marks_offset = -1;
+    if (!is_one_job || is_cycle || sink->kind == SWM_SINK_HISTOGRAM || memory->route.is_stream)
+        own->state_offset =
+            place(&memory->device_bytes, swm_times(swm_sink_slots(sink), swm_slot_bytes(sink)));
     if (sink->feeds_peaks && d->backend->device != SWM_DEVICE_CPU)
-        plan->marks_offset =
-            place(&d->memory->device_bytes,
-                  swm_mark_bytes(
-                      swm_times(results->block, sink->result.channels * sink->result.samples)));
-
+        own->marks_offset = place(
+            &memory->device_bytes,
+            swm_mark_bytes(swm_times(own->block, sink->result.channels * sink->result.samples)));
     if (sink->output >= 0) {
-        place_output(d, sink, plan);
+        place_output(d, sink, own->block);
         return;
     }
+    swm_source_memory *results = &memory->sources[sink->source];
     const swm_geometry dense = swm_geometry_dense(&sink->result);
-    place_shelf(d, &results->buffer, &dense,
-                buffer_records(results, results->block, sink->result.records));
+    results->block = own->block;
+    results->is_whole =
+        !is_cycle && sink->kind != SWM_SINK_PEAKS && (is_one_job || swm_sink_is_running(sink));
+    place_buffer(d, &results->buffer, &dense,
+                 buffer_records(&d->program->sources[sink->source], own->block));
 }
 
 static void place_pass(draft *d, int p) {
     const swm_pass *pass = &d->program->passes[p];
-    const swm_source_plan *source = source_of(d, pass);
-    swm_pass_plan *plan = &d->memory->passes[p];
-    const bool comes_whole = source->is_whole || pass->is_transposed;
-    plan->rows = rows_of_job(d, p);
-    plan->is_one_job = comes_whole && plan->rows >= or_endless(pass->rows) && !pass->keeps_tail &&
-                       !pass->sinks[0].keeps_tail;
-    if (pass->along_records.kind == SWM_SLIDE_GROUP && !comes_whole)
-        place_shelf(d, &plan->pocket, &source->buffer.geometry, pass->along_records.terms);
+    const swm_footprint *down = &swm_operator_along(pass, SWM_RECORDS)->footprint;
+    swm_pass_memory *own = &d->memory->passes[p];
+    bool all_come_whole = true;
+    for (int i = 0; i < pass->input_count; i++) all_come_whole &= comes_whole(d, &pass->inputs[i]);
+    own->rows = rows_of_job(d, p);
+    own->is_one_job =
+        all_come_whole && own->rows >= or_endless(pass->rows) && !swm_pass_keeps_tail(pass);
+    for (int i = 0; down->is_group && !all_come_whole && i < pass->input_count; i++)
+        if (!pass->inputs[i].along[SWM_RECORDS].repeats)
+            place_buffer(d, &own->group_buffers[i],
+                         &d->memory->sources[pass->inputs[i].source].buffer.geometry, down->terms);
     for (int s = 0; s < pass->sink_count; s++) place_sink(d, p, s);
 }
 
-/* Jobs run one after another and so share their memory, but for the search for peaks, which must
- * last while its readers work. */
-static void place_job_memory(draft *d) {
+/* Jobs run one after another and so share their scratch, but for the search for peaks, whose
+ * findings must last while its readers work. */
+static void place_scratch(draft *d) {
     swm_memory_plan *memory = d->memory;
     int64_t most = 0;
     for (int p = 0; p < d->program->pass_count; p++) {
         const swm_pass *pass = &d->program->passes[p];
-        if (pass->sinks[0].kind != SWM_SINK_PEAKS) continue;
-        memory->passes[p].scratch_offset =
-            place(&memory->device_bytes, job_bytes(d, pass, memory->passes[p].rows));
+        const int64_t bytes = swm_job_scratch_bytes(d->backend, pass, memory->passes[p].rows);
+        if (pass->sinks[0].kind == SWM_SINK_PEAKS)
+            memory->passes[p].scratch_offset = place(&memory->device_bytes, bytes);
+        else
+            most = swm_max(most, bytes);
     }
-    for (int p = 0; p < d->program->pass_count; p++) {
-        const swm_pass *pass = &d->program->passes[p];
-        if (pass->sinks[0].kind == SWM_SINK_PEAKS) continue;
-        swm_pass_plan *plan = &memory->passes[p];
-        int64_t end = memory->device_bytes;
-        plan->scratch_offset = place(&end, swm_job_scratch_bytes(d->backend, pass, plan->rows));
-        plan->baseline_offset = place(&end, swm_job_baseline_bytes(pass, plan->rows));
-        most = swm_max(most, end);
-    }
-    memory->device_bytes = swm_max(memory->device_bytes, most);
+    const int64_t shared = place(&memory->device_bytes, most);
+    for (int p = 0; p < d->program->pass_count; p++)
+        if (d->program->passes[p].sinks[0].kind != SWM_SINK_PEAKS)
+            memory->passes[p].scratch_offset = shared;
 }
 
 static void place_frames(draft *d) {
     swm_memory_plan *memory = d->memory;
     const swm_route *route = &memory->route;
     const swm_frame *frame = &route->frame;
-    swm_source_plan *input = &memory->input;
-    const int64_t records = d->program->input.shape.records;
+    swm_source_memory *input = &memory->sources[0];
+    const swm_source *source = &d->program->sources[0];
+    const int64_t records = d->program->graph.input.shape.records;
     const int64_t total = swm_max(swm_divide_up(or_endless(records), frame->records), 1);
-    const int64_t wanted = d->chunk ? d->chunk : wanted_records(d, input);
+    const int64_t wanted = d->chunk ? d->chunk : input->wanted;
     int64_t frames = block_of(d, frame->bytes, d->chunk ? 0 : d->preferred.input,
                               swm_divide_up(wanted, frame->records));
-    frames = frames >= total ? total : d->chunk ? frames : rounded(d, input, frames);
+    frames = frames >= total ? total : d->chunk ? frames : rounded(d, 0, frames);
     const int64_t blocks = swm_divide_up(total, frames);
 
     /* A buffer that is read in place may have any size. */
     input->block = route->is_host_bound ? swm_times(frames, frame->records) : SWM_ENDLESS;
-    place_shelf(d, &input->buffer, &frame->geometry, buffer_records(input, input->tail, records));
+    place_buffer(d, &input->buffer, &frame->geometry, buffer_records(source, source->lag));
     memory->block_bytes = swm_times(frames, frame->bytes);
     memory->upload_pitch = swm_round_up(memory->block_bytes + SWM_ALIGNMENT, SWM_ALIGNMENT);
     memory->upload_slots = d->backend->device == SWM_DEVICE_CPU ? 0 : swm_min(SWM_RING, blocks);
@@ -338,10 +322,10 @@ static void place_frames(draft *d) {
 }
 
 static void place_snapshots(draft *d) {
-    for (int o = 0; o < d->program->output_count; o++) {
-        swm_output_plan *output = &d->memory->outputs[o];
-        if (output->running_pass < 0) continue;
-        const int64_t bytes = swm_times(output->block, d->program->outputs[o].record_bytes);
+    for (int o = 0; o < d->program->graph.output_count; o++) {
+        swm_output_memory *output = &d->memory->outputs[o];
+        if (!output->has_running_result) continue;
+        const int64_t bytes = swm_times(output->block, d->program->graph.outputs[o].record_bytes);
         output->snapshot_offset = place(&d->memory->device_bytes, bytes);
     }
 }
@@ -350,32 +334,33 @@ static int64_t lay_out(draft *d, int64_t allowance) {
     swm_memory_plan *memory = d->memory;
     d->allowance = allowance;
     memory->device_bytes = memory->pinned_bytes = 0;
-    memory->input.is_whole = memory->route.is_whole;
+    memory->sources[0].is_whole = memory->route.is_whole;
     if (memory->route.is_whole)
-        memory->input.buffer.geometry = memory->route.frame.geometry;
+        memory->sources[0].buffer.geometry = memory->route.frame.geometry;
     else
         place_frames(d);
     for (int p = 0; p < d->program->pass_count; p++) place_pass(d, p);
-    place_job_memory(d);
+    place_scratch(d);
     if (memory->route.is_stream) place_snapshots(d);
     return swm_memory_plan_bytes(memory);
 }
 
 int64_t swm_memory_plan_bytes(const swm_memory_plan *memory) {
     return swm_plus(swm_plus(memory->device_bytes, memory->pinned_bytes),
-                    swm_times(memory->tallies, sizeof(swm_tally)));
+                    swm_times(memory->slots, sizeof(swm_slot_count)));
 }
 
 swm_status swm_memory_plan_make(swm_memory_plan *memory, const swm_program *program,
                                 const swm_backend *backend, const swm_route *route,
                                 const swm_limits *limits, int64_t *minimum, swm_error *error) {
     *memory = (swm_memory_plan){.route = *route};
-    memory->passes = swm_allocate(program->pass_count * (int64_t)sizeof(swm_pass_plan));
-    if (!memory->passes) return swm_out_of_memory(error);
-    const swm_shape *input = &program->input.shape;
+    memory->passes = swm_allocate(program->pass_count * (int64_t)sizeof(swm_pass_memory));
+    memory->sources = swm_allocate(program->source_count * (int64_t)sizeof(swm_source_memory));
+    if (!memory->passes || !memory->sources) return swm_out_of_memory(error);
+    const swm_shape *input = &program->graph.input.shape;
     const int64_t input_bytes = swm_times(or_endless(input->records), swm_record_bytes(input));
     draft d = {memory, program, backend, preferences_for(backend, input_bytes), limits->chunk, 0};
-    link_readers(&d);
+    note_wishes(&d);
 
     *minimum = lay_out(&d, 0);
     const int64_t budget = limits->memory ? limits->memory : swm_plus(*minimum, d.preferred.spare);
@@ -386,4 +371,7 @@ swm_status swm_memory_plan_make(swm_memory_plan *memory, const swm_program *prog
     return SWM_OK;
 }
 
-void swm_memory_plan_release(swm_memory_plan *memory) { swm_free(memory->passes); }
+void swm_memory_plan_release(swm_memory_plan *memory) {
+    swm_free(memory->passes);
+    swm_free(memory->sources);
+}

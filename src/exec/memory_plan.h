@@ -20,46 +20,43 @@ typedef struct swm_route {
 } swm_route;
 
 /* The records of the input or of a sink, for the passes that read them. */
-typedef struct swm_source_plan {
-    int first_reader; /* a pass, or -1 */
-    int64_t tail;     /* the most records that readers need again */
-    int64_t block;    /* the most that are supplied at once */
-    bool is_whole;    /* all are supplied at once */
+typedef struct swm_source_memory {
+    int64_t wanted; /* fewer at once would make a reader spend much of its time on overlap */
+    int64_t block;  /* the most that come at once */
+    bool is_whole;  /* all come at once */
     swm_record_buffer buffer;
-} swm_source_plan;
+} swm_source_memory;
 
-typedef struct swm_sink_plan {
-    swm_source_plan results;
-    int64_t record_bytes;
-    int64_t slots;                     /* of state, each with a tally */
-    int64_t first_tally;               /* among those of all sinks */
-    int64_t marks_offset;              /* or -1 */
-    int64_t state_offset, state_bytes; /* of one slot */
-} swm_sink_plan;
+typedef struct swm_sink_memory {
+    int64_t block;        /* the most results of a job */
+    int64_t first_slot;   /* among those of all sinks */
+    int64_t marks_offset; /* or -1 */
+    int64_t state_offset; /* or -1 */
+} swm_sink_memory;
 
-typedef struct swm_pass_plan {
-    int next_reader;     /* of the same source, or -1 */
+typedef struct swm_pass_memory {
     int64_t wanted_rows; /* fewer in a job would spend much of the time on overlap */
     int64_t rows;        /* the most in a job */
     bool is_one_job;
-    int64_t scratch_offset, baseline_offset;
-    swm_record_buffer pocket; /* for the terms of a GROUP that spans blocks */
-    swm_sink_plan sinks[SWM_PASS_SINKS];
-} swm_pass_plan;
+    int64_t scratch_offset;
+    swm_record_buffer
+        group_buffers[SWM_PASS_INPUTS]; /* for an operator's group that spans blocks */
+    swm_sink_memory sinks[SWM_PASS_SINKS];
+} swm_pass_memory;
 
 /* Where an output's results wait, unless they are written in place. */
-typedef struct swm_output_plan {
-    int running_pass, running_sink; /* the first running sink on its way; else the pass is -1 */
-    int64_t block, capacity;        /* in records */
+typedef struct swm_output_memory {
+    bool has_running_result;
+    int64_t block, capacity; /* in records */
     int64_t offset, staging_offset, snapshot_offset;
-} swm_output_plan;
+} swm_output_memory;
 
 typedef struct swm_memory_plan {
     swm_route route;
-    swm_source_plan input;
-    swm_pass_plan *passes;
-    swm_output_plan outputs[SWM_MOST_OUTPUTS];
-    int64_t tallies;
+    swm_source_memory *sources;
+    swm_pass_memory *passes;
+    swm_output_memory outputs[SWM_MOST_OUTPUTS];
+    int64_t slots; /* of all sinks */
 
     int64_t block_bytes;  /* of input, in whole frames */
     int64_t upload_slots; /* 0 on the CPU */
@@ -88,21 +85,9 @@ void swm_memory_plan_release(swm_memory_plan *memory);
 int64_t swm_memory_plan_bytes(const swm_memory_plan *memory);
 
 /* What one slot of a sink's state holds. */
-typedef struct swm_tally {
+typedef struct swm_slot_count {
     int64_t rows;
     int64_t terms; /* the input records in those rows */
-} swm_tally;
-
-/* The records that a pass's source has in all, or SWM_UNKNOWN. */
-static inline int64_t swm_source_records(const swm_program *program, const swm_pass *pass) {
-    if (pass->source_pass == SWM_SOURCE_INPUT) return program->input.shape.records;
-    return program->passes[pass->source_pass].sinks[pass->source_sink].result.records;
-}
-
-/* Whether a sink gathers all rows, and gives its results at the end. */
-static inline bool swm_sink_is_running(const swm_sink *sink) {
-    return sink->kind == SWM_SINK_RECORDS || sink->kind == SWM_SINK_ALL ||
-           sink->kind == SWM_SINK_CYCLE || sink->kind == SWM_SINK_HISTOGRAM;
-}
+} swm_slot_count;
 
 #endif

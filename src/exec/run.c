@@ -56,7 +56,7 @@ static bool is_downloaded(const run *r, int output) {
 /* Where the next results go. NULL if they have no bytes or do not fit. */
 static char *destination(const run *r, int output, int64_t records) {
     const swm_buffer *buffer = &r->outputs[output];
-    const int64_t record_bytes = r->executor.engine->program->outputs[output].record_bytes;
+    const int64_t record_bytes = r->executor.engine->program->graph.outputs[output].record_bytes;
     if (records == 0 || record_bytes == 0 || buffer->records + records > buffer->capacity)
         return NULL;
     return (char *)buffer->data + buffer->records * record_bytes;
@@ -79,7 +79,8 @@ static swm_status commit(void *self, int output, int64_t records, swm_batch batc
     r->outputs[output].records += records;
     if (!to || !is_downloaded(r, output)) return SWM_OK;
     return swm_downloader_send(r->downloader, output, to, r->outputs[output].place,
-                               records * r->executor.engine->program->outputs[output].record_bytes);
+                               records *
+                                   r->executor.engine->program->graph.outputs[output].record_bytes);
 }
 
 static bool cancelled(void *self) {
@@ -88,7 +89,7 @@ static bool cancelled(void *self) {
 }
 
 static swm_status feed_whole(swm_executor *executor, const char *input) {
-    const swm_layout *layout = &executor->engine->program->input;
+    const swm_layout *layout = &executor->engine->program->graph.input;
     return swm_executor_feed(executor, input ? input + layout->header : NULL, layout->shape.records,
                              true);
 }
@@ -142,7 +143,7 @@ static swm_status run_executor(run *r, const char *input) {
 
 static swm_status run_in_workspace(run *r, const char *input) {
     swm_executor *executor = &r->executor;
-    _Alignas(swm_progress) char small[4096];
+    _Alignas(swm_progress) char small[8192];
     const int64_t bytes = swm_executor_bytes(executor->engine, executor->memory);
     void *memory =
         bytes <= (int64_t)sizeof small ? memset(small, 0, (size_t)bytes) : swm_allocate(bytes);
@@ -154,7 +155,7 @@ static swm_status run_in_workspace(run *r, const char *input) {
 }
 
 static const swm_memory_plan *memory_plan_for(const swm_engine *engine, const swm_buffer *outputs) {
-    for (int o = 0; swm_engine_has_gpu(engine) && o < engine->program->output_count; o++)
+    for (int o = 0; swm_engine_has_gpu(engine) && o < engine->program->graph.output_count; o++)
         if (outputs[o].place != SWM_ON_GPU) return &engine->downloaded;
     return &engine->in_place;
 }
@@ -212,7 +213,7 @@ swm_status swm_engine_run(const swm_engine *engine, const char *input, swm_buffe
                           .error = error},
              .outputs = outputs,
              .options = options};
-    for (int o = 0; o < engine->program->output_count; o++) outputs[o].records = 0;
+    for (int o = 0; o < engine->program->graph.output_count; o++) outputs[o].records = 0;
 
     const int64_t bytes = r.executor.memory->device_bytes;
     if (bytes == 0) return run_in_workspace(&r, input);

@@ -1,165 +1,209 @@
-/* Runs jobs into their sinks, and keeps the state of those that gather rows. */
-#include "exec/step.h"
+/* Runs jobs into their sinks, keeps the state of those that gather rows, and hands on results. */
+#include "exec/pass_run.h"
 
 #include "base/error.h"
-#include "base/sizes.h"
 
 static void *in_workspace(const swm_executor *executor, int64_t offset) {
     return executor->workspace && offset >= 0 ? executor->workspace + offset : NULL;
 }
 
-static char *state_of(const swm_step *step, int sink, int64_t slot) {
-    const swm_sink_plan *plan = &step->plan->sinks[sink];
-    return in_workspace(step->executor, plan->state_offset + slot * plan->state_bytes);
+static char *state_of(const swm_pass_run *run, int sink, int64_t slot) {
+    return in_workspace(run->executor, run->memory->sinks[sink].state_offset +
+                                           slot * swm_slot_bytes(&run->pass->sinks[sink]));
 }
 
-static swm_status begin_job(const swm_step *step, swm_job *job) {
-    const swm_executor *executor = step->executor;
-    job->scratch = in_workspace(executor, step->plan->scratch_offset);
+/* ---- Handing on ---- */
+
+/* Room for a sink's results from `first` on, in its output or in its buffer. */
+static swm_status reserve(const swm_pass_run *run, int s, int64_t first, int64_t count,
+                          void **room) {
+    swm_executor *executor = run->executor;
+    const swm_sink *sink = &run->pass->sinks[s];
+    if (sink->output >= 0)
+        return executor->destination.reserve(executor->destination.self, sink->output, count, room,
+                                             executor->error);
+    swm_view *held = &executor->sources[sink->source].view;
+    SWM_TRY(swm_make_room(executor, sink->source, held, first, count));
+    *room = (void *)swm_view_part(*held, first, first + count).data;
+    return SWM_OK;
+}
+
+static swm_status deliver(const swm_pass_run *run, int s, int64_t count, swm_batch batch) {
+    swm_executor *executor = run->executor;
+    const swm_sink *sink = &run->pass->sinks[s];
+    run->progress->sinks[s].next = batch.first + count;
+    run->progress->sinks[s].has_ended = batch.ended;
+    if (sink->output >= 0)
+        return executor->destination.commit(executor->destination.self, sink->output, count, batch,
+                                            executor->error);
+    swm_source_state *source = &executor->sources[sink->source];
+    source->view.stop = batch.first + count;
+    if (batch.ended) source->view.records = source->view.stop;
+    if (count) source->terms = batch.terms;
+    return SWM_OK;
+}
+
+swm_status swm_give_nothing(const swm_pass_run *run, int s, int64_t next, bool has_ended) {
+    const swm_sink *sink = &run->pass->sinks[s];
+    if (sink->output < 0)
+        SWM_TRY(swm_make_room(run->executor, sink->source,
+                              &run->executor->sources[sink->source].view, next, 0));
+    return deliver(run, s, 0, (swm_batch){next, 1, has_ended});
+}
+
+/* ---- Jobs ---- */
+
+static swm_status begin_job(const swm_pass_run *run, swm_job *job) {
+    const swm_executor *executor = run->executor;
+    job->scratch = in_workspace(executor, run->memory->scratch_offset);
     if (!executor->destination.cancelled(executor->destination.self)) return SWM_OK;
     return swm_fail(executor->error, SWM_CANCELLED, "the run was cancelled");
 }
 
-static swm_status launch(const swm_step *step, swm_job *job) {
-    const swm_executor *executor = step->executor;
-    SWM_TRY(begin_job(step, job));
-    if (!swm_pass_is_hollow(step->pass))
-        return swm_runner_launch(step->runner, job,
-                                 in_workspace(executor, step->plan->baseline_offset),
-                                 executor->queue, executor->error);
-    for (int s = 0; s < step->pass->sink_count; s++) {
-        const int64_t records = swm_sink_is_running(&step->pass->sinks[s]) ? 1 : job->count;
-        if (job->targets[s].result)
-            SWM_TRY(swm_runner_write_nothing(step->runner, s, job->targets[s].result, records,
-                                             executor->queue, executor->error));
-    }
-    return SWM_OK;
-}
-
-/* A histogram of peaks holds the records that were searched, whether they had peaks or not. */
-static void count_searched(const swm_step *step, int64_t terms) {
-    for (int p = step->plan->sinks[0].results.first_reader; p >= 0;) {
-        const swm_step reader = swm_step_of(step->executor, p);
-        swm_step_tallies(&reader, 0)->terms += terms;
-        p = reader.plan->next_reader;
-    }
-}
-
-static swm_status find_peaks(const swm_step *step, swm_job *job, int64_t terms) {
-    const swm_executor *executor = step->executor;
-    const swm_compute *compute = executor->engine->backend.compute;
-    swm_kernel *kernel = step->runner->kernel;
-    const int64_t block = step->plan->sinks[0].results.block;
-    const swm_pass_plan *source = &executor->memory->passes[step->pass->source_pass];
-    int64_t found = 0;
-    job->marks = in_workspace(executor, source->sinks[step->pass->source_sink].marks_offset);
-    SWM_TRY(begin_job(step, job));
-    if (kernel)
-        SWM_TRY(compute->count_peaks(kernel, job, executor->queue, &found, executor->error));
-    count_searched(step, job->count * terms);
-    if (step->pass->sinks[0].output < 0) terms = 0;
-    for (int64_t done = 0; done < found; done += block) {
-        const int64_t first = step->progress->sinks[0].next, count = swm_min(found - done, block);
-        void *table = NULL;
-        SWM_TRY(swm_step_reserve(step, 0, first, count, &table));
-        if (table)
-            SWM_TRY(compute->write_peaks(kernel, job, done, count, table, executor->queue,
-                                         executor->error));
-        SWM_TRY(swm_step_deliver(step, 0, count, (swm_batch){first, terms, false}));
-    }
-    return SWM_OK;
-}
-
 static int64_t results_of(const swm_sink *sink, const swm_job *job, bool is_last) {
-    if (swm_sink_is_running(sink)) return is_last;
-    return sink->kind == SWM_SINK_GROUPS ? job->batches : job->count;
+    if (swm_sink_is_running(sink)) return is_last ? swm_slot_records(sink) : 0;
+    return swm_sink_has_batches(sink) ? job->batches : job->count;
 }
 
-static swm_status aim(const swm_step *step, int s, swm_job *job, swm_batch batch) {
-    const swm_sink *sink = &step->pass->sinks[s];
+static swm_status write_nothing(const swm_pass_run *run, int s, void *result, int64_t records) {
+    const swm_executor *executor = run->executor;
+    const swm_sink *sink = &run->pass->sinks[s];
+    return swm_write_nothing(&executor->engine->backend, sink, result,
+                             records * sink->result.channels * sink->result.samples,
+                             executor->queue, executor->error);
+}
+
+static swm_status launch(const swm_pass_run *run, swm_job *job) {
+    const swm_executor *executor = run->executor;
+    const swm_interruption interruption = {executor->destination.cancelled,
+                                           executor->destination.self};
+    SWM_TRY(begin_job(run, job));
+    swm_status status = SWM_OK;
+    job->interruption = &interruption;
+    if (run->kernel)
+        status = executor->engine->backend.compute->run(run->kernel, job, executor->queue,
+                                                        executor->error);
+    job->interruption = NULL;
+    for (int s = 0; !run->kernel && s < run->pass->sink_count; s++)
+        if (job->targets[s].result)
+            SWM_TRY(write_nothing(run, s, job->targets[s].result,
+                                  results_of(&run->pass->sinks[s], job, true)));
+    return status;
+}
+
+static swm_status aim(const swm_pass_run *run, int s, swm_job *job, swm_batch batch) {
+    const swm_sink *sink = &run->pass->sinks[s];
     swm_target *target = &job->targets[s];
     const bool is_running = swm_sink_is_running(sink);
     const int64_t results = results_of(sink, job, batch.ended);
-    const int64_t earlier = is_running ? swm_step_tallies(step, s)->rows : 0;
+    const int64_t earlier = is_running ? swm_slot_counts(run, s)->rows : 0;
     *target = (swm_target){.opens = earlier == 0, .rows = earlier + job->count};
-    if (is_running) target->state = state_of(step, s, 0);
-    target->marks = in_workspace(step->executor, step->plan->sinks[s].marks_offset);
-    if (!results) return SWM_OK;
-    return swm_step_reserve(step, s, is_running ? 0 : batch.first, results, &target->result);
+    if (is_running) target->state = state_of(run, s, 0);
+    target->marks = in_workspace(run->executor, run->memory->sinks[s].marks_offset);
+    return results ? reserve(run, s, is_running ? 0 : batch.first, results, &target->result)
+                   : SWM_OK;
 }
 
-swm_status swm_step_run(const swm_step *step, swm_job *job, swm_batch batch) {
-    const swm_pass *pass = step->pass;
-    if (pass->sinks[0].kind == SWM_SINK_PEAKS) return find_peaks(step, job, batch.terms);
-    for (int s = 0; s < pass->sink_count; s++) SWM_TRY(aim(step, s, job, batch));
-    SWM_TRY(launch(step, job));
-
-    /* Delivering may stall, and a snapshot be taken meanwhile, so all tallies come first. */
+swm_status swm_run_job(const swm_pass_run *run, swm_job *job, swm_batch batch) {
+    const swm_pass *pass = run->pass;
+    for (int s = 0; s < pass->sink_count; s++) SWM_TRY(aim(run, s, job, batch));
+    SWM_TRY(launch(run, job));
     for (int s = 0; s < pass->sink_count; s++) {
-        if (!swm_sink_is_running(&pass->sinks[s])) continue;
-        swm_tally *tally = swm_step_tallies(step, s);
-        tally->rows += job->count;
-        tally->terms += job->count * batch.terms;
-    }
-    for (int s = 0; s < pass->sink_count; s++) {
-        const int64_t results = results_of(&pass->sinks[s], job, batch.ended);
-        const swm_batch total = {0, swm_step_tallies(step, s)->terms, true};
+        const swm_sink *sink = &pass->sinks[s];
+        swm_slot_count *count = swm_slot_counts(run, s);
+        if (swm_sink_is_running(sink))
+            count->rows += job->count, count->terms += job->count * batch.terms;
+        const int64_t results = results_of(sink, job, batch.ended);
         if (results)
-            SWM_TRY(swm_step_deliver(step, s, results,
-                                     swm_sink_is_running(&pass->sinks[s]) ? total : batch));
+            SWM_TRY(
+                deliver(run, s, results,
+                        swm_sink_is_running(sink) ? (swm_batch){0, count->terms, true} : batch));
     }
     return SWM_OK;
 }
 
-swm_status swm_step_merge(const swm_step *step, swm_job *job, int64_t slot, int64_t terms) {
-    swm_tally *tallies = swm_step_tallies(step, 0) + slot;
-    job->targets[0] = (swm_target){.state = state_of(step, 0, slot),
-                                   .opens = tallies->rows == 0,
-                                   .rows = tallies->rows + job->count};
-    SWM_TRY(launch(step, job));
+swm_status swm_merge_job(const swm_pass_run *run, swm_job *job, int64_t slot, int64_t terms) {
+    swm_slot_count *counts = swm_slot_counts(run, 0) + slot;
+    job->targets[0] = (swm_target){.state = state_of(run, 0, slot),
+                                   .opens = counts->rows == 0,
+                                   .rows = counts->rows + job->count};
+    SWM_TRY(launch(run, job));
     for (int64_t b = 0; b < job->batches; b++) {
-        tallies[b].rows += job->count;
-        tallies[b].terms += job->count * terms;
+        counts[b].rows += job->count;
+        counts[b].terms += job->count * terms;
     }
     return SWM_OK;
 }
 
-/* How many slots from `slot` on, a block at most, have the same tally. */
-static int64_t slots_alike(const swm_step *step, int sink, int64_t slot) {
-    const swm_sink_plan *plan = &step->plan->sinks[sink];
-    const swm_tally *tally = swm_step_tallies(step, sink) + slot;
-    const int64_t most = swm_min(plan->slots - slot, plan->results.block);
+/* ---- Peaks ---- */
+
+/* A histogram of peaks holds the records that were searched, whether they had peaks or not. */
+static void count_searched(const swm_pass_run *run, int64_t terms) {
+    const swm_program *program = run->executor->engine->program;
+    for (int p = 0; p < program->pass_count; p++) {
+        const swm_pass_run reader = swm_pass_run_of(run->executor, p);
+        if (reader.pass->inputs[0].source == run->pass->sinks[0].source &&
+            reader.pass->sinks[0].counts_peaks)
+            swm_slot_counts(&reader, 0)->terms += terms;
+    }
+}
+
+swm_status swm_search_job(const swm_pass_run *run, swm_job *job, int64_t terms) {
+    const swm_executor *executor = run->executor;
+    const swm_compute *compute = executor->engine->backend.compute;
+    const swm_source *source = &executor->engine->program->sources[run->pass->inputs[0].source];
+    swm_progress *progress = run->progress;
+    job->marks = in_workspace(
+        executor, executor->memory->passes[source->pass].sinks[source->sink].marks_offset);
+    SWM_TRY(begin_job(run, job));
+    if (!progress->search.rows) {
+        progress->search.found = progress->search.written = 0;
+        if (run->kernel)
+            SWM_TRY(compute->count_peaks(run->kernel, job, executor->queue, &progress->search.found,
+                                         executor->error));
+        count_searched(run, job->count * terms);
+    }
+    const int64_t written = progress->search.written, first = progress->sinks[0].next;
+    const int64_t count = swm_min(progress->search.found - written, run->memory->sinks[0].block);
+    progress->search.written += count;
+    progress->search.rows = progress->search.written < progress->search.found ? job->count : 0;
+    if (count == 0) return SWM_OK;
+    void *table = NULL;
+    SWM_TRY(reserve(run, 0, first, count, &table));
+    if (table)
+        SWM_TRY(compute->write_peaks(run->kernel, job, written, count, table, executor->queue,
+                                     executor->error));
+    return deliver(run, 0, count,
+                   (swm_batch){first, run->pass->sinks[0].output < 0 ? 0 : terms, false});
+}
+
+/* ---- Slots ---- */
+
+/* How many slots from `slot` on, a block at most, have the same counts. */
+static int64_t slots_alike(const swm_pass_run *run, int s, int64_t slot) {
+    const swm_slot_count *first = swm_slot_counts(run, s) + slot;
+    const int64_t most =
+        swm_min(swm_sink_slots(&run->pass->sinks[s]) - slot, run->memory->sinks[s].block);
     int64_t count = 1;
-    while (count < most && tally[count].rows == tally->rows && tally[count].terms == tally->terms)
+    while (count < most && first[count].rows == first->rows && first[count].terms == first->terms)
         count++;
     return count;
 }
 
-static swm_status write_slots(const swm_step *step, int sink, int64_t slot, int64_t count,
-                              void *result) {
-    const swm_executor *executor = step->executor;
-    const swm_target target = {.result = result,
-                               .state = state_of(step, sink, slot),
-                               .rows = swm_step_tallies(step, sink)[slot].rows};
-    if (target.rows == 0 || swm_pass_is_hollow(step->pass))
-        return swm_runner_write_nothing(step->runner, sink, result, count, executor->queue,
-                                        executor->error);
-    return executor->engine->backend.compute->finish(step->runner->kernel, sink, &target, count,
-                                                     executor->queue, executor->error);
-}
-
-swm_status swm_step_give_slots(const swm_step *step, int sink, int64_t first, bool is_last) {
-    const int64_t slots = step->plan->sinks[sink].slots;
-    for (int64_t slot = 0, count = 0; slot < slots; slot += count) {
-        count = slots_alike(step, sink, slot);
-        const swm_batch batch = {first + slot, swm_step_tallies(step, sink)[slot].terms,
-                                 is_last && slot + count == slots};
-        void *room = NULL;
-        SWM_TRY(swm_step_reserve(step, sink, batch.first, count, &room));
-        SWM_TRY(write_slots(step, sink, slot, count, room));
-        SWM_TRY(swm_step_deliver(step, sink, count, batch));
-    }
-    return SWM_OK;
+swm_status swm_give_slots(const swm_pass_run *run, int s, int64_t slot, int64_t first,
+                          bool may_end) {
+    const swm_executor *executor = run->executor;
+    const swm_sink *sink = &run->pass->sinks[s];
+    const swm_slot_count held = swm_slot_counts(run, s)[slot];
+    const int64_t slots = slots_alike(run, s, slot), records = slots * swm_slot_records(sink);
+    swm_target target = {.state = state_of(run, s, slot), .rows = held.rows};
+    SWM_TRY(reserve(run, s, first, records, &target.result));
+    SWM_TRY(held.rows && run->kernel
+                ? executor->engine->backend.compute->finish(run->kernel, s, &target, slots,
+                                                            executor->queue, executor->error)
+                : write_nothing(run, s, target.result, records));
+    return deliver(run, s, records,
+                   (swm_batch){first, held.terms, may_end && slot + slots == swm_sink_slots(sink)});
 }
 
 swm_status swm_executor_fetch(const swm_executor *executor, void *to, const void *from,
@@ -169,30 +213,13 @@ swm_status swm_executor_fetch(const swm_executor *executor, void *to, const void
     return backend->transport->wait_for_queue(backend, executor->queue, executor->error);
 }
 
-swm_status swm_step_add_outside(const swm_step *step, int sink, int64_t *outside) {
-    if (step->pass->sinks[sink].kind != SWM_SINK_HISTOGRAM || swm_pass_is_hollow(step->pass) ||
-        swm_step_tallies(step, sink)->rows == 0)
+swm_status swm_add_outside(const swm_pass_run *run, int sink, int64_t *outside) {
+    if (run->pass->sinks[sink].kind != SWM_SINK_HISTOGRAM || !run->kernel ||
+        swm_slot_counts(run, sink)->rows == 0)
         return SWM_OK;
     int64_t count = 0;
-    SWM_TRY(swm_executor_fetch(step->executor, &count, state_of(step, sink, 1) - sizeof count,
+    SWM_TRY(swm_executor_fetch(run->executor, &count, state_of(run, sink, 1) - sizeof count,
                                sizeof count));
     *outside += count;
-    return SWM_OK;
-}
-
-swm_status swm_executor_count(swm_executor *executor, swm_counters *counters) {
-    const swm_program *program = executor->engine->program;
-    counters->records_left_over = 0;
-    counters->values_outside = executor->outside;
-    for (int p = 0; p < program->pass_count; p++) {
-        const swm_step step = swm_step_of(executor, p);
-        for (int s = 0; s < step.pass->sink_count; s++)
-            SWM_TRY(swm_step_add_outside(&step, s, &counters->values_outside));
-        /* What is left over adds up along a branch, but branches leave the same records. */
-        int64_t left_over = 0;
-        for (int q = p; q != SWM_SOURCE_INPUT; q = program->passes[q].source_pass)
-            left_over += executor->passes[q].left_over;
-        counters->records_left_over = swm_max(counters->records_left_over, left_over);
-    }
     return SWM_OK;
 }

@@ -39,7 +39,7 @@ static int64_t lead_for(int64_t offset) { return swm_round_up(offset, SWM_ALIGNM
 
 static swm_status feed_frames(swm_executor *executor, const char *data, int64_t frames) {
     const swm_frame *frame = &executor->memory->route.frame;
-    const int64_t total = executor->engine->program->input.shape.records;
+    const int64_t total = executor->engine->program->graph.input.shape.records;
     const int64_t at_once = frame->geometry.banks > 1 ? 1 : frames;
     for (int64_t done = 0; done < frames; done += at_once) {
         int64_t records = at_once * frame->records;
@@ -151,9 +151,10 @@ swm_status swm_uploader_send(swm_uploader *uploader, const char *data, int64_t b
 
 swm_status swm_uploader_send_array(swm_uploader *uploader, const char *data) {
     const swm_engine *engine = uploader->executor->engine;
-    const swm_layout *layout = &engine->program->input;
+    const swm_layout *layout = &engine->program->graph.input;
     const swm_frame *frame = &uploader->executor->memory->route.frame;
-    const int64_t block = uploader->executor->memory->input.block, records = layout->shape.records;
+    const int64_t block = uploader->executor->memory->sources[0].block,
+                  records = layout->shape.records;
     for (int64_t first = 0; first < records; first += block) {
         const int64_t count = swm_min(block, records - first), framed = count * frame->bytes;
         const char *values = data + layout->header + first * layout->record_stride;

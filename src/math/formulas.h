@@ -59,6 +59,7 @@ SWM_FLOATS(SWM_COMPLEX_TO_COMPLEX, f64)
 #define SWM_INTEGER_FORMULAS(T, UNSIGNED, SIGNED)                                                  \
     SWM_DEFINE(threshold, T, T, T) { return ((x < a) | (b != 0)) ? (T)0 : x; }                     \
     SWM_DEFINE(above, T, u8, T) { return (u8)((x >= a) & (b == 0)); }                              \
+    SWM_DEFINE(clip, T, T, T) { return x < a ? a : x > b ? b : x; }                                \
     /* Up by `a` bits to drop those above the field, then down by `b`. */                          \
     SWM_DEFINE(bits, T, T, u8) { return (T)((UNSIGNED)((UNSIGNED)x << a) >> b); }                  \
     SWM_DEFINE(signed_bits, T, T, u8) { return (T)((SIGNED)((UNSIGNED)x << a) >> b); }
@@ -70,19 +71,36 @@ SWM_INTEGER_FORMULAS(u32, u32, i32)
 SWM_INTEGER_FORMULAS(i32, u32, i32)
 SWM_INTEGER_FORMULAS(i64, u64, i64)
 
+/* These wrap. */
+SWM_DEFINE(subtract, i32, i32, i32) { return (i32)((u32)x - (u32)a); }
+SWM_DEFINE(subtract, i64, i64, i64) { return (i64)((u64)x - (u64)a); }
+
 /* ---- Floats. S is the suffix of the type's maths functions. ---- */
 
 #define SWM_FLOAT_FORMULAS(F, S)                                                                   \
     SWM_DEFINE(threshold, F, F, F) { return x < a ? (F)0 : x; }                                    \
-    SWM_DEFINE(above, F, u8, F) { return (u8)(x >= a); }                                           \
+    SWM_DEFINE(clip, F, F, F) { return x < a ? a : x > b ? b : x; }                                \
+    SWM_DEFINE(less, F, u8, F) { return (u8)(x < a); }                                             \
+    SWM_DEFINE(at_most, F, u8, F) { return (u8)(x <= a); }                                         \
+    SWM_DEFINE(greater, F, u8, F) { return (u8)(x > a); }                                          \
+    SWM_DEFINE(at_least, F, u8, F) { return (u8)(x >= a); }                                        \
+    /* Whether the step from x to `a` crosses the level `b` upwards. */                            \
+    SWM_DEFINE(rises, F, u8, F) { return (u8)((x < b) & (a >= b)); }                               \
     SWM_DEFINE(scale, F, F, F) { return fma##S(x, a, b); }                                         \
+    SWM_DEFINE(add, F, F, F) { return x + a; }                                                     \
     SWM_DEFINE(subtract, F, F, F) { return x - a; }                                                \
     SWM_DEFINE(multiply, F, F, F) { return x * a; }                                                \
-    SWM_DEFINE(baseline, F, F, F) { return (x - a) - b; }                                          \
+    SWM_DEFINE(divide, F, F, F) { return x / a; }                                                  \
+    SWM_DEFINE(subtract_both, F, F, F) { return (x - a) - b; }                                     \
+    /* The share `b` of the way from x to `a`. At 0, not even a NaN in `a` shows. */               \
+    SWM_DEFINE(blend, F, F, F) { return b == 0 ? x : x * (1 - b) + a * b; }                        \
     SWM_DEFINE(abs, F, F, u8) { return fabs##S(x); }                                               \
     SWM_DEFINE(power, F, F, u8) { return x * x; }                                                  \
     SWM_DEFINE(sqrt, F, F, u8) { return sqrt##S(x); }                                              \
+    SWM_DEFINE(exp, F, F, u8) { return exp##S(x); }                                                \
+    SWM_DEFINE(log, F, F, u8) { return log##S(x); }                                                \
     SWM_DEFINE(db, F, F, u8) { return 10 * log10##S(x); }
+
 SWM_FLOAT_FORMULAS(f32, f)
 SWM_FLOAT_FORMULAS(f64, )
 
@@ -97,8 +115,26 @@ SWM_FLOAT_FORMULAS(f64, )
     SWM_DEFINE(multiply, c##F, c##F, c##F) {                                                       \
         return swm_c##F(x.re * a.re - x.im * a.im, x.re * a.im + x.im * a.re);                     \
     }                                                                                              \
-    SWM_DEFINE(baseline, c##F, c##F, c##F) {                                                       \
+    SWM_DEFINE(add, c##F, c##F, c##F) { return swm_c##F(x.re + a.re, x.im + a.im); }               \
+    /* Smith's method, which squares nothing and so cannot overflow on the way. */                 \
+    SWM_DEFINE(divide, c##F, c##F, c##F) {                                                         \
+        const bool is_flat = fabs##S(a.re) >= fabs##S(a.im);                                       \
+        const F large = is_flat ? a.re : a.im, small = is_flat ? a.im : a.re;                      \
+        const F ratio = large == 0 ? 0 : small / large, size = large + small * ratio;              \
+        return swm_c##F((is_flat ? x.re + x.im * ratio : x.re * ratio + x.im) / size,              \
+                        (is_flat ? x.im - x.re * ratio : x.im * ratio - x.re) / size);             \
+    }                                                                                              \
+    SWM_DEFINE(subtract_both, c##F, c##F, c##F) {                                                  \
         return swm_c##F((x.re - a.re) - b.re, (x.im - a.im) - b.im);                               \
+    }                                                                                              \
+    SWM_DEFINE(blend, c##F, c##F, c##F) {                                                          \
+        return swm_c##F(swm_blend_##F(x.re, a.re, b.re), swm_blend_##F(x.im, a.im, b.re));         \
+    }                                                                                              \
+    SWM_DEFINE(pair, F, c##F, F) { return swm_c##F(x, a); }                                        \
+    SWM_DEFINE(conj, c##F, c##F, u8) { return swm_c##F(x.re, -x.im); }                             \
+    SWM_DEFINE(exp, c##F, c##F, u8) {                                                              \
+        const F size = exp##S(x.re);                                                               \
+        return swm_c##F(size * cos##S(x.im), x.im == 0 ? 0 : size * sin##S(x.im));                 \
     }                                                                                              \
     SWM_DEFINE(power, c##F, F, u8) { return x.re * x.re + x.im * x.im; }                           \
     SWM_DEFINE(abs, c##F, F, u8) {                                                                 \
@@ -113,51 +149,82 @@ SWM_FLOAT_FORMULAS(f64, )
 SWM_COMPLEX_FORMULAS(f32, f, 0x1p90F, 0x1p40F)
 SWM_COMPLEX_FORMULAS(f64, , 0x1p600, 0x1p400)
 
-/* What rounding a baseline to f32 loses: its formula's `b`, where `a` is the rounded value. */
-SWM_FORMULA f32 swm_low_part(f64 mean) {
-    return swm_is_finite((f64)(f32)mean) ? (f32)(mean - (f64)(f32)mean) : 0;
+/* What rounding to f32 loses. */
+SWM_DEFINE(low_part, f64, f32, u8) {
+    return swm_is_finite((f64)(f32)x) ? (f32)(x - (f64)(f32)x) : 0;
 }
 
-/* ---- The list: X(NAME, IN, OUT, OPERAND) for each formula. ---- */
+SWM_DEFINE(low_part, cf64, cf32, u8) {
+    return swm_cf32(swm_low_part_f64(x.re, 0, 0), swm_low_part_f64(x.im, 0, 0));
+}
+
+SWM_DEFINE(ceil, f64, f64, u8) { return ceil(x); }
+
+/* How far along the step from x to `a` the level `b` is crossed upwards, or else NaN. */
+SWM_DEFINE(crossing, f64, f64, f64) { return swm_rises_f64(x, a, b) ? (b - x) / (a - x) : SWM_NAN; }
+
+/* ---- The list: X(NAME, IN, OUT, OPERAND, VARYING) for each formula. VARYING is how many of x, `a`
+ * and `b`, in that order, may differ from value to value. ---- */
 
 #define SWM_LIST_FROM_REAL(T, X)                                                                   \
-    X(to_u8, T, u8, u8)                                                                            \
-    X(to_i8, T, i8, u8)                                                                            \
-    X(to_u16, T, u16, u8)                                                                          \
-    X(to_i16, T, i16, u8)                                                                          \
-    X(to_u32, T, u32, u8)                                                                          \
-    X(to_i32, T, i32, u8)                                                                          \
-    X(to_i64, T, i64, u8)                                                                          \
-    X(to_f32, T, f32, u8)                                                                          \
-    X(to_f64, T, f64, u8)                                                                          \
-    X(to_cf32, T, cf32, u8)                                                                        \
-    X(to_cf64, T, cf64, u8)                                                                        \
-    X(threshold, T, T, T)                                                                          \
-    X(above, T, u8, T)
-#define SWM_LIST_FROM_INTEGER(T, X) X(bits, T, T, u8) X(signed_bits, T, T, u8)
+    X(to_u8, T, u8, u8, 1)                                                                         \
+    X(to_i8, T, i8, u8, 1)                                                                         \
+    X(to_u16, T, u16, u8, 1)                                                                       \
+    X(to_i16, T, i16, u8, 1)                                                                       \
+    X(to_u32, T, u32, u8, 1)                                                                       \
+    X(to_i32, T, i32, u8, 1)                                                                       \
+    X(to_i64, T, i64, u8, 1)                                                                       \
+    X(to_f32, T, f32, u8, 1)                                                                       \
+    X(to_f64, T, f64, u8, 1)                                                                       \
+    X(to_cf32, T, cf32, u8, 1)                                                                     \
+    X(to_cf64, T, cf64, u8, 1)                                                                     \
+    X(threshold, T, T, T, 1)                                                                       \
+    X(clip, T, T, T, 1)
+
+#define SWM_LIST_FROM_INTEGER(T, X)                                                                \
+    X(above, T, u8, T, 1) X(bits, T, T, u8, 1) X(signed_bits, T, T, u8, 1)
+
+/* For a real or complex type T, whose parts are F. */
+#define SWM_LIST_ARITHMETIC(T, F, X)                                                               \
+    X(scale, T, T, F, 1)                                                                           \
+    X(add, T, T, T, 2)                                                                             \
+    X(subtract, T, T, T, 2)                                                                        \
+    X(multiply, T, T, T, 2)                                                                        \
+    X(divide, T, T, T, 2)                                                                          \
+    X(subtract_both, T, T, T, 3)                                                                   \
+    X(blend, T, T, T, 3)                                                                           \
+    X(abs, T, F, u8, 1)                                                                            \
+    X(power, T, F, u8, 1)                                                                          \
+    X(exp, T, T, u8, 1)
+
 #define SWM_LIST_FROM_FLOAT(F, X)                                                                  \
-    X(scale, F, F, F)                                                                              \
-    X(subtract, F, F, F)                                                                           \
-    X(multiply, F, F, F)                                                                           \
-    X(baseline, F, F, F)                                                                           \
-    X(abs, F, F, u8)                                                                               \
-    X(power, F, F, u8)                                                                             \
-    X(sqrt, F, F, u8)                                                                              \
-    X(db, F, F, u8)                                                                                \
-    X(to_cf32, c##F, cf32, u8)                                                                     \
-    X(to_cf64, c##F, cf64, u8)                                                                     \
-    X(scale, c##F, c##F, F)                                                                        \
-    X(subtract, c##F, c##F, c##F)                                                                  \
-    X(multiply, c##F, c##F, c##F)                                                                  \
-    X(baseline, c##F, c##F, c##F)                                                                  \
-    X(abs, c##F, F, u8)                                                                            \
-    X(power, c##F, F, u8)                                                                          \
-    X(phase, c##F, F, u8)                                                                          \
-    X(real, c##F, F, u8)                                                                           \
-    X(imag, c##F, F, u8)
+    SWM_LIST_ARITHMETIC(F, F, X)                                                                   \
+    X(less, F, u8, F, 2)                                                                           \
+    X(at_most, F, u8, F, 2)                                                                        \
+    X(greater, F, u8, F, 2)                                                                        \
+    X(at_least, F, u8, F, 2)                                                                       \
+    X(rises, F, u8, F, 2)                                                                          \
+    X(sqrt, F, F, u8, 1)                                                                           \
+    X(log, F, F, u8, 1)                                                                            \
+    X(db, F, F, u8, 1)                                                                             \
+    X(pair, F, c##F, F, 2)                                                                         \
+    SWM_LIST_ARITHMETIC(c##F, F, X)                                                                \
+    X(to_cf32, c##F, cf32, u8, 1)                                                                  \
+    X(to_cf64, c##F, cf64, u8, 1)                                                                  \
+    X(conj, c##F, c##F, u8, 1)                                                                     \
+    X(phase, c##F, F, u8, 1)                                                                       \
+    X(real, c##F, F, u8, 1)                                                                        \
+    X(imag, c##F, F, u8, 1)
+
 #define SWM_FORMULAS(X)                                                                            \
     SWM_REALS(SWM_LIST_FROM_REAL, X)                                                               \
     SWM_INTEGERS(SWM_LIST_FROM_INTEGER, X)                                                         \
-    SWM_FLOATS(SWM_LIST_FROM_FLOAT, X)
+    SWM_FLOATS(SWM_LIST_FROM_FLOAT, X)                                                             \
+    X(subtract, i32, i32, i32, 2)                                                                  \
+    X(subtract, i64, i64, i64, 2)                                                                  \
+    X(low_part, f64, f32, u8, 1)                                                                   \
+    X(low_part, cf64, cf32, u8, 1)                                                                 \
+    X(ceil, f64, f64, u8, 1)                                                                       \
+    X(crossing, f64, f64, f64, 2)
 
 #endif

@@ -9,7 +9,8 @@ typedef enum swm_edge {
     SWM_EDGE_REFLECT,
     SWM_EDGE_MIRROR,
     SWM_EDGE_NEAREST,
-    SWM_EDGE_ZERO
+    SWM_EDGE_ZERO,
+    SWM_EDGE_WRAP
 } swm_edge;
 
 /* The length of an axis whose end has not been seen. */
@@ -18,6 +19,7 @@ typedef enum swm_edge {
 /* The index that stands in for i. The zero edge gives the nearest, for the caller to blank. */
 SWM_FORMULA i64 swm_edge_index(i64 i, i64 length, swm_edge edge) {
     if (i >= 0 && i < length) return i;
+    if (edge == SWM_EDGE_WRAP) return (i % length + length) % length;
     if ((edge != SWM_EDGE_REFLECT && edge != SWM_EDGE_MIRROR) || length == 1)
         return i < 0 ? 0 : length - 1;
     const i64 repeated = edge == SWM_EDGE_REFLECT;

@@ -7,6 +7,7 @@
 #define SWM_FORMULA static __device__ __forceinline__
 typedef long long i64;
 typedef unsigned long long u64;
+#define SWM_NAN nan("")
 #else
 #include <math.h>
 #include <stdbool.h>
@@ -14,6 +15,7 @@ typedef unsigned long long u64;
 #define SWM_FORMULA static inline
 typedef int64_t i64;
 typedef uint64_t u64;
+#define SWM_NAN ((double)NAN)
 #endif
 
 typedef unsigned char u8;

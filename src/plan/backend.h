@@ -4,23 +4,36 @@
 
 #include "plan/pass.h"
 
-/* Records in the device's memory. Value (r, c, s) of the source is at
- *   data + (r - first) * record_stride + c * channel_stride + s * sample_stride,
- * where s still includes the pass's first_sample. Strides count bytes, except that the channel
- * and sample strides of SWM_I12P count half bytes. Bytes between the lowest and the highest value
- * of the view may be read; no others may. */
+/* Records in the device's memory. Value (r, c, s) is at
+ *   data + (r - first) * record_stride + c * channel_stride + s * sample_stride.
+ * Strides count bytes, except that the channel and sample strides of SWM_I12P count half bytes.
+ * Bytes between the lowest and the highest value of the view may be read; no others may. */
 typedef struct swm_view {
     const char *data;
     int64_t record_stride, channel_stride, sample_stride;
-    int64_t first, stop; /* the records that it holds, as the pass numbers them */
+    int64_t first, stop; /* the records that it holds */
+    int64_t records;     /* in all, or SWM_ENDLESS until the last has come */
+    /* Only in a job, where channels and samples count from the input's first: */
+    bool half_byte; /* packed values begin half a byte after `data` */
+    /* Batch b reads the view moved on by b * batch_stride bytes. Of an input that is shifted along
+     * records, the view instead spans all batches, and b adds b * batch_records to each index. */
+    int64_t batch_stride, batch_records;
 } swm_view;
+
+/* Records [first, stop) of a view. An empty part may lie outside it. */
+static inline swm_view swm_view_part(swm_view view, int64_t first, int64_t stop) {
+    if (first < stop && view.data) view.data += (first - view.first) * view.record_stride;
+    view.first = first;
+    view.stop = stop;
+    return view;
+}
 
 /* Where one sink of a job works. */
 typedef struct swm_target {
     /* STORE and SAMPLES: the result of the job's first row. Other sinks: NULL, or where to write
      * the result of all terms so far, for each batch. Aligned for the result's type. */
     void *result;
-    /* The accumulators, one set of swm_sink_state_bytes for each batch. The job merges its rows
+    /* The accumulators, one set of swm_slot_bytes for each batch. The job merges its rows
      * into them. May be NULL, except for a histogram, if the job both `opens` and has a `result`.
      */
     void *state;
@@ -34,25 +47,25 @@ typedef struct swm_target {
 /* A bit for each value, in whole words with one to spare. */
 static inline int64_t swm_mark_bytes(int64_t values) { return (values / 32 + 2) * 4; }
 
+/* Lets the caller stop a long job on the CPU. It is asked now and then, on the calling thread. */
+typedef struct swm_interruption {
+    bool (*is_wanted)(void *context);
+    void *context;
+} swm_interruption;
+
 /* One run of a pass over some rows. */
 typedef struct swm_job {
-    swm_view source;      /* holds at least the reach of the rows */
-    int64_t records;      /* the pass's records in all, for edges, or SWM_ENDLESS */
-    int64_t first, count; /* the rows; count >= 1 */
-    /* 0, or the number of terms of a GROUP that is short; the job has just that row, and its
-     * terms are the first records of the view, whatever their numbers. */
+    swm_view inputs[SWM_PASS_INPUTS]; /* each holds the reach of the rows */
+    int64_t records;                  /* on level 0 in all, for edges, or SWM_ENDLESS */
+    int64_t first, count;             /* the rows; count >= 1 */
+    /* 0, or the number of terms of a group that is short; the job then has just that row. */
     int64_t short_group;
-    /* At least 1. A GROUPS or CYCLE sink may do the job for several slots at once: batch b reads
-     * the view moved on by b * batch_stride bytes, and has the b-th state and result. */
-    int64_t batches, batch_stride;
-    /* With a baseline pass: its results for each record of the view, from source.first. A job of
-     * several batches finds those of row i of batch b at record
-     * i * baseline_row_step + b * baseline_batch_step; otherwise the steps are 1 and 0. */
-    const void *baselines;
-    int64_t baseline_row_step, baseline_batch_step;
-    const void *marks; /* for PEAKS: NULL, or those of the job that stored the view */
+    int64_t batches; /* at least 1; batch b has the b-th state and result of the sink */
+
+    const void *marks; /* for PEAKS: NULL, or those of the job that stored these very rows */
     swm_target targets[SWM_PASS_SINKS];
     void *scratch; /* scratch_bytes of it, aligned to SWM_ALIGNMENT, with any contents */
+    const swm_interruption *interruption; /* or NULL */
 } swm_job;
 
 /* A pass made ready for one device. Threads may share it. */
@@ -63,20 +76,24 @@ typedef struct swm_event swm_event;
 typedef struct swm_backend swm_backend;
 
 typedef struct swm_compute {
+    const swm_fusion *fusion;
+
     /* `usual` has the strides, count and batches that most jobs will have, and no pointers; their
      * `data` and results are taken to be aligned. Any other job works too, but may be slower or
      * have to compile first. The pass outlives the kernel. */
     swm_status (*prepare)(const swm_backend *backend, const swm_pass *pass, const swm_job *usual,
                           swm_kernel **kernel, swm_error *error);
     void (*release)(swm_kernel *kernel);
+    /* For `explain`: how it cuts its usual job into tiles. */
+    void (*describe)(const swm_kernel *kernel, swm_text *text);
     /* Enough for every job of the pass that has at most `rows` rows in each of at most `batches`
      * batches. It needs no kernel, so that blocks can be sized first. */
     int64_t (*scratch_bytes)(const swm_backend *backend, const swm_pass *pass, int64_t rows,
                              int64_t batches);
     /* Allocates nothing and waits for nothing. Not for PEAKS. */
     swm_status (*run)(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error);
-    /* Writes `target->result` from the state of `slots` slots of a sink, and changes no state.
-     * With `opens` it gives the result of no rows: 0 for sums and counts, NaN for a mean or std. */
+    /* Writes `target->result` from the state of `slots` slots of a sink, which hold some rows. It
+     * changes no state. */
     swm_status (*finish)(swm_kernel *kernel, int sink, const swm_target *target, int64_t slots,
                          swm_queue queue, swm_error *error);
     /* Finds a job's peaks and waits for their number. */

@@ -1,210 +1,131 @@
+/* Turns a draft into a pass. */
 #include "plan/draft.h"
 
-#include "base/sizes.h"
 #include "base/types.h"
+#include "plan/footprint.h"
 
-swm_draft swm_draft_of_sink(int pass, int sink, swm_shape shape) {
-    return (swm_draft){.pass = {.source_pass = pass,
-                                .source_sink = sink,
-                                .stop_record = SWM_ENDLESS,
-                                .records = shape.records,
-                                .encoding = shape.type,
-                                .channels = shape.channels,
-                                .samples = shape.samples},
-                       .shape = shape,
-                       .is_bare = true};
-}
+/* An expression that can still be changed. */
+typedef struct ops {
+    swm_op *list;
+    int count;
+} ops;
 
-swm_draft swm_draft_of_input(const swm_layout *input) {
-    swm_draft draft = swm_draft_of_sink(SWM_SOURCE_INPUT, 0, input->shape);
-    draft.pass.big_endian = input->big_endian;
-    draft.shape.type = swm_type_decoded(input->shape.type);
-    return draft;
-}
-
-/* ---- What fits ---- */
-
-static bool can_resize_both_ways(const swm_slide *along_records, const swm_slide *along_samples) {
-    const swm_resize down = along_records->resize, across = along_samples->resize;
-    return along_records->reduction == along_samples->reduction &&
-           along_records->work == along_samples->work && swm_type_bytes(along_samples->work) <= 4 &&
-           down.size < down.length && 2 * across.size <= across.length &&
-           across.length >= SWM_FUSED_RESIZE_SAMPLES &&
-           4 * swm_resize_most_taps(across) <= SWM_FUSED_RESIZE_SAMPLES;
-}
-
-static bool can_follow(const swm_slide *along_records, const swm_slide *along_samples) {
-    if (along_records->kind == SWM_SLIDE_NONE) return true;
-    if (along_records->kind == SWM_SLIDE_RESIZE && along_samples->kind == SWM_SLIDE_RESIZE)
-        return can_resize_both_ways(along_records, along_samples);
-    if (along_samples->kind != SWM_SLIDE_WINDOW) return false;
-    if (along_records->kind == SWM_SLIDE_GROUP) return along_samples->terms <= SWM_SHORT_WINDOW;
-    return along_records->kind == SWM_SLIDE_WINDOW &&
-           along_records->terms <= SWM_FUSED_RECORD_WINDOW &&
-           along_samples->terms <= SWM_FUSED_SAMPLE_WINDOW;
-}
-
-/* Constant ops give the same results after a transpose, but then their input is what is held.
- * Packed values have strides in half bytes, which a record cannot have. */
-static bool can_transpose(const swm_draft *draft) {
-    const swm_type source = draft->pass.encoding;
-    return !draft->is_placed && source != SWM_I12P &&
-           swm_type_bits(source) <= swm_type_bits(draft->shape.type);
-}
-
-bool swm_draft_can_take(const swm_draft *draft, const swm_step *step) {
-    const swm_pass *pass = &draft->pass;
-    const bool records_apart = !pass->along_records.kind && !pass->variety.size;
-    const bool samples_apart = !pass->along_samples.kind && !pass->variety.size;
-    const bool is_pointwise = records_apart && samples_apart;
-    switch (step->kind) {
-    case SWM_STEP_OP: return draft->op_count < SWM_PASS_OPS;
-    case SWM_STEP_BASELINE:
-        return is_pointwise && !pass->baseline && draft->op_count + 2 <= SWM_PASS_OPS;
-    case SWM_STEP_CROP: return step->axes == SWM_AXIS_RECORDS ? records_apart : samples_apart;
-    case SWM_STEP_TRANSPOSE: return can_transpose(draft);
-    case SWM_STEP_SLIDE:
-        if (step->axes == SWM_AXIS_RECORDS) return is_pointwise;
-        return samples_apart && can_follow(&pass->along_records, &step->slide);
-    case SWM_STEP_REDUCE:
-    case SWM_STEP_HISTOGRAM: return true;
-    case SWM_STEP_PEAKS: return draft->is_bare && pass->source_pass != SWM_SOURCE_INPUT;
-    default: return is_pointwise;
+static ops ops_of(swm_script *script, const swm_draft *draft, int expression) {
+    int numbers[SWM_PASS_OPS] = {0}, count = 0;
+    for (int i = 0; i < draft->op_count; i++)
+        if (draft->ops[i].expression == expression) numbers[i] = count++;
+    swm_op *list = swm_script_allocate(script, count * (int64_t)sizeof *list);
+    for (int i = 0; list && i < draft->op_count; i++) {
+        if (draft->ops[i].expression != expression) continue;
+        swm_op *op = &list[numbers[i]];
+        *op = draft->ops[i].op;
+        for (swm_operand *operand = op->operands; operand < op->operands + SWM_OPERANDS; operand++)
+            if (operand->kind == SWM_OPERAND_OP) operand->op = numbers[operand->op];
     }
+    return (ops){list, list ? count : 0};
 }
 
-/* ---- Taking steps. A chain is copied to change it, since other drafts may share it. ---- */
+/* ---- What all sinks begin with is done once, on the last level ---- */
 
-static swm_op *own_ops(swm_script *script, swm_chain *chain) {
-    const int64_t bytes = sizeof *chain->ops;
-    swm_op *ops = swm_script_copy(script, chain->ops, chain->count * bytes, bytes);
-    if (ops) chain->ops = ops;
-    return ops;
+static bool ops_match(const swm_op *a, const swm_op *b) {
+    bool match = a->kind == b->kind && a->formula == b->formula && a->index == b->index &&
+                 a->axis == b->axis;
+    for (int i = 0; i < SWM_OPERANDS; i++)
+        match &= swm_operands_match(a->operands[i], b->operands[i]);
+    return match;
 }
 
-static void append(swm_script *script, swm_draft *draft, swm_chain *chain, swm_op op) {
-    swm_op *ops = own_ops(script, chain);
-    if (ops) ops[chain->count++] = op;
-    draft->op_count++;
+/* Whether the ops from `first` on need only the value of the one before. */
+static bool can_cut(ops expression, int first) {
+    for (const swm_op *op = expression.list + first; op < expression.list + expression.count; op++)
+        for (const swm_operand *operand = op->operands; operand < op->operands + SWM_OPERANDS;
+             operand++)
+            if (operand->kind == SWM_OPERAND_ENTRY ||
+                (operand->kind == SWM_OPERAND_OP && operand->op < first - 1))
+                return false;
+    return true;
 }
 
-static void shift_vectors(swm_script *script, swm_chain *chain, int64_t samples) {
-    swm_op *ops = own_ops(script, chain);
-    for (int i = 0; ops && i < chain->count; i++)
-        if (ops[i].operands == SWM_OPERANDS_PER_SAMPLE)
-            ops[i].vector =
-                (const char *)ops[i].vector + samples * swm_type_bytes(ops[i].formula->operand);
-}
-
-static void crop_samples(swm_script *script, swm_draft *draft, const swm_step *step) {
-    draft->pass.first_sample += step->start;
-    draft->pass.samples = draft->shape.samples = step->stop - step->start;
-    shift_vectors(script, &draft->pass.head, step->start);
-    shift_vectors(script, &draft->pass.middle, step->start);
-}
-
-static void crop_records(swm_pass *pass, const swm_step *step) {
-    pass->stop_record = swm_min(pass->stop_record, pass->first_record + step->stop);
-    pass->first_record = swm_min(pass->stop_record, pass->first_record + step->start);
-    pass->records = step->result.records;
-}
-
-static void measure_baseline(swm_script *script, swm_draft *draft, const swm_step *step) {
-    swm_draft means = *draft;
-    crop_samples(script, &means, step);
-    if (step->op.formula) append(script, &means, &means.pass.head, step->op);
-    means.shape.type = step->fold.input;
-    swm_step mean = {.kind = SWM_STEP_REDUCE, .axes = SWM_AXIS_SAMPLES, .fold = step->fold};
-    mean.result = (swm_shape){step->fold.output, means.shape.axes & ~(unsigned)SWM_AXIS_SAMPLES,
-                              means.shape.records, means.shape.channels, 1};
-    swm_draft_add_sink(script, &means, NULL, 0, &mean, -1);
-    const swm_pass pass = swm_draft_finish(script, &means);
-    draft->pass.baseline = swm_script_copy(script, &pass, sizeof pass, 0);
-}
-
-static swm_chain *last_chain(swm_pass *pass) {
-    if (pass->along_samples.kind || pass->variety.size) return &pass->tail;
-    return pass->along_records.kind ? &pass->middle : &pass->head;
-}
-
-void swm_draft_take(swm_script *script, swm_draft *draft, const swm_step *step) {
-    swm_pass *pass = &draft->pass;
-    const bool along_records = step->axes == SWM_AXIS_RECORDS;
-    switch (step->kind) {
-    case SWM_STEP_OP: append(script, draft, last_chain(pass), step->op); break;
-    case SWM_STEP_BASELINE: measure_baseline(script, draft, step); break;
-    case SWM_STEP_CROP:
-        if (along_records)
-            crop_records(pass, step);
-        else
-            crop_samples(script, draft, step);
-        break;
-    case SWM_STEP_TRANSPOSE:
-        pass->is_transposed = true;
-        pass->records = step->result.records;
-        pass->samples = step->result.samples;
-        break;
-    case SWM_STEP_SLIDE:
-        *(along_records ? &pass->along_records : &pass->along_samples) = step->slide;
-        pass->keeps_tail = pass->keeps_tail || step->keeps_tail;
-        break;
-    default: pass->variety = step->variety; break;
+static int shared_ops(const ops *expressions, int count) {
+    int shared = 0;
+    for (int length = 1; length <= expressions[0].count; length++) {
+        const swm_op *last = &expressions[0].list[length - 1];
+        bool cuts = true;
+        for (const ops *own = expressions; own < expressions + count; own++) {
+            if (own->count < length || last->kind == SWM_OP_ROW_FOLD ||
+                !ops_match(&own->list[length - 1], last))
+                return shared;
+            cuts &= can_cut(*own, length);
+        }
+        if (cuts) shared = length;
     }
-    draft->shape = step->result;
-    draft->is_bare = false;
-    if (step->kind != SWM_STEP_OP || step->op.operands != SWM_OPERANDS_CONSTANT)
-        draft->is_placed = true;
+    return shared;
 }
 
-/* ---- Ending ---- */
-
-static swm_sink_kind sink_kind(const swm_step *end) {
-    switch (end->kind) {
-    case SWM_STEP_GROUPS: return SWM_SINK_GROUPS;
-    case SWM_STEP_CYCLE: return SWM_SINK_CYCLE;
-    case SWM_STEP_HISTOGRAM: return SWM_SINK_HISTOGRAM;
-    case SWM_STEP_PEAKS: return SWM_SINK_PEAKS;
-    default:
-        return end->axes == SWM_AXIS_SAMPLES   ? SWM_SINK_SAMPLES
-               : end->axes == SWM_AXIS_RECORDS ? SWM_SINK_RECORDS
-                                               : SWM_SINK_ALL;
-    }
+static swm_expression without_first(ops expression, int count) {
+    for (swm_op *op = expression.list + count; op < expression.list + expression.count; op++)
+        for (swm_operand *operand = op->operands; operand < op->operands + SWM_OPERANDS; operand++)
+            if (operand->kind == SWM_OPERAND_OP && (operand->op -= count) < 0)
+                *operand = (swm_operand){SWM_OPERAND_ENTRY, .type = operand->type};
+    return (swm_expression){expression.list + count, expression.count - count};
 }
 
-int swm_draft_add_sink(swm_script *script, swm_draft *draft, const swm_step *ops, int op_count,
-                       const swm_step *end, int output) {
-    swm_sink *sink = &draft->pass.sinks[draft->pass.sink_count];
-    *sink = (swm_sink){.kind = SWM_SINK_STORE,
-                       .peak_column = -1,
-                       .result = op_count ? ops[op_count - 1].result : draft->shape,
-                       .output = output};
-    sink->input = sink->result.type;
-    for (int i = 0; i < op_count; i++) append(script, draft, &sink->chain, ops[i].op);
-    if (end) {
-        sink->kind = sink_kind(end);
-        sink->fold = end->fold;
-        sink->period = end->period;
-        sink->keeps_tail = end->keeps_tail;
-        sink->bins = end->bins;
-        if (end->kind == SWM_STEP_HISTOGRAM) sink->peak_column = end->peak_column;
-        sink->peaks = end->peaks;
-        sink->result = end->result;
+static void add_sinks(swm_script *script, const swm_draft *draft, swm_pass *pass) {
+    ops expressions[SWM_PASS_ROW_FOLDS + SWM_PASS_SINKS] = {0};
+    swm_sink *sinks[SWM_PASS_ROW_FOLDS + SWM_PASS_SINKS];
+    const int count = draft->row_fold_count + draft->sink_count;
+    for (int i = 0; i < count; i++) {
+        const int s = i - draft->row_fold_count;
+        const swm_traced_sink *traced = s < 0 ? &draft->row_folds[i] : &draft->sinks[s];
+        sinks[i] = s < 0 ? &pass->row_folds[i] : &pass->sinks[s];
+        *sinks[i] = traced->sink;
+        if (s < 0) sinks[i]->input = traced->sink.fold.input;
+        expressions[i] = ops_of(script, draft, traced->expression);
     }
-    return draft->pass.sink_count++;
+    if (script->status != SWM_OK) return;
+    const int shared = shared_ops(expressions, count);
+    pass->levels[pass->operator_count] = (swm_expression){expressions[0].list, shared};
+    for (int i = 0; i < count; i++) sinks[i]->expression = without_first(expressions[i], shared);
 }
 
-swm_pass swm_draft_finish(swm_script *script, const swm_draft *draft) {
-    swm_pass pass = draft->pass;
-    pass.row_type = draft->shape.type;
-    pass.row_samples = draft->shape.samples;
-    pass.rows = draft->shape.records;
-    /* A crop of records may have followed the baseline. */
-    swm_pass *means = pass.baseline ? swm_script_copy(script, pass.baseline, sizeof pass, 0) : NULL;
-    if (means) {
-        means->first_record = pass.first_record;
-        means->stop_record = pass.stop_record;
-        means->records = means->rows = means->sinks[0].result.records = pass.records;
-        pass.baseline = means;
+/* ---- Shapes ---- */
+
+static int64_t records_of(const swm_demand *demand, const swm_input *input) {
+    const swm_node_status *status = demand->nodes;
+    while (!status->is_made || status->source != input->source) status++;
+    const int64_t records =
+        input->is_transposed ? status->node->shape.samples : status->node->shape.records;
+    return records == SWM_UNKNOWN ? SWM_UNKNOWN
+                                  : swm_input_arrival(input, (swm_arrival){records, true}).records;
+}
+
+swm_pass swm_draft_finish(swm_script *script, const swm_demand *demand, const swm_draft *draft) {
+    const int last = draft->operator_count;
+    swm_pass pass = {
+        .input_count = draft->input_count,
+        .reads_main = draft->reads_main,
+        .records = records_of(demand, &draft->inputs[0]),
+        .channels = draft->sinks[0].sink.kind == SWM_SINK_CHANNELS ? 1 : draft->domain.channels,
+        .samples = draft->domain.samples,
+        .operator_count = last,
+        .row_samples = draft->domain.samples,
+        .rows = draft->domain.records,
+        .row_fold_count = draft->row_fold_count,
+        .sink_count = draft->sink_count};
+    for (int i = 0; i < draft->input_count; i++) {
+        pass.inputs[i] = draft->inputs[i];
+        pass.inputs[i].level = last - draft->inputs[i].level;
     }
+    for (int level = 0; level < last; level++) {
+        const swm_node *node = draft->operators[last - 1 - level].node;
+        const ops feeding = ops_of(script, draft, last - level);
+        pass.levels[level] = (swm_expression){feeding.list, feeding.count};
+        pass.operators[level] = node->op;
+        if (swm_has_axis(node->op.axes, SWM_SAMPLES)) pass.samples = node->inputs[0]->shape.samples;
+    }
+    add_sinks(script, draft, &pass);
+    pass.row_type =
+        swm_expression_type(pass.levels[last], last ? pass.operators[last - 1].output
+                                                    : swm_type_decoded(pass.inputs[0].encoding));
     return pass;
 }

@@ -1,14 +1,14 @@
 /* A program in words. */
 #include "base/sizes.h"
 #include "base/types.h"
-#include "plan/route.h"
+#include "plan/program.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 /* ---- Stages ---- */
 
-enum { SHAPE_COLUMN = 42, LONGEST_CALL = 60 };
+enum { SHAPE_COLUMN = 42, LONGEST_TERM = 60 };
 
 static void add_length(swm_text *text, int64_t length, const char *unit, bool *is_first) {
     swm_text_add(text, *is_first ? "  " : " x ");
@@ -31,57 +31,35 @@ static void add_shape(swm_text *text, size_t line, swm_shape shape, bool big_end
 }
 
 /* On one line, without its comments. */
-static void add_call(swm_text *text, swm_span call) {
-    char line[LONGEST_CALL + 2];
+static void add_term(swm_text *text, swm_span term) {
+    char line[LONGEST_TERM + 2];
     int length = 0, i = 0;
-    for (; i < call.length && length < LONGEST_CALL; i++) {
-        if (call.at[i] == '#') i += (int)strcspn(call.at + i, "\r\n");
-        if (call.at[i] > ' ') line[length++] = call.at[i];
-        if (call.at[i] == ',') line[length++] = ' ';
+    for (; i < term.length && length < LONGEST_TERM; i++) {
+        if (term.at[i] == '#') i += (int)strcspn(term.at + i, "\r\n");
+        const bool is_blank = term.at[i] <= ' ';
+        if (!is_blank || (length > 0 && !strchr(" ([", line[length - 1])))
+            line[length++] = is_blank ? ' ' : term.at[i];
     }
-    swm_text_add(text, "%.*s%s", length, line, i < call.length ? "..." : "");
+    swm_text_add(text, "%.*s%s", length, line, i < term.length ? "..." : "");
 }
 
-static void add_leg(swm_text *text, const swm_leg *leg, int indent) {
-    const swm_shape *shape = leg->shapes;
-    for (const swm_call *call = leg->branch->calls; call; call = call->next) {
+static void add_listing(swm_text *text, const swm_listing *entry) {
+    for (; entry; entry = entry->next) {
         const size_t line = text->length;
-        swm_text_add(text, "%*s", indent, "");
-        add_call(text, call->whole);
-        add_shape(text, line, *shape++, false);
-    }
-    for (const swm_leg *inner = leg->legs; inner; inner = inner->next) {
-        swm_text_add(text, "%*s%.*s:\n", indent, "", SWM_QUOTE(inner->branch->name));
-        add_leg(text, inner, indent + 2);
+        swm_text_add(text, "%*s", 2 + 2 * entry->depth, "");
+        add_term(text, entry->text);
+        if (entry->result)
+            add_shape(text, line, entry->result->shape, false);
+        else
+            swm_text_add(text, ":\n");
     }
 }
 
 /* ---- Passes ---- */
 
-static void add_chain(swm_text *text, swm_chain chain) {
-    for (int i = 0; i < chain.count; i++) swm_text_add(text, "%s -> ", chain.ops[i].formula->name);
-}
-
-static const char *const reductions[] = {"sum", "mean", "min", "max", "argmin", "argmax", "std"};
-
-static void add_slide(swm_text *text, const swm_slide *slide, const char *axis) {
-    if (slide->kind == SWM_SLIDE_NONE) return;
-    if (slide->kind == SWM_SLIDE_RESIZE) {
-        swm_text_add(text, "resize to %" PRId64 " %s -> ", slide->resize.size, axis);
-        return;
-    }
-    if (slide->kind == SWM_SLIDE_GATHER && slide->terms == 1 && !slide->taps) {
-        swm_text_add(text, "one of every %" PRId64 " %s -> ", slide->step, axis);
-        return;
-    }
-    swm_text_add(text, "%s%s of %" PRId64 " %s",
-                 slide->taps                      ? "weighted "
-                 : slide->kind == SWM_SLIDE_GROUP ? ""
-                                                  : "moving ",
-                 reductions[slide->reduction], slide->terms, axis);
-    if (slide->kind == SWM_SLIDE_GATHER && slide->step > 1)
-        swm_text_add(text, " in steps of %" PRId64, slide->step);
-    swm_text_add(text, " -> ");
+static void add_expression(swm_text *text, swm_expression expression) {
+    for (const swm_op *op = expression.ops; op < expression.ops + expression.count; op++)
+        if (op->kind == SWM_OP_FORMULA) swm_text_add(text, "%s -> ", op->formula->name);
 }
 
 /* The bytes of that many records, or of each if their number is unknown. */
@@ -94,14 +72,14 @@ static void add_bytes(swm_text *text, int64_t records, int64_t record_values, sw
     swm_text_add(text, "%.3g %s%s", bytes, units[unit], records == SWM_UNKNOWN ? " a record" : "");
 }
 
-static void add_sink(swm_text *text, const swm_program *program, int pass, int index) {
-    const swm_sink *sink = &program->passes[pass].sinks[index];
-    const char *reduction = reductions[sink->fold.reduction];
-    add_chain(text, sink->chain);
+static void add_reduction(swm_text *text, const swm_sink *sink) {
+    const char *reduction = swm_reduction_name(sink->fold.reduction);
+    add_expression(text, sink->expression);
     switch (sink->kind) {
     case SWM_SINK_STORE: swm_text_add(text, "store"); break;
     case SWM_SINK_SAMPLES: swm_text_add(text, "%s along samples", reduction); break;
     case SWM_SINK_RECORDS: swm_text_add(text, "%s along records", reduction); break;
+    case SWM_SINK_CHANNELS: swm_text_add(text, "%s along channels", reduction); break;
     case SWM_SINK_ALL: swm_text_add(text, "%s of all", reduction); break;
     case SWM_SINK_GROUPS:
         swm_text_add(text, "%s of %" PRId64 " records", reduction, sink->period);
@@ -112,42 +90,73 @@ static void add_sink(swm_text *text, const swm_program *program, int pass, int i
     case SWM_SINK_HISTOGRAM: swm_text_add(text, "histogram"); break;
     case SWM_SINK_PEAKS: swm_text_add(text, "peaks"); break;
     }
+}
+
+static void add_source(swm_text *text, const swm_source *source) {
+    if (source->pass < 0)
+        swm_text_add(text, "the input");
+    else
+        swm_text_add(text, "buffer %d%c", source->pass + 1, 'a' + source->sink);
+}
+
+static void add_sink(swm_text *text, const swm_program *program, const swm_sink *sink) {
+    add_reduction(text, sink);
     swm_text_add(text, ": writes ");
     add_bytes(text, sink->result.records, sink->result.channels * sink->result.samples,
               sink->result.type);
-    if (sink->output < 0)
-        swm_text_add(text, " to buffer %d%c\n", pass + 1, 'a' + index);
-    else if (*program->outputs[sink->output].name)
-        swm_text_add(text, " to output %s\n", program->outputs[sink->output].name);
+    swm_text_add(text, " to ");
+    const char *name = sink->output < 0 ? NULL : program->graph.outputs[sink->output].name;
+    if (name)
+        swm_text_add(text, "%s%s", *name ? "output " : "the output", name);
     else
-        swm_text_add(text, " to the output\n");
+        add_source(text, &program->sources[sink->source]);
+    swm_text_add(text, "\n");
+}
+
+static void add_input(swm_text *text, const swm_program *program, const swm_pass *pass,
+                      const swm_input *input) {
+    const swm_axis_view *along = input->along;
+    const swm_source *source = &program->sources[input->source];
+    const int64_t records = along[SWM_RECORDS].repeats ? 1
+                            : input->level             ? pass->rows
+                                                       : pass->records;
+    add_bytes(text, records,
+              (along[SWM_CHANNELS].stop - along[SWM_CHANNELS].first) *
+                  swm_min(along[SWM_SAMPLES].stop - along[SWM_SAMPLES].first,
+                          swm_level_samples(pass, input->level)),
+              input->encoding);
+    swm_text_add(text, " of ");
+    add_source(text, source);
+    if (input->is_transposed) swm_text_add(text, ", transposed");
+    if (swm_is_shifted(&along[SWM_RECORDS]) || swm_is_shifted(&along[SWM_SAMPLES]))
+        swm_text_add(text, ", shifted");
+    if (input->lag > 1 && input->lag == source->shape.records) swm_text_add(text, ", held whole");
 }
 
 static void add_pass(swm_text *text, const swm_program *program, int index) {
     const swm_pass *pass = &program->passes[index];
     swm_text_add(text, "  pass %d: reads ", index + 1);
-    add_bytes(text, pass->records, pass->channels * pass->samples, pass->encoding);
-    if (pass->source_pass == SWM_SOURCE_INPUT)
-        swm_text_add(text, " of the input");
-    else
-        swm_text_add(text, " of buffer %d%c", pass->source_pass + 1, 'a' + pass->source_sink);
-    if (pass->is_transposed) swm_text_add(text, ", transposed");
-    if (pass->baseline) {
-        swm_text_add(text, ", and first ");
-        add_bytes(text, pass->records, pass->channels * pass->baseline->samples, pass->encoding);
-        swm_text_add(text, " for the baselines");
+    for (int i = !pass->reads_main; i < pass->input_count; i++) {
+        if (i > !pass->reads_main) swm_text_add(text, "; ");
+        add_input(text, program, pass, &pass->inputs[i]);
     }
     swm_text_add(text, "\n    ");
-    add_chain(text, pass->head);
-    add_slide(text, &pass->along_records, "records");
-    add_chain(text, pass->middle);
-    add_slide(text, &pass->along_samples, "samples");
-    if (pass->variety.size) swm_text_add(text, "variety -> ");
-    add_chain(text, pass->tail);
-    if (pass->sink_count > 1) swm_text_add(text, "each of\n");
-    for (int sink = 0; sink < pass->sink_count; sink++) {
-        if (pass->sink_count > 1) swm_text_add(text, "      ");
-        add_sink(text, program, index, sink);
+    for (int level = 0; level <= pass->operator_count; level++) {
+        add_expression(text, pass->levels[level]);
+        if (level == pass->operator_count) break;
+        pass->operators[level].is->describe(&pass->operators[level], text);
+        swm_text_add(text, " -> ");
+    }
+    const bool has_several = pass->row_fold_count + pass->sink_count > 1;
+    if (has_several) swm_text_add(text, "each of\n");
+    for (int i = 0; i < pass->row_fold_count; i++) {
+        swm_text_add(text, "      ");
+        add_reduction(text, &pass->row_folds[i]);
+        swm_text_add(text, ": kept for the lines below\n");
+    }
+    for (int s = 0; s < pass->sink_count; s++) {
+        if (has_several) swm_text_add(text, "      ");
+        add_sink(text, program, &pass->sinks[s]);
     }
 }
 
@@ -155,8 +164,8 @@ void swm_program_explain(const swm_program *program, swm_text *text) {
     swm_text_add(text, "stages:\n");
     const size_t line = text->length;
     swm_text_add(text, "  input");
-    add_shape(text, line, program->input.shape, program->input.big_endian);
-    add_leg(text, program->route, 2);
+    add_shape(text, line, program->graph.input.shape, program->graph.input.big_endian);
+    add_listing(text, program->graph.listing);
     swm_text_add(text, "passes: %d\n", program->pass_count);
     for (int i = 0; i < program->pass_count; i++) add_pass(text, program, i);
 }

@@ -1,127 +1,154 @@
-/* A pass reads its source once:
+/* A pass is what one kernel does in one trip through memory:
  *
- *   decode -> head -> along records -> middle -> along samples -> tail -> sinks
+ *   inputs -> expression -> operator -> expression -> operator -> expression -> sinks
  *
- * where head, middle and tail are pointwise chains and any part but the sinks may be absent. The
- * planner keeps to these rules, so back ends need handle nothing else:
+ * with at most SWM_PASS_OPERATORS operators. The expressions are its "levels", from 0. The main
+ * input, number 0, enters level 0, and tiles follow its layout. Any expression may load the others,
+ * the side inputs. The planner keeps to these rules, so back ends need handle nothing else:
  *
- *   - A slide along samples follows a slide along records only if it is a WINDOW: of at most
- *     SWM_SHORT_WINDOW terms after a GROUP, or of at most SWM_FUSED_SAMPLE_WINDOW after a WINDOW
- *     of at most SWM_FUSED_RECORD_WINDOW. Or both are a RESIZE that shrinks, in the same
- *     reduction and the same type of at most 4 bytes: along samples to at most half, from at least
- *     SWM_FUSED_RESIZE_SAMPLES, with at most a quarter of that many taps, and for a GPU with no
- *     filter wider than LINEAR.
- *   - Without a slide along records, `middle` is empty.
- *   - `variety` takes the place of both slides, between head and tail.
- *   - Only `head` may have a PER_RECORD op, and only one.
- *   - A GROUPS or CYCLE sink, or a HISTOGRAM of a peak column, is alone in a pass that has no
- *     slide and no variety.
- *   - A PEAKS sink is alone in a pass that has no ops either, over a dense buffer of a pass's.
- *   - A pass has at most SWM_PASS_SINKS sinks and SWM_PASS_OPS ops in all.
+ *   - Two operators share a pass only if swm_can_follow, and the back end's swm_fusion, allow it.
+ *     So the first works along records, and the second along samples.
+ *   - The main input is not shifted, and does not repeat along records.
+ *   - A solitary sink is alone. With batches, it follows no operator along records. PEAKS, and a
+ *     histogram of peaks, have no ops or operators, and read all of an earlier pass's buffer.
+ *   - No input is shifted along records in a pass with a CYCLE or CHANNELS sink, or with a group
+ *     operator. After a group operator, inputs repeat along records.
+ *   - Row folds are only in a pass with no operators, whose sinks do not fold columns.
+ *   - There are at most SWM_PASS_OPS ops in all.
  */
 #ifndef SWM_PLAN_PASS_H
 #define SWM_PLAN_PASS_H
 
-#include "stages/primitives.h"
+#include "operators/operator.h"
+#include "operators/sink.h"
 
 enum {
-    SWM_SHORT_WINDOW = 512,
-    SWM_FUSED_RECORD_WINDOW = 17,
-    SWM_FUSED_SAMPLE_WINDOW = 33,
-    SWM_FUSED_RESIZE_SAMPLES = 1024,
+    SWM_PASS_INPUTS = 8,
+    SWM_PASS_OPERATORS = 2,
+    SWM_PASS_ROW_FOLDS = 3,
     SWM_PASS_SINKS = 4,
     SWM_PASS_OPS = 32,
     SWM_MOST_OUTPUTS = 32
 };
 
-typedef struct swm_chain {
-    const swm_op *ops;
-    int count;
-} swm_chain;
+/* How a pass reads a source along one axis. */
+typedef struct swm_axis_view {
+    /* It reads from `first` up to `stop`, which may be SWM_ENDLESS along records, and numbers those
+     * from 0. Nor does it read the source's last `trim` records. */
+    int64_t first, stop, trim;
+    int64_t shift;         /* index i reads i - shift, less what its op adds to that */
+    int64_t before, after; /* how far that can lie from i */
+    bool repeats;          /* every index reads `first` */
+} swm_axis_view;
 
-/* A "row" is a record after the pass's slides. Results are dense. */
-typedef enum swm_sink_kind {
-    SWM_SINK_STORE,     /* each row gives channels x samples */
-    SWM_SINK_SAMPLES,   /* each row gives a value for each channel; an arg index is the sample */
-    SWM_SINK_RECORDS,   /* all rows give channels x samples; an arg index is the row */
-    SWM_SINK_ALL,       /* all rows give a value for each channel; arg: row * samples + sample */
-    SWM_SINK_GROUPS,    /* as RECORDS, for each `period` neighbouring rows */
-    SWM_SINK_CYCLE,     /* as RECORDS, for the rows that are equal modulo `period` */
-    SWM_SINK_HISTOGRAM, /* all rows give channels x bins; the state is those i64 and then one that
-                           counts the values outside */
-    SWM_SINK_PEAKS      /* each row gives any number of peaks */
-} swm_sink_kind;
+static inline bool swm_is_shifted(const swm_axis_view *view) { return view->before || view->after; }
 
-typedef struct swm_sink {
-    swm_sink_kind kind;
-    swm_chain chain; /* applied first, for this sink alone */
-    swm_type input;  /* after `chain` */
-    swm_fold fold;
-    int64_t period;
-    bool keeps_tail; /* GROUPS: a last short group gives a result */
-    swm_bins bins;
-    /* A HISTOGRAM of a peak table: each row counts the value in this column, for the channel that
-     * the row names, of result.channels. Otherwise -1. */
-    int peak_column;
-    swm_peaks peaks;
-    bool feeds_peaks; /* STORE: only a search for `peaks` reads it, from the first row on */
-    swm_shape result;
-    /* Either the output that this sink writes, or -1: then later passes read its buffer. */
-    int output;
-} swm_sink;
-
-/* Names the pipeline's input as a source. */
-enum { SWM_SOURCE_INPUT = -1 };
+typedef struct swm_input {
+    int source; /* of the program's */
+    swm_type encoding;
+    bool big_endian;
+    /* The source is read with records and samples swapped, so all of it must be at hand. `along`
+     * describes the swapped source. */
+    bool is_transposed;
+    swm_axis_view along[SWM_AXES];
+    int level; /* that reads it; the sinks' expressions are on the last */
+    /* The most records by which the source may have to run ahead of the first that is still read.
+     */
+    int64_t lag;
+} swm_input;
 
 typedef struct swm_pass {
-    /* The source: the input, or a sink of an earlier pass. Several passes may share one. */
-    int source_pass, source_sink;
-    /* The source is read with records and samples swapped, so all of it must be at hand. Whoever
-     * makes the jobs swaps the strides; what follows describes the swapped source. */
-    bool is_transposed;
-    /* Only these of the source's records are read, and they are numbered from 0. Whoever makes
-     * the jobs sees to that. `stop_record` may be SWM_ENDLESS. */
-    int64_t first_record, stop_record;
-    int64_t records; /* after that crop, or SWM_UNKNOWN */
+    swm_input inputs[SWM_PASS_INPUTS];
+    int input_count;
+    bool reads_main; /* else only shifted forms of it are read, as side inputs */
 
-    swm_type encoding; /* of the source */
-    bool big_endian;
-    int64_t channels;
-    int64_t first_sample, samples; /* the back end reads only these, and numbers them from 0 */
+    int64_t records; /* on level 0, or SWM_UNKNOWN */
+    int64_t channels, samples;
 
-    /* NULL, or a pass over the same records whose one SAMPLES sink gives, as f64 or cf64, the
-     * means that the PER_RECORD op takes. It has no slides, and is not in the list of passes. */
-    const struct swm_pass *baseline;
+    swm_expression levels[SWM_PASS_OPERATORS + 1];
+    swm_operator operators[SWM_PASS_OPERATORS];
+    int operator_count;
 
-    swm_chain head;
-    swm_slide along_records;
-    bool keeps_tail; /* a GROUP's last short group gives a row */
-    swm_chain middle;
-    swm_slide along_samples;
-    swm_variety variety; /* size 0 for none */
-    swm_chain tail;
+    /* What leaves the last level: */
+    swm_type row_type;
+    int64_t row_samples;
+    int64_t rows; /* or SWM_UNKNOWN */
 
-    swm_type row_type;   /* after `tail` */
-    int64_t row_samples; /* the same */
-    int64_t rows;        /* or SWM_UNKNOWN */
-
+    /* SAMPLES sinks whose results stay in the pass, for the expressions of later ones and of the
+     * sinks: so x - mean(samples) reads x once. */
+    swm_sink row_folds[SWM_PASS_ROW_FOLDS];
+    int row_fold_count;
     swm_sink sinks[SWM_PASS_SINKS];
     int sink_count;
 } swm_pass;
 
-/* The rows that `records` records give. If more may follow (`has_ended` is false), only those
- * that no later record can change. */
-int64_t swm_pass_rows(const swm_pass *pass, int64_t records, bool has_ended);
+/* The first operator that works along the axis, or swm_no_operator. */
+static inline const swm_operator *swm_operator_along(const swm_pass *pass, int axis) {
+    for (int i = 0; i < pass->operator_count; i++)
+        if (swm_has_axis(pass->operators[i].axes, axis)) return &pass->operators[i];
+    return &swm_no_operator;
+}
 
-/* The records [*low, *high) that rows [first, first + count) read, edges included, of `records`
- * in all, which may be SWM_ENDLESS. `count` is at least 1. */
-void swm_pass_reach(const swm_pass *pass, int64_t first, int64_t count, int64_t records,
-                    int64_t *low, int64_t *high);
+/* The same for one that works along no other axis. */
+static inline const swm_operator *swm_operator_only_along(const swm_pass *pass, int axis) {
+    const swm_operator *op = swm_operator_along(pass, axis);
+    return op->axes == 1U << axis ? op : &swm_no_operator;
+}
 
-/* Wherever they begin, `rows` rows read a span of at most this many records. */
-int64_t swm_pass_most_records(const swm_pass *pass, int64_t rows);
+/* The samples that reach a level. */
+static inline int64_t swm_level_samples(const swm_pass *pass, int level) {
+    for (int i = level; i < pass->operator_count; i++)
+        if (swm_has_axis(pass->operators[i].axes, SWM_SAMPLES)) return pass->samples;
+    return pass->row_samples;
+}
 
-/* The bytes of state that a sink keeps for one slot: 0 for STORE, SAMPLES and PEAKS. */
-int64_t swm_sink_state_bytes(const swm_pass *pass, const swm_sink *sink);
+/* All of its expressions, for a loop over them. */
+static inline int swm_expression_count(const swm_pass *pass) {
+    return pass->operator_count + 1 + pass->row_fold_count + pass->sink_count;
+}
+
+static inline swm_expression swm_expression_at(const swm_pass *pass, int index) {
+    const int fold = index - pass->operator_count - 1, sink = fold - pass->row_fold_count;
+    return fold < 0   ? pass->levels[index]
+           : sink < 0 ? pass->row_folds[fold].expression
+                      : pass->sinks[sink].expression;
+}
+
+static inline bool swm_has_sink(const swm_pass *pass, swm_sink_kind kind) {
+    for (int i = 0; i < pass->sink_count; i++)
+        if (pass->sinks[i].kind == kind) return true;
+    return false;
+}
+
+/* The records in each group of an operator or a GROUPS sink; else 0. */
+static inline int64_t swm_pass_period(const swm_pass *pass) {
+    const swm_footprint *down = &swm_operator_along(pass, SWM_RECORDS)->footprint;
+    return down->is_group                           ? down->terms
+           : pass->sinks[0].kind == SWM_SINK_GROUPS ? pass->sinks[0].period
+                                                    : 0;
+}
+
+static inline bool swm_pass_keeps_tail(const swm_pass *pass) {
+    return swm_operator_along(pass, SWM_RECORDS)->footprint.keeps_tail || pass->sinks[0].keeps_tail;
+}
+
+/* Whether its jobs have no values. Such a pass needs no kernel. */
+static inline bool swm_pass_is_hollow(const swm_pass *pass) {
+    return pass->channels == 0 || pass->samples == 0 || pass->row_samples == 0 ||
+           (pass->sinks[0].kind == SWM_SINK_CHANNELS && pass->sinks[0].period == 0);
+}
+
+/* The most rows that a job can have, or SWM_UNKNOWN. */
+static inline int64_t swm_most_job_rows(const swm_pass *pass) {
+    return pass->sinks[0].kind == SWM_SINK_CHANNELS ? pass->sinks[0].period : pass->rows;
+}
+
+/* What a back end can put into one pass, beyond one operator. */
+typedef struct swm_fusion {
+    /* Of two that swm_can_follow: false if they are quicker apart. */
+    bool (*can_follow)(const swm_operator *first, const swm_operator *second);
+    /* For rows of so many samples, whose widest values have so many bytes. NULL for never. */
+    bool (*can_fold_rows)(int64_t samples, int value_bytes);
+} swm_fusion;
 
 #endif

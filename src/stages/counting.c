@@ -1,4 +1,4 @@
-/* Stages that count or list values: variety, histogram and peaks. */
+/* Stages that count or list values: variety, histograms and peaks. */
 #include "stages/stage.h"
 
 enum { LARGEST_VARIETY = 63, LARGEST_U8_VARIETY = 15, MOST_BINS = 1 << 24 };
@@ -7,100 +7,161 @@ const char *const swm_peak_columns[SWM_PEAK_COLUMNS] = {"record",   "channel", "
                                                         "position", "height",  "area",  "centroid"};
 #define PEAK_COLUMNS "record channel start width position height area centroid"
 
-static void read_nodata(swm_site *site, swm_variety *variety) {
-    const bool is_given = swm_is_given(site, "nodata");
-    if (!is_given && !site->options->has_nodata) return;
+static void read_nodata(swm_call *call, swm_neighbourhood *variety) {
+    const bool is_given = swm_is_given(call, "nodata");
+    if (!is_given && !call->lowering->options->has_nodata) return;
     const swm_number nodata =
-        is_given ? swm_read_number(site, "nodata") : swm_number_of(site->options->nodata);
-    if (swm_type_is_integer(variety->input)) {
-        variety->has_nodata = nodata.is_integer &&
-                              swm_integer_scalar(variety->input, nodata.integer, &variety->nodata);
+        is_given ? swm_read_number(call, "nodata") : swm_number_of(call->lowering->options->nodata);
+    if (swm_type_is_integer(swm_data_type(call))) {
+        variety->has_nodata =
+            nodata.is_integer &&
+            swm_integer_scalar(swm_data_type(call), nodata.integer, &variety->nodata);
     } else {
         variety->has_nodata = !isnan(nodata.real);
-        variety->nodata = swm_float_scalar(variety->input, nodata.real);
+        variety->nodata = swm_float_scalar(swm_data_type(call), nodata.real);
     }
 }
 
-static void variety(swm_site *site) {
-    swm_variety v = {.size = (int)swm_read_integer(site, "size", 1, LARGEST_VARIETY),
-                     .input = swm_data_type(site)};
+static void variety(swm_call *call) {
+    swm_neighbourhood v = {.size = (int)swm_read_integer(call, "size", 1, LARGEST_VARIETY)};
     if (v.size % 2 == 0)
-        swm_reject(site, "size", "the size must be odd, to have a centre; write %d or %d",
+        swm_reject(call, "size", "the size must be odd, to have a centre; write %d or %d",
                    v.size - 1, v.size + 1);
-    v.is_cross = swm_read_choice(site, "shape", "square cross");
-    v.count = (swm_variety_count)swm_read_choice(site, "count", "all others different");
-    v.blanks_edge = swm_read_choice(site, "edge", "shrink blank");
-    v.output = v.size <= LARGEST_U8_VARIETY ? SWM_U8 : SWM_U16;
-    read_nodata(site, &v);
-    swm_need_real(site);
-    if (~site->flow.shape.axes & (SWM_AXIS_RECORDS | SWM_AXIS_SAMPLES))
-        swm_reject(site, "",
+    v.is_cross = swm_read_choice(call, "shape", "square cross");
+    v.count = (swm_variety_count)swm_read_choice(call, "count", "all others different");
+    v.blanks_edge = swm_read_choice(call, "edge", "shrink blank");
+    read_nodata(call, &v);
+    swm_need_real(call);
+    if (~swm_data_shape(call).axes & (SWM_AXIS_RECORDS | SWM_AXIS_SAMPLES))
+        swm_reject(call, "",
                    "the data lacks the records or the samples axis here, and a window needs both; "
                    "give a 2-D input, and put this stage before any reduction");
-    swm_emit(site, (swm_step){.kind = SWM_STEP_VARIETY, .variety = v}, v.output);
+    swm_add_operator(
+        call, swm_neighbourhood_operator(swm_data_type(call),
+                                         v.size <= LARGEST_U8_VARIETY ? SWM_U8 : SWM_U16, v));
 }
 
-static swm_bins read_bins(swm_site *site) {
-    swm_bins bins = {.count = (i32)swm_read_integer(site, "bins", 1, MOST_BINS),
-                     .is_f32 = swm_data_type(site) == SWM_F32};
-    bins.low = swm_read_level(site, "low").real;
-    bins.high = swm_read_level(site, "high").real;
+/* For values of `type`. */
+static swm_bins make_bins(swm_call *call, int64_t count, double low, double high, swm_type type) {
+    swm_bins bins = {low, high, .count = (i32)count, .is_f32 = type == SWM_F32};
     bins.width = (bins.high - bins.low) / bins.count;
     bins.per_unit = bins.count / (bins.high - bins.low);
     if (bins.high <= bins.low)
-        swm_reject(site, "high", "the range is %s; write a high above the low",
+        swm_reject(call, "high", "the range is %s; write a high above the low",
                    bins.high < bins.low ? "reversed" : "empty");
     if (!isfinite(bins.width))
-        swm_reject(site, "", "the range is not finite; write a narrower one");
+        swm_reject(call, "", "the range is not finite; write a narrower one");
     /* Where many edges round to one value, the search for a value's bin would walk them all. */
     const double spacing =
         fmax(fabs(bins.low), fabs(bins.high)) * (bins.is_f32 ? 0x1p-23 : 0x1p-52);
     if (bins.width * 64 < spacing || !isfinite(bins.per_unit))
-        swm_reject(site, "bins",
+        swm_reject(call, "bins",
                    "the bins are narrower than %s can tell apart; write fewer, or a wider range",
                    bins.is_f32 ? "f32" : "f64");
     return bins;
 }
 
-static void histogram(swm_site *site) {
-    swm_step step = {.kind = SWM_STEP_HISTOGRAM, .bins = read_bins(site), .peak_column = -1};
-    swm_need_real(site);
-    if (site->flow.is_table) {
-        if (!swm_is_given(site, "of"))
-            swm_reject(site, "", "after peaks, name the column to count, such as of=height");
-        step.peak_column = swm_read_choice(site, "of", PEAK_COLUMNS);
-        site->flow.shape = site->flow.searched;
-        site->flow.is_table = false;
-    } else if (swm_is_given(site, "of")) {
-        swm_reject(site, "of",
-                   "of names a column of a peak table; leave it out, or put peaks first");
-    }
-    swm_remove_axis(site, SWM_AXIS_RECORDS);
-    swm_replace_axis(site, SWM_AXIS_SAMPLES, step.bins.count);
-    swm_emit(site, step, SWM_I64);
+/* `counted` is the shape of the values, whose channels stay apart. */
+static void add_histogram(swm_call *call, swm_sink sink, swm_shape counted) {
+    sink.result =
+        swm_with_length(swm_without_axis(counted, SWM_RECORDS), SWM_SAMPLES, sink.bins.count);
+    if (sink.record_bins.count)
+        sink.result = swm_with_length(sink.result, SWM_RECORDS, sink.record_bins.count);
+    sink.result.type = SWM_I64;
+    swm_drop_grid(call, SWM_RECORDS);
+    swm_drop_grid(call, SWM_SAMPLES);
+    swm_add_sink(call, sink);
 }
 
-static void peaks(swm_site *site) {
-    const double level = swm_read_level(site, "level").real;
+static void histogram(swm_call *call) {
+    const int64_t count = swm_read_integer(call, "bins", 1, MOST_BINS);
+    const double low = swm_read_level(call, "low").real, high = swm_read_level(call, "high").real;
+    const swm_node *counted = call->data.node;
+    swm_sink sink = {SWM_SINK_HISTOGRAM,
+                     .bins = make_bins(call, count, low, high, swm_data_type(call)),
+                     .counts_peaks = swm_is_peak_table(counted)};
+    swm_need_real(call);
+    if (sink.counts_peaks) {
+        if (!swm_is_given(call, "of"))
+            swm_reject(call, "", "after peaks, name the column to count, such as of=height");
+        sink.peak_column = swm_read_choice(call, "of", PEAK_COLUMNS);
+        counted = counted->inputs[0];
+    } else if (swm_is_given(call, "of")) {
+        swm_reject(call, "of",
+                   "of names a column of a peak table; leave it out, or put peaks first");
+    }
+    add_histogram(call, sink, counted->shape);
+}
+
+static swm_data read_side(swm_call *call, const char *name) {
+    const swm_value side = swm_read_value(call, name);
+    if (side.kind != SWM_VALUE_DATA)
+        swm_reject(call, name, "%s must be a formula of the data, such as real or max(samples)",
+                   name);
+    else if (swm_type_is_complex(side.data.node->shape.type))
+        swm_reject(call, name, "%s is complex; put abs, power, real or imag after it", name);
+    return swm_failed(call) ? call->data : side.data;
+}
+
+/* One number for both sides, or a vector of two. */
+static void read_pair(swm_call *call, const char *name, double pair[2]) {
+    const swm_value value = swm_read_value(call, name);
+    const bool is_pair = value.kind == SWM_VALUE_VECTOR && value.vector.length == 2 &&
+                         !swm_type_is_complex(value.vector.type);
+    const double *both = is_pair ? swm_vector_as(call->nodes->script, value.vector, SWM_F64) : NULL;
+    for (int i = 0; i < 2; i++) pair[i] = both ? both[i] : value.number.real;
+    if ((!is_pair && value.kind != SWM_VALUE_NUMBER) || isnan(pair[0]) || isnan(pair[1]))
+        swm_reject(call, name, "%s must be a number, or a pair such as [8, 12]", name);
+}
+
+/* The two sides travel as the parts of one complex value. */
+static void histogram2(swm_call *call) {
+    swm_data sides[2];
+    sides[0] = read_side(call, "first");
+    sides[1] = read_side(call, "second");
+    double counts[2], lows[2], highs[2];
+    read_pair(call, "bins", counts);
+    read_pair(call, "low", lows);
+    read_pair(call, "high", highs);
+    swm_bins bins[2] = {0};
+    swm_type exact = SWM_F32;
+    for (int i = 0; i < 2; i++) {
+        const swm_type type = sides[i].node->shape.type;
+        if (counts[i] < 1 || counts[i] != floor(counts[i]) ||
+            counts[i] * fmax(counts[1 - i], 1) > MOST_BINS)
+            swm_reject(call, "bins",
+                       "bins must be whole numbers from 1, with a product of at most %d",
+                       MOST_BINS);
+        if (!swm_failed(call))
+            bins[i] = make_bins(call, (int64_t)counts[i], lows[i], highs[i], type);
+        if (type != SWM_F32 && swm_type_bits(type) > 16) exact = SWM_F64;
+    }
+    call->data = swm_join_sides(call->nodes, call->term->whole, sides[0], sides[1]);
+    call->data.node = swm_converted_node(call->nodes, sides[0].node, exact);
+    swm_apply(call, "pair", swm_converted_node(call->nodes, sides[1].node, exact), NULL);
+    add_histogram(call, (swm_sink){SWM_SINK_HISTOGRAM, .bins = bins[1], .record_bins = bins[0]},
+                  swm_data_shape(call));
+}
+
+static void peaks(swm_call *call) {
+    const double level = swm_read_level(call, "level").real;
     const double release =
-        swm_is_given(site, "release") ? swm_read_level(site, "release").real : level;
+        swm_is_given(call, "release") ? swm_read_level(call, "release").real : level;
     if (release > level)
-        swm_reject(site, "release",
+        swm_reject(call, "release",
                    "release is above level; write the level that starts a peak first, and then "
                    "the lower one that ends it");
-    swm_need_real(site);
-    swm_need_axis(site, SWM_AXIS_SAMPLES);
-    if (site->flow.shape.samples == 1)
-        swm_reject(site, "",
+    swm_need_real(call);
+    swm_need_axis(call, SWM_SAMPLES);
+    if (swm_data_shape(call).samples == 1)
+        swm_reject(call, "",
                    "peaks lie along samples, and these records have one sample; cut the input "
                    "into longer records (--samples), or put transpose first");
-    const swm_peaks levels = {swm_rounded(site, level), swm_rounded(site, release)};
-    site->flow.is_table = true;
-    site->flow.searched = site->flow.shape;
-    site->flow.shape = (swm_shape){.type = SWM_F64, .channels = 1};
-    swm_replace_axis(site, SWM_AXIS_RECORDS, SWM_UNKNOWN);
-    swm_replace_axis(site, SWM_AXIS_SAMPLES, SWM_PEAK_COLUMNS);
-    swm_emit(site, (swm_step){.kind = SWM_STEP_PEAKS, .peaks = levels}, SWM_F64);
+    const swm_peaks levels = {swm_rounded(call, level), swm_rounded(call, release)};
+    swm_drop_grid(call, SWM_RECORDS);
+    swm_drop_grid(call, SWM_SAMPLES);
+    call->data.node = swm_storable_node(call->nodes, call->data.node);
+    swm_add_sink(call, (swm_sink){SWM_SINK_PEAKS, .peaks = levels});
 }
 
 const swm_stage_row swm_counting_stages[] = {
@@ -116,7 +177,15 @@ const swm_stage_row swm_counting_stages[] = {
       "The counts of numpy.histogram, as i64, for each channel; the bins are the samples axis. "
       "Values outside low to high are reported. After peaks, of names the column to count, such "
       "as of=height for a pulse-height spectrum."},
-     .lower = histogram},
+     .lower = histogram,
+     .takes_peaks = true},
+    {{"histogram2", "histogram2(first, second, bins, low, high)",
+      "Counts pairs of values in a grid of equal bins",
+      "The counts of numpy.histogram2d of two formulas, as i64, for each channel: histogram2(real, "
+      "imag, 64, -1, 1). The first's bins are the records, and the second's the samples. bins, low "
+      "and high are each a number, or a pair such as [8, 12]. Pairs outside the grid are "
+      "reported."},
+     .lower = histogram2},
     {{"peaks", "peaks(level, release=level)", "A table of the peaks in each record",
       "A peak starts where x >= level, and ends before the first x that is not >= release, or "
       "with the record. Each is a row of f64: " PEAK_COLUMNS ". Only histogram can follow."},

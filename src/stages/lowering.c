@@ -1,71 +1,83 @@
-/* The checks, type rules and steps that the families of stages share. */
+/* The checks, type rules and nodes that the families of stages share. */
 #include "stages/stage.h"
 
+#include <stdarg.h>
 #include <stdio.h>
-
-swm_flow swm_flow_of(swm_shape input) {
-    input.type = swm_type_decoded(input.type);
-    const swm_type part = swm_type_real(input.type);
-    const bool fits_f32 = part == SWM_F32 || swm_type_bits(part) <= 16;
-    return (swm_flow){.shape = input,
-                      .working = fits_f32 ? SWM_F32 : SWM_F64,
-                      .record_grid = {input.axes & SWM_AXIS_RECORDS, 0, 1},
-                      .sample_grid = {input.axes & SWM_AXIS_SAMPLES, 0, 1}};
-}
+#include <string.h>
 
 /* ---- Checks ---- */
 
-void swm_need_axis(swm_site *site, unsigned axis) {
-    if (site->flow.shape.axes & axis) return;
-    const unsigned other = (SWM_AXIS_RECORDS | SWM_AXIS_SAMPLES) & ~axis;
-    if (!(site->flow.shape.axes & other))
-        swm_reject(site, "axis",
-                   "the records and samples axes are both gone here; put this stage before the "
-                   "reduction");
-    swm_reject(site, "axis",
+swm_parameter swm_parameter_of(const swm_call *call, const char *name) {
+    for (int i = 0; i < SWM_MOST_PARAMETERS && *name; i++)
+        if (swm_span_is(call->parameters[i].name, name)) return call->parameters[i];
+    return (swm_parameter){0};
+}
+
+void swm_reject(swm_call *call, const char *name, const char *format, ...) {
+    char cause[512];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    const swm_term *given = swm_parameter_of(call, name).given;
+    swm_script_fail(call->nodes->script, SWM_ERROR_PIPELINE, (given ? given : call->term)->whole,
+                    "%s: %s", call->stage->info.name, cause);
+}
+
+void swm_need_axis(swm_call *call, int axis) {
+    const unsigned axes = swm_data_shape(call).axes;
+    if (swm_has_axis(axes, axis)) return;
+    if (axis == SWM_CHANNELS)
+        swm_reject(call, "axis",
+                   "the data has no channels axis here; the columns of a table or of a sound are "
+                   "its samples");
+    const int other = swm_transposed_axis(axis);
+    if (!swm_has_axis(axes, other))
+        swm_reject(
+            call, "axis",
+            "the records and samples axes are both gone here; put this stage before the reduction");
+    swm_reject(call, "axis",
                "the data has no %s axis here, only %s; work along %s, put transpose first to turn "
                "them into %s, or put this stage before any reduction of %s",
                swm_axis_name(axis), swm_axis_name(other), swm_axis_name(other), swm_axis_name(axis),
                swm_axis_name(axis));
 }
 
-void swm_need_real(swm_site *site) {
-    if (swm_type_is_complex(swm_data_type(site)))
-        swm_reject(site, "", "the data is complex (%s) here; put abs, power, real or imag first",
-                   swm_type_name(swm_data_type(site)));
+void swm_need_real(swm_call *call) {
+    if (swm_type_is_complex(swm_data_type(call)))
+        swm_reject(call, "", "the data is complex (%s) here; put abs, power, real or imag first",
+                   swm_type_name(swm_data_type(call)));
 }
 
-void swm_need_record_count(swm_site *site) {
-    if (site->flow.shape.records == SWM_UNKNOWN)
-        swm_reject(site, "records",
+void swm_need_record_count(swm_call *call) {
+    if (swm_data_shape(call).records == SWM_UNKNOWN)
+        swm_reject(call, "records",
                    "the number of records must be known beforehand, and this input does not tell "
                    "it; read a file or an array instead, or give a stream its records");
 }
 
-void swm_need_values(swm_site *site, unsigned axis) {
-    if (swm_length(site, axis) == 0)
-        swm_script_fail(site->script, SWM_ERROR_DATA, site->call->whole,
-                        "%s of nothing: no %s reach it", site->stage->info.name,
+void swm_need_values(swm_call *call, int axis) {
+    if (swm_length(call, axis) == 0)
+        swm_script_fail(call->nodes->script, SWM_ERROR_DATA, call->term->whole,
+                        "%s of nothing: no %s reach it", call->stage->info.name,
                         swm_axis_name(axis));
 }
 
 /* ---- Types and values ---- */
 
-swm_type swm_complex_type(swm_type real) { return real == SWM_F32 ? SWM_CF32 : SWM_CF64; }
-
-swm_type swm_float_type(const swm_site *site) {
-    const swm_type real = site->flow.working;
-    return swm_type_is_complex(swm_data_type(site)) ? swm_complex_type(real) : real;
+swm_type swm_float_type(const swm_call *call) {
+    const swm_type real = call->data.working;
+    return swm_type_is_complex(swm_data_type(call)) ? swm_type_complex(real) : real;
 }
 
-swm_type swm_reduced_type(const swm_site *site, swm_reduction reduction, int64_t terms) {
-    const swm_type type = swm_data_type(site);
+swm_type swm_reduced_type(const swm_call *call, swm_reduction reduction, int64_t terms) {
+    const swm_type type = swm_data_type(call);
     switch (reduction) {
     case SWM_SUM:
         if (!swm_type_is_integer(type)) return type;
         return swm_type_bits(type) <= 16 && terms <= 32768 ? SWM_I32 : SWM_I64;
-    case SWM_MEAN: return swm_float_type(site);
-    case SWM_STD: return site->flow.working;
+    case SWM_MEAN: return swm_float_type(call);
+    case SWM_STD: return call->data.working;
     case SWM_ARGMIN:
     case SWM_ARGMAX: return SWM_I64;
     default: return type;
@@ -73,8 +85,9 @@ swm_type swm_reduced_type(const swm_site *site, swm_reduction reduction, int64_t
 }
 
 swm_scalar swm_float_scalar(swm_type type, double value) {
-    swm_scalar scalar = {.f64 = type == SWM_F32 ? 0 : value};
-    if (type == SWM_F32) scalar.f32 = (f32)value;
+    const bool is_single = swm_type_real(type) == SWM_F32;
+    swm_scalar scalar = {.f64 = is_single ? 0 : value};
+    if (is_single) scalar.f32 = (f32)value;
     return scalar;
 }
 
@@ -91,81 +104,97 @@ bool swm_integer_scalar(swm_type type, int64_t value, swm_scalar *scalar) {
     }
 }
 
-double swm_rounded(const swm_site *site, double value) {
-    return swm_data_type(site) == SWM_F32 ? (f32)value : value;
+double swm_rounded(const swm_call *call, double value) {
+    return swm_data_type(call) == SWM_F32 ? (f32)value : value;
 }
 
-/* ---- Shapes ---- */
-
-static swm_grid *set_length(swm_flow *flow, unsigned axis, int64_t length) {
-    *(axis == SWM_AXIS_RECORDS ? &flow->shape.records : &flow->shape.samples) = length;
-    return axis == SWM_AXIS_RECORDS ? &flow->record_grid : &flow->sample_grid;
+static double real_at(const char *values, swm_type type, int64_t index) {
+    swm_scalar value = {0};
+    memcpy(&value, values + index * swm_type_bytes(type), (size_t)swm_type_bytes(type));
+    switch (type) {
+    case SWM_U8: return value.u8;
+    case SWM_I8: return value.i8;
+    case SWM_U16: return value.u16;
+    case SWM_I16: return value.i16;
+    case SWM_U32: return value.u32;
+    case SWM_I32: return value.i32;
+    case SWM_I64: return (double)value.i64;
+    case SWM_F32: return value.f32;
+    default: return value.f64;
+    }
 }
 
-void swm_resample(swm_site *site, unsigned axis, int64_t length, double first, double step) {
-    swm_grid *grid = set_length(&site->flow, axis, length);
+void *swm_vector_as(swm_script *script, swm_binding vector, swm_type type) {
+    const int bytes = swm_type_bytes(type), part_bytes = swm_type_bytes(swm_type_real(type));
+    const int parts = swm_type_is_complex(vector.type) ? 2 : 1;
+    char *values = swm_script_allocate(script, swm_times(vector.length, bytes));
+    for (int64_t i = 0; values && i < vector.length; i++)
+        for (int64_t part = 0; part < parts; part++) {
+            const double x = real_at(vector.values, swm_type_real(vector.type), i * parts + part);
+            const swm_scalar value = swm_float_scalar(type, x);
+            memcpy(values + i * bytes + part * part_bytes, &value, (size_t)part_bytes);
+        }
+    return values;
+}
+
+const swm_node *swm_float_node(swm_nodes *nodes, swm_type type, double value) {
+    return swm_number_node(nodes, type, swm_float_scalar(type, value));
+}
+
+const swm_node *swm_floats_node(swm_nodes *nodes, swm_type type, swm_binding vector) {
+    return swm_vector_node(nodes, type, vector.length, swm_vector_as(nodes->script, vector, type));
+}
+
+/* ---- Nodes ---- */
+
+void swm_convert(swm_call *call, swm_type type) {
+    if (!swm_type_is_complex(type)) swm_need_real(call);
+    call->data.node = swm_converted_node(call->nodes, call->data.node, type);
+}
+
+void swm_allow_unpacking(swm_call *call) {
+    if (call->lowering->encoding == SWM_I12P)
+        call->data.node = swm_storable_node(call->nodes, call->data.node);
+}
+
+void swm_apply(swm_call *call, const char *formula, const swm_node *a, const swm_node *b) {
+    if (!swm_formula_find(formula, swm_data_type(call))) swm_need_real(call);
+    call->data.node = swm_formula_node(call->nodes, formula, call->data.node, a, b);
+}
+
+void swm_add_operator(swm_call *call, swm_operator op) {
+    call->data.node = swm_operator_node(call->nodes, call->data.node, op);
+}
+
+void swm_add_sink(swm_call *call, swm_sink sink) {
+    call->data.node = swm_sink_node(call->nodes, call->data.node, sink);
+}
+
+swm_combination swm_prepare_combination(swm_call *call, swm_reduction reduction, int64_t terms) {
+    const bool is_mean = reduction == SWM_MEAN;
+    if (reduction == SWM_MIN || reduction == SWM_MAX) swm_need_real(call);
+    if (is_mean && swm_reduced_type(call, SWM_SUM, terms) != SWM_I32)
+        swm_convert(call, swm_float_type(call));
+    return (swm_combination){reduction, swm_data_type(call),
+                             swm_reduced_type(call, is_mean ? SWM_SUM : reduction, terms),
+                             swm_reduced_type(call, reduction, terms)};
+}
+
+swm_fold swm_prepare_fold(swm_call *call, swm_reduction reduction, int64_t terms) {
+    const swm_type type = swm_data_type(call);
+    if (reduction != SWM_SUM && reduction != SWM_MEAN && reduction != SWM_STD) swm_need_real(call);
+    /* A sum of wide integers could wrap. */
+    if (reduction == SWM_MEAN && swm_type_is_integer(type) && swm_type_bits(type) > 16)
+        swm_convert(call, SWM_F64);
+    return (swm_fold){reduction, swm_data_type(call), swm_reduced_type(call, reduction, terms)};
+}
+
+/* ---- Grids ---- */
+
+void swm_move_grid(swm_call *call, int axis, double first, double step) {
+    swm_grid *grid = &call->data.grids[axis];
     grid->origin += first * grid->step;
     grid->step *= step;
 }
 
-void swm_replace_axis(swm_site *site, unsigned axis, int64_t length) {
-    *set_length(&site->flow, axis, length) = (swm_grid){0, 0, 1};
-    site->flow.shape.axes |= axis;
-}
-
-void swm_remove_axis(swm_site *site, unsigned axis) {
-    swm_replace_axis(site, axis, 1);
-    site->flow.shape.axes &= ~axis;
-}
-
-/* ---- Steps ---- */
-
-void swm_emit(swm_site *site, swm_step step, swm_type type) {
-    swm_shape *shape = &site->flow.shape;
-    const int64_t values = swm_times(shape->channels, shape->samples);
-    if (swm_times(swm_times(values, swm_max(shape->records, 1)), swm_type_bytes(type)) >=
-        SWM_TOO_LARGE)
-        swm_reject(site, "", "the result would be too large, at over 2^61 bytes");
-    if (swm_failed(site)) return;
-    shape->type = type;
-    step.result = *shape;
-    step.begins_stage = site->step_count == 0;
-    site->steps[site->step_count++] = step;
-}
-
-static void emit_if_any(swm_site *site, swm_op op) {
-    if (op.formula) swm_emit(site, (swm_step){.kind = SWM_STEP_OP, .op = op}, op.formula->output);
-}
-
-void swm_emit_op(swm_site *site, const char *formula, swm_op op) {
-    op.formula = swm_formula_find(formula, swm_data_type(site));
-    if (!op.formula) swm_need_real(site);
-    emit_if_any(site, op);
-}
-
-swm_op swm_conversion(const swm_site *site, swm_type type) {
-    if (type == swm_data_type(site)) return (swm_op){0};
-    char name[16];
-    (void)snprintf(name, sizeof name, "to_%s", swm_type_name(type));
-    return (swm_op){.formula = swm_formula_find(name, swm_data_type(site))};
-}
-
-void swm_convert(swm_site *site, swm_type type) {
-    if (!swm_type_is_complex(type)) swm_need_real(site);
-    emit_if_any(site, swm_conversion(site, type));
-}
-
-swm_slide swm_plain_slide(swm_site *site, swm_slide_kind kind, swm_reduction reduction,
-                          int64_t terms) {
-    const bool is_mean = reduction == SWM_MEAN;
-    if (reduction == SWM_MIN || reduction == SWM_MAX) swm_need_real(site);
-    if (is_mean && swm_reduced_type(site, SWM_SUM, terms) != SWM_I32)
-        swm_convert(site, swm_float_type(site));
-    return (swm_slide){.kind = kind,
-                       .reduction = reduction,
-                       .input = swm_data_type(site),
-                       .work = swm_reduced_type(site, is_mean ? SWM_SUM : reduction, terms),
-                       .output = swm_reduced_type(site, reduction, terms),
-                       .terms = terms,
-                       .step = 1};
-}
+void swm_drop_grid(swm_call *call, int axis) { call->data.grids[axis] = (swm_grid){0, 0, 1}; }

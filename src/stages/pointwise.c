@@ -2,90 +2,125 @@
 #include "stages/stage.h"
 
 /* For the stages that are the formula of their own name, on floats. */
-static void float_formula(swm_site *site) {
-    swm_convert(site, swm_float_type(site));
-    swm_emit_op(site, site->stage->info.name, (swm_op){0});
+static void float_formula(swm_call *call) {
+    swm_convert(call, swm_float_type(call));
+    swm_apply(call, call->stage->info.name, NULL, NULL);
 }
 
-static void complex_formula(swm_site *site) {
-    swm_convert(site, swm_complex_type(site->flow.working));
-    swm_emit_op(site, site->stage->info.name, (swm_op){0});
+static void complex_formula(swm_call *call) {
+    swm_convert(call, swm_type_complex(call->data.working));
+    swm_apply(call, call->stage->info.name, NULL, NULL);
 }
 
-static void real_part(swm_site *site) {
-    if (swm_type_is_complex(swm_data_type(site)))
-        complex_formula(site);
+static void real_part(swm_call *call) {
+    if (swm_type_is_complex(swm_data_type(call)))
+        complex_formula(call);
     else
-        swm_convert(site, site->flow.working);
+        swm_convert(call, call->data.working);
 }
 
-static void scale(swm_site *site) {
-    const swm_scalar gain =
-        swm_float_scalar(site->flow.working, swm_read_number(site, "gain").real);
-    const double offset = swm_read_number(site, "offset").real;
-    swm_convert(site, swm_float_type(site));
-    swm_emit_op(site, "scale",
-                (swm_op){.a = gain, .b = swm_float_scalar(site->flow.working, offset)});
+static void conjugate(swm_call *call) {
+    swm_convert(call, swm_float_type(call));
+    if (swm_type_is_complex(swm_data_type(call))) swm_apply(call, "conj", NULL, NULL);
 }
 
-static void with_vector(swm_site *site) {
-    const swm_binding vector = swm_read_vector(site, "vector");
-    swm_need_axis(site, SWM_AXIS_SAMPLES);
-    if (vector.length != site->flow.shape.samples)
-        swm_reject(site, "vector",
+static void scale(swm_call *call) {
+    const swm_node *gain =
+        swm_float_node(call->nodes, call->data.working, swm_read_number(call, "gain").real);
+    const swm_node *offset =
+        swm_float_node(call->nodes, call->data.working, swm_read_number(call, "offset").real);
+    swm_convert(call, swm_float_type(call));
+    swm_apply(call, "scale", gain, offset);
+}
+
+static void with_vector(swm_call *call) {
+    const swm_binding vector = swm_read_vector(call, "vector");
+    swm_need_axis(call, SWM_SAMPLES);
+    if (vector.length != swm_data_shape(call).samples)
+        swm_reject(call, "vector",
                    "the vector has a length of %" PRId64 "; give one value for each of the %" PRId64
                    " samples%s",
-                   vector.length, site->flow.shape.samples,
+                   vector.length, swm_data_shape(call).samples,
                    vector.length == 1 ? ", or write scale(gain, offset)" : "");
-    const swm_type type = swm_type_is_complex(vector.type) ? swm_complex_type(site->flow.working)
-                                                           : swm_float_type(site);
-    swm_convert(site, type);
-    swm_emit_op(
-        site, site->stage->info.name,
-        (swm_op){.operands = SWM_OPERANDS_PER_SAMPLE, .vector = swm_vector_as(site, vector, type)});
+    const swm_type type = swm_type_is_complex(vector.type) ? swm_type_complex(call->data.working)
+                                                           : swm_float_type(call);
+    swm_convert(call, type);
+    swm_apply(call, call->stage->info.name, swm_floats_node(call->nodes, type, vector), NULL);
+}
+
+/* The whole number that `rounding` makes of a level. False if the type cannot hold that; then
+ * `scalar` is the nearest that it can. */
+static bool integer_level(swm_type type, swm_number level, double (*rounding)(double),
+                          swm_scalar *scalar) {
+    const swm_number whole = level.is_integer ? level : swm_number_of(rounding(level.real));
+    const int64_t beyond = level.real > 0 ? INT64_MAX : INT64_MIN;
+    return swm_integer_scalar(type, whole.is_integer ? whole.integer : beyond, scalar) &&
+           whole.is_integer;
 }
 
 /* Integers are compared with the level rounded up, or told that it lies above them all. */
-static swm_op integer_level(swm_type type, swm_number level) {
-    const swm_number whole = level.is_integer ? level : swm_number_of(ceil(level.real));
-    const int64_t beyond = level.real > 0 ? INT64_MAX : INT64_MIN;
-    swm_op op = {0};
-    const bool fits = swm_integer_scalar(type, whole.is_integer ? whole.integer : beyond, &op.a);
-    swm_integer_scalar(type, level.real > 0 && !(fits && whole.is_integer), &op.b);
-    return op;
+static void apply_level(swm_call *call, const char *on_integers, const char *on_floats) {
+    const swm_number level = swm_read_level(call, "level");
+    const swm_type type = swm_data_type(call);
+    if (!swm_type_is_integer(type)) {
+        swm_apply(call, on_floats, swm_float_node(call->nodes, type, level.real), NULL);
+        return;
+    }
+    swm_scalar least, is_above_all;
+    swm_integer_scalar(type, !integer_level(type, level, ceil, &least) && level.real > 0,
+                       &is_above_all);
+    const swm_node *a = swm_number_node(call->nodes, type, least);
+    swm_apply(call, on_integers, a, swm_number_node(call->nodes, type, is_above_all));
 }
 
-static void with_level(swm_site *site) {
-    const swm_number level = swm_read_level(site, "level");
-    const swm_type type = swm_data_type(site);
-    swm_emit_op(site, site->stage->info.name,
-                swm_type_is_integer(type) ? integer_level(type, level)
-                                          : (swm_op){.a = swm_float_scalar(type, level.real)});
+static void threshold(swm_call *call) { apply_level(call, "threshold", "threshold"); }
+
+static void above(swm_call *call) { apply_level(call, "above", "at_least"); }
+
+static void clip(swm_call *call) {
+    const swm_number low = swm_read_level(call, "low"), high = swm_read_level(call, "high");
+    const swm_type type = swm_data_type(call);
+    if (high.real < low.real || (low.is_integer && high.is_integer && high.integer < low.integer))
+        swm_reject(call, "high", "the range is reversed; write the low first");
+    swm_scalar least = swm_float_scalar(type, low.real), most = swm_float_scalar(type, high.real);
+    if (swm_type_is_integer(type)) {
+        const bool is_above = !integer_level(type, low, ceil, &least) && low.real > 0;
+        const bool is_below = !integer_level(type, high, floor, &most) && high.real < 0;
+        if (is_above || is_below || ceil(low.real) > floor(high.real))
+            swm_reject(call, "", "the range holds no value of %s; widen it, or put cast(f32) first",
+                       swm_type_name(type));
+    }
+    const swm_node *a = swm_number_node(call->nodes, type, least);
+    swm_apply(call, "clip", a, swm_number_node(call->nodes, type, most));
 }
 
-static void bits(swm_site *site) {
-    const swm_type type = swm_data_type(site);
+static void bits(swm_call *call) {
+    const swm_type type = swm_data_type(call);
     if (!swm_type_is_integer(type))
-        swm_reject(site, "",
+        swm_reject(call, "",
                    "the data is %s here, and only integers have bit fields; put bits first",
                    swm_type_name(type));
     const int width = swm_type_bits(type);
-    const int64_t low = swm_read_integer(site, "low", 0, width - 1);
-    const int64_t count = swm_read_integer(site, "count", 1, INT64_MAX);
+    const int64_t low = swm_read_integer(call, "low", 0, width - 1);
+    const int64_t count = swm_read_integer(call, "count", 1, INT64_MAX);
     if (count > width - low)
-        swm_reject(site, "count", "%s has %d bits; write a count of at most %" PRId64,
+        swm_reject(call, "count", "%s has %d bits; write a count of at most %" PRId64,
                    swm_type_name(type), width, width - low);
-    const bool is_signed = swm_read_choice(site, "signed", "false true") && type != SWM_U8 &&
+    const bool is_signed = swm_read_choice(call, "signed", "false true") && type != SWM_U8 &&
                            type != SWM_U16 && type != SWM_U32;
-    swm_emit_op(site, is_signed ? "signed_bits" : "bits",
-                (swm_op){.a.u8 = (u8)(width - low - count), .b.u8 = (u8)(width - count)});
+    swm_scalar up, down;
+    swm_integer_scalar(SWM_U8, width - low - count, &up);
+    swm_integer_scalar(SWM_U8, width - count, &down);
+    const swm_node *a = swm_number_node(call->nodes, SWM_U8, up);
+    swm_apply(call, is_signed ? "signed_bits" : "bits", a,
+              swm_number_node(call->nodes, SWM_U8, down));
 }
 
-static void cast(swm_site *site) {
+static void cast(swm_call *call) {
     const swm_type type =
-        (swm_type)swm_read_choice(site, "type", "u8 i8 u16 i16 u32 i32 i64 f32 f64 cf32 cf64");
-    swm_convert(site, type);
-    if (!swm_type_is_integer(type)) site->flow.working = swm_type_real(type);
+        (swm_type)swm_read_choice(call, "type", "u8 i8 u16 i16 u32 i32 i64 f32 f64 cf32 cf64");
+    swm_convert(call, type);
+    if (!swm_type_is_integer(type)) call->data.working = swm_type_real(type);
 }
 
 const swm_stage_row swm_pointwise_stages[] = {
@@ -115,6 +150,13 @@ const swm_stage_row swm_pointwise_stages[] = {
     {{"imag", "imag", "The imaginary part",
       "Q of complex data, in the real working float. Real data gives 0."},
      .lower = complex_formula},
+    {{"conj", "conj", "The complex conjugate", "In the working float. Real data stays real."},
+     .lower = conjugate},
+    {{"exp", "exp", "The exponential", "Of real or complex data, in the working float."},
+     .lower = float_formula},
+    {{"log", "log", "The natural logarithm",
+      "Of real data, in the working float. Zero gives -inf, and a negative value NaN."},
+     .lower = float_formula},
     {{"sqrt", "sqrt", "The square root",
       "Of real data, in the working float. A negative value gives NaN."},
      .lower = float_formula},
@@ -124,11 +166,15 @@ const swm_stage_row swm_pointwise_stages[] = {
      .lower = float_formula},
     {{"threshold", "threshold(level)", "A gate: 0 where x < level, else x",
       "Keeps the type of real data. For float data, the level is first rounded to its type."},
-     .lower = with_level},
+     .lower = threshold},
     {{"above", "above(level)", "1 where x >= level, else 0",
       "Gives u8 from real data; follow it with sum to count. For float data, the level is first "
       "rounded to its type."},
-     .lower = with_level},
+     .lower = above},
+    {{"clip", "clip(low, high)", "Limits values to a range",
+      "Keeps the type of real data, so integers are limited to the whole numbers in the range. NaN "
+      "stays NaN."},
+     .lower = clip},
     {{"bits", "bits(low, count, signed=true)", "A bit field of an integer",
       "The count bits from bit low upwards, in the same type. The field of a signed type is "
       "sign-extended unless signed=false."},

@@ -1,85 +1,73 @@
 /* Stages that combine groups of records, or all of an axis. */
 #include "stages/stage.h"
 
-static bool picks_one(swm_reduction reduction) {
-    return reduction != SWM_SUM && reduction != SWM_MEAN && reduction != SWM_STD;
+static void accumulate(swm_call *call) {
+    const int64_t n = swm_read_integer(call, "n", 1, SWM_LONGEST_WINDOW);
+    const swm_reduction reduction = (swm_reduction)swm_read_choice(call, "op", "sum mean min max");
+    const bool keeps_tail = swm_read_choice(call, "tail", "drop keep");
+    swm_need_axis(call, SWM_RECORDS);
+    swm_move_grid(call, SWM_RECORDS, (double)(n - 1) / 2, (double)n);
+    if (n <= SWM_SMALL_GROUP)
+        swm_add_operator(
+            call, swm_group_operator(swm_prepare_combination(call, reduction, n), n, keeps_tail));
+    else
+        swm_add_sink(call, (swm_sink){SWM_SINK_GROUPS, swm_prepare_fold(call, reduction, n), n,
+                                      .keeps_tail = keeps_tail});
 }
 
-/* The type that a fold takes the data in: the mean of a wide integer's accumulator could wrap. */
-static swm_type folded_type(const swm_site *site, swm_reduction reduction) {
-    const swm_type type = swm_data_type(site);
-    const bool could_wrap = swm_type_is_integer(type) && swm_type_bits(type) > 16;
-    return reduction == SWM_MEAN && could_wrap ? SWM_F64 : type;
+static void cycle(swm_call *call) {
+    const int64_t n = swm_read_integer(call, "n", 1, SWM_LONGEST_WINDOW);
+    const swm_reduction reduction = (swm_reduction)swm_read_choice(call, "op", "sum mean");
+    swm_need_axis(call, SWM_RECORDS);
+    swm_drop_grid(call, SWM_RECORDS);
+    swm_add_sink(call, (swm_sink){SWM_SINK_CYCLE, swm_prepare_fold(call, reduction, SWM_ENDLESS),
+                                  .period = n});
 }
 
-static swm_fold prepare_fold(swm_site *site, swm_reduction reduction, int64_t terms) {
-    if (picks_one(reduction)) swm_need_real(site);
-    swm_convert(site, folded_type(site, reduction));
-    return (swm_fold){reduction, swm_data_type(site), swm_reduced_type(site, reduction, terms)};
-}
-
-static void accumulate(swm_site *site) {
-    const int64_t n = swm_read_integer(site, "n", 1, SWM_LONGEST_WINDOW);
-    const swm_reduction reduction = (swm_reduction)swm_read_choice(site, "op", "sum mean min max");
-    swm_step step = {.axes = SWM_AXIS_RECORDS,
-                     .keeps_tail = swm_read_choice(site, "tail", "drop keep")};
-    swm_need_axis(site, SWM_AXIS_RECORDS);
-    if (n <= SWM_SMALL_GROUP) {
-        step.kind = SWM_STEP_SLIDE;
-        step.slide = swm_plain_slide(site, SWM_SLIDE_GROUP, reduction, n);
-        step.slide.step = n;
-    } else {
-        step.kind = SWM_STEP_GROUPS;
-        step.fold = prepare_fold(site, reduction, n);
-        step.period = n;
+static void reduce(swm_call *call) {
+    static const swm_sink_kind kinds[] = {SWM_SINK_RECORDS, SWM_SINK_CHANNELS, SWM_SINK_SAMPLES};
+    const int given = swm_is_given(call, "axis") ? swm_read_any_axis(call) : -1;
+    swm_sink sink = {given < 0 ? SWM_SINK_ALL : kinds[given],
+                     .fold = swm_prepare_fold(call, call->stage->reduction, SWM_ENDLESS)};
+    if (given == SWM_CHANNELS) {
+        sink.period = swm_length(call, SWM_CHANNELS);
+        swm_allow_unpacking(call);
     }
-    int64_t records = site->flow.shape.records;
-    if (records != SWM_UNKNOWN) records = step.keeps_tail ? swm_divide_up(records, n) : records / n;
-    swm_resample(site, SWM_AXIS_RECORDS, records, (double)(n - 1) / 2, (double)n);
-    swm_emit(site, step, swm_reduced_type(site, reduction, n));
-}
-
-static void cycle(swm_site *site) {
-    const int64_t n = swm_read_integer(site, "n", 1, SWM_LONGEST_WINDOW);
-    const swm_reduction reduction = (swm_reduction)swm_read_choice(site, "op", "sum mean");
-    swm_need_axis(site, SWM_AXIS_RECORDS);
-    const swm_fold fold = prepare_fold(site, reduction, SWM_ENDLESS);
-    swm_replace_axis(site, SWM_AXIS_RECORDS, n);
-    swm_emit(site, (swm_step){.kind = SWM_STEP_CYCLE, .fold = fold, .period = n}, fold.output);
-}
-
-static void reduce(swm_site *site) {
-    static const unsigned each_axis[] = {SWM_AXIS_RECORDS, SWM_AXIS_SAMPLES};
-    const unsigned axes =
-        swm_is_given(site, "axis") ? swm_read_axis(site) : SWM_AXIS_RECORDS | SWM_AXIS_SAMPLES;
-    const swm_fold fold = prepare_fold(site, site->stage->reduction, SWM_ENDLESS);
-    for (int i = 0; i < SWM_COUNT(each_axis); i++) {
-        if (!(axes & each_axis[i])) continue;
-        if (picks_one(fold.reduction)) swm_need_values(site, each_axis[i]);
-        swm_remove_axis(site, each_axis[i]);
+    for (int axis = 0; axis < SWM_AXES; axis++) {
+        if (given < 0 ? axis == SWM_CHANNELS : axis != given) continue;
+        if (!swm_fold_of_nothing(&sink.fold)) swm_need_values(call, axis);
+        swm_drop_grid(call, axis);
     }
-    swm_emit(site, (swm_step){.kind = SWM_STEP_REDUCE, .axes = axes, .fold = fold}, fold.output);
+    swm_add_sink(call, sink);
 }
 
-static void baseline(swm_site *site) {
-    swm_need_axis(site, SWM_AXIS_SAMPLES);
-    if (site->flow.shape.samples == 1)
-        swm_reject(site, "",
+/* The mean is found in f64. In f32 it is taken off in two parts, so that a large offset leaves no
+ * rounding error behind. */
+static void baseline(swm_call *call) {
+    swm_need_axis(call, SWM_SAMPLES);
+    if (swm_length(call, SWM_SAMPLES) == 1)
+        swm_reject(call, "",
                    "a record of one sample is its own mean; cut the input into longer records "
                    "(--samples), or put transpose first");
-    const swm_type type = swm_data_type(site), measured = folded_type(site, SWM_MEAN);
-    swm_step step = {.kind = SWM_STEP_BASELINE,
-                     .op = swm_conversion(site, measured),
-                     .fold = {SWM_MEAN, measured, swm_type_is_complex(type) ? SWM_CF64 : SWM_F64}};
-    swm_read_range(site, SWM_AXIS_SAMPLES, &step.start, &step.stop);
-    swm_emit(site, step, type);
-    swm_convert(site, swm_float_type(site));
-    swm_emit_op(site, "baseline", (swm_op){.operands = SWM_OPERANDS_PER_RECORD});
+    const swm_node *x = call->data.node;
+    const swm_type type = swm_float_type(call);
+    call->data.node = swm_crop_node(call->nodes, x, swm_read_range(call, SWM_SAMPLES));
+    swm_fold fold = swm_prepare_fold(call, SWM_MEAN, SWM_ENDLESS);
+    fold.output = swm_type_is_complex(type) ? SWM_CF64 : SWM_F64;
+    const swm_node *mean =
+        swm_sink_node(call->nodes, call->data.node, (swm_sink){SWM_SINK_SAMPLES, .fold = fold});
+    call->data.node = swm_converted_node(call->nodes, x, type);
+    const swm_node *high = swm_converted_node(call->nodes, mean, type);
+    if (type == fold.output)
+        swm_apply(call, "subtract", mean, NULL);
+    else
+        swm_apply(call, "subtract_both", high,
+                  swm_formula_node(call->nodes, "low_part", mean, NULL, NULL));
 }
 
 #define AXIS_HELP                                                                                  \
-    "Removes the axis, which is records or samples; with no axis, removes both. Channels stay "    \
-    "apart. "
+    "Removes the axis, which is records, samples or channels; with no axis, removes records and "  \
+    "samples. "
 #define EXTREME_HELP AXIS_HELP "Keeps the type of real data. NaN propagates."
 #define INDEX_HELP                                                                                 \
     AXIS_HELP "Gives i64; with no axis it is record * samples + sample. On a tie the lowest "      \
@@ -101,23 +89,27 @@ const swm_stage_row swm_reducing_stages[] = {
      .lower = cycle},
     {{"sum", "sum(axis)", "The sum along an axis, or of everything",
       AXIS_HELP "Integers give i64, and floats keep their type."},
-     reduce,
-     SWM_SUM},
+     .lower = reduce,
+     .reduction = SWM_SUM},
     {{"mean", "mean(axis)", "The mean along an axis, or of everything",
       AXIS_HELP "The result is in the working float."},
-     reduce,
-     SWM_MEAN},
+     .lower = reduce,
+     .reduction = SWM_MEAN},
     {{"std", "std(axis)", "The standard deviation along an axis, or of everything",
       AXIS_HELP "Divides by the count, as numpy.std does, and is accurate on any offset. The "
                 "result is in the real working float."},
-     reduce,
-     SWM_STD},
+     .lower = reduce,
+     .reduction = SWM_STD},
     {{"min", "min(axis)", "The least value along an axis, or of everything", EXTREME_HELP},
-     reduce,
-     SWM_MIN},
+     .lower = reduce,
+     .reduction = SWM_MIN},
     {{"max", "max(axis)", "The greatest value along an axis, or of everything", EXTREME_HELP},
-     reduce,
-     SWM_MAX},
-    {{"argmin", "argmin(axis)", "The index of the least value", INDEX_HELP}, reduce, SWM_ARGMIN},
-    {{"argmax", "argmax(axis)", "The index of the greatest value", INDEX_HELP}, reduce, SWM_ARGMAX},
+     .lower = reduce,
+     .reduction = SWM_MAX},
+    {{"argmin", "argmin(axis)", "The index of the least value", INDEX_HELP},
+     .lower = reduce,
+     .reduction = SWM_ARGMIN},
+    {{"argmax", "argmax(axis)", "The index of the greatest value", INDEX_HELP},
+     .lower = reduce,
+     .reduction = SWM_ARGMAX},
     {.lower = NULL}};

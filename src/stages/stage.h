@@ -1,114 +1,166 @@
 /* What a stage is made of, and what it has to work with. A stage's function reads its arguments,
- * checks them and emits steps. After a failure the readers give harmless values and nothing is
- * emitted, so the function can simply run to its end. */
+ * checks them and adds nodes to the data. After a failure the readers give harmless values and no
+ * node is added, so the function can simply run to its end. */
 #ifndef SWM_STAGES_STAGE_H
 #define SWM_STAGES_STAGE_H
 
-#include "base/sizes.h"
 #include "base/types.h"
-#include "stages/steps.h"
+#include "stages/nodes.h"
+#include "stages/syntax.h"
 
 #include <inttypes.h>
 
 enum { SWM_MOST_PARAMETERS = 5, SWM_LONGEST_WINDOW = 1 << 24 };
 
+/* The data between two stages. */
+typedef struct swm_data {
+    const swm_node *node;
+    swm_type working; /* the working float: SWM_F32 or SWM_F64 */
+    swm_grid grids[SWM_AXES];
+} swm_data;
+
+/* What a term of the text comes to. */
+typedef struct swm_value {
+    enum { SWM_VALUE_NUMBER, SWM_VALUE_VECTOR, SWM_VALUE_DATA } kind;
+    swm_number number;
+    swm_binding vector;
+    swm_data data;
+} swm_value;
+
+/* One pipeline on its way to nodes. */
+typedef struct swm_lowering {
+    swm_nodes nodes;
+    const swm_options *options;
+    swm_type encoding; /* of the input */
+    int stage_count;
+    /* swm_evaluate, by which a stage reads an argument that may itself hold stages. */
+    swm_value (*evaluate)(struct swm_lowering *lowering, const swm_term *term, swm_data x);
+} swm_lowering;
+
 typedef struct swm_parameter {
     swm_span name;
-    const swm_argument *given, *preset; /* either may be NULL */
+    const swm_term *given, *preset; /* either may be NULL */
 } swm_parameter;
 
 /* One use of a stage. */
-typedef struct swm_site {
-    swm_script *script;
-    const swm_call *call;
-    const swm_options *options;
+typedef struct swm_call {
+    swm_lowering *lowering;
+    swm_nodes *nodes;
+    const swm_term *term;
     const struct swm_stage_row *stage;
     swm_parameter parameters[SWM_MOST_PARAMETERS];
-    swm_flow flow;
-    swm_step *steps;
-    int step_count;
-} swm_site;
+    swm_data data; /* what reaches it, and in the end its result */
+} swm_call;
 
 /* `info.usage` also defines the stage's parameters: their names, order and defaults. */
 typedef struct swm_stage_row {
     swm_stage_info info;
-    void (*lower)(swm_site *site);
+    void (*lower)(swm_call *call);
     swm_reduction reduction; /* for stages that share a function and differ in this */
+    bool takes_peaks;        /* it can follow `peaks` */
 } swm_stage_row;
 
 /* The families. Each ends in an empty row. */
 extern const swm_stage_row swm_pointwise_stages[], swm_reshaping_stages[], swm_reducing_stages[],
-    swm_window_stages[], swm_counting_stages[];
+    swm_window_stages[], swm_shifting_stages[], swm_counting_stages[];
+
+/* The titles of a peak table's columns. */
+extern const char *const swm_peak_columns[SWM_PEAK_COLUMNS];
+
+/* ---- Terms (evaluate.c, table.c, operations.c) ---- */
+
+swm_value swm_evaluate(swm_lowering *lowering, const swm_term *term, swm_data x);
+/* The same for a term that has to give data. */
+swm_data swm_evaluate_data(swm_lowering *lowering, const swm_term *term, swm_data x);
+swm_data swm_lower_stage(swm_lowering *lowering, const swm_term *term, swm_data x);
+swm_value swm_lower_operation(swm_lowering *lowering, const swm_term *term, swm_value left,
+                              swm_value right);
+/* Fails, pointing at `place`, unless two sides can be set beside each other value by value. Gives
+ * the axes and working float of the result, and no node. */
+swm_data swm_join_sides(swm_nodes *nodes, swm_span place, swm_data left, swm_data right);
 
 /* ---- Arguments, by their parameter's name (arguments.c) ---- */
 
-void swm_match_arguments(swm_site *site);
+void swm_match_arguments(swm_call *call);
+bool swm_is_given(const swm_call *call, const char *name);
+/* A number, a vector, or the data of a formula. */
+swm_value swm_read_value(swm_call *call, const char *name);
+swm_number swm_read_number(swm_call *call, const char *name);
+/* A number that values are compared with. */
+swm_number swm_read_level(swm_call *call, const char *name);
+int64_t swm_read_integer(swm_call *call, const char *name, int64_t lowest, int64_t highest);
+/* The place of the word among `choices`, which have spaces between them. */
+int swm_read_choice(swm_call *call, const char *name, const char *choices);
+/* "axis": records or samples, which the data must have. */
+int swm_read_axis(swm_call *call);
+/* The same, or channels. */
+int swm_read_any_axis(swm_call *call);
+/* "start" and "stop" along an axis, with the stop clipped to its length. */
+swm_crop swm_read_range(swm_call *call, int axis);
+swm_binding swm_read_vector(swm_call *call, const char *name);
+
+/* ---- Checks, types and nodes (lowering.c) ---- */
 
 /* Fails, pointing at that argument if it was given, else at the call. `name` may be "". */
-void swm_reject(swm_site *site, const char *name, const char *format, ...)
+void swm_reject(swm_call *call, const char *name, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+swm_parameter swm_parameter_of(const swm_call *call, const char *name);
 
-static inline bool swm_failed(const swm_site *site) { return site->script->status != SWM_OK; }
-
-bool swm_is_given(const swm_site *site, const char *name);
-swm_number swm_read_number(swm_site *site, const char *name);
-/* A number that values are compared with. */
-swm_number swm_read_level(swm_site *site, const char *name);
-int64_t swm_read_integer(swm_site *site, const char *name, int64_t lowest, int64_t highest);
-/* The place of the word among `choices`, which have spaces between them. */
-int swm_read_choice(swm_site *site, const char *name, const char *choices);
-/* "axis", which the data must have. */
-unsigned swm_read_axis(swm_site *site);
-/* "start" and "stop" along an axis, with the stop clipped to its length. */
-void swm_read_range(swm_site *site, unsigned axis, int64_t *start, int64_t *stop);
-swm_binding swm_read_vector(swm_site *site, const char *name);
-/* The values as `type`, a float or complex type, in the script's memory. */
-void *swm_vector_as(swm_site *site, swm_binding vector, swm_type type);
-
-/* ---- The data, and steps (lowering.c) ---- */
-
-static inline swm_type swm_data_type(const swm_site *site) { return site->flow.shape.type; }
-static inline const char *swm_axis_name(unsigned axis) {
-    return axis == SWM_AXIS_RECORDS ? "records" : "samples";
+static inline bool swm_failed(const swm_call *call) {
+    return call->nodes->script->status != SWM_OK;
 }
-static inline int64_t swm_length(const swm_site *site, unsigned axis) {
-    return axis == SWM_AXIS_RECORDS ? site->flow.shape.records : site->flow.shape.samples;
+static inline swm_shape swm_data_shape(const swm_call *call) { return call->data.node->shape; }
+static inline swm_type swm_data_type(const swm_call *call) { return call->data.node->shape.type; }
+static inline int64_t swm_length(const swm_call *call, int axis) {
+    return swm_length_of(swm_data_shape(call), axis);
 }
 
-void swm_need_axis(swm_site *site, unsigned axis);
-void swm_need_real(swm_site *site);
+static inline bool swm_is_peak_table(const swm_node *node) {
+    return node->kind == SWM_NODE_SINK && node->sink.kind == SWM_SINK_PEAKS;
+}
+
+void swm_need_axis(swm_call *call, int axis);
+void swm_need_real(swm_call *call);
 /* Fails unless the number of records is known beforehand. */
-void swm_need_record_count(swm_site *site);
+void swm_need_record_count(swm_call *call);
 /* Fails, as the data's fault, if the axis is known to be empty. */
-void swm_need_values(swm_site *site, unsigned axis);
+void swm_need_values(swm_call *call, int axis);
 
-swm_type swm_complex_type(swm_type real);
 /* The working float, complex if the data is. */
-swm_type swm_float_type(const swm_site *site);
+swm_type swm_float_type(const swm_call *call);
 /* The type of a sum, mean, min or any other reduction of at most `terms` of the data's values. */
-swm_type swm_reduced_type(const swm_site *site, swm_reduction reduction, int64_t terms);
+swm_type swm_reduced_type(const swm_call *call, swm_reduction reduction, int64_t terms);
 /* `value` as a float type holds it. */
 swm_scalar swm_float_scalar(swm_type type, double value);
 /* False if the integer type cannot hold `value`; then `scalar` is the nearest that it can. */
 bool swm_integer_scalar(swm_type type, int64_t value, swm_scalar *scalar);
 /* `value` rounded to the data's type, if that is a float. */
-double swm_rounded(const swm_site *site, double value);
+double swm_rounded(const swm_call *call, double value);
+/* The values as `type`, a float or complex type, in the script's memory. */
+void *swm_vector_as(swm_script *script, swm_binding vector, swm_type type);
+/* A number, or a vector, of a float or complex type. */
+const swm_node *swm_float_node(swm_nodes *nodes, swm_type type, double value);
+const swm_node *swm_floats_node(swm_nodes *nodes, swm_type type, swm_binding vector);
 
-/* The axis now has `length` results, and result i is centred on the old index first + i * step. */
-void swm_resample(swm_site *site, unsigned axis, int64_t length, double first, double step);
-/* The axis now has `length` results, which do not lie along the input. */
-void swm_replace_axis(swm_site *site, unsigned axis, int64_t length);
-void swm_remove_axis(swm_site *site, unsigned axis);
+/* These make the data the result of one more node. */
+void swm_convert(swm_call *call, swm_type type);
+/* For a stage that cannot read packed values in place: gives the planner a node to unpack them to.
+ */
+void swm_allow_unpacking(swm_call *call);
+/* The formula of that name for the data's type. `a` and `b` may be NULL. */
+void swm_apply(swm_call *call, const char *formula, const swm_node *a, const swm_node *b);
+void swm_add_operator(swm_call *call, swm_operator op);
+void swm_add_sink(swm_call *call, swm_sink sink);
 
-/* The data now has that type; its other changes come first. */
-void swm_emit(swm_site *site, swm_step step, swm_type type);
-/* The formula of that name for the data's type. */
-void swm_emit_op(swm_site *site, const char *formula, swm_op op);
-/* The op that converts the data to `type`; it has no formula if none is needed. */
-swm_op swm_conversion(const swm_site *site, swm_type type);
-void swm_convert(swm_site *site, swm_type type);
-/* An unweighted slide over the data, which is first converted if its mean needs that. */
-swm_slide swm_plain_slide(swm_site *site, swm_slide_kind kind, swm_reduction reduction,
-                          int64_t terms);
+/* How an operator with no weights combines the data, which is first converted if a mean needs that.
+ */
+swm_combination swm_prepare_combination(swm_call *call, swm_reduction reduction, int64_t terms);
+/* The same for a sink. */
+swm_fold swm_prepare_fold(swm_call *call, swm_reduction reduction, int64_t terms);
+
+/* Result i along the axis is now centred on the old index first + i * step. */
+void swm_move_grid(swm_call *call, int axis, double first, double step);
+/* The results along the axis no longer lie along the input. */
+void swm_drop_grid(swm_call *call, int axis);
 
 #endif

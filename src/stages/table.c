@@ -6,8 +6,8 @@
 
 static const swm_stage_row *row_at(int index) {
     static const swm_stage_row *const families[] = {swm_pointwise_stages, swm_reducing_stages,
-                                                    swm_window_stages, swm_reshaping_stages,
-                                                    swm_counting_stages};
+                                                    swm_window_stages,    swm_shifting_stages,
+                                                    swm_reshaping_stages, swm_counting_stages};
     for (int family = 0; family < SWM_COUNT(families) && index >= 0; family++)
         for (const swm_stage_row *row = families[family]; row->lower; row++)
             if (index-- == 0) return row;
@@ -20,7 +20,7 @@ const swm_stage_info *swm_stage(int index) {
 }
 
 static const swm_stage_row *find_stage(swm_script *script, swm_span name) {
-    char known[512] = "";
+    char known[1024] = "";
     size_t length = 0;
     for (int i = 0; row_at(i); i++) {
         const swm_stage_row *row = row_at(i);
@@ -32,20 +32,15 @@ static const swm_stage_row *find_stage(swm_script *script, swm_span name) {
     return NULL;
 }
 
-int swm_lower(swm_script *script, const swm_call *call, const swm_options *options, swm_flow *flow,
-              swm_step *steps) {
-    const swm_stage_row *stage = find_stage(script, call->name);
-    if (!stage) return 0;
-    swm_site site = {.script = script,
-                     .call = call,
-                     .options = options,
-                     .stage = stage,
-                     .flow = *flow,
-                     .steps = steps};
-    swm_match_arguments(&site);
-    if (flow->is_table && !swm_span_is(call->name, "histogram"))
-        swm_reject(&site, "", "only histogram can follow peaks; put this stage before peaks");
-    if (!swm_failed(&site)) stage->lower(&site);
-    *flow = site.flow;
-    return site.step_count;
+swm_data swm_lower_stage(swm_lowering *lowering, const swm_term *term, swm_data x) {
+    const swm_stage_row *stage = find_stage(lowering->nodes.script, term->name);
+    if (!stage) return x;
+    swm_call call = {
+        .lowering = lowering, .nodes = &lowering->nodes, .term = term, .stage = stage, .data = x};
+    call.nodes->place = term->whole;
+    swm_match_arguments(&call);
+    if (swm_is_peak_table(x.node) && !stage->takes_peaks)
+        swm_reject(&call, "", "only histogram can follow peaks; put this stage before peaks");
+    if (!swm_failed(&call)) stage->lower(&call);
+    return call.data;
 }

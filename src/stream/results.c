@@ -8,7 +8,7 @@
 
 static char *results_at(const swm_stream *stream, int output, int64_t position) {
     return (char *)stream->workspace + stream->memory.outputs[output].offset +
-           position * stream->engine->program->outputs[output].record_bytes;
+           position * stream->engine->program->graph.outputs[output].record_bytes;
 }
 
 static bool must_stop(const swm_stream *stream) {
@@ -81,7 +81,7 @@ swm_destination swm_stream_destination(swm_stream *stream) {
 }
 
 bool swm_stream_has_results(const swm_stream *stream) {
-    for (int o = 0; o < stream->engine->program->output_count; o++) {
+    for (int o = 0; o < stream->engine->program->graph.output_count; o++) {
         const swm_stream_output *output = &stream->outputs[o];
         if (output->queue.read < output->queue.written || output->has_ended > output->end_was_read)
             return true;
@@ -93,7 +93,7 @@ static swm_status copy_out(const swm_stream *stream, int output, const swm_segme
                            int64_t count, const swm_buffer *buffer, swm_error *error) {
     const swm_backend *backend = &stream->engine->backend;
     const swm_transport *transport = backend->transport;
-    const int64_t bytes = stream->engine->program->outputs[output].record_bytes;
+    const int64_t bytes = stream->engine->program->graph.outputs[output].record_bytes;
     if (bytes == 0) return SWM_OK;
     char *to = (char *)buffer->data + buffer->records * bytes;
     const char *from = results_at(stream, output, segment->position + segment->taken);

@@ -6,7 +6,7 @@
 
 static swm_status allocate_books(swm_stream *stream, swm_error *error) {
     const swm_engine *engine = stream->engine;
-    const int outputs = engine->program->output_count;
+    const int outputs = engine->program->graph.output_count;
     stream->executor_memory = swm_allocate(swm_executor_bytes(engine, &stream->memory));
     stream->requests =
         swm_allocate(swm_stream_request_capacity(stream) * (int64_t)sizeof(swm_request));
@@ -23,7 +23,7 @@ static swm_status allocate_books(swm_stream *stream, swm_error *error) {
 
 static int event_count(const swm_stream *stream) {
     if (!swm_engine_has_gpu(stream->engine) || !stream->holds || !stream->outputs) return 0;
-    return stream->options.queue_depth + stream->engine->program->output_count * SWM_SEGMENTS;
+    return stream->options.queue_depth + stream->engine->program->graph.output_count * SWM_SEGMENTS;
 }
 
 /* Those of the holds, then those of each output's segments. */

@@ -32,7 +32,7 @@ static swm_status take_buffer(swm_stream *stream) {
 static swm_status finish(swm_stream *stream) {
     const swm_backend *backend = &stream->engine->backend;
     /* Records of no bytes cannot be pushed, so they count as having come. */
-    const int64_t declared = stream->engine->program->input.shape.records;
+    const int64_t declared = stream->engine->program->graph.input.shape.records;
     const bool are_empty = stream->memory.route.frame.bytes == 0 && declared != SWM_UNKNOWN;
     SWM_TRY(swm_executor_feed(&stream->executor, NULL,
                               are_empty ? declared - stream->executor.held.stop : 0, true));
@@ -56,7 +56,7 @@ static void publish(swm_stream *stream, const swm_counters *counters) {
     stream->counters.records_left_over = counters->records_left_over;
     stream->counters.bytes_left_over = counters->bytes_left_over;
     stream->counters.values_outside = counters->values_outside;
-    for (int o = 0; o < stream->engine->program->output_count; o++)
+    for (int o = 0; o < stream->engine->program->graph.output_count; o++)
         stream->outputs[o].has_ended = stream->outputs[o].is_ending;
     stream->worked++;
 }

@@ -3,13 +3,14 @@
 
 #include "base/sizes.h"
 #include "base/types.h"
+#include "cuda/cuda.h"
 #include "cuda/tiling.h"
 #include "plan/program.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The widest values, through the longest windows that are fused, into the largest cells. */
+/* The widest values, through the longest windows that are fused, into the largest accumulators. */
 static const char *const hungry[] = {
     "movsum(17, records, mirror) | movmin(33, samples, reflect)",
     "movmean(17, records) | movmean(33, samples) | { a: std(records), b: std(samples), c: real }",
@@ -21,6 +22,10 @@ static const char *const hungry[] = {
     "cast(cf64) | movsum(32, records)",
     "cast(cf64) | movsum(512, samples)",
     "transpose | cast(cf64)",
+    "(x - mean(samples)) / std(samples) | cast(cf64)",
+    "x > mean(samples)",
+    "x / max(samples) | { a: histogram(999, 0, 1), b: std(samples), c: x }",
+    "x - movmean(512, samples, wrap) | cast(cf64)",
     "variety(5) | cast(cf64)",
     "resize(9,99) | {a: histogram(9, 0, 1), b: histogram(9, 0, 2), c: std(records), d: cast(cf64)}",
 };
@@ -31,14 +36,15 @@ static const int cards[] = {64, 99, 227};
 static long tilings, misfits;
 
 static void check_pass(const swm_pass *pass, const char *text, unsigned *seed) {
-    const int value = swm_type_bytes(pass->encoding);
+    const int value = swm_type_bytes(pass->inputs[0].encoding);
     const bool is_down = rand_r(seed) % 4 == 0;
     const int64_t sample_stride =
         is_down ? 4096L * value : value * pass->channels << rand_r(seed) % 3 / 2;
-    const swm_job job = {
-        .source = {.record_stride = is_down ? value : pass->samples * sample_stride,
-                   .channel_stride = value,
-                   .sample_stride = sample_stride}};
+    swm_job job = {0};
+    for (int i = 0; i < pass->input_count; i++)
+        job.inputs[i] = (swm_view){.record_stride = is_down ? value : pass->samples * sample_stride,
+                                   .channel_stride = value,
+                                   .sample_stride = sample_stride};
     const swm_access access = swm_access_of(pass, &job);
     for (int card = 0; card < SWM_COUNT(cards); card++) {
         const int kibibytes = cards[card];
@@ -47,12 +53,13 @@ static void check_pass(const swm_pass *pass, const char *text, unsigned *seed) {
                              .shared_bytes_per_block = kibibytes << 10,
                              .shared_bytes_per_multiprocessor = kibibytes << 10};
         const int needed =
-            swm_choose_tiling(&gpu, pass, &access, swm_max(pass->rows, 1)).shared_bytes;
+            swm_choose_tiling(&gpu, pass, &access, swm_max(swm_most_job_rows(pass), 1))
+                .shared_bytes;
         tilings++;
         if (needed <= gpu.shared_bytes_per_block || misfits++ >= 20) continue;
         printf("'%s', in a pass over %lld x %lld %s, needs %d bytes of a card's %dK\n", text,
-               (long long)pass->records, (long long)pass->samples, swm_type_name(pass->encoding),
-               needed, kibibytes);
+               (long long)pass->records, (long long)pass->samples,
+               swm_type_name(pass->inputs[0].encoding), needed, kibibytes);
     }
 }
 
@@ -73,9 +80,10 @@ static void check(const char *text, unsigned *seed) {
     options.device = SWM_DEVICE_CUDA;
     swm_program *program = NULL;
     if (swm_program_create(text, &layout, &options, &program, NULL) != SWM_OK) return;
+    if (swm_program_fuse(program, &swm_cuda_fusion, NULL) != SWM_OK) program->pass_count = 0;
     for (const swm_pass *pass = program->passes; pass < program->passes + program->pass_count;
          pass++)
-        if (pass->sinks[0].kind != SWM_SINK_PEAKS && pass->samples && pass->row_samples)
+        if (pass->sinks[0].kind != SWM_SINK_PEAKS && !swm_pass_is_hollow(pass))
             check_pass(pass, text, seed);
     swm_program_destroy(program);
 }

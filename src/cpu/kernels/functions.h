@@ -1,5 +1,6 @@
-/* The C library's log10f and atan2f are calls, which keep a loop from vectorising. These have no
- * branch, and are within 1e-6 of the exact value. Formulas that follow this header use them. */
+/* The C library's logarithms, expf and atan2f are calls, which keep a loop from vectorising. These
+ * have no branch, and are within 1e-6 of the exact value. Formulas that follow this header use
+ * them. */
 #ifndef SWM_CPU_KERNELS_FUNCTIONS_H
 #define SWM_CPU_KERNELS_FUNCTIONS_H
 
@@ -10,8 +11,9 @@ typedef union float_bits {
     i32 bits;
 } float_bits;
 
-/* x = m * 2^e with m near 1, and ln m = 2 atanh((m - 1) / (m + 1)). */
-INLINE f32 vector_log10f(f32 x) {
+/* x = m * 2^e with m near 1, and ln m = 2 atanh((m - 1) / (m + 1)). The base is given by its
+ * logarithms of 2 and of Euler's number. */
+INLINE f32 logarithm(f32 x, f32 of_two, f32 of_e) {
     const bool is_tiny = x < 0x1p-126F;
     const i32 bits = (float_bits){is_tiny ? x * 0x1p24F : x}.bits;
     const i32 e = (bits - (float_bits){0.70710678F}.bits) >> 23;
@@ -19,9 +21,25 @@ INLINE f32 vector_log10f(f32 x) {
     const f32 s = (m - 1) / (m + 1);
     const f32 z = s * s;
     const f32 ln = 2 * s * (1 + z * (1 / 3.0F + z * (1 / 5.0F + z * (1 / 7.0F))));
-    const f32 y = (f32)(e - (is_tiny ? 24 : 0)) * 0.30102999566F + ln * 0.43429448190F;
+    const f32 y = (f32)(e - (is_tiny ? 24 : 0)) * of_two + ln * of_e;
     const f32 if_odd = x == 0 ? -INFINITY : x < 0 ? NAN : x;
     return (x > 0) & (x < INFINITY) ? y : if_odd;
+}
+
+INLINE f32 vector_log10f(f32 x) { return logarithm(x, 0.30102999566F, 0.43429448190F); }
+INLINE f32 vector_logf(f32 x) { return logarithm(x, 0.69314718056F, 1); }
+
+INLINE f32 power_of_two(i32 e) { return (float_bits){.bits = (e + 127) * (1 << 23)}.value; }
+
+/* x = n ln 2 + r with r small, where ln 2 comes in two parts so that the first product is exact.
+ * 2^n is applied in halves, which lets the result be subnormal or infinite. */
+INLINE f32 vector_expf(f32 x) {
+    const f32 within = x > 89 ? 89 : x > -104 ? x : -104;
+    const i32 n = (i32)(within * 1.44269504F + 256.5F) - 256;
+    const f32 r = (within - (f32)n * 0.693359375F) + (f32)n * 2.12194440e-4F;
+    const f32 tail = 1 / 24.0F + r * (1 / 120.0F + r * (1 / 720.0F + r * (1 / 5040.0F)));
+    const f32 y = 1 + (r + r * r * (1 / 2.0F + r * (1 / 6.0F + r * tail)));
+    return x == x ? y * power_of_two(n >> 1) * power_of_two(n - (n >> 1)) : x;
 }
 
 /* Folds the angle to within 22.5 degrees of zero, where the series of atan is short. */
@@ -42,6 +60,8 @@ INLINE f32 vector_atan2f(f32 y, f32 x) {
     return copysignf((float_bits){x}.bits < 0 ? pi - quarter : quarter, y);
 }
 
+#define expf vector_expf
+#define logf vector_logf
 #define log10f vector_log10f
 #define atan2f vector_atan2f
 

@@ -8,22 +8,29 @@
 
 #include "base/types.h"
 #include "cpu/kernels/prefetch.h"
-#include "stages/primitives.h"
+#include "math/accumulators.h"
+#include "math/indexing.h"
+#include "operators/expression.h"
 
 enum { SWM_OVERRUN = 1024, SWM_REAL_TYPES = SWM_F64 + 1 };
 
 /* ---- Pointwise ---- */
 
-/* `operands` are a and b, 16 bytes apart. Unless NULL, `per_sample` takes the place of a. */
+/* `a` and `b` each point to one operand for all values. Or the first `varying` of x, a and b are
+ * arrays, as far as SWM_FORMULAS allows that. */
 typedef void swm_map_loop(void *restrict out, const void *restrict in, int64_t count,
-                          const void *operands, const void *restrict per_sample);
-enum { SWM_OPERAND_BYTES = 16 };
+                          const void *restrict a, const void *restrict b, int varying);
 
 typedef struct swm_pointwise_loops {
     swm_map_loop *const *formulas;                         /* by the formula's index */
     swm_map_loop *convert[SWM_REAL_TYPES][SWM_REAL_TYPES]; /* to u8, u16, i32, i64, f32 and f64 */
-    void (*divide[SWM_REAL_TYPES])(void *values, int64_t count, int64_t divisor,
+    /* False if a result is not finite, and perhaps if one past the end is not. */
+    bool (*divide[SWM_REAL_TYPES])(void *values, int64_t count, int64_t divisor,
                                    swm_prefetcher *restrict ahead);
+    swm_map_loop *multiply[SWM_REAL_TYPES];
+    /* Whether any value is finite and above `high`, or lies between 0 and `low`, in size. Exact. */
+    bool (*has_extremes)(const f64 *values, int64_t count, f64 low, f64 high,
+                         swm_prefetcher *restrict ahead);
     /* Each value's bin, or bins->count if it is outside. */
     void (*find_bins)(i32 *restrict out, const f64 *restrict in, int64_t count,
                       const swm_bins *bins);

@@ -8,15 +8,14 @@
 /* For the compiler, other types must give something too. */
 #define COMPLEX(T, re, im) _Generic((T){0}, cf32 : (cf32){re, im}, default : (T){0})
 
-/* Only an operand of the input's own type can differ from sample to sample. */
-#define MAP(NAME, IN, OUT, OPERAND)                                                                \
+#define MAP(NAME, IN, OUT, OPERAND, VARYING)                                                       \
     static void map_##NAME##_##IN(void *restrict out, const void *restrict in, int64_t count,      \
-                                  const void *operands, const void *restrict per_sample) {         \
+                                  const void *restrict first, const void *restrict second,         \
+                                  int varying) {                                                   \
         OUT *y = out;                                                                              \
         const IN *x = in;                                                                          \
-        const OPERAND *each = per_sample;                                                          \
-        const OPERAND a = *(const OPERAND *)operands;                                              \
-        const OPERAND b = *(const OPERAND *)((const char *)operands + SWM_OPERAND_BYTES);          \
+        const OPERAND *each_a = first, *each_b = second;                                           \
+        const OPERAND a = *each_a, b = *each_b;                                                    \
         const int64_t whole = (count + STEP(IN, OUT) - 1) & -STEP(IN, OUT);                        \
         if (PARTS_BY_HAND && __builtin_types_compatible_p(IN, cf32) && sizeof(OUT) == 4) {         \
             for (int64_t at = 0; at < whole; at += LANES(f32)) {                                   \
@@ -24,8 +23,11 @@
                 EACH (i, LANES(f32))                                                               \
                     y[at + i] = swm_##NAME##_##IN(COMPLEX(IN, re[i], im[i]), a, b);                \
             }                                                                                      \
-        } else if (__builtin_types_compatible_p(IN, OPERAND) && each) {                            \
-            for (int64_t i = 0; i < whole; i++) y[i] = swm_##NAME##_##IN(x[i], each[i], b);        \
+        } else if ((VARYING) >= 3 && varying == 3) {                                               \
+            for (int64_t i = 0; i < whole; i++)                                                    \
+                y[i] = swm_##NAME##_##IN(x[i], each_a[i], each_b[i]);                              \
+        } else if ((VARYING) >= 2 && varying == 2) {                                               \
+            for (int64_t i = 0; i < whole; i++) y[i] = swm_##NAME##_##IN(x[i], each_a[i], b);      \
         } else {                                                                                   \
             for (int64_t i = 0; i < whole; i++) y[i] = swm_##NAME##_##IN(x[i], a, b);              \
         }                                                                                          \
@@ -48,12 +50,16 @@ SWM_FORMULAS(MAP)
 #endif
 SWM_FLOATS(QUOTIENT, )
 
-#define DIVIDE(F, ...)                                                                             \
-    static void divide_##F(void *values, int64_t count, int64_t divisor,                           \
+/* x - x is 0, whose bits are too, unless x is not finite. */
+#define DIVIDE(F, BITS)                                                                            \
+    static bool divide_##F(void *values, int64_t count, int64_t divisor,                           \
                            swm_prefetcher *restrict ahead) {                                       \
         enum { BLOCK = 4 * LANES(F) };                                                             \
+        typedef F some __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(F))));             \
+        typedef BITS bits __attribute__((vector_size(VECTOR_BYTES)));                              \
         const bool is_power_of_two = !(divisor & (divisor - 1));                                   \
         const F reciprocal = 1 / (F)divisor;                                                       \
+        bits odd = {0};                                                                            \
         for (F *x = values; count > 0; x += BLOCK, count -= BLOCK) {                               \
             swm_prefetch(ahead, is_power_of_two ? 8 : 24);                                         \
             if (is_power_of_two) {                                                                 \
@@ -61,9 +67,30 @@ SWM_FLOATS(QUOTIENT, )
             } else {                                                                               \
                 EACH (i, BLOCK) x[i] = quotient_##F(x[i], (F)divisor, reciprocal);                 \
             }                                                                                      \
+            EACH_OF_FOUR (v) odd |= (bits)(((some *)x)[v] - ((some *)x)[v]);                       \
         }                                                                                          \
+        return first_set((vector)(odd != 0)) == VECTOR_BYTES;                                      \
     }
-SWM_FLOATS(DIVIDE, )
+DIVIDE(f32, i32)
+DIVIDE(f64, i64)
+
+INLINE i64 is_extreme(f64 x, f64 low, f64 high) {
+    return ((fabs(x) > high) & swm_is_finite(x)) | ((fabs(x) < low) & (x != 0));
+}
+
+static bool has_extremes(const f64 *values, int64_t count, f64 low, f64 high,
+                         swm_prefetcher *restrict ahead) {
+    enum { BLOCK = 8 * LANES(f64) };
+    i64 found[LANES(f64)] = {0}, any = 0;
+    for (; count >= BLOCK; count -= BLOCK) {
+        swm_prefetch(ahead, 24);
+        for (const f64 *stop = values + BLOCK; values < stop; values += LANES(f64))
+            EACH (i, LANES(f64)) found[i] = is_extreme(values[i], low, high) ? 1 : found[i];
+    }
+    for (int64_t i = 0; i < count; i++) any |= is_extreme(values[i], low, high);
+    for (int64_t i = 0; i < LANES(f64); i++) any |= found[i];
+    return any;
+}
 
 /* Guesses each bin and checks it against its edges. The few values that fail are left at -1. */
 INLINE bool guess_bins(i32 *restrict out, const f64 *restrict in, swm_bins bins, bool is_f32) {
@@ -97,7 +124,7 @@ static void find_bins(i32 *restrict out, const f64 *restrict in, int64_t count,
     }
 }
 
-#define FORMULA(NAME, IN, OUT, OPERAND) map_##NAME##_##IN,
+#define FORMULA(NAME, IN, ...) map_##NAME##_##IN,
 static swm_map_loop *const formulas[] = {SWM_FORMULAS(FORMULA)};
 
 #define CONVERSIONS(IN, ...)                                                                       \
@@ -109,5 +136,7 @@ const swm_pointwise_loops TABLE(pointwise) = {
     .formulas = formulas,
     .convert = {SWM_REALS(CONVERSIONS, )},
     .divide = {[SWM_F32] = divide_f32, [SWM_F64] = divide_f64},
+    .multiply = {[SWM_F32] = map_multiply_f32, [SWM_F64] = map_multiply_f64},
+    .has_extremes = has_extremes,
     .find_bins = find_bins,
 };

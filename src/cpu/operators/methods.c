@@ -5,27 +5,26 @@
 /* The most bytes that a loop across lines does at once. */
 enum { BLOCK_BYTES = 256 };
 
-static swm_combine_loop *combiner(const swm_worker *worker, const swm_slide *slide,
+static swm_combine_loop *combiner(const swm_worker *worker, const swm_operator *op,
                                   swm_type input) {
     return worker->loops->lines
-        ->combine[swm_join_of(slide->reduction)][swm_type_real(input)][swm_type_real(slide->work)];
+        ->combine[swm_join_of(op->reduction)][swm_type_real(input)][swm_type_real(op->work)];
 }
 
 /* Converts the tile, unless a loop can do so as it goes. */
-static void make_combinable(swm_worker *worker, const swm_slide *slide, swm_tile *tile) {
-    if (!combiner(worker, slide, tile->type)) swm_convert_tile(worker, tile, slide->work);
+static void make_combinable(swm_worker *worker, const swm_operator *op, swm_tile *tile) {
+    if (!combiner(worker, op, tile->type)) swm_convert_tile(worker, tile, op->work);
 }
 
 /* ---- Sums of lines ---- */
 
 swm_sums swm_open_sums(swm_worker *worker, const swm_term_table *taps, swm_range results,
                        int64_t columns) {
-    const swm_slide *slide = taps->slide;
+    const swm_operator *op = taps->op;
     swm_sums sums = {taps, results, results.first,
-                     swm_new_tile(worker, results.stop - results.first, columns, slide->work),
-                     NULL};
+                     swm_new_tile(worker, results.stop - results.first, columns, op->work), NULL};
     if (sums.tile.rows > 1) sums.tile.pitch = swm_round_up(sums.tile.pitch, BLOCK_BYTES);
-    if (swm_is_long_sum(slide, taps->ranges ? swm_resize_most_taps(slide->resize) : slide->terms)) {
+    if (swm_is_long_sum(op, op->footprint.terms)) {
         sums.settled = swm_take_buffer(worker);
         memset(sums.settled, 0, (size_t)(sums.tile.rows * sums.tile.pitch));
     }
@@ -44,8 +43,8 @@ static void add_lines(swm_worker *worker, const swm_sums *sums, int64_t result, 
     if (weights)
         loops->weigh[work](out, lines, weights, count, parts, term > 0, &worker->prefetcher);
     else
-        combiner(worker, sums->taps->slide, type)(out, lines, count, parts, term > 0,
-                                                  &worker->prefetcher);
+        combiner(worker, sums->taps->op, type)(out, lines, count, parts, term > 0,
+                                               &worker->prefetcher);
     if (sums->settled) loops->settle[work](sums->settled + offset, out, parts);
 }
 
@@ -94,7 +93,7 @@ static void add_to_all(swm_worker *worker, swm_sums *sums, const swm_tile *tile,
 }
 
 void swm_add_to_sums(swm_worker *worker, swm_sums *sums, swm_tile *tile, int64_t first) {
-    make_combinable(worker, sums->taps->slide, tile);
+    make_combinable(worker, sums->taps->op, tile);
     const bool scatters =
         sums->taps->weights && tile->rows <= SWM_FEW_LINES && sums->tile.rows <= SWM_LINES_AT_ONCE;
     (scatters ? add_to_all : add_to_each)(worker, sums, tile, first);
@@ -114,30 +113,32 @@ swm_tile swm_close_sums(swm_worker *worker, swm_sums *sums) {
 enum { RADIX = 4 };
 
 /* Sums of single values are made within the vectors, and then of whole vectors. */
-static bool sums_by_vectors(const swm_worker *worker, const swm_slide *slide, int64_t parts) {
-    return parts == 1 && slide->terms > RADIX && swm_join_of(slide->reduction) == SWM_SUM &&
-           swm_size_of(slide->work) == 4 &&
-           !swm_is_long_sum(slide, slide->terms / worker->loops->runs->lanes);
+static bool sums_by_vectors(const swm_worker *worker, const swm_operator *op, int64_t parts) {
+    return parts == 1 && op->footprint.terms > RADIX && swm_join_of(op->reduction) == SWM_SUM &&
+           swm_size_of(op->work) == 4 &&
+           !swm_is_long_sum(op, op->footprint.terms / worker->loops->runs->lanes);
 }
 
-static void slide_by_vectors(swm_worker *worker, const swm_slide *slide, swm_tile *tile,
+static void slide_by_vectors(swm_worker *worker, const swm_operator *op, swm_tile *tile,
                              int64_t results) {
     const swm_run_loops *loops = worker->loops->runs;
-    const int64_t vectors = slide->terms / loops->lanes, odd = slide->terms % loops->lanes;
+    const int64_t vectors = op->footprint.terms / loops->lanes,
+                  odd = op->footprint.terms % loops->lanes;
     const bool is_short = vectors < SWM_SHORT_SUM_VECTORS;
-    swm_convert_tile(worker, tile, slide->work);
-    const swm_tile sums = swm_new_tile(worker, 1, tile->columns, slide->work);
-    const swm_tile rests = swm_new_tile(worker, 1, tile->columns, slide->work);
+    swm_convert_tile(worker, tile, op->work);
+    const swm_tile sums = swm_new_tile(worker, 1, tile->columns, op->work);
+    const swm_tile rests = swm_new_tile(worker, 1, tile->columns, op->work);
     if (is_short || !odd)
-        loops->short_sums[slide->work](sums.buffer, NULL, tile->data, tile->columns,
-                                       is_short ? slide->terms : loops->lanes, &worker->prefetcher);
+        loops->short_sums[op->work](sums.buffer, NULL, tile->data, tile->columns,
+                                    is_short ? op->footprint.terms : loops->lanes,
+                                    &worker->prefetcher);
     else
-        loops->short_sums[slide->work](rests.buffer, sums.buffer, tile->data, tile->columns, odd,
-                                       &worker->prefetcher);
+        loops->short_sums[op->work](rests.buffer, sums.buffer, tile->data, tile->columns, odd,
+                                    &worker->prefetcher);
     if (!is_short) {
-        const char *ends = rests.buffer + (slide->terms - odd) * swm_size_of(slide->work);
-        loops->spaced_sums[slide->work](sums.buffer, odd ? ends : NULL, results, vectors,
-                                        &worker->prefetcher);
+        const char *ends = rests.buffer + (op->footprint.terms - odd) * swm_size_of(op->work);
+        loops->spaced_sums[op->work](sums.buffer, odd ? ends : NULL, results, vectors,
+                                     &worker->prefetcher);
     }
     swm_free_buffer(worker, rests.buffer);
     swm_replace_tile(worker, tile, sums);
@@ -145,14 +146,14 @@ static void slide_by_vectors(swm_worker *worker, const swm_slide *slide, swm_til
 
 /* Windows of 4, 16, 64... items are each made of four of the size before, and the result of as
  * many of each size as the digits of its length say. That is a tree, with no subtraction. */
-static void slide_by_doubling(swm_worker *worker, const swm_slide *slide, swm_tile *level,
+static void slide_by_doubling(swm_worker *worker, const swm_operator *op, swm_tile *level,
                               int64_t items, int64_t width, int64_t results) {
-    const swm_tile out = swm_new_tile(worker, 1, results * width, slide->work);
-    const int64_t parts = width * swm_parts_of(slide->work);
+    const swm_tile out = swm_new_tile(worker, 1, results * width, op->work);
+    const int64_t parts = width * swm_parts_of(op->work);
     const char *lines[2 * RADIX];
     int64_t covered = 0;
-    for (int64_t size = 1, left = slide->terms; left > 0; size *= RADIX, left /= RADIX) {
-        swm_combine_loop *combine = combiner(worker, slide, level->type);
+    for (int64_t size = 1, left = op->footprint.terms; left > 0; size *= RADIX, left /= RADIX) {
+        swm_combine_loop *combine = combiner(worker, op, level->type);
         const int64_t item_bytes = width * swm_size_of(level->type);
         const int64_t taken = left <= SWM_COUNT(lines) ? left : left % RADIX;
         for (int64_t i = 0; i < taken; i++)
@@ -162,7 +163,7 @@ static void slide_by_doubling(swm_worker *worker, const swm_slide *slide, swm_ti
         covered += taken * size;
         if (taken == left) break;
         items -= (RADIX - 1) * size;
-        const swm_tile next = swm_new_tile(worker, 1, items * width, slide->work);
+        const swm_tile next = swm_new_tile(worker, 1, items * width, op->work);
         for (int64_t i = 0; i < RADIX; i++) lines[i] = level->data + i * size * item_bytes;
         combine(next.buffer, lines, RADIX, items * parts, false, &worker->prefetcher);
         swm_replace_tile(worker, level, next);
@@ -171,12 +172,12 @@ static void slide_by_doubling(swm_worker *worker, const swm_slide *slide, swm_ti
 }
 
 /* Leaves a row for each phase of the step, so that a term of all results is one line. */
-static void split_phases(swm_worker *worker, const swm_slide *slide, swm_tile *tile, int64_t items,
+static void split_phases(swm_worker *worker, const swm_operator *op, swm_tile *tile, int64_t items,
                          int64_t width) {
     const int64_t item_bytes = width * swm_size_of(tile->type);
-    const int64_t step = slide->step;
+    const int64_t step = op->footprint.step;
     const int64_t whole = items / step;
-    const int64_t phases = swm_min(step, slide->terms);
+    const int64_t phases = swm_min(step, op->footprint.terms);
     const swm_tile split =
         swm_new_tile(worker, phases, swm_divide_up(items, step) * width, tile->type);
     swm_move move = {split.buffer, split.pitch, tile->data, step * item_bytes,
@@ -192,17 +193,17 @@ static void split_phases(swm_worker *worker, const swm_slide *slide, swm_tile *t
 
 static void slide_by_phases(swm_worker *worker, const swm_term_table *taps, swm_tile *tile,
                             int64_t width, int64_t results) {
-    const swm_slide *slide = taps->slide;
+    const swm_operator *op = taps->op;
     const int64_t item_bytes = width * swm_size_of(tile->type);
     swm_sums sums = swm_open_sums(worker, taps, (swm_range){0, 1}, results * width);
     int64_t phase = 0;
     int64_t shift = 0;
-    for (int64_t term = 0; term < slide->terms; term += SWM_LINES_AT_ONCE) {
+    for (int64_t term = 0; term < op->footprint.terms; term += SWM_LINES_AT_ONCE) {
         const char *lines[SWM_LINES_AT_ONCE];
-        const int64_t count = swm_min(slide->terms - term, SWM_LINES_AT_ONCE);
+        const int64_t count = swm_min(op->footprint.terms - term, SWM_LINES_AT_ONCE);
         for (int64_t i = 0; i < count; i++) {
             lines[i] = tile->data + phase * tile->pitch + shift * item_bytes;
-            if (++phase < slide->step) continue;
+            if (++phase < op->footprint.step) continue;
             phase = 0;
             shift++;
         }
@@ -213,44 +214,44 @@ static void slide_by_phases(swm_worker *worker, const swm_term_table *taps, swm_
 
 /* Only items of a few sizes can be split into phases within the vectors. */
 static bool sums_in_place(const swm_term_table *taps, int64_t item_bytes, int64_t results) {
-    const swm_slide *slide = taps->slide;
+    const swm_operator *op = taps->op;
     const bool splits_quickly = item_bytes <= 8 && (item_bytes & (item_bytes - 1)) == 0;
-    return slide->step > 1 && !splits_quickly && !taps->weights &&
-           swm_join_of(slide->reduction) == SWM_SUM && slide->terms <= SWM_LINES_AT_ONCE &&
+    return op->footprint.step > 1 && !splits_quickly && !taps->weights &&
+           swm_join_of(op->reduction) == SWM_SUM && op->footprint.terms <= SWM_LINES_AT_ONCE &&
            results >= SWM_FEWEST_GROUPS;
 }
 
-static void sum_groups(swm_worker *worker, const swm_slide *slide, swm_tile *tile, int64_t width,
+static void sum_groups(swm_worker *worker, const swm_operator *op, swm_tile *tile, int64_t width,
                        int64_t results) {
-    make_combinable(worker, slide, tile);
-    const swm_tile sums = swm_new_tile(worker, 1, results * width, slide->work);
-    const swm_groups groups = {tile->data, slide->step * width * swm_size_of(tile->type), results,
-                               slide->terms, width * swm_parts_of(tile->type)};
-    worker->loops->lines->sum_groups[swm_type_real(tile->type)][swm_type_real(slide->work)](
+    make_combinable(worker, op, tile);
+    const swm_tile sums = swm_new_tile(worker, 1, results * width, op->work);
+    const swm_groups groups = {tile->data, op->footprint.step * width * swm_size_of(tile->type),
+                               results, op->footprint.terms, width * swm_parts_of(tile->type)};
+    worker->loops->lines->sum_groups[swm_type_real(tile->type)][swm_type_real(op->work)](
         sums.buffer, &groups, &worker->prefetcher);
     swm_replace_tile(worker, tile, sums);
 }
 
 void swm_slide_flat(swm_worker *worker, const swm_term_table *taps, swm_tile *tile, int64_t items,
                     int64_t width, int64_t results) {
-    const swm_slide *slide = taps->slide;
+    const swm_operator *op = taps->op;
     if (sums_in_place(taps, width * swm_size_of(tile->type), results)) {
-        sum_groups(worker, slide, tile, width, results);
+        sum_groups(worker, op, tile, width, results);
         return;
     }
-    if (slide->step > 1) {
-        split_phases(worker, slide, tile, items, width);
+    if (op->footprint.step > 1) {
+        split_phases(worker, op, tile, items, width);
     } else {
         tile->rows = 1;
         tile->columns = items * width;
     }
-    make_combinable(worker, slide, tile);
-    if (slide->step > 1 || taps->weights)
+    make_combinable(worker, op, tile);
+    if (op->footprint.step > 1 || taps->weights)
         slide_by_phases(worker, taps, tile, width, results);
-    else if (sums_by_vectors(worker, slide, width * swm_parts_of(slide->work)))
-        slide_by_vectors(worker, slide, tile, results);
+    else if (sums_by_vectors(worker, op, width * swm_parts_of(op->work)))
+        slide_by_vectors(worker, op, tile, results);
     else
-        slide_by_doubling(worker, slide, tile, items, width, results);
+        slide_by_doubling(worker, op, tile, items, width, results);
 }
 
 /* ---- Runs ---- */
@@ -309,9 +310,9 @@ static void sum_runs(const swm_worker *worker, f64 *out, const swm_runs *runs, s
 
 void swm_slide_runs(swm_worker *worker, const swm_term_table *taps, swm_tile *tile, int64_t first,
                     swm_range results) {
-    const swm_slide *slide = taps->slide;
-    const swm_reduction join = swm_join_of(slide->reduction);
-    swm_convert_tile(worker, tile, slide->work);
+    const swm_operator *op = taps->op;
+    const swm_reduction join = swm_join_of(op->reduction);
+    swm_convert_tile(worker, tile, op->work);
     const swm_type real = swm_type_real(tile->type);
     const int parts = swm_parts_of(tile->type);
     const bool sums_floats = join == SWM_SUM && !swm_type_is_integer(real);
@@ -335,6 +336,6 @@ void swm_slide_runs(swm_worker *worker, const swm_term_table *taps, swm_tile *ti
             worker->loops->runs->reduce[join][real](&(swm_lanes){.values = out}, &runs);
     }
     swm_replace_tile(worker, tile, transposed);
-    swm_convert_tile(worker, tile, slide->work);
+    swm_convert_tile(worker, tile, op->work);
     swm_transpose_tile(worker, tile);
 }

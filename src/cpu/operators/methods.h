@@ -1,28 +1,9 @@
-/* The methods of swm_method, on tiles that hold all their terms, edges included. */
+/* The methods of swm_method, on tiles that hold all their terms, edges included. Each leaves a tile
+ * that owns its buffer. */
 #ifndef SWM_CPU_METHODS_H
 #define SWM_CPU_METHODS_H
 
 #include "cpu/worker.h"
-
-/* ---- taps.c ---- */
-
-/* Works out the terms of results [first, first + count) of a resize, in swm_weights_bytes. */
-swm_term_table swm_resize_taps(const swm_slide *slide, int64_t first, int64_t count, char *memory);
-
-static inline swm_range swm_terms_of(const swm_term_table *taps, int64_t result) {
-    if (taps->ranges) return taps->ranges[result - taps->first];
-    const int64_t first = result * taps->slide->step - taps->slide->before;
-    return (swm_range){first, first + taps->slide->terms};
-}
-
-/* The weights of a result from its term number `term` on, or NULL. */
-static inline const char *swm_weights_of(const swm_term_table *taps, int64_t result, int64_t term) {
-    if (!taps->weights) return NULL;
-    return taps->weights + (result - taps->first) * taps->pitch +
-           term * swm_size_of(swm_type_real(taps->slide->work));
-}
-
-/* ---- methods.c. Each leaves a tile that owns its buffer. ---- */
 
 /* Takes the tile as a sequence of `items`, each of `width` values, and leaves `results` such. */
 void swm_slide_flat(swm_worker *worker, const swm_term_table *taps, swm_tile *tile, int64_t items,
@@ -52,9 +33,9 @@ static inline swm_reduction swm_join_of(swm_reduction reduction) {
 }
 
 /* Whether summing so many terms one after another could lose more than is promised. */
-static inline bool swm_is_long_sum(const swm_slide *slide, int64_t terms) {
-    if (swm_join_of(slide->reduction) != SWM_SUM || swm_type_is_integer(slide->work)) return false;
-    return terms > (swm_type_real(slide->work) == SWM_F32 ? 128 : 4096);
+static inline bool swm_is_long_sum(const swm_operator *op, int64_t terms) {
+    if (swm_join_of(op->reduction) != SWM_SUM || swm_type_is_integer(op->work)) return false;
+    return terms > (swm_type_real(op->work) == SWM_F32 ? 128 : 4096);
 }
 
 #endif

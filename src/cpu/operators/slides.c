@@ -1,15 +1,17 @@
-/* Slides along either axis: which inputs a tile needs, what lies past the edges, and the method. */
+/* Slides an operator along either axis: which inputs a tile needs, what lies past the edges, and
+ * the method. */
+#include "cpu/expression.h"
 #include "cpu/operators/methods.h"
 
 #include <string.h>
 
 static swm_term_table taps_for(const swm_worker *worker, const swm_term_table *kept,
                                swm_range results) {
-    if (kept->slide->kind != SWM_SLIDE_RESIZE || kept->ranges) return *kept;
+    if (!swm_needs_table(kept->op) || kept->ranges) return *kept;
     const int64_t room = kept == &worker->kernel->along_records ? worker->tiling->record_weights
                                                                 : worker->tiling->sample_weights;
-    return swm_resize_taps(kept->slide, results.first, results.stop - results.first,
-                           worker->scratch + room);
+    return swm_fill_table(kept->op, results.first, results.stop - results.first,
+                          worker->scratch + room);
 }
 
 static swm_range inputs_for(const swm_term_table *taps, swm_range results) {
@@ -17,39 +19,60 @@ static swm_range inputs_for(const swm_term_table *taps, swm_range results) {
                        swm_terms_of(taps, results.stop - 1).stop};
 }
 
-static void finish_slide(swm_worker *worker, const swm_slide *slide, swm_tile *tile) {
-    swm_convert_tile(worker, tile, slide->output);
-    if (slide->reduction == SWM_MEAN) swm_divide_tile(worker, tile, slide->terms);
+/* ---- Means. Their sums can overflow where they would not, but that is rare, so terms are made
+ * smaller only once a result has not been finite. ---- */
+
+static void shrink_terms(swm_worker *worker, const swm_operator *op, swm_tile *tile) {
+    if (worker->shrinks[swm_operator_axis(op)])
+        swm_multiply_tile(worker, tile, 1 / swm_mean_headroom(op->footprint.terms));
+}
+
+/* False if the tile has to be made again; it is then freed. */
+static bool finish_slide(swm_worker *worker, const swm_operator *op, swm_tile *tile) {
+    swm_convert_tile(worker, tile, op->output);
+    if (op->reduction != SWM_MEAN) return true;
+    bool *shrinks = &worker->shrinks[swm_operator_axis(op)];
+    const bool is_finite = swm_divide_tile(worker, tile, op->footprint.terms);
+    if (*shrinks) swm_multiply_tile(worker, tile, swm_mean_headroom(op->footprint.terms));
+    if (is_finite || *shrinks || swm_type_is_integer(op->work)) return true;
+    swm_free_buffer(worker, tile->buffer);
+    *shrinks = true;
+    return false;
 }
 
 /* ---- Along records ---- */
 
 /* Reads records that may lie past an edge. */
-static void read_padded(swm_worker *worker, const swm_slide *slide, swm_area area, swm_tile *tile) {
+static void pad_records(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile) {
     const int64_t records = worker->job->records;
     const int64_t stop = area.row + area.rows;
-    if (slide->edge == SWM_EDGE_VALID || (area.row >= 0 && stop <= records)) {
+    if (op->footprint.edge == SWM_EDGE_VALID || (area.row >= 0 && stop <= records)) {
         swm_read_tile(worker, area, tile);
         return;
     }
-    *tile = swm_new_tile(worker, area.rows, area.columns, slide->input);
+    *tile = swm_new_tile(worker, area.rows, area.columns, op->input);
     for (int64_t record = area.row, count = 0; record < stop; record += count) {
         char *to = tile->buffer + (record - area.row) * tile->pitch;
         const bool is_inside = record >= 0 && record < records;
         count = is_inside ? swm_min(stop, records) - record : 1;
-        if (!is_inside && slide->edge == SWM_EDGE_ZERO) {
+        if (!is_inside && op->footprint.edge == SWM_EDGE_ZERO) {
             memset(to, 0, (size_t)tile->pitch);
             continue;
         }
         swm_tile part;
         swm_read_tile(worker,
-                      (swm_area){swm_edge_index(record, records, slide->edge), count, area.column,
-                                 area.columns},
+                      (swm_area){swm_edge_index(record, records, op->footprint.edge), count,
+                                 area.column, area.columns},
                       &part);
         const swm_move move = swm_move_of(&part, to, tile->pitch);
         worker->loops->moves->copy(&move);
         swm_free_buffer(worker, part.buffer);
     }
+}
+
+static void read_padded(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile) {
+    pad_records(worker, op, area, tile);
+    shrink_terms(worker, op, tile);
 }
 
 static void slide_lines(swm_worker *worker, const swm_term_table *taps, swm_area area,
@@ -60,7 +83,7 @@ static void slide_lines(swm_worker *worker, const swm_term_table *taps, swm_area
     for (area.row = inputs.first; sums.results.first < results.stop; area.row += area.rows) {
         area.row = swm_max(area.row, swm_terms_of(taps, sums.results.first).first);
         area.rows = swm_min(inputs.stop - area.row, worker->tiling->chunk);
-        read_padded(worker, taps->slide, area, tile);
+        read_padded(worker, taps->op, area, tile);
 
         swm_add_to_sums(worker, &sums, tile, area.row);
     }
@@ -68,18 +91,18 @@ static void slide_lines(swm_worker *worker, const swm_term_table *taps, swm_area
 }
 
 /* Takes the area's records into the window, with a row of results for each. */
-static void advance_ring(swm_worker *worker, const swm_slide *slide, swm_area area,
+static void advance_ring(swm_worker *worker, const swm_operator *op, swm_area area,
                          swm_tile *tile) {
     const swm_line_loops *loops = worker->loops->lines;
-    const swm_type real = swm_type_real(slide->work);
-    swm_window_loop *loop = swm_is_long_sum(slide, slide->terms / 2)
+    const swm_type real = swm_type_real(op->work);
+    swm_window_loop *loop = swm_is_long_sum(op, op->footprint.terms / 2)
                                 ? loops->long_sum[real]
-                                : loops->window[swm_join_of(slide->reduction)][real];
-    read_padded(worker, slide, area, tile);
-    swm_convert_tile(worker, tile, slide->work);
-    const swm_tile out = swm_new_tile(worker, area.rows, area.columns, slide->work);
+                                : loops->window[swm_join_of(op->reduction)][real];
+    read_padded(worker, op, area, tile);
+    swm_convert_tile(worker, tile, op->work);
+    const swm_tile out = swm_new_tile(worker, area.rows, area.columns, op->work);
     /* What a row writes past its end, the next writes over. */
-    const int64_t count = swm_ring_pitch(slide, area.columns) / swm_size_of(real);
+    const int64_t count = swm_ring_pitch(op, area.columns) / swm_size_of(real);
     for (int64_t row = 0; row < area.rows; row++)
         loop(&worker->window, out.buffer + row * out.pitch, tile->data + row * tile->pitch, count,
              &worker->prefetcher);
@@ -87,20 +110,20 @@ static void advance_ring(swm_worker *worker, const swm_slide *slide, swm_area ar
 }
 
 /* Puts the records before the first result's last into the ring. */
-static void fill_ring(swm_worker *worker, const swm_slide *slide, swm_area area) {
+static void fill_ring(swm_worker *worker, const swm_operator *op, swm_area area) {
     const swm_tiling *tiling = worker->tiling;
-    const int64_t stop = area.row + slide->terms - 1, half = slide->terms / 2;
-    const int64_t pitch = swm_ring_pitch(slide, area.columns);
+    const int64_t stop = area.row + op->footprint.terms - 1, half = op->footprint.terms / 2;
+    const int64_t pitch = swm_ring_pitch(op, area.columns);
     char *slot = worker->scratch + tiling->ring;
     worker->window = (swm_window){.blocks = {slot, slot + half * pitch},
-                                  .sizes = {half, slide->terms - 1 - half},
+                                  .sizes = {half, op->footprint.terms - 1 - half},
                                   .prefix = worker->scratch + tiling->prefix,
                                   .is_fresh = true};
     for (; area.row < stop; area.row += area.rows, slot += area.rows * pitch) {
         swm_tile tile;
         area.rows = swm_min(tiling->rows, stop - area.row);
-        read_padded(worker, slide, area, &tile);
-        swm_convert_tile(worker, &tile, slide->work);
+        read_padded(worker, op, area, &tile);
+        swm_convert_tile(worker, &tile, op->work);
         swm_prefetch_for(worker, &tile);
         const swm_move move = swm_move_of(&tile, slot, pitch);
         worker->loops->moves->copy(&move);
@@ -108,12 +131,13 @@ static void fill_ring(swm_worker *worker, const swm_slide *slide, swm_area area)
     }
 }
 
-static void slide_ring(swm_worker *worker, const swm_slide *slide, swm_area area, swm_tile *tile) {
-    const bool is_first = area.row == worker->strip.row;
-    area.row -= slide->before;
-    if (is_first) fill_ring(worker, slide, area);
-    area.row += slide->terms - 1;
-    advance_ring(worker, slide, area, tile);
+static void slide_ring(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile) {
+    const bool is_first = area.row == worker->strip.row || area.row != worker->ring_row;
+    worker->ring_row = area.row + area.rows;
+    area.row -= op->footprint.before;
+    if (is_first) fill_ring(worker, op, area);
+    area.row += op->footprint.terms - 1;
+    advance_ring(worker, op, area, tile);
 }
 
 /* Short records lie end to end, so a tile of them is one sequence. */
@@ -122,7 +146,7 @@ static void slide_narrow(swm_worker *worker, const swm_term_table *taps, swm_are
     const swm_range results = {area.row, area.row + area.rows};
     const swm_range inputs = inputs_for(taps, results);
     const int64_t records = inputs.stop - inputs.first;
-    read_padded(worker, taps->slide, (swm_area){inputs.first, records, area.column, area.columns},
+    read_padded(worker, taps->op, (swm_area){inputs.first, records, area.column, area.columns},
                 tile);
     swm_make_dense(worker, tile);
     if (worker->tiling->along_records == SWM_METHOD_FLAT) {
@@ -144,21 +168,21 @@ static void slide_along_records(swm_worker *worker, swm_area area, swm_tile *til
     }
     swm_term_table taps = taps_for(worker, &worker->kernel->along_records,
                                    (swm_range){area.row, area.row + area.rows});
-    swm_slide short_group;
+    swm_operator short_group;
     if (worker->job->short_group) {
-        short_group = *taps.slide;
-        short_group.terms = worker->job->short_group;
-        short_group.before = area.row * short_group.step - worker->job->source.first;
-        taps.slide = &short_group;
+        short_group = *taps.op;
+        short_group.footprint.terms = worker->job->short_group;
+        taps.op = &short_group;
     }
-    if (method == SWM_METHOD_LINES)
-        slide_lines(worker, &taps, area, tile);
-    else if (method == SWM_METHOD_RING)
-        slide_ring(worker, taps.slide, area, tile);
-    else
-        slide_narrow(worker, &taps, area, tile);
-    finish_slide(worker, taps.slide, tile);
-    swm_apply_chain(worker, &worker->kernel->middle, tile, area.row, area.column);
+    do {
+        if (method == SWM_METHOD_LINES)
+            slide_lines(worker, &taps, area, tile);
+        else if (method == SWM_METHOD_RING)
+            slide_ring(worker, taps.op, area, tile);
+        else
+            slide_narrow(worker, &taps, area, tile);
+    } while (!finish_slide(worker, taps.op, tile));
+    swm_evaluate_tile(worker, &worker->kernel->levels[1], area, tile);
 }
 
 /* ---- Along samples ---- */
@@ -172,7 +196,7 @@ static swm_range samples_behind(swm_range range, int64_t samples) {
 }
 
 /* Makes a tile of the samples `held` into one of the samples `wanted`, with rows of `width`. */
-static void pad_samples(swm_worker *worker, const swm_slide *slide, swm_tile *tile, swm_range held,
+static void pad_samples(swm_worker *worker, const swm_operator *op, swm_tile *tile, swm_range held,
                         swm_range wanted, int64_t width) {
     static const cf64 zero;
     const int64_t samples = worker->tiling->samples;
@@ -181,12 +205,12 @@ static void pad_samples(swm_worker *worker, const swm_slide *slide, swm_tile *ti
     swm_move move = swm_move_of(tile, NULL, padded.pitch);
     for (int64_t sample = wanted.first; sample < wanted.stop; sample += move.count) {
         const bool is_inside = sample >= 0 && sample < samples;
-        const bool is_zero = !is_inside && slide->edge == SWM_EDGE_ZERO;
+        const bool is_zero = !is_inside && op->footprint.edge == SWM_EDGE_ZERO;
         move.to = padded.buffer + (sample - wanted.first) * size;
         move.from =
-            is_zero
-                ? (const char *)&zero
-                : tile->data + (swm_edge_index(sample, samples, slide->edge) - held.first) * size;
+            is_zero ? (const char *)&zero
+                    : tile->data +
+                          (swm_edge_index(sample, samples, op->footprint.edge) - held.first) * size;
         move.from_pitch = is_zero ? 0 : tile->pitch;
         move.count = is_inside ? swm_min(wanted.stop, samples) - sample : 1;
         worker->loops->moves->copy(&move);
@@ -203,39 +227,78 @@ static void slide_columns(swm_worker *worker, const swm_term_table *taps, swm_ti
     swm_transpose_tile(worker, tile);
 }
 
-void swm_slide_both_ways(swm_worker *worker, swm_area area, swm_tile *tile) {
-    const swm_method method = worker->tiling->along_samples;
-    if (method == SWM_METHOD_NONE) {
-        slide_along_records(worker, area, tile);
+/* Joins the end of the rows to their start. No operator comes before this one. */
+static void read_wrapped(swm_worker *worker, swm_area area, int64_t width, swm_tile *tile) {
+    const int64_t samples = worker->tiling->samples;
+    *tile = swm_new_tile(worker, area.rows, width, worker->kernel->along_samples.op->input);
+    for (int64_t done = 0; done < area.columns;) {
+        const int64_t first = swm_edge_index(area.column + done, samples, SWM_EDGE_WRAP);
+        swm_tile part;
+        swm_read_tile(
+            worker,
+            (swm_area){area.row, area.rows, first, swm_min(area.columns - done, samples - first)},
+            &part);
+        const swm_move move =
+            swm_move_of(&part, tile->buffer + done * swm_size_of(part.type), tile->pitch);
+        worker->loops->moves->copy(&move);
+        swm_free_buffer(worker, part.buffer);
+        done += part.columns;
+    }
+}
+
+/* Gives the samples `wanted`. If `width` is not 0, rows begin that many samples apart. */
+static void read_samples(swm_worker *worker, const swm_operator *op, swm_area area,
+                         swm_range wanted, int64_t width, swm_tile *tile) {
+    const int64_t samples = worker->tiling->samples, inputs = swm_range_length(wanted);
+    const bool is_inside = wanted.first >= 0 && wanted.stop <= samples;
+    if (!is_inside && op->footprint.edge == SWM_EDGE_WRAP) {
+        read_wrapped(worker, (swm_area){area.row, area.rows, wanted.first, inputs},
+                     swm_max(width, inputs), tile);
         return;
     }
-    const swm_range results = {area.column, area.column + area.columns};
-    const swm_term_table taps = taps_for(worker, &worker->kernel->along_samples, results);
-    const swm_slide *slide = taps.slide;
-    const swm_range wanted = inputs_for(&taps, results);
-    const swm_range held = samples_behind(wanted, worker->tiling->samples);
-    slide_along_records(worker, (swm_area){area.row, area.rows, held.first, held.stop - held.first},
+    const swm_range held = samples_behind(wanted, samples);
+    slide_along_records(worker, (swm_area){area.row, area.rows, held.first, swm_range_length(held)},
                         tile);
+    if (!is_inside || (width && tile->pitch != width * swm_size_of(tile->type)))
+        pad_samples(worker, op, tile, held, wanted, swm_max(width, inputs));
+}
 
+static void slide_along_samples(swm_worker *worker, const swm_term_table *taps, swm_area area,
+                                swm_tile *tile) {
+    const swm_method method = worker->tiling->along_samples;
+    const swm_operator *op = taps->op;
+    const swm_range results = {area.column, area.column + area.columns};
+    const swm_range wanted = inputs_for(taps, results);
     /* Rows that lie end to end are one sequence if each is a whole number of steps. */
-    const int64_t inputs = wanted.stop - wanted.first;
+    const int64_t inputs = swm_range_length(wanted);
     const bool is_chained = method == SWM_METHOD_FLAT && area.rows > 1;
-    const int64_t width = is_chained ? swm_round_up(inputs, slide->step) : inputs;
-    if (held.first != wanted.first || held.stop != wanted.stop ||
-        (is_chained && tile->pitch != width * swm_size_of(tile->type)))
-        pad_samples(worker, slide, tile, held, wanted, width);
+    const int64_t width = is_chained ? swm_round_up(inputs, op->footprint.step) : 0;
+    read_samples(worker, op, area, wanted, width, tile);
+    if (is_chained) tile->columns = width;
+    shrink_terms(worker, op, tile);
     if (method == SWM_METHOD_FLAT) {
-        const int64_t pitch = is_chained ? width / slide->step : area.columns;
-        swm_slide_flat(worker, &taps, tile, (area.rows - 1) * width + inputs, 1,
+        const int64_t pitch = is_chained ? width / op->footprint.step : area.columns;
+        swm_slide_flat(worker, taps, tile, (area.rows - 1) * width + inputs, 1,
                        (area.rows - 1) * pitch + area.columns);
         *tile = (swm_tile){tile->data, pitch * swm_size_of(tile->type),
                            area.rows,  area.columns,
                            tile->type, tile->buffer};
-    } else if (method == SWM_METHOD_LINES || (swm_has_few_taps(slide) && tile->rows >= 8)) {
+    } else if (method == SWM_METHOD_LINES || (swm_has_small_table(op) && tile->rows >= 8)) {
         /* Results with few terms come quicker from whole columns too. */
-        slide_columns(worker, &taps, tile, wanted.first, results);
+        slide_columns(worker, taps, tile, wanted.first, results);
     } else {
-        swm_slide_runs(worker, &taps, tile, wanted.first, results);
+        swm_slide_runs(worker, taps, tile, wanted.first, results);
     }
-    finish_slide(worker, slide, tile);
+}
+
+void swm_slide_both_ways(swm_worker *worker, swm_area area, swm_tile *tile) {
+    if (worker->tiling->along_samples == SWM_METHOD_NONE) {
+        slide_along_records(worker, area, tile);
+        return;
+    }
+    const swm_term_table taps = taps_for(worker, &worker->kernel->along_samples,
+                                         (swm_range){area.column, area.column + area.columns});
+    do slide_along_samples(worker, &taps, area, tile);
+    while (!finish_slide(worker, taps.op, tile));
+    swm_evaluate_tile(worker, &worker->kernel->levels[worker->pass->operator_count], area, tile);
 }

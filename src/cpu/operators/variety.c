@@ -1,6 +1,8 @@
 /* Distinct values in a window. Small windows compare each pair of cells; large ones keep a count
  * of each value as they slide. */
-#include "cpu/worker.h"
+#include "cpu/operators/variety.h"
+
+#include "cpu/expression.h"
 
 #include <string.h>
 
@@ -10,6 +12,19 @@ typedef struct keys {
     swm_area area;
     swm_neighbours neighbours;
 } keys;
+
+/* Larger windows are counted, through a table of the tile's keys. */
+enum { LARGEST_COMPARED = 7 };
+
+int64_t swm_variety_columns(int64_t size, int64_t values) {
+    return size > LARGEST_COMPARED ? INT64_C(2) * SWM_BLOCK : size > 3 ? values / 2 : values;
+}
+
+int64_t swm_variety_cell_bytes(int64_t size) { return size > LARGEST_COMPARED ? 16 : 0; }
+
+static const swm_neighbourhood *window_of(const swm_worker *worker) {
+    return &worker->pass->operators[0].neighbourhood;
+}
 
 static int size_class(const swm_tile *tile) {
     return __builtin_ctzll((u64)swm_size_of(tile->type));
@@ -25,7 +40,7 @@ static u64 key_at(const char *data, swm_type type) {
 }
 
 static void make_float_keys(swm_worker *worker, keys *cells) {
-    const swm_variety *variety = &worker->pass->variety;
+    const swm_neighbourhood *variety = window_of(worker);
     swm_tile *tile = &cells->tile;
     swm_neighbours *neighbours = &cells->neighbours;
     const u64 sign = UINT64_C(1) << (8 * swm_size_of(tile->type) - 1);
@@ -62,7 +77,7 @@ static bool narrow_keys(swm_worker *worker, keys *cells, u64 base) {
 
 /* Reads the cells of the area's windows that lie within the array. */
 static void read_keys(swm_worker *worker, swm_area area, keys *cells) {
-    const swm_variety *variety = &worker->pass->variety;
+    const swm_neighbourhood *variety = window_of(worker);
     const int64_t reach = variety->size / 2;
     const int64_t row = swm_max(area.row - reach, 0);
     const int64_t column = swm_max(area.column - reach, 0);
@@ -82,38 +97,18 @@ static void read_keys(swm_worker *worker, swm_area area, keys *cells) {
 
 /* Makes the keys dense, and fills out the windows with the nearest cells, which add no value. */
 static void pad_keys(swm_worker *worker, swm_area area, keys *cells) {
-    const int64_t reach = worker->pass->variety.size / 2;
-    swm_tile *tile = &cells->tile;
-    const swm_area whole = {area.row - reach, area.rows + 2 * reach, area.column - reach,
-                            area.columns + 2 * reach};
-    if (whole.rows == tile->rows && whole.columns == tile->columns && swm_is_dense(tile)) return;
-    void (*copy)(const swm_move *) = worker->loops->moves->copy;
-    const swm_tile padded = swm_new_tile(worker, whole.rows, whole.columns, tile->type);
-    const int64_t size = swm_size_of(tile->type);
-    const int64_t pitch = padded.pitch;
-    const int64_t above = cells->area.row - whole.row;
-    const int64_t left = cells->area.column - whole.column;
-    char *top = padded.buffer + above * pitch;
-    for (int64_t column = 0; column < whole.columns;) {
-        swm_move move = swm_move_of(tile, top + column * size, pitch);
-        if (column != left) move.count = 1;
-        if (column > left) move.from += (tile->columns - 1) * size;
-        copy(&move);
-        column += move.count;
-    }
-    char *bottom = top + (tile->rows - 1) * pitch;
-    copy(&(swm_move){padded.buffer, pitch, top, 0, above, whole.columns, size});
-    copy(&(swm_move){bottom + pitch, pitch, bottom, 0, whole.rows - above - tile->rows,
-                     whole.columns, size});
-    swm_replace_tile(worker, tile, padded);
+    const int64_t reach = window_of(worker)->size / 2;
+    swm_pad_tile(worker, &cells->tile, cells->area,
+                 (swm_area){area.row - reach, area.rows + 2 * reach, area.column - reach,
+                            area.columns + 2 * reach});
 }
 
-static bool is_in_window(const swm_variety *variety, int64_t down, int64_t across) {
+static bool is_in_window(const swm_neighbourhood *variety, int64_t down, int64_t across) {
     return !variety->is_cross || down == 0 || across == 0;
 }
 
 static swm_tile compare_pairs(swm_worker *worker, swm_area area, keys *cells) {
-    const swm_variety *variety = &worker->pass->variety;
+    const swm_neighbourhood *variety = window_of(worker);
     const int64_t reach = variety->size / 2;
     const swm_tile *tile = &cells->tile;
     const int64_t size = swm_size_of(tile->type);
@@ -174,7 +169,7 @@ static int count_names(u16 *counts, const u32 *names, int64_t stride, int64_t co
 }
 
 /* A square slides by columns. A cross slides its row, and takes in its column for each result. */
-static void count_along_row(const swm_variety *variety, const u32 *names, int64_t width,
+static void count_along_row(const swm_neighbourhood *variety, const u32 *names, int64_t width,
                             u16 *counts, u16 *out) {
     const int64_t size = variety->size;
     const int64_t reach = size / 2;
@@ -204,7 +199,7 @@ static swm_tile slide_counts(swm_worker *worker, swm_area area, keys *cells) {
     u16 *counts = (u16 *)swm_take_buffer(worker);
     memset(counts, 0, (size_t)(tile->rows * tile->columns + 1) * sizeof(u16));
     for (int64_t row = 0; row < area.rows; row++)
-        count_along_row(&worker->pass->variety, (const u32 *)(tile->data + row * tile->pitch),
+        count_along_row(window_of(worker), (const u32 *)(tile->data + row * tile->pitch),
                         tile->columns, counts, (u16 *)(out.buffer + row * out.pitch));
     swm_free_buffer(worker, (char *)counts);
     return out;
@@ -212,7 +207,7 @@ static swm_tile slide_counts(swm_worker *worker, swm_area area, keys *cells) {
 
 /* For each place in the window, compares the centres whose cell there lies within the array. */
 static swm_tile count_different(swm_worker *worker, swm_area area, const keys *cells) {
-    const swm_variety *variety = &worker->pass->variety;
+    const swm_neighbourhood *variety = window_of(worker);
     const int64_t reach = variety->size / 2;
     const swm_tile *tile = &cells->tile;
     const int64_t size = swm_size_of(tile->type);
@@ -239,7 +234,7 @@ static swm_tile count_different(swm_worker *worker, swm_area area, const keys *c
 }
 
 static void blank_edges(const swm_worker *worker, swm_area area, const swm_tile *tile) {
-    const int64_t reach = worker->pass->variety.size / 2;
+    const int64_t reach = window_of(worker)->size / 2;
     const int64_t size = swm_size_of(tile->type);
     const int64_t left = swm_clamp(reach - area.column, 0, area.columns);
     const int64_t right = swm_clamp(worker->tiling->samples - reach - area.column, 0, area.columns);
@@ -252,7 +247,7 @@ static void blank_edges(const swm_worker *worker, swm_area area, const swm_tile 
 }
 
 void swm_count_variety(swm_worker *worker, swm_area area, swm_tile *tile) {
-    const swm_variety *variety = &worker->pass->variety;
+    const swm_neighbourhood *variety = window_of(worker);
     keys cells;
     read_keys(worker, area, &cells);
     if (variety->count == SWM_VARIETY_DIFFERENT) {
@@ -265,5 +260,6 @@ void swm_count_variety(swm_worker *worker, swm_area area, swm_tile *tile) {
     }
     swm_free_buffer(worker, cells.tile.buffer);
     if (variety->blanks_edge) blank_edges(worker, area, tile);
-    swm_convert_tile(worker, tile, variety->output);
+    swm_convert_tile(worker, tile, worker->pass->operators[0].output);
+    swm_evaluate_tile(worker, &worker->kernel->levels[1], area, tile);
 }

@@ -14,7 +14,7 @@ static void make_sums(const swm_fold *fold, const char *lanes, int64_t parts, vo
         for (int64_t i = 0; i < parts; i++) ((i64 *)accumulators)[i] = ((const i32 *)lanes)[i];
     } else if (swm_type_real(fold->input) == SWM_F64) {
         for (int64_t i = 0; i < parts; i++)
-            ((swm_total *)accumulators)[i] = (swm_total){((const f64 *)lanes)[i], 0};
+            ((swm_wide_total *)accumulators)[i] = swm_wide_total_of(((const f64 *)lanes)[i]);
     } else {
         memcpy(accumulators, lanes, (size_t)parts * sizeof(f64));
     }
@@ -32,17 +32,22 @@ static void make_args(const swm_lane_set *set, const char *values, int64_t size,
     }
 }
 
-static void make_spreads(const swm_lane_set *set, int parts, swm_spread *accumulators) {
-    const f64 *pivots = set->lanes->values;
-    const f64 *offsets = set->lanes->offsets;
-    const f64 *squares = set->lanes->squares;
+static void make_spreads(const swm_fold *fold, const swm_lane_set *set, swm_spread *accumulators) {
+    const int parts = swm_parts_of(fold->input);
+    const f64 *pivots = set->lanes->values, *offsets = set->lanes->offsets,
+              *squares = set->lanes->squares;
     for (int64_t i = 0, re = set->first * parts; i < set->count; i++, re += parts) {
-        accumulators[i] =
-            (swm_spread){(f64)set->terms, squares[re], {pivots[re], 0}, {offsets[re], 0}};
-        if (parts == 1) continue;
-        accumulators[i].squares += squares[re + 1];
-        accumulators[i].pivot.im = pivots[re + 1];
-        accumulators[i].offset.im = offsets[re + 1];
+        swm_spread *spread = &accumulators[i];
+        *spread = (swm_spread){(f64)set->terms, squares[re], {pivots[re], 0}, {offsets[re], 0}, 0};
+        if (parts == 2) {
+            spread->squares += squares[re + 1];
+            spread->pivot.im = pivots[re + 1];
+            spread->offset.im = offsets[re + 1];
+        }
+        /* Zeros must not drown tiny values that they are merged with. */
+        const bool is_zero = spread->squares == 0 && spread->pivot.re == 0 && spread->pivot.im == 0;
+        if (is_zero && swm_type_real(fold->input) == SWM_F64)
+            spread->magnitude = swm_magnitude_of(0);
     }
 }
 
@@ -58,7 +63,7 @@ static void make_accumulators(const swm_fold *fold, const swm_lane_set *set, voi
     case SWM_MAX: memcpy(accumulators, values, (size_t)(set->count * size)); break;
     case SWM_ARGMIN:
     case SWM_ARGMAX: make_args(set, values, size, accumulators); break;
-    case SWM_STD: make_spreads(set, swm_parts_of(fold->input), accumulators); break;
+    case SWM_STD: make_spreads(fold, set, accumulators); break;
     }
 }
 
@@ -88,9 +93,9 @@ static void merge_sums(swm_type input, void *restrict into, const void *restrict
     } else if (swm_type_real(input) == SWM_F32) {
         for (int64_t i = 0; i < parts; i++) ((f64 *)into)[i] += ((const f64 *)from)[i];
     } else {
-        swm_total *totals = into;
+        swm_wide_total *totals = into;
         for (int64_t i = 0; i < parts; i++)
-            totals[i] = swm_total_merge(totals[i], ((const swm_total *)from)[i]);
+            totals[i] = swm_wide_total_merge(totals[i], ((const swm_wide_total *)from)[i]);
     }
 }
 
@@ -144,6 +149,26 @@ void swm_add_accumulators(const swm_fold *fold, char *into, const char *from, in
         swm_cpu_merge_accumulators(fold, into, from, count);
 }
 
+static swm_accumulator accumulator_of(const swm_fold *fold, cf64 x) {
+    if (fold->reduction != SWM_STD)
+        return (swm_accumulator){.totals = {swm_wide_total_of(x.re), swm_wide_total_of(x.im)}};
+    const i64 magnitude = swm_magnitude_of(fmax(fabs(x.re), fabs(x.im)));
+    const cf64 pivot = {x.re * swm_gain(magnitude), x.im * swm_gain(magnitude)};
+    const bool is_finite = swm_is_finite(x.re) && swm_is_finite(x.im);
+    return (swm_accumulator){.spread = {1, is_finite ? 0 : SWM_NAN, pivot, {0, 0}, magnitude}};
+}
+
+void swm_add_extreme_values(const swm_fold *fold, char *accumulators, int64_t step,
+                            const f64 *values, int64_t count) {
+    const int parts = swm_parts_of(fold->input);
+    for (; count > 0;
+         count--, values += parts, accumulators += step * swm_fold_accumulator_bytes(fold)) {
+        const swm_accumulator one =
+            accumulator_of(fold, (cf64){values[0], parts == 2 ? values[1] : 0});
+        swm_cpu_merge_accumulators(fold, accumulators, &one, 1);
+    }
+}
+
 /* ---- Results ---- */
 
 static inline void put_float(void *results, swm_type real, int64_t i, f64 value) {
@@ -171,12 +196,12 @@ static void finish_sums(const swm_fold *fold, const void *restrict accumulators,
     } else {
         for (int64_t i = 0; i < parts; i++)
             put_float(results, real, i,
-                      swm_total_value(((const swm_total *)accumulators)[i]) / divisor);
+                      swm_wide_total_over(((const swm_wide_total *)accumulators)[i], divisor));
     }
 }
 
-void swm_finish_accumulators(const swm_fold *fold, const char *accumulators, int64_t count,
-                             int64_t terms, void *results) {
+void swm_cpu_finish_accumulators(const swm_fold *fold, const void *accumulators, int64_t count,
+                                 int64_t terms, void *results) {
     const swm_reduction reduction = fold->reduction;
     if (reduction == SWM_SUM || reduction == SWM_MEAN) {
         finish_sums(fold, accumulators, count, reduction == SWM_MEAN ? (f64)terms : 1, results);
@@ -190,11 +215,4 @@ void swm_finish_accumulators(const swm_fold *fold, const char *accumulators, int
         for (int64_t i = 0; i < count; i++)
             ((i64 *)results)[i] = ((const arg_accumulator *)accumulators)[i].index;
     }
-}
-
-void swm_finish_nothing(const swm_fold *fold, int64_t count, void *results) {
-    memset(results, 0, (size_t)(count * swm_size_of(fold->output)));
-    if (fold->reduction != SWM_MEAN && fold->reduction != SWM_STD) return;
-    for (int64_t i = 0; i < count * swm_parts_of(fold->output); i++)
-        put_float(results, swm_type_real(fold->output), i, NAN);
 }

@@ -1,4 +1,4 @@
-/* The accumulators of math/accumulators.h: made from lanes, merged, and transposed into results. */
+/* The accumulators of math/accumulators.h: made from lanes, merged, and turned into results. */
 #ifndef SWM_CPU_ACCUMULATORS_H
 #define SWM_CPU_ACCUMULATORS_H
 
@@ -8,7 +8,7 @@
 /* Room for any one accumulator. */
 typedef union swm_accumulator {
     swm_spread spread;
-    swm_total totals[2];
+    swm_wide_total totals[2];
 } swm_accumulator;
 
 /* The type of the `values` of a fold's lanes. */
@@ -34,9 +34,10 @@ void swm_flush_lanes(const swm_fold *fold, swm_lane_set set, char *accumulators,
 void swm_add_accumulators(const swm_fold *fold, char *into, const char *from, int64_t count,
                           bool is_first);
 
-/* `terms` is what a mean divides by. */
-void swm_finish_accumulators(const swm_fold *fold, const char *accumulators, int64_t count,
-                             int64_t terms, void *results);
-void swm_finish_nothing(const swm_fold *fold, int64_t count, void *results);
+/* For a mean or std of f64 parts whose sums or squares would leave the range: merges each of
+ * `count` values into an accumulator, the next of which lies `step` further on. Zeroed ones are
+ * empty. */
+void swm_add_extreme_values(const swm_fold *fold, char *accumulators, int64_t step,
+                            const f64 *values, int64_t count);
 
 #endif

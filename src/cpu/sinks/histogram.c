@@ -4,9 +4,7 @@
 #include <string.h>
 
 /* The bins of all channels, and the count of the values outside. */
-static int64_t counters_of(const swm_sink *sink) {
-    return sink->result.channels * sink->bins.count + 1;
-}
+static int64_t counters_of(const swm_sink *sink) { return swm_sink_counts(sink) + 1; }
 
 static bool counts_privately(const swm_worker *worker, int sink) {
     return worker->work->shares.workers > 1 &&
@@ -29,17 +27,21 @@ static void open_task(swm_worker *worker, int sink) {
     memset(*counters, 0, (size_t)counters_of(&worker->pass->sinks[sink]) * sizeof(i64));
 }
 
-/* Counts each of `bins` for `channel`. */
-static void count(const swm_worker *worker, int sink, const i32 *bins, int64_t values,
-                  int64_t channel) {
+/* Counts each of `bins` for `channel`, in the result's record that `record_bins` gives, if any. */
+static inline void count(const swm_worker *worker, int sink, const i32 *bins,
+                         const i32 *record_bins, int64_t values, int64_t channel) {
     const swm_sink *histogram = &worker->pass->sinks[sink];
     const i32 none = histogram->bins.count;
     i64 *own = (i64 *)worker->folds[sink].accumulators + channel * none;
     const int64_t outside = counters_of(histogram) - 1 - channel * none;
     const bool is_shared = worker->work->shares.workers > 1 && !counts_privately(worker, sink);
     for (int64_t i = 0; i < values; i++) {
+        const int64_t inside =
+            bins[i] + (record_bins ? record_bins[i] * histogram->result.channels * none : 0);
+        const bool is_outside =
+            (bins[i] == none) | (record_bins && record_bins[i] == histogram->record_bins.count);
         /* No branch: values often fall outside at random. */
-        i64 *counter = own + bins[i] + (-(int64_t)(bins[i] == none) & (outside - none));
+        i64 *counter = own + inside + (-(int64_t)is_outside & (outside - inside));
         if (is_shared)
             __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
         else
@@ -53,22 +55,43 @@ static void take_peaks(const swm_worker *worker, int sink, const swm_tile *table
         const f64 *peak = (const f64 *)(table->data + row * table->pitch);
         const i32 found = swm_bin_of(histogram->bins, peak[histogram->peak_column]);
         const i32 bin = found < 0 ? histogram->bins.count : found;
-        count(worker, sink, &bin, 1, (int64_t)peak[SWM_PEAK_CHANNEL_COLUMN]);
+        count(worker, sink, &bin, NULL, 1, (int64_t)peak[SWM_PEAK_CHANNEL_COLUMN]);
     }
+}
+
+/* Gives a buffer with the bin of each value's real or imaginary part. */
+static i32 *find_bins(swm_worker *worker, const swm_tile *tile, int64_t part,
+                      const swm_bins *bins) {
+    swm_tile parts = {tile->data + part * (int64_t)sizeof(f64),
+                      tile->pitch,
+                      tile->rows,
+                      tile->columns,
+                      SWM_F64,
+                      NULL};
+    if (tile->type == SWM_CF64) swm_gather_tile(worker, &parts, sizeof(cf64));
+    i32 *found = (i32 *)swm_take_buffer(worker);
+    worker->loops->pointwise->find_bins(found, (const f64 *)parts.data, tile->rows * tile->columns,
+                                        bins);
+    swm_free_buffer(worker, parts.buffer);
+    return found;
 }
 
 static void take(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
     const swm_sink *histogram = &worker->pass->sinks[sink];
-    if (histogram->peak_column >= 0) {
+    if (histogram->counts_peaks) {
         take_peaks(worker, sink, tile);
         return;
     }
-    swm_convert_tile(worker, tile, SWM_F64);
+    const bool has_pairs = swm_type_is_complex(tile->type);
+    swm_convert_tile(worker, tile, has_pairs ? SWM_CF64 : SWM_F64);
     swm_make_dense(worker, tile);
-    i32 *bins = (i32 *)swm_take_buffer(worker);
-    worker->loops->pointwise->find_bins(bins, (const f64 *)tile->data, area.rows * area.columns,
-                                        &histogram->bins);
-    count(worker, sink, bins, area.rows * area.columns, worker->channel);
+    i32 *bins = find_bins(worker, tile, has_pairs, &histogram->bins);
+    i32 *record_bins = has_pairs ? find_bins(worker, tile, 0, &histogram->record_bins) : NULL;
+    if (has_pairs)
+        count(worker, sink, bins, record_bins, area.rows * area.columns, worker->channel);
+    else
+        count(worker, sink, bins, NULL, area.rows * area.columns, worker->channel);
+    swm_free_buffer(worker, (char *)record_bins);
     swm_free_buffer(worker, (char *)bins);
 }
 

@@ -60,18 +60,19 @@ static search search_of(const swm_kernel *kernel, const swm_job *job) {
     const int64_t count = job->count * pass->channels * pass->samples;
     return (search){.kernel = kernel,
                     .job = job,
-                    .values = job->source.data +
-                              (job->first - job->source.first) * job->source.record_stride,
+                    .values = job->inputs[0].data +
+                              (job->first - job->inputs[0].first) * job->inputs[0].record_stride,
                     .count = count,
                     .stretches = swm_clamp(count / LEAST_STRETCH, 1, MOST_STRETCHES),
-                    .level = level_in(pass->encoding, pass->sinks[0].peaks.level),
+                    .level = level_in(pass->inputs[0].encoding, pass->sinks[0].peaks.level),
                     .before = job->scratch};
 }
 
 /* The end of the peak that holds at `at`, in a record that ends at `stop`. */
 static int64_t end_of_peak(const search *where, int64_t at, int64_t stop) {
     const swm_pass *pass = where->kernel->pass;
-    while (at < stop && value_at(where->values, pass->encoding, at) >= pass->sinks[0].peaks.release)
+    while (at < stop &&
+           value_at(where->values, pass->inputs[0].encoding, at) >= pass->sinks[0].peaks.release)
         at++;
     return at;
 }
@@ -81,7 +82,7 @@ static bool continues_peak(const search *where, int64_t at) {
     const swm_pass *pass = where->kernel->pass;
     const int64_t record_start = at - at % pass->samples;
     while (at > record_start) {
-        const f64 value = value_at(where->values, pass->encoding, --at);
+        const f64 value = value_at(where->values, pass->inputs[0].encoding, --at);
         if (value >= pass->sinks[0].peaks.level) return true;
         if (!(value >= pass->sinks[0].peaks.release)) break;
     }
@@ -97,7 +98,7 @@ static void describe(const search *where, int64_t line, swm_range peak, f64 *row
     swm_total area = {0, 0};
     swm_total moment = {0, 0};
     for (int64_t at = peak.first; at < peak.stop; at++) {
-        const f64 value = value_at(where->values, pass->encoding, at);
+        const f64 value = value_at(where->values, pass->inputs[0].encoding, at);
         if (value > height) {
             height = value;
             position = at;
@@ -127,11 +128,12 @@ static int64_t scan(const search *where, int64_t index, int64_t number) {
     if (continues_peak(where, at))
         at = end_of_peak(where, at, swm_min((line + 1) * pass->samples, stretch.stop));
     while (at < stretch.stop && (!where->table || number < where->wanted.stop)) {
-        at = where->kernel->loops.runs->find[pass->encoding](where->values, at, stretch.stop,
-                                                             where->level);
+        at = where->kernel->loops.runs->find[pass->inputs[0].encoding](where->values, at,
+                                                                       stretch.stop, where->level);
         if (at == stretch.stop) break;
         const int64_t start = at++;
-        if (!(value_at(where->values, pass->encoding, start) >= pass->sinks[0].peaks.level))
+        if (!(value_at(where->values, pass->inputs[0].encoding, start) >=
+              pass->sinks[0].peaks.level))
             continue;
         if (start >= (line + 1) * pass->samples) line = start / pass->samples;
         at = end_of_peak(where, at, (line + 1) * pass->samples);

@@ -6,10 +6,10 @@
 #include "cuda/kernels/values.cuh"
 
 template <class T> struct SumFold {
-    typedef Either<
-        IS_INTEGER<T>, i64,
-        Either<IS_SAME<T, f32>, f64,
-               Either<IS_SAME<T, cf32>, cf64, Run<swm_total, sizeof(T) / 8 + (sizeof(T) < 8)>>>>
+    typedef Either<IS_INTEGER<T>, i64,
+                   Either<IS_SAME<T, f32>, f64,
+                          Either<IS_SAME<T, cf32>, cf64,
+                                 Run<swm_wide_total, sizeof(T) / 8 + (sizeof(T) < 8)>>>>
         Accumulator;
     static constexpr bool COMPENSATES = !IS_INTEGER<T> && sizeof(Real<T>) == 8;
 
@@ -19,9 +19,9 @@ template <class T> struct SumFold {
         if constexpr (!COMPENSATES)
             return converted<Accumulator>(sum);
         else if constexpr (IS_COMPLEX<T>)
-            return Accumulator{{{sum.re, 0}, {sum.im, 0}}};
+            return Accumulator{{swm_wide_total_of(sum.re), swm_wide_total_of(sum.im)}};
         else
-            return Accumulator{{{sum, 0}}};
+            return Accumulator{{swm_wide_total_of(sum)}};
     }
 
     template <int N, class Value, class IsLive, class IndexOf>
@@ -33,32 +33,58 @@ template <class T> struct SumFold {
 
     static DEVICE Accumulator merge(Accumulator a, const Accumulator &b) {
         if constexpr (COMPENSATES) {
-            EACH (i, (int)sizeof(T) / 8) a[i] = swm_total_merge(a[i], b[i]);
+            EACH (i, (int)sizeof(T) / 8) a[i] = swm_wide_total_merge(a[i], b[i]);
             return a;
         } else {
             return plus(a, b);
         }
     }
 
-    static DEVICE auto sum_of(const Accumulator &accumulator) {
+    static DEVICE auto quotient(const Accumulator &accumulator, f64 divisor) {
         if constexpr (!COMPENSATES)
-            return accumulator;
+            return divided(converted<Either<IS_COMPLEX<T>, cf64, f64>>(accumulator), divisor);
         else if constexpr (IS_COMPLEX<T>)
-            return cf64{swm_total_value(accumulator[0]), swm_total_value(accumulator[1])};
+            return cf64{swm_wide_total_over(accumulator[0], divisor),
+                        swm_wide_total_over(accumulator[1], divisor)};
         else
-            return swm_total_value(accumulator[0]);
+            return swm_wide_total_over(accumulator[0], divisor);
     }
 
     template <class Output> static DEVICE Output finish(const Accumulator &accumulator, f64) {
-        return converted<Output>(sum_of(accumulator));
+        if constexpr (COMPENSATES)
+            return converted<Output>(quotient(accumulator, 1));
+        else
+            return converted<Output>(accumulator);
     }
 };
 
 template <class T> struct MeanFold : SumFold<T> {
-    template <class Output>
-    static DEVICE Output finish(const typename SumFold<T>::Accumulator &accumulator, f64 terms) {
-        typedef Either<IS_COMPLEX<T>, cf64, f64> Wide;
-        return converted<Output>(divided(converted<Wide>(SumFold<T>::sum_of(accumulator)), terms));
+    typedef SumFold<T> Sum;
+    typedef typename Sum::Accumulator Accumulator;
+
+    // A sum of a few floats can overflow where their mean would not. That is rare, so they are
+    // made smaller only once it has happened.
+    template <int N, class Value, class IsLive, class IndexOf>
+    static DEVICE Accumulator take(Value value, IsLive is_live, IndexOf index_of) {
+        if constexpr (IS_INTEGER<T> || N == 1) {
+            return Sum::template take<N>(value, is_live, index_of);
+        } else {
+            const auto term = [&](int i) { return is_live(i) ? value(i) : T{}; };
+            const T sum = tree<SWM_SUM, N>(term);
+            if (is_finite(sum)) return Sum::accumulator_of(sum);
+            const T small = tree<SWM_SUM, N>(
+                [&](int i) { return scaled(term(i), (Real<T>)(1 / SWM_WIDE_UNIT)); });
+            if constexpr (!Sum::COMPENSATES)
+                return scaled(converted<Accumulator>(small), SWM_WIDE_UNIT);
+            else if constexpr (IS_COMPLEX<T>)
+                return Accumulator{{{small.re, 0}, {small.im, 0}}};
+            else
+                return Accumulator{{{small, 0}}};
+        }
+    }
+
+    template <class Output> static DEVICE Output finish(const Accumulator &accumulator, f64 terms) {
+        return converted<Output>(Sum::quotient(accumulator, terms));
     }
 };
 
@@ -127,6 +153,7 @@ template <swm_reduction R, class T> struct IndexFold {
 
 template <class T> struct SpreadFold {
     typedef swm_spread Accumulator;
+    static constexpr bool HAS_MAGNITUDES = IS_SAME<Real<T>, f64>;
 
     static DEVICE Accumulator empty() { return Accumulator{}; }
 
@@ -146,8 +173,21 @@ template <class T> struct SpreadFold {
     }
 
     template <int N, class Value, class IsLive, class IndexOf>
-    static DEVICE Accumulator take(Value value, IsLive is_live, IndexOf) {
+    static DEVICE Accumulator take(Value given, IsLive is_live, IndexOf) {
         Accumulator accumulator = {};
+        if constexpr (HAS_MAGNITUDES) {
+            f64 most = 0;
+            EACH (i, N)
+                if (is_live(i))
+                    most = fmax(most, fmax(fabs(high_of(given(i)).re), fabs(high_of(given(i)).im)));
+            accumulator.magnitude = swm_magnitude_of(most);
+        }
+        const auto value = [&](int i) {
+            if constexpr (HAS_MAGNITUDES)
+                return scaled(given(i), swm_gain(accumulator.magnitude));
+            else
+                return given(i);
+        };
         EACH (i, N)
             if (is_live(i)) accumulator.pivot = high_of(value(i)), accumulator.count += 1;
         const auto distance = [&](int i) {
@@ -170,7 +210,10 @@ template <class T> struct SpreadFold {
     }
 
     static DEVICE Accumulator merge(const Accumulator &a, const Accumulator &b) {
-        return swm_spread_merge(a, b);
+        if constexpr (HAS_MAGNITUDES) return swm_spread_merge(a, b);
+        Accumulator merged = swm_spread_merge_alike(a, b);
+        merged.magnitude = 0; // as it was, but now the compiler knows, and gives it no register
+        return merged;
     }
 
     template <class Output> static DEVICE Output finish(const Accumulator &accumulator, f64) {

@@ -8,7 +8,9 @@
 enum {
     SWM_THREADS = 256, /* in every block */
     SWM_WARP = 32,
+    SWM_KERNEL_INPUTS = 8,
     SWM_KERNEL_OPS = 32,
+    SWM_KERNEL_OPERANDS = 3,
     SWM_KERNEL_SINKS = 4,
     SWM_SHARED_BINS = 2048,   /* a larger histogram counts in global memory */
     SWM_FEW_ACCUMULATORS = 8, /* which one block merges, however many parts they have */
@@ -37,7 +39,8 @@ typedef enum swm_walk {
     SWM_WALK_WINDOW,
     SWM_WALK_LONG_WINDOW,
     SWM_WALK_FIR,
-    SWM_WALK_RESIZE
+    SWM_WALK_RESIZE,
+    SWM_WALK_NEIGHBOURHOOD
 } swm_walk;
 
 typedef enum swm_sinking {
@@ -50,23 +53,29 @@ typedef enum swm_sinking {
 
 /* ---- Values that are not ---- */
 
-typedef struct swm_op_arguments {
-    u64 a, b; /* the bytes of a swm_scalar */
-    const char *vector;
-} swm_op_arguments;
+/* See swm_view and swm_axis_view. */
+typedef struct swm_input_arguments {
+    const char *data;    /* the first sample that is read, of record `first_record` */
+    i64 first_half_byte; /* packed values: where that sample lies from `data` */
+    i64 record_stride, channel_stride, sample_stride, batch_stride;
+    const char *lowest, *highest; /* the bytes that may be read, without `highest` */
+    i64 first_record, stop_record;
+    i64 records, samples;
+    i64 record_shift, sample_shift, batch_records;
+} swm_input_arguments;
 
 /* The inputs of one result of a resize. */
 typedef struct swm_term_range {
     i64 first, count;
 } swm_term_range;
 
-typedef struct swm_slide_arguments {
+typedef struct swm_operator_arguments {
     i64 terms, step, before; /* for a resize, `terms` is the pitch of `weights` */
     char *weights;
     swm_term_range *taps;
     i64 first_tabulated, tabulated; /* the results that a resize's tables hold */
     swm_resize resize;
-} swm_slide_arguments;
+} swm_operator_arguments;
 
 /* The totals of a long window's chunks, then those of each SWM_PYRAMID_RADIX of them, and so on.
  * A line is a column or a row, whichever the window runs along. */
@@ -88,7 +97,7 @@ typedef struct swm_sink_arguments {
     i32 opens;
     u32 merge_lanes;  /* the accumulators that a block of the merge kernel takes */
     u32 merge_blocks; /* 0 if this sink needs no merging */
-    swm_bins bins;
+    swm_bins bins, record_bins;
     u32 *marks; /* if there are any, only values from `release` up are stored */
     f64 release;
 } swm_sink_arguments;
@@ -100,11 +109,8 @@ typedef struct swm_divisor {
 } swm_divisor;
 
 typedef struct swm_pass_arguments {
-    const char *data;    /* the first sample that is read, of record `first_record` */
-    i64 first_half_byte; /* packed values: where that sample lies from `data` */
-    i64 record_stride, channel_stride, sample_stride, batch_stride;
-    const char *lowest, *highest; /* the bytes that may be read, without `highest` */
-    i64 first_record, stop_record, records;
+    swm_input_arguments inputs[SWM_KERNEL_INPUTS];
+    i64 records;
     i64 samples, row_samples;
     i64 first_row, stop_row;
 
@@ -121,15 +127,14 @@ typedef struct swm_pass_arguments {
     i64 column_origin, column_lag;
 
     i64 short_group;
-    const char *baselines;
-    i64 baseline_row_step, baseline_batch_step;
     u64 nodata;
-    swm_slide_arguments along_records, along_samples;
+    swm_operator_arguments along_records, along_samples;
     i32 tabulates_records; /* which of the two the kernel that makes tables is to take */
     i32 merges_last;       /* the pass's last block does the work of the merge kernel */
     swm_pyramid pyramid;
     swm_sink_arguments sinks[SWM_KERNEL_SINKS];
-    swm_op_arguments ops[SWM_KERNEL_OPS];
+    /* The bytes of a number, or the address of a vector. */
+    u64 operands[SWM_KERNEL_OPS][SWM_KERNEL_OPERANDS];
 } swm_pass_arguments;
 
 /* ---- Peaks ---- */
@@ -148,8 +153,7 @@ typedef struct swm_peak_arguments {
     const char *values;
     i64 count, samples, channels, first_record;
     f64 level, release;
-    u32 *marks; /* a bit for each value that is at least `release`, from bit `first_mark` */
-    i64 first_mark;
+    u32 *marks; /* a bit for each value that is at least `release` */
     u32 *starts;
     i64 *offsets; /* each block's number of peaks, then the number before it; the total is last */
     i64 blocks;

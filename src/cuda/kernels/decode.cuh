@@ -1,14 +1,16 @@
-// From the source's bytes to values.
+// From an input's bytes to values. `I` is one of the Input structs of generated.cuh.
 #pragma once
 
-#include "cuda/kernels/tile.cuh"
+#include "cuda/kernels/values.cuh"
 
 // One value as it lies in memory.
-typedef Run<Part, IS_COMPLEX<Decoded> ? 2 : 1> Stored;
-constexpr int STORED_BYTES = sizeof(Stored);
+template <class I> using StoredIn = Run<typename I::Part, IS_COMPLEX<typename I::Decoded> ? 2 : 1>;
+template <class I> constexpr int BYTES_IN = sizeof(StoredIn<I>);
+template <class I> constexpr int VALUE_UNIT_IN = LEAST<I::ALIGNMENT, BYTES_IN<I>>;
+template <class I, int N> using WordsIn = Run<u32, N * BYTES_IN<I> / 4>;
 
-template <class T> DEVICE T in_host_order(T part) {
-    if constexpr (!SWAPS_BYTES || sizeof(T) == 1) {
+template <class I, class T> DEVICE T in_host_order(T part) {
+    if constexpr (!I::SWAPS_BYTES || sizeof(T) == 1) {
         return part;
     } else if constexpr (sizeof(T) == 2) {
         return (T)pick_bytes((u32)part, 0, 0x01);
@@ -21,66 +23,91 @@ template <class T> DEVICE T in_host_order(T part) {
     }
 }
 
-template <class T = Decoded> DEVICE T decoded(const Stored &stored) {
+template <class I, class T = typename I::Decoded> DEVICE T decoded(const StoredIn<I> &stored) {
     if constexpr (IS_COMPLEX<T>) {
-        const T x = {(Real<T>)in_host_order(stored[0]), (Real<T>)in_host_order(stored[1])};
-        return IS_SAME<Part, u8> ? T{x.re - 127.5F, x.im - 127.5F} : x;
+        const T x = {(Real<T>)in_host_order<I>(stored[0]), (Real<T>)in_host_order<I>(stored[1])};
+        return IS_SAME<typename I::Part, u8> ? T{x.re - 127.5F, x.im - 127.5F} : x;
     } else {
-        return in_host_order(stored[0]);
+        return in_host_order<I>(stored[0]);
     }
 }
 
-constexpr int VALUE_UNIT = LEAST<SOURCE_ALIGNMENT, STORED_BYTES>;
+template <class I, int N>
+DEVICE Run<typename I::Decoded, N> decoded_run(const Run<StoredIn<I>, N> &stored) {
+    Run<typename I::Decoded, N> x;
+    EACH (v, N) x[v] = decoded<I>(stored[v]);
+    return x;
+}
+
+template <class I> DEVICE i64 sample_stride(const swm_input_arguments &input) {
+    return I::SAMPLES_ADJOIN ? BYTES_IN<I> : input.sample_stride;
+}
+
+// Where a channel begins in the view's first record. Packed values find their channel later.
+template <class I>
+DEVICE const char *plane_start(const swm_input_arguments &input, u32 batch, u32 channel) {
+    return input.data + batch * input.batch_stride +
+           (I::IS_PACKED ? 0 : channel * input.channel_stride);
+}
 
 // One value. A packed one lies in the low or the high 12 bits of two bytes.
-struct NarrowLoad {
-    Pending<Stored, VALUE_UNIT> pending;
+template <class I> struct NarrowLoad {
+    Pending<StoredIn<I>, VALUE_UNIT_IN<I>> pending;
     bool is_high = false;
 
-    DEVICE Stored finish() const {
-        if constexpr (!IS_PACKED) return pending.value();
-        return Stored{{(Part)((i32)((u32)pending.value()[0] << (is_high ? 16 : 20)) >> 20)}};
+    DEVICE void start(const swm_input_arguments &input, const char *line, u32 channel, i64 sample,
+                      bool wanted) {
+        const i64 half_byte =
+            input.first_half_byte + channel * input.channel_stride + sample * input.sample_stride;
+        is_high = half_byte & 1;
+        if constexpr (I::IS_READ)
+            pending.start(line + (I::IS_PACKED ? half_byte >> 1 : sample * sample_stride<I>(input)),
+                          wanted);
+    }
+
+    DEVICE StoredIn<I> finish() const {
+        if constexpr (!I::IS_PACKED) return pending.value();
+        return {{(typename I::Part)((i32)((u32)pending.value()[0] << (is_high ? 16 : 20)) >> 20)}};
     }
 };
 
 // N neighbouring values, fetched by wide loads. If they are not aligned, it takes the aligned
 // units round them and shifts, which is far quicker than narrow loads.
-template <int N> struct WideLoad {
-    static constexpr int BYTES = N * STORED_BYTES;
-    static constexpr bool SHIFTS = SOURCE_ALIGNMENT < LEAST<BYTES, 8>;
-    static constexpr int UNIT = LEAST < BYTES, SHIFTS ? 16 : SOURCE_ALIGNMENT > ;
+template <class I, int N, bool IS_NEVER_REREAD = false> struct WideLoad {
+    static constexpr int BYTES = N * BYTES_IN<I>;
+    static constexpr bool SHIFTS = I::ALIGNMENT < LEAST<BYTES, 8>;
+    static constexpr int UNIT = LEAST<BYTES, (SHIFTS ? 16 : I::ALIGNMENT)>;
     static constexpr int WORDS = (BYTES + (SHIFTS ? UNIT : 0) + 3) / 4;
     typedef Run<u32, WORDS> Words;
-    // A march never comes back to a record, and the next pass gains from finding its rows cached.
-    // But loads that are not aligned share their lines with others.
-    static constexpr bool IS_READ_ONCE = OPEN_ROWS > 0 && SOURCE_ALIGNMENT == 16 && BYTES == 16;
+    // Loads that are not aligned share their lines with others.
+    static constexpr bool IS_READ_ONCE = IS_NEVER_REREAD && I::ALIGNMENT == 16 && BYTES == 16;
 
     Pending<Words, UNIT, IS_READ_ONCE> pending;
     u32 shift = 0;
 
     static DEVICE u32 shift_of(const char *at) { return SHIFTS ? (u32)(u64)at % UNIT : 0; }
 
-    static DEVICE bool stays_inside(const swm_pass_arguments &arguments, const char *at) {
+    static DEVICE bool stays_inside(const swm_input_arguments &input, const char *at) {
         at -= shift_of(at);
-        return at >= arguments.lowest && at + sizeof(Words) <= arguments.highest;
+        return at >= input.lowest && at + sizeof(Words) <= input.highest;
     }
 
     DEVICE void start(const char *at, bool wanted) {
         shift = shift_of(at);
-        pending.start(at - shift, wanted);
+        if constexpr (I::IS_READ) pending.start(at - shift, wanted);
     }
 
-    DEVICE Run<Stored, N> finish() const {
+    DEVICE Run<StoredIn<I>, N> finish() const {
         Words moved = pending.value();
         if constexpr (SHIFTS) {
             if constexpr (UNIT > 8)
                 EACH (i, WORDS - 2) moved[i] = either(shift & 8, moved[i + 2], moved[i]);
             if constexpr (UNIT > 4)
                 EACH (i, WORDS - 1) moved[i] = either(shift & 4, moved[i + 1], moved[i]);
-            if constexpr (SOURCE_ALIGNMENT < 4)
+            if constexpr (I::ALIGNMENT < 4)
                 EACH (i, BYTES / 4) moved[i] = funnel_right(moved[i], moved[i + 1], 8 * shift);
         }
-        return same_bytes<Run<Stored, N>>(moved);
+        return same_bytes<Run<StoredIn<I>, N>>(moved);
     }
 };
 
@@ -90,27 +117,33 @@ OUTLINED i64 folded_back(i64 index, i64 length, swm_edge edge) {
 }
 
 template <swm_edge EDGE> DEVICE i64 edge_index(i64 index, i64 length) {
-    if constexpr (EDGE == SWM_EDGE_REFLECT || EDGE == SWM_EDGE_MIRROR)
+    if constexpr (EDGE == SWM_EDGE_REFLECT || EDGE == SWM_EDGE_MIRROR || EDGE == SWM_EDGE_WRAP)
         return (u64)index < (u64)length ? index : folded_back(index, length, EDGE);
     else
         return clamped(index, 0, length - 1);
 }
 
-template <int N, swm_edge EDGE>
-OUTLINED Run<u32, N * STORED_BYTES / 4> load_values(const char *line, i64 first, i64 length) {
+// The main input is never shifted.
+template <class I, swm_edge EDGE> DEVICE i64 shifted_index(i64 index, i64 length, i64 shift) {
+    index = edge_index<EDGE>(index, length);
+    return I::INDEX == 0 ? index : clamped(index - shift, 0, length - 1);
+}
+
+template <class I, int N, swm_edge EDGE>
+OUTLINED WordsIn<I, N> load_values(const char *line, i64 first, i64 length, i64 shift) {
     i64 indices[N];
-    EACH (i, N) indices[i] = edge_index<EDGE>(first + i, length);
-    Run<Stored, N> run;
-    EACH (i, N) run[i] = load<Stored, VALUE_UNIT>(line + indices[i] * STORED_BYTES);
-    return same_bytes<Run<u32, N * STORED_BYTES / 4>>(run);
+    EACH (i, N) indices[i] = shifted_index<I, EDGE>(first + i, length, shift);
+    Run<StoredIn<I>, N> run;
+    EACH (i, N) run[i] = load<StoredIn<I>, VALUE_UNIT_IN<I>>(line + indices[i] * BYTES_IN<I>);
+    return same_bytes<WordsIn<I, N>>(run);
 }
 
 // What a WideLoad would give, for a run that crosses the end of its axis or of the buffer. A call
 // returns only four words in registers.
-template <int N, swm_edge EDGE>
-DEVICE Run<u32, N * STORED_BYTES / 4> load_at_edge(const char *line, i64 first, i64 length) {
-    constexpr int FEW = LEAST<N, 16 / STORED_BYTES>;
-    Run<Run<u32, FEW * STORED_BYTES / 4>, N / FEW> pieces;
-    EACH (i, N / FEW) pieces[i] = load_values<FEW, EDGE>(line, first + i * FEW, length);
-    return same_bytes<Run<u32, N * STORED_BYTES / 4>>(pieces);
+template <class I, int N, swm_edge EDGE>
+DEVICE WordsIn<I, N> load_at_edge(const char *line, i64 first, i64 length, i64 shift = 0) {
+    constexpr int FEW = LEAST<N, 16 / BYTES_IN<I>>;
+    Run<WordsIn<I, FEW>, N / FEW> pieces;
+    EACH (i, N / FEW) pieces[i] = load_values<I, FEW, EDGE>(line, first + i * FEW, length, shift);
+    return same_bytes<WordsIn<I, N>>(pieces);
 }

@@ -1,13 +1,28 @@
-// Slides whose results each add up their own terms: groups, filters, steps and resizing.
+// Operators whose results each add up their own terms: groups, filters, steps and resizing.
 #pragma once
 
 #include "cuda/kernels/accumulators.cuh"
 #include "cuda/kernels/source.cuh"
 
+// A mean of floats first divides its terms by this power of two, so that their sum cannot overflow.
+template <class S> constexpr Real<typename S::Output> HEADROOM = (u64)1 << S::HEADROOM_BITS;
+
+template <class S, class T> DEVICE typename S::Work term_of(T x) {
+    const auto term = converted<typename S::Work>(x);
+    if constexpr (S::HEADROOM_BITS > 0) return scaled(term, 1 / HEADROOM<S>);
+    return term;
+}
+
+template <class S, class T, int N> DEVICE Run<typename S::Work, N> term_of(const Run<T, N> &x) {
+    Run<typename S::Work, N> terms;
+    EACH (i, N) terms[i] = term_of<S>(x[i]);
+    return terms;
+}
+
 template <class S, class Work> DEVICE typename S::Output slide_result(Work work, i64 terms) {
     typedef typename S::Output Output;
     if constexpr (S::REDUCTION == SWM_MEAN)
-        return divided(converted<Output>(work), (Real<Output>)terms);
+        return scaled(divided(converted<Output>(work), (Real<Output>)terms), HEADROOM<S>);
     else
         return converted<Output>(work);
 }
@@ -34,8 +49,8 @@ DEVICE void add_group_terms(const Source &source, Tile<typename S::Work> &sum) {
     });
     EACH_ROW (r)
         EACH_GROUP (g) {
-            const auto part = tree<S::REDUCTION, N>(
-                [&](int k) { return converted<typename S::Work>(x[r * N + k][g]); });
+            const auto part =
+                tree<S::REDUCTION, N>([&](int k) { return term_of<S>(x[r * N + k][g]); });
             sum[r][g] = FIRST == 0 ? part : combined<S::REDUCTION>(sum[r][g], part);
         }
     if constexpr (FIRST + N < S::TERMS) add_group_terms<S, FIRST + N>(source, sum);
@@ -45,14 +60,14 @@ template <class S> DEVICE Tile<typename S::Output> grouped(Source &source) {
     const Place &place = source.place;
     const int few = (int)place.arguments.short_group;
     Tile<typename S::Work> sum = {};
-    source.stage(few ? place.arguments.first_record : place.row * S::TERMS, TILE_ROWS * S::TERMS);
+    source.stage(few ? source.input.first_record : place.row * S::TERMS, TILE_ROWS * S::TERMS);
     if (!few) add_group_terms<S>(source, sum);
     ROLLED (int k = 0; k < few; k++) {
         const auto x = source.read<1>([&](int) {
-            return source.inner_line(place.arguments.first_record + k, 0, place.has_row(0));
+            return source.inner_line(source.input.first_record + k, 0, place.has_row(0));
         });
         EACH_GROUP (g) {
-            const auto term = converted<typename S::Work>(x[0][g]);
+            const auto term = term_of<S>(x[0][g]);
             sum[0][g] = k == 0 ? term : combined<S::REDUCTION>(sum[0][g], term);
         }
     }
@@ -74,7 +89,7 @@ template <class S> struct PartialSum {
         if constexpr (S::IS_WEIGHTED)
             recent = plus_product(recent, x, weight);
         else
-            recent = combined<S::REDUCTION>(recent, converted<Work>(x));
+            recent = combined<S::REDUCTION>(recent, term_of<S>(x));
     }
 
     DEVICE void spill() {
@@ -106,7 +121,7 @@ template <class S> struct Terms {
     const Weight *weights;
 
     DEVICE Terms() {}
-    DEVICE Terms(const swm_slide_arguments &slide, i64 result, bool is_wanted) {
+    DEVICE Terms(const swm_operator_arguments &slide, i64 result, bool is_wanted) {
         swm_term_range taps = {result * slide.step - slide.before, slide.terms};
         weights = (const Weight *)slide.weights;
         if constexpr (S::WALK == SWM_WALK_RESIZE) {
@@ -114,7 +129,7 @@ template <class S> struct Terms {
             taps = load_or(slide.taps + nth, is_wanted, taps);
             weights += nth * slide.terms;
         }
-        first = taps.first;
+        first = is_wanted ? taps.first : 0;
         count = is_wanted ? taps.count : 0;
     }
 
@@ -172,7 +187,7 @@ template <class S> DEVICE Tile<typename S::Output> filtered_along_records(const 
 
 // TERM_RUN neighbouring terms of one line. If there are several, they are aligned.
 template <int N = TERM_RUN> struct TermLoad {
-    Either<N == 1, NarrowLoad, Pending<Run<Stored, N>>> load;
+    Either<N == 1, NarrowLoad<Input0>, Pending<Run<Stored, N>>> load;
 
     // `at` is the index of the first, or if N is 1 the index that stands in for it.
     DEVICE void start(const Source &source, const Line &line, i64 at, bool wanted) {
@@ -189,7 +204,8 @@ template <int N = TERM_RUN> struct TermLoad {
         } else {
             auto words = same_bytes<Run<u32, N * STORED_BYTES / 4>>(load.value());
             if (SAMPLE_EDGE != SWM_EDGE_ZERO && source.is_past_edge(at) && line.is_live)
-                words = load_at_edge<N, SAMPLE_EDGE>(line.start, at, source.arguments.samples);
+                words =
+                    load_at_edge<Input0, N, SAMPLE_EDGE>(line.start, at, source.arguments.samples);
             return same_bytes<Run<Stored, N>>(words);
         }
     }

@@ -70,8 +70,8 @@ template <class S> struct LongWindowAlongRecords {
         EACH_GROUP (g)
             EACH_VALUE (v)
                 if (place.has_row(0) && place.has_column(g, v))
-                    *pyramid.entry(line(g, v), chunk()) = tree<S::REDUCTION, ROWS>(
-                        [&](int r) { return converted<Work>(x[r][g][v]); });
+                    *pyramid.entry(line(g, v), chunk()) =
+                        tree<S::REDUCTION, ROWS>([&](int r) { return term_of<S>(x[r][g][v]); });
     }
 
     DEVICE Tile<typename S::Output> results(Source &source) const {
@@ -81,15 +81,15 @@ template <class S> struct LongWindowAlongRecords {
                            far = window_records(source, (back + 1) * ROWS);
         Tile<Work> y;
         EACH_GROUP (g) {
-            const auto nears = suffixes<S::REDUCTION>(chunk_of_rows<Work>(near, g));
-            const auto fars = suffixes<S::REDUCTION>(chunk_of_rows<Work>(far, g));
+            const auto nears = suffixes<S::REDUCTION>(chunk_of_rows<S>(near, g));
+            const auto fars = suffixes<S::REDUCTION>(chunk_of_rows<S>(far, g));
             Run<Work, WIDTH> between = {};
             if (row_position(0) < place.rows.stop)
                 between = pyramid.template totals<WIDTH>(line(g, 0),
                                                          place.columns.stop - column_position(g, 0),
                                                          chunk() - back + 1, chunk());
             const auto found = windows<S::REDUCTION, 2, S::TERMS - 1>(
-                chunk_of_rows<Work>(x, g), [&](int r) { return nears[r]; },
+                chunk_of_rows<S>(x, g), [&](int r) { return nears[r]; },
                 [&](int r) { return fars[r]; }, [&] { return between; });
             EACH_ROW (r) y[r][g] = found[r];
         }
@@ -102,8 +102,9 @@ template <class S> struct LongWindowAlongSamples {
     const Place &place;
 
     DEVICE i64 line(int r) const {
-        return (place.row + row_position(r) - place.arguments.first_row) * place.channels() +
-               place.channel;
+        const i64 first = place.arguments.first_row,
+                  earlier = place.batch * (place.arguments.stop_row - first);
+        return (earlier + place.row + row_position(r) - first) * place.channels() + place.channel;
     }
     DEVICE i64 chunk(int g) const {
         return (place.sample() - place.arguments.pyramid.anchor) / WIDTH + run_position(g);
@@ -111,7 +112,7 @@ template <class S> struct LongWindowAlongSamples {
 
     DEVICE Tile<Work> chunks(i64 back) const {
         Source source(place, back * WIDTH);
-        return window_samples<Work>(source, source.read_rows());
+        return window_samples<S>(source, source.read_rows());
     }
 
     DEVICE void store_totals(Source &) const {

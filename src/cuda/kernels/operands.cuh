@@ -1,32 +1,134 @@
-// Where the generated chains of formulas find their operands.
+// Where the expressions of generated.cuh find their operands. Each works on a run of N samples of
+// one record, in two steps: Loads<N>::start requests its side inputs, and of() gives its results.
 #pragma once
 
-#include "cuda/kernels/values.cuh"
+#include "cuda/kernels/decode.cuh"
 #include "math/formulas.h"
 
-struct Operands {
+struct Folded;
+
+// Where a run lies. It may pass the ends of the record, and EDGE then says what stands in.
+template <swm_edge EDGE_MODE> struct Spot {
+    static constexpr swm_edge EDGE = EDGE_MODE;
     const swm_pass_arguments &arguments;
-    i64 sample;
-    i64 baseline; // which of the job's
+    u32 batch, channel;
+    i64 row, first, samples;
+    bool has_row, has_samples; // else any values will do
+    const Folded *folded;      // the row's folds, if the pass has any
 
-    template <class T> DEVICE T a(int op) const { return same_bytes<T>(arguments.ops[op].a); }
-    template <class T> DEVICE T b(int op) const { return same_bytes<T>(arguments.ops[op].b); }
+    DEVICE bool is_wanted() const { return has_row && has_samples; }
+    DEVICE i64 sample(int v) const { return edge_index<EDGE>(first + v, samples); }
+};
 
-    template <class T> DEVICE T of_sample(int op) const {
-        return load<T>((const T *)arguments.ops[op].vector + sample);
-    }
+template <class T, class K> DEVICE T number(const K &k, int op, int operand) {
+    const u64 bytes = k.arguments.operands[op][operand];
+    if constexpr (IS_COMPLEX<T>)
+        return T{same_bytes<Real<T>>(bytes), 0};
+    else
+        return same_bytes<T>(bytes);
+}
 
-    template <class T> DEVICE auto mean() const {
-        typedef Either<IS_COMPLEX<T>, cf64, f64> Mean;
-        return load<Mean, 8>((const Mean *)arguments.baselines + baseline);
-    }
+template <class T, class K> DEVICE T of_sample(const K &k, int v, int op, int operand) {
+    return load<T>(number<const T *>(k, op, operand) + k.sample(v));
+}
 
-    template <class T> DEVICE T high_of_record() const { return converted<T>(mean<T>()); }
+// ---- Side inputs ----
 
-    template <class T> DEVICE T low_of_record() const {
-        if constexpr (IS_SAME<T, f32>) return swm_low_part(mean<T>());
-        if constexpr (IS_SAME<T, cf32>)
-            return T{swm_low_part(mean<T>().re), swm_low_part(mean<T>().im)};
-        return T{};
+template <class I, class K> DEVICE const swm_input_arguments &input_of(const K &k) {
+    return k.arguments.inputs[I::INDEX];
+}
+
+// The input's index for the spot's row or for one of its samples, which may lie beyond its ends.
+template <class I, bool IS_DOWN, class K> DEVICE i64 side_index(const K &k, int v) {
+    const swm_input_arguments &input = input_of<I>(k);
+    return IS_DOWN ? k.row + k.batch * input.batch_records - input.record_shift
+                   : k.sample(v) - input.sample_shift;
+}
+
+// The view holds all that wanted rows read, so its nearest record is the input's nearest.
+template <class I, class K> DEVICE const char *side_line(const K &k, i64 displacement = 0) {
+    const swm_input_arguments &input = input_of<I>(k);
+    const i64 record = I::IS_SHIFTED_DOWN ? clamped(side_index<I, true>(k, 0) - displacement,
+                                                    input.first_record, input.stop_record - 1) -
+                                                input.first_record
+                       : k.has_row ? k.row - input.first_record
+                                   : 0;
+    return plane_start<I>(input, k.batch, k.channel) +
+           (I::HAS_ONE_RECORD ? 0 : record * input.record_stride);
+}
+
+template <class I, bool IS_DOWN, class K>
+DEVICE NarrowLoad<I> request_side_value(const K &k, int v, i64 displacement) {
+    const swm_input_arguments &input = input_of<I>(k);
+    const i64 sample = side_index<I, false>(k, v) - (IS_DOWN ? 0 : displacement);
+    NarrowLoad<I> load;
+    load.start(input, side_line<I>(k, IS_DOWN ? displacement : 0), k.channel,
+               I::HAS_ONE_SAMPLE ? 0 : clamped(sample, 0, input.samples - 1), k.is_wanted());
+    return load;
+}
+
+template <class I, bool IS_DOWN, class K>
+DEVICE typename I::Decoded looked_up(const K &k, int v, i64 displacement) {
+    return decoded<I>(request_side_value<I, IS_DOWN>(k, v, displacement).finish());
+}
+
+template <class I, bool IS_DOWN, class K, class T>
+DEVICE T blanked(const K &k, int v, i64 displacement, T x) {
+    const i64 length = IS_DOWN ? input_of<I>(k).records : input_of<I>(k).samples;
+    return (u64)(side_index<I, IS_DOWN>(k, v) - displacement) < (u64)length ? x : T{};
+}
+
+// One value for the whole record. It is loaded late and with no condition, so that the compiler can
+// share it, and all that is made of it, among a thread's runs.
+template <class I, int N> struct RepeatedSideLoad {
+    template <class K> DEVICE void start(const K &) {}
+
+    template <class K> DEVICE Run<typename I::Decoded, N> finish(const K &k) const {
+        const auto value = decoded<I>(load<StoredIn<I>, VALUE_UNIT_IN<I>>(side_line<I>(k)));
+        Run<typename I::Decoded, N> x;
+        EACH (v, N) x[v] = value;
+        return x;
     }
 };
+
+template <class I, int N> struct NarrowSideLoad {
+    NarrowLoad<I> loads[N];
+
+    template <class K> DEVICE void start(const K &k) {
+        EACH (v, N) loads[v] = request_side_value<I, false>(k, v, 0);
+    }
+
+    template <class K> DEVICE Run<typename I::Decoded, N> finish(const K &) const {
+        Run<typename I::Decoded, N> x;
+        EACH (v, N) x[v] = decoded<I>(loads[v].finish());
+        return x;
+    }
+};
+
+template <class I, int N> struct WideSideLoad {
+    WideLoad<I, N> run;
+    bool is_at_edge = false;
+
+    template <class K> DEVICE void start(const K &k) {
+        const swm_input_arguments &input = input_of<I>(k);
+        const i64 first = k.first - input.sample_shift;
+        const char *at = side_line<I>(k) + first * BYTES_IN<I>;
+        const bool is_inner = least(first, k.first) >= 0 && most(first, k.first) + N <= k.samples &&
+                              (!run.SHIFTS || run.stays_inside(input, at));
+        is_at_edge = k.is_wanted() && !is_inner;
+        run.start(at, k.is_wanted() && is_inner);
+    }
+
+    template <class K> DEVICE Run<typename I::Decoded, N> finish(const K &k) const {
+        auto words = same_bytes<WordsIn<I, N>>(run.finish());
+        if (is_at_edge)
+            words = load_at_edge<I, N, K::EDGE>(side_line<I>(k), k.first, k.samples,
+                                                input_of<I>(k).sample_shift);
+        return decoded_run<I>(same_bytes<Run<StoredIn<I>, N>>(words));
+    }
+};
+
+template <class I, int N>
+using SideLoad = Either<I::HAS_ONE_SAMPLE && !I::IS_PACKED, RepeatedSideLoad<I, N>,
+                        Either<(I::SAMPLES_ADJOIN && N > 1 && N * BYTES_IN<I> >= 4),
+                               WideSideLoad<I, N>, NarrowSideLoad<I, N>>>;

@@ -1,6 +1,8 @@
-// The kernels of one pass. generated.cuh gives its types, its chains and the shape of its tiles.
+// The kernels of one pass. generated.cuh gives its types, its expressions and the shape of its
+// tiles.
 #include "cuda/kernels/long_windows.cuh"
 #include "cuda/kernels/resize.cuh"
+#include "cuda/kernels/row_folds.cuh"
 #include "cuda/kernels/sinks.cuh"
 #include "cuda/kernels/variety.cuh"
 
@@ -34,12 +36,11 @@ DEVICE auto slid(const Place &place, Carried &carried, int step) {
     } else if constexpr (S::WALK == SWM_WALK_LONG_WINDOW) {
         return LongWindowAlongSamples<S>{place}.results(source);
     } else {
-        const auto x = chained<typename S::Input>(
-            place, along_records(source, carried, step),
-            [](auto x, const Operands &k) { return middle(x, k); },
-            [&](int position) {
-                return MIDDLE_TAKES_SAMPLE ? source.safe_sample(source.sample + position) : 0;
-            });
+        const auto x = evaluated<Middle>(along_records(source, carried, step), [&](int r, int g) {
+            const int position = column_position(g, 0);
+            return source.spot(place.row + row_position(r), source.sample + position,
+                               place.has_row(r), source.live.has(position));
+        });
         if constexpr (S::WALK == SWM_WALK_WINDOW)
             return window_along_samples<S>(source, x);
         else if constexpr (RESIZES_BOTH_WAYS)
@@ -54,10 +55,13 @@ DEVICE void work_through_tiles(Place &place) {
 #define BEGIN(S)                                                                                   \
     Sink<S> into_##S;                                                                              \
     into_##S.begin(place);
-#define TAKE(S)                                                                                    \
-    into_##S.take(place, chained_results<S::Input>(place, rows, [](Row x, const Operands &k) {     \
-                      return S::chain(x, k);                                                       \
-                  }));
+#define FOLD(INDEX)                                                                                \
+    {                                                                                              \
+        const auto results = folded_rows<RowFold##INDEX>(                                          \
+            place, evaluated_results<RowFold##INDEX::Expression>(place, rows, folded));            \
+        EACH_ROW (r) folded[r].of_##INDEX = results[r];                                            \
+    }
+#define TAKE(S) into_##S.take(place, evaluated_results<S::Expression>(place, rows, folded));
 #define END_ROWS(S) into_##S.end_rows(place);
 #define END(S) into_##S.end(place);
     SINKS(BEGIN)
@@ -65,9 +69,10 @@ DEVICE void work_through_tiles(Place &place) {
     ROLLED (int down = 0; (STEPS_DOWN || down == 0) && place.move_down_to(down); down++) {
         ROLLED (int across = 0; STEPS_ACROSS ? place.move_across_to(across) : across == 0;
                 across++) {
+            Folded folded[ROWS];
             const Tile<Row> rows =
-                chained_results<Row>(place, slid(place, carried, down),
-                                     [](auto x, const Operands &k) { return tail(x, k); });
+                evaluated_results<Tail>(place, slid(place, carried, down), folded);
+            ROW_FOLDS(FOLD)
             SINKS(TAKE)
         }
         SINKS(END_ROWS)

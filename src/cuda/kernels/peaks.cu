@@ -15,8 +15,7 @@ DEVICE f64 value_at(const swm_peak_arguments &arguments, i64 index) {
 }
 
 DEVICE bool is_marked(const swm_peak_arguments &arguments, i64 index) {
-    const i64 bit = arguments.first_mark + index;
-    return load<u32>(arguments.marks + (bit >> 5)) >> (bit & 31) & 1;
+    return load<u32>(arguments.marks + (index >> 5)) >> (index & 31) & 1;
 }
 
 // Whether a marked value reaches the level outside every earlier peak. Only values between the two
@@ -101,10 +100,7 @@ KERNEL(mark_values, SWM_THREADS, 2, swm_peak_arguments) {
 // Of the 32 values from 32 * word on.
 DEVICE u32 marks_in(const swm_peak_arguments &arguments, i64 word) {
     const i64 left = arguments.count - word * 32;
-    const u32 *const words = arguments.marks + (arguments.first_mark >> 5) + word;
-    const u32 shift = (u32)arguments.first_mark % 32;
-    const u32 marks = funnel_right(load_or(words, left > 0, 0U),
-                                   load_or(words + 1, left > 0 && shift > 0, 0U), shift);
+    const u32 marks = load_or(arguments.marks + word, left > 0, 0U);
     return left > 0 && left < 32 ? marks & ((1U << left) - 1) : marks;
 }
 

@@ -13,7 +13,7 @@ template <class S, int N = OPEN_ROWS> struct MarchingResize {
     i64 next_record, stop_record, first_tabulated;
 
     static DEVICE swm_term_range taps_of(const Place &place, i64 row) {
-        const swm_slide_arguments &slide = place.arguments.along_records;
+        const swm_operator_arguments &slide = place.arguments.along_records;
         return load<swm_term_range>(slide.taps +
                                     (least(row, place.stop_row - 1) - slide.first_tabulated));
     }
@@ -105,7 +105,7 @@ DEVICE Tile<typename S::Output> resized_along_samples(const Source &source, cons
 
 // A warp tabulates the taps and weights of one result. A march begins with results before the
 // first, which have no taps.
-template <class S> DEVICE void tabulate_resize(const swm_slide_arguments &slide, bool marches) {
+template <class S> DEVICE void tabulate_resize(const swm_operator_arguments &slide, bool marches) {
     typedef Real<typename S::Work> Weight;
     typedef SumFold<f64> Sum;
     const swm_resize resize = slide.resize;
@@ -121,7 +121,7 @@ template <class S> DEVICE void tabulate_resize(const swm_slide_arguments &slide,
         Sum::Accumulator sum = {};
         ROLLED (i64 i = first + lane; i < stop; i += SWM_WARP)
             sum = Sum::merge(sum, Sum::accumulator_of(swm_resize_weight(resize, result, i)));
-        const f64 total = Sum::sum_of(merged_in_warp<Sum, 1, SWM_WARP>(sum));
+        const f64 total = Sum::finish<f64>(merged_in_warp<Sum, 1, SWM_WARP>(sum), 1);
         const auto weight = [&](i64 i) {
             return (Weight)(swm_resize_weight(resize, result, i) / total);
         };

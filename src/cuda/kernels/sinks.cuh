@@ -229,26 +229,39 @@ template <class S> struct HistogramSink : IdleSink {
     static DEVICE const swm_sink_arguments &of(const Place &place) {
         return place.arguments.sinks[S::INDEX];
     }
-    static DEVICE u64 *counts(const Place &place, i64 channel) {
-        return (u64 *)of(place).state + channel * of(place).bins.count;
+    static constexpr bool HAS_PAIRS = IS_COMPLEX<typename S::Input>;
+
+    // Those of one channel.
+    static DEVICE int bin_count(const Place &place) {
+        return of(place).bins.count * (HAS_PAIRS ? of(place).record_bins.count : 1);
+    }
+
+    static DEVICE u64 *counter(const Place &place, i32 record_bin, i64 channel, i32 bin) {
+        return (u64 *)of(place).state +
+               ((i64)record_bin * place.channels() + channel) * of(place).bins.count + bin;
     }
 
     DEVICE void begin(const Place &place) {
         if constexpr (S::SHARES_BINS) {
-            ROLLED (int bin = (int)threadIdx.x; bin < of(place).bins.count; bin += SWM_THREADS)
+            ROLLED (int bin = (int)threadIdx.x; bin < bin_count(place); bin += SWM_THREADS)
                 shared_counts()[bin] = 0;
             sync_block();
         }
     }
 
-    DEVICE void count(const Place &place, i64 channel, f64 x) {
-        const i32 bin = swm_bin_of(of(place).bins, x);
-        if (bin < 0)
+    template <class T> DEVICE void count(const Place &place, i64 channel, T x) {
+        i32 record_bin = 0, bin = 0;
+        if constexpr (HAS_PAIRS)
+            record_bin = swm_bin_of(of(place).record_bins, x.re),
+            bin = swm_bin_of(of(place).bins, x.im);
+        else
+            bin = swm_bin_of(of(place).bins, (f64)x);
+        if (bin < 0 || record_bin < 0)
             outside++;
         else if (S::SHARES_BINS)
-            atomic_add(shared_counts() + bin, 1U);
+            atomic_add(shared_counts() + record_bin * of(place).bins.count + bin, 1U);
         else
-            atomic_add(counts(place, channel) + bin, (u64)1);
+            atomic_add(counter(place, record_bin, channel, bin), (u64)1);
     }
 
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
@@ -259,7 +272,7 @@ template <class S> struct HistogramSink : IdleSink {
             else
                 EACH_GROUP (g)
                     EACH_VALUE (v)
-                        if (place.has_column(g, v)) count(place, place.channel, (f64)x[r][g][v]);
+                        if (place.has_column(g, v)) count(place, place.channel, x[r][g][v]);
         }
     }
 
@@ -269,9 +282,13 @@ template <class S> struct HistogramSink : IdleSink {
             atomic_add((u64 *)of(place).state + of(place).accumulators, (u64)strays);
         if constexpr (S::SHARES_BINS) {
             sync_block();
-            ROLLED (int bin = (int)threadIdx.x; bin < of(place).bins.count; bin += SWM_THREADS)
-                if (shared_counts()[bin])
-                    atomic_add(counts(place, place.channel) + bin, (u64)shared_counts()[bin]);
+            ROLLED (int i = (int)threadIdx.x; i < bin_count(place); i += SWM_THREADS) {
+                const int record_bin = HAS_PAIRS ? i / of(place).bins.count : 0;
+                if (shared_counts()[i])
+                    atomic_add(counter(place, record_bin, place.channel,
+                                       i - record_bin * of(place).bins.count),
+                               (u64)shared_counts()[i]);
+            }
         }
     }
 };

@@ -1,8 +1,14 @@
-// Reads a thread's values of the source, through the head chain. Loads are requested first and
-// received later, so that many are in flight at once.
+// Reads a thread's values of the main input, through the Head expression. Loads are requested first
+// and received later, so that many are in flight at once.
 #pragma once
 
-#include "cuda/kernels/decode.cuh"
+#include "cuda/kernels/tile.cuh"
+
+typedef StoredIn<Input0> Stored;
+constexpr int STORED_BYTES = sizeof(Stored);
+// A marching resize never comes back to a record, and the next pass gains from finding its rows
+// cached.
+template <int N> using MainWideLoad = WideLoad<Input0, N, (OPEN_ROWS > 0)>;
 
 // A record to read. Indices beyond the axis are allowed, and follow the edge mode.
 struct Line {
@@ -14,23 +20,25 @@ struct Line {
 
 // A run of a Line on its way. Runs that are not live give arbitrary values.
 template <int N = WIDTH> struct Request {
-    Either<LOADING == SWM_LOAD_RUNS, WideLoad<N>,
-           Run<Either<LOADING == SWM_LOAD_STAGED, Stored, NarrowLoad>, N>>
+    Either<LOADING == SWM_LOAD_RUNS, MainWideLoad<N>,
+           Run<Either<LOADING == SWM_LOAD_STAGED, Stored, NarrowLoad<Input0>>, N>>
         run = {};
     bool is_at_edge = false;
+    Head::Loads<N> sides;
 };
 
 struct Source {
     const Place &place;
     const swm_pass_arguments &arguments;
+    const swm_input_arguments &input;
     const char *data;
     i64 sample;       // at position 0
     Span live, inner; // the positions worth reading, and those within the record
 
     DEVICE explicit Source(const Place &given, i64 columns_back = 0)
-        : place(given), arguments(given.arguments), sample(given.sample() - columns_back) {
-        data = arguments.data + place.batch * arguments.batch_stride +
-               (IS_PACKED ? 0 : place.channel * arguments.channel_stride);
+        : place(given), arguments(given.arguments), input(arguments.inputs[0]),
+          sample(given.sample() - columns_back) {
+        data = plane_start<Input0>(input, place.batch, place.channel);
         inner = span<SLIDES_ACROSS>(
             sample, 0, RESIZES_BOTH_WAYS ? place.stop_sample : arguments.samples, TILE_COLUMNS);
         live = SAMPLE_EDGE == SWM_EDGE_VALID
@@ -40,15 +48,14 @@ struct Source {
                                  TILE_COLUMNS);
     }
 
-    DEVICE i64 held() const { return arguments.stop_record - arguments.first_record; }
+    DEVICE i64 held() const { return input.stop_record - input.first_record; }
 
     // For a line that is known to lie in the view if it is wanted. Lines that share `base` and
     // differ in a constant `offset` share the work on their addresses.
     DEVICE Line inner_line(i64 base, int offset, bool wanted) const {
-        const i64 record = base - arguments.first_record;
-        const char *start = data + record * arguments.record_stride;
-        return Line{base + offset, record + offset, start + offset * arguments.record_stride,
-                    wanted};
+        const i64 record = base - input.first_record;
+        const char *start = data + record * input.record_stride;
+        return Line{base + offset, record + offset, start + offset * input.record_stride, wanted};
     }
 
     // The line of one of the thread's rows, where those are the records.
@@ -69,30 +76,21 @@ struct Source {
     // Whether the thread's first run of `count` lines from `first` keeps away from every edge.
     DEVICE bool are_clear(i64 first, int count) const {
         const int position = column_position(0, 0);
-        const bool are_inner = first >= arguments.first_record &&
-                               first + count <= arguments.stop_record && inner.has(position) &&
-                               inner.has(position + WIDTH - 1);
+        const bool are_inner = first >= input.first_record && first + count <= input.stop_record &&
+                               inner.has(position) && inner.has(position + WIDTH - 1);
         if constexpr (LOADING != SWM_LOAD_RUNS) return are_inner;
         const auto stays_inside = [&](int offset) {
-            return WideLoad<WIDTH>::stays_inside(arguments, inner_line(first, offset, true).start +
+            return MainWideLoad<WIDTH>::stays_inside(input, inner_line(first, offset, true).start +
                                                                 (sample + position) * STORED_BYTES);
         };
         return are_inner &&
-               (!WideLoad<WIDTH>::SHIFTS || (stays_inside(0) && stays_inside(count - 1)));
+               (!MainWideLoad<WIDTH>::SHIFTS || (stays_inside(0) && stays_inside(count - 1)));
     }
 
-    DEVICE NarrowLoad request_value(const Line &line, i64 at, bool wanted = true) const {
-        const i64 half_byte = arguments.first_half_byte + place.channel * arguments.channel_stride +
-                              at * arguments.sample_stride;
-        NarrowLoad load;
-        load.is_high = half_byte & 1;
-        load.pending.start(line.start + (IS_PACKED ? half_byte >> 1 : at * sample_stride()),
-                           wanted && line.is_live);
+    DEVICE NarrowLoad<Input0> request_value(const Line &line, i64 at, bool wanted = true) const {
+        NarrowLoad<Input0> load;
+        load.start(input, line.start, place.channel, at, wanted && line.is_live);
         return load;
-    }
-
-    DEVICE i64 sample_stride() const {
-        return SAMPLES_ADJOIN ? STORED_BYTES : arguments.sample_stride;
     }
 
     DEVICE bool is_past_edge(i64 index) const {
@@ -103,17 +101,33 @@ struct Source {
         return edge_index<SAMPLE_EDGE>(index, arguments.samples);
     }
 
-    DEVICE Headed through_head(const Stored &stored, const Line &line, i64 index) const {
-        const i64 record = line.is_live ? line.record * arguments.baseline_row_step : 0;
-        const i64 baseline =
-            (record + place.batch * arguments.baseline_batch_step) * place.channels() +
-            place.channel;
-        const Headed x =
-            head(decoded(stored),
-                 Operands{arguments, HEAD_TAKES_SAMPLE ? safe_sample(index) : 0, baseline});
+    // For an expression before the operator along samples.
+    DEVICE Spot<SAMPLE_EDGE> spot(i64 row, i64 first, bool has_row, bool has_samples) const {
+        return {arguments,         place.batch, place.safe_channel(), row,    first,
+                arguments.samples, has_row,     has_samples,          nullptr};
+    }
+
+    DEVICE Spot<SAMPLE_EDGE> spot_of_run(const Line &line, int g) const {
+        const int position = column_position(g, 0);
+        return spot(line.record + input.first_record, sample + position, line.is_live,
+                    live.has(position));
+    }
+
+    template <int N>
+    DEVICE Run<Headed, N> through_head(const Run<Stored, N> &stored, const Head::Loads<N> &sides,
+                                       const Line &line, const Spot<SAMPLE_EDGE> &k) const {
+        Run<Headed, N> x = Head::of(decoded_run<Input0>(stored), sides, k);
         const bool is_blank =
             RECORD_EDGE == SWM_EDGE_ZERO && (u64)line.index >= (u64)arguments.records;
-        return is_blank ? Headed{} : x;
+        EACH (v, N) x[v] = either(is_blank, Headed{}, x[v]);
+        return x;
+    }
+
+    DEVICE Headed through_head(const Stored &stored, const Line &line, i64 index) const {
+        const auto k = spot(line.record + input.first_record, index, line.is_live, true);
+        Head::Loads<1> sides;
+        sides.start(k);
+        return through_head(Run<Stored, 1>{{stored}}, sides, line, k)[0];
     }
 
     DEVICE Headed value(const Line &line, i64 safe_index) const {
@@ -125,9 +139,7 @@ struct Source {
     i64 staged_from = 0;
     int staged_at = 0;
 
-    DEVICE int staged_pitch() const {
-        return TINY_PITCH ? TINY_PITCH : (int)arguments.record_stride;
-    }
+    DEVICE int staged_pitch() const { return TINY_PITCH ? TINY_PITCH : (int)input.record_stride; }
 
     // Copies `count` records from index `first` to shared memory, each byte at its own address
     // modulo 16, so that all but the ends go in wide pieces.
@@ -135,9 +147,9 @@ struct Source {
         if constexpr (LOADING == SWM_LOAD_STAGED) {
             const int pitch = staged_pitch();
             const int record_bytes =
-                (int)((arguments.samples - 1) * sample_stride()) + STORED_BYTES;
+                (int)((arguments.samples - 1) * sample_stride<Input0>(input)) + STORED_BYTES;
             const char *from = inner_line(first, 0, true).start;
-            const Span held = span(first, arguments.first_record, arguments.stop_record, count);
+            const Span held = span(first, input.first_record, input.stop_record, count);
             staged_from = first;
             staged_at = STAGING_AT + (int)((u64)from % 16);
             sync_block();
@@ -175,9 +187,9 @@ struct Source {
     }
 
     DEVICE Stored staged_value(const Line &line, int at) const {
-        return get<Stored, VALUE_UNIT>(shared_memory() + staged_at +
-                                       (int)(line.index - staged_from) * staged_pitch() +
-                                       at * (int)sample_stride());
+        return get<Stored, VALUE_UNIT_IN<Input0>>(shared_memory() + staged_at +
+                                                  (int)(line.index - staged_from) * staged_pitch() +
+                                                  at * (int)sample_stride<Input0>(input));
     }
 
     // ---- Runs ----
@@ -186,6 +198,7 @@ struct Source {
     template <bool IS_CLEAR = false, int N = WIDTH>
     DEVICE Request<N> request(const Line &line, int g) const {
         Request<N> request;
+        request.sides.start(spot_of_run(line, g));
         if constexpr (LOADING == SWM_LOAD_RUNS) {
             const int position = column_position(g, 0);
             const char *at = line.start + (sample + column_position(0, 0)) * STORED_BYTES +
@@ -198,10 +211,10 @@ struct Source {
             // Without an edge mode, what lies past the record's end is read and then ignored.
             const bool crosses_edge = SAMPLE_EDGE != SWM_EDGE_VALID &&
                                       !(inner.has(position) && inner.has(position + WIDTH - 1));
-            const bool may_overrun = IS_RAGGED || WideLoad<N>::SHIFTS;
+            const bool may_overrun = IS_RAGGED || MainWideLoad<N>::SHIFTS;
             request.is_at_edge =
                 is_wanted &&
-                (crosses_edge || (may_overrun && !WideLoad<N>::stays_inside(arguments, at)));
+                (crosses_edge || (may_overrun && !MainWideLoad<N>::stays_inside(input, at)));
             request.run.start(at, is_wanted && !request.is_at_edge);
         } else {
             EACH_VALUE (v) {
@@ -229,16 +242,14 @@ struct Source {
             typedef Run<u32, N * STORED_BYTES / 4> Words;
             Words words = same_bytes<Words>(request.run.finish());
             if (request.is_at_edge)
-                words = load_at_edge<N, SAMPLE_EDGE>(line.start, first, arguments.samples);
+                words = load_at_edge<Input0, N, SAMPLE_EDGE>(line.start, first, arguments.samples);
             stored = same_bytes<Run<Stored, N>>(words);
         } else if constexpr (LOADING == SWM_LOAD_STAGED) {
             stored = request.run;
         } else {
             EACH_VALUE (v) stored[v] = request.run[v].finish();
         }
-        Run<Headed, WIDTH> x;
-        EACH_VALUE (v) x[v] = through_head(stored[v], line, first + v);
-        return x;
+        return through_head(stored, request.sides, line, spot_of_run(line, g));
     }
 
     // The thread's runs of N lines; line_of(i) gives each.
@@ -261,17 +272,17 @@ struct Source {
         typedef Run<u32, N * STORED_BYTES / 4> Words;
         constexpr int PITCH = ACROSS | 1, PLANE = DOWN * PITCH;
         const int down = (int)(threadIdx.x % DOWN), across = (int)(threadIdx.x / DOWN);
-        const i64 first = place.row + down * N - arguments.first_record;
-        const char *const corner = data + (sample + across * WIDTH) * arguments.sample_stride;
+        const i64 first = place.row + down * N - input.first_record;
+        const char *const corner = data + (sample + across * WIDTH) * input.sample_stride;
         const auto column_of = [&](int g, int v) {
-            return corner + (g * ACROSS * WIDTH + v) * arguments.sample_stride;
+            return corner + (g * ACROSS * WIDTH + v) * input.sample_stride;
         };
         const auto is_wanted = [&](int g, int v) {
             return place.rows.has(down * N) && place.columns.has((g * ACROSS + across) * WIDTH + v);
         };
-        const bool is_at_edge =
-            first + N > held() || (WideLoad<N>::SHIFTS && (first < N || first + 2 * N > held()));
-        WideLoad<N> loads[GROUPS][WIDTH];
+        const bool is_at_edge = first + N > held() ||
+                                (MainWideLoad<N>::SHIFTS && (first < N || first + 2 * N > held()));
+        MainWideLoad<N> loads[GROUPS][WIDTH];
         EACH_GROUP (g)
             EACH_VALUE (v)
                 loads[g][v].start(column_of(g, v) + first * STORED_BYTES,
@@ -283,7 +294,7 @@ struct Source {
             EACH_VALUE (v) put(handed + (g * WIDTH + v) * PLANE, loads[g][v].finish());
         ROLLED (int i = 0; is_at_edge && i < GROUPS * WIDTH; i++)
             if (is_wanted(i / WIDTH, i % WIDTH))
-                put(handed + i * PLANE, load_at_edge<N, SWM_EDGE_VALID>(
+                put(handed + i * PLANE, load_at_edge<Input0, N, SWM_EDGE_VALID>(
                                             column_of(i / WIDTH, i % WIDTH), first, held()));
         sync_block();
         Tile<Headed> x;

@@ -13,6 +13,9 @@ DEVICE u32 team() { return threadIdx.x % TEAMS; }
 DEVICE u32 team_thread() { return threadIdx.x / TEAMS; }
 DEVICE char *team_memory() { return shared_memory() + team() * TEAM_BYTES; }
 
+typedef Head::Result Headed;
+typedef Tail::Result Row;
+
 constexpr int DOWN = TEAM_THREADS / ACROSS;
 constexpr int TILE_ROWS = DOWN * ROWS / SHARERS;
 constexpr int TILE_RUNS = ACROSS * GROUPS;
@@ -92,6 +95,8 @@ struct Place {
     // The last set may be short of channels. An idle team has no rows, but keeps the barriers.
     DEVICE bool is_idle() const { return TEAMS > 1 && channel >= arguments.channels; }
 
+    DEVICE u32 safe_channel() const { return is_idle() ? 0 : channel; }
+
     DEVICE u32 channels() const { return HAS_CHANNELS ? arguments.channels : 1; }
     DEVICE i64 plane() const { return (i64)batch * channels() + channel; }
 
@@ -146,22 +151,41 @@ struct Place {
     }
 };
 
-// Applies a chain to every value. sample_of(index) makes a column's index safe to look up.
-template <class To, class From, class Chain, class SampleOf>
-DEVICE Tile<To> chained(const Place &place, const Tile<From> &x, Chain chain, SampleOf sample_of) {
-    Tile<To> y;
+// The results of the pass's row folds, for one row.
+struct Folded {
+#define FOLDED(INDEX) RowFold##INDEX::Output of_##INDEX;
+    ROW_FOLDS(FOLDED)
+};
+
+// Applies an expression to every run. spot_of(r, g) says where that lies.
+template <class E, class T, class SpotOf>
+DEVICE Tile<typename E::Result> evaluated(const Tile<T> &x, SpotOf spot_of) {
+    typename E::template Loads<WIDTH> loads[ROWS][GROUPS];
+    Tile<typename E::Result> y;
+    EACH_ROW (r)
+        EACH_GROUP (g) loads[r][g].start(spot_of(r, g));
     EACH_GROUP (g)
-        EACH_VALUE (v) {
-            const Operands operands = {place.arguments, sample_of(column_position(g, v)), 0};
-            EACH_ROW (r) y[r][g][v] = chain(x[r][g][v], operands);
-        }
+        EACH_ROW (r) y[r][g] = E::of(x[r][g], loads[r][g], spot_of(r, g));
     return y;
 }
 
-template <class To, class From, class Chain>
-DEVICE Tile<To> chained_results(const Place &place, const Tile<From> &x, Chain chain) {
-    return chained<To>(place, x, chain, [&](int position) {
-        return clamped(place.column + position, 0, place.arguments.row_samples - 1);
+// For a tile of results. `folded` has an entry for each of the thread's rows.
+template <class E, class T>
+DEVICE Tile<typename E::Result> evaluated_results(const Place &place, const Tile<T> &x,
+                                                  const Folded *folded) {
+    return evaluated<E>(x, [&](int r, int g) {
+        const int position = column_position(g, 0);
+        const bool has_columns =
+            position < place.columns.stop && position + WIDTH > place.columns.first;
+        return Spot<SWM_EDGE_VALID>{place.arguments,
+                                    place.batch,
+                                    place.safe_channel(),
+                                    place.row + row_position(r),
+                                    place.column + position,
+                                    place.arguments.row_samples,
+                                    place.has_row(r),
+                                    has_columns,
+                                    folded + r};
     });
 }
 

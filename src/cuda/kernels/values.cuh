@@ -75,6 +75,20 @@ template <class T> DEVICE T plus_product(T sum, T x, Real<T> weight) {
         return fma(x, weight, sum);
 }
 
+template <class T> DEVICE T scaled(T x, Real<T> factor) {
+    if constexpr (IS_COMPLEX<T>)
+        return T{x.re * factor, x.im * factor};
+    else
+        return x * factor;
+}
+
+template <class T> DEVICE bool is_finite(T x) {
+    if constexpr (IS_COMPLEX<T>)
+        return is_finite(x.re) && is_finite(x.im);
+    else
+        return x - x == 0;
+}
+
 template <class T> DEVICE T divided(T x, Real<T> by) {
     if constexpr (IS_COMPLEX<T>) {
         return T{divided(x.re, by), divided(x.im, by)};
@@ -190,6 +204,14 @@ template <int UNIT, class T> DEVICE void store(void *to, const T &value) {
         const auto units = same_bytes<Run<Unit<UNIT>, sizeof(T) / UNIT>>(value);
         EACH (i, (int)sizeof(T) / UNIT) store_global((char *)to + i * UNIT, units[i].words);
     }
+}
+
+// The value of one lane.
+template <class T> DEVICE T taken_from(const T &value, int lane) {
+    static_assert(sizeof(T) % 4 == 0, "it moves whole words");
+    auto words = same_bytes<Run<u32, sizeof(T) / 4>>(value);
+    EACH (i, (int)sizeof(T) / 4) words[i] = shuffle_from(words[i], lane);
+    return same_bytes<T>(words);
 }
 
 // The value of the lane whose number differs in the bits of `mask`.

@@ -111,7 +111,7 @@ template <class V> struct Neighbourhood {
             return source.safe_sample(
                 place.column + column_position(0, k < REACH ? k - REACH : k - REACH + WIDTH));
         };
-        NarrowLoad sides[LINES][SIDES];
+        NarrowLoad<Input0> sides[LINES][SIDES];
         EACH (i, LINES)
             EACH (k, 2 * REACH) sides[i][k] = source.request_value(line_of(i), side_of(k));
         const auto own = source.read<LINES, IS_CLEAR>(line_of);

@@ -42,10 +42,10 @@ template <swm_reduction R, int COUNT, class Total> DEVICE auto total_of_chunks(T
     return sum;
 }
 
-template <class Work, class T>
+template <class S, class T, class Work = typename S::Work>
 DEVICE Run<Run<Work, WIDTH>, ROWS> chunk_of_rows(const Tile<T> &x, int g) {
     Run<Run<Work, WIDTH>, ROWS> chunk;
-    EACH_ROW (r) chunk[r] = converted<Work>(x[r][g]);
+    EACH_ROW (r) chunk[r] = term_of<S>(x[r][g]);
     return chunk;
 }
 
@@ -77,7 +77,7 @@ template <class S> DEVICE Tile<typename S::Output> window_along_records(Source &
     // together.
     sync_block();
     EACH_GROUP (g) {
-        const auto ends = suffixes<S::REDUCTION>(chunk_of_rows<typename S::Work>(x, g));
+        const auto ends = suffixes<S::REDUCTION>(chunk_of_rows<S>(x, g));
         EACH_ROW (r)
             if (BACK > 0 || r >= ROWS - EXTRA) put(ring(0, r, g), ends[r]);
     }
@@ -85,8 +85,7 @@ template <class S> DEVICE Tile<typename S::Output> window_along_records(Source &
     Tile<typename S::Work> y;
     EACH_GROUP (g) {
         const auto found = windows<S::REDUCTION, BACK, EXTRA>(
-            chunk_of_rows<typename S::Work>(x, g),
-            [&](int r) { return get<Values>(ring(BACK, r, g)); },
+            chunk_of_rows<S>(x, g), [&](int r) { return get<Values>(ring(BACK, r, g)); },
             [&](int r) { return get<Values>(ring(BACK + 1, r, g)); },
             [&] {
                 return total_of_chunks<S::REDUCTION, BACK - 1>(
@@ -97,14 +96,14 @@ template <class S> DEVICE Tile<typename S::Output> window_along_records(Source &
     return slide_results<S>(y, S::TERMS);
 }
 
-template <class Work, class T>
+template <class S, class T, class Work = typename S::Work>
 DEVICE Tile<Work> window_samples(const Source &source, const Tile<T> &x) {
     Tile<Work> y;
     EACH_GROUP (g)
         EACH_VALUE (v) {
             const bool is_blank =
                 SAMPLE_EDGE == SWM_EDGE_ZERO && !source.inner.has(column_position(g, v));
-            EACH_ROW (r) y[r][g][v] = is_blank ? Work{} : converted<Work>(x[r][g][v]);
+            EACH_ROW (r) y[r][g][v] = is_blank ? Work{} : term_of<S>(x[r][g][v]);
         }
     return y;
 }
@@ -119,7 +118,7 @@ DEVICE Tile<typename S::Output> window_along_samples(const Source &source, const
     const auto suffix = [&](int r, int g, int back, int v) -> Work & {
         return area[(r * WIDTH + v) * CHUNKS + thread_down() * TILE_RUNS + run_position(g) - back];
     };
-    const Tile<Work> x = window_samples<Work>(source, input);
+    const Tile<Work> x = window_samples<S>(source, input);
     sync_block();
     EACH_ROW (r)
         EACH_GROUP (g) {

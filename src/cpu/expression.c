@@ -1,0 +1,216 @@
+/* A value that is the same along an axis is kept as a tile of one row or one column, so that work
+ * on it is done once. */
+#include "cpu/expression.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+/* A vector is repeated up to this length, so that one call of a loop does many short rows. */
+enum { REPEATED_VALUES = 1024 };
+
+/* ---- Preparing ---- */
+
+/* Values are numbered from 0, which is what enters. Gives -1 for a number or a vector. */
+static int value_number(swm_operand operand) {
+    return operand.kind == SWM_OPERAND_OP      ? operand.op + 1
+           : operand.kind == SWM_OPERAND_ENTRY ? 0
+                                               : -1;
+}
+
+/* A bit for each value that the ops from `first` on need, the result included. */
+static u64 needed_from(swm_expression expression, int first) {
+    u64 needed = UINT64_C(1) << expression.count;
+    for (const swm_op *op = expression.ops + first; op < expression.ops + expression.count; op++)
+        for (int i = 0; i < SWM_OPERANDS; i++)
+            if (value_number(op->operands[i]) >= 0)
+                needed |= UINT64_C(1) << value_number(op->operands[i]);
+    return needed;
+}
+
+/* The same for those that exist as op `index` begins. */
+static u64 held_at(swm_expression expression, int index) {
+    return (index ? needed_from(expression, index) : 1) & ((UINT64_C(2) << index) - 1);
+}
+
+int swm_expression_buffers(swm_expression expression) {
+    enum { WHILE_LOADING = 3 };
+    int most = 0;
+    for (int i = 0; i < expression.count; i++) {
+        const swm_op *op = &expression.ops[i];
+        const int held = __builtin_popcountll(held_at(expression, i));
+        if (held > 1 || op->kind != SWM_OP_FORMULA || value_number(op->operands[0]) < 0)
+            most = (int)swm_max(most, held + WHILE_LOADING);
+    }
+    return most;
+}
+
+bool swm_prepare_expression(swm_kernel *kernel, swm_expression expression, int64_t samples,
+                            swm_cpu_expression *prepared) {
+    *prepared = (swm_cpu_expression){kernel->ops + kernel->op_count, expression.count, samples,
+                                     swm_max(REPEATED_VALUES / samples, 1)};
+    for (int i = 0; i < expression.count; i++) {
+        const swm_op *op = &expression.ops[i];
+        swm_cpu_op *own = &kernel->ops[kernel->op_count++];
+        own->op = op;
+        own->loop = op->formula ? kernel->loops.pointwise->formulas[op->formula->index] : NULL;
+        own->spent = (held_at(expression, i) | UINT64_C(2) << i) & ~held_at(expression, i + 1);
+        for (int k = 0; k < SWM_OPERANDS; k++) {
+            const swm_operand *operand = &op->operands[k];
+            if (operand->kind == SWM_OPERAND_NUMBER)
+                memcpy(&own->numbers[k], &operand->number, sizeof operand->number);
+            if (operand->kind != SWM_OPERAND_VECTOR) continue;
+            own->vectors[k] = swm_padded_copy(operand->vector, samples * swm_size_of(operand->type),
+                                              prepared->repeats);
+            if (!own->vectors[k]) return false;
+        }
+    }
+    return true;
+}
+
+/* ---- Operands ---- */
+
+typedef struct frame {
+    swm_worker *worker;
+    const swm_cpu_expression *expression;
+    swm_area area;
+    swm_tile values[SWM_PASS_OPS + 1];
+} frame;
+
+/* A number or a vector becomes a tile of one row, in `room`. */
+static swm_tile *operand_of(frame *f, const swm_cpu_op *own, int index, swm_tile *room) {
+    const swm_operand *operand = &own->op->operands[index];
+    *room = (swm_tile){(const char *)&own->numbers[index], 0, 1, 1, operand->type, NULL};
+    if (own->vectors[index]) {
+        room->data = own->vectors[index] + f->area.column * swm_size_of(operand->type);
+        room->columns = f->area.columns;
+    }
+    return value_number(*operand) < 0 ? room : &f->values[value_number(*operand)];
+}
+
+/* ---- Formulas ---- */
+
+/* Makes an operand fit a loop that takes it as an array. Gives the rows that one call can do. */
+static int64_t lay_out(frame *f, swm_tile *operand, bool is_vector, int64_t rows, int64_t columns) {
+    if (is_vector) return columns == f->expression->samples ? f->expression->repeats : 1;
+    const bool is_short = columns < SWM_SHORT_ROW;
+    if (operand->columns < columns || (is_short && operand->rows < rows))
+        swm_broadcast_tile(f->worker, operand, rows, columns);
+    if (is_short) swm_make_dense(f->worker, operand);
+    return operand->rows == rows && swm_is_dense(operand) ? rows : 1;
+}
+
+static swm_tile apply_formula(frame *f, const swm_cpu_op *own) {
+    swm_tile rooms[SWM_OPERANDS], *operands[SWM_OPERANDS];
+    swm_map map = {own->loop, own->op->type, .parts = 1, .varying = 1, .rows = 1};
+    int64_t columns = 1;
+    for (int i = 0; i < SWM_OPERANDS; i++) {
+        operands[i] = operand_of(f, own, i, &rooms[i]);
+        map.rows = swm_max(map.rows, operands[i]->rows);
+        columns = swm_max(columns, operands[i]->columns);
+    }
+    /* A long row takes its own value of a column as a number. */
+    for (int i = 1; i < SWM_OPERANDS; i++)
+        if (operands[i]->columns > 1 || (operands[i]->rows > 1 && columns < SWM_SHORT_ROW))
+            map.varying = i + 1;
+    map.together = map.rows;
+    for (int i = 0; i < SWM_OPERANDS; i++) {
+        if (i < map.varying)
+            map.together =
+                swm_min(map.together, lay_out(f, operands[i], own->vectors[i], map.rows, columns));
+        else if (operands[i]->rows > 1)
+            map.together = 1;
+    }
+    const swm_tile result = swm_map_tiles(f->worker, &map, operands[0], operands[1], operands[2]);
+    for (int i = 0; i < SWM_OPERANDS; i++) swm_free_buffer(f->worker, rooms[i].buffer);
+    return result;
+}
+
+/* ---- Loads ---- */
+
+static swm_tile load(frame *f, const swm_cpu_op *own) {
+    swm_tile room, tile;
+    if (own->op->operands[0].kind == SWM_OPERAND_NONE)
+        swm_load_tile(f->worker, own->op->index, f->area, &tile);
+    else
+        swm_look_up_tile(f->worker, own->op->index, f->area, own->op->axis,
+                         operand_of(f, own, 0, &room), &tile);
+    return tile;
+}
+
+static void blank_row(char *values, int64_t size, int64_t columns, swm_range inside) {
+    const int64_t first = swm_clamp(inside.first, 0, columns),
+                  stop = swm_clamp(inside.stop, first, columns);
+    memset(values, 0, (size_t)(first * size));
+    memset(values + stop * size, 0, (size_t)((columns - stop) * size));
+}
+
+static void blank_outside(swm_tile *tile, int axis, swm_range inside,
+                          const swm_tile *displacement) {
+    const int64_t size = swm_size_of(tile->type);
+    for (int64_t row = 0; row < tile->rows; row++) {
+        char *values = tile->buffer + row * tile->pitch;
+        const i64 *by = (const i64 *)swm_row_of(displacement, row);
+        if (axis == SWM_SAMPLES) {
+            blank_row(values, size, tile->columns,
+                      (swm_range){inside.first + *by, inside.stop + *by});
+            continue;
+        }
+        const int64_t together = displacement->columns > 1 ? 1 : tile->columns;
+        for (int64_t column = 0; column < tile->columns; column += together)
+            if (row < inside.first + by[column] || row >= inside.stop + by[column])
+                memset(values + column * size, 0, (size_t)(together * size));
+    }
+}
+
+static swm_tile blank(frame *f, const swm_cpu_op *own) {
+    const swm_op *op = own->op;
+    const swm_area area = f->area;
+    swm_tile room, *value = &f->values[value_number(op->operands[1])];
+    const swm_tile *displacement = operand_of(f, own, 0, &room);
+    /* Where the axis lies, counted from the area's corner. */
+    const swm_range reach = swm_shifted_range(f->worker, op->index, op->axis, area);
+    const swm_range inside = {-reach.first,
+                              swm_input_length(f->worker, op->index, op->axis) - reach.first};
+    const bool is_displaced = op->operands[0].kind != SWM_OPERAND_NONE;
+    const bool is_inside = inside.first <= 0 && inside.stop >= swm_range_length(reach);
+    swm_tile tile = *value;
+    if (!is_displaced && is_inside &&
+        (!value->buffer || own->spent >> value_number(op->operands[1]) & 1)) {
+        value->buffer = NULL;
+        return tile;
+    }
+    tile.buffer = NULL;
+    swm_broadcast_tile(f->worker, &tile, area.rows, area.columns);
+    blank_outside(&tile, op->axis, inside, displacement);
+    return tile;
+}
+
+/* ---- Whole expressions ---- */
+
+void swm_evaluate_tile(swm_worker *worker, const swm_cpu_expression *expression, swm_area area,
+                       swm_tile *tile) {
+    if (expression->count == 0) return;
+    frame f;
+    f.worker = worker;
+    f.expression = expression;
+    f.area = area;
+    f.values[0] = *tile;
+    for (int i = 0; i < expression->count; i++) {
+        const swm_cpu_op *own = &expression->ops[i];
+        f.values[i + 1] = own->loop                      ? apply_formula(&f, own)
+                          : own->op->kind == SWM_OP_LOAD ? load(&f, own)
+                                                         : blank(&f, own);
+        for (u64 spent = own->spent; spent; spent &= spent - 1)
+            swm_free_buffer(worker, f.values[__builtin_ctzll(spent)].buffer);
+    }
+    *tile = f.values[expression->count];
+    if (tile->rows < area.rows || tile->columns < area.columns)
+        swm_broadcast_tile(worker, tile, area.rows, area.columns);
+}
+
+void swm_read_tile(swm_worker *worker, swm_area area, swm_tile *tile) {
+    *tile = (swm_tile){0};
+    if (worker->pass->reads_main) swm_read_input(worker, 0, area, tile);
+    swm_evaluate_tile(worker, &worker->kernel->levels[0], area, tile);
+}

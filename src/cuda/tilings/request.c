@@ -1,0 +1,105 @@
+#include "cuda/tilings/request.h"
+
+enum {
+    /* What a thread loads before it waits. Fewer bytes leave memory idle; more cost registers, and
+       so blocks. */
+    BYTES_IN_FLIGHT = 128,
+    /* The same trade for its results: where it holds them until they are stored, and where it
+       reduces them at once. */
+    HELD_BYTES = 64,
+    REDUCED_BYTES = 256,
+    WINDOW_RUN_BYTES = 32, /* of a chunk along samples */
+    MOST_RUNS = 16, /* each is unrolled, so more would lengthen the code and its compilation */
+    FIR_ROWS = 4    /* more would share more loads, but each has sums and weights in registers */
+};
+
+int swm_widest_side(const swm_pass *pass) {
+    int64_t widest = 0;
+    for (const swm_input *side = pass->inputs + 1; side < pass->inputs + pass->input_count; side++)
+        if (!side->along[SWM_SAMPLES].repeats)
+            widest = swm_max(widest, swm_type_bytes(side->encoding));
+    return (int)widest;
+}
+
+int swm_window_halo(const swm_pass *pass) {
+    const swm_operator *op = swm_across(pass);
+    return swm_walk_of(op) == SWM_WALK_WINDOW ? (int)op->footprint.terms - 1 : 0;
+}
+
+int64_t swm_runs_in_row(const swm_pass *pass, int width) {
+    const swm_operator *op = swm_across(pass);
+    const int64_t lead =
+        swm_is_window(op) ? swm_round_up(op->footprint.before, width) - op->footprint.before : 0;
+    return swm_divide_up(pass->row_samples + lead + swm_window_halo(pass), width);
+}
+
+int swm_fitting_runs(const swm_pass *pass, int width, int fewest, int most) {
+    const int64_t needed = swm_runs_in_row(pass, width),
+                  halo = swm_divide_up(swm_window_halo(pass), width);
+    if (needed <= fewest) return (int)swm_power_above(needed);
+    int64_t best = 0, least_spent = 0;
+    for (int64_t runs = swm_max(most, swm_power_above(2 * halo)); runs >= fewest; runs /= 2) {
+        if (runs < 2 * halo && runs < needed) break;
+        const int64_t spent =
+            runs >= needed ? runs : swm_divide_up(needed - halo, runs - halo) * runs;
+        if (best == 0 || 10 * spent < 9 * least_spent) best = runs, least_spent = spent;
+    }
+    return (int)best;
+}
+
+swm_loading swm_loading_for(const swm_tiling_request *r, int width) {
+    const bool is_wide =
+        r->access->near == SWM_NEAR_SAMPLES && width > 1 && width * r->value_bytes >= 4;
+    return is_wide ? SWM_LOAD_RUNS : SWM_LOAD_VALUES;
+}
+
+int swm_run_width(const swm_tiling_request *r) {
+    const swm_pass *pass = r->pass;
+    const int alignment = r->access->source_alignment;
+    if (swm_is_long_window(swm_across(pass))) return SWM_LONG_WINDOW_CHUNK;
+    const int shortening = (int)swm_max(1, r->thinning / 8); /* a last resort */
+    if (swm_is_window(swm_across(pass)))
+        return swm_within(WINDOW_RUN_BYTES / r->work_bytes / shortening, 2,
+                          swm_is_window(swm_down(pass)) || r->teams > 1 ? 4 : SWM_WINDOW_CHUNK);
+    /* Values of a word or more are loaded as quickly one at a time as by shifting. */
+    if (r->access->near != SWM_NEAR_SAMPLES || (alignment < 8 && r->value_bytes >= 4)) return 1;
+    if (swm_is_window(swm_down(pass)) && alignment < 8 && r->value_bytes >= 2) return 1;
+    if (swm_is_long_window(swm_down(pass)) && r->value_bytes >= 4)
+        return swm_within(SWM_WIDEST_ACCESS / swm_max(r->value_bytes, r->work_bytes), 1,
+                          swm_min(2, pass->samples));
+    const bool holds_work = swm_is_window(swm_down(pass)) || swm_is_fir(swm_down(pass));
+    const int64_t widest = swm_max(
+        swm_max(swm_max(r->value_bytes, swm_widest_side(pass)),
+                swm_widest_sink(pass, SWM_INTO_STORE)),
+        holds_work ? r->work_bytes : swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS) / 8);
+    const int64_t width = swm_min(swm_power_below(SWM_WIDEST_ACCESS / widest) / shortening,
+                                  swm_power_above(pass->samples));
+    return width * r->value_bytes < 4 ? 1 : (int)width;
+}
+
+int swm_runs_in_flight(const swm_tiling_request *r, int width) {
+    const int run_bytes = width * r->value_bytes;
+    const int all_bytes =
+        (r->pass->reads_main ? run_bytes : 0) + width * swm_side_bytes(r->pass, 0);
+    const bool shifts = width > 1 && r->access->source_alignment < swm_min(run_bytes, 8);
+    return swm_within(
+        swm_power_below(BYTES_IN_FLIGHT / (shifts ? 2 : 1) / swm_max(all_bytes, run_bytes)), 1,
+        MOST_RUNS);
+}
+
+/* The runs of results that a thread may hold. */
+int swm_runs_held(const swm_tiling_request *r, int width) {
+    const swm_pass *pass = r->pass;
+    const bool keeps_tile = swm_across(pass)->axes || swm_sinks_into(pass, SWM_INTO_STORE) ||
+                            swm_sinks_into(pass, SWM_INTO_BINS);
+    if (swm_is_long_window(swm_across(pass))) return 1;
+    const int64_t values = (keeps_tile ? HELD_BYTES : REDUCED_BYTES) / r->work_bytes / r->thinning;
+    const int64_t in_flight = swm_runs_in_flight(r, width) / swm_power_above(swm_group_terms(pass));
+    return swm_within(swm_min(in_flight, swm_power_below(values / width)), 1, MOST_RUNS);
+}
+
+int swm_rows_of_fir(const swm_tiling_request *r) {
+    const swm_operator *op = swm_down(r->pass);
+    const bool adds_rows = swm_least_step(op) == 0;
+    return swm_within(swm_overlap(op) < 2 && !adds_rows ? 1 : FIR_ROWS, 1, r->rows);
+}

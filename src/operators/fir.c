@@ -1,0 +1,33 @@
+/* Filters whose results each combine their own terms: with weights, or in steps so long that
+ * neighbouring windows share little. */
+#include "base/types.h"
+#include "operators/operator.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void describe(const swm_operator *op, swm_text *text) {
+    const swm_footprint *f = &op->footprint;
+    if (f->terms == 1 && !op->taps) {
+        swm_text_add(text, "one of every %" PRId64 " %s", f->step, swm_operator_axis_name(op));
+        return;
+    }
+    swm_text_add(text, "%s %s of %" PRId64 " %s", op->taps ? "weighted" : "moving",
+                 swm_reduction_name(op->reduction), f->terms, swm_operator_axis_name(op));
+    if (f->step > 1) swm_text_add(text, " in steps of %" PRId64, f->step);
+}
+
+static bool match(const swm_operator *a, const swm_operator *b) {
+    if (!a->taps || !b->taps) return a->taps == b->taps;
+    return memcmp(a->taps, b->taps,
+                  (size_t)(a->footprint.terms * swm_type_bytes(swm_type_real(a->work)))) == 0;
+}
+
+swm_operator swm_fir_operator(swm_combination how, int axis, swm_footprint footprint,
+                              const void *taps) {
+    static const swm_operator_class fir = {SWM_OPERATOR_FIR, "a window", describe, .match = match};
+    swm_operator op = swm_operator_of(&fir, 1U << axis, footprint, how);
+    op.taps = taps;
+    op.effort = (double)footprint.terms / (double)footprint.step;
+    return op;
+}

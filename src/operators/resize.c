@@ -1,0 +1,39 @@
+/* Resizing along one axis. math/indexing.h has the taps and their weights. */
+#include "base/types.h"
+#include "operators/operator.h"
+
+#include <inttypes.h>
+
+static void describe(const swm_operator *op, swm_text *text) {
+    swm_text_add(text, "resize to %" PRId64 " %s", op->resize.size, swm_operator_axis_name(op));
+}
+
+/* Both must shrink, so that a tile of results comes from a tile of inputs that overlaps few others.
+ */
+static bool can_follow(const swm_operator *down, const swm_operator *across) {
+    const swm_resize *samples = &across->resize;
+    return down->is == across->is && down->reduction == across->reduction &&
+           down->work == across->work && swm_type_bytes(across->work) <= 4 &&
+           down->resize.size < down->resize.length && 2 * samples->size <= samples->length &&
+           samples->length >= SWM_FUSED_RESIZE_SAMPLES &&
+           4 * across->footprint.terms <= SWM_FUSED_RESIZE_SAMPLES;
+}
+
+/* The footprint restates swm_resize_first and swm_resize_stop. Its radius tells the filter. */
+swm_operator swm_resize_operator(swm_combination how, int axis, swm_resize resize) {
+    static const swm_operator_class class = {SWM_OPERATOR_RESIZE, "a resize", describe,
+                                             .can_follow = can_follow};
+    const int64_t radius = swm_resize_radius(resize), lead = resize.length - resize.size;
+    const swm_footprint footprint = {.step = 2 * resize.length,
+                                     .per = 2 * resize.size,
+                                     .before = radius - lead - 2 * resize.size,
+                                     .after = radius + lead - (resize.filter != SWM_FILTER_BOX),
+                                     .terms = swm_resize_most_taps(resize),
+                                     .edge = SWM_EDGE_NEAREST,
+                                     .length = resize.length,
+                                     .is_indivisible = true};
+    swm_operator op = swm_operator_of(&class, 1U << axis, footprint, how);
+    op.resize = resize;
+    op.effort = (double)footprint.terms / swm_footprint_ratio(&footprint);
+    return op;
+}

@@ -1,0 +1,32 @@
+/* Groups and moving windows: a sum, mean, min or max of neighbours, with no weights. */
+#include "operators/operator.h"
+
+#include <inttypes.h>
+
+static void describe(const swm_operator *op, swm_text *text) {
+    swm_text_add(text, "%s%s of %" PRId64 " %s", op->footprint.is_group ? "" : "moving ",
+                 swm_reduction_name(op->reduction), op->footprint.terms,
+                 swm_operator_axis_name(op));
+}
+
+static bool can_follow(const swm_operator *down, const swm_operator *across) {
+    const int64_t terms = across->footprint.terms;
+    if (across->footprint.edge == SWM_EDGE_WRAP) return false;
+    if (down->footprint.is_group) return terms <= SWM_SHORT_WINDOW;
+    return down->is == across->is && down->footprint.terms <= SWM_FUSED_RECORD_WINDOW &&
+           terms <= SWM_FUSED_SAMPLE_WINDOW;
+}
+
+swm_operator swm_group_operator(swm_combination how, int64_t terms, bool keeps_tail) {
+    static const swm_operator_class group = {SWM_OPERATOR_GROUP, "a group", .describe = describe};
+    swm_footprint footprint = swm_window_footprint(terms, 0, terms, SWM_EDGE_VALID);
+    footprint.is_group = true;
+    footprint.keeps_tail = keeps_tail;
+    return swm_operator_of(&group, SWM_AXIS_RECORDS, footprint, how);
+}
+
+swm_operator swm_window_operator(swm_combination how, int axis, swm_footprint footprint) {
+    static const swm_operator_class window = {SWM_OPERATOR_WINDOW, "a window", describe,
+                                              .can_follow = can_follow};
+    return swm_operator_of(&window, 1U << axis, footprint, how);
+}

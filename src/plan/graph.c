@@ -1,0 +1,100 @@
+/* Reads the text, lowers each term against the data that reaches it, and lists the outputs. */
+#include "plan/graph.h"
+
+#include "base/error.h"
+#include "stages/stage.h"
+
+#include <string.h>
+
+typedef struct builder {
+    swm_graph *graph;
+    swm_lowering lowering;
+    swm_listing **end;
+} builder;
+
+static void list(builder *b, swm_span text, const swm_node *result, int depth) {
+    const swm_listing line = {text, result, depth, NULL};
+    *b->end = swm_script_copy(&b->graph->script, &line, sizeof line, 0);
+    if (*b->end) b->end = &(*b->end)->next;
+}
+
+static void add_output(builder *b, swm_span name, swm_data data) {
+    swm_graph *graph = b->graph;
+    for (int i = 0; i < graph->output_count; i++)
+        if (swm_span_is(name, graph->outputs[i].name))
+            swm_script_fail(&graph->script, SWM_ERROR_PIPELINE, name,
+                            "two outputs are named '%.*s'; give this one another name",
+                            SWM_QUOTE(name));
+    if (graph->output_count == SWM_MOST_OUTPUTS)
+        swm_script_fail(&graph->script, SWM_ERROR_PIPELINE, name,
+                        "a pipeline has at most %d outputs", SWM_MOST_OUTPUTS);
+    const char *copy = swm_script_copy(&graph->script, name.at, name.length, 1);
+    if (!copy) return;
+    const swm_shape shape = data.node->shape;
+    graph->outputs[graph->output_count] =
+        (swm_output){.name = copy,
+                     .shape = shape,
+                     .record_bytes = shape.channels * shape.samples * swm_type_bytes(shape.type),
+                     .columns = swm_is_peak_table(data.node) ? swm_peak_columns : NULL,
+                     .record_grid = data.grids[SWM_RECORDS],
+                     .sample_grid = data.grids[SWM_SAMPLES]};
+    swm_output_node(&b->lowering.nodes, data.node, graph->output_count++);
+}
+
+static void lower_branch(builder *b, const swm_branch *branch, swm_data data, int depth) {
+    b->lowering.nodes.branch++;
+    for (const swm_term *term = branch->terms; term; term = term->next) {
+        data = swm_evaluate_data(&b->lowering, term, data);
+        list(b, term->whole, data.node, depth);
+    }
+    if (!branch->branches) add_output(b, branch->name, data);
+    for (const swm_branch *inner = branch->branches; inner; inner = inner->next) {
+        list(b, inner->name, NULL, depth);
+        lower_branch(b, inner, data, depth + 1);
+    }
+}
+
+static swm_data data_of_input(const swm_node *input) {
+    const swm_type part = swm_type_real(input->shape.type);
+    swm_data data = {input,
+                     .working = part == SWM_F32 || swm_type_bits(part) <= 16 ? SWM_F32 : SWM_F64};
+    for (int axis = 0; axis < SWM_AXES; axis++)
+        data.grids[axis] = (swm_grid){input->shape.axes & 1U << axis, 0, 1};
+    return data;
+}
+
+swm_status swm_graph_build(swm_graph *graph, const char *text, const swm_layout *input,
+                           const swm_options *options, swm_error *error) {
+    *graph = (swm_graph){.script.error = error, .input = *input};
+    swm_script *script = &graph->script;
+    const size_t length = strnlen(text, SWM_MOST_TEXT + 1);
+    if (length > SWM_MOST_TEXT)
+        return swm_fail(error, SWM_ERROR_PIPELINE,
+                        "a pipeline has at most %d KiB of text; bind long vectors as @name",
+                        SWM_MOST_TEXT >> 10);
+    script->text = swm_script_copy(script, text, (int64_t)length, 1);
+    builder b = {
+        graph,
+        {swm_nodes_of(script, input->shape), options, input->shape.type, .evaluate = swm_evaluate},
+        &graph->listing};
+    const swm_branch *root = script->status == SWM_OK ? swm_parse(script, script->text) : NULL;
+    if (root) lower_branch(&b, root, data_of_input(b.lowering.nodes.first), 0);
+    graph->nodes = b.lowering.nodes;
+    if (script->status == SWM_OK && options->split_above > 0 &&
+        input->shape.samples > options->split_above)
+        swm_graph_stand_upright(graph);
+    return script->status;
+}
+
+double swm_graph_effort(const swm_graph *graph, double records) {
+    double steps = 0;
+    for (const swm_node *node = graph->nodes.first; node; node = node->next) {
+        if (node->kind != SWM_NODE_OPERATOR) continue;
+        const swm_node *x = node->inputs[0];
+        const double read = x->shape.records == SWM_UNKNOWN
+                                ? fmin(records / x->count.divisor, x->count.most)
+                                : (double)x->shape.records;
+        steps += read * (double)(x->shape.channels * x->shape.samples) * node->op.effort;
+    }
+    return steps;
+}
