@@ -138,12 +138,16 @@ static swm_status set_option(const option *which, const char *text, arguments *p
     return SWM_OK;
 }
 
+static bool is_word(const char *name, const char *text, size_t length) {
+    return strlen(name) == length && strncmp(name, text, length) == 0;
+}
+
 /* Takes the option at `*next`, and its value, which follows "=" or is the next word. */
 static swm_status parse_option(char ***next, arguments *parsed, swm_error *error) {
     const char *word = *(*next)++;
     const size_t length = strcspn(word, "=");
     for (const option *which = options; which < options + COUNT(options); which++) {
-        if (strlen(which->name) != length || strncmp(which->name, word, length) != 0) continue;
+        if (!is_word(which->name, word, length)) continue;
         const char *text = word[length] ? word + length + 1 : NULL;
         if (which->kind == FLAG && text) return bad_call(error, "%s takes no value", which->name);
         if (which->kind != FLAG && !text && **next) text = *(*next)++;
@@ -153,6 +157,20 @@ static swm_status parse_option(char ***next, arguments *parsed, swm_error *error
         return blame(which->name, set_option(which, text, parsed, error), error);
     }
     return bad_call(error, "there is no option %.*s; see sweepmill --help", (int)length, word);
+}
+
+/* Whether a word that begins with a minus is a formula, and not an option, even a mistyped one. */
+static bool is_negation(const char *word) {
+    const char *name = word + 1;
+    if (!isalpha((unsigned char)*name)) return *name != '-';
+    const size_t before_value = strcspn(name, "=");
+    for (const option *which = options; which < options + COUNT(options); which++)
+        if (is_word(which->name + strspn(which->name, "-"), name, before_value)) return false;
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) || name[length] == '_') length++;
+    for (int i = 0; swm_stage(i); i++)
+        if (is_word(swm_stage(i)->name, name, length)) return true;
+    return is_word("x", name, length) || (name[length] && strchr("(| \t\n", name[length]));
 }
 
 static swm_status check_raw_options(const read_options *reading, swm_error *error) {
@@ -167,7 +185,8 @@ static swm_status check_raw_options(const read_options *reading, swm_error *erro
     return SWM_OK;
 }
 
-swm_status parse_arguments(int argc, char **argv, arguments *parsed, swm_error *error) {
+swm_status parse_arguments(int argc, char **argv, bool takes_pipeline, arguments *parsed,
+                           swm_error *error) {
     *parsed = (arguments){.reading.framing = SWM_FRAMING_INIT, .planning = SWM_OPTIONS_INIT};
     const char **room = (const char **)calloc(3 * (size_t)argc + 1, sizeof *room);
     if (!room) return no_memory(error);
@@ -175,7 +194,9 @@ swm_status parse_arguments(int argc, char **argv, arguments *parsed, swm_error *
     parsed->outputs.words = room + argc;
     parsed->arrays.words = parsed->outputs.words + argc;
     for (bool options_ended = false; *argv;) {
-        if (options_ended || **argv != '-' || is_standard_stream(*argv)) {
+        const bool may_be_pipeline = takes_pipeline && parsed->operands.count == 0;
+        if (options_ended || **argv != '-' || is_standard_stream(*argv) ||
+            (may_be_pipeline && is_negation(*argv))) {
             parsed->operands.words[parsed->operands.count++] = *argv++;
         } else if (strcmp(*argv, "--") == 0) {
             options_ended = true;

@@ -18,8 +18,10 @@ typedef struct arguments {
     bool force, quiet, help;
 } arguments;
 
-/* `argv` begins after the command's name. Free the result even if this fails. */
-swm_status parse_arguments(int argc, char **argv, arguments *parsed, swm_error *error);
+/* `argv` begins after the command's name. With `takes_pipeline`, the first operand may begin with a
+ * minus. Free the result even if this fails. */
+swm_status parse_arguments(int argc, char **argv, bool takes_pipeline, arguments *parsed,
+                           swm_error *error);
 void free_arguments(arguments *parsed);
 
 void print_options(void);

@@ -217,7 +217,7 @@ int bench_command(int argc, char **argv) {
     call.pipeline = take_option(argv + 1, "--pipeline");
     call.records = take_option(argv + 1, "--records");
     swm_error error;
-    swm_status status = parse_arguments(argc - 1, argv + 1, &call.common, &error);
+    swm_status status = parse_arguments(argc - 1, argv + 1, false, &call.common, &error);
     if (status == SWM_OK) status = serve(&call, &error);
     free_arguments(&call.common);
     if (status == SWM_OK) return 0;

@@ -48,17 +48,25 @@ static swm_status version_command(const arguments *call, swm_error *error) {
 static const struct {
     const char *name;
     command_function *function;
+    bool takes_pipeline;
 } commands[] = {
-    {"run", run_command},       {"explain", explain_command}, {"info", info_command},
-    {"stages", stages_command}, {"devices", devices_command}, {"help", help_command},
-    {"--help", help_command},   {"-h", help_command},         {"--version", version_command},
+    {"run", run_command, true},
+    {"explain", explain_command, true},
+    {"info", info_command, false},
+    {"stages", stages_command, false},
+    {"devices", devices_command, false},
+    {"help", help_command, false},
+    {"--help", help_command, false},
+    {"-h", help_command, false},
+    {"--version", version_command, false},
 };
 
 static swm_status dispatch(int argc, char **argv, swm_error *error) {
     for (size_t i = 0; i < COUNT(commands); i++) {
         if (strcmp(commands[i].name, argv[0]) != 0) continue;
         arguments call;
-        swm_status status = parse_arguments(argc - 1, argv + 1, &call, error);
+        swm_status status =
+            parse_arguments(argc - 1, argv + 1, commands[i].takes_pipeline, &call, error);
         if (status == SWM_OK)
             status = (call.help ? help_command : commands[i].function)(&call, error);
         free_arguments(&call);

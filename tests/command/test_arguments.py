@@ -63,6 +63,38 @@ def test_options_go_anywhere_and_take_either_form(command, device):
     assert command("run", *options, "sum", "--samples", "2", "--", "-x.bin").stdout == "10\n"
 
 
+@pytest.mark.parametrize(
+    ("pipeline", "printed"),
+    [
+        ("-x | sum", "-66"),
+        ("-x|sum", "-66"),
+        ("- x | sum", "-66"),
+        ("-(x + 1) | sum", "-78"),
+        ("-2 * x | sum", "-132"),
+        ("-.5*x|sum", "-33"),
+        ("-[1, 0, 0] * x | sum", "-18"),
+        ("-x>=-2|sum", "3"),
+        ("-mean(samples)", "-1 -4 -7 -10"),
+        ("-max", "-11"),
+    ],
+)
+def test_a_pipeline_may_begin_with_a_minus(command, pipeline, printed):
+    assert command("run", "--quiet", pipeline, "in.npy").stdout.split() == printed.split()
+    assert "passes" in command("explain", pipeline, "in.npy").stdout
+
+
+@pytest.mark.parametrize("word", ["-q", "-force", "-transpose", "-memory=1M", "-oa.npy", "--mean"])
+def test_a_mistyped_option_is_not_taken_for_a_pipeline(command, word):
+    said = command("run", word, "sum", "in.npy", status=2).stderr
+    assert f"there is no option {word.partition('=')[0]};" in said
+
+
+def test_only_a_pipeline_may_begin_with_a_minus(command):
+    assert "no option -x" in command("run", "sum", "-x", "in.npy", status=2).stderr
+    assert "no option -x" in command("info", "-x", "in.npy", status=2).stderr
+    assert "did you mean 'mean'" in command("run", "-maen(samples)", "in.npy", status=2).stderr
+
+
 def test_no_command_or_an_unknown_one(command):
     assert "Usage" in command(status=2).stderr
     assert "explain" in command("walk", status=2).stderr
