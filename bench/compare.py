@@ -8,6 +8,9 @@
 The raw results, the table and the plot are left in one folder. A peer that is absent, fails or
 disagrees is reported under the table. Host data on a GPU and long inputs have no peers here; they
 are `sweepmill bench host length`.
+
+The workloads and targets come from `sweepmill bench --list`. The command is $SWEEPMILL_CLI, or else
+build/sweepmill, or else an installed one.
 """
 
 import argparse

@@ -14,7 +14,7 @@ import time
 
 import sweepmill
 from comparison.tables import markdown
-from comparison.workloads import DTYPES, TABLES, Case
+from comparison.workloads import DTYPES, Case, table
 
 ARRAY_LIBRARIES = {"cpu": "numpy", "cuda": "cupy"}
 
@@ -33,10 +33,10 @@ def plan_in_new_processes(cases: list[Case], device: str, count: int) -> list[fl
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", choices=list(TABLES), default="cuda")
+    parser.add_argument("--device", choices=list(ARRAY_LIBRARIES), default="cuda")
     parser.add_argument("--jobs", type=int, default=1, help="processes that compile at once (1)")
     options = parser.parse_args()
-    cases = list({(case.pipeline, case.type): case for case in TABLES[options.device]}.values())
+    cases = list({(case.pipeline, case.type): case for case in table(options.device)}.values())
     with tempfile.TemporaryDirectory() as cache:
         # NVRTC would keep its own results in CUDA's cache.
         os.environ.update(SWEEPMILL_CACHE=cache, CUDA_CACHE_DISABLE="1")

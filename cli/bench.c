@@ -14,19 +14,25 @@
 static const char usage[] =
     "Usage:\n"
     "  sweepmill bench [WORKLOAD...] [--device D] [--threads N] [--memory SIZE]\n"
+    "  sweepmill bench [WORKLOAD...] [--device D] --list\n"
     "  sweepmill bench --pipeline TEXT --type T --records N --samples N [--device D]\n"
     "                  [--channels C] [--planar] [--offset B] [--header B] [--footer B]\n"
     "\n"
     "Checks each case's result on random data, and then times it. A rate counts input\n"
     "and output bytes, and its share is of a large plain copy on the same device.\n"
     "The device is the first GPU if there is one. `sweep` and `length` run only when\n"
-    "named, and take --pipeline.\n"
+    "named, and take --pipeline. --list prints the cases and their targets, with tabs\n"
+    "between the fields, and runs nothing.\n"
+    "\n"
+    "A GPU is checked against the CPU. The CPU is checked against its unfused plan, and\n"
+    "against plain loops if they know the pipeline, as they know those of the workloads.\n"
     "\n"
     "The workloads are";
 
 typedef struct request {
     arguments common;
     const char *pipeline, *records;
+    bool only_lists;
 } request;
 
 typedef struct table {
@@ -34,7 +40,7 @@ typedef struct table {
     trial *trials;
     int count;
     double yardsticks[OF_ANCHOR + 1];
-    int failed, targets, met;
+    int failed, weakly_checked, targets, met;
 } table;
 
 /* Takes an option that only this command has out of `words`, and gives its value. */
@@ -50,6 +56,13 @@ static const char *take_option(char **words, const char *name) {
         return value;
     }
     return NULL;
+}
+
+static bool take_flag(char **words, const char *name) {
+    while (*words && strcmp(*words, name) != 0) words++;
+    if (!*words) return false;
+    while ((words[0] = words[1])) words++;
+    return true;
 }
 
 static swm_status add_own_case(case_list *list, const request *call, swm_error *error) {
@@ -172,9 +185,11 @@ static void run_row(table *all, trial *each) {
     fflush(stdout);
     if (status != SWM_OK) say("%s", each->error.message);
     all->failed += status != SWM_OK;
+    all->weakly_checked += status == SWM_OK && each->lacks_reference;
 }
 
-static swm_status run_table(table *all, swm_error *error) {
+static swm_status run_table(table *all, const case_list *list, swm_error *error) {
+    TRY(plan_all(all, list, error));
     TRY(print_heading(all, error));
     for (trial *each = all->trials; each < all->trials + all->count; each++) {
         run_row(all, each);
@@ -183,6 +198,9 @@ static swm_status run_table(table *all, swm_error *error) {
     }
     if (all->targets)
         printf("\n%d of %d target%s met.\n", all->met, all->targets, plural(all->targets));
+    if (all->weakly_checked)
+        say("%d case%s checked only against the unfused plan, which may use the same kernels",
+            all->weakly_checked, all->weakly_checked == 1 ? " was" : "s were");
     if (all->failed) return bad_file(error, "%d case%s failed", all->failed, plural(all->failed));
     return SWM_OK;
 }
@@ -205,8 +223,8 @@ static swm_status serve(const request *call, swm_error *error) {
     table all = {.shared = share_resources(&call->common)};
     case_list list = {0};
     swm_status status = list_cases(&list, call, all.shared.options.device != SWM_DEVICE_CPU, error);
-    if (status == SWM_OK) status = plan_all(&all, &list, error);
-    if (status == SWM_OK) status = run_table(&all, error);
+    if (status == SWM_OK && call->only_lists) print_cases(&list);
+    if (status == SWM_OK && !call->only_lists) status = run_table(&all, &list, error);
     free(list.cases);
     free_table(&all);
     return status;
@@ -216,6 +234,7 @@ int bench_command(int argc, char **argv) {
     request call;
     call.pipeline = take_option(argv + 1, "--pipeline");
     call.records = take_option(argv + 1, "--records");
+    call.only_lists = take_flag(argv + 1, "--list");
     swm_error error;
     swm_status status = parse_arguments(argc - 1, argv + 1, false, &call.common, &error);
     if (status == SWM_OK) status = serve(&call, &error);

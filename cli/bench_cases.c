@@ -1,14 +1,18 @@
 #include "bench_cases.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char workload_names[] =
-    "accumulate movpower mean variety max resize box transpose chain skinny sweep length, and on "
-    "a GPU pulses and host";
+const char workload_names[] = "accumulate movpower mean variety max resize box transpose chain "
+                              "skinny formulas sweep length, and on a GPU pulses and host";
 
 #define MAIN_JOB "accumulate(2) | cast(f32)"
 #define BOTH_CUTS "{ a: max(records), b: max(samples) }"
+#define LESS_MEAN "x - mean(samples)"
+#define LESS_MOVING_MEAN "x - movmean(51, samples, reflect)"
+#define DISCRIMINATOR "x * (shift(1, records) | conj) | phase"
 #define CHAIN "accumulate(4) | abs | movmean(32, samples) | max(samples)"
 #define SPECTRUM_AND_PEAKS                                                                         \
     "baseline(0, 256) | accumulate(4) | threshold(40) | "                                          \
@@ -70,6 +74,11 @@ static const bench_case gpu_cases[] = {
     AUTO_MEAN(1000),
     AUTO_MEAN(1000000),
     AUTO_MEAN(1000000000),
+    CASE("formulas", LESS_MEAN, F32, 262144, 1000, 70),
+    CASE("formulas", LESS_MEAN, F32, 65536, 4096, 70),
+    CASE("formulas", LESS_MEAN, F32, 16384, 16384, 70),
+    CASE("formulas", LESS_MOVING_MEAN, F32, 65536, 4096, 70),
+    CASE("formulas", DISCRIMINATOR, CF32, 65536, 2048, 70, .gives_angles = true),
 };
 
 static const bench_case cpu_cases[] = {
@@ -85,6 +94,9 @@ static const bench_case cpu_cases[] = {
     CASE("transpose", "transpose", I16, 4000, 45000, 55),
     CASE("chain", CHAIN, I16, 4000, 45000, 60),
     SKINNY(1 << 24, 3, 40),
+    CASE("formulas", LESS_MEAN, F32, 8192, 4096, 0),
+    CASE("formulas", LESS_MOVING_MEAN, F32, 8192, 4096, 0),
+    CASE("formulas", DISCRIMINATOR, CF32, 8192, 1024, 0, .gives_angles = true),
 };
 
 static const char *const swept_pipelines[] = {
@@ -148,4 +160,15 @@ swm_status add_workload(case_list *list, const char *name, const char *pipeline,
     if (list->count > count_before) return SWM_OK;
     return bad_call(error, "there is no workload '%s' for the %s; the workloads are %s", name,
                     on_gpu ? "GPU" : "CPU", workload_names);
+}
+
+void print_cases(const case_list *list) {
+    static const char *const routes[] = {"resident", "pinned", "pageable", "cpu", "auto"};
+    static const char *const yardsticks[] = {"copy", "link", "plain row"};
+    puts("workload\tpipeline\ttype\trecords\tsamples\troute\tmemory\tcached\ttarget\tof");
+    for (const bench_case *each = list->cases; each < list->cases + list->count; each++)
+        printf("%s\t%s\t%s\t%" PRId64 "\t%" PRId64 "\t%s\t%" PRId64 "\t%d\t%d\t%s\n",
+               each->workload, each->pipeline, swm_type_name(each->type), each->records,
+               each->samples, routes[each->route], each->memory, each->stays_cached, each->target,
+               yardsticks[each->yardstick]);
 }

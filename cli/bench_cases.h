@@ -1,4 +1,5 @@
-/* What `sweepmill bench` measures, and the speed that each case should reach. */
+/* What `sweepmill bench` measures, and the speed that each case should reach. The scripts in
+ * bench/ read the same table, through `sweepmill bench --list`. */
 #ifndef CLI_BENCH_CASES_H
 #define CLI_BENCH_CASES_H
 
@@ -23,7 +24,8 @@ typedef struct bench_case {
     yardstick yardstick;
     int64_t memory;
     bool stays_cached;
-    bool is_swept; /* timed briefly, and left out if the pipeline does not suit the shape */
+    bool gives_angles; /* those of the first record are of zeros, whose signs decide them */
+    bool is_swept;     /* timed briefly, and left out if the pipeline does not suit the shape */
 } bench_case;
 
 typedef struct case_list {
@@ -37,6 +39,9 @@ swm_status add_case(case_list *list, bench_case added, swm_error *error);
  * replaces the pipelines of `sweep` and `length`. */
 swm_status add_workload(case_list *list, const char *name, const char *pipeline, bool on_gpu,
                         swm_error *error);
+
+/* A line of titles, and a line for each case, with tabs between the fields. */
+void print_cases(const case_list *list);
 
 extern const char workload_names[];
 

@@ -1,5 +1,6 @@
 #include "bench_trial.h"
 
+#include "bench_reference.h"
 #include "bench_timing.h"
 
 #include <inttypes.h>
@@ -96,7 +97,8 @@ static swm_status compute_expected(const bench *shared, calls *reference, swm_er
 }
 
 /* The index of the first value that differs by more than rounding explains, or -1. */
-static int64_t first_difference(const void *got, const void *wanted, swm_type type, int64_t count) {
+static int64_t first_difference(const void *got, const void *wanted, swm_type type, int64_t count,
+                                bool are_angles) {
     if (memcmp(got, wanted, (size_t)(count * type_bytes(type))) == 0) return -1;
     const double tolerance = type_kind(type) == 'f' ? 1e-4 : 0;
     double usual = 0;
@@ -107,32 +109,52 @@ static int64_t first_difference(const void *got, const void *wanted, swm_type ty
     for (int64_t i = 0; i < count; i++) {
         const double a = value_at(got, type, i);
         const double b = value_at(wanted, type, i);
-        if (a != b && !(isnan(a) && isnan(b)) && !(fabs(a - b) <= tolerance * (fabs(b) + usual)))
-            return i;
+        const double gap = fabs(are_angles ? remainder(a - b, 2 * M_PI) : a - b);
+        if (a != b && !(isnan(a) && isnan(b)) && !(gap <= tolerance * (fabs(b) + usual))) return i;
     }
     return -1;
 }
 
-static swm_status compare_output(int device, const swm_output *output, const swm_buffer *got,
-                                 const swm_buffer *wanted, swm_error *error) {
+static swm_status compare_output(int device, const bench_case *what, const swm_output *output,
+                                 const swm_buffer *got, const swm_buffer *wanted,
+                                 swm_error *error) {
     static double part[PART_BYTES / sizeof(double)];
     if (got->records != wanted->records)
         return bad_file(error, "wrong result: %" PRId64 " records instead of %" PRId64,
                         got->records, wanted->records);
     const swm_type type = part_type(output->shape.type);
     const int64_t size = type_bytes(type);
-    const int64_t values = wanted->records * output->record_bytes / size;
+    const int64_t skipped = what->gives_angles ? output->record_bytes / size : 0;
+    const int64_t values = wanted->records * output->record_bytes / size - skipped;
     const int64_t count = least(values, PART_BYTES / size);
     for (int i = 0; count && i < (count < values ? PARTS : 1); i++) {
-        const int64_t first = (values - count) * i / (PARTS - 1);
+        const int64_t first = skipped + (values - count) * i / (PARTS - 1);
         const char *expected = (const char *)wanted->data + first * size;
         TRY(swm_memory_copy(device, part, (char *)got->data + first * size, count * size, error));
         if (device != SWM_DEVICE_CPU) TRY(swm_device_wait(device, NULL, error));
-        const int64_t wrong = first_difference(part, expected, type, count);
+        const int64_t wrong = first_difference(part, expected, type, count, what->gives_angles);
         if (wrong >= 0)
             return bad_file(error, "wrong result: value %" PRId64 " is %.9g instead of %.9g",
                             first + wrong, value_at(part, type, wrong),
                             value_at(expected, type, wrong));
+    }
+    return SWM_OK;
+}
+
+/* Two plans on the CPU often use the same kernel, so plain loops check it as well. */
+static swm_status check_results(const bench *shared, trial *each, const calls *run,
+                                const calls *reference) {
+    const char *pipeline = each->what.pipeline;
+    for (int i = 0; i < swm_plan_output_count(each->plan); i++) {
+        const swm_output *output = swm_plan_output(each->plan, i);
+        TRY(compare_output(run->results->device, &each->what, output, &run->outputs[i],
+                           &reference->outputs[i], &each->error));
+        if (shared->options.device != SWM_DEVICE_CPU) continue;
+        if (has_reference(pipeline, &each->layout, output))
+            TRY(check_against_reference(pipeline, &each->layout, run->input, output,
+                                        run->outputs[i].data, &each->error));
+        else
+            each->lacks_reference = true;
     }
     return SWM_OK;
 }
@@ -162,12 +184,11 @@ swm_status run_trial(bench *shared, trial *each) {
     calls run = {.trial = each, .plan = each->plan, .results = results, .copies = each->copies};
     TRY(place_input(shared, each, values, &run.input));
     TRY(start_calls(&run, reference.outputs, error));
+    TRY(check_results(shared, each, &run, &reference));
     each->moved_bytes = (double)each->input_bytes;
-    for (int i = 0; i < swm_plan_output_count(each->plan); i++) {
-        const swm_output *output = swm_plan_output(each->plan, i);
-        TRY(compare_output(results->device, output, &run.outputs[i], &reference.outputs[i], error));
-        each->moved_bytes += (double)(run.outputs[i].records * output->record_bytes);
-    }
+    for (int i = 0; i < swm_plan_output_count(each->plan); i++)
+        each->moved_bytes +=
+            (double)(run.outputs[i].records * swm_plan_output(each->plan, i)->record_bytes);
     /* The first write to host memory pays for its pages. */
     while (results->place == SWM_HOST && run.turn < run.copies) TRY(call_once(&run, error));
     const double budget = each->what.is_swept ? 0 : is_on_gpu(shared, each) ? 0.05 : 0.25;

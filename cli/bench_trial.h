@@ -20,6 +20,7 @@ typedef struct trial {
     int64_t input_bytes;
     int64_t pitch, copies; /* calls take turns among this many inputs, and as many outputs */
     swm_error error;       /* its status is the trial's */
+    bool lacks_reference;  /* on the CPU, plain loops could not check some output */
     double seconds, moved_bytes;
 } trial;
 

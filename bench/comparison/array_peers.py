@@ -3,12 +3,13 @@
 import os
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .devices import Array, Device
-from .formulas import WIDE, ArrayPeer
+from .formulas import WIDE, ArrayPeer, variety_inside
 from .peer import Ways, attempt_each
 from .workloads import DTYPES, SWEEPS, Case
 
@@ -34,6 +35,14 @@ class CuPy(NumPy):
 
     def adopt(self, x: Array) -> Array:
         return self.xp.from_dlpack(x)
+
+    def less_movmean(self, case: Case) -> Ways:
+        def by_filter(x: Array) -> Array:
+            from cupyx.scipy.ndimage import uniform_filter1d
+
+            return x - uniform_filter1d(x, case.n, case.axis)
+
+        return super().less_movmean(case) | {"uniform_filter1d": by_filter}
 
     def warm(self, cases: list[Case], deadline: float) -> None:
         def call_small(case: Case) -> None:
@@ -87,3 +96,17 @@ class Jax(ArrayPeer):
 
     def warm(self, cases: list[Case], deadline: float) -> None:
         attempt_each(self.ways, cases, deadline, threads=6)
+
+
+class JaxWithoutBorder(Jax):
+    """`variety` of all but the outermost cells, which spares it a padded copy of the input."""
+
+    def ways(self, case: Case) -> Ways:
+        return super().ways(case) if (case.operation, case.type) == ("variety", "i32") else {}
+
+    def variety(self, case: Case) -> Ways:
+        to_bytes = partial(self.cast, dtype=self.xp.uint8)
+        return {"comparisons": lambda x: variety_inside(x, to_bytes)}
+
+    def part_computed(self, result: Array) -> Array:
+        return result[1:-1, 1:-1]

@@ -69,6 +69,9 @@ class SciPy(Library):
         return whole_windows(self.library.uniform_filter1d(x, n, axis), n, axis)
 
     def ways(self, case: Case) -> Ways:
+        if case.operation == "less_movmean":
+            means = self.library.uniform_filter1d
+            return {self.module: lambda x: x - means(x, case.n, case.axis)}
         if case.operation != "resize":
             return super().ways(case)
         from scipy.sparse import csr_array

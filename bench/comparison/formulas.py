@@ -65,8 +65,19 @@ def window_ways(case: Case, sums: dict[str, WindowSum], lead_in: Callable[[Array
     }
 
 
+def variety_inside(x: Array, to_bytes: Callable[[Array], Array]) -> Array:
+    """Of the 3 x 3 windows that lie wholly within x."""
+    records, samples = (length - 2 for length in x.shape)
+    cells = [x[i : i + records, j : j + samples] for i in range(3) for j in range(3)]
+    count = 1
+    for i in range(1, 9):
+        is_new = reduce(operator.and_, [cells[i] != earlier for earlier in cells[:i]])
+        count = count + to_bytes(is_new)
+    return count
+
+
 class ArrayPeer(Peer):
-    """Each operation of `workloads.PIPELINES` is a method that gives its ways."""
+    """Each operation of `workloads.OPERATIONS` is a method that gives its ways."""
 
     xp: Any
     fuses = False
@@ -84,8 +95,12 @@ class ArrayPeer(Peer):
     def dense(self, x: Array) -> Array:
         return self.xp.ascontiguousarray(x)
 
+    def parts(self, x: Array) -> tuple[Array, Array]:
+        return x.real, x.imag
+
     def power(self, x: Array) -> Array:
-        return x.real * x.real + x.imag * x.imag
+        real, imag = self.parts(x)
+        return real * real + imag * imag
 
     def own_sum(self, x: Array, n: int, axis: int) -> Array:
         """The library's own way to sum windows."""
@@ -132,6 +147,36 @@ class ArrayPeer(Peer):
             name: lambda x, total=total: total(x, case.n, case.axis) * (1 / case.n)
             for name, total in self.window_sums(case.n).items()
         }
+
+    def less_mean(self, case: Case) -> Ways:
+        return {"mean": lambda x: x - x.mean(case.axis, keepdims=True)}
+
+    def less_movmean(self, case: Case) -> Ways:
+        xp, n, axis = self.xp, case.n, case.axis
+
+        def subtract(total: WindowSum, x: Array) -> Array:
+            ends = cut(x, axis, 0, n // 2), cut(x, axis, x.shape[axis] - (n - 1) // 2)
+            before, after = (xp.flip(end, (axis,)) for end in ends)
+            return x - total(xp.concatenate([before, x, after], axis), n, axis) * (1 / n)
+
+        sums = self.window_sums(n) | {"windows": self.own_sum}
+        return {name: partial(subtract, total) for name, total in sums.items()}
+
+    def discriminator(self, case: Case) -> Ways:
+        xp = self.xp
+
+        def by_parts(x: Array) -> Array:
+            previous = xp.concatenate([xp.zeros_like(x[:1]), x[:-1]])
+            (a, b), (c, d) = self.parts(x), self.parts(previous)
+            return xp.arctan2(b * c - a * d, a * c + b * d)
+
+        def in_place(x: Array) -> Array:
+            products, angles = x[1:] * x[:-1].conj(), xp.empty_like(x.real)
+            angles[0] = 0
+            xp.arctan2(products.imag, products.real, out=angles[1:])
+            return angles
+
+        return {"parts": by_parts} if self.fuses else {"complex": in_place}
 
     def chain(self, case: Case) -> Ways:
         accumulate = self.group_sums(4, self.xp.float32)["slices"]
@@ -181,14 +226,7 @@ class ArrayPeer(Peer):
             # Repeating the edge brings no new value into a window.
             x = self.xp.concatenate([x[:1], x, x[-1:]], 0)
             x = self.xp.concatenate([x[:, :1], x, x[:, -1:]], 1)
-            cells = [
-                x[i : i + case.records, j : j + case.samples] for i in range(3) for j in range(3)
-            ]
-            count = 1
-            for i in range(1, 9):
-                is_new = reduce(operator.and_, [cells[i] != earlier for earlier in cells[:i]])
-                count = count + self.cast(is_new, self.xp.uint8)
-            return count
+            return variety_inside(x, partial(self.cast, dtype=self.xp.uint8))
 
         return {"comparisons": by_comparisons}
 

@@ -87,6 +87,14 @@ def mean(x: Array, out: Array) -> None:
 
 
 @parallel
+def less_mean_of_samples(x: Array, out: Array) -> None:
+    for i in prange(len(x)):
+        level = np.float32(x[i].mean())
+        for j in range(x.shape[1]):
+            out[i, j] = x[i, j] - level
+
+
+@parallel
 def max_of_samples(x: Array, out: Array) -> None:
     for i in prange(len(x)):
         top = x[i, 0]
@@ -211,6 +219,8 @@ class Numba(Peer):
             case "movmean", is_down:
                 slide = moving_mean_of_records if is_down else moving_mean_of_samples
                 return lambda x, out: slide(x, out, case.n)
+            case "less_mean", False:
+                return less_mean_of_samples
             case "max", True:
                 return lambda x, out: both_cuts(x, out, out[:0])
             case "max", False:

@@ -32,6 +32,7 @@ PEERS = {
     "PyTorch": Entry("torch_peers:PyTorch"),
     "CuPy": Entry("array_peers:CuPy", gpu_workers=2),
     "JAX": Entry("array_peers:Jax"),
+    "JAX, border left out": Entry("array_peers:JaxWithoutBorder"),
     "torch.compile": Entry("torch_peers:TorchCompile", gpu_workers=6),
     "NumPy": Entry("array_peers:NumPy"),
     "SciPy": Entry("cpu_peers:SciPy"),
@@ -42,7 +43,7 @@ PEERS = {
     "Numba": Entry("numba_loops:Numba", fills_output=True),
 }
 TABLE_PEERS = {
-    "cuda": ["PyTorch", "torch.compile", "CuPy", "JAX", "CUB", "NPP"],
+    "cuda": ["PyTorch", "torch.compile", "CuPy", "JAX", "JAX, border left out", "CUB", "NPP"],
     "cpu": ["NumPy", "SciPy", "bottleneck", "numbagg", "OpenCV", "Pillow", "Numba"],
 }
 SWEEP_PEERS = {"cuda": ["PyTorch", "CuPy"], "cpu": ["NumPy"]}
@@ -63,6 +64,10 @@ class Peer:
     def adopt(self, x: Array) -> Array:
         """One of the device's arrays, as the peer's kind and with no copy."""
         return x
+
+    def part_computed(self, result: Array) -> Array:
+        """What the peer computes of one of Sweepmill's results."""
+        return result
 
     def wait(self, result: Any) -> None:
         self.device.wait()

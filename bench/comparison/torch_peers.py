@@ -49,6 +49,9 @@ class PyTorch(ArrayPeer):
     def own_sum(self, x: Array, n: int, axis: int) -> Array:
         return x.unfold(axis, n, 1).sum(-1, dtype=x.dtype)
 
+    def less_mean(self, case: Case) -> Ways:
+        return {"mean": lambda x: x - x.mean(case.axis, keepdim=True)}
+
     def resize(self, case: Case) -> Ways:
         ways = super().resize(case)
         if case.filter == "linear" and not self.fuses:
@@ -94,8 +97,8 @@ class TorchCompile(PyTorch):
         x = super().adopt(x)
         return torch.view_as_real(x).detach() if x.is_complex() else x
 
-    def power(self, x: Array) -> Array:
-        return x[..., 0] * x[..., 0] + x[..., 1] * x[..., 1]
+    def parts(self, x: Array) -> tuple[Array, Array]:
+        return x[..., 0], x[..., 1]
 
     def _inductor(self, graph: Any, examples: list[Array]) -> Callable[..., Any]:
         compiled = torch._dynamo.lookup_backend("inductor")(graph, examples)

@@ -113,7 +113,8 @@ class Referee:
         if not ways:
             return {}
         inputs = self.device.inputs(case)
-        expected = named(sweepmill.run(case.pipeline, inputs[0], device=self.device.name))
+        ours = named(sweepmill.run(case.pipeline, inputs[0], device=self.device.name))
+        expected = {name: peer.part_computed(result) for name, result in ours.items()}
         arguments = [[peer.adopt(x)] for x in inputs]
         if PEERS[trial.peer].fills_output:
             self._add_outputs(arguments, expected)

@@ -1,41 +1,57 @@
-"""What is measured: the workloads with their targets, and the shapes of the sweep."""
+"""What is measured. The workloads and their targets are those of `sweepmill bench --list`."""
 
+import csv
 import math
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 DTYPES = {"u8": "uint8", "i16": "int16", "i32": "int32", "f32": "float32", "cf32": "complex64"}
 RECORDS, SAMPLES = 0, -1
 
-PIPELINES = {
-    "accumulate": "accumulate({n})",
-    "accumulate_floats": "accumulate({n}) | cast(f32)",
-    "movpower": "power | movsum({n}, {axis})",
-    "movsum": "movsum({n}, {axis})",
-    "movmean": "movmean({n}, {axis})",
+_AXIS, _N = "(?P<axis>records|samples)", r"(?P<n>\d+)"
+OPERATIONS = {
+    "accumulate": rf"accumulate\({_N}\)",
+    "accumulate_floats": rf"accumulate\({_N}\) \| cast\(f32\)",
+    "movpower": rf"power \| movsum\({_N}, {_AXIS}\)",
+    "movsum": rf"movsum\({_N}, {_AXIS}\)",
+    "movmean": rf"movmean\({_N}, {_AXIS}\)",
     "mean": "mean",
-    "sum": "sum({axis})",
-    "max": "max({axis})",
-    "argmax": "argmax({axis})",
-    "both_cuts": "{{ a: max(records), b: max(samples) }}",
+    "sum": rf"sum\({_AXIS}\)",
+    "max": rf"max\({_AXIS}\)",
+    "argmax": rf"argmax\({_AXIS}\)",
+    "both_cuts": re.escape("{ a: max(records), b: max(samples) }"),
     "variety": "variety",
-    "resize": "resize({size[0]}, {size[1]}, {filter})",
+    "resize": r"resize\((?P<rows>\d+), (?P<columns>\d+)(, (?P<filter>\w+))?\)",
     "transpose": "transpose",
-    "chain": "accumulate(4) | abs | movmean(32, samples) | max(samples)",
-    "pulses": "baseline(0, 256) | accumulate(4) | threshold(40)"
-    " | {{ spectrum: sum(records), events: peaks(60) }}",
+    "chain": re.escape("accumulate(4) | abs | movmean(32, samples) | max(samples)"),
+    "pulses": re.escape(
+        "baseline(0, 256) | accumulate(4) | threshold(40)"
+        " | { spectrum: sum(records), events: peaks(60) }"
+    ),
+    "less_mean": rf"x - mean\({_AXIS}\)",
+    "less_movmean": rf"x - movmean\({_N}, {_AXIS}, reflect\)",
+    "discriminator": re.escape("x * (shift(1, records) | conj) | phase"),
 }
+"""The pipelines that the peers can compute, under the names by which they know them."""
 
 
 @dataclass(frozen=True)
 class Case:
     workload: str
-    operation: str
+    pipeline: str
     type: str
     records: int
     samples: int
     target: int
     """A share of copy, in percent."""
+    operation: str
+    """This and the next four are read from the pipeline."""
     n: int = 0
     axis: int = RECORDS
     size: tuple[int, int] = (0, 0)
@@ -47,11 +63,6 @@ class Case:
     channels: int = 1
     """They alternate sample by sample."""
     stays_cached: bool = False
-
-    @property
-    def pipeline(self) -> str:
-        axis = "records" if self.axis == RECORDS else "samples"
-        return PIPELINES[self.operation].format_map(vars(self) | {"axis": axis})
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -72,65 +83,46 @@ class Case:
         return f"{shape}, {self.layout}" if self.layout else shape
 
 
-def _on_each_axis(*fields: Any, **options: Any) -> list[Case]:
-    return [Case(*fields, axis=axis, **options) for axis in (RECORDS, SAMPLES)]
+def _make_case(
+    workload: str, pipeline: str, element: str, shape: tuple[int, int], target: int
+) -> Case:
+    for operation, pattern in OPERATIONS.items():
+        if match := re.fullmatch(pattern, pipeline):
+            found = match.groupdict()
+            return replace(
+                Case(workload, pipeline, element, *shape, target, operation),
+                n=int(found.get("n", 0)),
+                axis=SAMPLES if found.get("axis") == "samples" else RECORDS,
+                size=(int(found.get("rows", 0)), int(found.get("columns", 0))),
+                filter=found.get("filter") or "linear",
+            )
+    raise SystemExit(f"the peers do not know `{pipeline}`; add it to OPERATIONS in {__file__}")
 
 
-def _resizes(shape: tuple[int, int], size: tuple[int, int], **targets: int) -> list[Case]:
-    return [
-        Case("resize", "resize", "f32", *shape, target, size=size, filter=name)
-        for name, target in targets.items()
-    ]
+def _command() -> str:
+    """$SWEEPMILL_CLI, or else the one built in this tree, or else an installed one."""
+    built = Path(__file__).resolve().parents[2] / "build"
+    folders = os.pathsep.join([str(built), sysconfig.get_path("scripts"), *os.get_exec_path()])
+    if found := shutil.which(os.environ.get("SWEEPMILL_CLI", "sweepmill"), path=folders):
+        return found
+    raise SystemExit("the command sweepmill lists the workloads: build it, or set SWEEPMILL_CLI")
 
 
-_SKINNY = (2**27, 3), (12000001, 33), (1000003, 401), (3, 2**27), (33, 12000001)
+def _listed(device: str, *workloads: str) -> list[Case]:
+    """Only the cases whose data lies on the device have peers."""
+    words = [_command(), "bench", "--list", "--device", device, *workloads]
+    lines = subprocess.run(words, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
+    cases = []
+    for row in csv.DictReader(lines, delimiter="\t"):
+        if row["route"] == "resident":
+            shape = int(row["records"]), int(row["samples"])
+            case = _make_case(
+                row["workload"], row["pipeline"], row["type"], shape, int(row["target"])
+            )
+            cases.append(replace(case, stays_cached=row["cached"] == "1"))
+    return cases
 
-TABLES = {
-    "cuda": [
-        Case("accumulate", "accumulate_floats", "i16", 20000, 45000, 95, n=2),
-        Case("accumulate", "accumulate_floats", "i16", 40000, 45000, 95, n=2),
-        Case("accumulate", "accumulate_floats", "i16", 20000, 45000, 95, n=8),
-        Case("accumulate", "accumulate_floats", "i16", 19998, 45001, 95, n=3),
-        Case("movpower", "movpower", "cf32", 8192, 1024, 70, n=16),
-        Case("movpower", "movpower", "cf32", 65536, 2048, 85, n=16),
-        Case("movpower", "movpower", "cf32", 65536, 2048, 80, n=256),
-        Case("mean", "mean", "f32", 1, 2**29, 98),
-        Case("mean", "mean", "f32", 1, 6400000, 50),
-        Case("variety", "variety", "i32", 16384, 16384, 50),
-        Case("variety", "variety", "i32", 16383, 16383, 50),
-        Case("variety", "variety", "u8", 16384, 16384, 35),
-        *_on_each_axis("max", "max", "f32", 1023, 32768, 88),
-        *_on_each_axis("max", "max", "i16", 20000, 45000, 95),
-        Case("max", "both_cuts", "f32", 1023, 32768, 80),
-        Case("max", "both_cuts", "i16", 20000, 45000, 90),
-        Case("max", "argmax", "f32", 1023, 32768, 85, axis=SAMPLES),
-        Case("max", "argmax", "i16", 20000, 45000, 85, axis=SAMPLES),
-        *_resizes((1023, 32768), (256, 1024), linear=50, lanczos=50, box=60),
-        *_resizes((16384, 16384), (1024, 1024), linear=65, lanczos=65, box=85),
-        *_on_each_axis("box", "movmean", "f32", 8192, 32768, 85, n=31),
-        Case("transpose", "transpose", "f32", 20000, 45000, 88),
-        Case("transpose", "transpose", "i16", 20000, 45000, 88),
-        Case("chain", "chain", "i16", 20000, 45000, 90),
-        *(case for shape in _SKINNY for case in _on_each_axis("skinny", "max", "i16", *shape, 80)),
-        Case("pulses", "pulses", "i16", 20000, 45000, 50),
-    ],
-    "cpu": [
-        Case("accumulate", "accumulate_floats", "i16", 4000, 45000, 90, n=2),
-        Case("movpower", "movpower", "cf32", 8192, 1024, 60, n=16),
-        Case("mean", "mean", "f32", 1, 6400000, 120, stays_cached=True),
-        Case("variety", "variety", "i32", 8192, 8192, 45),
-        Case("max", "both_cuts", "i16", 4000, 45000, 80),
-        Case("max", "both_cuts", "f32", 1023, 32768, 80),
-        *_resizes((1023, 32768), (256, 1024), lanczos=40),
-        *_on_each_axis("box", "movmean", "f32", 1023, 32768, 60, n=31),
-        Case("transpose", "transpose", "i16", 4000, 45000, 55),
-        Case("chain", "chain", "i16", 4000, 45000, 60),
-        *_on_each_axis("skinny", "max", "i16", 2**24, 3, 40),
-    ],
-}
 
-SWEPT_ELEMENTS = {"cuda": 2**28, "cpu": 2**25}
-SWEEP_TARGETS = {"cuda": 60, "cpu": 30}
 SWEEPS = "shapes", "squares", "layouts"
 _LAYOUTS: list[dict[str, Any]] = [
     {},
@@ -141,28 +133,20 @@ _LAYOUTS: list[dict[str, Any]] = [
 ]
 
 
-def table(device: str, shrink: int) -> list[Case]:
+def table(device: str, shrink: int = 1) -> list[Case]:
     def shrunk(length: int) -> int:
         return max(length // shrink, min(length, 300))
 
     return [
         replace(case, records=shrunk(case.records), samples=shrunk(case.samples))
-        for case in TABLES[device]
+        for case in _listed(device)
     ]
 
 
 def sweep(device: str, shrink: int) -> list[Case]:
-    elements, target = max(SWEPT_ELEMENTS[device] // shrink**2, 1024), SWEEP_TARGETS[device]
-    stages = [
-        stage
-        for name in ("i16", "f32")
-        for stage in (
-            Case("", "accumulate", name, 0, 0, target, n=4),
-            *_on_each_axis("", "sum", name, 0, 0, target),
-            *_on_each_axis("", "max", name, 0, 0, target),
-            *_on_each_axis("", "movsum", name, 0, 0, target, n=16),
-        )
-    ]
+    listed = _listed(device, "sweep")
+    elements = max(max(case.records for case in listed) // shrink**2, 1024)
+    stages = list(dict.fromkeys(replace(case, records=0, samples=0) for case in listed))
     cases = _shapes(stages, elements) + _squares(elements) + _layouts(stages, elements)
     return [case for case in cases if case.shape[case.axis] >= case.n and case.samples]
 
@@ -180,8 +164,8 @@ def _shapes(stages: list[Case], elements: int) -> list[Case]:
 def _squares(elements: int) -> list[Case]:
     largest = 1 << elements.bit_length() // 2
     return [
-        Case("squares", operation, name, side + extra, side + extra, 0)
-        for operation, names in (("variety", ("u8", "i32")), ("transpose", ("i16", "f32")))
+        _make_case("squares", pipeline, name, (side + extra, side + extra), 0)
+        for pipeline, names in (("variety", ("u8", "i32")), ("transpose", ("i16", "f32")))
         for name in names
         for side in (largest // 4, largest // 2, largest)
         for extra in (-1, 0, 1)

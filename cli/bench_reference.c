@@ -1,0 +1,331 @@
+/* A stage is a function that gives one value from those of the stage before. Nothing is stored, so
+ * a value costs all the reads that lead to it, and only some values are checked. */
+#include "bench_reference.h"
+
+#include <complex.h>
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { RECORDS, SAMPLES, BOTH_AXES };
+enum { MOST_STAGES = 16, MOST_CHECKS = 4096, ENOUGH_READS = 1 << 22 };
+
+typedef struct point {
+    int64_t along[2];
+} point;
+
+/* Rounding errors are relative to `size`: the same formula on absolute values. */
+typedef struct number {
+    double complex value;
+    double size;
+} number;
+
+typedef struct source {
+    const swm_layout *layout;
+    const char *data;
+    int64_t reads;
+} source;
+
+typedef struct stage stage;
+typedef number stage_function(const stage *self, point at);
+
+struct stage {
+    stage_function *value;
+    const stage *before;
+    source *input;
+    int64_t n[2]; /* the arguments that are numbers */
+    int axis;
+    int64_t lengths[2]; /* of its result; 1 along an axis that it has removed */
+};
+
+static number read_before(const stage *self, point at) {
+    return self->before->value(self->before, at);
+}
+
+static point moved(point at, int axis, int64_t index) {
+    at.along[axis] = index;
+    return at;
+}
+
+static number exact(double complex value) {
+    return (number){value, fabs(creal(value)) + fabs(cimag(value))};
+}
+
+static void add_term(number *total, number term, double weight) {
+    total->value += weight * term.value;
+    total->size += fabs(weight) * term.size;
+}
+
+static number divided(number total, double by) {
+    return (number){total.value / by, total.size / by};
+}
+
+static number input_value(const stage *self, point at) {
+    const swm_layout *layout = self->input->layout;
+    const swm_type type = layout->shape.type, part = part_type(type);
+    double aligned[2];
+    memcpy(aligned,
+           self->input->data + layout->header + at.along[RECORDS] * layout->record_stride +
+               at.along[SAMPLES] * layout->sample_stride,
+           (size_t)type_bytes(type));
+    self->input->reads++;
+    return exact(value_at(aligned, part, 0) + (part == type ? 0 : value_at(aligned, part, 1)) * I);
+}
+
+static number magnitude(const stage *self, point at) {
+    const number x = read_before(self, at);
+    return (number){cabs(x.value), x.size};
+}
+
+static number power(const stage *self, point at) {
+    const number x = read_before(self, at);
+    return (number){x.value * conj(x.value), x.size * x.size};
+}
+
+/* Any angle will do where rounding, or the sign of a zero, decides between the two ends. */
+static number phase(const stage *self, point at) {
+    const number x = read_before(self, at);
+    const bool is_on_cut = creal(x.value) <= 0 && fabs(cimag(x.value)) <= 1e-5 * x.size;
+    return (number){carg(x.value), is_on_cut ? INFINITY : M_PI * x.size / cabs(x.value)};
+}
+
+static number times_previous_conjugate(const stage *self, point at) {
+    if (at.along[RECORDS] == 0) return exact(0);
+    const number x = read_before(self, at);
+    const number previous = read_before(self, moved(at, RECORDS, at.along[RECORDS] - 1));
+    return (number){x.value * conj(previous.value), x.size * previous.size};
+}
+
+/* Beyond the ends, the values are reflected. */
+static number run_sum(const stage *self, point at, int axis, int64_t first, int64_t count) {
+    const int64_t length = self->before->lengths[axis];
+    number total = {0};
+    for (int64_t i = first; i < first + count; i++) {
+        int64_t index = i;
+        while (index < 0 || index >= length) index = (index < 0 ? 0 : 2 * length) - 1 - index;
+        add_term(&total, read_before(self, moved(at, axis, index)), 1);
+    }
+    return total;
+}
+
+static number group_sum(const stage *self, point at) {
+    return run_sum(self, at, RECORDS, at.along[RECORDS] * self->n[0], self->n[0]);
+}
+
+static number moving_sum(const stage *self, point at) {
+    return run_sum(self, at, self->axis, at.along[self->axis], self->n[0]);
+}
+
+static number moving_mean(const stage *self, point at) {
+    return divided(moving_sum(self, at), (double)self->n[0]);
+}
+
+static number axis_sum(const stage *self, point at) {
+    return run_sum(self, at, self->axis, 0, self->before->lengths[self->axis]);
+}
+
+static number mean_of_all(const stage *self, point at) {
+    const int64_t *lengths = self->before->lengths;
+    number total = {0};
+    for (int64_t record = 0; record < lengths[RECORDS]; record++)
+        add_term(&total, run_sum(self, moved(at, RECORDS, record), SAMPLES, 0, lengths[SAMPLES]),
+                 1);
+    return divided(total, (double)(lengths[RECORDS] * lengths[SAMPLES]));
+}
+
+static number less_mean(const stage *self, point at) {
+    number x = read_before(self, at);
+    add_term(&x, axis_sum(self, at), -1 / (double)self->lengths[self->axis]);
+    return x;
+}
+
+static number less_moving_mean(const stage *self, point at) {
+    const int64_t n = self->n[0];
+    number x = read_before(self, at);
+    add_term(&x, run_sum(self, at, self->axis, at.along[self->axis] - n / 2, n), -1 / (double)n);
+    return x;
+}
+
+static number axis_max(const stage *self, point at) {
+    number top = {-INFINITY, 0};
+    for (int64_t i = 0; i < self->before->lengths[self->axis]; i++) {
+        const number x = read_before(self, moved(at, self->axis, i));
+        if (creal(x.value) > creal(top.value)) top = x;
+    }
+    return top;
+}
+
+static number transposed(const stage *self, point at) {
+    return read_before(self, (point){{at.along[SAMPLES], at.along[RECORDS]}});
+}
+
+static number variety(const stage *self, point at) {
+    double complex seen[9];
+    int count = 0;
+    for (int cell = 0; cell < 9; cell++) {
+        const int64_t record = at.along[RECORDS] + cell / 3 - 1;
+        const int64_t sample = at.along[SAMPLES] + cell % 3 - 1;
+        if (least(record, sample) < 0 || record == self->lengths[RECORDS] ||
+            sample == self->lengths[SAMPLES])
+            continue;
+        seen[count] = read_before(self, (point){{record, sample}}).value;
+        int first = 0;
+        while (seen[first] != seen[count]) first++;
+        count += first == count;
+    }
+    return exact(count);
+}
+
+static double sinc(double t) { return t == 0 ? 1 : sin(M_PI * t) / (M_PI * t); }
+
+/* Along `axis`, and for each of its taps along the next one. */
+static number lanczos_from(const stage *self, point at, int axis) {
+    if (axis == BOTH_AXES) return read_before(self, at);
+    const int64_t length = self->before->lengths[axis];
+    const double ratio = (double)length / (double)self->lengths[axis], unit = fmax(ratio, 1);
+    const double centre = ((double)at.along[axis] + 0.5) * ratio - 0.5;
+    const int64_t last = least((int64_t)floor(centre + 3 * unit), length - 1);
+    number total = {0};
+    double weights = 0;
+    for (int64_t i = greatest((int64_t)ceil(centre - 3 * unit), 0); i <= last; i++) {
+        const double t = ((double)i - centre) / unit, weight = sinc(t) * sinc(t / 3);
+        add_term(&total, lanczos_from(self, moved(at, axis, i), axis + 1), weight);
+        weights += weight;
+    }
+    return divided(total, weights);
+}
+
+static number lanczos(const stage *self, point at) { return lanczos_from(self, at, RECORDS); }
+
+typedef enum reshaping { KEEPS, GROUPS, SLIDES, REDUCES, RESIZES, TRANSPOSES } reshaping;
+
+/* In a spelling, # stands for a whole number and @ for an axis. */
+static const struct {
+    const char *spelling;
+    stage_function *value;
+    reshaping shape;
+} known[] = {
+    {"cast(f32)", read_before, KEEPS},
+    {"abs", magnitude, KEEPS},
+    {"power", power, KEEPS},
+    {"phase", phase, KEEPS},
+    {"x * (shift(1, records) | conj)", times_previous_conjugate, KEEPS},
+    {"x - mean(@)", less_mean, KEEPS},
+    {"x - movmean(#, @, reflect)", less_moving_mean, KEEPS},
+    {"variety", variety, KEEPS},
+    {"accumulate(#)", group_sum, GROUPS},
+    {"movsum(#, @)", moving_sum, SLIDES},
+    {"movmean(#, @)", moving_mean, SLIDES},
+    {"sum(@)", axis_sum, REDUCES},
+    {"max(@)", axis_max, REDUCES},
+    {"mean", mean_of_all, REDUCES},
+    {"resize(#, #, lanczos)", lanczos, RESIZES},
+    {"transpose", transposed, TRANSPOSES},
+};
+
+/* The text after the stage, or NULL if it is not spelt so. */
+static const char *read_stage(const char *text, const char *spelling, stage *found) {
+    for (int64_t *n = found->n; *spelling; spelling++) {
+        if (*spelling == '#' && isdigit((unsigned char)*text)) {
+            char *end;
+            *n++ = strtoll(text, &end, 10);
+            text = end;
+        } else if (*spelling == '@') {
+            found->axis = *text == 'r' ? RECORDS : SAMPLES;
+            if (strncmp(text, found->axis == RECORDS ? "records" : "samples", 7) != 0) return NULL;
+            text += 7;
+        } else if (*text++ != *spelling) {
+            return NULL;
+        }
+    }
+    return text;
+}
+
+static void set_lengths(stage *self, reshaping shape) {
+    for (int axis = RECORDS; axis <= SAMPLES; axis++) {
+        int64_t length = self->before->lengths[shape == TRANSPOSES ? SAMPLES - axis : axis];
+        if (shape == GROUPS && axis == RECORDS) length /= self->n[0];
+        if (shape == SLIDES && axis == self->axis) length = greatest(length - self->n[0] + 1, 0);
+        if (shape == REDUCES && (axis == self->axis || self->axis == BOTH_AXES)) length = 1;
+        self->lengths[axis] = shape == RESIZES ? self->n[axis] : length;
+    }
+}
+
+static const char *add_stage(const char *text, stage *added) {
+    for (size_t i = 0; i < COUNT(known); i++) {
+        *added = (stage){known[i].value, added - 1, .axis = BOTH_AXES};
+        const char *rest = read_stage(text, known[i].spelling, added);
+        if (!rest) continue;
+        set_lengths(added, known[i].shape);
+        return rest;
+    }
+    return NULL;
+}
+
+/* The text of an output's branch, if the pipeline is nothing but one level of branches. */
+static const char *find_branch(const char *pipeline, const char *name) {
+    char label[64] = "";
+    APPEND(label, " %s: ", name);
+    const char *found = strstr(pipeline, label);
+    return found && strrchr(pipeline, '{') == pipeline ? found + strlen(label) : NULL;
+}
+
+/* Fills `stages` from the input on. Gives the last, or NULL if one is not known. */
+static const stage *read_chain(const char *pipeline, const char *name, source *input,
+                               stage *stages) {
+    const swm_shape *shape = &input->layout->shape;
+    const swm_type type = shape->type;
+    if (type == SWM_I64 || type > SWM_CF64 || shape->channels > 1 || input->layout->big_endian)
+        return NULL;
+    stages[0] = (stage){input_value, .input = input, .lengths = {shape->records, shape->samples}};
+    const char *text = *name ? find_branch(pipeline, name) : pipeline;
+    for (stage *next = stages + 1; text && next < stages + MOST_STAGES; next++) {
+        text = add_stage(text, next);
+        if (text && (!*text || *text == ',' || strcmp(text, " }") == 0)) return next;
+        text = text && strncmp(text, " | ", 3) == 0 ? text + 3 : NULL;
+    }
+    return NULL;
+}
+
+bool has_reference(const char *pipeline, const swm_layout *layout, const swm_output *output) {
+    stage stages[MOST_STAGES];
+    return read_chain(pipeline, output->name, &(source){.layout = layout}, stages) != NULL;
+}
+
+/* The first, the last, and then steps of the golden ratio, which spread evenly however few. */
+static int64_t index_to_check(int64_t turn, int64_t count) {
+    if (turn < 2) return turn * (count - 1);
+    return (int64_t)(fmod((double)turn * 0.6180339887498949, 1) * (double)count);
+}
+
+swm_status check_against_reference(const char *pipeline, const swm_layout *layout,
+                                   const char *input, const swm_output *output, const void *results,
+                                   swm_error *error) {
+    source values = {layout, input, 0};
+    stage stages[MOST_STAGES];
+    const stage *last = read_chain(pipeline, output->name, &values, stages);
+    if (!last) return bad_call(error, "there are no plain loops for this pipeline");
+    const int64_t samples = last->lengths[SAMPLES], count = last->lengths[RECORDS] * samples;
+    if (output->shape.records * output->shape.samples != count)
+        return bad_file(error, "wrong result: %" PRId64 " values instead of %" PRId64,
+                        output->shape.records * output->shape.samples, count);
+    const swm_type type = part_type(output->shape.type);
+    const int parts = type == output->shape.type ? 1 : 2;
+    const double tolerance = type_kind(type) == 'f' ? 1e-5 * (double)(last - stages) : 1e-12;
+    for (int64_t turn = 0;
+         turn < least(count, MOST_CHECKS) && (turn < 2 || values.reads < ENOUGH_READS); turn++) {
+        const int64_t index = index_to_check(turn, count);
+        const number wanted = last->value(last, (point){{index / samples, index % samples}});
+        for (int part = 0; part < parts; part++) {
+            const double a = value_at(results, type, index * parts + part);
+            const double b = part ? cimag(wanted.value) : creal(wanted.value);
+            if (!(fabs(a - b) <= tolerance * wanted.size))
+                return bad_file(
+                    error, "wrong result: value %" PRId64 " is %.9g, but plain loops give %.9g",
+                    index, a, b);
+        }
+    }
+    return SWM_OK;
+}

@@ -1,0 +1,78 @@
+/* Every pipeline that `sweepmill bench` runs on the CPU passes its check, and fails it once the
+ * library gives a wrong value, though every plan gives the same one. */
+#include "bench_trial.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static bool is_faulty;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp): the linker's names */
+__typeof__(swm_run) __real_swm_run, __wrap_swm_run;
+
+/* The fault is in the last value alone: about 1% of a float, or an integer's lowest bit. */
+swm_status __wrap_swm_run(const swm_plan *plan, const void *input, swm_buffer *outputs,
+                          const swm_run_options *options, swm_error *error) {
+    TRY(__real_swm_run(plan, input, outputs, options, error));
+    if (!is_faulty) return SWM_OK;
+    const int last = swm_plan_output_count(plan) - 1;
+    const swm_output *output = swm_plan_output(plan, last);
+    char *end = (char *)outputs[last].data + outputs[last].records * output->record_bytes;
+    if (output->shape.type == SWM_F32)
+        ((float *)end)[-1] += 0.01F * (1 + fabsf(((float *)end)[-1]));
+    else
+        end[-type_bytes(output->shape.type)] ^= 1;
+    return SWM_OK;
+}
+/* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
+
+static swm_error run_small(bench_case what) {
+    const room host = {.device = SWM_DEVICE_CPU, .place = SWM_HOST};
+    bench shared = {SWM_OPTIONS_INIT, SWM_FRAMING_INIT, .expected = host, .host_results = host};
+    shared.options.device = SWM_DEVICE_CPU;
+    shared.options.threads = 1;
+    what.records = 41;
+    what.samples = 70;
+    what.stays_cached = what.is_swept = true;
+    trial each = {.what = what};
+    assert_int_equal(plan_trial(&shared, &each), SWM_OK);
+    supply *values = &shared.supplies[supply_kind(&what)];
+    values->wanted_bytes = each.pitch;
+    each.error.status = run_trial(&shared, &each);
+    swm_plan_destroy(each.plan);
+    free_supply(values);
+    free_room(&shared.expected);
+    free_room(&shared.host_results);
+    return each.error;
+}
+
+static void each_case_fails_only_with_a_fault(void **state) {
+    (void)state;
+    case_list list = {0};
+    swm_error error;
+    const char *const workloads[] = {NULL, "sweep", "length"};
+    for (size_t i = 0; i < COUNT(workloads); i++)
+        assert_int_equal(add_workload(&list, workloads[i], NULL, false, &error), SWM_OK);
+    for (const bench_case *what = list.cases; what < list.cases + list.count; what++) {
+        if (what > list.cases && what->pipeline == what[-1].pipeline && what->type == what[-1].type)
+            continue;
+        is_faulty = false;
+        error = run_small(*what);
+        if (error.status != SWM_OK) fail_msg("%s: %s", what->pipeline, error.message);
+        is_faulty = true;
+        error = run_small(*what);
+        if (error.status != SWM_ERROR_DATA) fail_msg("%s: the fault passed", what->pipeline);
+        assert_non_null(strstr(error.message, "wrong result"));
+    }
+    free(list.cases);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_case_fails_only_with_a_fault)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
