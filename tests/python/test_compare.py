@@ -20,7 +20,7 @@ def compare(*arguments):
 def test_every_peer_at_hand_agrees_and_the_table_can_be_drawn_again(tmp_path):
     done = compare("--shrink", 64, "--output", tmp_path)
     assert done.returncode == 0, done.stderr
-    assert "A peer confirms 13 of 13 results" in done.stdout
+    assert "A peer confirms 16 of 16 results" in done.stdout
     assert not any(word in done.stdout for word in ("failed", "differs", "no time")), done.stdout
     assert compare("--draw", tmp_path / "cpu-table.jsonl").stdout == done.stdout
 
