@@ -22,18 +22,35 @@ static bool needs_count(const job *work, swm_options options) {
     return status != SWM_ERROR_PIPELINE;
 }
 
+/* A long record is split, since a job may hold several copies of it. But either way will do if
+ * only that fits the budget, so that a minimum which was once printed is always enough. */
+static swm_status create_plan(job *work, swm_options options, swm_error *error) {
+    const swm_layout *layout = &work->input.layout;
+    const int64_t longest = 1 << 20, bytes_per_sample = 256;
+    options.split_above =
+        options.memory ? least(longest, options.memory / bytes_per_sample + 1) : longest;
+    const swm_status status = swm_plan_create(work->pipeline, layout, &options, &work->plan, error);
+    if (status != SWM_ERROR_BUDGET || layout->shape.records != 1) return status;
+    options.split_above = layout->shape.samples > options.split_above ? 0 : 1;
+    return swm_plan_create(work->pipeline, layout, &options, &work->plan, NULL) == SWM_OK ? SWM_OK
+                                                                                          : status;
+}
+
 static swm_status plan_job(job *work, const arguments *call, swm_options options,
                            swm_error *error) {
     TRY(open_input(work, call, false, error));
     const metadata *about = &work->input.readers[0]->about;
     options.has_nodata = about->has_nodata;
     options.nodata = about->nodata;
-    const swm_status status =
-        swm_plan_create(work->pipeline, &work->input.layout, &options, &work->plan, error);
+    const swm_status status = create_plan(work, options, error);
     if (status != SWM_ERROR_PIPELINE || !needs_count(work, options)) return status;
     series_close(&work->input);
     TRY(open_input(work, call, true, error));
-    return swm_plan_create(work->pipeline, &work->input.layout, &options, &work->plan, error);
+    return create_plan(work, options, error);
+}
+
+bool is_split(const job *work) {
+    return swm_plan_input(work->plan)->shape.records != work->input.layout.shape.records;
 }
 
 int count_standard_inputs(const arguments *call) {

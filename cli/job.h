@@ -17,4 +17,7 @@ int count_standard_inputs(const arguments *call);
 swm_status open_job(job *work, const arguments *call, swm_error *error);
 void close_job(job *work);
 
+/* Whether the input is one long record, whose samples the plan counts as records. */
+bool is_split(const job *work);
+
 #endif

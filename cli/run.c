@@ -30,9 +30,9 @@ typedef struct run {
 } run;
 
 static swm_status drain_output(run *self, int index, swm_error *error) {
-    const writer *out = &self->out.writers[index];
+    const int64_t record_bytes = swm_plan_output(self->work.plan, index)->record_bytes;
     swm_buffer buffer = {self->results, self->place,
-                         self->results_bytes / greatest(out->output->record_bytes, 1), 1};
+                         self->results_bytes / greatest(record_bytes, 1), 1};
     while (buffer.records > 0 && !self->ended[index]) {
         swm_batch batch;
         TRY(swm_stream_read(self->stream, index, &buffer, &batch, error));
@@ -96,7 +96,8 @@ static swm_status push_next_buffer(run *self, swm_error *error) {
 static swm_status push_next(run *self, swm_error *error) {
     mapping *window = &self->windows[self->windows_pushed % WINDOWS];
     unmap(window);
-    TRY(series_map(&self->work.input, self->window_bytes, window, error));
+    TRY(series_map(&self->work.input, self->window_bytes,
+                   swm_plan_input(self->work.plan)->record_stride, window, error));
     if (!window->data) return push_next_buffer(self, error);
     self->windows_pushed++;
     TRY(write_results(self, SWM_EVENT_ROOM, error));
@@ -146,11 +147,14 @@ static bool keeps_any(const outputs *all) {
 
 static void report_leftovers(const run *self, const swm_counters *counted) {
     const series *input = &self->work.input;
-    const int64_t cut = counted->bytes_left_over + (input->ended ? input->cut_bytes : 0);
+    const bool split = is_split(&self->work);
+    const char *unit = split ? "sample" : "record";
+    const int64_t cut =
+        (split ? 0 : counted->bytes_left_over) + (input->ended ? input->cut_bytes : 0);
     const char *last = input->paths[input->count - 1];
     if ((stop_requested() || self->out.failure.status != SWM_OK) && keeps_any(&self->out))
-        say("%s; the outputs hold the %" PRId64 " record%s that had arrived%s",
-            stop_requested() ? "interrupted" : "stopped", counted->records_in,
+        say("%s; the outputs hold the %" PRId64 " %s%s that had arrived%s",
+            stop_requested() ? "interrupted" : "stopped", counted->records_in, unit,
             plural(counted->records_in),
             is_complete(self) ? "" : ", less any that a window or group was still waiting on");
     if (cut)
@@ -161,7 +165,7 @@ static void report_leftovers(const run *self, const swm_counters *counted) {
         if (*in && (*in)->cut_line)
             say("warning: %s: line %" PRId64 " is cut short, and is left out", (*in)->name,
                 (*in)->cut_line);
-    if (counted->records_in == 0) say("the input holds no whole record");
+    if (counted->records_in == 0) say("the input holds no whole %s", unit);
     if (counted->records_left_over)
         say("%" PRId64 " record%s left over at the end, too few for a group or window",
             counted->records_left_over, plural(counted->records_left_over));
@@ -175,7 +179,7 @@ static swm_status open_stream(run *self, int64_t budget, swm_error *error) {
     self->results_bytes = MEBIBYTE;
     for (int i = 0; i < self->out.count; i++)
         self->results_bytes =
-            greatest(self->results_bytes, self->out.writers[i].output->record_bytes);
+            greatest(self->results_bytes, swm_plan_output(self->work.plan, i)->record_bytes);
     const int device = swm_plan_device(self->work.plan);
     self->place = device == SWM_DEVICE_CPU ? SWM_HOST : SWM_PINNED;
     TRY(swm_memory_allocate(device, self->place, self->results_bytes, &self->results, error));
@@ -215,8 +219,8 @@ static swm_status run_job(run *self, const arguments *call, swm_error *error) {
     }
     if (failure->status != SWM_OK) return (*error = *failure).status;
     if (!call->quiet)
-        show_closing_line(&self->meter, counted.records_in, input->position,
-                          swm_plan_device(self->work.plan));
+        show_closing_line(&self->meter, is_split(&self->work) ? 1 : counted.records_in,
+                          input->position, swm_plan_device(self->work.plan));
     return SWM_OK;
 }
 

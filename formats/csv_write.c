@@ -50,13 +50,15 @@ static char separator_of(const writer *out) {
 static swm_status write_lines(writer *out, const void *records, int64_t count, swm_error *error) {
     const swm_shape *shape = &out->output->shape;
     int64_t lengths[3];
-    const int rank = shape_lengths(shape, lengths);
+    const int rank = stored_lengths(out, shape->records, lengths);
     const int64_t width = rank > 1 ? lengths[rank - 1] : 1;
+    const int64_t written = out->output->is_split ? out->records : 0; /* of the line */
     const char separator = separator_of(out);
     char text[TEXT_BYTES + 3 * LONGEST_NUMBER], *end = text;
     for (int64_t i = 0; i < count * shape->channels * shape->samples; i++) {
+        if ((written + i) % width) *end++ = separator;
         end = put_value(end, records, shape->type, i);
-        *end++ = (char)((i + 1) % width ? separator : '\n');
+        if ((written + i + 1) % width == 0) *end++ = '\n';
         if (end - text < TEXT_BYTES) continue;
         TRY(write_all(out->fd, text, end - text, error));
         end = text;
@@ -64,9 +66,18 @@ static swm_status write_lines(writer *out, const void *records, int64_t count, s
     return write_all(out->fd, text, end - text, error);
 }
 
+/* A pipe may end before a split record does. */
+static swm_status end_line(writer *out, swm_error *error) {
+    int64_t lengths[3];
+    const bool is_open = out->output->is_split && stored_lengths(out, out->records, lengths) > 1 &&
+                         out->records > 0 && out->records < out->output->shape.records;
+    return is_open ? write_all(out->fd, "\n", 1, error) : SWM_OK;
+}
+
 swm_status open_csv_writer(writer *out, swm_error *error) {
     const swm_output *output = out->output;
     out->write = write_lines;
+    out->finish = end_line;
     if (!output->columns) return SWM_OK;
     char titles[256] = "";
     for (int64_t i = 0; i < output->shape.samples; i++)

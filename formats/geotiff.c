@@ -113,7 +113,8 @@ swm_status read_georeference(reader *in, TIFF *file, georeference *map, swm_erro
 
 /* One coordinate's formula for the output's columns and rows, from that for the input's. */
 static void move_formula(const writer *out, const double from[3], double to[3]) {
-    const swm_grid *grids[] = {&out->output->sample_grid, &out->output->record_grid};
+    const swm_output stored = stored_output(out);
+    const swm_grid *grids[] = {&stored.sample_grid, &stored.record_grid};
     const double centre = out->source->map->centre;
     to[2] = from[2];
     for (int i = 0; i < 2; i++) {

@@ -11,6 +11,8 @@ typedef struct hdf5_reader {
     hid_t file, dataset, creation;
     char *name; /* from this file; HDF5's own name for a linked dataset is that in the other */
     hdf5_array values;
+    int axis; /* that is read along: the first, or the last if there is just one record of one
+                 channel */
     int64_t row_grain, next_row;
 } hdf5_reader;
 
@@ -79,7 +81,7 @@ static swm_status follow_chunks(reader *in, hdf5_reader *self, hid_t access, swm
     hsize_t chunk[3];
     const int rank = H5Pget_chunk(self->creation, 3, chunk);
     TRY(check_hdf5(rank, error));
-    self->row_grain = greatest((int64_t)chunk[0], 1);
+    self->row_grain = greatest((int64_t)chunk[self->axis], 1);
     in->column_grain = greatest((int64_t)chunk[rank - 1], 1);
     size_t bytes = (size_t)type_bytes(self->values.type);
     APPEND(in->about.details, "  chunks of");
@@ -103,14 +105,15 @@ static swm_status prepare_access(reader *in, hdf5_reader *self, hid_t access, sw
 
 static swm_status refill(reader *in, swm_error *error) {
     hdf5_reader *self = in->state;
-    const int64_t length = self->values.lengths[0], first = self->next_row;
+    const int64_t length = self->values.lengths[self->axis], first = self->next_row;
     if (first == length) return SWM_OK;
-    const int64_t row_bytes =
-        self->values.rank > 1 ? in->layout.record_stride : type_bytes(self->values.type);
+    const int64_t row_bytes = self->axis + 1 < self->values.rank ? in->layout.record_stride
+                                                                 : type_bytes(self->values.type);
     const int64_t rows = least(rows_per_slab(in, row_bytes, self->row_grain), length - first);
     TRY(size_slab(in, rows * row_bytes, error));
     self->next_row += rows;
-    return transfer_slice(self->dataset, &self->values, 0, first, rows, in->slab.data, NULL, error);
+    return transfer_slice(self->dataset, &self->values, self->axis, first, rows, in->slab.data,
+                          NULL, error);
 }
 
 static swm_status read_columns(reader *in, int64_t first, int64_t count, char *to,
@@ -150,6 +153,8 @@ swm_status open_hdf5_reader(reader *in, swm_error *error) {
                          error));
     if (growing)
         ADD_CLAUSE(in->about.warning, "its writer has not closed it; what it holds now is read");
+    if (in->layout.shape.records == 1 && in->layout.shape.channels == 1)
+        self->axis = self->values.rank - 1;
     in->refill = refill;
     in->read_columns = read_columns;
     in->column_grain = self->row_grain = 1;

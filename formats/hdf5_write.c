@@ -36,10 +36,8 @@ static swm_status open_file(const writer *out, hdf5_writer *self, swm_error *err
 }
 
 static int lengths_with(const writer *out, int64_t records, hsize_t lengths[3]) {
-    swm_shape shape = out->output->shape;
     int64_t found[3];
-    shape.records = records;
-    const int rank = shape_lengths(&shape, found);
+    const int rank = stored_lengths(out, records, found);
     for (int i = 0; i < rank; i++) lengths[i] = (hsize_t)found[i];
     return rank;
 }
@@ -89,8 +87,9 @@ static swm_status write_records(writer *out, const void *records, int64_t count,
     lengths_with(out, out->records + count, lengths);
     TRY(check_hdf5(H5Dset_extent(self->dataset, lengths), error));
     hdf5_array array = {.memory_type = self->type};
-    array.rank = shape_lengths(&out->output->shape, array.lengths);
-    return transfer_slice(self->dataset, &array, 0, out->records, count, NULL, records, error);
+    array.rank = stored_lengths(out, count, array.lengths);
+    const int axis = out->output->is_split ? array.rank - 1 : 0;
+    return transfer_slice(self->dataset, &array, axis, out->records, count, NULL, records, error);
 }
 
 /* After a failure the identifiers stay open: the library does not survive a second attempt. */

@@ -105,10 +105,9 @@ swm_status open_npy_reader(reader *in, swm_error *error) {
 
 /* The header has a fixed length, so that it can be written again once the records are counted. */
 static swm_status write_header(writer *out, int64_t records, swm_error *error) {
-    swm_shape shape = out->output->shape;
-    shape.records = records;
+    const swm_shape shape = out->output->shape;
     int64_t lengths[3];
-    const int rank = shape_lengths(&shape, lengths);
+    const int rank = stored_lengths(out, records, lengths);
     char dict[WRITTEN_HEADER - 11] = "";
     APPEND(dict, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (",
            type_bytes(shape.type) == 1 ? '|' : '<', type_kind(shape.type),

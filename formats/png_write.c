@@ -158,7 +158,8 @@ swm_status open_png_writer(writer *out, swm_error *error) {
         return bad_call(error, "a peak table cannot be drawn; write .csv, or add a histogram");
     picture *self = attach_writer_state(out, sizeof *self, release);
     if (!self) return no_memory(error);
-    choose_axes(out->output, self);
+    const swm_output stored = stored_output(out);
+    choose_axes(&stored, self);
     self->most_rows = self->columns.length == 1 ? PLOT_WIDTH : PLOT_HEIGHT;
     self->rows.span = greatest(parts(self->rows.length, self->most_rows), 1);
     self->columns.span = parts(self->columns.length, PLOT_WIDTH);

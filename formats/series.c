@@ -173,8 +173,9 @@ swm_status series_read(series *all, char *to, int64_t capacity, int64_t *got, sw
     return SWM_OK;
 }
 
-swm_status series_map(series *all, int64_t capacity, mapping *window, swm_error *error) {
-    const int64_t bytes = capacity - (all->position + capacity) % all->layout.record_stride;
+swm_status series_map(series *all, int64_t capacity, int64_t unit, mapping *window,
+                      swm_error *error) {
+    const int64_t bytes = capacity - (all->position + capacity) % unit;
     reader *in;
     *window = (mapping){0};
     if (bytes <= 0) return SWM_OK;

@@ -33,8 +33,9 @@ swm_status series_open(series *all, const char *const *paths, int count,
 /* Gives less than `capacity` only at the end, or when a pipe has nothing for a moment. After a
  * failure too, `got` counts the good bytes. */
 swm_status series_read(series *all, char *to, int64_t capacity, int64_t *got, swm_error *error);
-/* Takes about `capacity` bytes, up to the end of a record, or nothing if they have to be read. */
-swm_status series_map(series *all, int64_t capacity, mapping *window, swm_error *error);
+/* Takes about `capacity` bytes, up to a multiple of `unit`, or nothing if they have to be read. */
+swm_status series_map(series *all, int64_t capacity, int64_t unit, mapping *window,
+                      swm_error *error);
 void series_close(series *all);
 
 /* Gives `note` a file's warning, if it has one. */

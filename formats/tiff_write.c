@@ -19,7 +19,8 @@ static swm_status begin_page(writer *out, bool is_first, swm_error *error) {
     static uint16_t unspecified[UINT16_MAX];
     const tiff_writer *self = out->state;
     TIFF *file = self->file;
-    const swm_shape *shape = &out->output->shape;
+    const swm_output stored = stored_output(out);
+    const swm_shape *shape = &stored.shape;
     const char kind = type_kind(shape->type);
     TIFFSetField(file, TIFFTAG_IMAGEWIDTH, (uint32_t)shape->samples);
     TIFFSetField(file, TIFFTAG_IMAGELENGTH, 1); /* it grows with the rows */
@@ -74,9 +75,19 @@ static swm_status write_pages(writer *out, const void *records, int64_t count, s
     return SWM_OK;
 }
 
+/* A split output is one row, which is one strip. Each write adds to that. */
+static swm_status extend_row(writer *out, const void *records, int64_t count, swm_error *error) {
+    const tiff_writer *self = out->state;
+    const tmsize_t bytes = (tmsize_t)(count * out->output->record_bytes);
+    return TIFFWriteRawStrip(self->file, 0, (void *)records, bytes) < 0 ? tiff_failure(error)
+                                                                        : SWM_OK;
+}
+
 static swm_status finish(writer *out, swm_error *error) {
     const tiff_writer *self = out->state;
     if (out->records == 0) return bad_file(error, "the result is empty, which TIFF cannot hold");
+    if (out->output->is_split && out->records < out->output->shape.records)
+        return bad_file(error, "the result is part of a row, which TIFF cannot hold");
     return TIFFWriteDirectory(self->file) ? SWM_OK : tiff_failure(error);
 }
 
@@ -87,30 +98,30 @@ static void release(void *state) {
 }
 
 swm_status open_tiff_writer(writer *out, swm_error *error) {
-    const swm_output *output = out->output;
-    const swm_shape *shape = &output->shape;
+    const swm_output output = stored_output(out);
+    const swm_shape *shape = &output.shape;
     const bool stacked =
         out->source->stacked && shape->axes & SWM_AXIS_CHANNELS && shape->axes & SWM_AXIS_SAMPLES;
     if (shape->samples > INT32_MAX) return bad_call(error, "TIFF holds under 2^31 columns");
     if (shape->channels > UINT16_MAX && !stacked)
         return bad_call(error, "TIFF holds 65,535 bands at most");
-    if (output->record_bytes == 0)
+    if (output.record_bytes == 0)
         return bad_file(error, "the result is empty, which TIFF cannot hold");
     tiff_writer *self = attach_writer_state(out, sizeof *self, release);
     if (!self) return no_memory(error);
     self->bands = stacked ? 1 : shape->channels;
     self->row_bytes = self->bands * shape->samples * type_bytes(shape->type);
-    self->row = malloc((size_t)self->row_bytes);
-    if (!self->row) return no_memory(error);
+    self->row = output.is_split ? NULL : malloc((size_t)self->row_bytes);
+    if (!self->row && !output.is_split) return no_memory(error);
     const bool has_palette =
         stacked && short_tag(out->source->map->file, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_PALETTE;
     const int64_t tags = has_palette ? PALETTE_BYTES + DIRECTORY_BYTES
                          : stacked   ? DIRECTORY_BYTES
                                      : 0;
     const bool big = shape->records == SWM_UNKNOWN ||
-                     shape->records > classic_limit / (output->record_bytes + tags);
+                     shape->records > classic_limit / (output.record_bytes + tags);
     TRY(open_tiff(out->fd, big ? "w8" : "w", &self->file, error));
-    out->write = stacked ? write_pages : write_rows;
+    out->write = output.is_split ? extend_row : stacked ? write_pages : write_rows;
     out->finish = finish;
     return begin_page(out, true, error);
 }

@@ -42,6 +42,14 @@ static swm_status refill(reader *in, swm_error *error) {
     return SWM_OK;
 }
 
+/* A lone column is already in the order of its record, which may be too long to hold. */
+static swm_status refill_in_order(reader *in, swm_error *error) {
+    const transposer *self = in->state;
+    const int64_t size = self->rows->layout.record_stride;
+    TRY(size_slab(in, rows_per_slab(in, size, 1) * size, error));
+    return read_records(self->rows, in->slab.data, in->slab.filled, &in->slab.filled, error);
+}
+
 static void release(void *state) {
     transposer *self = state;
     reader_close(self->rows);
@@ -74,6 +82,7 @@ swm_status transpose_reader(reader **in, swm_error *error) {
                                "the stage transpose instead");
     if (!rows->read_columns) TRY(spool(rows, error));
     if (rows->layout.shape.records == 0) return bad_file(error, "its records have no samples");
+    const bool is_one_column = rows->layout.record_stride == type_bytes(rows->layout.shape.type);
     reader *columns = malloc(sizeof *columns);
     if (!columns) return no_memory(error);
     *columns = (reader){.path = rows->path,
@@ -85,7 +94,7 @@ swm_status transpose_reader(reader **in, swm_error *error) {
                         .cut_line = rows->cut_line,
                         .failure = rows->failure,
                         .fd = -1,
-                        .refill = refill};
+                        .refill = is_one_column ? refill_in_order : refill};
     transposer *self = attach_state(columns, sizeof *self, release);
     if (!self) {
         free(columns);

@@ -35,6 +35,27 @@ void *attach_writer_state(writer *out, size_t size, void (*release)(void *state)
     return out->state = calloc(1, size);
 }
 
+swm_output stored_output(const writer *out) {
+    swm_output stored = *out->output;
+    if (!stored.is_split) return stored;
+    const unsigned axes = stored.shape.axes;
+    stored.shape.axes = (axes & SWM_AXIS_CHANNELS) |
+                        (axes & SWM_AXIS_RECORDS ? SWM_AXIS_SAMPLES : 0U) |
+                        (axes & SWM_AXIS_SAMPLES ? SWM_AXIS_RECORDS : 0U);
+    stored.shape.samples = stored.shape.records;
+    stored.shape.records = 1;
+    stored.record_bytes *= stored.shape.samples;
+    stored.record_grid = out->output->sample_grid;
+    stored.sample_grid = out->output->record_grid;
+    return stored;
+}
+
+int stored_lengths(const writer *out, int64_t records, int64_t lengths[3]) {
+    swm_shape shape = stored_output(out).shape;
+    *(out->output->is_split ? &shape.samples : &shape.records) = records;
+    return shape_lengths(&shape, lengths);
+}
+
 bool is_raster(const writer *out) {
     const swm_output *output = out->output;
     const unsigned both = SWM_AXIS_RECORDS | SWM_AXIS_SAMPLES;

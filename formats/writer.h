@@ -40,6 +40,11 @@ void writer_close(writer *out);
 
 /* Gives `out` a zeroed state, or returns NULL. */
 void *attach_writer_state(writer *out, size_t size, void (*release)(void *state));
+/* The output as its file shows it. The records of a split output become the samples of one record
+ * again. */
+swm_output stored_output(const writer *out);
+/* The lengths of its axes there, once so many records are written. Returns how many there are. */
+int stored_lengths(const writer *out, int64_t records, int64_t lengths[3]);
 /* Whether the output has two axes that lie along the rows and columns of the input. */
 bool is_raster(const writer *out);
 /* Writes records to `fd` as they are. */

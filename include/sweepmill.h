@@ -164,9 +164,9 @@ typedef struct swm_options {
     bool has_nodata; /* `nodata` is what variety leaves out, unless the text names another */
     double nodata;
     bool unfused; /* a pass for each stage, to compare against */
-    /* 0, or a number of samples. A stream whose input has only the samples axis, and more of them
-     * than this, takes them a block at a time, unless a stage needs all at once. The outputs that
-     * keep that axis then call it records, and give a value in each. */
+    /* 0, or a number of samples. An input of one record and one channel that has more is split, if
+     * the pipeline allows: each sample counts as a record, so that it can come a block at a time.
+     * swm_plan_input and each output's `is_split` tell whether it was. */
     int64_t split_above;
 } swm_options;
 #define SWM_OPTIONS_INIT                                                                           \
@@ -182,6 +182,9 @@ SWM_API void swm_plan_destroy(swm_plan *plan);
 
 /* SWM_DEVICE_CPU or a GPU's number. */
 SWM_API int swm_plan_device(const swm_plan *plan);
+/* The input as the plan takes it, which is as it was described unless it is split. The plan owns
+ * the layout. */
+SWM_API const swm_layout *swm_plan_input(const swm_plan *plan);
 /* Shapes, types, passes, the device and why, and memory, for people. The plan owns the text. */
 SWM_API const char *swm_plan_explain(const swm_plan *plan);
 
@@ -202,6 +205,7 @@ typedef struct swm_output {
     const char *const *columns; /* a table's titles, one for each sample; else NULL */
     swm_grid record_grid;
     swm_grid sample_grid;
+    bool is_split; /* by `split_above`: records and samples have changed places in all the above */
 } swm_output;
 
 SWM_API int swm_plan_output_count(const swm_plan *plan);

@@ -23,8 +23,8 @@ static swm_status read_options(const swm_options *given, swm_options *options, s
                 (int)options->input);
     SWM_REQUIRE(options->input != SWM_ON_GPU || options->device != SWM_DEVICE_CPU, error,
                 "the input lies on a GPU, where the CPU cannot read it: copy it to the host first");
-    SWM_REQUIRE(options->memory >= 0 && options->chunk >= 0, error,
-                "the memory budget and the chunk cannot be negative");
+    SWM_REQUIRE(options->memory >= 0 && options->chunk >= 0 && options->split_above >= 0, error,
+                "the memory budget, the chunk and split_above cannot be negative");
     SWM_REQUIRE(options->threads >= 0 && options->threads <= MOST_THREADS, error,
                 "the threads must be from 1 to 1,024, or 0 for every core, not %d",
                 options->threads);
@@ -42,9 +42,13 @@ static swm_status prepare_on(swm_plan *plan, int device, const swm_options *opti
     return swm_engine_prepare(&plan->engine, plan->program, &backend, options, error);
 }
 
-static swm_status explain(swm_plan *plan, const char *reason, swm_error *error) {
+static swm_status explain(swm_plan *plan, const swm_layout *given, const char *reason,
+                          swm_error *error) {
     const swm_backend *backend = &plan->engine.backend;
     swm_text *text = &plan->explanation;
+    if (swm_plan_input(plan)->shape.records != given->shape.records)
+        swm_text_add(text,
+                     "split: the input is one long record, so its samples count as records\n");
     swm_program_explain(plan->program, text);
     if (swm_engine_has_gpu(&plan->engine))
         swm_text_add(text, "device: cuda:%d (%s): %s\n", backend->device, backend->name, reason);
@@ -68,7 +72,7 @@ static swm_status build(swm_plan *plan, const char *pipeline, const swm_layout *
         reason = "a GPU would be faster, but could not take the job; device cuda says why";
         status = prepare_on(plan, SWM_DEVICE_CPU, options, error);
     }
-    return status == SWM_OK ? explain(plan, reason, error) : status;
+    return status == SWM_OK ? explain(plan, layout, reason, error) : status;
 }
 
 swm_status swm_plan_create(const char *pipeline, const swm_layout *input,
@@ -98,6 +102,8 @@ void swm_plan_destroy(swm_plan *plan) {
 }
 
 int swm_plan_device(const swm_plan *plan) { return plan->engine.backend.device; }
+
+const swm_layout *swm_plan_input(const swm_plan *plan) { return &plan->program->graph.input; }
 
 const char *swm_plan_explain(const swm_plan *plan) { return plan->explanation.chars; }
 

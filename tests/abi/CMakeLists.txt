@@ -1,0 +1,7 @@
+find_library(CMOCKA_LIBRARY cmocka)
+if(CMOCKA_LIBRARY)
+  add_executable(test_options test_options.c)
+  target_link_libraries(test_options PRIVATE sweepmill_static ${CMOCKA_LIBRARY})
+  add_test(NAME options COMMAND test_options)
+  set_tests_properties(options PROPERTIES LABELS one_thread)
+endif()
