@@ -21,12 +21,17 @@ static const char usage[] =
 
 static const char examples[] =
     "\n"
+    "A pipeline is a chain of stages and formulas, joined by |. A formula has + - * /,\n"
+    "comparisons, numbers, vectors, stages, and x, which is the data at that place.\n"
+    "\n"
     "Several inputs are one stream, and - is standard input or output. With no -o,\n"
     "results are printed as CSV.\n"
     "\n"
     "Examples:\n"
     "  sweepmill run 'accumulate(2) | cast(f32)' in.dat --type i16 --samples 45000 -o out.npy\n"
     "  sweepmill run 'power | movsum(16, records) | db' sweeps.h5 -o waterfall.png\n"
+    "  sweepmill run 'x - movmean(51, samples, reflect) | max(samples)' in.npy\n"
+    "  sweepmill run '-x | peaks(50)' pulses.npy -o events.csv\n"
     "  sweepmill run '{ a: max(records), b: max(samples) }' map.npy -o a=a.csv -o b=b.csv\n";
 
 static swm_status help_command(const arguments *call, swm_error *error) {

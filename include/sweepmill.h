@@ -241,7 +241,7 @@ typedef struct swm_run_options {
     size_t size;
     void *cuda_stream; /* a CUstream or cudaStream_t; NULL is the default stream */
     void *workspace;   /* swm_plan_workspace bytes on the plan's device; NULL uses a pool */
-    bool (*cancelled)(void *user); /* asked between blocks, on the calling thread */
+    bool (*cancelled)(void *user); /* asked often, on the calling thread; true ends the run */
     void *user;
     swm_counters *counters; /* NULL, or filled in; a histogram on the GPU then has to wait */
 } swm_run_options;

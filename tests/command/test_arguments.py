@@ -112,6 +112,12 @@ def test_every_option_is_in_the_manuals(command):
         assert [option for option in options if option not in text] == []
 
 
+def test_every_stage_is_in_the_man_page(command):
+    stages = set(re.findall(r"^\w+", command("stages").stdout, re.MULTILINE))
+    assert len(stages) > 40
+    assert stages - set(re.findall(r"\w+", (ROOT / "cli/sweepmill.1").read_text())) == set()
+
+
 def test_stages(command):
     assert "movsum(" in command("stages").stdout
     assert command("stages", "accumulate").stdout.startswith("accumulate(n")
