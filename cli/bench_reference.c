@@ -246,7 +246,7 @@ static const char *read_stage(const char *text, const char *spelling, stage *fou
 static void set_lengths(stage *self, reshaping shape) {
     for (int axis = RECORDS; axis <= SAMPLES; axis++) {
         int64_t length = self->before->lengths[shape == TRANSPOSES ? SAMPLES - axis : axis];
-        if (shape == GROUPS && axis == RECORDS) length /= self->n[0];
+        if (shape == GROUPS && axis == RECORDS) length /= greatest(self->n[0], 1);
         if (shape == SLIDES && axis == self->axis) length = greatest(length - self->n[0] + 1, 0);
         if (shape == REDUCES && (axis == self->axis || self->axis == BOTH_AXES)) length = 1;
         self->lengths[axis] = shape == RESIZES ? self->n[axis] : length;
