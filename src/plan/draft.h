@@ -37,7 +37,7 @@ typedef struct swm_draft {
     swm_input inputs[SWM_PASS_INPUTS]; /* whose `level` is still a depth */
     int input_count;
     bool has_main, reads_main;
-    swm_traced_op ops[SWM_PASS_OPS];
+    swm_traced_op ops[SWM_PASS_OPS + 1]; /* until the main input is chosen, it too is loaded */
     int op_count, expression_count;
     struct {
         const swm_node *node;

@@ -37,6 +37,7 @@ static void add_term(swm_text *text, swm_span term) {
     for (; i < term.length && length < LONGEST_TERM; i++) {
         if (term.at[i] == '#') i += (int)strcspn(term.at + i, "\r\n");
         const bool is_blank = term.at[i] <= ' ';
+        if (length > 0 && line[length - 1] == ' ' && strchr(",)]", term.at[i])) length--;
         if (!is_blank || (length > 0 && !strchr(" ([", line[length - 1])))
             line[length++] = is_blank ? ' ' : term.at[i];
     }

@@ -60,7 +60,7 @@ static swm_trace_view view_of_side(swm_trace_view view, const swm_node *side,
 
 static swm_operand emit(tracer *t, swm_op op, const swm_node *node, const swm_trace_view *view) {
     swm_draft *d = t->draft;
-    if (t->is_stuck || d->op_count == SWM_PASS_OPS) return block(t, NULL);
+    if (t->is_stuck || d->op_count == SWM_PASS_OPS + !d->has_main) return block(t, NULL);
     op.type = node->shape.type;
     d->ops[d->op_count] = (swm_traced_op){op, t->expression, node, *view};
     return (swm_operand){SWM_OPERAND_OP, op.type, .op = d->op_count++};
@@ -191,10 +191,11 @@ static swm_operand trace_shift(tracer *t, const swm_node *node, const swm_trace_
                              .after = swm_max(-shift->by - shift->least, 0)};
     if (!swm_is_shifted(along)) return trace(t, x, *outer);
     const swm_operand displacement = by ? trace(t, by, view_of_side(*outer, by, node)) : nothing;
-    if (by) view.displacement = displacement, view.displaced_axis = shift->axis;
     const swm_axis_view own = *along;
+    /* A shift that picks one value has lost its axis, but x does not repeat along that. */
     view = view_of_side(view, x, node);
     *along = own;
+    if (by) view.displacement = displacement, view.displaced_axis = shift->axis;
     view.moved = x;
     const swm_operand value = trace(t, x, view);
     if (!shift->blanks) return value;
