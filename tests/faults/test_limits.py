@@ -56,11 +56,11 @@ def test_the_limit_of_variety(capped):
 
 
 def test_the_limit_of_channels(capped):
-    np.save("in.npy", np.ones((2, 1025, 3), "u1"))
-    assert "1,024" in capped("sum", "in.npy", status=1).stderr
-    np.save("in.npy", np.ones((2, 1024, 3), "u1"))
+    np.save("in.npy", np.ones((2, 65537, 3), "u1"))
+    assert "65,536" in capped("sum", "in.npy", status=1).stderr
+    np.save("in.npy", np.ones((2, 65536, 3), "u1"))
     capped("sum", "in.npy", "-o", "out.npy")
-    assert_array_equal(np.load("out.npy"), [6] * 1024)
+    assert_array_equal(np.load("out.npy"), [6] * 65536)
 
 
 @pytest.mark.parametrize(

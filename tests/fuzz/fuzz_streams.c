@@ -1,6 +1,7 @@
 /* A job's input goes through a stream twice, with the same gaps, resets and snapshots, but in other
  * pushes and blocks. Both must give the same indices, terms and counters, and the same values
- * unless floats are summed. Each push lies at a fence, and is unmapped as it is released. */
+ * unless floats are summed. If nothing was lost or reset, so must an unfused run on the whole
+ * input. Each push lies at a fence, and is unmapped as it is released. */
 #include "fenced.h"
 #include "fuzzer.h"
 #include "jobs.h"
@@ -26,6 +27,8 @@ typedef struct life {
     fenced buffers[BUFFERS];
     int64_t pushed, released;
     swm_hash seen[SWM_MOST_OUTPUTS + 1]; /* of each output, and of all else */
+    swm_hash results[SWM_MOST_OUTPUTS];  /* the values alone, without snapshots */
+    bool is_altered;                     /* by a gap or a reset */
     swm_error error;
 } life;
 
@@ -43,13 +46,12 @@ static bool sums_floats(const job *work) {
     swm_program *program = NULL;
     assert(swm_program_create(work->text, &work->layout, &work->options, &program, NULL) == SWM_OK);
     bool found = false;
-    for (const swm_pass *p = program->passes; p < program->passes + program->pass_count; p++) {
-        const swm_slide *down = &p->along_records, *across = &p->along_samples;
-        found |= p->baseline || (down->kind && !is_exact(down->reduction, down->work)) ||
-                 (across->kind && !is_exact(across->reduction, across->work));
-        for (const swm_sink *sink = p->sinks; sink < p->sinks + p->sink_count; sink++)
-            found |= sink->kind != SWM_SINK_STORE && sink->kind <= SWM_SINK_CYCLE &&
-                     !is_exact(sink->fold.reduction, sink->fold.input);
+    for (const swm_node *node = program->graph.nodes.first; node; node = node->next) {
+        const swm_sink *sink = &node->sink;
+        if (node->kind == SWM_NODE_OPERATOR && node->op.is->kind != SWM_OPERATOR_NEIGHBOURHOOD)
+            found |= !is_exact(node->op.reduction, node->op.work);
+        if (node->kind == SWM_NODE_SINK && sink->kind <= SWM_SINK_CHANNELS)
+            found |= !is_exact(sink->fold.reduction, sink->fold.input);
     }
     swm_program_destroy(program);
     return found;
@@ -68,7 +70,10 @@ static swm_status take(life *self, int o, bool is_snapshot, int64_t *records) {
     const swm_status status =
         is_snapshot ? swm_stream_snapshot(self->stream, o, &buffer, NULL, &self->error)
                     : swm_stream_read(self->stream, o, &buffer, &batch, &self->error);
+    normalise_floats(values, buffer.records * bytes, output->shape.type);
     for (int64_t r = 0; r < buffer.records; r++) {
+        if (!is_snapshot)
+            self->results[o] = swm_hash_bytes(self->results[o], values + r * bytes, (size_t)bytes);
         note(self, o, (int64_t[]){batch.first + r, batch.terms}, 2 * sizeof(int64_t));
         if (self->is_exact) note(self, o, values + r * bytes, bytes);
     }
@@ -125,6 +130,7 @@ static void interrupt(life *self, bool is_endless, unsigned *seed) {
                               : choice == 1 ? take(self, output, true, &records)
                               : is_endless  ? swm_stream_gap(self->stream, records, NULL)
                                             : SWM_OK;
+    self->is_altered |= status == SWM_OK && (choice == 0 || (choice > 1 && is_endless));
     note(self, SWM_MOST_OUTPUTS, &status, sizeof status);
 }
 
@@ -169,6 +175,36 @@ static bool live(life *self, const job *work, int64_t bytes) {
     abort();
 }
 
+static void compare_with_run(const life *streamed, job work, int64_t bytes) {
+    work.layout.shape.records = bytes / work.layout.record_stride;
+    work.options.input = SWM_HOST;
+    work.options.unfused = true;
+    swm_plan *plan = strstr(work.text, "peaks") ? NULL : plan_job(&work);
+    if (!plan) return;
+    swm_buffer buffers[SWM_MOST_OUTPUTS];
+    for (int o = 0; o < swm_plan_output_count(plan); o++) {
+        const swm_output *output = swm_plan_output(plan, o);
+        const int64_t records = output->shape.records;
+        buffers[o] =
+            (swm_buffer){input_bytes(records * output->record_bytes), SWM_HOST, records, 0};
+    }
+    char *input = input_bytes(bytes);
+    assert(swm_run(plan, input, buffers, NULL, NULL) == SWM_OK);
+    for (int o = 0; o < swm_plan_output_count(plan); o++) {
+        const swm_output *output = swm_plan_output(plan, o);
+        char *values = buffers[o].data;
+        normalise_floats(values, buffers[o].records * output->record_bytes, output->shape.type);
+        swm_hash hash = {0};
+        for (int64_t r = 0; r < buffers[o].records; r++)
+            hash = swm_hash_bytes(hash, values + r * output->record_bytes,
+                                  (size_t)output->record_bytes);
+        assert(hash == streamed->results[o]);
+        free(values);
+    }
+    free(input);
+    swm_plan_destroy(plan);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     job work;
     if (!read_job(data, size, true, &work)) return 0;
@@ -182,6 +218,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (int topic = 0; topic <= SWM_MOST_OUTPUTS; topic++)
         assert(cut.seen[topic] == whole.seen[topic] ||
                (!cut.is_exact && strstr(work.text, "peaks")));
+    if (cut.is_exact && !cut.is_altered) compare_with_run(&cut, work, bytes);
     fuzz_accepted++;
     return 0;
 }

@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "base/types.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,7 +100,16 @@ swm_plan *plan_job(const job *work) {
     return NULL;
 }
 
-/* As floats these are never NaN, whose bits are not promised. */
+void normalise_floats(char *values, int64_t bytes, swm_type type) {
+    if (swm_type_real(type) == SWM_F32)
+        for (float *x = (float *)values; (char *)x < values + bytes; x++)
+            *x = isnan(*x) ? NAN : *x + 0.0F;
+    if (swm_type_real(type) == SWM_F64)
+        for (double *x = (double *)values; (char *)x < values + bytes; x++)
+            *x = isnan(*x) ? NAN : *x + 0.0;
+}
+
+/* As floats these are never NaN. */
 char *input_bytes(int64_t count) {
     uint8_t *bytes = malloc((size_t)count + 1);
     assert(bytes);

@@ -20,6 +20,10 @@ swm_plan *plan_job(const job *work);
 /* Enough records for an output whose number of them is known, and else a few. */
 int64_t capacity_of(const swm_output *output);
 
+/* Makes every NaN among the values the same one, and every zero positive: their bits are not
+ * promised. */
+void normalise_floats(char *values, int64_t bytes, swm_type type);
+
 /* Always the same bytes, to be freed. */
 char *input_bytes(int64_t count);
 

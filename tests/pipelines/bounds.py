@@ -51,7 +51,7 @@ def expect(text, values, arrays):
 
 
 def advance(name, before, *arguments, **named):
-    bound = inspect.signature(oracle.STAGES[name]).bind(before.flow, *arguments, **named)
+    bound = inspect.signature(oracle.function_of(name)).bind(before.flow, *arguments, **named)
     bound.apply_defaults()
     step = Step(name, dict(list(bound.arguments.items())[1:]), before)
     slack = np.nan_to_num(RULES[name](step), nan=np.inf, posinf=np.inf)
@@ -69,8 +69,11 @@ class Step:
     """One stage: x +- e goes in, and the oracle gives y."""
 
     def __init__(self, name, arguments, before):
-        self.name, self.arguments, self.before = name, arguments, before
-        self.after = oracle.STAGES[name](before.flow, **arguments)
+        sides = {key: value for key, value in arguments.items() if isinstance(value, Expected)}
+        self.name, self.before = name, before
+        self.arguments = arguments | {key: side.flow for key, side in sides.items()}
+        self.slacks = {key: side.slack for key, side in sides.items()}
+        self.after = oracle.function_of(name)(before.flow, **self.arguments)
         self.x, self.e, self.y = before.flow.data, before.slack, self.after.data
 
     def on(self, values, name=None, **changes):
@@ -135,12 +138,12 @@ def baseline(step):
 
 
 def decimate(step):
-    q, axis = step.arguments.values()
+    q, axis, edge = step.arguments.values()
     taps = abs(signal.firwin(20 * q + 1, 1 / q)) if q > 1 else [1]
 
     def absolute(values):
         flow = replace(step.before.flow, data=values, double=True)
-        return oracle.fir(flow, taps, axis, "zero", q).data
+        return oracle.fir(flow, taps, axis, edge if q > 1 else "zero", q).data
 
     # SciPy pads its taps with zeros, through which a NaN spreads further.
     return np.where(np.isfinite(step.y), linear(step, absolute), np.inf)
@@ -158,7 +161,7 @@ def resize(step):
 
 
 def part(step):
-    """abs, real, imag and a cast to a float: exact values give exact results."""
+    """abs, real, imag, conj and a cast to a float: exact values give exact results."""
     if step.name == "imag" and not np.iscomplexobj(step.x):
         return 0
     is_exact = (step.e == 0) & (step.name != "abs" or not np.iscomplexobj(step.x))
@@ -172,12 +175,84 @@ def power(step):
 
 
 def rising(step):
-    """sqrt and db. A large integer is first rounded to the working float."""
+    """sqrt, log and db. A large integer is first rounded to the working float."""
     x = step.x * np.float64(1)
     is_rounded = (step.x.dtype.kind in "iu") & (abs(x) > 2**24)
     e = step.e + is_rounded * abs(x) * np.finfo(step.y.dtype).eps
     spread = np.where((e == 0) | (x + e < 0), 0, step.on(x + e) - step.on(x - e))
     return spread + step.rounding(size_of(step.y) + spread)
+
+
+def exp(step):
+    size = np.exp(np.where(np.isnan(step.x), 0, step.x.real * np.float64(1)) + step.e)
+    e = step.e + (step.e > 0) * step.rounding(size_of(step.x))
+    return size * np.expm1(e) + step.rounding(size + np.finfo(step.y.dtype).tiny)
+
+
+def operation(step):
+    """Each operation rounds once, so exact real operands give the oracle's very result."""
+    sign, left, right = step.arguments.values()
+    a, b = oracle.operands(left, right)
+    limits = np.finfo("f8" if step.after.double else "f4")
+    ea, eb = (step.slacks.get(side, 0) for side in ("left", "right"))
+    ea, eb = (e + (e > 0) * limits.eps * size_of(v) for e, v in ((ea, a), (eb, b)))
+    is_exact = ea + eb == 0
+    if sign in oracle.COMPARISONS:
+        return 1.0 * (~is_exact & ~(abs(a - b) > ea + eb))
+    is_finite = np.isfinite(a) & np.isfinite(b)
+    a, b = size_of(a), size_of(b)
+    if sign == "*":
+        size, carried = a * b, a * eb + b * ea + ea * eb
+    elif sign == "/":
+        size = a / b
+        carried = (ea + size * eb) / np.maximum(b - eb, 0)
+    else:
+        size, carried = a + b, ea + eb
+    slack = carried + step.rounding(size + carried)
+    slack = np.where(is_finite & (np.maximum(a + ea, b + eb) < limits.max / 4), slack, np.inf)
+    if np.iscomplexobj(step.y):
+        return slack
+    # A zero's sign is not promised, and it decides that of a quotient.
+    return np.where(is_exact & ((sign != "/") | (b > 0) | ~is_finite), 0, slack)
+
+
+def diff(step):
+    def pairs(values):
+        return step.on(values, "movsum", n=2) if step.y.size else 0
+
+    carried = pairs(step.e)
+    return carried + np.where(carried > 0, step.rounding(pairs(size_of(step.x)) + carried), 0)
+
+
+def shift(step):
+    def both(values):
+        flow = replace(step.before.flow, data=values)
+        below, above, share = oracle.neighbours(flow, **step.arguments)
+        return below + np.where(share == 0, 0, above), share == 0
+
+    (carried, is_whole), (size, _) = both(step.e), both(size_of(step.x))
+    slack = carried + np.where(is_whole & (carried == 0), 0, step.rounding(size + carried))
+    if "by" not in step.slacks:
+        return slack
+    # No step between neighbours is steeper than twice the record's greatest value.
+    most = (abs(step.x * np.float64(1)) + step.e).max(2, keepdims=True)
+    doubt = step.slacks["by"]
+    anywhere = step.e.max(2, keepdims=True) + step.rounding(2 * most) + 2 * most * doubt
+    return np.where(doubt > 0, anywhere, slack)
+
+
+def crossing(step):
+    level = step.arguments["level"]
+    index, is_found = oracle.first_rise(step.before.flow, level)
+    (low, high), (e_low, e_high) = (
+        [np.take_along_axis(values * np.float64(1), index - back, 2) for back in (1, 0)]
+        for values in (step.x, step.e)
+    )
+    e = e_low + e_high
+    carried = np.where(is_found & (e > 0), e / np.maximum(high - low - e, 0), 0)
+    is_searched = ~is_found | (np.arange(step.x.shape[2]) <= index)
+    is_in_doubt = (step.could_cross(level) & is_searched).any(2, keepdims=True)
+    return np.where(is_in_doubt, np.inf, carried + step.rounding(index) / 10)
 
 
 def phase(step):
@@ -221,15 +296,29 @@ def variety(step):
     return np.where(ndimage.maximum_filter(step.e > 0, (size, 1, size)), size * size, 0)
 
 
+def could_change_bins(x, e, edges):
+    unsure = np.searchsorted(edges, x - e) != np.searchsorted(edges, x + e, "right")
+    return (e > 0) & unsure | np.isinf(e)
+
+
 def histogram(step):
     """Each value that could lie in another bin may change any count by one."""
     bins, low, high, of = step.arguments.values()
     x, e = step.x, step.e
     if of:
         x, e = (a[..., oracle.COLUMNS.index(of)] for a in (x, e))
-    edges = np.linspace(low, high, bins + 1).astype(x.dtype if x.dtype.kind == "f" else "f8")
-    unsure = np.searchsorted(edges, x - e) != np.searchsorted(edges, x + e, "right")
-    return ((e > 0) & unsure | np.isinf(e)).sum() if step.before.is_counted else np.inf
+    unsure = could_change_bins(x, e, oracle.edges_for(x, bins, low, high))
+    return unsure.sum() if step.before.is_counted else np.inf
+
+
+def histogram2(step):
+    first, second = (
+        could_change_bins(step.arguments[side].data, step.slacks[side], edges)
+        for side, edges in zip(
+            ("first", "second"), oracle.edges_for_both(*step.arguments.values()), strict=True
+        )
+    )
+    return (first | second).sum()
 
 
 def is_in_doubt_of_peaks(step):
@@ -251,12 +340,14 @@ def peaks(step):
 RULES = {
     **dict.fromkeys(("accumulate", "cycle", "sum", "mean", "min", "max"), combining),
     **dict.fromkeys(("movsum", "movmean", "movmin", "movmax"), combining),
-    **dict.fromkeys(("abs", "real", "imag"), part),
+    **dict.fromkeys(("abs", "real", "imag", "conj"), part),
     **dict.fromkeys(("crop", "transpose"), lambda step: step.on(step.e)),
-    **dict.fromkeys(("sqrt", "db"), rising),
+    **dict.fromkeys(("sqrt", "log", "db"), rising),
     **dict.fromkeys(("argmin", "argmax"), index),
     **{rule.__name__: rule for rule in (scale, subtract, baseline, decimate, resize, power, phase)},
     **{rule.__name__: rule for rule in (cast, threshold, std, variety, histogram, peaks)},
+    **{rule.__name__: rule for rule in (exp, operation, diff, shift, crossing, histogram2)},
+    "clip": lambda step: step.e,
     "multiply": lambda step: linear(step, lambda v: v * np.abs(step.arguments["vector"])),
     "fir": lambda step: linear(step, lambda v: step.on(v, taps=np.abs(step.arguments["taps"]))),
     "gaussian": linear,

@@ -1,12 +1,15 @@
 """Writes random pipelines that suit their data, by following it through the oracle."""
 
+import contextlib
+import math
+import re
 import warnings
 
 import numpy as np
 import oracle
 from recordings import between, pick, random_values
 
-STAGES = sorted(oracle.STAGES)
+STAGES = [*sorted(oracle.STAGES), *["formula"] * 10, "shift", "shift"]
 POINTWISE = [
     "scale",
     "subtract",
@@ -18,8 +21,21 @@ POINTWISE = [
     "above",
     "bits",
     "cast",
+    "clip",
+    "formula",
 ]
-WINDOWS = ["accumulate", "accumulate", "movsum", "movmean", "movmin", "movmax", "crop"]
+WINDOWS = [
+    "accumulate",
+    "accumulate",
+    "movsum",
+    "movmean",
+    "movmin",
+    "movmax",
+    "crop",
+    "shift",
+    "diff",
+]
+REDUCTIONS = ["sum", "mean", "std", "min", "max", "argmin", "argmax"]
 ORDERING = [
     "sqrt",
     "db",
@@ -34,8 +50,18 @@ ORDERING = [
     "variety",
     "histogram",
     "peaks",
+    "log",
+    "clip",
+    "crossing",
 ]
 EDGES = ("valid", "valid", "reflect", "mirror", "nearest", "zero")
+SLIDING_AXES = ("records", "samples")
+# Text that may give nothing until the input ends, and text that may change the number of records.
+WAITS = re.compile(rf"\b({'|'.join(REDUCTIONS)})\b(?!\((samples|channels))|cycle|histogram")
+RECOUNTS = re.compile(
+    r"accumulate|(crop|diff|decimate)\([^)]*records|records, (edge=)?valid"
+    r"|records, edge=\w+, step=(?!1\b)"
+)
 # Lengths on both sides of those at which the planner and the kernels change their ways.
 TURNING_POINTS = (1, 2, 3, 4, 8, 16, 17, 18, 31, 32, 33, 34, 64, 65, 256, 257, 512, 513, 1025)
 # The most values that the oracle is asked to visit in one stage.
@@ -56,6 +82,8 @@ class Improviser:
 
     def __init__(self, rng):
         self.rng, self.arrays, self.names, self.flow = rng, {}, 0, None
+        self.nesting = 0  # of formulas
+        self.holds_input = False  # a formula needs the number of records beforehand
 
     def pipeline(self, values, focus):
         """A pipeline with the stage `focus` in it."""
@@ -98,12 +126,80 @@ class Improviser:
         need(flow.data.size > 0 or name in ("sum", "scale", "cycle", "accumulate", "histogram"))
         need(name == "histogram" or not flow.table_of)
         need(self.is_real or name not in ORDERING)
-        arguments = getattr(self, ALIASES.get(name, name))()
-        text = f"{name}({', '.join(map(str, arguments))})".removesuffix("()")
+        if name == "formula":
+            text = self.formula(flow)
+        else:
+            arguments = getattr(self, ALIASES.get(name, name))()
+            text = f"{name}({', '.join(map(str, arguments))})".removesuffix("()")
+        return text, self.follow(text, flow)
+
+    def follow(self, text, flow):
         with warnings.catch_warnings(action="ignore"):
             after = oracle.follow(text, flow, self.arrays)[""]
         need(after.data.size < EFFORT / 4)
-        return text, after
+        return after
+
+    # Formulas. A side is its text and its data.
+
+    def formula(self, flow):
+        if self.rng.random() < 0.3:
+            text, self.flow = self.side(flow)
+            if self.rng.random() < 0.15:
+                return f"-{text}"
+            sign = self.sign(self.is_real)
+            return f" {sign} ".join(self.rng.permutation([text, self.constant(sign)]))
+        (left, a), (right, b) = self.beside(self.side(flow), self.side(flow))
+        return f"{left} {self.sign(a.data.dtype.kind != 'c' != b.data.dtype.kind)} {right}"
+
+    def sign(self, may_compare):
+        compares = may_compare and self.rng.random() < 0.2
+        return pick(self.rng, list(oracle.COMPARISONS) if compares else "+--*/")
+
+    def constant(self, sign):
+        if self.rng.random() < 0.3:
+            samples = self.flow.data.shape[2]
+            types = ("f64", "i16", "cf32")[: 2 if sign in oracle.COMPARISONS else 3]
+            length = samples if samples > 1 else between(self.rng, 1, 20)
+            return str(self.bind(pick(self.rng, types), length))
+        if sign in oracle.COMPARISONS:
+            return str(self.level(self.rng.random()))
+        return pick(self.rng, ("2", "-3", "0.1", "(1 / 3)", "1e-2"))
+
+    def side(self, flow):
+        """Mostly one that has the shape of `flow`, or that can be repeated to have it."""
+        if self.nesting == 3 or self.rng.random() < 0.3:
+            return "x", flow
+        names = (POINTWISE, WINDOWS, REDUCTIONS, ("shift", "formula", "formula"), STAGES)
+        calls = []
+        self.nesting += 1
+        for _ in range(pick(self.rng, (1, 1, 1, 2, 3))):
+            name = pick(self.rng, pick(self.rng, names))
+            with contextlib.suppress(UnsuitedError):
+                need(name != "peaks")
+                text, flow = self.call(name, flow)
+                calls.append(text)
+        self.nesting -= 1
+        need(flow.data.size > 0)
+        text = " | ".join(calls) or "x"
+        return text if re.fullmatch(r"\w+(\([^()]*\))?", text) else f"({text})", flow
+
+    def beside(self, *sides):
+        """The two sides, cropped where their lengths differ or on a pipe might."""
+        texts, flows = zip(*sides, strict=True)
+        self.holds_input |= any(WAITS.search(text) for text in texts)
+        for axis, along in oracle.AXES.items():
+            lengths = [flow.data.shape[along] for flow in flows if along not in flow.gone]
+            if len(lengths) < 2 or (axis != "records" and min(lengths) == 1):
+                continue
+            if lengths[0] == lengths[1] and not (along == 0 and RECOUNTS.search("".join(texts))):
+                continue
+            kept = min(lengths)
+            starts = [pick(self.rng, (0, n - kept, (n - kept) // 2)) for n in lengths]
+            crops = [f"crop({start}, {start + kept}, {axis})" for start in starts]
+            texts = [f"({text} | {crop})" for text, crop in zip(texts, crops, strict=True)]
+            flows = [self.follow(crop, flow) for crop, flow in zip(crops, flows, strict=True)]
+        need(np.prod(np.maximum(*(flow.data.shape for flow in flows))) < EFFORT / 4)
+        return zip(texts, flows, strict=True)
 
     # What arguments are made of.
 
@@ -118,10 +214,15 @@ class Improviser:
         need(self.has(axis))
         return self.flow.data.shape[oracle.AXES[axis]]
 
-    def axis(self):
-        axes = [axis for axis in oracle.AXES if self.has(axis)]
+    def axis(self, among=SLIDING_AXES):
+        axes = [axis for axis in among if self.has(axis)]
         need(axes)
         return pick(self.rng, axes)
+
+    def edge(self, axis):
+        """Mostly one that keeps the length, if this is for the side of a formula."""
+        edges = EDGES[self.nesting > 0 :]
+        return pick(self.rng, (*edges, "wrap") if axis == "samples" else edges)
 
     def terms(self, most):
         most = max(most, 1)
@@ -137,6 +238,8 @@ class Improviser:
         return self.terms(min(3 * length if may_exceed else length, EFFORT // self.flow.data.size))
 
     def step(self):
+        if self.nesting and self.rng.random() < 0.7:
+            return 1
         return pick(self.rng, (1, 1, 1, 2, 3, between(self.rng, 2, 100)))
 
     def level(self, quantile, values=None):
@@ -150,6 +253,9 @@ class Improviser:
         vector[~(abs(vector) < 1e20)] = 1
         if length < 6 and type == "f64":
             return vector.tolist()
+        return self.name(vector)
+
+    def name(self, vector):
         self.arrays[f"v{len(self.arrays)}"] = vector
         return f"@v{len(self.arrays) - 1}"
 
@@ -182,8 +288,47 @@ class Improviser:
         return [pick(self.rng, list(oracle.TYPES) if self.is_real else ("cf32", "cf64"))]
 
     def crop(self):
+        axis = self.axis(oracle.AXES)
+        start, stop = self.range(self.length(axis))
+        return start, pick(self.rng, (stop, stop, "inf")), axis
+
+    def clip(self):
+        low, high = sorted(self.level(self.rng.random()) for _ in range(2))
+        if self.flow.data.dtype.kind in "iu":
+            limits = np.iinfo(self.flow.data.dtype)
+            need(math.ceil(max(low, limits.min)) <= math.floor(min(high, limits.max)))
+        return pick(self.rng, ((low, high), (low, high), ("-inf", high), (low, "inf")))
+
+    def diff(self):
         axis = self.axis()
-        return *self.range(self.length(axis)), axis
+        need(axis == "records" or self.length(axis) > 1)
+        return [axis]
+
+    def crossing(self):
+        need(self.length("samples") > 1)
+        return self.gate()
+
+    def shift(self):
+        axis, edge = self.axis(), pick(self.rng, ("zero", "nearest"))
+        reach = self.terms(pick(self.rng, (3, self.length(axis) + 2)))
+        if self.rng.random() < 0.6:
+            by = pick(self.rng, (-reach, reach, reach - 1)) + pick(self.rng, (0, 0, 0.25, -0.3))
+        elif axis == "records":
+            delays = self.rng.uniform(-reach, reach, self.length("samples"))
+            by = self.name(delays.round(pick(self.rng, (0, 1))))
+        else:
+            by = self.delay(reach)
+        return by, axis, edge
+
+    def delay(self, reach):
+        """A formula with a value for each record."""
+        x = "x" if self.is_real else "real"
+        searches = ["argmax(samples)", "argmin(samples) / 4", "(crop(0, 1, samples) | clip(0, 9))"]
+        if self.length("samples") > 1:
+            searches.append(f"crossing({self.level(0.5, self.flow.data.real)})")
+        if self.has("channels"):
+            searches.append("(argmax(samples) | min(channels))")
+        return f"{x} | {reach} - {pick(self.rng, searches)}".removeprefix("x | ")
 
     def baseline(self):
         need(self.length("samples") > 1)
@@ -200,28 +345,35 @@ class Improviser:
         return self.terms(min(self.length("records") + 3, 1100)), pick(self.rng, ("mean", "sum"))
 
     def reduction(self):
-        return [self.axis()] if self.rng.random() < 0.75 else []
+        return [self.axis(oracle.AXES)] if self.rng.random() < 0.75 else []
 
     def moving(self):
-        axis, edge = self.axis(), pick(self.rng, EDGES)
+        return *self.sliding(), *pick(self.rng, ((), (), ("align=center",), ("align=end",)))
+
+    def sliding(self):
+        axis = self.axis()
+        edge = self.edge(axis)
         return self.window(axis, edge), axis, f"edge={edge}", f"step={self.step()}"
 
     def fir(self):
-        n, *rest = self.moving()
+        n, *rest = self.sliding()
         return self.bind(pick(self.rng, ("f64", "f32", "i8")), n), *rest
 
     def gaussian(self):
-        axis, edge = self.axis(), pick(self.rng, EDGES)
+        axis = self.axis()
+        edge = self.edge(axis)
         return max(round((self.window(axis, edge) - 2) / 8, 3), 0.1), axis, edge
 
     def decimate(self):
         axis = self.axis()
         need(self.flow.data.size < EFFORT / 20)
-        return between(self.rng, 1, 40), axis
+        q, edge = between(self.rng, 1, 40), self.edge(axis)
+        is_too_short = edge == "valid" and axis == "samples" and self.length(axis) <= 20 * q
+        return (q, axis) if is_too_short or self.rng.random() < 0.4 else (q, axis, edge)
 
     def resize(self):
         sizes = []
-        for axis in pick(self.rng, ([self.axis()], oracle.AXES)):
+        for axis in pick(self.rng, ([self.axis()], SLIDING_AXES)):
             length = self.length(axis)
             most = max(min(pick(self.rng, (length, 4 * length)), 1000, EFFORT // length), 1)
             sizes.append(f"{axis}={self.terms(most)}")
@@ -244,12 +396,27 @@ class Improviser:
         if self.flow.table_of:
             column = self.rng.integers(len(oracle.COLUMNS))
             values, of = values[..., column], [f"of={oracle.COLUMNS[column]}"]
+        return *self.bins(values, 70000), *of
+
+    def bins(self, values, most):
         low, high = (
             self.level(quantile, values) for quantile in pick(self.rng, ((0, 1), (0.2, 0.7)))
         )
-        bins = between(self.rng, 1, 70000)
+        bins = between(self.rng, 1, most)
         need((high - low) / bins > 1e-6 * max(abs(low), abs(high), 1e-20))
-        return bins, low, high, *of
+        return bins, low, high
+
+    def histogram2(self):
+        flow, sides = self.flow, []
+        for _ in range(2):
+            text, side = self.side(flow)
+            if side.data.dtype.kind == "c":
+                text = f"({text} | {pick(self.rng, ('real', 'imag', 'abs'))})"
+                side = self.follow(text, flow)
+            sides.append((text, side))
+        texts, flows = zip(*self.beside(*sides), strict=True)
+        pairs = zip(*(self.bins(side.data, 300) for side in flows), strict=True)
+        return *texts, *(a if a == b else [a, b] for a, b in pairs)
 
     def peaks(self):
         need(self.length("samples") > 1)
@@ -263,8 +430,9 @@ ALIASES = {
     **dict.fromkeys(
         ["abs", "power", "phase", "real", "imag", "sqrt", "db", "transpose"], "nothing"
     ),
+    **dict.fromkeys(("conj", "exp", "log"), "nothing"),
     **dict.fromkeys(("subtract", "multiply"), "vector"),
     **dict.fromkeys(("threshold", "above"), "gate"),
-    **dict.fromkeys(["sum", "mean", "std", "min", "max", "argmin", "argmax"], "reduction"),
+    **dict.fromkeys(REDUCTIONS, "reduction"),
     **dict.fromkeys(["movsum", "movmean", "movmin", "movmax"], "moving"),
 }

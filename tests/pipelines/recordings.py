@@ -137,9 +137,9 @@ def random_input(rng, type, shape):
     return random_values(rng, type, shape)
 
 
-def random_recording(rng, values, type, text):
+def random_recording(rng, values, type, text, may_pipe=True):
     """One way to give the values to the pipeline `text`, and to cut them into blocks."""
-    may_pipe = "transpose" not in text and "resize" not in text
+    may_pipe = may_pipe and "transpose" not in text and "resize" not in text
     if type in PACKED or (values.ndim > 1 and rng.random() < 0.35):
         recording = as_raw(rng, values, type, may_pipe)
     else:

@@ -1,6 +1,6 @@
 """A few fixed pipelines on random shapes, for where each new kernel takes seconds to compile.
 
-Between them they use every kind of slide and sink.
+Between them they use every kind of operator, sink and side input.
 """
 
 import os
@@ -21,6 +21,24 @@ POOL = {
     "resize(11, 23, lanczos)": "f32",
     "variety(nodata=2)": "i32",
     "peaks(3, release=0)": "i16",
+    "x - mean(samples) | -x / (abs | max(samples)) + 1": "i16",
+    "(x - mean(samples)) / std(samples) | { a: x, b: argmax(samples), c: max }": "f32",
+    "x - movmean(51, samples, reflect)": "f32",
+    "power | x > 2 * movmean(9, samples, wrap) | sum(records)": "ci8",
+    "x - movmax(6, records, nearest, align=end)": "u16",
+    "movmean(3, records, mirror) - movmean(11, records, zero) | clip(-9, 9.5)": "i8",
+    "x * (shift(1, records) | conj) | phase": "cf32",
+    "x / (x + shift(-2.25, samples, nearest)) | exp": "cf64",
+    "diff(samples) | diff(records) | abs | log": "i12p",
+    "x - (crop(0, 5, records) | mean(records)) | accumulate(3, max)": "f64",
+    "shift(4 - argmax(samples), samples) | mean(records)": "u8",
+    "shift(3 - crossing(1), samples, nearest)": "f32",
+    "crossing(0.5)": "i32",
+    "histogram2(real, imag, [8, 12], -100, 100)": "ci8",
+    "histogram2(x, max(samples), [300, 70], [-3, 0], 200)": "i8",
+    "x * shift(-3, records) | movsum(4, samples, wrap) | accumulate(5, tail=keep)": "u8",
+    "gaussian(1, samples, wrap) - x | cycle(3)": "u16",
+    "decimate(2, records, reflect) | 1 - x": "f32",
 }
 ROUNDS = int(os.environ.get("SWEEPMILL_TEST_ROUNDS", "2"))
 
@@ -34,11 +52,45 @@ def test_pool(text, round, rng, check):
     check(text, random_recording(rng, values, POOL[text], text))
 
 
+HOLDING = {
+    "x - mean(records)": "i16",
+    "(x - min) / (max - min) | accumulate(2)": "f32",
+    "max(samples) * mean(records)": "u8",
+    "shift(@delays, records) * @delays | sum(samples)": "i16",
+    "shift(@delays / 4, records, nearest)": "cf32",
+}
+
+
+@pytest.mark.parametrize("round", range(ROUNDS))
+@pytest.mark.parametrize("text", HOLDING)
+def test_records_from_far_apart(text, round, rng, check):
+    shape = (between(rng, 8, 150), *pick(rng, [(), (2,)]), between(rng, 8, 700))
+    values = random_input(rng, HOLDING[text], shape)
+    recording = random_recording(rng, values, HOLDING[text], text, may_pipe="shift" in text)
+    check(text, recording, {"delays": rng.integers(-20, 20, shape[-1])})
+
+
+ACROSS_CHANNELS = {
+    "x - mean(channels)": "i16",
+    "{ a: argmax(channels), b: std(channels), c: sum(channels) }": "f32",
+    "crop(1, inf, channels) / crop(0, 1, channels) | max(channels)": "i12p",
+}
+
+
+@pytest.mark.parametrize("round", range(ROUNDS))
+@pytest.mark.parametrize("text", ACROSS_CHANNELS)
+def test_channels_as_an_axis(text, round, rng, check):
+    shape = (between(rng, 2, 60), between(rng, 2, 40), between(rng, 2, 500))
+    values = random_input(rng, ACROSS_CHANNELS[text], shape)
+    check(text, random_recording(rng, values, ACROSS_CHANNELS[text], text))
+
+
 ALTERNATING = {
     "accumulate(3) | { a: abs, b: argmax(records), c: sum(samples), d: mean }": "i16",
     "baseline(1, 6) | movsum(5, records, mirror) | movmax(12, samples, zero)": "f32",
     "decimate(9, samples) | cycle(3)": "i12p",
     "fir([1, 2, 1], records) | peaks(400)": "u8",
+    "x * shift(2, records) - max(samples) | { a: x, b: min(records) }": "i16",
 }
 
 

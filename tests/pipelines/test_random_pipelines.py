@@ -1,12 +1,13 @@
 """Random pipelines on random inputs: fused, unfused and the oracle agree."""
 
 import os
+import re
 
 import pytest
 from improviser import STAGES, Improviser, UnsuitedError
 from recordings import TYPES, pick, random_input, random_recording, random_shape
 
-CASES = int(os.environ.get("SWEEPMILL_TEST_CASES", "300"))
+CASES = int(os.environ.get("SWEEPMILL_TEST_CASES", "400"))
 
 
 @pytest.mark.parametrize(
@@ -21,8 +22,8 @@ def test_random_pipeline(case, stage, rng, check):
             break
         except UnsuitedError:
             continue
-    ways = [(), ("--unfused",)] if "|" in text or "{" in text else [()]
-    recording = random_recording(rng, values, type, text)
+    ways = [()] if re.fullmatch(r"\w+(\([^()]*\))?", text) else [(), ("--unfused",)]
+    recording = random_recording(rng, values, type, text, not improviser.holds_input)
     if "--chunk" not in recording.words and values.ndim > 1 and len(values) < 1000:
         ways.append(("--memory", "LEAST"))
     check(text, recording, improviser.arrays, ways)

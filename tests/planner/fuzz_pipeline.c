@@ -12,116 +12,193 @@
 
 int64_t fuzz_programs;
 
+/* ---- Expressions ---- */
+
 /* What has been met on the way through a pass. */
 typedef struct walk {
+    const swm_pass *pass;
+    int level;
     swm_type type;
-    int64_t samples;
-    int ops, baselines;
+    int row_folds; /* that are known by now */
+    int ops;
+    unsigned loaded; /* a bit for each input */
 } walk;
 
-static void walk_chain(walk *w, swm_chain chain) {
-    for (const swm_op *op = chain.ops; chain.count-- > 0; op++) {
-        assert(op->formula->input == w->type);
-        if (op->operands == SWM_OPERANDS_PER_SAMPLE && w->samples > 0) {
-            const volatile char *vector = op->vector;
-            (void)vector[w->samples * swm_type_bytes(op->formula->operand) - 1];
-        }
-        w->type = op->formula->output;
-        w->ops++;
-        w->baselines += op->operands == SWM_OPERANDS_PER_RECORD;
+static void check_operand(const walk *w, const swm_op *ops, int index, swm_operand operand) {
+    const int64_t samples = swm_level_samples(w->pass, w->level);
+    if (operand.kind == SWM_OPERAND_ENTRY) assert(operand.type == w->type);
+    if (operand.kind == SWM_OPERAND_OP)
+        assert(0 <= operand.op && operand.op < index && ops[operand.op].type == operand.type);
+    if (operand.kind == SWM_OPERAND_VECTOR && samples > 0)
+        (void)((const volatile char *)operand.vector)[samples * swm_type_bytes(operand.type) - 1];
+}
+
+static void check_op(walk *w, const swm_op *op) {
+    const swm_operand *operands = op->operands;
+    if (op->kind == SWM_OP_FORMULA) {
+        assert(operands[0].type == op->formula->input && op->type == op->formula->output);
+        for (int i = 1; i < SWM_OPERANDS; i++)
+            assert(!operands[i].kind || operands[i].type == op->formula->operand);
+        return;
     }
+    if (op->kind == SWM_OP_ROW_FOLD) {
+        assert(op->index < w->row_folds && op->type == w->pass->row_folds[op->index].fold.output);
+        return;
+    }
+    assert(op->index < w->pass->input_count);
+    const swm_input *input = &w->pass->inputs[op->index];
+    const bool is_displaced = operands[0].kind != SWM_OPERAND_NONE;
+    assert(input->level == w->level && (!is_displaced || operands[0].type == SWM_I64));
+    if (is_displaced || op->kind == SWM_OP_BLANK)
+        assert(op->axis != SWM_CHANNELS && swm_is_shifted(&input->along[op->axis]) &&
+               !input->along[op->axis].repeats);
+    if (op->kind == SWM_OP_BLANK) {
+        assert(operands[1].type == op->type);
+        return;
+    }
+    assert(op->index > 0 && op->type == swm_type_decoded(input->encoding));
+    w->loaded |= 1U << op->index;
 }
 
-static void walk_slide(walk *w, const swm_slide *slide) {
-    if (!slide->kind) return;
-    assert(slide->input == w->type && slide->terms >= 1 && slide->step >= 1);
-    assert(slide->kind != SWM_SLIDE_WINDOW || slide->step == 1);
-    assert(slide->kind != SWM_SLIDE_GROUP || slide->terms <= SWM_SMALL_GROUP);
-    assert(slide->edge != SWM_EDGE_VALID || slide->before == 0);
-    assert(slide->reduction != SWM_MEAN || slide->work == SWM_I32 || slide->work == slide->output);
-    w->type = slide->output;
+/* Gives the type of its result. */
+static swm_type walk_expression(walk *w, swm_expression expression) {
+    for (int i = 0; i < expression.count; i++) {
+        for (int k = 0; k < SWM_OPERANDS; k++)
+            check_operand(w, expression.ops, i, expression.ops[i].operands[k]);
+        check_op(w, &expression.ops[i]);
+    }
+    w->ops += expression.count;
+    return swm_expression_type(expression, w->type);
 }
 
-static void check_slides(const swm_pass *pass) {
-    const swm_slide *down = &pass->along_records, *across = &pass->along_samples;
-    assert(down->kind || pass->middle.count == 0);
-    assert(!pass->variety.size || (!down->kind && !across->kind));
-    if (!down->kind || !across->kind) return;
-    if (across->kind == SWM_SLIDE_RESIZE) {
-        assert(down->kind == SWM_SLIDE_RESIZE && down->work == across->work &&
+/* ---- Operators and sinks ---- */
+
+static void walk_operator(walk *w, const swm_operator *op) {
+    const swm_footprint *f = &op->footprint;
+    assert(op->input == w->type && f->terms >= 1 && f->step >= 1);
+    assert(op->is->kind != SWM_OPERATOR_WINDOW || f->step == 1);
+    assert(op->is->kind != SWM_OPERATOR_GROUP || f->terms <= SWM_SMALL_GROUP);
+    assert(f->edge != SWM_EDGE_VALID || f->before == 0);
+    assert(f->edge != SWM_EDGE_WRAP || op->axes == SWM_AXIS_SAMPLES);
+    assert(op->reduction != SWM_MEAN || op->work == SWM_I32 || op->work == op->output);
+    w->type = op->output;
+    w->level++;
+}
+
+static void check_pair(const swm_operator *down, const swm_operator *across) {
+    const int64_t terms = across->footprint.terms;
+    assert(down->axes == SWM_AXIS_RECORDS && across->axes == SWM_AXIS_SAMPLES);
+    if (across->is->kind == SWM_OPERATOR_RESIZE) {
+        assert(down->is->kind == SWM_OPERATOR_RESIZE && down->work == across->work &&
                across->resize.length >=
                    swm_max(SWM_FUSED_RESIZE_SAMPLES, 2 * across->resize.size) &&
                4 * swm_resize_most_taps(across->resize) <= SWM_FUSED_RESIZE_SAMPLES);
         return;
     }
-    assert(across->kind == SWM_SLIDE_WINDOW);
-    assert(down->kind == SWM_SLIDE_GROUP
-               ? across->terms <= SWM_SHORT_WINDOW
-               : down->kind == SWM_SLIDE_WINDOW && down->terms <= SWM_FUSED_RECORD_WINDOW &&
-                     across->terms <= SWM_FUSED_SAMPLE_WINDOW);
+    assert(across->is->kind == SWM_OPERATOR_WINDOW);
+    assert(down->is->kind == SWM_OPERATOR_GROUP
+               ? terms <= SWM_SHORT_WINDOW
+               : down->is->kind == SWM_OPERATOR_WINDOW &&
+                     down->footprint.terms <= SWM_FUSED_RECORD_WINDOW &&
+                     terms <= SWM_FUSED_SAMPLE_WINDOW);
 }
 
-static void check_sink(const swm_pass *pass, const swm_sink *sink, walk *w) {
-    w->type = pass->row_type;
-    walk_chain(w, sink->chain);
-    assert(sink->input == w->type);
+static void check_sink(walk *w, const swm_sink *sink) {
+    const swm_pass *pass = w->pass;
+    assert(sink->input == walk_expression(w, sink->expression));
     if (sink->kind == SWM_SINK_STORE)
-        assert(sink->result.type == w->type && sink->result.samples == pass->row_samples);
-    else if (sink->kind <= SWM_SINK_CYCLE)
-        assert(sink->fold.input == w->type && sink->fold.output == sink->result.type);
-    if (sink->kind == SWM_SINK_GROUPS || sink->kind == SWM_SINK_CYCLE ||
-        sink->kind == SWM_SINK_PEAKS || sink->peak_column >= 0)
-        assert(pass->sink_count == 1 && !pass->along_records.kind && !pass->along_samples.kind &&
-               !pass->variety.size);
-    if (sink->kind == SWM_SINK_PEAKS)
-        assert(w->ops == 0 && pass->source_pass != SWM_SOURCE_INPUT && !pass->is_transposed);
-    assert(swm_sink_state_bytes(pass, sink) >= 0);
+        assert(sink->result.type == sink->input && sink->result.samples == pass->row_samples);
+    else if (sink->kind <= SWM_SINK_CHANNELS)
+        assert(sink->fold.input == sink->input);
+    assert(!swm_sink_is_solitary(sink) || pass->sink_count == 1);
+    assert(!swm_sink_has_batches(sink) || !swm_operator_along(pass, SWM_RECORDS)->axes);
+    assert(!swm_sink_folds_columns(sink) || pass->row_fold_count == 0);
+    if (sink->kind == SWM_SINK_PEAKS || sink->counts_peaks)
+        assert(w->ops == 0 && pass->operator_count == 0 && pass->inputs[0].source > 0 &&
+               !pass->inputs[0].is_transposed);
+    assert(swm_slot_bytes(sink) >= 0);
 }
 
-static void check_pass(const swm_pass *pass, swm_shape source) {
-    assert(pass->encoding == source.type && pass->channels == source.channels);
-    assert(pass->first_sample + pass->samples <=
-           (pass->is_transposed ? source.records : source.samples));
-    assert(pass->first_record <= pass->stop_record);
-    walk w = {swm_type_decoded(pass->encoding), pass->samples, 0, 0};
-    walk_chain(&w, pass->head);
-    assert(w.baselines == (pass->baseline != NULL));
-    walk_slide(&w, &pass->along_records);
-    walk_chain(&w, pass->middle);
-    walk_slide(&w, &pass->along_samples);
-    if (pass->variety.size) w.type = pass->variety.output;
-    w.samples = pass->row_samples;
-    walk_chain(&w, pass->tail);
+/* ---- Passes ---- */
+
+static void check_input(const swm_program *program, const swm_pass *pass, const swm_input *input) {
+    const swm_source *source = &program->sources[input->source];
+    const swm_shape shape =
+        input->is_transposed ? swm_transposed_shape(source->shape) : source->shape;
+    assert(source->pass < pass - program->passes && input->encoding == shape.type);
+    assert(input->lag >= 0 && input->level <= pass->operator_count);
+    const swm_sink *sink = &pass->sinks[0];
+    const int64_t lengths[] = {0, sink->kind == SWM_SINK_CHANNELS ? sink->period : pass->channels,
+                               swm_level_samples(pass, input->level)};
+    for (int axis = SWM_CHANNELS; axis < SWM_AXES; axis++) {
+        const swm_axis_view *along = &input->along[axis];
+        const int64_t length = along->stop - along->first;
+        assert(length == 0 || along->stop <= swm_length_of(shape, axis));
+        assert(along->repeats ? length >= 1 : swm_is_shifted(along) || length >= lengths[axis]);
+    }
+    const swm_axis_view *down = &input->along[SWM_RECORDS];
+    const bool has_groups = swm_operator_along(pass, SWM_RECORDS)->footprint.is_group;
+    assert(down->first <= down->stop);
+    if (has_groups || sink->kind == SWM_SINK_CYCLE || sink->kind == SWM_SINK_CHANNELS)
+        assert(!swm_is_shifted(down));
+    assert(!has_groups || input->level == 0 || down->repeats);
+}
+
+static void check_pass(const swm_program *program, const swm_pass *pass) {
+    const swm_input *main = &pass->inputs[0];
+    assert(pass->input_count >= 1 && pass->input_count <= SWM_PASS_INPUTS);
+    for (int i = 0; i < pass->input_count; i++) check_input(program, pass, &pass->inputs[i]);
+    assert(main->level == 0 && !main->along[SWM_RECORDS].repeats);
+    for (int axis = 0; axis < SWM_AXES; axis++) assert(!swm_is_shifted(&main->along[axis]));
+    walk w = {pass, .type = swm_type_decoded(main->encoding), .loaded = 1};
+    w.type = walk_expression(&w, pass->levels[0]);
+    for (int i = 0; i < pass->operator_count; i++) {
+        walk_operator(&w, &pass->operators[i]);
+        w.type = walk_expression(&w, pass->levels[i + 1]);
+    }
     assert(w.type == pass->row_type);
-    check_slides(pass);
+    if (pass->operator_count == 2) check_pair(&pass->operators[0], &pass->operators[1]);
+    assert(pass->row_fold_count == 0 || pass->operator_count == 0);
+    for (; w.row_folds < pass->row_fold_count; w.row_folds++) {
+        assert(pass->row_folds[w.row_folds].kind == SWM_SINK_SAMPLES);
+        check_sink(&w, &pass->row_folds[w.row_folds]);
+    }
     assert(pass->sink_count >= 1 && pass->sink_count <= SWM_PASS_SINKS);
-    for (int i = 0; i < pass->sink_count; i++) check_sink(pass, &pass->sinks[i], &w);
-    assert(w.ops <= SWM_PASS_OPS && w.baselines == (pass->baseline != NULL));
-    assert(pass->records == SWM_UNKNOWN || pass->rows == swm_pass_rows(pass, pass->records, true));
-    if (!pass->baseline) return;
-    assert(pass->baseline->first_record == pass->first_record);
-    check_pass(pass->baseline, source);
+    for (int i = 0; i < pass->sink_count; i++) check_sink(&w, &pass->sinks[i]);
+    assert(w.ops <= SWM_PASS_OPS && w.loaded == (1U << pass->input_count) - 1);
+    const swm_footprint *down = &swm_operator_along(pass, SWM_RECORDS)->footprint;
+    assert(pass->records == SWM_UNKNOWN || pass->rows == SWM_UNKNOWN ||
+           pass->rows == swm_footprint_results(down, pass->records, true));
 }
 
 static void check_program(const swm_program *program) {
     int writers[SWM_MOST_OUTPUTS] = {0};
     for (int i = 0; i < program->pass_count; i++) {
         const swm_pass *pass = &program->passes[i];
-        swm_shape source = program->input.shape;
-        if (pass->source_pass != SWM_SOURCE_INPUT) {
-            const swm_sink *from = &program->passes[pass->source_pass].sinks[pass->source_sink];
-            assert(pass->source_pass < i && from->output < 0);
-            source = from->result;
-        }
-        check_pass(pass, source);
+        check_pass(program, pass);
         for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++) {
-            if (sink->output < 0) continue;
-            writers[sink->output]++;
-            assert(!memcmp(&sink->result, &program->outputs[sink->output].shape, sizeof source));
+            if (sink->output >= 0) writers[sink->output]++;
+            const swm_shape *shape = sink->output < 0 ? &program->sources[sink->source].shape
+                                                      : &program->graph.outputs[sink->output].shape;
+            assert(!memcmp(&sink->result, shape, sizeof *shape));
+            assert(sink->output >= 0 || program->sources[sink->source].last_reader > i);
         }
     }
-    for (int i = 0; i < program->output_count; i++) assert(writers[i] == 1);
+    for (int i = 0; i < program->graph.output_count; i++) assert(writers[i] == 1);
 }
+
+/* ---- One input ---- */
+
+static bool any_can_follow(const swm_operator *first, const swm_operator *second) {
+    (void)first, (void)second;
+    return true;
+}
+
+static bool short_rows_fold(int64_t samples, int value_bytes) {
+    return samples * value_bytes <= 4000;
+}
+
+const swm_fusion fuzz_fusions[2] = {{any_can_follow, NULL}, {any_can_follow, short_rows_fold}};
 
 static swm_layout layout_of(const uint8_t *settings) {
     static const int64_t lengths[] = {SWM_UNKNOWN, 0, 1, 3, 3, 100, 1000, INT64_C(1) << 26};
@@ -129,6 +206,8 @@ static swm_layout layout_of(const uint8_t *settings) {
                        SWM_AXIS_SAMPLES | (settings[2] % 8 ? SWM_AXIS_RECORDS : 0), 1, 1,
                        llabs(lengths[settings[1] % 8])};
     if (shape.axes & SWM_AXIS_RECORDS) shape.records = lengths[settings[1] / 8 % 8];
+    if (shape.axes & SWM_AXIS_RECORDS && settings[1] >= 128)
+        shape = swm_with_length(shape, SWM_CHANNELS, 3);
     return (swm_layout){.size = sizeof(swm_layout), .shape = shape};
 }
 
@@ -139,8 +218,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     swm_options options = SWM_OPTIONS_INIT;
     options.bindings = bindings;
     options.binding_count = SWM_COUNT(bindings);
-    options.unfused = data[2] >= 192;
-    options.device = data[2] % 2 ? SWM_DEVICE_CUDA : SWM_DEVICE_CPU;
     const swm_layout layout = layout_of(data);
     char *text = strndup((const char *)data + FUZZ_SETTINGS, size - FUZZ_SETTINGS);
     swm_program *program = NULL;
@@ -151,6 +228,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         assert(!program && error.status == status && error.message[0]);
         return 0;
     }
+    const swm_fusion *fusion = data[2] >= 192 ? NULL : &fuzz_fusions[data[2] % 2];
+    assert(swm_program_fuse(program, fusion, &error) == SWM_OK);
     check_program(program);
     swm_text explained = {0};
     swm_program_explain(program, &explained);

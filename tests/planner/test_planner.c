@@ -2,14 +2,17 @@
 #include "fuzz_pipeline.h"
 
 #include "base/sizes.h"
+#include "plan/footprint.h"
 #include "plan/program.h"
 
 #include <locale.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -17,7 +20,8 @@ static swm_status create(const char *text, int64_t records, swm_program **progra
     const swm_layout layout = {
         .shape = {SWM_F32, SWM_AXIS_RECORDS | SWM_AXIS_SAMPLES, records, 1, 90}};
     const swm_options options = SWM_OPTIONS_INIT;
-    return swm_program_create(text, &layout, &options, program, NULL);
+    const swm_status status = swm_program_create(text, &layout, &options, program, NULL);
+    return status == SWM_OK ? swm_program_fuse(*program, &fuzz_fusions[1], NULL) : status;
 }
 
 static swm_program *program_of(const char *text, int64_t records) {
@@ -29,35 +33,45 @@ static swm_program *program_of(const char *text, int64_t records) {
 /* ---- Reach ---- */
 
 /* The lowest and the highest record that a row reads, term by term. */
-static void terms_of(const swm_slide *slide, int64_t row, int64_t records, int64_t span[2]) {
-    for (int64_t term = 0; term < slide->terms; term++) {
-        int64_t at = row * slide->step - slide->before + term;
-        if (slide->kind == SWM_SLIDE_RESIZE)
-            at = swm_min(swm_resize_first(slide->resize, row) + term,
-                         swm_resize_stop(slide->resize, row) - 1);
-        at = swm_edge_index(at, records, slide->edge);
+static void terms_of(const swm_operator *op, int64_t row, int64_t records, int64_t span[2]) {
+    const swm_footprint *f = &op->footprint;
+    for (int64_t term = 0; term < f->terms; term++) {
+        int64_t at = row * f->step - f->before + term;
+        if (op->is->kind == SWM_OPERATOR_RESIZE)
+            at = swm_min(swm_resize_first(op->resize, row) + term,
+                         swm_resize_stop(op->resize, row) - 1);
+        at = swm_edge_index(at, records, f->edge);
         span[0] = swm_min(span[0], at);
         span[1] = swm_max(span[1], at);
     }
 }
 
+static int64_t rows_ready(const swm_pass *pass, int64_t records) {
+    return swm_pass_readiness(pass, &(swm_arrival){records, false}).rows;
+}
+
 static void check_reach(const char *text, int64_t records) {
     swm_program *program = program_of(text, records);
     swm_pass pass = program->passes[0];
+    const swm_input *input = &pass.inputs[0];
     pass.records = SWM_UNKNOWN;
-    for (int64_t first = 0; first < pass.rows && pass.along_records.kind; first++) {
-        int64_t span[2] = {INT64_MAX, -1}, low = 0, high = 0;
+    for (int64_t first = 0; first < pass.rows && pass.operator_count; first++) {
+        int64_t span[2] = {INT64_MAX, -1};
         for (int64_t count = 1; first + count <= pass.rows; count++) {
-            terms_of(&pass.along_records, first + count - 1, records, span);
-            swm_pass_reach(&pass, first, count, records, &low, &high);
-            assert_true(0 <= low && low <= span[0] && span[1] < high && high <= records);
+            const swm_range rows = {first, first + count};
+            terms_of(&pass.operators[0], rows.stop - 1, records, span);
+            swm_range reach = swm_input_reach(&pass, input, rows, records, records);
+            assert_true(0 <= reach.first && reach.first <= span[0]);
+            assert_true(span[1] < reach.stop && reach.stop <= records);
             /* A stream drops what lies below the reach before it knows of the end. */
-            swm_pass_reach(&pass, first, count, SWM_ENDLESS, &low, &high);
-            assert_true(low <= span[0] && high - low <= swm_pass_most_records(&pass, count));
+            reach = swm_input_reach(&pass, input, rows, SWM_ENDLESS, SWM_ENDLESS);
+            assert_true(reach.first <= span[0]);
+            assert_true(swm_range_length(reach) <= swm_input_span(&pass, input, count));
         }
-        swm_pass_reach(&pass, 0, first + 1, SWM_ENDLESS, &low, &high);
-        assert_true(swm_pass_rows(&pass, high, false) > first);
-        assert_true(swm_pass_rows(&pass, high - 1, false) <= first);
+        const int64_t stop =
+            swm_input_reach(&pass, input, (swm_range){0, first + 1}, SWM_ENDLESS, SWM_ENDLESS).stop;
+        assert_true(rows_ready(&pass, stop) > first);
+        assert_true(rows_ready(&pass, stop - 1) <= first);
     }
     swm_program_destroy(program);
 }
@@ -72,6 +86,8 @@ static void reach_covers_every_term(void **state) {
             for (int choice = 0; choice < 15; choice++) {
                 const int step = 1 + choice / 5;
                 sprintf(text, "movsum(%d, records, %s, %d)", n, edges[choice % 5], step);
+                check_reach(text, records);
+                sprintf(text, "movmax(%d, records, %s, %d, end)", n, edges[choice % 5], step);
                 check_reach(text, records);
                 sprintf(text, "fir([%.*s], records, %s, %d)", 2 * n, "1,1,1,1,1,1,1,1,",
                         edges[choice % 5], step);
@@ -96,12 +112,16 @@ static void grids_follow_the_stages(void **state) {
         {"movsum(5, samples, step=3) | movmax(4, records, zero)", {{R, -0.5, 1}, {S, 2, 3}}},
         {"decimate(4, samples) | transpose", {{S, 0, 4}, {R, 0, 1}}},
         {"resize(200, 30)", {{R, -0.25, 0.5}, {S, 1, 3}}},
+        {"diff(samples) | movsum(5, records, zero, align=end)", {{R, -2, 1}, {S, 0.5, 1}}},
+        {"mean(records) - accumulate(2)", {{R, 0.5, 2}, {S, 0, 1}}},
+        {"crossing(1)", {{R, 0, 1}, {0, 0, 1}}},
         {"cycle(5)", {{0, 0, 1}, {S, 0, 1}}},
         {"histogram(5, 0, 1)", {{0, 0, 1}, {0, 0, 1}}},
     };
     for (int i = 0; i < SWM_COUNT(cases); i++) {
         swm_program *program = program_of(cases[i].text, 100);
-        const swm_grid got[] = {program->outputs[0].record_grid, program->outputs[0].sample_grid};
+        const swm_output *output = &program->graph.outputs[0];
+        const swm_grid got[] = {output->record_grid, output->sample_grid};
         for (int axis = 0; axis < 2; axis++) {
             const swm_grid want = cases[i].grids[axis];
             assert_int_equal(got[axis].source, want.source);
@@ -129,7 +149,9 @@ static void any_allocation_may_fail(void **state) {
     const char *text =
         "baseline(0, 9) | crop(3, 6, samples) | multiply([1, 2, 3]) | accumulate(2) |"
         "{ a: abs | { b: sum, c: peaks(1) | histogram(4, 0, 1, of=area) },"
-        "  d: gaussian(1, samples) | fir([1, 2], records) | resize(5, 5) }";
+        "  d: gaussian(1, samples) | fir([1, 2], records) | resize(5, 5),"
+        "  e: -x / max(samples) + [1, 2, 3] * 2 | shift([0, 1, 2.5], records) | crossing(1),"
+        "  f: histogram2(x, shift(argmax(samples), samples), [2, 3], 0, 1) }";
     for (int64_t nth = 0;; nth++) {
         allocations_left = nth / 2;
         fails_once = nth % 2;
@@ -152,14 +174,53 @@ static void numbers_ignore_the_locale(void **state) {
     if (!setlocale(LC_NUMERIC, "de_DE.UTF-8")) skip();
     swm_program *program = program_of("scale(1.5,2.5)", 1);
     setlocale(LC_NUMERIC, "C");
-    const swm_op *op = program->passes[0].head.ops;
-    assert_true(op->a.f32 == 1.5F && op->b.f32 == 2.5F);
+    const swm_operand *operands = program->passes[0].levels[0].ops->operands;
+    assert_true(operands[1].number.f32 == 1.5F && operands[2].number.f32 == 2.5F);
     swm_program_destroy(program);
 }
 
 static unsigned seed = 1;
 
 static int random_below(int count) { return rand_r(&seed) % count; }
+
+#define ONE_OF(words) (words)[random_below(SWM_COUNT(words))]
+
+/* Its stages keep each axis or remove it, so that two sides mostly agree. */
+static char *write_formula(char *text, int depth) {
+    static const char *const sides[] = {"x",
+                                        "x",
+                                        "x",
+                                        "2",
+                                        "-1/3",
+                                        "@a",
+                                        "[1,2,3]",
+                                        "abs",
+                                        "exp",
+                                        "mean(samples)",
+                                        "max(samples)",
+                                        "std(records)",
+                                        "sum(channels)",
+                                        "mean",
+                                        "crossing(1)",
+                                        "crop(1,2,samples)",
+                                        "crop(0,1,channels)",
+                                        "(crop(0,5,records)|mean(records))",
+                                        "(transpose|abs|transpose)",
+                                        "shift(1,records)",
+                                        "shift(-2.5,records,nearest)",
+                                        "shift(@a,records)",
+                                        "shift(1.5,samples)",
+                                        "shift(argmax(samples),samples)",
+                                        "movmean(5,records,reflect)",
+                                        "movsum(3,records,zero,align=end)",
+                                        "movmax(3,samples,wrap)",
+                                        "gaussian(1,samples)",
+                                        "variety"};
+    if (depth == 0 || random_below(4) == 0) return stpcpy(text, ONE_OF(sides));
+    text = write_formula(stpcpy(text, random_below(9) ? "(" : "-("), depth - 1);
+    *text++ = "+-*/+-*/<>||||"[random_below(14)];
+    return stpcpy(write_formula(text, depth - 1), ")");
+}
 
 static char *write_chain(char *text, int depth) {
     static const char *const calls[] = {"abs",
@@ -174,6 +235,12 @@ static char *write_chain(char *text, int depth) {
                                         "accumulate(2)",
                                         "accumulate(40,mean)",
                                         "cycle(3)",
+                                        "diff(records)",
+                                        "diff(samples)",
+                                        "clip(0,9)",
+                                        "crop(1,inf,channels)",
+                                        "argmax(channels)",
+                                        "histogram2(x,mean(samples),[3,4],0,1)",
                                         "movsum(3,records)",
                                         "movmean(40,samples,zero,2)",
                                         "movmax(3,samples)",
@@ -186,10 +253,14 @@ static char *write_chain(char *text, int depth) {
                                         "mean(samples)",
                                         "histogram(3,0,1)",
                                         "peaks(1)|histogram(3,0,9,width)"};
-    for (int count = random_below(4); count > 0; count--)
-        text += sprintf(text, "%s|", calls[random_below(random_below(SWM_COUNT(calls)) + 1)]);
+    for (int count = random_below(4); count > 0; count--) {
+        text = random_below(3)
+                   ? stpcpy(text, calls[random_below(random_below(SWM_COUNT(calls)) + 1)])
+                   : write_formula(text, random_below(5 - depth));
+        text = stpcpy(text, "|");
+    }
     if (depth == 2 || random_below(2 + 2 * depth))
-        return stpcpy(text, random_below(9) ? calls[random_below(SWM_COUNT(calls))] : "peaks(1)");
+        return stpcpy(text, random_below(9) ? ONE_OF(calls) : "peaks(1)");
     text = stpcpy(text, "{");
     for (int count = 1 + random_below(6); count > 0; count--) {
         text += sprintf(text, "o%d:", random_below(1000));
@@ -210,9 +281,16 @@ static void save_for_fuzzer(const char *input, size_t size, int index) {
     fclose(file);
 }
 
+static char input[1 << 17];
+
+static void show_input(int signal) {
+    (void)signal;
+    (void)!write(STDERR_FILENO, input + FUZZ_SETTINGS, strlen(input + FUZZ_SETTINGS));
+}
+
 static void random_text_is_refused_or_keeps_the_rules(void **state) {
     (void)state;
-    static char input[1 << 14];
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = show_input}, NULL);
     for (int i = 0; i < 30000; i++) {
         for (int setting = 0; setting < FUZZ_SETTINGS; setting++)
             input[setting] = (char)random_below(256);
