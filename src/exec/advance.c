@@ -48,7 +48,7 @@ static swm_status find_work(const swm_pass_run *run, work *w) {
         if (!keeps_records) run->progress->next = swm_max(run->progress->next, view->first);
     }
     w->ready = swm_pass_readiness(pass, arrivals);
-    w->supply.records = w->ready.has_ended ? w->ready.records : SWM_ENDLESS;
+    w->supply.records = w->ready.total;
     w->terms =
         pass->inputs[0].is_transposed ? 1 : run->executor->sources[pass->inputs[0].source].terms;
     if (w->ready.is_uneven)
@@ -56,8 +56,8 @@ static swm_status find_work(const swm_pass_run *run, work *w) {
             run->executor->error, SWM_ERROR_DATA,
             "the input ended too early for both sides of a formula to have their records");
     const swm_operator *down = swm_operator_along(pass, SWM_RECORDS);
-    return w->ready.has_ended && down->footprint.length
-               ? check_length(run, down->is->noun, w->ready.records, down->footprint.length)
+    return w->ready.total != SWM_ENDLESS && down->footprint.length
+               ? check_length(run, down->is->noun, w->ready.total, down->footprint.length)
                : SWM_OK;
 }
 

@@ -25,7 +25,10 @@ swm_readiness swm_pass_readiness(const swm_pass *pass, const swm_arrival *inputs
             ready.rows = swm_min(ready.rows, usable);
             ready.has_ended &= inputs[i].has_ended;
         }
-        if (level == 0) ready.records = ready.rows;
+        if (level == 0) {
+            ready.records = ready.rows;
+            ready.total = ready.has_ended ? ready.rows : SWM_ENDLESS;
+        }
         if (level < pass->operator_count)
             ready.rows =
                 swm_footprint_results(footprint_of(pass, level), ready.rows, ready.has_ended);

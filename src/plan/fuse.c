@@ -76,19 +76,20 @@ static bool store_for_others(fuser *f, swm_draft *draft) {
     return !is_wanted || draft->sink_count > before.sink_count;
 }
 
-/* A sink that joined may have computed for itself what an earlier one was to store for it. */
-static void drop_unread_sinks(fuser *f) {
-    const swm_node *kept[SWM_PASS_SINKS];
+/* A sink that joined may have computed for itself what an earlier one was to store for it. False if
+ * the others cannot be traced without that one. */
+static bool drop_unread_sinks(const fuser *f, swm_draft *draft) {
+    const swm_node *kept[SWM_PASS_SINKS] = {0};
     int count = 0;
-    mark_wanted_after(f, &f->draft);
-    for (int s = 0; s < f->draft.sink_count; s++)
-        if (f->demand.nodes[f->draft.sinks[s].node->index].is_wanted)
-            kept[count++] = f->draft.sinks[s].node;
-    set_made(f, &f->draft, false);
-    if (count == 0 || count == f->draft.sink_count) return;
-    bool fits = !swm_draft_start(&f->demand, kept[0], &f->trial);
-    for (int s = 1; fits && s < count; s++) fits = swm_draft_add(&f->demand, kept[s], &f->trial);
-    if (fits) f->draft = f->trial;
+    mark_wanted_after(f, draft);
+    for (int s = 0; s < draft->sink_count; s++)
+        if (f->demand.nodes[draft->sinks[s].node->index].is_wanted)
+            kept[count++] = draft->sinks[s].node;
+    set_made(f, draft, false);
+    if (count == draft->sink_count) return true;
+    bool fits = count > 0 && !swm_draft_start(&f->demand, kept[0], draft);
+    for (int s = 1; fits && s < count; s++) fits = swm_draft_add(&f->demand, kept[s], draft);
+    return fits;
 }
 
 static void add_sinks(fuser *f) {
@@ -97,8 +98,7 @@ static void add_sinks(fuser *f) {
         add_candidates(f, &f->trial, most_sinks);
         if (store_for_others(f, &f->trial)) break;
     }
-    f->draft = f->trial;
-    drop_unread_sinks(f);
+    if (drop_unread_sinks(f, &f->trial)) f->draft = f->trial;
 }
 
 /* ---- Passes ---- */
