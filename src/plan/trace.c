@@ -325,7 +325,10 @@ static swm_operand trace(tracer *t, const swm_node *node, swm_trace_view view) {
     }
     if (swm_is_made(t->demand, node)) return load(t, node, &view);
     const swm_operand value = trace_unmade(t, node, view);
-    /* Where the pass ran out of room, it is cut before this node, or else after it. */
+    /* Where the pass ran out of room, it is cut before this node, or else after it. A side that
+     * repeats is too small to be worth a pass, so it leaves the choice to its reader. */
+    for (int axis = 0; axis < SWM_AXES; axis++)
+        if (view.along[axis].repeats) return value;
     for (int i = 0; t->is_stuck && !t->blocker && i < SWM_OPERANDS && node->inputs[i]; i++)
         if (!is_constant(node->inputs[i]) && !swm_is_made(t->demand, node->inputs[i]))
             t->blocker = node->inputs[i];
