@@ -1,7 +1,8 @@
 /* Takes a plan, a run and a stream through their lives while things fail under them.
  *
- *   faults        fails the Nth allocation, for every N, once and from then on
- *   faults once   one go, for the stand-in GPU to fail; status 1 is an error that was reported */
+ *   faults        fails the Nth allocation, for every N, once and from then on; and sees that an
+ * open stream makes none faults once   one go, for the stand-in GPU to fail; status 1 is an error
+ * that was reported */
 #include <sweepmill.h>
 
 #include <stdatomic.h>
@@ -111,19 +112,50 @@ static bool stream(const swm_plan *plan) {
     return has_worked;
 }
 
-static bool live_once(void) {
-    const swm_layout layout = swm_layout_dense(SWM_I16, RECORDS, SAMPLES);
+static bool plan_for(const char *text, int64_t records, swm_plan **plan) {
+    const swm_layout layout = swm_layout_dense(SWM_I16, records, SAMPLES);
     swm_options options = SWM_OPTIONS_INIT;
     options.threads = 1;
     options.chunk = 4;
     const char *device = getenv("SWEEPMILL_TEST_DEVICE");
     TRY(swm_device_parse(device ? device : "cpu", &options.device, &error));
+    return swm_plan_create(text, &layout, &options, plan, &error) == SWM_OK;
+}
+
+static bool live_once(void) {
     swm_plan *plan = NULL;
-    TRY(swm_plan_create("accumulate(2) | { pairs: cast(i32), total: sum }", &layout, &options,
-                        &plan, &error));
+    if (!plan_for("accumulate(2) | { pairs: cast(i32), total: sum }", RECORDS, &plan)) return false;
     const bool has_worked = run_or_recover(plan) && stream(plan);
     swm_plan_destroy(plan);
     return has_worked;
+}
+
+/* The sides lag behind each other by different amounts, and sum to the input but at its edges. */
+static bool join_endlessly(void) {
+    enum { PUSHES = 100 };
+    swm_plan *plan = NULL;
+    swm_stream *opened = NULL;
+    if (!plan_for("x + movmax(13, records, reflect) - movmax(41, records, mirror)"
+                  "+ shift(-6, records, nearest) - shift(-12, records, nearest) | cast(i32) | sum",
+                  SWM_UNKNOWN, &plan))
+        return false;
+    TRY(swm_stream_open(plan, NULL, &opened, &error));
+    int64_t total = 0;
+    swm_buffer buffer = {&total, SWM_HOST, 1, 0};
+    allocations = 0;
+    for (int i = 0; i < PUSHES; i++) {
+        TRY(swm_stream_push(opened, input, sizeof input, SWM_HOST, SWM_FOREVER, &error));
+        if (i % 10 == 0) TRY(swm_stream_snapshot(opened, 0, &buffer, NULL, &error));
+    }
+    TRY(swm_stream_finish(opened, &error));
+    TRY(swm_stream_wait(opened, SWM_EVENT_IDLE, SWM_FOREVER, &error));
+    TRY(swm_stream_read(opened, 0, &buffer, NULL, &error));
+    require(total == (PUSHES + 1) * total_expected - RECORDS * (11 + 12), "a wrong join");
+    /* A GPU may have to compile a kernel for a job of an unusual shape. */
+    require(allocations == 0 || swm_plan_device(plan) != SWM_DEVICE_CPU, "a stream allocated");
+    swm_stream_close(opened);
+    swm_plan_destroy(plan);
+    return true;
 }
 
 int main(int argc, char **argv) {
@@ -133,6 +165,7 @@ int main(int argc, char **argv) {
         return 1;
     }
     if (argc > 1) return 0;
+    require(join_endlessly(), error.message);
     const long kept = held; /* for the life of the process */
     allocations = 0;
     require(live_once(), "a second go failed");

@@ -22,6 +22,11 @@ static const char *const pipelines[] = {
     "{ up: resize(records=301, filter=cubic), down: resize(7, 9), few: bits(0, 2) | variety }",
     "{ direct: transpose, later: accumulate(2) | transpose | accumulate(5) }",
     "{ table: peaks(2e4), heights: accumulate(2) | peaks(0) | histogram(8, 0, 4e4, of=height) }",
+    "{ a: x - movmean(9, records, reflect), b: x / max(samples), c: diff(records) | crossing(0) }",
+    "movmax(21, records, mirror) - movmin(2, records, zero) | x * shift(-2.5, records)",
+    "{ a: x - mean(records), b: x - (crop(3, 50, records) | max(records)) | accumulate(4) }",
+    "(movmax(5, records, reflect) | accumulate(3)) - accumulate(3, min) | x - max(channels)",
+    "movmax(4, records, reflect) + shift(5 - argmax(samples), samples) | accumulate(40, max)",
 };
 
 static swm_layout framed(swm_type type, int64_t records, int64_t header, bool planar) {
@@ -114,8 +119,10 @@ static void the_minimum_budget_is_enough_and_less_fails(void **state) {
     free(data);
 }
 
-/* This needs the tail of a window, a group's pocket and an edge, but no count of the records. */
-static const char carried[] = "{ a: movsum(5, records, reflect), b: accumulate(3) }";
+/* This needs a window's tail, an open group, an edge and a side that lags, but no count of the
+ * records. */
+static const char carried[] =
+    "{ a: movsum(5, records, reflect), b: accumulate(3), c: shift(-3, records) - max(samples) }";
 
 static void a_cards_framing_may_be_cut_at_any_byte(void **state) {
     (void)state;

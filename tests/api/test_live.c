@@ -94,6 +94,13 @@ static void groups_stay_on_their_grid(void **state) {
                  {"accumulate(37, mean, tail=keep)", 37, true, true, 1},
                  {"accumulate(3) | accumulate(5) | accumulate(2)", 30, false, false, 1},
                  {"baseline(0, 2) | accumulate(6, mean)", 6, true, false, 0.5},
+                 {"x - mean(samples) | accumulate(6, mean)", 6, true, false, 0.75},
+                 {"x + shift(-argmax(samples), samples) | accumulate(37)", 37, false, false, 2},
+                 {"movsum(3, samples, wrap) | accumulate(4, tail=keep)", 4, false, true, 1},
+                 {"accumulate(5) | x + max(samples)", 5, false, false, 2},
+                 {"accumulate(5) + (x * 2 | accumulate(5))", 5, false, false, 3},
+                 {"accumulate(40) + (accumulate(8) | accumulate(5))", 40, false, false, 2},
+                 {"movmax(2, samples, zero) + movsum(3, samples, zero)", 1, false, false, 2},
                  {"cast(i32)", 1, false, false, 1}};
     for (int i = 0; i < rounds() * COUNT(cases); i++) {
         const int64_t period = cases[i / rounds()].period;
@@ -155,6 +162,12 @@ static void a_pipeline_with_no_answer_refuses_a_gap(void **state) {
                                            {"variety", "variety"},
                                            {"resize(records=3)", "resize"},
                                            {"transpose", "transpose"},
+                                           {"diff(records)", "other records"},
+                                           {"shift(1, records)", "other records"},
+                                           {"x - mean(records)", "other records"},
+                                           {"x - movmax(3, records, zero)", "window"},
+                                           {"max(records) - min(records)", NULL},
+                                           {"crossing(1)", NULL},
                                            {"cycle(5, sum) | movsum(3, records)", NULL},
                                            {"movsum(3, samples)", NULL}};
     for (int i = 0; i < COUNT(cases); i++) {
@@ -269,7 +282,10 @@ static void snapshots_go_through_later_stages(void **state) {
     (void)state;
     static const char *const texts[] = {
         "max(records) | { scaled: scale(2), top: max, counts: histogram(4, 0, 600) }",
-        "cycle(6, sum) | { smooth: movsum(3, records), pairs: accumulate(2), all: sum(records) }"};
+        "cycle(6, sum) | { smooth: movsum(3, records), pairs: accumulate(2), all: sum(records) }",
+        "max(records) - min(records) | { range: x, share: x / max(samples) }",
+        "cycle(6, sum) - sum(records) | { steps: diff(records), centred: x - max(records) }",
+        "x - max(samples) | histogram2(x, abs, [3, 4], -500, 500) | { counts: x, share: x / sum }"};
     const recording input = with_gaps();
     for (int i = 0; i < COUNT(texts); i++) {
         swm_plan *plan = endless(texts[i], 5);
@@ -293,12 +309,40 @@ static void snapshots_go_through_later_stages(void **state) {
     }
 }
 
+/* What the first records gave stays in use, whatever is looked at in between. */
+static void snapshots_leave_a_finished_side_as_it_is(void **state) {
+    (void)state;
+    static const char *const texts[] = {
+        "x - (crop(0, 8, records) | max(records)) | sum(records)",
+        "(crop(0, 8, records) | cycle(7, sum)) - cycle(7, sum)",
+        "(crop(0, 8, records) | cycle(7, sum) | movsum(2, records) | sum(records)) - sum(records)",
+        "(x - (crop(0, 8, records) | max(records)) | min(records)) * (crop(0, 8, records) | "
+        "max(records))"};
+    const recording input = with_gaps();
+    for (int i = 0; i < COUNT(texts); i++) {
+        swm_plan *plan = endless(texts[i], 3);
+        feeder stream;
+        feeder_open(&stream, plan, SWM_HOST, SWM_HOST);
+        for (int64_t first = 0; first < 30; first += 10) {
+            feeder_push(&stream, input.values[first], INT64_C(10) * RECORD);
+            check_like_run(&stream, texts[i], input.values, first + 10);
+        }
+        feeder_close(&stream);
+        results last = reference(texts[i], swm_layout_dense(SWM_I16, 30, SAMPLES), input.values);
+        assert_agree(&stream.got, &last, 0, texts[i]);
+        free_results(&last);
+        free_results(&stream.got);
+        swm_plan_destroy(plan);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(groups_stay_on_their_grid),
         cmocka_unit_test(means_cycles_and_indices_hold_what_arrived),
         cmocka_unit_test(a_pipeline_with_no_answer_refuses_a_gap),
         cmocka_unit_test(snapshots_go_through_later_stages),
+        cmocka_unit_test(snapshots_leave_a_finished_side_as_it_is),
         cmocka_unit_test(snapshots_hold_all_pushes_since_the_last_reset),
         cmocka_unit_test(what_gives_no_result_is_counted),
     };

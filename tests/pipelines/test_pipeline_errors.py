@@ -93,6 +93,52 @@ ON_INTEGERS = [
     ("{ «}»", "a branch's name"),
     ("{ a: sum «b»: max }", "expected '|', ',' or '}'"),
     ("{ a: sum } «|» abs", "inside each branch"),
+    ("x -«»", "expected a stage"),
+    ("x * «*» 2", "expected a stage"),
+    ("(x + 1«»", "expected ')'"),
+    ("x - «maen»(samples)", "did you mean 'mean'?"),
+    ("x - (abs | max(«x»))", "records samples channels"),
+    ("«1 + 2»", "no data in it"),
+    ("abs | «[1, 2] * 3» | sum", "no data in it"),
+    ("x - (abs | «2»)", "no data in it"),
+    ("0 < x «<» 2", "do not chain"),
+    ("x - («{» a: abs })", "within brackets"),
+    ("x «-» movmean(3, samples)", "edge="),
+    ("x «/» movmean(3, records)", "8 and 6 records"),
+    ("x «-» crop(0, 1, records)", "8 and 1 records"),
+    ("x «*» [1, 2]", "each of the 8 samples"),
+    ("x * ([1, 2] «+» [1, 2, 3])", "lengths 2 and 3"),
+    ("x * [1 «-»1]", "put a comma"),
+    ("x * @complex «>» 1", "no order"),
+    ("x «-» peaks(1)", "only histogram"),
+    ("x * @complex | «log»", "complex"),
+    ("scale(«max»)", "gain must be a number"),
+    ("clip(2, «1»)", "reversed"),
+    ("clip(«nan», 1)", "write a number"),
+    ("«clip(0.2, 0.8)»", "no value of i16"),
+    ("«clip(4e4, inf)»", "no value of i16"),
+    ("shift(«nan», samples)", "not nan"),
+    ("shift(«inf», samples)", "finite"),
+    ("shift(«16777217», records)", "16777216"),
+    ("shift(«[1, 2]», records)", "each of the 8 samples"),
+    ("shift(«[1, 2]», samples)", "a number or a formula"),
+    ("shift(«argmax(samples)», records)", "a number or a vector"),
+    ("shift(«abs», samples)", "one real value for each record"),
+    ("shift(1, samples, «wrap»)", "zero nearest"),
+    ("shift(1, «channels»)", "only reductions and crop"),
+    ("sum(«channels»)", "no channels axis"),
+    ("crop(0, 1, samples) | «diff(samples)»", "diff(records)"),
+    ("crop(0, 1, samples) | «crossing(1)»", "two samples"),
+    ("max(samples) | «crossing(1)»", "no samples axis"),
+    ("movsum(2, samples, align=«start»)", "center end"),
+    ("histogram2(x, «1», 4, 0, 1)", "a formula of the data"),
+    ("histogram2(«x * @complex», x, 4, 0, 1)", "first is complex"),
+    ("histogram2(x, x, «[1, 2, 3]», 0, 1)", "a pair"),
+    ("histogram2(x, x, «[4096, 4097]», 0, 1)", "16777216"),
+    ("histogram2(x, x, 4, 0, «[1, -1]»)", "reversed"),
+    ("«histogram2(x, diff(samples), 4, 0, 1)»", "8 and 7 samples"),
+    ("(" * 33 + "«x»" + ")" * 33, "32 deep"),
+    ("x" + " + x" * 256 + " | «abs»", "256 stages"),
     ("abs | " * 256 + "«abs»", "256 stages"),
     ("{ a: " * 8 + "«{» a: abs" + " }" * 9, "8 levels"),
     ("{" + "".join(f" o{i}: sum," for i in range(32)) + " «last»: sum }", "32 outputs"),
@@ -116,6 +162,10 @@ ON_COMPLEX = [
     "variety",
     "histogram(2,0,1)",
     "peaks(1)",
+    "log",
+    "clip(0,1)",
+    "crossing(1)",
+    "x>1",
 ]
 
 
@@ -167,3 +217,17 @@ def test_the_text_has_a_limit(refusal):
 def test_a_pipe_does_not_tell_its_length(text, command):
     done = command("run", text, "-", "--type", "u8", "--samples", 4, input="x" * 32, status=2)
     assert "known beforehand" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("x - mean(records)", "x - movmean("),
+        ("shift(argmax, samples)", "x - movmean("),
+        ("x - movmean(3, records)", "edge="),
+        ("accumulate(2) - accumulate(2, tail=keep)", "different numbers of records"),
+    ],
+)
+def test_sides_must_keep_in_step_on_a_pipe(text, advice, command):
+    done = command("run", text, "-", "--type", "u8", "--samples", 4, input="x" * 32, status=2)
+    assert advice in done.stderr

@@ -38,6 +38,27 @@ PASSES = {
     "above(3) | transpose": 2,
     "multiply(@v) | transpose": 2,
     "crop(0, 9, samples) | transpose | transpose": 3,
+    "(x * 2 + 1) / (abs + 3) - x * x / 7 + exp * (x < 0) > 1": 1,
+    "x * (shift(1, records) | conj) | phase": 1,
+    "x - movmean(51, samples, reflect)": 1,
+    "power | x > 8 * movmean(33, samples, wrap) | sum(samples)": 1,
+    "x - movmean(9, records, reflect) | abs | max(records)": 1,
+    "diff(samples) | diff(records) | clip(-9, 9) | std": 1,
+    "histogram2(x, shift(1, samples), 8, -99, 99)": 1,
+    "movmax(3, samples, zero) | x * x + x": 1,
+    "movmax(3, samples, zero) * movmax(3, samples, zero)": 1,
+    "movmax(3, samples, zero) - movmin(3, samples, zero)": 2,
+    "accumulate(2) | x * variety | sum": 2,
+    "x - mean(records)": 2,
+    "crossing(50)": 2,
+    "gaussian(1, samples) | max(samples)": 1,
+    "gaussian(1, samples) | mean(records)": 1,
+    "movsum(5, samples) | histogram(9, 0, 99)": 1,
+    "movsum(5, samples) | accumulate(4)": 1,
+    "movmax(5, samples) | abs | accumulate(3, mean, keep)": 1,
+    "decimate(2, samples) | accumulate(33)": 1,
+    "resize(samples=9) | cycle(3)": 1,
+    "shift(1.5, samples) | cycle(3)": 1,
     "abs | " * 30 + "abs": 1,
     "abs | " * 30 + "baseline(0, 9) | abs": 3,
     "abs | " * 19 + "{ a: " + "abs | " * 9 + "sum, b: " + "abs | " * 9 + "max }": 2,
@@ -57,6 +78,19 @@ def test_only_a_gpu_keeps_wide_filters_apart(filter, on_gpu, rng, check, command
     check(text, rng.random((90, 9000), "f4"))
     passes = on_gpu if device == "cuda" else 1
     assert f"passes: {passes}\n" in command("explain", text, "in.npy").stdout
+
+
+@pytest.mark.parametrize("text", ["x - mean(samples)", "x / max(samples) | x - std(samples)"])
+def test_only_a_gpu_reduces_a_record_within_its_pass(text, rng, check, command, device):
+    check(text, rng.random((5, 3000), "f4"))
+    passes = 1 if device == "cuda" else 1 + text.count("samples")
+    assert f"passes: {passes}\n" in command("explain", text, "in.npy").stdout
+
+
+def test_explain_tells_what_is_held(command, tmp_path):
+    np.save(tmp_path / "in.npy", np.zeros((100, 50), "i2"))
+    assert "10 kB of the input, held whole" in command("explain", "x - max", "in.npy").stdout
+    assert "held" not in command("explain", "x - movmax(9, records, zero)", "in.npy").stdout
 
 
 def test_unfused_is_a_pass_for_each_stage(command):
@@ -93,6 +127,23 @@ def test_ways_to_write_one_pipeline(text, rng, result):
 def test_the_limits_can_be_reached(rng, check):
     leaves = ", ".join(f"o{i}: {'abs | ' * 7}crop({i}, 40, samples)" for i in range(32))
     check("{ inner: " * 7 + "{" + leaves + "}" * 8, rng.integers(-9, 9, (3, 40), "i2"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x" + " + x" * 256,
+        "(1 + " * 32 + "x" + ")" * 32,
+        " + ".join(
+            f"shift({by}, {axis})" for by in range(-9, 9) for axis in ("records", "samples")
+        ),
+        " + ".join(f"movmax({n}, records, mirror)" for n in range(2, 14)),
+        "diff(samples) | " * 20 + "diff(records)",
+    ],
+    ids=["signs", "brackets", "inputs", "windows", "differences"],
+)
+def test_formulas_larger_than_a_pass(text, rng, check):
+    check(text, rng.integers(-9, 9, (30, 40), "i2"), ways=[(), ("--chunk", 1)])
 
 
 def test_the_stages_are_the_oracles(command):
