@@ -43,6 +43,15 @@ void free_object(PyObject *self);
 int as_pointer(PyObject *number, void *pointer);
 PyObject *tuple_of(const int64_t *numbers, int count);
 
+/* A run holds no GIL, and takes it back now and then to let Python handle signals. */
+typedef struct signal_watch {
+    PyThreadState *thread;
+    int64_t next_look; /* in milliseconds; 0 before the first block */
+} signal_watch;
+
+/* Takes a signal_watch. If it gives true, an exception is set. */
+bool was_interrupted(void *user);
+
 /* ---- view.c ---- */
 
 enum { MOST_DIMENSIONS = 8 };
@@ -71,6 +80,8 @@ typedef struct view_object {
 
 extern PyType_Spec view_spec;
 PyObject *make_view(PyObject *module, PyObject *source);
+/* The object, if it is a view; else it raises. */
+const view_object *as_view(PyObject *object);
 int64_t view_bytes(const view_object *view);
 /* For a view of 1 to 3 dimensions. */
 void fill_layout(const view_object *view, swm_layout *layout);

@@ -1,6 +1,8 @@
 /* The module sweepmill._core: its functions, and failures as exceptions. */
 #include "extension.h"
 
+#include <time.h>
+
 PyTypeObject *view_class, *memory_class, *plan_class, *stream_class, *parts_class;
 
 static PyObject *exception_for(swm_status status) {
@@ -40,6 +42,22 @@ PyObject *tuple_of(const int64_t *numbers, int count) {
         if (!number || PyTuple_SetItem(tuple, i, number) < 0) Py_CLEAR(tuple);
     }
     return tuple;
+}
+
+bool was_interrupted(void *user) {
+    enum { MILLISECONDS_BETWEEN_LOOKS = 50 };
+    signal_watch *watch = user;
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    const int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    if (now < watch->next_look) return false;
+    const bool has_just_begun = watch->next_look == 0;
+    watch->next_look = now + MILLISECONDS_BETWEEN_LOOKS;
+    if (has_just_begun) return false;
+    PyEval_RestoreThread(watch->thread);
+    const bool interrupted = PyErr_CheckSignals() < 0;
+    watch->thread = PyEval_SaveThread();
+    return interrupted;
 }
 
 static PyObject *stage(PyObject *Py_UNUSED(module), PyObject *arguments) {

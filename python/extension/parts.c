@@ -2,7 +2,7 @@
 #include "extension.h"
 
 #include "api/part.h"
-#include "exec/job.h"
+#include "plan/footprint.h"
 
 typedef struct parts_object {
     PyObject ob_base;
@@ -54,35 +54,37 @@ static PyObject *output(parts_object *self, PyObject *arguments) {
     return describe_output(&self->program->graph.outputs[index]);
 }
 
-/* The records at the end of a pass's source that are too few for a group or window. */
-static int64_t left_over(const swm_pass *pass) {
-    const int64_t period = swm_pass_period(pass);
-    if (period == 0) return swm_pass_has_window(pass) && pass->rows == 0 ? pass->records : 0;
-    return pass->keeps_tail || pass->sinks[0].keeps_tail ? 0 : pass->records % period;
-}
-
 static PyObject *describe_pass(parts_object *self, PyObject *arguments) {
     int index = 0;
     if (!PyArg_ParseTuple(arguments, "i", &index)) return NULL;
     if (index >= self->program->pass_count) Py_RETURN_NONE;
     const swm_pass *pass = &self->program->passes[index];
-    int64_t totals[SWM_AXES], least[SWM_AXES];
+    int64_t totals[SWM_AXES], least[SWM_AXES], guides[SWM_AXES];
     for (int axis = 0; axis < SWM_AXES; axis++) {
         totals[axis] = swm_part_total(pass, axis);
         least[axis] = swm_part_least(pass, axis);
+        guides[axis] = swm_part_guide(pass, axis);
     }
-    return Py_BuildValue("(ii)iNNLi", pass->source_pass, pass->source_sink, pass->is_transposed,
-                         tuple_of(totals, SWM_AXES), tuple_of(least, SWM_AXES),
-                         (long long)left_over(pass), pass->sink_count);
+    return Py_BuildValue("NNNL", tuple_of(totals, SWM_AXES), tuple_of(least, SWM_AXES),
+                         tuple_of(guides, SWM_AXES), swm_pass_left_over(pass, pass->records));
+}
+
+static PyObject *describe_input(parts_object *self, PyObject *arguments) {
+    int pass = 0, index = 0;
+    if (!PyArg_ParseTuple(arguments, "ii", &pass, &index)) return NULL;
+    if (index >= self->program->passes[pass].input_count) Py_RETURN_NONE;
+    const swm_input *input = &self->program->passes[pass].inputs[index];
+    return Py_BuildValue("iN", input->source, PyBool_FromLong(input->is_transposed));
 }
 
 static PyObject *describe_sink(parts_object *self, PyObject *arguments) {
     int pass = 0, index = 0;
     if (!PyArg_ParseTuple(arguments, "ii", &pass, &index)) return NULL;
+    if (index >= self->program->passes[pass].sink_count) Py_RETURN_NONE;
     const swm_sink *sink = &self->program->passes[pass].sinks[index];
     const swm_shape *shape = &sink->result;
-    return Py_BuildValue("ii(LLL)", sink->output, shape->type, shape->records, shape->channels,
-                         shape->samples);
+    return Py_BuildValue("iii(LLL)L", sink->output, sink->source, shape->type, shape->records,
+                         shape->channels, shape->samples, swm_slot_records(sink));
 }
 
 static PyObject *cut(parts_object *self, PyObject *arguments) {
@@ -94,12 +96,13 @@ static PyObject *cut(parts_object *self, PyObject *arguments) {
 }
 
 static PyObject *reach(parts_object *self, PyObject *arguments) {
-    int pass = 0;
+    int index = 0, input = 0;
     int axis = SWM_RECORDS;
     swm_range range = {0, 0};
-    if (!PyArg_ParseTuple(arguments, "ii(LL)", &pass, &axis, &range.first, &range.stop))
+    if (!PyArg_ParseTuple(arguments, "iii(LL)", &index, &input, &axis, &range.first, &range.stop))
         return NULL;
-    range = swm_part_reach(&self->program->passes[pass], axis, range);
+    const swm_pass *pass = &self->program->passes[index];
+    range = swm_part_reach(pass, &pass->inputs[input], axis, range);
     return Py_BuildValue("LL", range.first, range.stop);
 }
 
@@ -118,6 +121,17 @@ static PyObject *results(parts_object *self, PyObject *arguments) {
 
 /* ---- Running ---- */
 
+static bool read_input(PyObject *item, const swm_input *input, swm_part_input *given) {
+    const view_object *view = as_view(item);
+    if (!view) return false;
+    if (view->type != input->encoding || view->big_endian != input->big_endian)
+        return PyErr_Format(PyExc_TypeError, "a chunk is not of the dtype that its array declares");
+    given->data = view->data;
+    given->place = place_of(view->where);
+    fill_layout(view, &given->layout);
+    return true;
+}
+
 /* From the view of the results or the accumulators, and the view of the terms, or None. */
 static bool read_output(PyObject *views, swm_part_output *output) {
     const view_object *data = NULL;
@@ -132,23 +146,23 @@ static bool read_output(PyObject *views, swm_part_output *output) {
 static PyObject *run(parts_object *self, PyObject *arguments) {
     swm_part_call call = {0};
     int pass = 0;
-    const view_object *source = NULL;
-    PyObject *outputs = NULL;
-    if (!PyArg_ParseTuple(arguments, "iO&O!O!iiO&", &pass, as_part, &call.part, view_class, &source,
-                          &PyList_Type, &outputs, &call.device, &call.threads, as_pointer,
+    PyObject *inputs = NULL, *outputs = NULL;
+    if (!PyArg_ParseTuple(arguments, "iO&O!O!iiO&", &pass, as_part, &call.part, &PyList_Type,
+                          &inputs, &PyList_Type, &outputs, &call.device, &call.threads, as_pointer,
                           &call.cuda_stream))
         return NULL;
     call.pass = &self->program->passes[pass];
-    if (source->type != call.pass->encoding || source->big_endian != call.pass->big_endian)
-        return PyErr_Format(PyExc_TypeError, "a chunk is not of the dtype that its array declares");
-    call.source = source->data;
-    call.place = place_of(source->where);
-    fill_layout(source, &call.layout);
+    for (int i = 0; i < call.pass->input_count; i++)
+        if (!read_input(PyList_GetItem(inputs, i), &call.pass->inputs[i], &call.inputs[i]))
+            return NULL;
     for (int s = 0; s < call.pass->sink_count; s++)
         if (!read_output(PyList_GetItem(outputs, s), &call.outputs[s])) return NULL;
     swm_error error;
-    swm_status status = SWM_OK;
-    WITHOUT_GIL(status = swm_part_run(&call, &error));
+    signal_watch watch = {PyEval_SaveThread(), 0};
+    call.interruption = (swm_interruption){was_interrupted, &watch};
+    const swm_status status = swm_part_run(&call, &error);
+    PyEval_RestoreThread(watch.thread);
+    if (PyErr_Occurred()) return NULL;
     if (status != SWM_OK) return raise_error(&error);
     return PyLong_FromLongLong(call.outputs[0].buffer.records);
 }
@@ -164,22 +178,24 @@ static PyObject *merge(parts_object *self, PyObject *arguments) {
 }
 
 static PyObject *finish(parts_object *self, PyObject *arguments) {
-    int pass = 0, sink = 0;
+    int pass = 0, index = 0;
     swm_accumulators accumulators;
     const view_object *into = NULL;
-    if (!PyArg_ParseTuple(arguments, "iiO&O!", &pass, &sink, as_accumulators, &accumulators,
+    if (!PyArg_ParseTuple(arguments, "iiO&O!", &pass, &index, as_accumulators, &accumulators,
                           view_class, &into))
         return NULL;
+    const swm_sink *sink = &self->program->passes[pass].sinks[index];
+    const int64_t values = swm_slot_records(sink) * into->lengths[1] * into->lengths[2];
     swm_error error;
     swm_status status = SWM_OK;
-    WITHOUT_GIL(status = swm_part_finish(&self->program->passes[pass].sinks[sink], &accumulators,
-                                         into->lengths[1] * into->lengths[2], into->data, &error));
+    WITHOUT_GIL(status = swm_part_finish(sink, &accumulators, values, into->data, &error));
     return none_or_raise(status, &error);
 }
 
 static PyMethodDef methods[] = {
     {"output", (PyCFunction)output, METH_VARARGS, NULL},
     {"describe_pass", (PyCFunction)describe_pass, METH_VARARGS, NULL},
+    {"describe_input", (PyCFunction)describe_input, METH_VARARGS, NULL},
     {"describe_sink", (PyCFunction)describe_sink, METH_VARARGS, NULL},
     {"cut", (PyCFunction)cut, METH_VARARGS, NULL},
     {"reach", (PyCFunction)reach, METH_VARARGS, NULL},

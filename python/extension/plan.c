@@ -2,7 +2,6 @@
 #include "extension.h"
 
 #include <string.h>
-#include <time.h>
 
 enum { MOST_OUTPUTS = 32 };
 
@@ -151,34 +150,6 @@ static PyObject *device(plan_object *self, PyObject *Py_UNUSED(nothing)) {
 }
 
 /* ---- Running ---- */
-
-/* A run holds no GIL, and takes it back now and then to let Python handle signals. */
-typedef struct signal_watch {
-    PyThreadState *thread;
-    int64_t next_look; /* in milliseconds; 0 before the first block */
-} signal_watch;
-
-static bool was_interrupted(void *user) {
-    enum { MILLISECONDS_BETWEEN_LOOKS = 50 };
-    signal_watch *watch = user;
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-    const int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1000000;
-    if (now < watch->next_look) return false;
-    const bool has_just_begun = watch->next_look == 0;
-    watch->next_look = now + MILLISECONDS_BETWEEN_LOOKS;
-    if (has_just_begun) return false;
-    PyEval_RestoreThread(watch->thread);
-    const bool interrupted = PyErr_CheckSignals() < 0;
-    watch->thread = PyEval_SaveThread();
-    return interrupted;
-}
-
-static const view_object *as_view(PyObject *object) {
-    if (object && Py_IS_TYPE(object, view_class)) return (const view_object *)object;
-    PyErr_SetString(PyExc_TypeError, "expected a view of the input and of each output");
-    return NULL;
-}
 
 /* A view, or the address of a dense array that was made for the whole output, beside the input. */
 static bool read_room(PyObject *room, const view_object *input, const swm_output *output,

@@ -130,6 +130,12 @@ static void destroy_view(view_object *view) {
     free_object((PyObject *)view);
 }
 
+const view_object *as_view(PyObject *object) {
+    if (object && Py_IS_TYPE(object, view_class)) return (const view_object *)object;
+    PyErr_SetString(PyExc_TypeError, "expected a view of the input and of each output");
+    return NULL;
+}
+
 int64_t view_bytes(const view_object *view) {
     int64_t bytes = value_bytes(view);
     for (int axis = 0; axis < view->dimensions; axis++) bytes *= view->lengths[axis];

@@ -22,7 +22,7 @@ from dask.utils import parse_bytes
 from . import _tasks
 from ._eager import warn
 from ._request import Request
-from ._tasks import Box, Index, Pass, Range, Sink, shape_of
+from ._tasks import Box, Division, Index, Pass, Places, Range, Sink, shape_of
 from ._types import (
     AXES,
     DTYPES,
@@ -38,7 +38,8 @@ from ._types import (
 Key: TypeAlias = tuple[Any, ...]
 Layer: TypeAlias = dict[Key, Any]
 
-INPUT = -1
+INPUT = 0
+"""The source that is the pipeline's input."""
 MERGED_AT_ONCE = 8
 EVERYTHING = slice(None)
 
@@ -54,17 +55,22 @@ def run(request: Request, x: Array) -> Array:
     token = tokenize(request, x)
 
     present = axes_of(x.ndim)
-    sources = {(INPUT, 0): x[tuple(EVERYTHING if axis in present else None for axis in AXES)]}
+    sources = {INPUT: x[tuple(EVERYTHING if axis in present else None for axis in AXES)]}
     results = [None] * len(outputs)
-    passes = list(listed(parts.describe_pass))
-    warn(max(left_over for *_, left_over, _ in passes), 0)
-    for index, (origin, is_transposed, totals, least, *_) in enumerate(passes):
-        source = sources[origin].transpose() if is_transposed else sources[origin]
+    divisions = [Division(*one) for one in listed(parts.describe_pass)]
+    warn(max(division.records_left_over for division in divisions), 0)
+    for index, division in enumerate(divisions):
         work = Pass(request, layout, index)
-        graph = PassGraph(work, source, f"{index}-{token}", totals, least)
+        inputs = [
+            sources[source].transpose() if is_transposed else sources[source]
+            for source, is_transposed in work.inputs
+        ]
+        graph = PassGraph(work, inputs, f"{index}-{token}", division)
         for number, sink in enumerate(work.sinks):
-            array = sources[index, number] = graph.array_of(number, sink)
-            if sink.output >= 0:
+            array = graph.array_of(number, sink)
+            if sink.output < 0:
+                sources[sink.source] = array
+            else:
                 kept = outputs[sink.output].axes
                 results[sink.output] = array[tuple(EVERYTHING if a in kept else 0 for a in AXES)]
     return by_name(outputs, results)
@@ -91,92 +97,110 @@ def _overlaps(edges: list[int], wanted: Range) -> Iterator[tuple[int, slice, sli
             yield chunk, slice(low - start, high - start), slice(low - first, high - first)
 
 
-class PassGraph:
-    """The tasks of one pass. Its sinks share them, and so share one read of the source."""
+def _edges(array: Array, axis: int) -> list[int]:
+    return [0, *accumulate(array.chunks[axis])]
 
-    def __init__(
-        self, work: Pass, source: Array, token: str, totals: tuple[int, ...], least: tuple[int, ...]
-    ) -> None:
-        self.work, self.source, self.token = work, source, token
+
+def _longest(ranges: Iterable[Range]) -> int:
+    return max(stop - first for first, stop in ranges)
+
+
+class PassGraph:
+    """The tasks of one pass. Its sinks share them, and so share one read of the inputs."""
+
+    def __init__(self, work: Pass, inputs: list[Array], token: str, division: Division) -> None:
+        self.work, self.inputs, self.token = work, inputs, token
         self.name = f"sweepmill-{token}"
         self.layer: Layer = {}
         self.boxes: dict[tuple[int, ...], Box] = {}
-        if totals[0] == UNKNOWN:
-            self._add_table_parts()
+        if division.totals[0] == UNKNOWN:
+            self._add_table_parts(inputs[0])
         else:
-            self._add_parts(totals, least)
+            self._add_parts(self._cut(division))
         self.graph = HighLevelGraph.from_collections(
-            self.name, self.layer, [source] * bool(self.layer)
+            self.name, self.layer, inputs if self.layer else []
         )
 
-    def _add_table_parts(self) -> None:
-        for chunk in range(self.source.numblocks[0]):
+    def _add_table_parts(self, table: Array) -> None:
+        for chunk in range(table.numblocks[0]):
             task = partial(_tasks.run_on_table, self.work)
-            self.layer[self.name, chunk, 0, 0] = task, (self.source.name, chunk, 0, 0)
-            self.boxes[chunk, 0, 0] = tuple((0, length) for length in (1, *self.source.shape[1:]))
+            self.layer[self.name, chunk, 0, 0] = task, (table.name, chunk, 0, 0)
+            self.boxes[chunk, 0, 0] = tuple((0, length) for length in (1, *table.shape[1:]))
 
-    def _add_parts(self, totals: tuple[int, ...], least: tuple[int, ...]) -> None:
-        edges = [[0, *accumulate(lengths)] for lengths in self.source.chunks]
-        ranges = self._cut(edges, totals, least)
-        pieces = [
-            [list(_overlaps(edges[axis], self._reach(axis, one))) for one in ranges[axis]]
-            for axis in range(3)
+    def _add_parts(self, ranges: list[list[Range]]) -> None:
+        overlaps = [
+            [self._chunks_met(number, axis, ranges[axis]) for axis in range(3)]
+            for number in range(len(self.inputs))
         ]
         for at in product(*(range(len(along)) for along in ranges)):
             box = self.boxes[at] = tuple(ranges[axis][i] for axis, i in enumerate(at))
-            keys, places = [], []
-            for piece in product(*(pieces[axis][i] for axis, i in enumerate(at))):
-                chunk, taken, place = zip(*piece, strict=True)
-                key, taken = self._piece(chunk, taken)
-                keys.append(key)
-                places.append((taken, place))
+            keys = []
+            places: list[Places] = [[] for _ in self.inputs]
+            for number, met in enumerate(overlaps):
+                for piece in product(*(met[axis][i] for axis, i in enumerate(at))):
+                    chunk, taken, place = zip(*piece, strict=True)
+                    key, taken = self._piece(number, chunk, taken)
+                    keys.append(key)
+                    places[number].append((taken, place))
             self.layer[self.name, *at] = partial(_tasks.run_part, self.work, box, places), *keys
 
-    def _reach(self, axis: int, along: Range) -> Range:
-        return self.work.parts.reach(self.work.index, axis, along)
+    def _reaches(self, number: int, axis: int, ranges: list[Range]) -> list[Range]:
+        """What each range reads of an input."""
+        reach = partial(self.work.parts.reach, self.work.index, number, axis)
+        return [reach(one) for one in ranges]
 
-    def _cut(
-        self, edges: list[list[int]], totals: tuple[int, ...], least: tuple[int, ...]
-    ) -> list[list[Range]]:
-        """Parts follow the source's chunks, and are divided where that makes them too large."""
-        follow = partial(self.work.parts.cut, self.work.index)
-        ranges = [
-            _ranges((follow(axis, edge) for edge in edges[axis]), totals[axis], least[axis])
-            for axis in range(3)
-        ]
+    def _chunks_met(
+        self, number: int, axis: int, ranges: list[Range]
+    ) -> list[list[tuple[int, slice, slice]]]:
+        edges = _edges(self.inputs[number], axis)
+        return [list(_overlaps(edges, reach)) for reach in self._reaches(number, axis, ranges)]
+
+    def _cut(self, division: Division) -> list[list[Range]]:
+        """Parts follow the inputs' chunks, and are divided where that makes them too large."""
+        totals, least, guides, _ = division
+        ranges = []
+        for axis, guide in enumerate(guides):
+            follow = partial(self.work.parts.cut, self.work.index, axis)
+            cuts = map(follow, _edges(self.inputs[guide], axis))
+            ranges.append(_ranges(cuts, totals[axis], least[axis]))
         if not all(ranges):
-            return ranges
-        size = self.source.dtype.itemsize
+            return [[], [], []]
         usual = max(
-            math.prod(self.source.chunksize) * size,
+            *(math.prod(array.chunksize) * array.dtype.itemsize for array in self.inputs),
             parse_bytes(dask.config.get("array.chunk-size")),
         )
         for axis in (0, 2, 1):
-            read = (
-                max(shape_of(tuple(self._reach(a, one) for one in ranges[a]))) for a in range(3)
-            )
-            made = (max(shape_of(tuple(along))) for along in ranges)
-            excess = max(math.prod(read), math.prod(made)) * size // usual
+            excess = self._largest_tile_bytes(ranges) // usual
             if excess >= 2:
-                step = max(max(shape_of(tuple(ranges[axis]))) // excess, least[axis])
-                cuts = (cut for first, stop in ranges[axis] for cut in range(first, stop, step))
-                ranges[axis] = _ranges(cuts, totals[axis], least[axis])
+                step = max(_longest(ranges[axis]) // excess, least[axis])
+                finer = (cut for first, stop in ranges[axis] for cut in range(first, stop, step))
+                ranges[axis] = _ranges(finer, totals[axis], least[axis])
         return ranges
 
-    def _piece(self, chunk: tuple[int, ...], taken: Index) -> tuple[Key, Index]:
+    def _largest_tile_bytes(self, ranges: list[list[Range]]) -> int:
+        """Of what a part reads of an input, or of its rows in the main input's type."""
+        made = math.prod(map(_longest, ranges))
+        sizes = []
+        for number, array in enumerate(self.inputs):
+            read = math.prod(_longest(self._reaches(number, *along)) for along in enumerate(ranges))
+            sizes.append(read * int(array.dtype.itemsize))
+        return max(*sizes, made * int(self.inputs[0].dtype.itemsize))
+
+    def _piece(self, number: int, chunk: tuple[int, ...], taken: Index) -> tuple[Key, Index]:
         """What a part depends on for a piece of a chunk. A small piece is cut out where it lies."""
-        whole = math.prod(lengths[i] for lengths, i in zip(self.source.chunks, chunk, strict=True))
+        array = self.inputs[number]
+        whole = math.prod(lengths[i] for lengths, i in zip(array.chunks, chunk, strict=True))
         if 2 * math.prod(along.stop - along.start for along in taken) > whole:
-            return (self.source.name, *chunk), taken
+            return (array.name, *chunk), taken
         bounds = (bound for along in taken for bound in (along.start, along.stop))
-        key = (f"sweepmill_overlap-{self.token}", *chunk, *bounds)
-        self.layer[key] = partial(_tasks.cut_out, taken), (self.source.name, *chunk)
+        key = (f"sweepmill_overlap-{self.token}", number, *chunk, *bounds)
+        self.layer[key] = partial(_tasks.cut_out, taken), (array.name, *chunk)
         return key, ()
 
     def array_of(self, number: int, sink: Sink) -> Array:
         """The results of a sink."""
         name = f"sweepmill_result-{number}-{self.token}"
-        meta = np.empty_like(self.source._meta, DTYPES[sink.type], shape=(0, 0, 0))
+        meta = np.empty_like(self.inputs[0]._meta, DTYPES[sink.type], shape=(0, 0, 0))
         results = {
             at: self.work.parts.results(self.work.index, number, box)
             for at, box in self.boxes.items()
@@ -186,7 +210,7 @@ class PassGraph:
         if not results:
             shape = (max(sink.shape[0], 0), *sink.shape[1:])
             ranges = [[(0, length)] for length in shape]
-            nothing = _tasks.Accumulators.empty(shape[0], 0)
+            nothing = _tasks.Accumulators.empty(shape[0] // sink.slot_records, 0)
             layer[name, 0, 0, 0] = (
                 partial(_tasks.finish, self.work, number, shape, meta, nothing),
             )
@@ -215,9 +239,10 @@ class PassGraph:
         meta: Array,
     ) -> list[Range]:
         """Adds a tree for each chunk of the result, and gives the chunks' records."""
-        total = sink.shape[0]
-        records = _ranges((first for first, _ in ranges[0]), total, max(shape_of(tuple(ranges[0]))))
-        edges = [0, *(stop for _, stop in records)]
+        total = sink.shape[0] // sink.slot_records
+        slots = _ranges((first for first, _ in ranges[0]), total, _longest(ranges[0]))
+        records = [(first * sink.slot_records, stop * sink.slot_records) for first, stop in slots]
+        edges = [0, *(stop for _, stop in slots)]
         channels, samples = ({one: i for i, one in enumerate(along)} for along in ranges[1:])
         leaves = defaultdict(list)
         for at, ((first, stop), channel_range, sample_range) in boxes.items():
@@ -231,7 +256,7 @@ class PassGraph:
 
         for at in product(range(len(records)), channels.values(), samples.values()):
             shape = shape_of((records[at[0]], ranges[1][at[1]], ranges[2][at[2]]))
-            merge = partial(_tasks.merge, self.work, number, shape[0])
+            merge = partial(_tasks.merge, self.work, number, shape[0] // sink.slot_records)
             root = _add_tree(
                 layer, (f"sweepmill_merge-{number}-{self.token}", *at), merge, leaves[at]
             )

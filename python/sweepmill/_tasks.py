@@ -3,8 +3,9 @@
 Arrays here always have three axes: records, channels and samples.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,11 +13,13 @@ import numpy as np
 from . import _core
 from ._libraries import LIBRARIES, ON_HOST
 from ._request import Request, device_number, plan_arguments
-from ._types import DTYPES, UNKNOWN, Array
+from ._types import DTYPES, UNKNOWN, Array, listed
 
 Range: TypeAlias = tuple[int, int]
 Box: TypeAlias = tuple[Range, ...]
 Index: TypeAlias = tuple[slice, ...]
+Places: TypeAlias = list[tuple[Index, Index]]
+"""For each of some chunks, what to take of it and where that goes."""
 
 SAMPLES_PER_PEAK = 256
 """A first guess at the size of a peak table; a denser one is searched twice."""
@@ -26,11 +29,28 @@ def shape_of(box: Box) -> tuple[int, ...]:
     return tuple(stop - first for first, stop in box)
 
 
+class Division(NamedTuple):
+    """How a pass can be cut along each axis; see plan/part.h."""
+
+    totals: tuple[int, ...]
+    least: tuple[int, ...]
+    guides: tuple[int, ...]
+    records_left_over: int
+
+
+class Input(NamedTuple):
+    source: int
+    is_transposed: bool
+
+
 class Sink(NamedTuple):
     output: int
-    """-1 if later passes read it."""
+    """-1 if later passes read it, as `source`."""
+    source: int
     type: int
     shape: tuple[int, int, int]
+    slot_records: int
+    """The result records that one slot of accumulators gives."""
 
     @property
     def is_table(self) -> bool:
@@ -38,7 +58,7 @@ class Sink(NamedTuple):
 
 
 class Accumulators(NamedTuple):
-    """Partial results: a slot of bytes for each result record, and how many values it holds."""
+    """Partial results: slots of bytes, and how many values each holds."""
 
     data: Array
     terms: Array
@@ -69,9 +89,12 @@ class Pass:
         return parts_for(self.request, self.layout)
 
     @property
+    def inputs(self) -> list[Input]:
+        return [Input(*one) for one in listed(partial(self.parts.describe_input, self.index))]
+
+    @property
     def sinks(self) -> list[Sink]:
-        count = self.parts.describe_pass(self.index)[-1]
-        return [Sink(*self.parts.describe_sink(self.index, sink)) for sink in range(count)]
+        return [Sink(*one) for one in listed(partial(self.parts.describe_sink, self.index))]
 
 
 def cut_out(index: Index, chunk: Array) -> Array:
@@ -79,15 +102,15 @@ def cut_out(index: Index, chunk: Array) -> Array:
     return chunk[index].copy(order="K")
 
 
-def _join(
-    shape: tuple[int, ...], places: list[tuple[Index, Index]], chunks: tuple[Array, ...]
-) -> Array:
-    pieces = [chunk[taken] for chunk, (taken, _) in zip(chunks, places, strict=True)]
+def _join(places: Places, chunks: Iterator[Array]) -> Array:
+    """Takes the next chunk for each place. The last place is the far corner of the result."""
+    pieces = [next(chunks)[taken] for taken, _ in places]
     for piece, (_, place) in zip(pieces, places, strict=True):
         if piece.shape != tuple(along.stop - along.start for along in place):
             raise ValueError("a chunk is smaller than its Dask array declares")
     if len(pieces) == 1:
         return pieces[0]
+    shape = tuple(along.stop for along in places[-1][1])
     tile = np.empty_like(max(pieces, key=lambda piece: piece.size), shape=shape)
     for piece, (_, place) in zip(pieces, places, strict=True):
         tile[place] = piece
@@ -95,30 +118,40 @@ def _join(
 
 
 def run_part(
-    work: Pass, part: Box, places: list[tuple[Index, Index]], *chunks: Array
+    work: Pass, part: Box, places: list[Places], *chunks: Array
 ) -> tuple[Array | Accumulators, ...]:
-    """Each sink's results or accumulators. `places` has what to take of each chunk, and where it goes."""
-    reach = tuple(work.parts.reach(work.index, *axis) for axis in enumerate(part))
-    tile = _join(shape_of(reach), places, chunks)
-    return _run(work, part, tile, tile.size // SAMPLES_PER_PEAK + 1)
+    """Each sink's results or accumulators. The chunks are those of each input's places in turn."""
+    remaining = iter(chunks)
+    tiles = [_join(own, remaining) for own in places]
+    return _run(work, part, tiles, tiles[0].size // SAMPLES_PER_PEAK + 1)
 
 
 def run_on_table(work: Pass, table: Array) -> tuple[Array | Accumulators, ...]:
     """As `run_part`, for a chunk of a peak table, whose length no graph can know."""
     part = tuple((0, length) for length in table.shape)
     if table.size:
-        return _run(work, part, table, 0)
+        return _run(work, part, [table], 0)
     return (Accumulators.empty(1, work.parts.results(work.index, 0, part)[1]),)
 
 
-def _run(work: Pass, part: Box, tile: Array, table_rows: int) -> tuple[Array | Accumulators, ...]:
+def _view_for(device: int, tile: Array) -> _core.View:
+    """What goes from the host to a GPU must be dense."""
     library = LIBRARIES[type(tile)]
-    tile = library.adopt(tile)
-    source = library.view(tile)
+    view = library.view(tile)
+    if device >= 0 and view.where < 0 and not view.is_dense:
+        return library.view(library.copy(tile))
+    return view
+
+
+def _run(
+    work: Pass, part: Box, tiles: list[Array], table_rows: int
+) -> tuple[Array | Accumulators, ...]:
+    tiles = [LIBRARIES[type(tile)].adopt(tile) for tile in tiles]
+    library = LIBRARIES[type(tiles[0])]
+    where = library.view(tiles[0]).where
     _, device_name, _, threads, _ = work.request
-    device = device_number(device_name, source.where)
-    if device >= 0 and source.where < 0 and not source.is_dense:
-        source = library.view(library.copy(tile))
+    device = device_number(device_name, where)
+    inputs = [_view_for(device, tile) for tile in tiles]
 
     results: list[Array | Accumulators] = []
     views: list[tuple[_core.View, _core.View | None]] = []
@@ -129,15 +162,15 @@ def _run(work: Pass, part: Box, tile: Array, table_rows: int) -> tuple[Array | A
             results.append(Accumulators.empty(shape[0], slot_bytes))
             views.append(results[-1].views())
         else:
-            results.append(library.empty(tile, source.where, shape, sink.type))
+            results.append(library.empty(tiles[0], where, shape, sink.type))
             views.append((library.view(results[-1]), None))
 
-    stream = library.current_stream(source.where) if source.where >= 0 else 0
-    peaks = work.parts.run(work.index, part, source, views, device, threads or 1, stream)
+    stream = library.current_stream(where) if where >= 0 else 0
+    peaks = work.parts.run(work.index, part, inputs, views, device, threads or 1, stream)
     if not work.sinks[0].is_table:
         return tuple(results)
     if peaks > table_rows:
-        return _run(work, part, tile, peaks)
+        return _run(work, part, tiles, peaks)
     return (library.copy(results[0][:peaks]),)
 
 
@@ -146,12 +179,14 @@ def merge(
 ) -> Accumulators:
     """`places` says which slots to take of each partial result, and where they go."""
     merged = Accumulators.empty(slots, partials[0].data.shape[1] if partials else 0)
-    for partial, (taken, place) in zip(partials, places, strict=True):
-        work.parts.merge(work.index, sink, merged.views(place), partial.views(taken))
+    for one, (taken, place) in zip(partials, places, strict=True):
+        work.parts.merge(work.index, sink, merged.views(place), one.views(taken))
     return merged
 
 
-def finish(work: Pass, sink: int, shape: tuple[int, ...], like: Any, accumulators: Accumulators) -> Array:
+def finish(
+    work: Pass, sink: int, shape: tuple[int, ...], like: Any, accumulators: Accumulators
+) -> Array:
     results = np.empty(shape, DTYPES[work.sinks[sink].type])
     work.parts.finish(work.index, sink, accumulators.views(), _core.view(results))
     return results if isinstance(like, np.ndarray) else np.asarray(results, like=like)

@@ -134,6 +134,7 @@ static swm_status launch(part_run *run, swm_job *job, int64_t row) {
                                        .rows = job->count};
     }
     job->scratch = run->scratch;
+    job->interruption = &run->call->interruption;
     return run->backend.compute->run(run->runner.kernel, job, run->call->cuda_stream, run->error);
 }
 

@@ -3,6 +3,7 @@
 #ifndef SWM_API_PART_H
 #define SWM_API_PART_H
 
+#include "plan/backend.h"
 #include "plan/part.h"
 #include "plan/program.h"
 
@@ -31,6 +32,7 @@ typedef struct swm_part_call {
     swm_part_input inputs[SWM_PASS_INPUTS];
     int device, threads;
     void *cuda_stream;
+    swm_interruption interruption; /* may be all zeros */
     swm_part_output outputs[SWM_PASS_SINKS];
 } swm_part_call;
 

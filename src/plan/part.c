@@ -15,7 +15,7 @@ static bool has_all_samples(const swm_pass *pass, swm_range samples) {
 }
 
 int64_t swm_part_total(const swm_pass *pass, int axis) {
-    if (axis == SWM_CHANNELS) return pass->channels;
+    if (axis == SWM_CHANNELS) return swm_pass_is_hollow(pass) ? 0 : pass->channels;
     if (axis == SWM_SAMPLES) return pass->row_samples;
     const swm_sink *sink = &pass->sinks[0];
     if (sink->kind != SWM_SINK_GROUPS) return pass->rows;
@@ -44,10 +44,19 @@ int64_t swm_part_least(const swm_pass *pass, int axis) {
                    swm_has_sink(pass, SWM_SINK_SAMPLES) ? LEAST_REDUCED_SAMPLES : 1);
 }
 
+int swm_part_guide(const swm_pass *pass, int axis) {
+    for (int i = 0; i < pass->input_count; i++)
+        if (!pass->inputs[i].along[axis].repeats) return i;
+    return 0;
+}
+
 int64_t swm_part_cut(const swm_pass *pass, int axis, int64_t index) {
-    const int64_t inputs = swm_max(index - pass->inputs[0].along[axis].first, 0);
-    return swm_min(swm_footprint_advance(&swm_operator_along(pass, axis)->footprint, inputs),
-                   swm_part_total(pass, axis));
+    const swm_input *guide = &pass->inputs[swm_part_guide(pass, axis)];
+    int64_t cut = swm_max(index - guide->along[axis].first, 0);
+    for (int level = guide->level; level < pass->operator_count; level++)
+        if (swm_has_axis(pass->operators[level].axes, axis))
+            cut = swm_footprint_advance(&pass->operators[level].footprint, cut);
+    return swm_min(cut, swm_part_total(pass, axis));
 }
 
 /* The samples of a level that some row samples come from. */

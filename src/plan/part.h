@@ -10,11 +10,15 @@ typedef struct swm_part {
     swm_range along[SWM_AXES];
 } swm_part;
 
-/* How much there is to share out. The rows of a peak table are SWM_UNKNOWN. */
+/* How much there is to share out. The rows of a peak table are SWM_UNKNOWN. A pass with no values
+ * to read has 0 along some axis, and so no parts. */
 int64_t swm_part_total(const swm_pass *pass, int axis);
 /* No part may be shorter than this, unless it is the whole axis. */
 int64_t swm_part_least(const swm_pass *pass, int axis);
-/* The cut that best follows a cut of the main input's source at `index`. */
+/* The input whose cuts the parts should follow: the first that does not repeat along the axis, or
+ * else the main one. */
+int swm_part_guide(const swm_pass *pass, int axis);
+/* The cut that best follows a cut of the guide's source at `index`. */
 int64_t swm_part_cut(const swm_pass *pass, int axis, int64_t index);
 /* What a range reads of an input's source, its overlap with its neighbours included. */
 swm_range swm_part_reach(const swm_pass *pass, const swm_input *input, int axis, swm_range range);
@@ -22,7 +26,7 @@ swm_range swm_part_reach(const swm_pass *pass, const swm_input *input, int axis,
 int64_t swm_part_input_records(const swm_pass *pass, const swm_input *input);
 
 /* The results of a sink that a range bears on; along records, if it keeps state, its slots. Those
- * of a cycle wrap round past its end. */
+ * of a cycle wrap round past its end. A slot gives swm_slot_records results. */
 swm_range swm_part_results(const swm_pass *pass, const swm_sink *sink, int axis, swm_range range);
 /* Where other parts may bear on the same results, a part gives slots of accumulators instead. This
  * is the size of a slot, or 0 if the part gives the results themselves. */

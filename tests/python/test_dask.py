@@ -140,7 +140,7 @@ def test_it_is_lazy_and_branches_share_one_read(records):
 def test_no_task_gathers_the_input(text, shape, chunks, monkeypatch):
     tiles, merged, tasks = [], [0], sweepmill._tasks
     run, merge = tasks._run, tasks.merge
-    monkeypatch.setattr(tasks, "_run", lambda *a: tiles.append(a[2].size) or run(*a))
+    monkeypatch.setattr(tasks, "_run", lambda *a: tiles.extend(t.size for t in a[2]) or run(*a))
     monkeypatch.setattr(tasks, "merge", lambda *a: merged.append(len(a[4:])) or merge(*a))
     x = da.ones(shape, chunks=chunks, dtype="f4")
     with dask.config.set({"array.chunk-size": "100kB"}):
