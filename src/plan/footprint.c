@@ -21,6 +21,8 @@ swm_readiness swm_pass_readiness(const swm_pass *pass, const swm_arrival *inputs
             int64_t usable = inputs[i].has_ended ? inputs[i].records
                                                  : swm_max(inputs[i].records - down->after, 0);
             if (down->repeats) usable = inputs[i].records ? ready.rows : 0;
+            /* A group operator goes by records, so those must wait for what its results meet. */
+            if (down->repeats && !inputs[i].records) ready.records = 0;
             ready.is_uneven |= ready.rows != SWM_ENDLESS && usable != ready.rows;
             ready.rows = swm_min(ready.rows, usable);
             ready.has_ended &= inputs[i].has_ended;
