@@ -6,6 +6,7 @@
 
 struct swm_arena {
     swm_arena *older;
+    int64_t bytes; /* of this allocation and all older ones */
     max_align_t data[];
 };
 
@@ -13,9 +14,12 @@ void *swm_arena_allocate(swm_arena **arena, int64_t bytes) {
     swm_arena *newest = swm_allocate((int64_t)sizeof *newest + bytes);
     if (!newest) return NULL;
     newest->older = *arena;
+    newest->bytes = swm_arena_bytes(*arena) + (int64_t)sizeof *newest + bytes;
     *arena = newest;
     return newest->data;
 }
+
+int64_t swm_arena_bytes(const swm_arena *arena) { return arena ? arena->bytes : 0; }
 
 void swm_arena_free(swm_arena *arena) {
     while (arena) {

@@ -9,6 +9,7 @@ typedef struct swm_arena swm_arena;
 
 /* Zeroed, or NULL. */
 void *swm_arena_allocate(swm_arena **arena, int64_t bytes);
+int64_t swm_arena_bytes(const swm_arena *arena);
 void swm_arena_free(swm_arena *arena);
 
 #endif
