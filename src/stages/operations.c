@@ -85,6 +85,8 @@ swm_data swm_join_sides(swm_nodes *nodes, swm_span place, swm_data left, swm_dat
         const bool is_own = swm_has_axis(own.axes, axis) &&
                             (swm_length_of(own, axis) != 1 || swm_length_of(other, axis) == 1);
         joined.grids[axis] = (is_own ? left : right).grids[axis];
+        if (!joined.grids[axis].source && swm_length_of(own, axis) == swm_length_of(other, axis))
+            joined.grids[axis] = right.grids[axis];
     }
     const swm_node *early = left.node->waits_for_end ? right.node : left.node;
     if (left.node->waits_for_end != right.node->waits_for_end &&
@@ -151,8 +153,11 @@ swm_value swm_lower_operation(swm_lowering *lowering, const swm_term *term, swm_
     swm_value result = *first;
     if (other->kind == SWM_VALUE_DATA)
         result.data = swm_join_sides(nodes, term->name, left.data, right.data);
-    if (other->kind == SWM_VALUE_VECTOR)
+    if (other->kind == SWM_VALUE_VECTOR) {
         check_vector(nodes, term->name, other->vector, first->data.node->shape);
+        if (other->vector.length != first->data.node->shape.samples)
+            result.data.grids[SWM_SAMPLES] = (swm_grid){0, 0, 1};
+    }
     nodes->place = term->whole;
     const swm_type working = result.data.working;
     result.data.node = operation_node(nodes, term->operation, left, right,

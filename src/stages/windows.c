@@ -48,7 +48,10 @@ static void moving(swm_call *call) {
     const int axis = swm_read_axis(call);
     const swm_edge edge = read_edge(call, axis);
     const int64_t step = read_step(call);
-    const int64_t before = swm_read_choice(call, "align", "center end") ? n - 1 : n / 2;
+    const bool is_trailing = swm_read_choice(call, "align", "center end");
+    const int64_t before = is_trailing ? n - 1 : n / 2;
+    /* As in pandas, such a result belongs to its last term, and not to the window's centre. */
+    if (is_trailing) swm_move_grid(call, axis, (double)(n - 1) / 2, 1);
     const swm_combination how = swm_prepare_combination(call, call->stage->reduction, n);
     if (step > 1 && n / step <= MOST_REREADS) {
         add_window(call, axis,
