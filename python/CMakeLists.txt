@@ -5,8 +5,8 @@ file(GLOB extension_sources CONFIGURE_DEPENDS extension/*.c)
 Python_add_library(_core MODULE USE_SABI 3.11 WITH_SOABI ${extension_sources})
 target_link_libraries(_core PRIVATE sweepmill_static)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
-# The extension uses two private interfaces: Dask's parts, and the GPU that holds an array.
-set_source_files_properties(extension/parts.c extension/view.c
+# These use private interfaces: Dask's parts, a plan's program, and the GPU that holds an array.
+set_source_files_properties(extension/parts.c extension/program.c extension/view.c
                             PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
 
 add_custom_target(python_package DEPENDS _core sweepmill_command)

@@ -119,6 +119,16 @@ bool read_request(PyObject *arguments, plan_request *request);
 void release_request(plan_request *request);
 PyObject *describe_output(const swm_output *output);
 
+/* ---- program.c ---- */
+
+struct swm_program;
+int64_t program_bytes(const struct swm_program *program);
+/* With its kernels' copies of vectors and weights, on the host or a GPU. */
+int64_t plan_bytes(const swm_plan *plan);
+/* For an axis of an output, by number: a word for what made it, and how far crops have moved its
+ * start since. */
+PyObject *describe_origin(const struct swm_program *program, int output, int axis);
+
 /* ---- stream.c ---- */
 
 extern PyType_Spec stream_spec;

@@ -54,6 +54,16 @@ static PyObject *output(parts_object *self, PyObject *arguments) {
     return describe_output(&self->program->graph.outputs[index]);
 }
 
+static PyObject *origin(parts_object *self, PyObject *arguments) {
+    int index = 0, axis = SWM_RECORDS;
+    if (!PyArg_ParseTuple(arguments, "ii", &index, &axis)) return NULL;
+    return describe_origin(self->program, index, axis);
+}
+
+static PyObject *size(parts_object *self, PyObject *Py_UNUSED(nothing)) {
+    return PyLong_FromLongLong(program_bytes(self->program));
+}
+
 static PyObject *describe_pass(parts_object *self, PyObject *arguments) {
     int index = 0;
     if (!PyArg_ParseTuple(arguments, "i", &index)) return NULL;
@@ -194,6 +204,8 @@ static PyObject *finish(parts_object *self, PyObject *arguments) {
 
 static PyMethodDef methods[] = {
     {"output", (PyCFunction)output, METH_VARARGS, NULL},
+    {"origin", (PyCFunction)origin, METH_VARARGS, NULL},
+    {"size", (PyCFunction)size, METH_NOARGS, NULL},
     {"describe_pass", (PyCFunction)describe_pass, METH_VARARGS, NULL},
     {"describe_input", (PyCFunction)describe_input, METH_VARARGS, NULL},
     {"describe_sink", (PyCFunction)describe_sink, METH_VARARGS, NULL},

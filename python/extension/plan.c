@@ -149,6 +149,10 @@ static PyObject *device(plan_object *self, PyObject *Py_UNUSED(nothing)) {
     return PyLong_FromLong(swm_plan_device(self->plan));
 }
 
+static PyObject *size(plan_object *self, PyObject *Py_UNUSED(nothing)) {
+    return PyLong_FromLongLong(plan_bytes(self->plan));
+}
+
 /* ---- Running ---- */
 
 /* A view, or the address of a dense array that was made for the whole output, beside the input. */
@@ -200,6 +204,7 @@ static PyMethodDef methods[] = {
     {"output", (PyCFunction)output, METH_VARARGS, NULL},
     {"explain", (PyCFunction)explain, METH_NOARGS, NULL},
     {"device", (PyCFunction)device, METH_NOARGS, NULL},
+    {"size", (PyCFunction)size, METH_NOARGS, NULL},
     {0},
 };
 

@@ -1,37 +1,20 @@
 """Keeps the plans of recent calls, within a budget of bytes."""
 
-import re
 from collections.abc import Callable
 from itertools import count
 from typing import Generic, Protocol, TypeVar
 
 from ._request import Request
-from ._types import DTYPES
 
 CACHE_BYTES = 256 << 20
 
-# Upper bounds on what the library keeps, on the host and a GPU together.
 PLAN_BYTES = 1 << 20
-"""For any plan; on a GPU, it keeps its last workspace up to this size."""
-BYTES_PER_VALUE = 32
-"""For each use of a vector, or a filter's taps: two copies, in the widest type."""
-RESIZE_BYTES_PER_INDEX, MOST_RESIZE_BYTES = 128, 16 << 20
-"""For the weights of a resize along one axis."""
+"""For any plan, beyond its own count; on a GPU, it keeps its last workspace up to this size."""
 
 
-def plan_bytes(request: Request, explanation: str) -> int:
-    """What a cached plan holds at most, its key included."""
-    text, *_, bindings = request
-    size = PLAN_BYTES
-    for name, element, values in bindings:
-        length = len(values) // DTYPES[element].itemsize
-        size += len(values) + text.count(f"@{name}") * length * BYTES_PER_VALUE
-    for taps in re.findall(r"weighted sum of (\d+)", explanation):
-        size += int(taps) * BYTES_PER_VALUE
-    if resizes := explanation.count("resize to"):
-        longest = max(map(int, re.findall(r"\d+", explanation.partition("passes:")[0])))
-        size += resizes * min(longest * RESIZE_BYTES_PER_INDEX, MOST_RESIZE_BYTES)
-    return size
+def entry_bytes(request: Request, plan_bytes: int) -> int:
+    """What a cached plan holds at most, on the host and a GPU together, its key included."""
+    return PLAN_BYTES + plan_bytes + sum(len(values) for *_, values in request[-1])
 
 
 class Entry(Protocol):

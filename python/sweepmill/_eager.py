@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Any, TypeAlias
 
 from . import _core
-from ._cache import PlanCache, plan_bytes
+from ._cache import PlanCache, entry_bytes
 from ._libraries import LIBRARIES, Library, Room, stream_handle
 from ._request import Request, plan_arguments
 from ._types import Array, Output, by_name, read_outputs
@@ -25,7 +25,7 @@ class Job:
     def __init__(self, request: Request, layout: bytes, where: int) -> None:
         self.plan = _core.plan(*plan_arguments(request, layout, where))
         self.layout, self.where = layout, where
-        self.size, self.last_use = plan_bytes(request, self.plan.explain()), 0
+        self.size, self.last_use = entry_bytes(request, self.plan.size()), 0
         self.outputs = read_outputs(self.plan.output)
         self.tables = [index for index, output in enumerate(self.outputs) if output.columns]
         self.has_one_array = not self.tables and not self.outputs[0].name

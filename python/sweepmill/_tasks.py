@@ -5,12 +5,13 @@ Arrays here always have three axes: records, channels and samples.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from . import _core
+from ._cache import PlanCache, entry_bytes
 from ._libraries import LIBRARIES, ON_HOST
 from ._request import Request, device_number, plan_arguments
 from ._types import DTYPES, UNKNOWN, Array, listed
@@ -71,9 +72,17 @@ class Accumulators(NamedTuple):
         return _core.view(self.data[slots]), _core.view(self.terms[slots])
 
 
-@lru_cache(maxsize=64)
+class CachedParts:
+    def __init__(self, request: Request, layout: bytes, where: int) -> None:
+        self.parts = _core.parts(*plan_arguments(request, layout, where))
+        self.size, self.last_use = entry_bytes(request, self.parts.size()), 0
+
+
+_CACHE = PlanCache(CachedParts)
+
+
 def parts_for(request: Request, layout: bytes) -> _core.Parts:
-    return _core.parts(*plan_arguments(request, layout, ON_HOST))
+    return _CACHE.get(request, layout, ON_HOST).parts
 
 
 @dataclass(frozen=True)

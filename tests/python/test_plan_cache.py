@@ -61,15 +61,20 @@ def test_a_pipeline_that_has_run_can_be_pickled(records):
         "sweepmill.resize(x[:350_000], samples=20_000 + i, filter='cubic')",
         "sweepmill.explain(' | '.join([f'gaussian({8000 + i}, samples)'] * 16), x)",
         "sweepmill.multiply(labelled(x), x + i)",
+        "sweepmill.explain('x * (@w' + ' + 1' * 8 + ')', x[::4], arrays={'w': x[::4] + i})",
+        "sweepmill.multiply(lazy(x), np.full(len(x), i, 'u1'))",
     ],
 )
 def test_large_plans_stay_within_the_budget(call):
     """In a process of its own, so that what it holds can be told from the size of that process."""
     if "labelled" in call:
         pytest.importorskip("xarray")
+    if "lazy" in call:
+        pytest.importorskip("dask.array")
     script = f"""if True:
         import os, numpy as np, sweepmill
         labelled = lambda x: __import__("xarray").DataArray(x)
+        lazy = lambda x: __import__("dask.array").array.ones(len(x), dtype="c16")
         x, sizes = np.ones(1_000_000), []
         for i in range(40):
             {call}
