@@ -4,18 +4,22 @@ To fuse several stages into one read of the input, give `run` their text instead
 """
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._pipeline import run
-from ._types import RECORDS, SAMPLES, Array, axes_of, type_name
+from ._pipeline import is_labelled, run
+from ._types import AXIS_NAMES, Array, axes_named, axes_of, type_name
 
 Axis: TypeAlias = int | str
-"""``"records"``, ``"samples"``, a number as in NumPy, or the name of an xarray dimension."""
-Edge: TypeAlias = Literal["valid", "reflect", "mirror", "nearest", "zero"]
+"""``"records"``, ``"samples"``, a number as in NumPy, or the name of an xarray dimension.
+Reductions and `crop` also take ``"channels"``."""
+Edge: TypeAlias = Literal["valid", "reflect", "mirror", "nearest", "zero", "wrap"]
+"""As in ``scipy.ndimage``. ``"wrap"`` works along samples only."""
+Align: TypeAlias = Literal["center", "end"]
+"""With ``"end"``, each window ends at its own result, and so looks only back."""
 
 PEAK_COLUMNS = ("record", "channel", "start", "width", "position", "height", "area", "centroid")
 """The columns of a peak table."""
@@ -32,7 +36,7 @@ class Options(TypedDict, total=False):
 
 
 def _axis_name(x: Array, axis: Axis) -> str:
-    if axis in getattr(x, "dims", ()):  # of xarray
+    if is_labelled(x) and axis in x.dims:
         axis = x.dims.index(axis)
     if isinstance(axis, str):
         return axis
@@ -40,17 +44,33 @@ def _axis_name(x: Array, axis: Axis) -> str:
         raise TypeError(
             f"axis is one name or number, not {axis!r}; a reduction with none takes both"
         )
-    axes = axes_of(np.ndim(x))
+    axes = axes_named(x.dims) if is_labelled(x) else axes_of(np.ndim(x))
     if not -len(axes) <= axis < len(axes):
         raise np.exceptions.AxisError(axis, len(axes))
-    if axes[axis] not in (RECORDS, SAMPLES):
-        raise ValueError(f"axis {axis} holds the channels, which are processed apart")
-    return "records" if axes[axis] == RECORDS else "samples"
+    return AXIS_NAMES[axes[axis]]
+
+
+class _Text(str):
+    """An argument that is pipeline text already."""
+
+
+def _formula(name: str, text: str) -> _Text:
+    if not isinstance(text, str):
+        raise TypeError(f"{name} is a formula as text, such as 'max(samples)'")
+    return _Text(f"({text})")
+
+
+def _one_or_pair(name: str, value: Any) -> Any:
+    if np.ndim(value) == 0:
+        return value
+    return _Text(f"[{', '.join(_text_of(name, one) for one in value)}]")
 
 
 def _text_of(name: str, value: Any) -> str:
     if type(value) in (int, float):
         return repr(value)
+    if isinstance(value, _Text):
+        return value
     if isinstance(value, str):
         if not value.isidentifier():
             raise ValueError(f"{name} takes one word, not {value!r}")
@@ -116,6 +136,21 @@ def imag(x: Array, **options: Unpack[Options]) -> Array:
     return _stage("imag", x, options)
 
 
+def conj(x: Array, **options: Unpack[Options]) -> Array:
+    """The complex conjugate; real values stay real, as floats."""
+    return _stage("conj", x, options)
+
+
+def exp(x: Array, **options: Unpack[Options]) -> Array:
+    """The exponential of real or complex values."""
+    return _stage("exp", x, options)
+
+
+def log(x: Array, **options: Unpack[Options]) -> Array:
+    """The natural logarithm of real values."""
+    return _stage("log", x, options)
+
+
 def sqrt(x: Array, **options: Unpack[Options]) -> Array:
     """The square root of real values."""
     return _stage("sqrt", x, options)
@@ -136,6 +171,11 @@ def above(x: Array, level: float, **options: Unpack[Options]) -> Array:
     return _stage("above", x, options, level=level)
 
 
+def clip(x: Array, low: float, high: float, **options: Unpack[Options]) -> Array:
+    """Limits values to a range and keeps their type; integers to the whole numbers in it."""
+    return _stage("clip", x, options, low=low, high=high)
+
+
 def bits(x: Array, low: int, count: int, signed: bool = True, **options: Unpack[Options]) -> Array:
     """`count` bits of each integer from bit `low`; with `signed`, signed types keep the sign."""
     return _stage("bits", x, options, low=low, count=count, signed=signed)
@@ -149,9 +189,38 @@ def cast(x: Array, type: str | DTypeLike, **options: Unpack[Options]) -> Array:
     return _stage("cast", x, options, type=type_name(type))
 
 
-def crop(x: Array, start: int, stop: int, axis: Axis, **options: Unpack[Options]) -> Array:
-    """The indices from `start` up to `stop`, which is clipped to the length."""
+def crop(x: Array, start: int, stop: float, axis: Axis, **options: Unpack[Options]) -> Array:
+    """The indices from `start` up to `stop`, which is clipped to the length and may be ``inf``."""
     return _stage("crop", x, options, start=start, stop=stop, axis=axis)
+
+
+def shift(
+    x: Array,
+    by: float | Array | str,
+    axis: Axis,
+    edge: Literal["zero", "nearest"] = "zero",
+    **options: Unpack[Options],
+) -> Array:
+    """``y[i] = x[i - by]``, linear between neighbours. A whole number keeps the type.
+
+    Along records, `by` may be a vector with a value for each sample. Along samples, it may be a
+    formula with a value for each record, such as ``"100 - argmax(samples)"``.
+    """
+    if isinstance(by, str):
+        by = _formula("by", by)
+    elif np.ndim(by):
+        return _stage("shift", x, options, {"by": by}, axis=axis, edge=edge)
+    return _stage("shift", x, options, by=by, axis=axis, edge=edge)
+
+
+def diff(x: Array, axis: Axis, **options: Unpack[Options]) -> Array:
+    """``x[i + 1] - x[i]``, as ``numpy.diff``, but integers are widened first."""
+    return _stage("diff", x, options, axis=axis)
+
+
+def crossing(x: Array, level: float, **options: Unpack[Options]) -> Array:
+    """Where each record first rises through `level`, between two samples; NaN if it never does."""
+    return _stage("crossing", x, options, level=level)
 
 
 def baseline(x: Array, start: int, stop: int, **options: Unpack[Options]) -> Array:
@@ -213,31 +282,55 @@ def argmax(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Ar
 
 
 def movsum(
-    x: Array, n: int, axis: Axis, edge: Edge = "valid", step: int = 1, **options: Unpack[Options]
+    x: Array,
+    n: int,
+    axis: Axis,
+    edge: Edge = "valid",
+    step: int = 1,
+    align: Align = "center",
+    **options: Unpack[Options],
 ) -> Array:
     """Every `step`-th sum of a moving window of `n`. Edges but ``"valid"`` keep the length."""
-    return _stage("movsum", x, options, n=n, axis=axis, edge=edge, step=step)
+    return _stage("movsum", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
 
 
 def movmean(
-    x: Array, n: int, axis: Axis, edge: Edge = "valid", step: int = 1, **options: Unpack[Options]
+    x: Array,
+    n: int,
+    axis: Axis,
+    edge: Edge = "valid",
+    step: int = 1,
+    align: Align = "center",
+    **options: Unpack[Options],
 ) -> Array:
     """Every `step`-th mean of a moving window of `n`. Edges but ``"valid"`` keep the length."""
-    return _stage("movmean", x, options, n=n, axis=axis, edge=edge, step=step)
+    return _stage("movmean", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
 
 
 def movmin(
-    x: Array, n: int, axis: Axis, edge: Edge = "valid", step: int = 1, **options: Unpack[Options]
+    x: Array,
+    n: int,
+    axis: Axis,
+    edge: Edge = "valid",
+    step: int = 1,
+    align: Align = "center",
+    **options: Unpack[Options],
 ) -> Array:
     """Every `step`-th minimum of a moving window of `n`. Edges but ``"valid"`` keep the length."""
-    return _stage("movmin", x, options, n=n, axis=axis, edge=edge, step=step)
+    return _stage("movmin", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
 
 
 def movmax(
-    x: Array, n: int, axis: Axis, edge: Edge = "valid", step: int = 1, **options: Unpack[Options]
+    x: Array,
+    n: int,
+    axis: Axis,
+    edge: Edge = "valid",
+    step: int = 1,
+    align: Align = "center",
+    **options: Unpack[Options],
 ) -> Array:
     """Every `step`-th maximum of a moving window of `n`. Edges but ``"valid"`` keep the length."""
-    return _stage("movmax", x, options, n=n, axis=axis, edge=edge, step=step)
+    return _stage("movmax", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
 
 
 def fir(
@@ -259,9 +352,11 @@ def gaussian(
     return _stage("gaussian", x, options, sigma=sigma, axis=axis, edge=edge)
 
 
-def decimate(x: Array, q: int, axis: Axis, **options: Unpack[Options]) -> Array:
+def decimate(
+    x: Array, q: int, axis: Axis, edge: Edge = "zero", **options: Unpack[Options]
+) -> Array:
     """Filters and keeps every `q`-th value, as ``scipy.signal.decimate(ftype="fir")`` does."""
-    return _stage("decimate", x, options, q=q, axis=axis)
+    return _stage("decimate", x, options, q=q, axis=axis, edge=edge)
 
 
 def resize(
@@ -305,6 +400,32 @@ def histogram(x: Array, bins: int, low: float, high: float, **options: Unpack[Op
     To count a column of a peak table, run ``"peaks(...) | histogram(..., of=height)"``.
     """
     return _stage("histogram", x, options, bins=bins, low=low, high=high)
+
+
+def histogram2(
+    x: Array,
+    first: str,
+    second: str,
+    bins: int | Sequence[int],
+    low: float | Sequence[float],
+    high: float | Sequence[float],
+    **options: Unpack[Options],
+) -> Array:
+    """The counts of ``numpy.histogram2d`` of two formulas, such as ``"real"`` and ``"imag"``.
+
+    The first's bins are the records, and the second's the samples. `bins`, `low` and `high` are
+    each one number for both, or a pair.
+    """
+    return _stage(
+        "histogram2",
+        x,
+        options,
+        first=_formula("first", first),
+        second=_formula("second", second),
+        bins=_one_or_pair("bins", bins),
+        low=_one_or_pair("low", low),
+        high=_one_or_pair("high", high),
+    )
 
 
 def peaks(

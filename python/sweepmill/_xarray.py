@@ -15,9 +15,9 @@ from ._types import (
     AXES,
     AXES_OF_DIMENSIONS,
     AXIS_NAMES,
-    RECORDS,
-    SAMPLES,
+    CHANNELS,
     Array,
+    Grid,
     Output,
     axes_named,
     by_name,
@@ -25,8 +25,8 @@ from ._types import (
     read_outputs,
 )
 
-NEW_DIMENSIONS = {RECORDS: "slot", SAMPLES: "bin"}
-"""For the axes of a cycle and of a histogram, which do not lie along the input."""
+NEW_DIMENSIONS = {"cycle": "slot", "histogram": "bin", "first": "first_bin", "second": "second_bin"}
+"""By what made an axis that does not lie along the input. Any other has the name of the axis."""
 
 
 def values_of(x: Any) -> Array:
@@ -40,14 +40,19 @@ def run(request: Request, x: Any, out: Any, run_on: Callable[[Array, Any], Array
     """`run_on` takes the plain values and `out`."""
     values = values_of(x)
     layout = dense_layout(values.dtype, values.shape)
-    outputs = read_outputs(_core.parts(*plan_arguments(request, layout, ON_HOST)).output)
+    parts = _core.parts(*plan_arguments(request, layout, ON_HOST))
+    outputs = read_outputs(parts.output)
     names = dict(zip(axes_named(x.dims), x.dims, strict=True))
     if isinstance(out, dict):
         out = out | {o.name: _plain_out(out[o.name], o, names) for o in outputs if o.name in out}
     elif not outputs[0].name:
         out = _plain_out(out, outputs[0], names)
     results = run_on(values, out)
-    labelled = [_label(x, names, o, results[o.name] if o.name else results) for o in outputs]
+    labelled = []
+    for index, output in enumerate(outputs):
+        origins = {axis: parts.origin(index, AXES.index(axis)) for axis in output.axes}
+        result = results[output.name] if output.name else results
+        labelled.append(_label(x, names, output, origins, result))
     return by_name(outputs, labelled)
 
 
@@ -83,7 +88,13 @@ def _plain_out(out: Array, output: Output, names: dict[int, Hashable]) -> Array:
     return _rearranged(out, axes, output.axes)
 
 
-def _label(x: Any, names: dict[int, Hashable], output: Output, values: Array) -> Any:
+def _label(
+    x: Any,
+    names: dict[int, Hashable],
+    output: Output,
+    origins: dict[int, tuple[str, int]],
+    values: Array,
+) -> Any:
     name = output.name or x.name
     if output.columns and math.isnan(values.shape[0]):
         return values  # a DataArray cannot be of unknown length
@@ -94,13 +105,15 @@ def _label(x: Any, names: dict[int, Hashable], output: Output, values: Array) ->
     dimensions: list[Hashable] = []
     positions = {}
     for axis in axes:
-        source, origin, step = output.grids[axis]
-        if source in names:
+        maker, first = origins[axis]
+        source, origin, step = Grid(axis, first, 1) if axis == CHANNELS else output.grids[axis]
+        # A formula can lay one dimension along both axes, and xarray needs two names.
+        if source in names and names[source] not in dimensions:
             dimensions.append(names[source])
             positions[names[source]] = origin + step * np.arange(output.lengths[AXES.index(axis)])
         else:
-            new = AXIS_NAMES[source] if source else NEW_DIMENSIONS[axis]
-            dimensions.append(_unused(new, x.dims))
+            new = NEW_DIMENSIONS.get(maker, AXIS_NAMES[source or axis])
+            dimensions.append(_unused(new, (*x.dims, *dimensions)))
 
     coordinates = {}
     for key, coordinate in x.coords.items():

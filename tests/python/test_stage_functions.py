@@ -16,8 +16,10 @@ ARGUMENTS = {
     "count": 5, "signed": False, "type": "u8", "start": 3, "stop": 11, "axis": "records", "n": 5,
     "op": "mean", "tail": "keep", "edge": "mirror", "step": 2, "sigma": 1.5, "q": 3, "records": 7,
     "samples": 9, "filter": "cubic", "bins": 6, "high": 1e3, "release": -20,
+    "align": "end", "by": 2.5, "first": "abs", "second": "x",
 }  # fmt: skip
 VARIETY = {"size": 5, "shape": "cross", "count": "others", "edge": "blank", "nodata": 7}
+OWN_ARGUMENTS = {"variety": VARIETY, "shift": {"edge": "nearest"}}
 
 
 def parameters_of(stage):
@@ -46,12 +48,13 @@ def test_the_signature_is_the_stages(stage):
 
 @pytest.mark.filterwarnings("ignore::sweepmill.DataWarning")
 @pytest.mark.parametrize("stage", USAGES)
-def test_every_argument_arrives(stage, records, agree):
-    given = {n: (VARIETY if stage == "variety" else ARGUMENTS)[n] for n in parameters_of(stage)}
+def test_every_argument_arrives(stage, records):
+    given = {n: (ARGUMENTS | OWN_ARGUMENTS.get(stage, {}))[n] for n in parameters_of(stage)}
     arrays = {name: value for name, value in given.items() if np.ndim(value)}
     words = [f"@{name}" if name in arrays else str(value).lower() for name, value in given.items()]
     result = getattr(sweepmill, stage)(records, *given.values())
-    agree(result, f"{stage}({', '.join(words)})", records, arrays)
+    expected = sweepmill.run(f"{stage}({', '.join(words)})", records, arrays=arrays)
+    np.testing.assert_array_equal(result, expected, strict=True)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +75,7 @@ def test_numpy_scalars_and_dtypes_are_arguments(records):
 
 @pytest.mark.parametrize(
     ("axis", "mentions"),
-    [(1, "channels"), (3, "out of bounds"), ("rows", "records"), ("records) | max(", "one word")],
+    [(3, "out of bounds"), ("rows", "records"), ("records) | max(", "one word")],
 )
 def test_a_wrong_axis(axis, mentions):
     with pytest.raises(ValueError, match=mentions):

@@ -222,12 +222,69 @@ def test_out_is_shaped_like_the_labelled_result(bands):
         sweepmill.run("accumulate(2)", bands, out=out.swapaxes(0, 1))
 
 
-@pytest.mark.xfail(strict=True, reason="_stages._axis_name takes dimensions in order")
 def test_a_stage_functions_axis_goes_by_name_too(bands):
     for axis in "y", 1, "records":
         xr.testing.assert_equal(sweepmill.max(bands, axis), bands.max("y"))
     turned = bands[0].rename(y="samples", x="records")
     for axis in "records", 1:
         xr.testing.assert_equal(sweepmill.max(turned, axis), turned.max("records"))
-    with pytest.raises(ValueError, match="channels"):
-        sweepmill.max(bands, "band")
+    xr.testing.assert_equal(sweepmill.max(bands, "band"), bands.max("band"))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x - max(records)", lambda x: x - x.max("time")),
+        ("max(samples) - x", lambda x: x.max("distance") - x),
+        ("max(samples) * min(records)", lambda x: 0 * x + x.max("distance") * 1.0 * x.min("time")),
+        ("crop(3, 4, samples) - x", lambda x: -x + x.values[:, 3:4]),
+        ("shift(2, records)", lambda x: x.shift(time=2, fill_value=0)),
+        (
+            "movmax(4, records, nearest, align=end)",
+            lambda x: x.rolling(time=4, min_periods=1).max(),
+        ),
+        ("movmax(4, records, align=end)", lambda x: x.rolling(time=4).max()[3:]),
+    ],
+)
+def test_formulas_keep_their_labels(text, expected, x):
+    xr.testing.assert_equal(sweepmill.run(text, x), expected(x))
+
+
+def test_a_difference_lies_between_its_terms(x):
+    assert_array_equal(sweepmill.diff(x, "distance").distance, x.distance[:-1] + 1)
+
+
+def test_a_crossing_has_the_records_labels(x):
+    assert sweepmill.crossing(x, 0).coords.equals(x.max("distance").coords)
+
+
+@pytest.mark.parametrize(
+    ("text", "dims", "coordinates"),
+    [
+        ("histogram2(x, -x, 3, -1e3, 1e3)", ("first_bin", "second_bin"), []),
+        ("histogram2(x, -x, 3, -1e3, 1e3) | transpose", ("second_bin", "first_bin"), []),
+        ("histogram2(x, -x, 3, -1e3, 1e3) | x / sum | sum(samples)", ("first_bin",), []),
+        ("cycle(3) | sum(samples)", ("slot",), []),
+        ("crop(3, 4, samples) * [1, 2]", ("time", "samples"), ["time"]),
+        (
+            "crop(0, 2, samples) | sum(samples) * [1, 2] + x",
+            ("time", "distance"),
+            ["time", "distance"],
+        ),
+        ("(transpose | max(samples)) - max(records)", ("distance", "samples"), ["distance"]),
+    ],
+)
+def test_axes_that_formulas_make(text, dims, coordinates, x):
+    result = sweepmill.run(text, x)
+    assert (result.dims, list(result.indexes)) == (dims, coordinates)
+
+
+@pytest.mark.parametrize("is_lazy", [False, True])
+def test_cropped_channels_keep_their_labels(bands, is_lazy):
+    if is_lazy:
+        pytest.importorskip("dask.array")
+    text = "{ a: crop(1, 2, channels), b: crop(1, 2, channels) - x, c: crop(1, 2, channels) | sum }"
+    results = sweepmill.run(text, bands.chunk(3) if is_lazy else bands)
+    xr.testing.assert_equal(results["a"], bands[1:])
+    xr.testing.assert_equal(results["b"], -bands + bands.values[1])
+    xr.testing.assert_equal(results["c"], bands[1:].sum(("y", "x")))
