@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -26,6 +27,36 @@ def test_ctrl_c_stops_a_run_that_other_threads_run_beside():
     with pytest.raises(KeyboardInterrupt):
         sweepmill.run("sqrt | sum", endless, device="cpu")
     assert sweepmill.run("sqrt | sum", endless[:2], device="cpu") == 8192
+
+
+def run_on_dask(text, x, **options):
+    lazy = pytest.importorskip("dask.array").ones(x.shape, dtype=x.dtype, chunks=-1)
+    return sweepmill.run(text, lazy, **options).compute(scheduler="synchronous")
+
+
+@pytest.mark.parametrize(
+    ("run", "shape", "axis"),
+    [
+        (sweepmill.run, (4_000_000,), "samples"),
+        (sweepmill.run, (250_000, 16), "records"),
+        (run_on_dask, (4_000_000,), "samples"),
+    ],
+)
+def test_ctrl_c_stops_a_long_filter_within_its_block(run, shape, axis):
+    """These few megabytes take many seconds."""
+    x, text = np.ones(shape), f"fir(@taps, {axis}, zero)"
+    run("abs", x[:1], device="cpu")  # so that Ctrl-C does not meet an import
+    sent = []
+    timer = threading.Timer(
+        0.3, lambda: (sent.append(time.monotonic()), os.kill(os.getpid(), signal.SIGINT))
+    )
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            run(text, x, arrays={"taps": np.ones(65536)}, device="cpu", threads=2)
+    finally:
+        timer.cancel()
+    assert time.monotonic() - sent[0] < 1.5
 
 
 def run_script(script):

@@ -156,7 +156,7 @@ def test_wrong_calls_fail_before_any_work(records):
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         sweepmill.run("sum", x[x[:, 0] > 0])
     with pytest.raises(ValueError, match="channels"):
-        sweepmill.run("sum", da.zeros((2, 2000, 2)))
+        sweepmill.run("sum", da.zeros((2, 65537, 2)))
     with pytest.raises(TypeError, match="out="):
         sweepmill.run("sum", x, out=np.zeros((), "i8"))
     assert "passes" in sweepmill.explain("sum", x)

@@ -192,3 +192,16 @@ def test_slips_in_a_call_are_named():
         sweepmill.run(x, "sum")
     with pytest.raises(TypeError, match="one name or number"):
         sweepmill.sum(x, axis=(0, 1))
+
+
+def test_a_long_record_stays_one_record(rng):
+    """The command streams such a file as records of one sample; an array keeps its axes."""
+    x = rng.integers(-99, 99, 5_000_000, np.int16)
+    x[4_000_000] = 999
+    text = "{ top: argmax(samples), sums: movsum(2, samples), table: peaks(500), same: x }"
+    results = sweepmill.run(text, x)
+    assert results["top"].shape == ()
+    assert results["top"] == 4_000_000
+    assert_array_equal(results["sums"], x[:-1] + x[1:].astype("i4"), strict=True)
+    assert results["table"][:, :4].tolist() == [[0, 0, 4_000_000, 1]]
+    assert_array_equal(results["same"], x, strict=True)
