@@ -161,16 +161,26 @@ typedef struct swm_options {
     int64_t chunk;   /* the records in a block; 0 chooses */
     const swm_binding *bindings;
     size_t binding_count;
-    bool has_nodata; /* `nodata` is what variety leaves out, unless the text names another */
+    /* Values that equal `nodata` are missing, and so is NaN. Stages skip them, and give floats. It
+     * may be NaN itself, for floats. */
+    bool has_nodata;
     double nodata;
     bool unfused; /* a pass for each stage, to compare against */
     /* 0, or a number of samples. An input of one record and one channel that has more is split, if
      * the pipeline allows: each sample counts as a record, so that it can come a block at a time.
      * swm_plan_input and each output's `is_split` tell whether it was. */
     int64_t split_above;
+    /* The input holds codes, which are unpacked to the working float: code * scale + offset.
+     * `nodata` is a code. */
+    bool is_packed;
+    bool has_classes; /* its values name classes, as a palette's do, so resize takes the nearest */
+    double scale, offset;
 } swm_options;
 #define SWM_OPTIONS_INIT                                                                           \
-    { sizeof(swm_options), SWM_DEVICE_AUTO, SWM_HOST, 0, 0, 0, NULL, 0, false, 0, false, 0 }
+    {                                                                                              \
+        sizeof(swm_options), SWM_DEVICE_AUTO, SWM_HOST, 0, 0, 0, NULL, 0, false, 0, false, 0,      \
+            false, false, 1, 0                                                                     \
+    }
 
 /* A plan never changes once made, so threads may share it. It must outlive its runs and streams. */
 typedef struct swm_plan swm_plan;
@@ -206,6 +216,9 @@ typedef struct swm_output {
     swm_grid record_grid;
     swm_grid sample_grid;
     bool is_split; /* by `split_above`: records and samples have changed places in all the above */
+    bool has_nodata;  /* values that equal `nodata`, which may be NaN, are missing */
+    bool holds_codes; /* its values are the input's as stored, so that a palette still fits */
+    double nodata;
 } swm_output;
 
 SWM_API int swm_plan_output_count(const swm_plan *plan);

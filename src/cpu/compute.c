@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "cpu/expression.h"
-#include "cpu/operators/variety.h"
+#include "cpu/operators/neighbourhood.h"
 #include "cpu/sinks/accumulators.h"
 #include "cpu/sinks/sinks.h"
 #include "cpu/transport.h"
@@ -37,9 +37,15 @@ static bool prepare_operator(swm_kernel *kernel, const swm_operator *op) {
         *table = swm_allocate(swm_table_bytes(op, op->resize.size));
         if (*table) *terms = swm_fill_table(op, 0, op->resize.size, *table);
         return *table;
-    case SWM_OPERATOR_NEIGHBOURHOOD: kernel->make_rows = swm_count_variety; return true;
-    default: return true;
+    case SWM_OPERATOR_NEIGHBOURHOOD:
+        kernel->make_rows =
+            op->neighbourhood.count == SWM_MAJORITY ? swm_find_majority : swm_count_variety;
+        return true;
+    case SWM_OPERATOR_NONE:
+    case SWM_OPERATOR_GROUP:
+    case SWM_OPERATOR_WINDOW: break;
     }
+    return true;
 }
 
 /* ---- Kernels ---- */

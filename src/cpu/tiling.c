@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "cpu/expression.h"
-#include "cpu/operators/variety.h"
+#include "cpu/operators/neighbourhood.h"
 #include "cpu/sinks/accumulators.h"
 
 enum {
@@ -180,7 +180,7 @@ static int64_t band_columns(const swm_pass *pass, const swm_tiling *tiling) {
 static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, int64_t values,
                               bool is_column_major) {
     const swm_operator *op = down_of(pass);
-    if (square_of(pass)) return swm_variety_columns(square_of(pass), values);
+    if (square_of(pass)) return swm_neighbourhood_columns(square_of(pass), values);
     if (is_column_major || swm_has_small_table(across_of(pass))) return INT64_C(2) * SWM_BLOCK;
     if (tiling->along_records == SWM_METHOD_RING)
         return swm_clamp(RING_BYTES / (op->footprint.terms * swm_size_of(op->work)), SWM_BLOCK,
@@ -259,11 +259,11 @@ static int64_t reserve(swm_tiling *tiling, int64_t bytes) {
 static int64_t widest_temporary(const swm_pass *pass) {
     int64_t bytes = widest_value(pass);
     if (swm_has_small_table(across_of(pass))) bytes *= 2; /* transposed lines are padded */
-    bytes = swm_max(bytes, swm_variety_cell_bytes(square_of(pass)));
+    if (square_of(pass)) bytes = swm_max(bytes, swm_cell_bytes(&pass->operators[0]));
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
         if (sink->fold.reduction == SWM_STD) bytes = swm_max(bytes, 8);
-        if (sink->kind == SWM_SINK_HISTOGRAM)
+        if (sink->kind == SWM_SINK_HISTOGRAM || sink->fold.skips_nan)
             bytes = swm_max(bytes, INT64_C(8) * swm_parts_of(sink->input));
     }
     return bytes;

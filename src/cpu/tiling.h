@@ -36,8 +36,7 @@ typedef enum swm_method {
     SWM_METHOD_FLAT,  /* on a tile as one sequence: by doubling, or by phases of the step */
     SWM_METHOD_LINES, /* each line of results from its own lines: records, or transposed columns */
     SWM_METHOD_RING,  /* a window down the records, with state from tile to tile */
-    SWM_METHOD_RUNS,  /* each result from a run of neighbouring values */
-    SWM_METHOD_CELLS  /* a neighbourhood, along both axes at once */
+    SWM_METHOD_RUNS   /* each result from a run of neighbouring values */
 } swm_method;
 
 /* Offsets are in bytes, from the start of a worker's scratch. The buffers come first. */

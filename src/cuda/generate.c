@@ -225,6 +225,7 @@ static void add_variety(writer *w, const swm_operator *op) {
         add_bool(w, "HAS_NODATA", variety->has_nodata);
         add_bool(w, "COUNTS_OTHERS", variety->count == SWM_VARIETY_OTHERS);
         add_bool(w, "COUNTS_DIFFERENT", variety->count == SWM_VARIETY_DIFFERENT);
+        add_bool(w, "ELECTS", variety->count == SWM_MAJORITY);
         add_type(w, "Input", op->input);
         add_type(w, "Output", op->output);
     }
@@ -254,6 +255,7 @@ static void add_row_folds(writer *w) {
         swm_text_add(w->text, "struct RowFold%d {\n", i);
         add_enum(w, "swm_reduction", "REDUCTION", pass->row_folds[i].fold.reduction);
         add_type(w, "Output", pass->row_folds[i].fold.output);
+        add_bool(w, "SKIPS_NAN", pass->row_folds[i].fold.skips_nan);
         add_expression(w, "Expression", pass->row_folds[i].expression, pass->row_type);
         swm_text_add(w->text, "};\n");
     }
@@ -269,6 +271,7 @@ static void add_sink(writer *w, int index, int alignment, int bins_at) {
     add_int(w, "INDEX", index);
     add_enum(w, "swm_sinking", "SINKING", swm_sinking_of(sink));
     add_type(w, "Input", sink->input);
+    add_bool(w, "SKIPS_NAN", sink->fold.skips_nan);
     if (swm_folds(sink)) {
         add_enum(w, "swm_reduction", "REDUCTION", sink->fold.reduction);
         add_type(w, "Output", sink->fold.output);

@@ -163,6 +163,67 @@ SWM_DEFINE(ceil, f64, f64, u8) { return ceil(x); }
 /* How far along the step from x to `a` the level `b` is crossed upwards, or else NaN. */
 SWM_DEFINE(crossing, f64, f64, f64) { return swm_rises_f64(x, a, b) ? (b - x) / (a - x) : SWM_NAN; }
 
+/* ---- Missing values, which are NaN while they are worked on ---- */
+
+/* `a` is the code that marks them. */
+#define SWM_FROM_CODE(IN, F)                                                                       \
+    SWM_DEFINE(mark_##F, IN, F, IN) { return x == a ? (F)SWM_NAN : (F)x; }
+SWM_REALS(SWM_FROM_CODE, f32)
+SWM_REALS(SWM_FROM_CODE, f64)
+
+/* Other values stop one short of the code. */
+#define SWM_TO_CODE(OUT, F)                                                                        \
+    SWM_DEFINE(encode_##OUT, F, OUT, u8) {                                                         \
+        const OUT code = SWM_LOWEST_##OUT ? (OUT)SWM_LOWEST_##OUT : (OUT)SWM_HIGHEST_##OUT,        \
+                  y = swm_to_##OUT##_##F(x, 0, 0);                                                 \
+        return x != x ? code : y == code ? (OUT)(SWM_LOWEST_##OUT ? code + 1 : code - 1) : y;      \
+    }
+SWM_INTEGERS(SWM_TO_CODE, f32)
+SWM_INTEGERS(SWM_TO_CODE, f64)
+
+/* BITS is the integer of F's size. */
+#define SWM_MISSING_FORMULAS(F, BITS)                                                              \
+    typedef union swm_##F##_bits {                                                                 \
+        F value;                                                                                   \
+        BITS bits;                                                                                 \
+    } swm_##F##_bits;                                                                              \
+    SWM_FORMULA bool swm_is_nan_c##F(c##F x) { return (x.re != x.re) | (x.im != x.im); }           \
+    SWM_DEFINE(mark, c##F, c##F, F) {                                                              \
+        const bool is_missing = swm_is_nan_c##F(x) | ((x.re == a) & (x.im == 0));                  \
+        return swm_c##F(is_missing ? (F)SWM_NAN : x.re, is_missing ? (F)SWM_NAN : x.im);           \
+    }                                                                                              \
+    SWM_DEFINE(fill, F, F, F) { return x != x ? a : x; }                                           \
+    SWM_DEFINE(fill, c##F, c##F, F) {                                                              \
+        return swm_c##F(swm_is_nan_c##F(x) ? a : x.re, swm_is_nan_c##F(x) ? 0 : x.im);             \
+    }                                                                                              \
+    SWM_DEFINE(unless_nan, F, F, F) { return (a != a) | (b != b) ? (F)SWM_NAN : x; }               \
+    /* A value and its weight `a`, or nothing, as a pair that can be summed. `b` comes off the     \
+     * weight. */                                                                                  \
+    SWM_DEFINE(weigh, F, c##F, F) { return swm_c##F(x != x ? 0 : x * a, x != x ? -b : a - b); }    \
+    /* Of a sum of such pairs, whose weight lacks `a`, and must come to more than `b`. */          \
+    SWM_DEFINE(weighed_sum, c##F, F, F) { return x.im + a > b ? x.re : (F)SWM_NAN; }               \
+    SWM_DEFINE(weighed_mean, c##F, F, F) {                                                         \
+        const bool has_terms = x.im + a > b;                                                       \
+        const F mean = x.re / (has_terms ? x.im + a : 1);                                          \
+        return has_terms ? mean : (F)SWM_NAN;                                                      \
+    }                                                                                              \
+    /* An integer in the same order as the values; NaN gives `a`, the least or the greatest. */    \
+    SWM_DEFINE(rank, F, BITS, BITS) {                                                              \
+        const swm_##F##_bits y = {x + 0};                                                          \
+        return x != x ? a : y.bits < 0 ? y.bits ^ SWM_HIGHEST_##BITS : y.bits;                     \
+    }                                                                                              \
+    /* Both of those come back as NaN. */                                                          \
+    SWM_DEFINE(unrank, BITS, F, u8) {                                                              \
+        swm_##F##_bits y;                                                                          \
+        y.bits = x < 0 ? x ^ SWM_HIGHEST_##BITS : x;                                               \
+        return y.value != y.value ? (F)SWM_NAN : y.value;                                          \
+    }
+SWM_MISSING_FORMULAS(f32, i32)
+SWM_MISSING_FORMULAS(f64, i64)
+
+/* -1, unless the extreme `a` differs from the rank `b` of a missing value. */
+SWM_DEFINE(index_if_any, i64, i64, i64) { return a == b ? -1 : x; }
+
 /* ---- The list: X(NAME, IN, OUT, OPERAND, VARYING) for each formula. VARYING is how many of x, `a`
  * and `b`, in that order, may differ from value to value. ---- */
 
@@ -178,6 +239,8 @@ SWM_DEFINE(crossing, f64, f64, f64) { return swm_rises_f64(x, a, b) ? (b - x) / 
     X(to_f64, T, f64, u8, 1)                                                                       \
     X(to_cf32, T, cf32, u8, 1)                                                                     \
     X(to_cf64, T, cf64, u8, 1)                                                                     \
+    X(mark_f32, T, f32, T, 1)                                                                      \
+    X(mark_f64, T, f64, T, 1)                                                                      \
     X(threshold, T, T, T, 1)                                                                       \
     X(clip, T, T, T, 1)
 
@@ -216,10 +279,27 @@ SWM_DEFINE(crossing, f64, f64, f64) { return swm_rises_f64(x, a, b) ? (b - x) / 
     X(real, c##F, F, u8, 1)                                                                        \
     X(imag, c##F, F, u8, 1)
 
+#define SWM_LIST_ENCODING(T, F, X) X(encode_##T, F, T, u8, 1)
+
+#define SWM_LIST_MISSING(F, BITS, X)                                                               \
+    SWM_INTEGERS(SWM_LIST_ENCODING, F, X)                                                          \
+    X(mark, c##F, c##F, F, 1)                                                                      \
+    X(fill, F, F, F, 1)                                                                            \
+    X(fill, c##F, c##F, F, 1)                                                                      \
+    X(unless_nan, F, F, F, 3)                                                                      \
+    X(weigh, F, c##F, F, 1)                                                                        \
+    X(weighed_sum, c##F, F, F, 1)                                                                  \
+    X(weighed_mean, c##F, F, F, 1)                                                                 \
+    X(rank, F, BITS, BITS, 1)                                                                      \
+    X(unrank, BITS, F, u8, 1)
+
 #define SWM_FORMULAS(X)                                                                            \
     SWM_REALS(SWM_LIST_FROM_REAL, X)                                                               \
     SWM_INTEGERS(SWM_LIST_FROM_INTEGER, X)                                                         \
     SWM_FLOATS(SWM_LIST_FROM_FLOAT, X)                                                             \
+    SWM_LIST_MISSING(f32, i32, X)                                                                  \
+    SWM_LIST_MISSING(f64, i64, X)                                                                  \
+    X(index_if_any, i64, i64, i64, 2)                                                              \
     X(subtract, i32, i32, i32, 2)                                                                  \
     X(subtract, i64, i64, i64, 2)                                                                  \
     X(low_part, f64, f32, u8, 1)                                                                   \

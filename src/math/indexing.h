@@ -31,6 +31,7 @@ SWM_FORMULA i64 swm_edge_index(i64 i, i64 length, swm_edge edge) {
 
 /* The max filter takes the taps of SWM_FILTER_BOX. */
 typedef enum swm_filter {
+    SWM_FILTER_NEAREST = -1,
     SWM_FILTER_BOX,
     SWM_FILTER_LINEAR,
     SWM_FILTER_CUBIC,
@@ -52,17 +53,19 @@ SWM_FORMULA i64 swm_resize_unit(swm_resize r) {
 
 /* The filter's radius in those integers. */
 SWM_FORMULA i64 swm_resize_radius(swm_resize r) {
-    return r.filter == SWM_FILTER_BOX ? swm_resize_unit(r) / 2 : swm_resize_unit(r) * (i64)r.filter;
+    return r.filter <= SWM_FILTER_BOX ? swm_resize_unit(r) / 2 : swm_resize_unit(r) * (i64)r.filter;
 }
 
 /* Result j takes the inputs from swm_resize_first up to, but not including, swm_resize_stop. */
 SWM_FORMULA i64 swm_resize_first(swm_resize r, i64 j) {
+    if (r.filter == SWM_FILTER_NEAREST) return (2 * j + 1) * r.length / (2 * r.size);
     const i64 edge = (2 * j + 1) * r.length - swm_resize_radius(r);
     const i64 first = swm_floor_divide(edge - r.size, 2 * r.size) + 1;
     return first < 0 ? 0 : first;
 }
 
 SWM_FORMULA i64 swm_resize_stop(swm_resize r, i64 j) {
+    if (r.filter == SWM_FILTER_NEAREST) return swm_resize_first(r, j) + 1;
     const i64 edge = (2 * j + 1) * r.length + swm_resize_radius(r) - (r.filter != SWM_FILTER_BOX);
     const i64 stop = swm_floor_divide(edge - r.size, 2 * r.size) + 1;
     return stop > r.length ? r.length : stop;
@@ -70,6 +73,7 @@ SWM_FORMULA i64 swm_resize_stop(swm_resize r, i64 j) {
 
 /* No result has more taps than this. */
 SWM_FORMULA i64 swm_resize_most_taps(swm_resize r) {
+    if (r.filter == SWM_FILTER_NEAREST) return 1;
     const i64 taps = (swm_resize_radius(r) + r.size - 1) / r.size;
     return taps > r.length ? r.length : taps;
 }
@@ -78,7 +82,7 @@ SWM_FORMULA i64 swm_resize_most_taps(swm_resize r) {
 SWM_FORMULA f64 swm_resize_weight(swm_resize r, i64 j, i64 i) {
     const i64 offset = (2 * i + 1) * r.size - (2 * j + 1) * r.length;
     const f64 t = fabs((f64)offset / (f64)swm_resize_unit(r));
-    if (r.filter == SWM_FILTER_BOX || offset == 0) return 1;
+    if (r.filter <= SWM_FILTER_BOX || offset == 0) return 1;
     if (r.filter == SWM_FILTER_LINEAR) return 1 - t;
     if (r.filter == SWM_FILTER_CUBIC)
         return t < 1 ? (1.5 * t - 2.5) * t * t + 1 : ((2.5 - 0.5 * t) * t - 4) * t + 2;

@@ -2,7 +2,9 @@
 #include "operators/operator.h"
 
 static void describe(const swm_operator *op, swm_text *text) {
-    swm_text_add(text, "variety in %d x %d", op->neighbourhood.size, op->neighbourhood.size);
+    swm_text_add(text, "%s in %d x %d",
+                 op->neighbourhood.count == SWM_MAJORITY ? "majority" : "variety",
+                 op->neighbourhood.size, op->neighbourhood.size);
 }
 
 static bool match(const swm_operator *first, const swm_operator *second) {
@@ -13,8 +15,8 @@ static bool match(const swm_operator *first, const swm_operator *second) {
 
 swm_operator swm_neighbourhood_operator(swm_type input, swm_type output,
                                         swm_neighbourhood neighbourhood) {
-    static const swm_operator_class class = {SWM_OPERATOR_NEIGHBOURHOOD, "variety", describe,
-                                             .match = match};
+    static const swm_operator_class class = {SWM_OPERATOR_NEIGHBOURHOOD, "a neighbourhood",
+                                             describe, .match = match};
     const int size = neighbourhood.size, cells = size * (neighbourhood.is_cross ? 2 : size);
     /* Repeating the edge adds no new value to a window. */
     swm_footprint footprint = swm_window_footprint(size, size / 2, 1, SWM_EDGE_NEAREST);

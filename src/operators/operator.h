@@ -38,7 +38,8 @@ typedef struct swm_combination {
 typedef enum swm_variety_count {
     SWM_VARIETY_ALL,
     SWM_VARIETY_OTHERS,
-    SWM_VARIETY_DIFFERENT
+    SWM_VARIETY_DIFFERENT,
+    SWM_MAJORITY /* not a count, but the commonest value */
 } swm_variety_count;
 
 typedef struct swm_neighbourhood {

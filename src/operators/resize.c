@@ -12,10 +12,10 @@ static void describe(const swm_operator *op, swm_text *text) {
  */
 static bool can_follow(const swm_operator *down, const swm_operator *across) {
     const swm_resize *samples = &across->resize;
-    return down->is == across->is && down->reduction == across->reduction &&
-           down->work == across->work && swm_type_bytes(across->work) <= 4 &&
-           down->resize.size < down->resize.length && 2 * samples->size <= samples->length &&
-           samples->length >= SWM_FUSED_RESIZE_SAMPLES &&
+    return down->is == across->is && samples->filter != SWM_FILTER_NEAREST &&
+           down->reduction == across->reduction && down->work == across->work &&
+           swm_type_bytes(across->work) <= 4 && down->resize.size < down->resize.length &&
+           2 * samples->size <= samples->length && samples->length >= SWM_FUSED_RESIZE_SAMPLES &&
            4 * across->footprint.terms <= SWM_FUSED_RESIZE_SAMPLES;
 }
 
@@ -24,14 +24,16 @@ swm_operator swm_resize_operator(swm_combination how, int axis, swm_resize resiz
     static const swm_operator_class class = {SWM_OPERATOR_RESIZE, "a resize", describe,
                                              .can_follow = can_follow};
     const int64_t radius = swm_resize_radius(resize), lead = resize.length - resize.size;
-    const swm_footprint footprint = {.step = 2 * resize.length,
-                                     .per = 2 * resize.size,
-                                     .before = radius - lead - 2 * resize.size,
-                                     .after = radius + lead - (resize.filter != SWM_FILTER_BOX),
-                                     .terms = swm_resize_most_taps(resize),
-                                     .edge = SWM_EDGE_NEAREST,
-                                     .length = resize.length,
-                                     .is_indivisible = true};
+    swm_footprint footprint = {.step = 2 * resize.length,
+                               .per = 2 * resize.size,
+                               .before = radius - lead - 2 * resize.size,
+                               .after = radius + lead - (resize.filter != SWM_FILTER_BOX),
+                               .terms = swm_resize_most_taps(resize),
+                               .edge = SWM_EDGE_NEAREST,
+                               .length = resize.length,
+                               .is_indivisible = true};
+    if (resize.filter == SWM_FILTER_NEAREST)
+        footprint.before = -resize.length, footprint.after = resize.length;
     swm_operator op = swm_operator_of(&class, 1U << axis, footprint, how);
     op.resize = resize;
     op.effort = (double)footprint.terms / swm_footprint_ratio(&footprint);

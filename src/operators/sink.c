@@ -37,8 +37,9 @@ static bool bins_match(swm_bins a, swm_bins b) {
 
 bool swm_sinks_match(const swm_sink *a, const swm_sink *b) {
     return a->kind == b->kind && a->fold.reduction == b->fold.reduction &&
-           a->fold.output == b->fold.output && a->period == b->period &&
-           a->keeps_tail == b->keeps_tail && bins_match(a->bins, b->bins) &&
-           bins_match(a->record_bins, b->record_bins) && a->peak_column == b->peak_column &&
-           a->peaks.level == b->peaks.level && a->peaks.release == b->peaks.release;
+           a->fold.output == b->fold.output && a->fold.skips_nan == b->fold.skips_nan &&
+           a->period == b->period && a->keeps_tail == b->keeps_tail &&
+           bins_match(a->bins, b->bins) && bins_match(a->record_bins, b->record_bins) &&
+           a->peak_column == b->peak_column && a->peaks.level == b->peaks.level &&
+           a->peaks.release == b->peaks.release;
 }

@@ -12,6 +12,7 @@
 typedef struct swm_fold {
     swm_reduction reduction;
     swm_type input, output;
+    bool skips_nan; /* only for std; and a HISTOGRAM then does not count NaN as outside */
 } swm_fold;
 
 int swm_fold_accumulator_bytes(const swm_fold *fold);
@@ -111,7 +112,7 @@ int64_t swm_slot_bytes(const swm_sink *sink);
 /* How its slots are merged and finished. */
 static inline swm_fold swm_sink_fold(const swm_sink *sink) {
     const bool folds = sink->kind != SWM_SINK_STORE && sink->kind != SWM_SINK_HISTOGRAM;
-    return folds ? sink->fold : (swm_fold){SWM_SUM, sink->result.type, sink->result.type};
+    return folds ? sink->fold : (swm_fold){SWM_SUM, sink->result.type, .output = sink->result.type};
 }
 
 bool swm_sinks_match(const swm_sink *a, const swm_sink *b);

@@ -27,7 +27,7 @@ bool swm_needs_sink(const swm_demand *demand, const swm_node *node, swm_sink *si
     else if (node->kind == SWM_NODE_OPERATOR && op->footprint.is_group &&
              demand->nodes[node->inputs[0]->index].bars_groups)
         *sink = (swm_sink){SWM_SINK_GROUPS,
-                           {op->reduction, op->input, op->output},
+                           {op->reduction, op->input, .output = op->output},
                            op->footprint.terms,
                            .keeps_tail = op->footprint.keeps_tail};
     else

@@ -19,7 +19,7 @@ static void add_length(swm_text *text, int64_t length, const char *unit, bool *i
     *is_first = false;
 }
 
-/* Ends the line that began at `line`. */
+/* `line` is where the line began. */
 static void add_shape(swm_text *text, size_t line, swm_shape shape, bool big_endian) {
     const int gap = (int)swm_max(SHAPE_COLUMN - (int64_t)(text->length - line), 2);
     swm_text_add(text, "%*s%s%s", gap, "", swm_type_name(shape.type), big_endian ? "be" : "");
@@ -27,7 +27,12 @@ static void add_shape(swm_text *text, size_t line, swm_shape shape, bool big_end
     if (shape.axes & SWM_AXIS_RECORDS) add_length(text, shape.records, "record", &is_first);
     if (shape.axes & SWM_AXIS_CHANNELS) add_length(text, shape.channels, "channel", &is_first);
     if (shape.axes & SWM_AXIS_SAMPLES) add_length(text, shape.samples, "sample", &is_first);
-    swm_text_add(text, is_first ? "  one value\n" : "\n");
+    if (is_first) swm_text_add(text, "  one value");
+}
+
+static void end_line(swm_text *text, bool has_missing, double code) {
+    if (has_missing) swm_text_add(text, ", missing where %.17g", code);
+    swm_text_add(text, "\n");
 }
 
 /* On one line, without its comments. */
@@ -52,7 +57,8 @@ static void add_listing(swm_text *text, const swm_listing *entry) {
         if (entry->result)
             add_shape(text, line, entry->result->shape, false);
         else
-            swm_text_add(text, ":\n");
+            swm_text_add(text, ":");
+        end_line(text, entry->has_missing, entry->code);
     }
 }
 
@@ -166,6 +172,7 @@ void swm_program_explain(const swm_program *program, swm_text *text) {
     const size_t line = text->length;
     swm_text_add(text, "  input");
     add_shape(text, line, program->graph.input.shape, program->graph.input.big_endian);
+    end_line(text, program->graph.has_missing, program->graph.code);
     add_listing(text, program->graph.listing);
     swm_text_add(text, "passes: %d\n", program->pass_count);
     for (int i = 0; i < program->pass_count; i++) add_pass(text, program, i);

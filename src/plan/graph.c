@@ -2,7 +2,7 @@
 #include "plan/graph.h"
 
 #include "base/error.h"
-#include "stages/stage.h"
+#include "stages/missing.h"
 
 #include <string.h>
 
@@ -12,8 +12,8 @@ typedef struct builder {
     swm_listing **end;
 } builder;
 
-static void list(builder *b, swm_span text, const swm_node *result, int depth) {
-    const swm_listing line = {text, result, depth, NULL};
+static void list(builder *b, swm_span text, swm_data data, int depth) {
+    const swm_listing line = {text, data.node, data.has_missing, data.code, depth, NULL};
     *b->end = swm_script_copy(&b->graph->script, &line, sizeof line, 0);
     if (*b->end) b->end = &(*b->end)->next;
 }
@@ -37,7 +37,10 @@ static void add_output(builder *b, swm_span name, swm_data data) {
                      .record_bytes = shape.channels * shape.samples * swm_type_bytes(shape.type),
                      .columns = swm_is_peak_table(data.node) ? swm_peak_columns : NULL,
                      .record_grid = data.grids[SWM_RECORDS],
-                     .sample_grid = data.grids[SWM_SAMPLES]};
+                     .sample_grid = data.grids[SWM_SAMPLES],
+                     .has_nodata = data.has_missing,
+                     .nodata = data.has_missing ? data.code : 0,
+                     .holds_codes = data.holds_codes};
     swm_output_node(&b->lowering.nodes, data.node, graph->output_count++);
 }
 
@@ -45,22 +48,68 @@ static void lower_branch(builder *b, const swm_branch *branch, swm_data data, in
     b->lowering.nodes.branch++;
     for (const swm_term *term = branch->terms; term; term = term->next) {
         data = swm_evaluate_data(&b->lowering, term, data);
-        list(b, term->whole, data.node, depth);
+        list(b, term->whole, data, depth);
     }
     if (!branch->branches) add_output(b, branch->name, data);
     for (const swm_branch *inner = branch->branches; inner; inner = inner->next) {
-        list(b, inner->name, NULL, depth);
+        list(b, inner->name, (swm_data){0}, depth);
         lower_branch(b, inner, data, depth + 1);
     }
 }
 
-static swm_data data_of_input(const swm_node *input) {
+/* Of a value that the type can hold, once it is rounded if that is a float. */
+static bool can_hold(swm_type type, double value) {
+    const swm_number number = swm_number_of(value);
+    swm_scalar held;
+    if (swm_type_is_integer(type))
+        return number.is_integer && swm_integer_scalar(type, number.integer, &held);
+    return swm_type_real(type) == SWM_F64 || !isfinite(value) || isfinite((f32)value);
+}
+
+static swm_status check_codes(swm_type type, const swm_options *options, swm_error *error) {
+    if (options->has_nodata && !can_hold(type, options->nodata))
+        return swm_fail(error, SWM_ERROR_ARGUMENT,
+                        "the nodata value is %.17g, which %s cannot hold", options->nodata,
+                        swm_type_name(type));
+    if (options->is_packed && (!isfinite(options->scale) || options->scale == 0))
+        return swm_fail(
+            error, SWM_ERROR_ARGUMENT,
+            "the scale of the packed values is %g; it must be a finite number other than 0",
+            options->scale);
+    if (options->is_packed && !isfinite(options->offset))
+        return swm_fail(error, SWM_ERROR_ARGUMENT,
+                        "the offset of the packed values is %g; it must be a finite number",
+                        options->offset);
+    return SWM_OK;
+}
+
+static swm_data unpacked(builder *b, swm_data data, double scale, double offset) {
+    static const char words[] = "unpacked";
+    swm_nodes *nodes = &b->lowering.nodes;
+    data = swm_missing_as_nan(nodes, data);
+    const swm_node *x = swm_converted_node(
+        nodes, data.node,
+        swm_type_is_complex(data.node->shape.type) ? swm_type_complex(data.working) : data.working);
+    const swm_node *gain = swm_float_node(nodes, data.working, scale);
+    data.node =
+        swm_formula_node(nodes, "scale", x, gain, swm_float_node(nodes, data.working, offset));
+    data.holds_codes = false;
+    list(b, (swm_span){words, sizeof words - 1}, data, 0);
+    return data;
+}
+
+static swm_data data_of_input(builder *b, const swm_options *options) {
+    const swm_node *input = b->lowering.nodes.first;
     const swm_type part = swm_type_real(input->shape.type);
-    swm_data data = {input,
-                     .working = part == SWM_F32 || swm_type_bits(part) <= 16 ? SWM_F32 : SWM_F64};
+    swm_data data = {
+        input, .working = part == SWM_F32 || swm_type_bits(part) <= 16 ? SWM_F32 : SWM_F64,
+        .has_missing = options->has_nodata,
+        .code = part == SWM_F32 ? (f32)options->nodata : options->nodata, .holds_codes = true};
     for (int axis = 0; axis < SWM_AXES; axis++)
         data.grids[axis] = (swm_grid){input->shape.axes & 1U << axis, 0, 1};
-    return data;
+    b->graph->has_missing = data.has_missing;
+    b->graph->code = data.code;
+    return options->is_packed ? unpacked(b, data, options->scale, options->offset) : data;
 }
 
 swm_status swm_graph_build(swm_graph *graph, const char *text, const swm_layout *input,
@@ -72,13 +121,14 @@ swm_status swm_graph_build(swm_graph *graph, const char *text, const swm_layout 
         return swm_fail(error, SWM_ERROR_PIPELINE,
                         "a pipeline has at most %d KiB of text; bind long vectors as @name",
                         SWM_MOST_TEXT >> 10);
+    SWM_TRY(check_codes(swm_type_decoded(input->shape.type), options, error));
     script->text = swm_script_copy(script, text, (int64_t)length, 1);
     builder b = {
         graph,
         {swm_nodes_of(script, input->shape), options, input->shape.type, .evaluate = swm_evaluate},
         &graph->listing};
     const swm_branch *root = script->status == SWM_OK ? swm_parse(script, script->text) : NULL;
-    if (root) lower_branch(&b, root, data_of_input(b.lowering.nodes.first), 0);
+    if (root) lower_branch(&b, root, data_of_input(&b, options), 0);
     graph->nodes = b.lowering.nodes;
     if (script->status == SWM_OK && options->split_above > 0 &&
         input->shape.samples > options->split_above)

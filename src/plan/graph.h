@@ -9,6 +9,8 @@
 typedef struct swm_listing {
     swm_span text;
     const swm_node *result; /* NULL for a branch */
+    bool has_missing;
+    double code;
     int depth;
     struct swm_listing *next;
 } swm_listing;
@@ -16,6 +18,8 @@ typedef struct swm_listing {
 typedef struct swm_graph {
     swm_script script; /* owns all that the graph points to */
     swm_layout input;
+    bool has_missing; /* the input */
+    double code;
     swm_nodes nodes;
     swm_output outputs[SWM_MOST_OUTPUTS];
     int output_count;

@@ -1,5 +1,5 @@
 /* Matches a call's arguments with its stage's parameters, and reads them. */
-#include "stages/stage.h"
+#include "stages/missing.h"
 
 bool swm_is_given(const swm_call *call, const char *name) {
     return swm_parameter_of(call, name).given != NULL;
@@ -61,7 +61,8 @@ static const swm_term *argument_of(swm_call *call, const char *name) {
 swm_value swm_read_value(swm_call *call, const char *name) {
     const swm_term *argument = argument_of(call, name);
     if (!argument) return (swm_value){SWM_VALUE_NUMBER, .number = swm_number_of(1)};
-    const swm_value value = call->lowering->evaluate(call->lowering, argument, call->data);
+    swm_value value = call->lowering->evaluate(call->lowering, argument, call->given);
+    if (value.kind == SWM_VALUE_DATA) value.data = swm_missing_as_nan(call->nodes, value.data);
     if (value.kind == SWM_VALUE_DATA && swm_is_peak_table(value.data.node))
         swm_reject(call, name, "%s cannot be a table of peaks", name);
     call->nodes->place = call->term->whole;

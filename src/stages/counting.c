@@ -9,9 +9,9 @@ const char *const swm_peak_columns[SWM_PEAK_COLUMNS] = {"record",   "channel", "
 
 static void read_nodata(swm_call *call, swm_neighbourhood *variety) {
     const bool is_given = swm_is_given(call, "nodata");
-    if (!is_given && !call->lowering->options->has_nodata) return;
+    if (!is_given && !call->data.has_missing) return;
     const swm_number nodata =
-        is_given ? swm_read_number(call, "nodata") : swm_number_of(call->lowering->options->nodata);
+        is_given ? swm_read_number(call, "nodata") : swm_number_of(call->data.code);
     if (swm_type_is_integer(swm_data_type(call))) {
         variety->has_nodata =
             nodata.is_integer &&
@@ -22,23 +22,36 @@ static void read_nodata(swm_call *call, swm_neighbourhood *variety) {
     }
 }
 
-static void variety(swm_call *call) {
-    swm_neighbourhood v = {.size = (int)swm_read_integer(call, "size", 1, LARGEST_VARIETY)};
-    if (v.size % 2 == 0)
-        swm_reject(call, "size", "the size must be odd, to have a centre; write %d or %d",
-                   v.size - 1, v.size + 1);
-    v.is_cross = swm_read_choice(call, "shape", "square cross");
-    v.count = (swm_variety_count)swm_read_choice(call, "count", "all others different");
-    v.blanks_edge = swm_read_choice(call, "edge", "shrink blank");
-    read_nodata(call, &v);
+static int read_size(swm_call *call) {
+    const int size = (int)swm_read_integer(call, "size", 1, LARGEST_VARIETY);
+    if (size % 2 == 0)
+        swm_reject(call, "size", "the size must be odd, to have a centre; write %d or %d", size - 1,
+                   size + 1);
+    return size;
+}
+
+static void add_neighbourhood(swm_call *call, swm_neighbourhood window, swm_type output) {
+    read_nodata(call, &window);
     swm_need_real(call);
     if (~swm_data_shape(call).axes & (SWM_AXIS_RECORDS | SWM_AXIS_SAMPLES))
         swm_reject(call, "",
                    "the data lacks the records or the samples axis here, and a window needs both; "
                    "give a 2-D input, and put this stage before any reduction");
-    swm_add_operator(
-        call, swm_neighbourhood_operator(swm_data_type(call),
-                                         v.size <= LARGEST_U8_VARIETY ? SWM_U8 : SWM_U16, v));
+    swm_add_operator(call, swm_neighbourhood_operator(swm_data_type(call), output, window));
+}
+
+static void variety(swm_call *call) {
+    swm_neighbourhood v = {.size = read_size(call)};
+    v.is_cross = swm_read_choice(call, "shape", "square cross");
+    v.count = (swm_variety_count)swm_read_choice(call, "count", "all others different");
+    v.blanks_edge = swm_read_choice(call, "edge", "shrink blank");
+    add_neighbourhood(call, v, v.size <= LARGEST_U8_VARIETY ? SWM_U8 : SWM_U16);
+    call->data.has_missing = call->data.holds_codes = false;
+}
+
+static void majority(swm_call *call) {
+    add_neighbourhood(call, (swm_neighbourhood){read_size(call), .count = SWM_MAJORITY},
+                      swm_data_type(call));
 }
 
 /* For values of `type`. */
@@ -68,6 +81,8 @@ static void add_histogram(swm_call *call, swm_sink sink, swm_shape counted) {
     if (sink.record_bins.count)
         sink.result = swm_with_length(sink.result, SWM_RECORDS, sink.record_bins.count);
     sink.result.type = SWM_I64;
+    sink.fold.skips_nan = call->data.has_missing;
+    call->data.has_missing = false;
     swm_drop_grid(call, SWM_RECORDS);
     swm_drop_grid(call, SWM_SAMPLES);
     swm_add_sink(call, sink);
@@ -160,6 +175,7 @@ static void peaks(swm_call *call) {
     const swm_peaks levels = {swm_rounded(call, level), swm_rounded(call, release)};
     swm_drop_grid(call, SWM_RECORDS);
     swm_drop_grid(call, SWM_SAMPLES);
+    call->data.has_missing = false;
     call->data.node = swm_storable_node(call->nodes, call->data.node);
     swm_add_sink(call, (swm_sink){SWM_SINK_PEAKS, .peaks = levels});
 }
@@ -169,10 +185,18 @@ const swm_stage_row swm_counting_stages[] = {
       "The number of distinct values round each cell",
       "GIS focal variety, in a window of odd size up to 63. shape=cross takes only the centre's "
       "row and column. count=others leaves out the centre's value, and count=different counts the "
-      "cells that differ from the centre. Cells of nodata or NaN are not counted. edge=shrink "
+      "cells that differ from the centre. Missing cells and NaN are not counted; nodata names "
+      "another code for them. edge=shrink "
       "ignores what lies outside the array, and edge=blank gives 0 where the window leaves it. "
       "Gives u8 up to size 15, else u16."},
-     .lower = variety},
+     .lower = variety,
+     .reads_codes = true},
+    {{"majority", "majority(size=3)", "The commonest value round each cell",
+      "In a square window of odd size up to 63, as far as it lies within the array. On a tie the "
+      "lowest value wins. Missing cells and NaN have no vote, and stay as they are. Keeps the "
+      "type."},
+     .lower = majority,
+     .reads_codes = true},
     {{"histogram", "histogram(bins, low, high, of)", "Counts values in equal bins",
       "The counts of numpy.histogram, as i64, for each channel; the bins are the samples axis. "
       "Values outside low to high are reported. After peaks, of names the column to count, such "

@@ -186,7 +186,8 @@ swm_fold swm_prepare_fold(swm_call *call, swm_reduction reduction, int64_t terms
     /* A sum of wide integers could wrap. */
     if (reduction == SWM_MEAN && swm_type_is_integer(type) && swm_type_bits(type) > 16)
         swm_convert(call, SWM_F64);
-    return (swm_fold){reduction, swm_data_type(call), swm_reduced_type(call, reduction, terms)};
+    return (swm_fold){reduction, swm_data_type(call),
+                      .output = swm_reduced_type(call, reduction, terms)};
 }
 
 /* ---- Grids ---- */

@@ -1,6 +1,6 @@
 /* The signs of formulas: arithmetic and comparisons between numbers, vectors and data. */
 #include "math/formulas.h"
-#include "stages/stage.h"
+#include "stages/missing.h"
 
 #include <stdio.h>
 
@@ -78,7 +78,9 @@ static void check_axis(swm_nodes *nodes, swm_span place, const swm_node *left,
 }
 
 swm_data swm_join_sides(swm_nodes *nodes, swm_span place, swm_data left, swm_data right) {
-    swm_data joined = {.working = left.working == SWM_F64 ? SWM_F64 : right.working};
+    swm_data joined = {.working = left.working == SWM_F64 ? SWM_F64 : right.working,
+                       .has_missing = left.has_missing || right.has_missing,
+                       .code = NAN};
     for (int axis = 0; axis < SWM_AXES; axis++) {
         check_axis(nodes, place, left.node, right.node, axis);
         const swm_shape own = left.node->shape, other = right.node->shape;
@@ -140,6 +142,8 @@ swm_value swm_lower_operation(swm_lowering *lowering, const swm_term *term, swm_
                               swm_value right) {
     swm_nodes *nodes = &lowering->nodes;
     const bool has_complex = is_complex(left) || is_complex(right);
+    if (left.kind == SWM_VALUE_DATA) left.data = swm_missing_as_nan(nodes, left.data);
+    if (right.kind == SWM_VALUE_DATA) right.data = swm_missing_as_nan(nodes, right.data);
     if (has_complex && is_comparison(term->operation))
         reject(nodes, term->name,
                "complex values have no order; put abs, power, real or imag first");
@@ -162,5 +166,11 @@ swm_value swm_lower_operation(swm_lowering *lowering, const swm_term *term, swm_
     const swm_type working = result.data.working;
     result.data.node = operation_node(nodes, term->operation, left, right,
                                       has_complex ? swm_type_complex(working) : working);
+    result.data.holds_codes = false;
+    if (result.data.has_missing && is_comparison(term->operation)) {
+        const swm_node *a = node_of(nodes, left, working);
+        result.data.node =
+            swm_nan_where(nodes, working, result.data.node, a, node_of(nodes, right, working));
+    }
     return result;
 }

@@ -1,5 +1,7 @@
 /* Stages that give one result for each value. */
-#include "stages/stage.h"
+#include "stages/missing.h"
+
+#include <stdio.h>
 
 /* For the stages that are the formula of their own name, on floats. */
 static void float_formula(swm_call *call) {
@@ -75,7 +77,31 @@ static void apply_level(swm_call *call, const char *on_integers, const char *on_
 
 static void threshold(swm_call *call) { apply_level(call, "threshold", "threshold"); }
 
-static void above(swm_call *call) { apply_level(call, "above", "at_least"); }
+/* For a result that is missing wherever x is, but might not show it. */
+static void keep_missing(swm_call *call, const swm_node *x) {
+    if (call->data.has_missing)
+        call->data.node = swm_nan_where(call->nodes, call->data.working, call->data.node, x, x);
+}
+
+static void above(swm_call *call) {
+    const swm_node *x = call->data.node;
+    apply_level(call, "above", "at_least");
+    keep_missing(call, x);
+}
+
+static void imaginary_part(swm_call *call) {
+    const swm_node *x = call->data.node;
+    complex_formula(call);
+    if (!swm_type_is_complex(x->shape.type)) keep_missing(call, x);
+}
+
+static void fill(swm_call *call) {
+    const swm_node *value =
+        swm_float_node(call->nodes, call->data.working, swm_read_level(call, "value").real);
+    swm_convert(call, swm_float_type(call));
+    swm_apply(call, "fill", value, NULL);
+    call->data.has_missing = false;
+}
 
 static void clip(swm_call *call) {
     const swm_number low = swm_read_level(call, "low"), high = swm_read_level(call, "high");
@@ -114,11 +140,22 @@ static void bits(swm_call *call) {
     const swm_node *a = swm_number_node(call->nodes, SWM_U8, up);
     swm_apply(call, is_signed ? "signed_bits" : "bits", a,
               swm_number_node(call->nodes, SWM_U8, down));
+    keep_missing(call, swm_missing_as_nan(call->nodes, call->given).node);
+    call->data.code = NAN;
+    call->data.holds_codes = false;
 }
 
 static void cast(swm_call *call) {
     const swm_type type =
         (swm_type)swm_read_choice(call, "type", "u8 i8 u16 i16 u32 i32 i64 f32 f64 cf32 cf64");
+    if (call->data.has_missing && swm_type_is_integer(type)) {
+        char formula[16];
+        (void)snprintf(formula, sizeof formula, "encode_%s", swm_type_name(type));
+        swm_apply(call, formula, NULL, NULL);
+        const bool is_signed = type != SWM_U8 && type != SWM_U16 && type != SWM_U32;
+        call->data.code =
+            is_signed ? -ldexp(1, swm_type_bits(type) - 1) : ldexp(1, swm_type_bits(type)) - 1;
+    }
     swm_convert(call, type);
     if (!swm_type_is_integer(type)) call->data.working = swm_type_real(type);
 }
@@ -149,7 +186,7 @@ const swm_stage_row swm_pointwise_stages[] = {
      .lower = real_part},
     {{"imag", "imag", "The imaginary part",
       "Q of complex data, in the real working float. Real data gives 0."},
-     .lower = complex_formula},
+     .lower = imaginary_part},
     {{"conj", "conj", "The complex conjugate", "In the working float. Real data stays real."},
      .lower = conjugate},
     {{"exp", "exp", "The exponential", "Of real or complex data, in the working float."},
@@ -178,10 +215,15 @@ const swm_stage_row swm_pointwise_stages[] = {
     {{"bits", "bits(low, count, signed=true)", "A bit field of an integer",
       "The count bits from bit low upwards, in the same type. The field of a signed type is "
       "sign-extended unless signed=false."},
-     .lower = bits},
+     .lower = bits,
+     .reads_codes = true},
+    {{"fill", "fill(value)", "Puts a value in the place of missing values and NaN",
+      "The result is in the working float, and has no missing values."},
+     .lower = fill},
     {{"cast", "cast(type)", "Converts to another type",
       "The type is u8, i8, u16, i16, u32, i32, i64, f32, f64, cf32 or cf64. An integer is the "
-      "nearest, with ties to even; it saturates, and NaN gives 0. A float or complex type sets the "
-      "working float from here on."},
+      "nearest, with ties to even; it saturates, and NaN gives 0. Missing values become the least "
+      "value of a signed type, or the greatest of an unsigned one, and data stops one short of "
+      "that. A float or complex type sets the working float from here on."},
      .lower = cast},
     {.lower = NULL}};

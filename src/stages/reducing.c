@@ -1,5 +1,14 @@
 /* Stages that combine groups of records, or all of an axis. */
-#include "stages/stage.h"
+#include "stages/missing.h"
+
+static void fold(swm_call *call, swm_sink sink, swm_reduction reduction) {
+    swm_combine(call, &(swm_combiner){swm_add_fold, .parameters = &sink}, reduction);
+}
+
+static void add_group(swm_call *call, const swm_combiner *self, swm_reduction reduction) {
+    const swm_combination how = swm_prepare_combination(call, reduction, self->terms);
+    swm_add_operator(call, swm_group_operator(how, self->terms, *(const bool *)self->parameters));
+}
 
 static void accumulate(swm_call *call) {
     const int64_t n = swm_read_integer(call, "n", 1, SWM_LONGEST_WINDOW);
@@ -8,11 +17,9 @@ static void accumulate(swm_call *call) {
     swm_need_axis(call, SWM_RECORDS);
     swm_move_grid(call, SWM_RECORDS, (double)(n - 1) / 2, (double)n);
     if (n <= SWM_SMALL_GROUP)
-        swm_add_operator(
-            call, swm_group_operator(swm_prepare_combination(call, reduction, n), n, keeps_tail));
+        swm_combine(call, &(swm_combiner){add_group, &keeps_tail, .terms = n}, reduction);
     else
-        swm_add_sink(call, (swm_sink){SWM_SINK_GROUPS, swm_prepare_fold(call, reduction, n), n,
-                                      .keeps_tail = keeps_tail});
+        fold(call, (swm_sink){SWM_SINK_GROUPS, .period = n, .keeps_tail = keeps_tail}, reduction);
 }
 
 static void cycle(swm_call *call) {
@@ -20,15 +27,17 @@ static void cycle(swm_call *call) {
     const swm_reduction reduction = (swm_reduction)swm_read_choice(call, "op", "sum mean");
     swm_need_axis(call, SWM_RECORDS);
     swm_drop_grid(call, SWM_RECORDS);
-    swm_add_sink(call, (swm_sink){SWM_SINK_CYCLE, swm_prepare_fold(call, reduction, SWM_ENDLESS),
-                                  .period = n});
+    fold(call, (swm_sink){SWM_SINK_CYCLE, .period = n}, reduction);
 }
 
 static void reduce(swm_call *call) {
     static const swm_sink_kind kinds[] = {SWM_SINK_RECORDS, SWM_SINK_CHANNELS, SWM_SINK_SAMPLES};
     const int given = swm_is_given(call, "axis") ? swm_read_any_axis(call) : -1;
     swm_sink sink = {given < 0 ? SWM_SINK_ALL : kinds[given],
-                     .fold = swm_prepare_fold(call, call->stage->reduction, SWM_ENDLESS)};
+                     .fold.reduction = call->stage->reduction};
+    if (sink.fold.reduction != SWM_SUM && sink.fold.reduction != SWM_MEAN &&
+        sink.fold.reduction != SWM_STD)
+        swm_need_real(call);
     if (given == SWM_CHANNELS) {
         sink.period = swm_length(call, SWM_CHANNELS);
         swm_allow_unpacking(call);
@@ -38,7 +47,7 @@ static void reduce(swm_call *call) {
         if (!swm_fold_of_nothing(&sink.fold)) swm_need_values(call, axis);
         swm_drop_grid(call, axis);
     }
-    swm_add_sink(call, sink);
+    fold(call, sink, call->stage->reduction);
 }
 
 /* The mean is found in f64. In f32 it is taken off in two parts, so that a large offset leaves no
@@ -52,13 +61,11 @@ static void baseline(swm_call *call) {
     const swm_node *x = call->data.node;
     const swm_type type = swm_float_type(call);
     call->data.node = swm_crop_node(call->nodes, x, swm_read_range(call, SWM_SAMPLES));
-    swm_fold fold = swm_prepare_fold(call, SWM_MEAN, SWM_ENDLESS);
-    fold.output = swm_type_is_complex(type) ? SWM_CF64 : SWM_F64;
-    const swm_node *mean =
-        swm_sink_node(call->nodes, call->data.node, (swm_sink){SWM_SINK_SAMPLES, .fold = fold});
+    fold(call, (swm_sink){SWM_SINK_SAMPLES, .fold.output = SWM_F64}, SWM_MEAN);
+    const swm_node *mean = call->data.node;
     call->data.node = swm_converted_node(call->nodes, x, type);
     const swm_node *high = swm_converted_node(call->nodes, mean, type);
-    if (type == fold.output)
+    if (type == mean->shape.type)
         swm_apply(call, "subtract", mean, NULL);
     else
         swm_apply(call, "subtract_both", high,
@@ -68,7 +75,8 @@ static void baseline(swm_call *call) {
 #define AXIS_HELP                                                                                  \
     "Removes the axis, which is records, samples or channels; with no axis, removes records and "  \
     "samples. "
-#define EXTREME_HELP AXIS_HELP "Keeps the type of real data. NaN propagates."
+#define EXTREME_HELP                                                                               \
+    AXIS_HELP "Keeps the type of real data. NaN propagates, unless it is a missing value."
 #define INDEX_HELP                                                                                 \
     AXIS_HELP "Gives i64; with no axis it is record * samples + sample. On a tie the lowest "      \
               "index wins, and the first NaN counts as the extreme."

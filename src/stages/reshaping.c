@@ -1,5 +1,5 @@
 /* Stages that change the shape of the data: crop, resize and transpose. */
-#include "stages/stage.h"
+#include "stages/missing.h"
 
 static void crop(swm_call *call) {
     const swm_crop range = swm_read_range(call, swm_read_any_axis(call));
@@ -31,24 +31,49 @@ static void resize_axis(swm_call *call, int axis, int64_t size, swm_filter filte
     swm_add_operator(call, swm_resize_operator(how, axis, resize));
 }
 
-static void resize(swm_call *call) {
-    enum { FILTER_MAX = SWM_FILTER_LANCZOS + 1, STEEPEST_RATIO = 64 };
-    const int64_t records = read_size(call, SWM_RECORDS);
-    const int64_t samples = read_size(call, SWM_SAMPLES);
-    const int choice = swm_read_choice(call, "filter", "box linear cubic lanczos max");
-    const swm_filter filter = choice == FILTER_MAX ? SWM_FILTER_BOX : (swm_filter)choice;
-    const swm_reduction reduction = choice == FILTER_MAX ? SWM_MAX : SWM_SUM;
-    if (reduction == SWM_MAX)
-        swm_need_real(call);
-    else
-        swm_convert(call, swm_float_type(call));
+typedef struct sizes {
+    int64_t records, samples;
+    swm_filter filter;
+} sizes;
+
+static void add_resizes(swm_call *call, const swm_combiner *self, swm_reduction reduction) {
+    enum { STEEPEST_RATIO = 64 };
+    const sizes *to = self->parameters;
     /* Along records is the quicker way through the full-sized data, unless it would make more of
      * it, or need many whole records at hand for each result. */
     const swm_shape old = swm_data_shape(call);
-    if (samples < old.samples && (records > old.records || records < old.records / STEEPEST_RATIO))
-        resize_axis(call, SWM_SAMPLES, samples, filter, reduction);
-    resize_axis(call, SWM_RECORDS, records, filter, reduction);
-    resize_axis(call, SWM_SAMPLES, samples, filter, reduction);
+    if (to->samples < old.samples &&
+        (to->records > old.records || to->records < old.records / STEEPEST_RATIO))
+        resize_axis(call, SWM_SAMPLES, to->samples, to->filter, reduction);
+    resize_axis(call, SWM_RECORDS, to->records, to->filter, reduction);
+    resize_axis(call, SWM_SAMPLES, to->samples, to->filter, reduction);
+}
+
+static void resize(swm_call *call) {
+    enum { FILTER_MAX = SWM_FILTER_LANCZOS + 1 };
+    sizes to = {.records = read_size(call, SWM_RECORDS)};
+    to.samples = read_size(call, SWM_SAMPLES);
+    int choice = swm_read_choice(call, "filter", "nearest box linear cubic lanczos max") +
+                 SWM_FILTER_NEAREST;
+    if (!swm_is_given(call, "filter") && call->data.holds_codes &&
+        call->lowering->options->has_classes)
+        choice = SWM_FILTER_NEAREST;
+    to.filter = choice == FILTER_MAX ? SWM_FILTER_BOX : (swm_filter)choice;
+    /* Negative lobes can leave so little weight that a division by it would blow up. Half of it,
+     * as at a straight coast, must not pass by its rounding. */
+    const swm_combiner combiner = {add_resizes, &to, .has_weights = true,
+                                   .least_weight = to.filter > SWM_FILTER_LINEAR ? 0.5 + 1e-6 : 0};
+    if (choice == SWM_FILTER_NEAREST) {
+        add_resizes(call, &combiner, swm_type_is_complex(swm_data_type(call)) ? SWM_SUM : SWM_MAX);
+        return;
+    }
+    call->data = swm_missing_as_nan(call->nodes, call->data);
+    call->data.holds_codes = false;
+    if (choice == FILTER_MAX)
+        swm_need_real(call);
+    else
+        swm_convert(call, swm_float_type(call));
+    swm_combine(call, &combiner, choice == FILTER_MAX ? SWM_MAX : SWM_SUM);
 }
 
 static void transpose(swm_call *call) {
@@ -65,13 +90,17 @@ const swm_stage_row swm_reshaping_stages[] = {
     {{"crop", "crop(start, stop, axis)", "Keeps start <= i < stop along an axis",
       "The axis is records, samples or channels. stop is clipped to its length, and may be inf. "
       "Later stages count their indices from start."},
-     .lower = crop},
+     .lower = crop,
+     .reads_codes = true},
     {{"resize", "resize(records, samples, filter=linear)", "An anti-aliased resize, up or down",
       "As Pillow resizes a float image; a size that is left out stays. filter is box, linear, "
-      "cubic or lanczos, which give the working float, or max, which keeps the type and lets a "
-      "thin peak survive. Along records it needs their number beforehand."},
-     .lower = resize},
+      "cubic or lanczos, which give the working float; max, which keeps the type and lets a thin "
+      "peak survive; or nearest, which keeps the values themselves, and is the default for a "
+      "palette image. Along records it needs their number beforehand."},
+     .lower = resize,
+     .reads_codes = true},
     {{"transpose", "transpose", "Swaps records and samples",
       "It needs the number of records beforehand, and holds all of its input in memory."},
-     .lower = transpose},
+     .lower = transpose,
+     .reads_codes = true},
     {.lower = NULL}};

@@ -135,7 +135,8 @@ static void crossing(swm_call *call) {
         swm_shift_node(nodes, values, (swm_shift){.axis = SWM_SAMPLES, .by = 1}, NULL, false);
     swm_apply(call, "rises", values,
               swm_float_node(nodes, exact, swm_type_is_integer(type) ? ceil(level) : level));
-    swm_add_sink(call, (swm_sink){SWM_SINK_SAMPLES, .fold = {SWM_ARGMAX, SWM_U8, SWM_I64}});
+    swm_add_sink(call,
+                 (swm_sink){SWM_SINK_SAMPLES, .fold = {SWM_ARGMAX, SWM_U8, .output = SWM_I64}});
     const swm_node *index = call->data.node;
 
     const swm_node *by = swm_formula_node(

@@ -17,6 +17,9 @@ typedef struct swm_data {
     const swm_node *node;
     swm_type working; /* the working float: SWM_F32 or SWM_F64 */
     swm_grid grids[SWM_AXES];
+    bool has_missing; /* values that equal `code`, or are NaN, are missing */
+    double code;
+    bool holds_codes; /* each value is one of the input's, as it was stored */
 } swm_data;
 
 /* What a term of the text comes to. */
@@ -49,7 +52,8 @@ typedef struct swm_call {
     const swm_term *term;
     const struct swm_stage_row *stage;
     swm_parameter parameters[SWM_MOST_PARAMETERS];
-    swm_data data; /* what reaches it, and in the end its result */
+    swm_data given; /* what reaches it */
+    swm_data data;  /* the same at first, but see `reads_codes`; in the end its result */
 } swm_call;
 
 /* `info.usage` also defines the stage's parameters: their names, order and defaults. */
@@ -57,7 +61,10 @@ typedef struct swm_stage_row {
     swm_stage_info info;
     void (*lower)(swm_call *call);
     swm_reduction reduction; /* for stages that share a function and differ in this */
-    bool takes_peaks;        /* it can follow `peaks` */
+    /* It takes the data as it is, and says itself whether its results are still the input's codes.
+     * Other stages find missing values as NaN in the working float. */
+    bool reads_codes;
+    bool takes_peaks; /* it can follow `peaks` */
 } swm_stage_row;
 
 /* The families. Each ends in an empty row. */

@@ -1,5 +1,5 @@
 /* The table of all stages, family by family. */
-#include "stages/stage.h"
+#include "stages/missing.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -35,12 +35,20 @@ static const swm_stage_row *find_stage(swm_script *script, swm_span name) {
 swm_data swm_lower_stage(swm_lowering *lowering, const swm_term *term, swm_data x) {
     const swm_stage_row *stage = find_stage(lowering->nodes.script, term->name);
     if (!stage) return x;
-    swm_call call = {
-        .lowering = lowering, .nodes = &lowering->nodes, .term = term, .stage = stage, .data = x};
+    swm_call call = {.lowering = lowering,
+                     .nodes = &lowering->nodes,
+                     .term = term,
+                     .stage = stage,
+                     .given = x,
+                     .data = x};
     call.nodes->place = term->whole;
     swm_match_arguments(&call);
     if (swm_is_peak_table(x.node) && !stage->takes_peaks)
         swm_reject(&call, "", "only histogram can follow peaks; put this stage before peaks");
+    if (!stage->reads_codes) {
+        call.data = swm_missing_as_nan(call.nodes, x);
+        call.data.holds_codes = false;
+    }
     if (!swm_failed(&call)) stage->lower(&call);
     return call.data;
 }

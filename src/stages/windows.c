@@ -1,5 +1,5 @@
 /* Stages that move a window along an axis, with weights or without. */
-#include "stages/stage.h"
+#include "stages/missing.h"
 
 enum {
     MOST_TAPS = 65536,
@@ -43,6 +43,27 @@ static void keep_every(swm_call *call, int axis, int64_t step) {
                                 swm_window_footprint(1, 0, step, SWM_EDGE_VALID), NULL));
 }
 
+/* Where a stage's windows lie. */
+typedef struct windows {
+    int axis;
+    swm_footprint footprint;
+    const double *taps; /* NULL, or in the order of the values that they weigh */
+} windows;
+
+static void add_moving(swm_call *call, const swm_combiner *self, swm_reduction reduction) {
+    const windows *w = self->parameters;
+    const swm_footprint *f = &w->footprint;
+    const swm_combination how = swm_prepare_combination(call, reduction, f->terms);
+    if (f->step > 1 && f->terms / f->step <= MOST_REREADS) {
+        add_window(call, w->axis, swm_fir_operator(how, w->axis, *f, NULL));
+        return;
+    }
+    add_window(
+        call, w->axis,
+        swm_window_operator(how, w->axis, swm_window_footprint(f->terms, f->before, 1, f->edge)));
+    if (f->step > 1) keep_every(call, w->axis, f->step);
+}
+
 static void moving(swm_call *call) {
     const int64_t n = swm_read_integer(call, "n", 1, SWM_LONGEST_WINDOW);
     const int axis = swm_read_axis(call);
@@ -52,26 +73,29 @@ static void moving(swm_call *call) {
     const int64_t before = is_trailing ? n - 1 : n / 2;
     /* As in pandas, such a result belongs to its last term, and not to the window's centre. */
     if (is_trailing) swm_move_grid(call, axis, (double)(n - 1) / 2, 1);
-    const swm_combination how = swm_prepare_combination(call, call->stage->reduction, n);
-    if (step > 1 && n / step <= MOST_REREADS) {
-        add_window(call, axis,
-                   swm_fir_operator(how, axis, swm_window_footprint(n, before, step, edge), NULL));
-        return;
-    }
-    add_window(call, axis,
-               swm_window_operator(how, axis, swm_window_footprint(n, before, 1, edge)));
-    if (step > 1) keep_every(call, axis, step);
+    const windows w = {axis, swm_window_footprint(n, before, step, edge), NULL};
+    swm_combine(call, &(swm_combiner){add_moving, &w, n, .has_zero_edge = edge == SWM_EDGE_ZERO},
+                call->stage->reduction);
 }
 
-/* `taps` are in the order of the values that they weigh. */
-static void correlate(swm_call *call, const double *taps, int64_t count, int axis, swm_edge edge,
-                      int64_t step) {
+static windows centred_taps(const double *taps, int64_t count, int axis, swm_edge edge,
+                            int64_t step) {
+    return (windows){axis, swm_window_footprint(count, (count - 1) / 2, step, edge), taps};
+}
+
+static void correlate(swm_call *call, windows w) {
+    const int64_t count = w.footprint.terms;
     swm_convert(call, swm_float_type(call));
     const void *weights = swm_vector_as(
-        call->nodes->script, (swm_binding){"", SWM_F64, count, taps}, call->data.working);
-    add_window(call, axis,
-               swm_fir_operator(swm_prepare_combination(call, SWM_SUM, count), axis,
-                                swm_window_footprint(count, (count - 1) / 2, step, edge), weights));
+        call->nodes->script, (swm_binding){"", SWM_F64, count, w.taps}, call->data.working);
+    add_window(call, w.axis,
+               swm_fir_operator(swm_prepare_combination(call, SWM_SUM, count), w.axis, w.footprint,
+                                weights));
+}
+
+static void add_weighted(swm_call *call, const swm_combiner *self, swm_reduction reduction) {
+    (void)reduction;
+    correlate(call, *(const windows *)self->parameters);
 }
 
 static void fir(swm_call *call) {
@@ -91,7 +115,7 @@ static void fir(swm_call *call) {
         taps[i] = taps[j];
         taps[j] = tap;
     }
-    correlate(call, taps, vector.length, axis, edge, step);
+    correlate(call, centred_taps(taps, vector.length, axis, edge, step));
 }
 
 /* The 2 * radius + 1 values of a curve of that width, scaled to a sum of 1. */
@@ -124,7 +148,12 @@ static void gaussian(swm_call *call) {
     const int axis = swm_read_axis(call);
     const swm_edge edge = read_edge(call, axis);
     const int64_t radius = swm_failed(call) ? 0 : (int64_t)reach;
-    correlate(call, symmetric_taps(call, bell, sigma, radius), 2 * radius + 1, axis, edge, 1);
+    const windows w =
+        centred_taps(symmetric_taps(call, bell, sigma, radius), 2 * radius + 1, axis, edge, 1);
+    swm_combine(call,
+                &(swm_combiner){add_weighted, &w, .has_weights = true,
+                                .has_zero_edge = edge == SWM_EDGE_ZERO},
+                SWM_SUM);
 }
 
 static void decimate(swm_call *call) {
@@ -140,8 +169,8 @@ static void decimate(swm_call *call) {
         return;
     }
     const int64_t radius = DECIMATE_REACH * q;
-    correlate(call, symmetric_taps(call, hamming_sinc, (double)q, radius), 2 * radius + 1, axis,
-              edge, q);
+    correlate(call, centred_taps(symmetric_taps(call, hamming_sinc, (double)q, radius),
+                                 2 * radius + 1, axis, edge, q));
 }
 
 #define EDGE_HELP                                                                                  \

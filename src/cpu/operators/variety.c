@@ -1,103 +1,25 @@
 /* Distinct values in a window. Small windows compare each pair of cells; large ones keep a count
  * of each value as they slide. */
-#include "cpu/operators/variety.h"
-
 #include "cpu/expression.h"
+#include "cpu/operators/neighbourhood.h"
 
 #include <string.h>
-
-/* A tile of keys, and where it lies. */
-typedef struct keys {
-    swm_tile tile;
-    swm_area area;
-    swm_neighbours neighbours;
-} keys;
 
 /* Larger windows are counted, through a table of the tile's keys. */
 enum { LARGEST_COMPARED = 7 };
 
-int64_t swm_variety_columns(int64_t size, int64_t values) {
+int64_t swm_neighbourhood_columns(int64_t size, int64_t values) {
     return size > LARGEST_COMPARED ? INT64_C(2) * SWM_BLOCK : size > 3 ? values / 2 : values;
 }
 
-int64_t swm_variety_cell_bytes(int64_t size) { return size > LARGEST_COMPARED ? 16 : 0; }
-
-static const swm_neighbourhood *window_of(const swm_worker *worker) {
-    return &worker->pass->operators[0].neighbourhood;
-}
-
-static int size_class(const swm_tile *tile) {
-    return __builtin_ctzll((u64)swm_size_of(tile->type));
-}
-
-static u64 key_at(const char *data, swm_type type) {
-    switch (swm_size_of(type)) {
-    case 1: return *(const u8 *)data;
-    case 2: return *(const u16 *)data;
-    case 4: return *(const u32 *)data;
-    default: return *(const u64 *)data;
-    }
-}
-
-static void make_float_keys(swm_worker *worker, keys *cells) {
-    const swm_neighbourhood *variety = window_of(worker);
-    swm_tile *tile = &cells->tile;
-    swm_neighbours *neighbours = &cells->neighbours;
-    const u64 sign = UINT64_C(1) << (8 * swm_size_of(tile->type) - 1);
-    if (neighbours->blank == sign) neighbours->blank = 0;
-    if (!variety->has_nodata) neighbours->blank = sign; /* no value has the key of -0 */
-    neighbours->has_blank = true;
-    const swm_tile bits = swm_new_tile(worker, tile->rows, tile->columns, tile->type);
-    const int64_t together = swm_is_dense(tile) ? tile->rows : 1;
-    for (int64_t row = 0; row < tile->rows; row += together)
-        worker->loops->variety->float_keys[size_class(tile)](
-            bits.buffer + row * bits.pitch, tile->data + row * tile->pitch,
-            together * tile->columns, neighbours->blank);
-    swm_replace_tile(worker, tile, bits);
-}
-
-/* Class codes usually lie close together, and then a vector holds more of them as bytes. */
-static bool narrow_keys(swm_worker *worker, keys *cells, u64 base) {
-    swm_tile *tile = &cells->tile;
-    swm_neighbours *neighbours = &cells->neighbours;
-    const swm_tile bytes = swm_new_tile(worker, tile->rows, tile->columns, SWM_U8);
-    const int64_t together = swm_is_dense(tile) ? tile->rows : 1;
-    for (int64_t row = 0; row < tile->rows; row += together) {
-        if (worker->loops->variety->narrow[size_class(tile)](
-                (u8 *)bytes.buffer + row * bytes.pitch, tile->data + row * tile->pitch,
-                together * tile->columns, base, neighbours))
-            continue;
-        swm_free_buffer(worker, bytes.buffer);
-        return false;
-    }
-    swm_replace_tile(worker, tile, bytes);
-    neighbours->blank = 255;
-    return true;
-}
-
-/* Reads the cells of the area's windows that lie within the array. */
-static void read_keys(swm_worker *worker, swm_area area, keys *cells) {
-    const swm_neighbourhood *variety = window_of(worker);
-    const int64_t reach = variety->size / 2;
-    const int64_t row = swm_max(area.row - reach, 0);
-    const int64_t column = swm_max(area.column - reach, 0);
-    cells->area =
-        (swm_area){row, swm_min(area.row + area.rows + reach, worker->job->records) - row, column,
-                   swm_min(area.column + area.columns + reach, worker->tiling->samples) - column};
-    swm_read_tile(worker, cells->area, &cells->tile);
-    const swm_type type = cells->tile.type;
-    cells->neighbours.ahead = &worker->prefetcher;
-    cells->neighbours.has_blank = variety->has_nodata;
-    cells->neighbours.blank = key_at((const char *)&variety->nodata, type);
-    if (!swm_type_is_integer(type))
-        make_float_keys(worker, cells);
-    else if (swm_size_of(type) > 1 && !narrow_keys(worker, cells, 0))
-        narrow_keys(worker, cells, key_at(cells->tile.data, type) - 127);
+int64_t swm_cell_bytes(const swm_operator *op) {
+    const swm_neighbourhood *window = &op->neighbourhood;
+    return window->size > LARGEST_COMPARED || window->count == SWM_MAJORITY ? 16 : 0;
 }
 
 /* Makes the keys dense, and fills out the windows with the nearest cells, which add no value. */
-static void pad_keys(swm_worker *worker, swm_area area, keys *cells) {
-    const int64_t reach = window_of(worker)->size / 2;
+static void pad_keys(swm_worker *worker, swm_area area, swm_cells *cells) {
+    const int64_t reach = swm_window_of(worker)->size / 2;
     swm_pad_tile(worker, &cells->tile, cells->area,
                  (swm_area){area.row - reach, area.rows + 2 * reach, area.column - reach,
                             area.columns + 2 * reach});
@@ -107,8 +29,8 @@ static bool is_in_window(const swm_neighbourhood *variety, int64_t down, int64_t
     return !variety->is_cross || down == 0 || across == 0;
 }
 
-static swm_tile compare_pairs(swm_worker *worker, swm_area area, keys *cells) {
-    const swm_neighbourhood *variety = window_of(worker);
+static swm_tile compare_pairs(swm_worker *worker, swm_area area, swm_cells *cells) {
+    const swm_neighbourhood *variety = swm_window_of(worker);
     const int64_t reach = variety->size / 2;
     const swm_tile *tile = &cells->tile;
     const int64_t size = swm_size_of(tile->type);
@@ -117,7 +39,7 @@ static swm_tile compare_pairs(swm_worker *worker, swm_area area, keys *cells) {
     swm_tile counts = swm_new_tile(worker, area.rows, area.columns, SWM_U8);
     counts.pitch = tile->columns;
     if (reach == 1 && !variety->is_cross && area.rows >= 8 && area.columns >= SWM_BLOCK) {
-        worker->loops->variety->squares[size_class(tile)](
+        worker->loops->variety->squares[swm_size_class(tile)](
             (u8 *)counts.buffer, tile->data, counts.pitch, area.rows, neighbours, others);
         return counts;
     }
@@ -129,31 +51,9 @@ static swm_tile compare_pairs(swm_worker *worker, swm_area area, keys *cells) {
             if ((down || across) && is_in_window(variety, down, across))
                 neighbours->cells[neighbours->count++] =
                     centre + (down * tile->columns + across) * size;
-    worker->loops->variety->distinct[size_class(tile)](
+    worker->loops->variety->distinct[swm_size_class(tile)](
         (u8 *)counts.buffer, neighbours, (area.rows - 1) * counts.pitch + area.columns, others);
     return counts;
-}
-
-/* Names each key by 1 + the place of its first cell, and a blank by 0. */
-static void name_keys(swm_worker *worker, keys *cells) {
-    swm_tile *tile = &cells->tile;
-    const int64_t size = swm_size_of(tile->type);
-    const int64_t count = tile->rows * tile->columns;
-    const int bits = 65 - __builtin_clzll((u64)count);
-    const swm_tile named = swm_new_tile(worker, tile->rows, tile->columns, SWM_U32);
-    u32 *names = (u32 *)named.buffer;
-    u32 *table = (u32 *)swm_take_buffer(worker);
-    memset(table, 0, sizeof(u32) << bits);
-    for (int64_t i = 0; i < count; i++) {
-        const u64 key = key_at(tile->data + i * size, tile->type);
-        u64 slot = (key ^ key >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
-        while (table[slot] && key_at(tile->data + (table[slot] - 1) * size, tile->type) != key)
-            slot = (slot + 1) & ((UINT64_C(1) << bits) - 1);
-        if (!table[slot]) table[slot] = (u32)i + 1;
-        names[i] = cells->neighbours.has_blank && key == cells->neighbours.blank ? 0 : table[slot];
-    }
-    swm_free_buffer(worker, (char *)table);
-    swm_replace_tile(worker, tile, named);
 }
 
 /* Adds or removes `count` cells, and gives the change in the number of names present. */
@@ -192,22 +92,22 @@ static void count_along_row(const swm_neighbourhood *variety, const u32 *names, 
     }
 }
 
-static swm_tile slide_counts(swm_worker *worker, swm_area area, keys *cells) {
-    name_keys(worker, cells);
+static swm_tile slide_counts(swm_worker *worker, swm_area area, swm_cells *cells) {
+    swm_name_keys(worker, cells);
     const swm_tile *tile = &cells->tile;
     const swm_tile out = swm_new_tile(worker, area.rows, area.columns, SWM_U16);
     u16 *counts = (u16 *)swm_take_buffer(worker);
     memset(counts, 0, (size_t)(tile->rows * tile->columns + 1) * sizeof(u16));
     for (int64_t row = 0; row < area.rows; row++)
-        count_along_row(window_of(worker), (const u32 *)(tile->data + row * tile->pitch),
+        count_along_row(swm_window_of(worker), (const u32 *)(tile->data + row * tile->pitch),
                         tile->columns, counts, (u16 *)(out.buffer + row * out.pitch));
     swm_free_buffer(worker, (char *)counts);
     return out;
 }
 
 /* For each place in the window, compares the centres whose cell there lies within the array. */
-static swm_tile count_different(swm_worker *worker, swm_area area, const keys *cells) {
-    const swm_neighbourhood *variety = window_of(worker);
+static swm_tile count_different(swm_worker *worker, swm_area area, const swm_cells *cells) {
+    const swm_neighbourhood *variety = swm_window_of(worker);
     const int64_t reach = variety->size / 2;
     const swm_tile *tile = &cells->tile;
     const int64_t size = swm_size_of(tile->type);
@@ -224,7 +124,7 @@ static swm_tile count_different(swm_worker *worker, swm_area area, const keys *c
                 const int64_t stop = swm_min(left + area.columns, tile->columns - across);
                 if (first >= stop || !is_in_window(variety, down, across)) continue;
                 const char *centres = tile->data + row * tile->pitch + first * size;
-                worker->loops->variety->different[size_class(tile)](
+                worker->loops->variety->different[swm_size_class(tile)](
                     counts + first - left, centres + down * tile->pitch + across * size, centres,
                     stop - first, &cells->neighbours);
             }
@@ -234,7 +134,7 @@ static swm_tile count_different(swm_worker *worker, swm_area area, const keys *c
 }
 
 static void blank_edges(const swm_worker *worker, swm_area area, const swm_tile *tile) {
-    const int64_t reach = window_of(worker)->size / 2;
+    const int64_t reach = swm_window_of(worker)->size / 2;
     const int64_t size = swm_size_of(tile->type);
     const int64_t left = swm_clamp(reach - area.column, 0, area.columns);
     const int64_t right = swm_clamp(worker->tiling->samples - reach - area.column, 0, area.columns);
@@ -247,9 +147,10 @@ static void blank_edges(const swm_worker *worker, swm_area area, const swm_tile 
 }
 
 void swm_count_variety(swm_worker *worker, swm_area area, swm_tile *tile) {
-    const swm_neighbourhood *variety = window_of(worker);
-    keys cells;
-    read_keys(worker, area, &cells);
+    const swm_neighbourhood *variety = swm_window_of(worker);
+    swm_cells cells;
+    swm_read_cells(worker, area, &cells);
+    swm_make_keys(worker, &cells);
     if (variety->count == SWM_VARIETY_DIFFERENT) {
         *tile = count_different(worker, area, &cells);
     } else {

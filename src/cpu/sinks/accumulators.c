@@ -149,23 +149,62 @@ void swm_add_accumulators(const swm_fold *fold, char *into, const char *from, in
         swm_cpu_merge_accumulators(fold, into, from, count);
 }
 
-static swm_accumulator accumulator_of(const swm_fold *fold, cf64 x) {
-    if (fold->reduction != SWM_STD)
-        return (swm_accumulator){.totals = {swm_wide_total_of(x.re), swm_wide_total_of(x.im)}};
-    const i64 magnitude = swm_magnitude_of(fmax(fabs(x.re), fabs(x.im)));
-    const cf64 pivot = {x.re * swm_gain(magnitude), x.im * swm_gain(magnitude)};
-    const bool is_finite = swm_is_finite(x.re) && swm_is_finite(x.im);
-    return (swm_accumulator){.spread = {1, is_finite ? 0 : SWM_NAN, pivot, {0, 0}, magnitude}};
+/* Values with one or two parts, `stride` parts apart. */
+typedef struct strided {
+    const f64 *values;
+    int64_t stride, count;
+    bool is_complex, skips_nan;
+} strided;
+
+static inline cf64 term_at(strided t, int64_t i) {
+    return (cf64){t.values[i * t.stride], t.is_complex ? t.values[i * t.stride + 1] : 0};
 }
 
-void swm_add_extreme_values(const swm_fold *fold, char *accumulators, int64_t step,
-                            const f64 *values, int64_t count) {
-    const int parts = swm_parts_of(fold->input);
-    for (; count > 0;
-         count--, values += parts, accumulators += step * swm_fold_accumulator_bytes(fold)) {
-        const swm_accumulator one =
-            accumulator_of(fold, (cf64){values[0], parts == 2 ? values[1] : 0});
-        swm_cpu_merge_accumulators(fold, accumulators, &one, 1);
+static inline bool counts(strided t, cf64 x) {
+    return (!t.skips_nan) | ((x.re == x.re) & (x.im == x.im));
+}
+
+/* Takes the mean first, and then the distances from it. */
+static inline swm_spread spread_of(strided t, bool has_magnitude) {
+    swm_spread s = {0};
+    int64_t first = 0;
+    while (first < t.count && !counts(t, term_at(t, first))) first++;
+    if (first == t.count) return s;
+    f64 most = 0;
+    for (int64_t i = first; has_magnitude && i < t.count; i++)
+        if (counts(t, term_at(t, i)))
+            most = fmax(most, fmax(fabs(term_at(t, i).re), fabs(term_at(t, i).im)));
+    s.magnitude = has_magnitude ? swm_magnitude_of(most) : 0;
+    const f64 gain = swm_gain(s.magnitude);
+    s.pivot = (cf64){term_at(t, first).re * gain, term_at(t, first).im * gain};
+    for (int64_t i = first; i < t.count; i++) {
+        const cf64 x = term_at(t, i);
+        s.count += counts(t, x);
+        s.offset.re += counts(t, x) ? x.re * gain - s.pivot.re : 0;
+        s.offset.im += counts(t, x) ? x.im * gain - s.pivot.im : 0;
+    }
+    s.offset = (cf64){s.offset.re / s.count, s.offset.im / s.count};
+    for (int64_t i = first; i < t.count; i++) {
+        const cf64 x = term_at(t, i);
+        const f64 re = x.re * gain - s.pivot.re - s.offset.re,
+                  im = x.im * gain - s.pivot.im - s.offset.im;
+        s.squares += counts(t, x) ? re * re + im * im : 0;
+    }
+    return s;
+}
+
+void swm_add_odd_values(const swm_fold *fold, char *accumulator, const f64 *values, int64_t stride,
+                        int64_t count) {
+    const strided t = {values, stride, count, swm_type_is_complex(fold->input), fold->skips_nan};
+    if (fold->reduction == SWM_STD) {
+        const swm_spread spread = spread_of(t, swm_type_real(fold->input) == SWM_F64);
+        swm_cpu_merge_accumulators(fold, accumulator, &spread, 1);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        const swm_wide_total totals[] = {swm_wide_total_of(term_at(t, i).re),
+                                         swm_wide_total_of(term_at(t, i).im)};
+        swm_cpu_merge_accumulators(fold, accumulator, totals, 1);
     }
 }
 

@@ -34,10 +34,9 @@ void swm_flush_lanes(const swm_fold *fold, swm_lane_set set, char *accumulators,
 void swm_add_accumulators(const swm_fold *fold, char *into, const char *from, int64_t count,
                           bool is_first);
 
-/* For a mean or std of f64 parts whose sums or squares would leave the range: merges each of
- * `count` values into an accumulator, the next of which lies `step` further on. Zeroed ones are
- * empty. */
-void swm_add_extreme_values(const swm_fold *fold, char *accumulators, int64_t step,
-                            const f64 *values, int64_t count);
+/* For values that lanes cannot take (see swm_is_odd): merges `count` of them, `stride` f64 apart,
+ * into one accumulator. A zeroed one is empty. */
+void swm_add_odd_values(const swm_fold *fold, char *accumulator, const f64 *values, int64_t stride,
+                        int64_t count);
 
 #endif

@@ -56,18 +56,22 @@ static void take_part_of_band(swm_worker *worker, int sink, const swm_tile *tile
     if (first + area.columns == worker->strip.columns) folding->terms += area.rows;
 }
 
-/* Passes the lanes by, and leaves a tile of zeros. */
-static void take_extremes(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
+/* Passes the lanes by. */
+static void take_odd_values(swm_worker *worker, int sink, const swm_tile *tile, swm_area area) {
     const swm_fold *fold = swm_fold_of(worker, sink);
     swm_folding *folding = &worker->folds[sink];
     const int64_t size = swm_fold_accumulator_bytes(fold);
     if (!folding->has_accumulators)
         memset(folding->accumulators, 0, (size_t)(worker->strip.columns * size));
     folding->has_accumulators = true;
-    for (int64_t row = 0; row < tile->rows; row++)
-        swm_add_extreme_values(fold,
-                               folding->accumulators + (area.column - worker->strip.column) * size,
-                               1, (const f64 *)swm_row_of(tile, row), tile->columns);
+    char *accumulators = folding->accumulators + (area.column - worker->strip.column) * size;
+    for (int64_t column = 0; column < tile->columns; column++)
+        swm_add_odd_values(fold, accumulators + column * size,
+                           (const f64 *)tile->data + column * swm_parts_of(tile->type),
+                           tile->pitch / (int64_t)sizeof(f64), tile->rows);
+}
+
+static void make_zeros(swm_worker *worker, swm_tile *tile) {
     const swm_tile zeros = swm_new_tile(worker, tile->rows, tile->columns, tile->type);
     memset(zeros.buffer, 0, (size_t)(zeros.rows * zeros.pitch));
     swm_replace_tile(worker, tile, zeros);
@@ -76,16 +80,17 @@ static void take_extremes(swm_worker *worker, int sink, swm_tile *tile, swm_area
 static void take_columns(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
     swm_folding *folding = &worker->folds[sink];
     const bool is_in_band = area.columns < worker->strip.columns;
-    if (swm_has_extremes(worker, sink, tile)) {
-        take_extremes(worker, sink, tile, area);
+    if (!is_in_band) swm_make_foldable(worker, swm_fold_of(worker, sink), tile);
+    if (swm_is_odd(worker, sink, tile)) {
+        take_odd_values(worker, sink, tile, area);
         /* The other tiles of a band still count on these rows of the lanes. */
         if (!is_in_band) return;
+        make_zeros(worker, tile);
     }
     if (is_in_band) {
         take_part_of_band(worker, sink, tile, area);
         return;
     }
-    swm_make_foldable(worker, swm_fold_of(worker, sink), tile);
     if (area.columns < SWM_FULL_LINE) swm_make_dense(worker, tile);
     for (int64_t row = 0; row < area.rows;) {
         const int64_t left = area.rows - row;

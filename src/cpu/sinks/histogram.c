@@ -76,6 +76,18 @@ static i32 *find_bins(swm_worker *worker, const swm_tile *tile, int64_t part,
     return found;
 }
 
+/* They have just been counted as outside. */
+static void forget_missing(const swm_worker *worker, int sink, const swm_tile *tile) {
+    const f64 *parts = (const f64 *)tile->data;
+    const int64_t step = swm_parts_of(tile->type);
+    i64 missing = 0;
+    for (int64_t i = 0; i < tile->rows * tile->columns * step; i += step)
+        missing += (parts[i] != parts[i]) | (parts[i + step - 1] != parts[i + step - 1]);
+    i64 *outside =
+        (i64 *)worker->folds[sink].accumulators + swm_sink_counts(&worker->pass->sinks[sink]);
+    __atomic_fetch_sub(outside, missing, __ATOMIC_RELAXED);
+}
+
 static void take(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
     const swm_sink *histogram = &worker->pass->sinks[sink];
     if (histogram->counts_peaks) {
@@ -91,6 +103,7 @@ static void take(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
         count(worker, sink, bins, record_bins, area.rows * area.columns, worker->channel);
     else
         count(worker, sink, bins, NULL, area.rows * area.columns, worker->channel);
+    if (histogram->fold.skips_nan) forget_missing(worker, sink, tile);
     swm_free_buffer(worker, (char *)record_bins);
     swm_free_buffer(worker, (char *)bins);
 }

@@ -12,6 +12,8 @@ void swm_open_fold(swm_worker *worker, int sink) {
 
 void swm_make_foldable(swm_worker *worker, const swm_fold *fold, swm_tile *tile) {
     if (fold->reduction == SWM_STD && tile->type < SWM_I64) swm_convert_tile(worker, tile, SWM_F64);
+    if (fold->skips_nan)
+        swm_convert_tile(worker, tile, swm_type_is_complex(tile->type) ? SWM_CF64 : SWM_F64);
 }
 
 static char *lane_at(const swm_worker *worker, int sink, int64_t index) {
@@ -112,8 +114,9 @@ const char *swm_merge_partials(const swm_work *work, int sink, int64_t sets, int
     return accumulators;
 }
 
-bool swm_has_extremes(swm_worker *worker, int sink, const swm_tile *tile) {
+bool swm_is_odd(swm_worker *worker, int sink, const swm_tile *tile) {
     const swm_reduction reduction = swm_fold_of(worker, sink)->reduction;
+    if (swm_fold_of(worker, sink)->skips_nan) return true;
     if (swm_type_real(swm_fold_of(worker, sink)->input) != SWM_F64 ||
         (reduction != SWM_MEAN && reduction != SWM_STD))
         return false;

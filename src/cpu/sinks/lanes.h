@@ -35,7 +35,8 @@ void swm_deliver(const swm_work *work, int sink, int64_t first, const char *accu
                  int64_t count);
 /* Merges sets of `count` partial accumulators, in order, into the first. */
 const char *swm_merge_partials(const swm_work *work, int sink, int64_t sets, int64_t count);
-/* Whether the tile has values so large or small that lanes would overflow or lose them. */
-bool swm_has_extremes(swm_worker *worker, int sink, const swm_tile *tile);
+/* Whether the tile may have values that lanes cannot take: missing ones in a std, or f64 so large
+ * or small that they would overflow or be lost. */
+bool swm_is_odd(swm_worker *worker, int sink, const swm_tile *tile);
 
 #endif

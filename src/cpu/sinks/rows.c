@@ -51,7 +51,7 @@ static void reduce_channels(swm_worker *worker, int sink, const swm_tile *tile, 
 static bool can_reduce_channels(swm_worker *worker, int sink, const swm_tile *tile) {
     return swm_fold_of(worker, sink)->reduction <= SWM_MAX &&
            tile->columns * swm_size_of(tile->type) >= LONG_ROW_BYTES &&
-           !swm_has_extremes(worker, sink, tile);
+           !swm_is_odd(worker, sink, tile);
 }
 
 static int64_t longest_run(const swm_tile *tile) {
@@ -124,12 +124,12 @@ static void take_whole_rows(swm_worker *worker, int sink, const swm_tile *tile, 
 static void add_rows_to_accumulators(swm_worker *worker, int sink, const swm_tile *tile,
                                      int64_t origin, char *accumulators, bool is_first) {
     const swm_fold *fold = swm_fold_of(worker, sink);
-    if (swm_has_extremes(worker, sink, tile)) {
+    if (swm_is_odd(worker, sink, tile)) {
         const int64_t size = swm_fold_accumulator_bytes(fold);
         if (is_first) memset(accumulators, 0, (size_t)(tile->rows * size));
         for (int64_t row = 0; row < tile->rows; row++)
-            swm_add_extreme_values(fold, accumulators + row * size, 0,
-                                   (const f64 *)swm_row_of(tile, row), tile->columns);
+            swm_add_odd_values(fold, accumulators + row * size, (const f64 *)swm_row_of(tile, row),
+                               swm_parts_of(tile->type), tile->columns);
         return;
     }
     for (swm_area part = {0}; part.row < tile->rows; part.row += part.rows) {
@@ -156,7 +156,7 @@ static void take_rows(swm_worker *worker, int sink, swm_tile *tile, swm_area are
                        (area.row - worker->strip.row) * swm_fold_accumulator_bytes(fold);
         add_rows_to_accumulators(worker, sink, tile, area.column, accumulators,
                                  starts_row(worker, area));
-    } else if (tile->columns <= longest_run(tile) && !swm_has_extremes(worker, sink, tile)) {
+    } else if (tile->columns <= longest_run(tile) && !swm_is_odd(worker, sink, tile)) {
         take_whole_rows(worker, sink, tile, area.row);
     } else {
         for (int64_t row = 0; row < tile->rows; row++) {

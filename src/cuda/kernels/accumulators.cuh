@@ -151,7 +151,7 @@ template <swm_reduction R, class T> struct IndexFold {
     }
 };
 
-template <class T> struct SpreadFold {
+template <class T, bool SKIPS_NAN> struct SpreadFold {
     typedef swm_spread Accumulator;
     static constexpr bool HAS_MAGNITUDES = IS_SAME<Real<T>, f64>;
 
@@ -173,7 +173,8 @@ template <class T> struct SpreadFold {
     }
 
     template <int N, class Value, class IsLive, class IndexOf>
-    static DEVICE Accumulator take(Value given, IsLive is_live, IndexOf) {
+    static DEVICE Accumulator take(Value given, IsLive exists, IndexOf) {
+        const auto is_live = [&](int i) { return exists(i) && !(SKIPS_NAN && is_nan(given(i))); };
         Accumulator accumulator = {};
         if constexpr (HAS_MAGNITUDES) {
             f64 most = 0;
@@ -221,11 +222,11 @@ template <class T> struct SpreadFold {
     }
 };
 
-template <swm_reduction R, class T>
+template <swm_reduction R, class T, bool SKIPS_NAN>
 using Fold = Either<
     R == SWM_SUM, SumFold<T>,
     Either<R == SWM_MEAN, MeanFold<T>,
-           Either<R == SWM_STD, SpreadFold<T>,
+           Either<R == SWM_STD, SpreadFold<T, SKIPS_NAN>,
                   Either<R == SWM_MIN || R == SWM_MAX, ExtremeFold<R, T>, IndexFold<R, T>>>>>;
 
 // Merges the accumulators of lanes whose numbers differ only in the bits from LOW up to HIGH.

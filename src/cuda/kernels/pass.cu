@@ -1,10 +1,10 @@
 // The kernels of one pass. generated.cuh gives its types, its expressions and the shape of its
 // tiles.
 #include "cuda/kernels/long_windows.cuh"
+#include "cuda/kernels/majority.cuh"
 #include "cuda/kernels/resize.cuh"
 #include "cuda/kernels/row_folds.cuh"
 #include "cuda/kernels/sinks.cuh"
-#include "cuda/kernels/variety.cuh"
 
 // What a block keeps in registers from one tile to the next, besides its sinks' accumulators.
 struct Nothing {};
@@ -30,7 +30,10 @@ template <class S = AlongSamples, class V = Variety>
 DEVICE auto slid(const Place &place, Carried &carried, int step) {
     Source source(place);
     if constexpr (V::SIZE > 0) {
-        return Neighbourhood<V>{source}.counts();
+        if constexpr (V::ELECTS)
+            return Majority<V>{{source}}.elected();
+        else
+            return Neighbourhood<V>{source}.counts();
     } else if constexpr (S::WALK >= SWM_WALK_FIR && !RESIZES_BOTH_WAYS) {
         return filtered_along_samples<S>(source);
     } else if constexpr (S::WALK == SWM_WALK_LONG_WINDOW) {

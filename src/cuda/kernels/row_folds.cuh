@@ -7,7 +7,7 @@
 
 template <class S, class T>
 DEVICE Run<typename S::Output, ROWS> folded_rows(const Place &place, const Tile<T> &x) {
-    typedef Fold<S::REDUCTION, T> F;
+    typedef Fold<S::REDUCTION, T, S::SKIPS_NAN> F;
     typedef typename F::Accumulator Accumulator;
     constexpr int WARPS = ACROSS / SWM_WARP;
     Accumulator accumulators[ROWS];

@@ -21,7 +21,7 @@ template <class S> struct StoreSink : IdleSink {
 // What the sinks that reduce have in common.
 template <class S> struct FoldSink : IdleSink {
     typedef typename S::Input T;
-    typedef Fold<S::REDUCTION, T> F;
+    typedef Fold<S::REDUCTION, T, S::SKIPS_NAN> F;
     typedef typename F::Accumulator Accumulator;
 
     // Skips the checks in a tile that is full, as most are.
@@ -257,7 +257,7 @@ template <class S> struct HistogramSink : IdleSink {
         else
             bin = swm_bin_of(of(place).bins, (f64)x);
         if (bin < 0 || record_bin < 0)
-            outside++;
+            outside += !(S::SKIPS_NAN && is_nan(x));
         else if (S::SHARES_BINS)
             atomic_add(shared_counts() + record_bin * of(place).bins.count + bin, 1U);
         else

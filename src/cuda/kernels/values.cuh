@@ -82,6 +82,13 @@ template <class T> DEVICE T scaled(T x, Real<T> factor) {
         return x * factor;
 }
 
+template <class T> DEVICE bool is_nan(T x) {
+    if constexpr (IS_COMPLEX<T>)
+        return is_nan(x.re) || is_nan(x.im);
+    else
+        return x != x;
+}
+
 template <class T> DEVICE bool is_finite(T x) {
     if constexpr (IS_COMPLEX<T>)
         return is_finite(x.re) && is_finite(x.im);

@@ -36,7 +36,8 @@ template <class V> struct Neighbourhood {
     typedef typename V::Input T;
     static constexpr int SIZE = V::SIZE, REACH = SIZE / 2, CENTRE = SIZE * SIZE / 2;
     static constexpr int LINES = ROWS + 2 * REACH;
-    static constexpr bool PACKS = sizeof(T) == 1 && WIDTH % 4 == 0 && !V::COUNTS_DIFFERENT;
+    static constexpr bool PACKS =
+        sizeof(T) == 1 && WIDTH % 4 == 0 && !V::COUNTS_DIFFERENT && !V::ELECTS;
     typedef Either<PACKS, PackedCells<T>, SingleCells<T>> C;
     const Source &source;
 
@@ -162,15 +163,17 @@ template <class V> struct Neighbourhood {
         return same_bytes<Tile<typename V::Output>>(counts);
     }
 
+    DEVICE T cell_at(int k) const {
+        const Place &place = source.place;
+        return source.value(
+            source.line(place.row + row_position(0) + k / SIZE - REACH, 0, true),
+            source.safe_sample(place.column + column_position(0, 0) + k % SIZE - REACH));
+    }
+
     // A large window: one for each thread. Looking back from a cell soon finds an equal one in
     // the patches that real rasters consist of.
     DEVICE u32 counted_in_loops() const {
-        const Place &place = source.place;
-        const auto cell = [&](int k) {
-            return source.value(
-                source.line(place.row + row_position(0) + k / SIZE - REACH, 0, true),
-                source.safe_sample(place.column + column_position(0, 0) + k % SIZE - REACH));
-        };
+        const auto cell = [&](int k) { return cell_at(k); };
         const T centre = cell(CENTRE);
         u32 count = 0;
         ROLLED (int k = 0; k < SIZE * SIZE; k++) {
