@@ -101,6 +101,20 @@ def test_a_formula_is_numpys_for_any_chunks(text, chunks, x, device):
     assert_allclose(result, expected, 1e-5, 1e-5)
 
 
+def test_a_stream_of_formulas(x, device):
+    text = "{ counts: histogram2(x, -x, [4, 5], [-9, -5], 9), steps: x - shift(1, records) }"
+    options = {"dtype": "i16", "channels": CHANNELS, "samples": SAMPLES, "planar": True}
+    with sweepmill.Stream(text, device=device, **options) as stream:
+        stream.push(x[:10])
+        batches = list(stream.results())
+        assert_array_equal(stream.snapshot("counts").values, counts(x[:10], -x[:10]))
+        stream.push(x[10:])
+        stream.finish()
+        batches += stream.results()
+    for name, expected in {"counts": counts(x, -x), "steps": x - shifted(x, 1, 0)}.items():
+        assert_array_equal(np.concatenate([b.values for b in batches if b.name == name]), expected)
+
+
 def test_parts_follow_the_side_that_has_the_axis(x):
     lazy = pytest.importorskip("dask.array").from_array(x, (10, -1, 8))
     assert sweepmill.run("max(records) - x", lazy).chunks == lazy.chunks
