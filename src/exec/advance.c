@@ -36,6 +36,14 @@ static swm_status view_input(const swm_pass_run *run, const swm_input *input, sw
     return SWM_OK;
 }
 
+/* A source tells only the terms of its latest records. Where those that wait may have others, each
+ * counts as one, as a window's results do. */
+static int64_t terms_of(const swm_executor *executor, const swm_input *main) {
+    const bool may_differ =
+        main->lag > 0 && executor->engine->program->sources[main->source].has_uneven_terms;
+    return main->is_transposed || may_differ ? 1 : executor->sources[main->source].terms;
+}
+
 static swm_status find_work(const swm_pass_run *run, work *w) {
     const swm_pass *pass = run->pass;
     const bool keeps_records = swm_pass_keeps_records(pass);
@@ -49,8 +57,7 @@ static swm_status find_work(const swm_pass_run *run, work *w) {
     }
     w->ready = swm_pass_readiness(pass, arrivals);
     w->supply.records = w->ready.total;
-    w->terms =
-        pass->inputs[0].is_transposed ? 1 : run->executor->sources[pass->inputs[0].source].terms;
+    w->terms = terms_of(run->executor, &pass->inputs[0]);
     if (w->ready.is_uneven)
         return swm_fail(
             run->executor->error, SWM_ERROR_DATA,

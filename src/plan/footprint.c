@@ -26,6 +26,7 @@ swm_readiness swm_pass_readiness(const swm_pass *pass, const swm_arrival *inputs
             ready.is_uneven |= ready.rows != SWM_ENDLESS && usable != ready.rows;
             ready.rows = swm_min(ready.rows, usable);
             ready.has_ended &= inputs[i].has_ended;
+            if (down->repeats && inputs[i].records == 0) ready.records = 0;
         }
         if (level == 0) {
             ready.records = ready.rows;
@@ -35,6 +36,7 @@ swm_readiness swm_pass_readiness(const swm_pass *pass, const swm_arrival *inputs
             ready.rows =
                 swm_footprint_results(footprint_of(pass, level), ready.rows, ready.has_ended);
     }
+    if (!swm_operator_along(pass, SWM_RECORDS)->axes) ready.records = ready.rows;
     ready.is_uneven &= ready.has_ended;
     return ready;
 }

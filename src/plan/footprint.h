@@ -15,8 +15,8 @@ swm_arrival swm_input_arrival(const swm_input *input, swm_arrival source);
 
 /* What a pass can work on, once its inputs have come so far. */
 typedef struct swm_readiness {
-    int64_t records; /* on level 0 */
-    int64_t total;   /* the same once no more can reach that level, and until then SWM_ENDLESS */
+    int64_t records; /* on level 0, that groups can take in: no later side is missing for them */
+    int64_t total;   /* of level 0, once no more can reach that; until then SWM_ENDLESS */
     int64_t rows;    /* that no later record can change */
     bool has_ended;
     bool is_uneven; /* inputs that stand beside each other have ended at different lengths */

@@ -94,6 +94,8 @@ static int64_t lag_of(const swm_program *program, const swm_pass *pass, const sw
     const swm_axis_view *down = &input->along[SWM_RECORDS];
     const double total = fmin(total_of(&program->sources[input->source]), (double)SWM_ENDLESS);
     if (down->repeats || input->is_transposed) return (int64_t)total;
+    /* Such a source gives all at one time, and needs room once more to tell of its end. */
+    if (timings && timings[input->source].given.slope == 0) return (int64_t)total;
     /* By the time that the next row is ready, the source has given this much... */
     const line given = after(timings ? timings[input->source].given : identity,
                              after(time_of_rows(program, pass, timings, false), (line){1, 1}));

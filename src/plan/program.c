@@ -30,6 +30,13 @@ bool swm_has_running_result(const swm_program *program, const swm_pass *pass,
     return swm_sink_is_running(sink) || swm_reads_only_finals(program, pass);
 }
 
+static bool has_uneven_terms(const swm_program *program, const swm_pass *pass,
+                             const swm_sink *sink) {
+    if (swm_sink_is_running(sink)) return sink->kind == SWM_SINK_CYCLE;
+    return swm_pass_keeps_tail(pass) || (!swm_sliding_operator(pass) &&
+                                         program->sources[pass->inputs[0].source].has_uneven_terms);
+}
+
 static void describe_sources(swm_program *program) {
     for (int p = 0; p < program->pass_count; p++) {
         const swm_pass *pass = &program->passes[p];
@@ -39,10 +46,12 @@ static void describe_sources(swm_program *program) {
             source->last_reader = p;
             source->lag = swm_max(source->lag, input->lag);
         }
-        for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
-            if (sink->output < 0)
-                program->sources[sink->source].is_final =
-                    swm_has_running_result(program, pass, sink);
+        for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++) {
+            if (sink->output >= 0) continue;
+            swm_source *results = &program->sources[sink->source];
+            results->is_final = swm_has_running_result(program, pass, sink);
+            results->has_uneven_terms = has_uneven_terms(program, pass, sink);
+        }
     }
 }
 

@@ -13,6 +13,7 @@ typedef struct swm_source {
     /* It comes from running sinks alone, so it has no records until those end, and a gap in the
      * input makes none in it. */
     bool is_final;
+    bool has_uneven_terms; /* even with no gap, its records may hold different numbers of inputs */
 } swm_source;
 
 typedef struct swm_program {
