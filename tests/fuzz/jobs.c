@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_VALUES = 1 << 17, MOST_BYTES = 8 << 20, FEW_RECORDS = 100 };
+enum { MOST_VALUES = 1 << 17, MOST_BYTES = 8 << 20, FEW_RECORDS = 100, FIRST_CHUNK = 192 };
 
 typedef struct settings {
     uint8_t type, lengths[3], stretch, order, gaps[3], reversed, seed, chunk, threads, flags;
@@ -61,7 +61,7 @@ static swm_options describe_options(const settings *given) {
     assert(swm_device_parse(device ? device : "cpu", &options.device, NULL) == SWM_OK);
     options.input = options.device == SWM_DEVICE_CPU ? SWM_HOST : SWM_ON_GPU;
     options.memory = MOST_BYTES;
-    options.chunk = given->chunk < 192 ? 0 : given->chunk - 180;
+    options.chunk = given->chunk < FIRST_CHUNK ? 0 : given->chunk - FIRST_CHUNK + 1;
     options.threads = 1 + given->threads % 3;
     options.unfused = has(given, IS_UNFUSED);
     return options;
@@ -120,6 +120,17 @@ char *input_bytes(int64_t count) {
     return (char *)bytes;
 }
 
+/* Joins go wrong between blocks, so they get short records of real values, a few at a time. */
+static void suit_joins(settings *given) {
+    given->type = given->type % 16 ? given->type % SWM_CF32 : SWM_I12P;
+    given->stretch = (uint8_t)(10 * (given->stretch % 5));
+    if (given->chunk % 4)
+        given->chunk = (uint8_t)(FIRST_CHUNK + given->chunk / 4 % (given->chunk % 4 > 1 ? 4 : 64));
+}
+
 size_t fuzz_example(uint8_t input[FUZZ_EXAMPLE_BYTES], unsigned *seed) {
-    return (size_t)(write_pipeline((char *)input + sizeof(settings), seed) - (char *)input);
+    const bool has_joins = rand_r(seed) % 2;
+    if (has_joins) suit_joins((settings *)input);
+    char *text = (char *)input + sizeof(settings);
+    return (size_t)((has_joins ? write_joins : write_pipeline)(text, seed) - (char *)input);
 }

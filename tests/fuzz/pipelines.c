@@ -1,10 +1,13 @@
-/* A small grammar. Each capital letter stands for one of its rule's choices, which spaces part. */
+/* Two small grammars. Each capital letter stands for one of its rule's choices, which spaces part.
+ */
 #include "pipelines.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const rules['Z' + 1] = {
+typedef const char *const grammar['Z' + 1];
+
+static grammar all_stages = {
     ['P'] = "L L C|L C|L C|C|L C|{a:L,b:C|L} {a:L,b:L,c:L}",
     ['L'] = "C C C R R", /* the last stage */
     ['C'] = "X X X W W W G G G G M M M M J J J J J J Z Z",
@@ -42,6 +45,46 @@ static const char *const rules['Z' + 1] = {
     ['N'] = "S S S 7 8 9 15 16 17 31 32 33 64 100 257 600",
 };
 
+/* Sides of the same length that get there by different ways, so that one waits for the other. No
+ * floats are summed, and the results are exact. */
+static grammar joins = {
+    ['P'] = "J J J|J C|J J|C J|R C|J|R {a:J,b:J} C|{a:J|R,b:C,c:J} J|{a:R,b:J,c:C|R} F|J F|J|C "
+            "{a:F|J,b:J} (Q|F)*(Q|F)",
+    ['F'] = "cycle(N,sum) O(records) crop(0,N,records)|cycle(S,sum) histogram2(Q,Q,[4,3],0,200)",
+    ['C'] = "Q Q G G G J",
+    ['G'] = "accumulate(N,O,K) accumulate(S,O) crop(S,N,A) crop(N,inf,A) diff(A) movO(S,A) "
+            "movO(N,records,E,S) resize(N,filter=max) crop(1,3,channels) transpose",
+    ['R'] = "O O(A) argO(A) argO O(channels) crossing(60) histogram(N,0,200) "
+            "histogram2(Q,Q,S,0,200) peaks(60) accumulate(N,O,K)",
+    ['J'] =
+        "x-Q Q-Q Q+Q Q+Q Q>Q Q-Q+Q Q+Q+Q+Q (Q|accumulate(3,O)|Q)-(Q|accumulate(3,O)|Q) "
+        "(Q|accumulate(40,O,keep)|Q)-(Q|accumulate(8,O,keep)|Q|accumulate(5,O,keep)) "
+        "(Q|diff(records)|Q)+(Q|crop(1,inf,records)) (Q|movO(5,records))-(Q|crop(4,inf,records)|Q) "
+        "(Q|movO(S,records,E,3))-(Q|accumulate(3,O,keep)) "
+        "(Q|crop(0,9,records))-(Q|crop(20,29,records)|Q) "
+        "(Q|crop(0,7,records))+(Q|cycle(7,sum)) "
+        "(Q|crop(0,7,records))+(Q|accumulate(S,O)|crop(0,7,records)) "
+        "(Q|resize(31,filter=max))-(Q|resize(31,filter=max)|Q) "
+        "(Q|diff(samples))-(Q|crop(1,inf,samples)) accumulate(N,O,K)-Y",
+    ['Q'] = "x x x X Z Z Z Z B B B B B B (J) (Q|Q) (Q|Q) (Q|Q) O(samples) Y",
+    ['Y'] = "O O(A) O(channels) crossing(60) (crop(0,N,records)|O(records)) (crop(S,N,records)|O) "
+            "(transpose|Q|transpose) crop(0,1,samples) crop(0,1,channels) "
+            "(crop(0,4,samples)|shift([S,-S,0.5,N],records)|O(samples))",
+    ['X'] = "abs cast(T) clip(0,60) -x",
+    ['B'] = "movO(N,A,E) movO(S,A,E) movO(N,records,E) movO(S,records,E) movO(N,records,E,1,end) "
+            "movO(N,samples,wrap) variety (movO(S,records,E)|movO(S,samples,E))",
+    ['Z'] =
+        "shift(N,A) shift(-N,A) shift(S,records) shift(-S,records,nearest) shift(S.5,A,nearest) "
+        "shift(-S.25,A) shift(S-argmax(samples),samples) shift(Q|argmin(samples),samples,nearest)",
+    ['O'] = "max min",
+    ['A'] = "records samples",
+    ['E'] = "reflect mirror nearest zero",
+    ['K'] = "drop keep",
+    ['T'] = "u8 i16 i32 i64 f32 f64",
+    ['S'] = "1 2 3 4 5",
+    ['N'] = "S S S S 7 8 9 15 16 17 31 32 33 64 100",
+};
+
 static const char *choose(const char *rule, unsigned *seed) {
     const char *chosen = rule;
     for (int seen = 2; (rule = strchr(rule, ' ')); seen++) {
@@ -51,16 +94,24 @@ static const char *choose(const char *rule, unsigned *seed) {
     return chosen;
 }
 
-/* Deep down it takes each rule's first choice, which ends the nesting. */
-static char *expand(char letter, int depth, char *text, unsigned *seed) {
-    const char *rule = rules[(int)letter];
-    for (const char *next = depth < 9 ? choose(rule, seed) : rule; *next && *next != ' '; next++) {
+/* Deep down, or past `enough`, it takes each rule's first choice, which ends the nesting. */
+static char *expand(grammar rules, char letter, int depth, char *text, const char *enough,
+                    unsigned *seed) {
+    const char *next = rules[(int)letter];
+    if (depth < 8 && text < enough) next = choose(next, seed);
+    for (; *next && *next != ' '; next++) {
         if (*next >= 'A' && *next <= 'Z')
-            text = expand(*next, depth + 1, text, seed);
+            text = expand(rules, *next, depth + 1, text, enough, seed);
         else
             *text++ = *next;
     }
     return text;
 }
 
-char *write_pipeline(char *text, unsigned *seed) { return expand('P', 0, text, seed); }
+char *write_pipeline(char *text, unsigned *seed) {
+    return expand(all_stages, 'P', 0, text, text + 1000, seed);
+}
+
+char *write_joins(char *text, unsigned *seed) {
+    return expand(joins, 'P', 0, text, text + 1000, seed);
+}

@@ -118,6 +118,12 @@ def test_pulses_are_aligned_on_their_edges(rng, result):
     assert_allclose(got[22:39], np.arange(2, 19) / 20)
 
 
+def test_a_pipe_may_end_before_one_side_has_its_records(command):
+    words = ["crop(0, 2, records) - crop(3, 5, records)", "-", "--type", "u8", "--samples", 1]
+    assert command("run", *words, input="abcdef").stdout.split() == ["-3", "-3"]
+    assert "ended too early" in command("run", *words, input="abcd", status=1).stderr
+
+
 def test_pairs_outside_the_grid_are_reported(command, tmp_path):
     np.save(tmp_path / "in.npy", X)
     done = command("run", "histogram2(x, max(samples), 2, 0, 5)", "in.npy")
