@@ -14,6 +14,7 @@ swm_arrival swm_input_arrival(const swm_input *input, swm_arrival source) {
 
 swm_readiness swm_pass_readiness(const swm_pass *pass, const swm_arrival *inputs) {
     swm_readiness ready = {.rows = SWM_ENDLESS, .has_ended = true};
+    bool rows_are_records = true;
     for (int level = 0; level <= pass->operator_count; level++) {
         for (int i = 0; i < pass->input_count; i++) {
             const swm_axis_view *down = &pass->inputs[i].along[SWM_RECORDS];
@@ -28,13 +29,12 @@ swm_readiness swm_pass_readiness(const swm_pass *pass, const swm_arrival *inputs
             ready.has_ended &= inputs[i].has_ended;
             if (down->repeats && inputs[i].records == 0) ready.records = 0;
         }
-        if (level == 0) {
-            ready.records = ready.rows;
-            ready.total = ready.has_ended ? ready.rows : SWM_ENDLESS;
-        }
-        if (level < pass->operator_count)
-            ready.rows =
-                swm_footprint_results(footprint_of(pass, level), ready.rows, ready.has_ended);
+        if (level == 0) ready.total = ready.has_ended ? ready.rows : SWM_ENDLESS;
+        /* Groups must also wait for sides that come in after an operator along samples. */
+        if (rows_are_records) ready.records = ready.rows;
+        if (level == pass->operator_count) break;
+        rows_are_records &= !swm_has_axis(pass->operators[level].axes, SWM_RECORDS);
+        ready.rows = swm_footprint_results(footprint_of(pass, level), ready.rows, ready.has_ended);
     }
     if (!swm_operator_along(pass, SWM_RECORDS)->axes) ready.records = ready.rows;
     ready.is_uneven &= ready.has_ended;

@@ -166,3 +166,10 @@ def test_the_edges_of_windows(x):
         sweepmill.movmin(x, 3, 2, "wrap"), ndimage.minimum_filter1d(x, 3, 2, mode="wrap")
     )
     assert_allclose(sweepmill.decimate(np.full(90, 5.0), 3, 0, "nearest"), np.full(30, 5.0))
+
+
+def test_long_groups_wait_for_a_side_that_follows_a_window_along_samples(rng, device):
+    x = rng.integers(0, 99, (2048, 3), np.int16)
+    text = "movsum(1, samples) - (movmax(3, records, nearest) | movmax(3, records, nearest))"
+    expected = (x - ndimage.maximum_filter1d(x, 5, 0, mode="nearest")).reshape(4, 512, 3).sum(1)
+    assert_array_equal(sweepmill.run(f"{text} | accumulate(512)", x, device=device), expected)
