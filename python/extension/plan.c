@@ -78,12 +78,15 @@ static bool read_bindings(PyObject *items, swm_options *options) {
 bool read_request(PyObject *arguments, plan_request *request) {
     swm_options *options = &request->options;
     *options = (swm_options)SWM_OPTIONS_INIT;
-    int where = 0;
+    int where = 0, has_nodata = 0;
     PyObject *layout = NULL, *bindings = NULL;
-    if (!PyArg_ParseTuple(arguments, "sSiiLiLO!", &request->text, &layout, &where, &options->device,
-                          &options->memory, &options->threads, &options->chunk, &PyTuple_Type,
-                          &bindings))
+    if (!PyArg_ParseTuple(arguments, "sSiiLiL(pddd)O!", &request->text, &layout, &where,
+                          &options->device, &options->memory, &options->threads, &options->chunk,
+                          &has_nodata, &options->nodata, &options->scale, &options->offset,
+                          &PyTuple_Type, &bindings))
         return false;
+    options->has_nodata = has_nodata;
+    options->is_packed = options->scale != 1 || options->offset != 0;
     if (PyBytes_Size(layout) != sizeof request->layout)
         return PyErr_Format(PyExc_ValueError, "not a layout");
     memcpy(&request->layout, PyBytes_AsString(layout), sizeof request->layout);
@@ -128,10 +131,12 @@ static PyObject *describe_columns(const swm_output *output) {
 PyObject *describe_output(const swm_output *output) {
     const swm_shape *shape = &output->shape;
     const swm_grid *records = &output->record_grid, *samples = &output->sample_grid;
-    return Py_BuildValue("siI(LLL)N((Idd)(Idd))", output->name, shape->type, shape->axes,
+    PyObject *nodata = output->has_nodata ? PyFloat_FromDouble(output->nodata) : Py_NewRef(Py_None);
+    return Py_BuildValue("siI(LLL)N((Idd)(Idd))NN", output->name, shape->type, shape->axes,
                          shape->records, shape->channels, shape->samples, describe_columns(output),
                          records->source, records->origin, records->step, samples->source,
-                         samples->origin, samples->step);
+                         samples->origin, samples->step, nodata,
+                         PyBool_FromLong(output->holds_codes));
 }
 
 static PyObject *output(plan_object *self, PyObject *arguments) {

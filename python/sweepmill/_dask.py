@@ -21,6 +21,7 @@ from dask.utils import parse_bytes
 
 from . import _tasks
 from ._eager import warn
+from ._missing import with_mask
 from ._request import Request
 from ._tasks import Box, Division, Index, Pass, Places, Range, Sink, shape_of
 from ._types import (
@@ -44,7 +45,7 @@ MERGED_AT_ONCE = 8
 EVERYTHING = slice(None)
 
 
-def run(request: Request, x: Array) -> Array:
+def run(request: Request, x: Array, gives_masks: bool) -> Array:
     if any(math.isnan(length) for length in x.shape):
         raise ValueError(
             "the array's chunk sizes are unknown; call its compute_chunk_sizes() first"
@@ -56,7 +57,7 @@ def run(request: Request, x: Array) -> Array:
 
     present = axes_of(x.ndim)
     sources = {INPUT: x[tuple(EVERYTHING if axis in present else None for axis in AXES)]}
-    results = [None] * len(outputs)
+    results: list[Array] = [None] * len(outputs)
     divisions = [Division(*one) for one in listed(parts.describe_pass)]
     warn(max(division.records_left_over for division in divisions), 0)
     for index, division in enumerate(divisions):
@@ -73,6 +74,11 @@ def run(request: Request, x: Array) -> Array:
             else:
                 kept = outputs[sink.output].axes
                 results[sink.output] = array[tuple(EVERYTHING if a in kept else 0 for a in AXES)]
+    if gives_masks:
+        results = [
+            result.map_blocks(with_mask, output.nodata, meta=np.ma.MaskedArray(result._meta))
+            for result, output in zip(results, outputs, strict=True)
+        ]
     return by_name(outputs, results)
 
 

@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 from . import _core
 from ._cache import PlanCache, entry_bytes
 from ._libraries import LIBRARIES, Library, Room, stream_handle
-from ._request import Request, plan_arguments
+from ._missing import renew_mask
+from ._request import READING, Request, plan_arguments
 from ._types import Array, Output, by_name, read_outputs
 
 FIRST_TABLE_ROWS = 4096
@@ -24,7 +25,7 @@ class Job:
 
     def __init__(self, request: Request, layout: bytes, where: int) -> None:
         self.plan = _core.plan(*plan_arguments(request, layout, where))
-        self.layout, self.where = layout, where
+        self.layout, self.where, self.reading = layout, where, request[READING]
         self.size, self.last_use = entry_bytes(request, self.plan.size()), 0
         self.outputs = read_outputs(self.plan.output)
         self.tables = [index for index, output in enumerate(self.outputs) if output.columns]
@@ -65,6 +66,7 @@ def run(
         view = _direct_view(out, job.outputs[0], library, [source], queue)
         if view:
             _launch(job, library, queue, source, [view])
+            renew_mask(out, job.outputs[0])
             return out
     targets = _outs_in_order(job.outputs, out)
     return by_name(job.outputs, _run_in_general(job, library, queue, x, source, targets))
@@ -142,6 +144,7 @@ def _run_in_general(
         elif results[index] is not target:
             target[...] = library.deliver(x, results[index])
             results[index] = target
+        renew_mask(target, job.outputs[index])
     return results
 
 

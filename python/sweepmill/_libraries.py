@@ -82,9 +82,9 @@ class ArrayLike(Library):
     """Lists, HDF5 datasets, bytes and whatever else NumPy can read."""
 
     def adopt(self, x: Any) -> Array:
-        if isinstance(x, np.ma.MaskedArray):
-            raise TypeError("a mask would be ignored; pass x.filled(value)")
-        return np.asarray(memoryview(x) if isinstance(x, bytes) else x)
+        """Keeps a mask, such as a netCDF variable gives, for the caller to deal with."""
+        values = np.asanyarray(memoryview(x) if isinstance(x, bytes) else x)
+        return values if is_masked(values) else np.asarray(values)
 
 
 class PyTorch(Library):
@@ -217,6 +217,18 @@ class Jax(DLPack):
 def is_subclass(cls: type, module: str, name: str) -> bool:
     """Of a class in a module that need not be installed."""
     return issubclass(cls, getattr(sys.modules.get(module), name, ()))
+
+
+def is_lazy(x: Array) -> bool:
+    return is_subclass(type(x), "dask.array", "Array")
+
+
+def is_labelled(x: Array) -> bool:
+    return is_subclass(type(x), "xarray", "DataArray")
+
+
+def is_masked(x: Array) -> bool:
+    return is_subclass(type(x), "numpy.ma", "MaskedArray")
 
 
 class Libraries(dict[type, Library]):

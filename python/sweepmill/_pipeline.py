@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _eager
-from ._libraries import ARRAY_LIKE, LIBRARIES, ON_HOST, is_subclass
-from ._request import Request, bind
-from ._types import Array, dense_layout
+from ._attributes import applied, attributes_of, has_attributes
+from ._libraries import ARRAY_LIKE, LIBRARIES, ON_HOST, is_labelled, is_lazy, is_masked
+from ._missing import Nodata, has_mask, reading_of, unmasked, with_mask
+from ._request import READING, Request, bind, with_reading
+from ._types import Array, by_name, dense_layout
 
 
 def run(
@@ -19,6 +21,8 @@ def run(
     memory: int | str | None = None,
     threads: int | None = None,
     arrays: Mapping[str, Array] | None = None,
+    nodata: Nodata = None,
+    codes: bool = False,
 ) -> Array:
     """Runs a pipeline, such as ``"power | movsum(16, records)"``, on an array.
 
@@ -35,8 +39,12 @@ def run(
         memory: The budget for working memory, in bytes or as text such as ``"256M"``.
         threads: How many threads to use; every core by default.
         arrays: The vectors that the text calls ``@name``.
+        nodata: The value that marks missing ones, which may be NaN, in place of what the array's
+            attributes say. ``"none"`` turns those off, and a mask too.
+        codes: Reads packed values as they are stored.
     """
-    request = (pipeline, device, memory, threads, bind(arrays) if arrays else ())
+    reading = reading_of(nodata, codes)
+    request = (pipeline, device, memory, threads, reading, bind(arrays, reading) if arrays else ())
     return _dispatch(request, x, out, stream, _eager.job_for)
 
 
@@ -48,11 +56,19 @@ def explain(
     memory: int | str | None = None,
     threads: int | None = None,
     arrays: Mapping[str, Array] | None = None,
+    nodata: Nodata = None,
+    codes: bool = False,
 ) -> str:
     """What `run` would do: shapes, types, passes, the device and why, and memory."""
-    return Pipeline(pipeline, device=device, memory=memory, threads=threads, arrays=arrays).explain(
-        x
-    )
+    return Pipeline(
+        pipeline,
+        device=device,
+        memory=memory,
+        threads=threads,
+        arrays=arrays,
+        nodata=nodata,
+        codes=codes,
+    ).explain(x)
 
 
 class Pipeline:
@@ -72,8 +88,11 @@ class Pipeline:
         memory: int | str | None = None,
         threads: int | None = None,
         arrays: Mapping[str, Array] | None = None,
+        nodata: Nodata = None,
+        codes: bool = False,
     ) -> None:
-        self._request: Request = (pipeline, device, memory, threads, bind(arrays))
+        reading = reading_of(nodata, codes)
+        self._request: Request = (pipeline, device, memory, threads, reading, bind(arrays, reading))
 
     def __call__(
         self, x: Array, *, out: Array | dict[str, Array] | None = None, stream: Any = None
@@ -83,17 +102,16 @@ class Pipeline:
 
     def explain(self, x: Array) -> str:
         """What a call on `x` would do."""
-        if is_labelled(x):
-            from . import _xarray
-
-            x = _xarray.values_of(x)
+        request = self._request
+        if LIBRARIES[type(x)] is ARRAY_LIKE:
+            request, x, _ = _read(request, x)
         if is_lazy(x):
             layout, where = dense_layout(x.dtype, x.shape), ON_HOST
         else:
             library = LIBRARIES[type(x)]
             view = library.view(library.adopt(x))
             layout, where = view.layout, view.where
-        return _eager.job_for(self._request, layout, where).plan.explain()
+        return _eager.job_for(request, layout, where).plan.explain()
 
     def __repr__(self) -> str:
         return f"Pipeline({self._request[0]!r})"
@@ -104,17 +122,32 @@ class Pipeline:
     def _job_for(self, request: Request, layout: bytes, where: int) -> _eager.Job:
         """Pipelines with long vectors would otherwise push each other out of the cache."""
         job = self._last_job
-        if job is None or job.layout != layout or job.where != where:
+        if (
+            job is None
+            or job.layout != layout
+            or job.where != where
+            or job.reading != request[READING]
+        ):
             job = self._last_job = _eager.job_for(request, layout, where)
         return job
 
 
-def is_lazy(x: Array) -> bool:
-    return is_subclass(type(x), "dask.array", "Array")
+def _read(request: Request, x: Array) -> tuple[Request, Array, bool]:
+    """Puts what an array says of itself into the request. Also gives its values, with no labels or
+    mask, and whether its results get a mask."""
+    if is_labelled(x):
+        from . import _xarray
 
-
-def is_labelled(x: Array) -> bool:
-    return is_subclass(type(x), "xarray", "DataArray")
+        values = _xarray.values_of(x)
+    else:
+        values = x if is_lazy(x) else ARRAY_LIKE.adopt(x)
+    if has_attributes(x):
+        reading, values = applied(request[READING], attributes_of(x), values)
+        return with_reading(request, reading), values, False
+    if has_mask(values):
+        reading, values = unmasked(request[READING], values)
+        return with_reading(request, reading), values, True
+    return request, values, False
 
 
 def _dispatch(
@@ -123,16 +156,34 @@ def _dispatch(
     if not isinstance(request[0], str):
         raise TypeError(f"the pipeline comes first and is text, not {type(request[0]).__name__}")
     library = LIBRARIES[type(x)]
-    if library is ARRAY_LIKE and is_labelled(x):
+    if library is not ARRAY_LIKE:
+        return _eager.run(request, library, x, out, stream, find_job)
+    request, values, gives_masks = _read(request, x)
+
+    def run_on(out: Any) -> Array:
+        if is_lazy(values):
+            from . import _dask
+
+            if out is not None or stream is not None:
+                raise TypeError("out= and stream= do not apply to a Dask array")
+            return _dask.run(request, values, gives_masks)
+        results = _eager.run(request, LIBRARIES[type(values)], values, out, stream, find_job)
+        return _masked(request, values, results, find_job) if gives_masks else results
+
+    if is_labelled(x):
         from . import _xarray
 
-        return _xarray.run(
-            request, x, out, lambda x, out: _dispatch(request, x, out, stream, find_job)
-        )
-    if library is ARRAY_LIKE and is_lazy(x):
-        from . import _dask
+        return _xarray.run(request, x, values, out, run_on)
+    return run_on(out)
 
-        if out is not None or stream is not None:
-            raise TypeError("out= and stream= do not apply to a Dask array")
-        return _dask.run(request, x)
-    return _eager.run(request, library, x, out, stream, find_job)
+
+def _masked(request: Request, x: Array, results: Array, find_job: _eager.JobFinder) -> Array:
+    outputs = find_job(request, ARRAY_LIKE.view(x).layout, ON_HOST).outputs
+    arrays = [results[output.name] if output.name else results for output in outputs]
+    return by_name(
+        outputs,
+        [
+            array if is_masked(array) else with_mask(array, output.nodata)
+            for array, output in zip(arrays, outputs, strict=True)
+        ],
+    )

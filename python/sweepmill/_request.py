@@ -2,30 +2,61 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 import numpy as np
 
 from . import _core
+from ._attributes import applied, attributes_of, has_attributes
+from ._libraries import is_lazy, is_masked
+from ._missing import AS_DECLARED, Reading, is_exact, with_nan
 from ._types import DTYPES, Array, unsupported
 
 Bindings: TypeAlias = tuple[tuple[str, int, bytes], ...]
 """The name, type and values of each vector."""
 
-Request: TypeAlias = tuple[str, str, int | str | None, int | None, Bindings]
-"""Text, device, memory, threads and bindings. It is a plain tuple because every call makes one."""
+Request: TypeAlias = tuple[str, str, int | str | None, int | None, Reading, Bindings]
+"""Text, device, memory, threads, reading and bindings: a plain tuple, as each call makes one."""
+READING: Final = 4
 
 DEVICE_AUTO, DEVICE_CPU = -2, -1
 
 
-def bind(arrays: Mapping[str, Array] | None) -> Bindings:
+def with_reading(request: Request, reading: Reading) -> Request:
+    text, device, memory, threads, _, bindings = request
+    return text, device, memory, threads, reading, bindings
+
+
+def bind(arrays: Mapping[str, Array] | None, reading: Reading) -> Bindings:
     """Copies the vectors, so that a later change to one cannot meet a stale plan."""
-    return tuple((name, *_vector(name, array)) for name, array in (arrays or {}).items())
+    return tuple((name, *_vector(name, array, reading)) for name, array in (arrays or {}).items())
 
 
-def _vector(name: str, array: Array) -> tuple[int, bytes]:
+def _fetched(array: Array) -> Array:
+    if is_lazy(array):
+        array = array.compute()
     may_be_on_gpu = hasattr(array, "__dlpack__") and not isinstance(array, np.ndarray)
-    values = np.asarray(array.tolist() if may_be_on_gpu else array)
+    values = np.asanyarray(array.tolist() if may_be_on_gpu else array)
+    return with_nan(values) if is_masked(values) else values
+
+
+def _unpacked(array: Array, reading: Reading) -> Array:
+    """The input's code is not a vector's, but what turns its attributes off applies to both."""
+    own = AS_DECLARED._replace(codes=reading.codes)
+    if reading.nodata == "none":
+        own = own._replace(nodata="none")
+    own, values = applied(own, attributes_of(array), np.asarray(array))
+    if own.code is not None:
+        values = with_nan(values, (own.code,))
+    if (own.scale, own.offset) == (1, 0):
+        return values
+    return values.astype(np.promote_types(values.dtype, float)) * own.scale + own.offset
+
+
+def _vector(name: str, array: Array, reading: Reading) -> tuple[int, bytes]:
+    values = array
+    if type(array) is not np.ndarray:
+        values = _unpacked(array, reading) if has_attributes(array) else _fetched(array)
     if values.ndim != 1:
         raise ValueError(f"@{name} must have one dimension, not the shape {values.shape}")
     if values.dtype.kind not in "biufc":
@@ -55,6 +86,13 @@ def device_number(device: object, where: int) -> int:
 
 
 def plan_arguments(request: Request, layout: bytes, where: int, chunk: int = 0) -> tuple[Any, ...]:
-    text, device, memory, threads, bindings = request
+    text, device, memory, threads, reading, bindings = request
     number = device_number(device, where)
-    return text, layout, where, number, _bytes_of(memory), threads or 0, chunk, bindings
+    code = reading.code
+    if code is not None and not is_exact(code):
+        raise ValueError(
+            f"nodata is {code}, which float64 cannot tell from its neighbours; "
+            "mask such values instead, as numpy.ma.masked_equal does"
+        )
+    coding = code is not None, code or 0, reading.scale, reading.offset
+    return text, layout, where, number, _bytes_of(memory), threads or 0, chunk, coding, bindings

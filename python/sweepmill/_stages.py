@@ -10,7 +10,9 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._pipeline import is_labelled, run
+from ._libraries import is_labelled
+from ._missing import Nodata
+from ._pipeline import run
 from ._types import AXIS_NAMES, Array, axes_named, axes_of, type_name
 
 Axis: TypeAlias = int | str
@@ -25,14 +27,21 @@ PEAK_COLUMNS = ("record", "channel", "start", "width", "position", "height", "ar
 """The columns of a peak table."""
 
 
-class Options(TypedDict, total=False):
-    """The options of `run`."""
+class OptionsButNodata(TypedDict, total=False):
+    """For a stage that has a `nodata` of its own."""
 
     device: str
     out: Array
     stream: Any
     memory: int | str | None
     threads: int | None
+    codes: bool
+
+
+class Options(OptionsButNodata, total=False):
+    """The options of `run`."""
+
+    nodata: Nodata
 
 
 def _axis_name(x: Array, axis: Axis) -> str:
@@ -181,10 +190,16 @@ def bits(x: Array, low: int, count: int, signed: bool = True, **options: Unpack[
     return _stage("bits", x, options, low=low, count=count, signed=signed)
 
 
+def fill(x: Array, value: float, **options: Unpack[Options]) -> Array:
+    """Puts `value` in the place of missing values and NaN, as a float."""
+    return _stage("fill", x, options, value=value)
+
+
 def cast(x: Array, type: str | DTypeLike, **options: Unpack[Options]) -> Array:
     """Converts to a NumPy dtype, or a type such as ``"i16"``.
 
-    To an integer it rounds to nearest with ties to even, saturates, and takes NaN to 0.
+    To an integer it rounds to nearest with ties to even, saturates, and takes NaN to 0. Missing
+    values become a signed type's least value, or an unsigned type's greatest.
     """
     return _stage("cast", x, options, type=type_name(type))
 
@@ -262,12 +277,12 @@ def std(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array
 
 
 def min(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
-    """The least value along an axis, or over records and samples. NaN propagates."""
+    """The least value along an axis, or over records and samples. NaN propagates unless missing."""
     return _stage("min", x, options, axis=axis)
 
 
 def max(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
-    """The greatest value along an axis, or over records and samples. NaN propagates."""
+    """The greatest value along an axis, or over records and samples. NaN is as in `min`."""
     return _stage("max", x, options, axis=axis)
 
 
@@ -363,10 +378,13 @@ def resize(
     x: Array,
     records: int | None = None,
     samples: int | None = None,
-    filter: Literal["box", "linear", "cubic", "lanczos", "max"] = "linear",
+    filter: Literal["nearest", "box", "linear", "cubic", "lanczos", "max"] = "linear",
     **options: Unpack[Options],
 ) -> Array:
-    """Pillow's anti-aliased resize. A size left out stays; ``"max"`` lets a thin peak survive."""
+    """Pillow's anti-aliased resize. A size left out stays.
+
+    ``"max"`` lets a thin peak survive, and ``"nearest"`` keeps the values, as classes need.
+    """
     return _stage("resize", x, options, records=records, samples=samples, filter=filter)
 
 
@@ -376,17 +394,29 @@ def variety(
     shape: Literal["square", "cross"] = "square",
     count: Literal["all", "others", "different"] = "all",
     edge: Literal["shrink", "blank"] = "shrink",
-    nodata: float | None = None,
-    **options: Unpack[Options],
+    nodata: Nodata = None,
+    **options: Unpack[OptionsButNodata],
 ) -> Array:
     """How many distinct values lie in an odd window round each cell, but for `nodata` and NaN.
 
     ``count="others"`` leaves out the centre's value, and ``"different"`` counts the cells that
-    differ from it. ``edge="blank"`` gives 0 where the window leaves the array.
+    differ from it. ``edge="blank"`` gives 0 where the window leaves the array. `nodata` takes the
+    place of the array's own code, and may be a value that its type cannot hold.
     """
+    of_run: Options = {**options, "nodata": None}
+    if isinstance(nodata, str) and nodata == "none":  # the text has no such word
+        of_run["nodata"], nodata = "none", None
     return _stage(
-        "variety", x, options, size=size, shape=shape, count=count, edge=edge, nodata=nodata
+        "variety", x, of_run, size=size, shape=shape, count=count, edge=edge, nodata=nodata
     )
+
+
+def majority(x: Array, size: int = 3, **options: Unpack[Options]) -> Array:
+    """The commonest value in an odd square window round each cell; the lowest on a tie.
+
+    Missing cells have no vote, and stay missing.
+    """
+    return _stage("majority", x, options, size=size)
 
 
 def transpose(x: Array, **options: Unpack[Options]) -> Array:

@@ -16,8 +16,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
+from ._attributes import check_pushed, has_attributes
 from ._eager import writable_view
-from ._libraries import LIBRARIES, ON_HOST, ON_PINNED_HOST, stream_handle
+from ._libraries import ARRAY_LIKE, LIBRARIES, ON_HOST, ON_PINNED_HOST, is_masked, stream_handle
+from ._missing import Nodata, filled, reading_of, renew_mask
 from ._request import bind, device_number, plan_arguments
 from ._types import (
     DTYPES,
@@ -119,6 +121,8 @@ class Stream:
         records: The most records that will come. Only `resize` and `transpose` need it.
         place: Where the pushed buffers will lie, which is where ``device="auto"`` works.
         chunk: The records in a block.
+        nodata: The value that marks missing ones, which may be NaN. A masked buffer needs one.
+        codes: Takes buffers whose attributes say that they are packed, as they are stored.
         queue_depth: The most buffers that are held at once.
         lent_buffers: How many buffers `borrow` has to lend.
         stream: The CUDA stream on which GPU buffers are pushed and read.
@@ -145,6 +149,8 @@ class Stream:
         threads: int | None = None,
         chunk: int | None = None,
         arrays: Mapping[str, Array] | None = None,
+        nodata: Nodata = None,
+        codes: bool = False,
         queue_depth: int | None = None,
         lent_buffers: int = 0,
         stream: Any = None,
@@ -164,7 +170,8 @@ class Stream:
             "pinned": ON_PINNED_HOST,
             "device": max(device_number(device, ON_HOST), 0),
         }
-        request = (pipeline, device, memory, threads, bind(arrays))
+        reading = self._input_reading = reading_of(nodata, codes)
+        request = (pipeline, device, memory, threads, reading, bind(arrays, reading))
         plan = _core.plan(
             *plan_arguments(request, layout, _choose(places, place, "place"), chunk or 0)
         )
@@ -198,6 +205,10 @@ class Stream:
     def counters(self) -> Counters:
         """What has become of the input so far. After `close`, how it ended."""
         return Counters(*self._open().counters())
+
+    def nodata(self, name: str | None = None) -> float | None:
+        """What marks a missing value in an output: NaN, a code, or None if it has none."""
+        return self._output(name)[1].nodata
 
     def explain(self) -> str:
         """Shapes, types, passes, the device and why, and memory."""
@@ -290,10 +301,10 @@ class Stream:
             records, first, terms, has_ended = report
             batch = None
             if records:
-                filled = values
+                ready = values
                 if RECORDS in output.axes and records < values.shape[0]:
-                    filled = values[:records].copy() if is_ours else values[:records]
-                batch = Batch(output.name, filled, first, terms)
+                    ready = values[:records].copy() if is_ours else values[:records]
+                batch = Batch(output.name, ready, first, terms)
         except BaseException:
             if report and report[0]:
                 self._undelivered[index] = values, is_ours, report
@@ -397,7 +408,7 @@ class Stream:
     def _view_to_push(self, buffer: Array) -> tuple[_core.View, object]:
         """The view, and what keeps its memory alive."""
         library = LIBRARIES[type(buffer)]
-        array = library.adopt(buffer)
+        array = self._unmasked(buffer) if library is ARRAY_LIKE else library.adopt(buffer)
         if isinstance(array, np.ndarray) and array.dtype.kind == "V":  # records with their framing
             array = np.ascontiguousarray(array).view(np.uint8)
         view = library.view(array, self._cuda_stream)
@@ -423,6 +434,16 @@ class Stream:
             raise ValueError(f"the array is on cuda:{view.where}; open the stream with that device")
         return view, _base_of(array) if isinstance(array, np.ndarray) else view
 
+    def _unmasked(self, buffer: Array) -> Array:
+        if has_attributes(buffer):
+            check_pushed(self._input_reading, buffer)
+        array = ARRAY_LIKE.adopt(buffer)
+        if not is_masked(array):
+            return array
+        if array.dtype.kind == "V" or _core.parse_type(type_name(array.dtype)) != self._element:
+            raise TypeError(f"a masked array of {array.dtype} does not match the stream's dtype")
+        return filled(self._input_reading, array, "open the stream with nodata=")
+
     def _follow_producer(self, array: Array, view: _core.View) -> int | None:
         """Puts our CUDA stream behind the current one of a GPU array's library, and gives that."""
         library = LIBRARIES[type(array)]
@@ -446,6 +467,7 @@ class Stream:
             raise ValueError(f"out is on cuda:{view.where}; open the stream with that device")
         current = self._follow_producer(array, view)
         yield view
+        renew_mask(array, output)
         if current is not None:
             _core.order(view.where, self._cuda_stream, current)
         elif view.where >= 0:

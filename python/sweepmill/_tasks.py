@@ -12,8 +12,9 @@ import numpy as np
 
 from . import _core
 from ._cache import PlanCache, entry_bytes
-from ._libraries import LIBRARIES, ON_HOST
-from ._request import Request, device_number, plan_arguments
+from ._libraries import LIBRARIES, ON_HOST, is_masked
+from ._missing import filled
+from ._request import READING, Request, device_number, plan_arguments
 from ._types import DTYPES, UNKNOWN, Array, listed
 
 Range: TypeAlias = tuple[int, int]
@@ -24,6 +25,7 @@ Places: TypeAlias = list[tuple[Index, Index]]
 
 SAMPLES_PER_PEAK = 256
 """A first guess at the size of a peak table; a denser one is searched twice."""
+UNDECLARED_MASK = "give the Dask array a masked meta=, as dask.array.ma.masked_array(x) does"
 
 
 def shape_of(box: Box) -> tuple[int, ...]:
@@ -130,7 +132,8 @@ def run_part(
     work: Pass, part: Box, places: list[Places], *chunks: Array
 ) -> tuple[Array | Accumulators, ...]:
     """Each sink's results or accumulators. The chunks are those of each input's places in turn."""
-    remaining = iter(chunks)
+    reading = work.request[READING]
+    remaining = (filled(reading, one, UNDECLARED_MASK) if is_masked(one) else one for one in chunks)
     tiles = [_join(own, remaining) for own in places]
     return _run(work, part, tiles, tiles[0].size // SAMPLES_PER_PEAK + 1)
 
@@ -158,7 +161,7 @@ def _run(
     tiles = [LIBRARIES[type(tile)].adopt(tile) for tile in tiles]
     library = LIBRARIES[type(tiles[0])]
     where = library.view(tiles[0]).where
-    _, device_name, _, threads, _ = work.request
+    _, device_name, _, threads, *_ = work.request
     device = device_number(device_name, where)
     inputs = [_view_for(device, tile) for tile in tiles]
 

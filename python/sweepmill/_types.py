@@ -90,6 +90,9 @@ class Output(NamedTuple):
     """The lengths of the axes that are left."""
     columns: tuple[str, ...]
     grids: dict[int, Grid]
+    nodata: float | None
+    """What marks a missing value, if there may be any."""
+    holds_codes: bool
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -106,11 +109,16 @@ def listed(describe: Callable[[int], Any]) -> Iterator[Any]:
 
 def read_outputs(describe: Callable[[int], Any]) -> tuple[Output, ...]:
     outputs = []
-    for name, element, mask, lengths, columns, (records, samples) in listed(describe):
+    for name, element, mask, lengths, columns, placing, nodata, holds_codes in listed(describe):
         axes = tuple(axis for axis in AXES if axis & mask)
         shape = tuple(lengths[AXES.index(axis)] for axis in axes)
+        records, samples = placing
         grids = {RECORDS: Grid(*records), CHANNELS: Grid(CHANNELS, 0, 1), SAMPLES: Grid(*samples)}
-        outputs.append(Output(name, element, axes, lengths, shape, columns, grids))
+        if nodata is not None and DTYPES[element].kind in "iu":
+            nodata = int(nodata)
+        outputs.append(
+            Output(name, element, axes, lengths, shape, columns, grids, nodata, holds_codes)
+        )
     return tuple(outputs)
 
 

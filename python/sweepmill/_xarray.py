@@ -8,9 +8,10 @@ import numpy as np
 import xarray as xr
 
 from . import _core
+from ._attributes import attributes_of, result_attributes
 from ._coordinates import values_at
 from ._libraries import ON_HOST
-from ._request import Request, plan_arguments
+from ._request import READING, Request, plan_arguments
 from ._types import (
     AXES,
     AXES_OF_DIMENSIONS,
@@ -36,9 +37,8 @@ def values_of(x: Any) -> Array:
     return _rearranged(x.data, axes, needed)
 
 
-def run(request: Request, x: Any, out: Any, run_on: Callable[[Array, Any], Array]) -> Array:
-    """`run_on` takes the plain values and `out`."""
-    values = values_of(x)
+def run(request: Request, x: Any, values: Array, out: Any, run_on: Callable[[Any], Array]) -> Array:
+    """`values` are those of `x` as the library reads them. `run_on` takes a plain `out`."""
     layout = dense_layout(values.dtype, values.shape)
     parts = _core.parts(*plan_arguments(request, layout, ON_HOST))
     outputs = read_outputs(parts.output)
@@ -47,12 +47,16 @@ def run(request: Request, x: Any, out: Any, run_on: Callable[[Array, Any], Array
         out = out | {o.name: _plain_out(out[o.name], o, names) for o in outputs if o.name in out}
     elif not outputs[0].name:
         out = _plain_out(out, outputs[0], names)
-    results = run_on(values, out)
+    results = run_on(out)
+    attributes = attributes_of(x)
     labelled = []
     for index, output in enumerate(outputs):
         origins = {axis: parts.origin(index, AXES.index(axis)) for axis in output.axes}
         result = results[output.name] if output.name else results
-        labelled.append(_label(x, names, output, origins, result))
+        result = _label(x, names, output, origins, result)
+        if not output.columns:
+            result.attrs = result_attributes(request[READING], attributes, x.dtype, output)
+        labelled.append(result)
     return by_name(outputs, labelled)
 
 

@@ -87,7 +87,6 @@ def test_empty_arrays(shape, text, device):
         ("max", np.zeros((0, 2)), {}, ValueError, "max"),
         ("sum", np.zeros(()), {}, ValueError, "0 dimensions"),
         ("sum", np.zeros((1, 1, 1, 1)), {}, ValueError, "4 dimensions"),
-        ("sum", np.ma.zeros(3), {}, TypeError, "mask"),
         ("sum", np.zeros(3), {"device": "gpu"}, ValueError, "cuda"),
         ("sum", np.zeros(3), {"device": "cuda:99"}, RuntimeError, "GPU|CUDA"),
         ("sum", np.zeros(3), {"memory": "lots"}, ValueError, "256M"),

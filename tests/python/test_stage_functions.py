@@ -16,7 +16,7 @@ ARGUMENTS = {
     "count": 5, "signed": False, "type": "u8", "start": 3, "stop": 11, "axis": "records", "n": 5,
     "op": "mean", "tail": "keep", "edge": "mirror", "step": 2, "sigma": 1.5, "q": 3, "records": 7,
     "samples": 9, "filter": "cubic", "bins": 6, "high": 1e3, "release": -20,
-    "align": "end", "by": 2.5, "first": "abs", "second": "x",
+    "align": "end", "by": 2.5, "first": "abs", "second": "x", "value": -1, "size": 5,
 }  # fmt: skip
 VARIETY = {"size": 5, "shape": "cross", "count": "others", "edge": "blank", "nodata": 7}
 OWN_ARGUMENTS = {"variety": VARIETY, "shift": {"edge": "nearest"}}
