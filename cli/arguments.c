@@ -18,6 +18,7 @@ typedef enum value_kind {
     THREADS,
     BYTES,
     LINES,
+    NODATA,
     DEVICE,
     TYPE
 } value_kind;
@@ -54,6 +55,9 @@ static const option options[] = {
     {"--columns", "LIST", TEXT, AT(reading.columns), "CSV: columns by name or by number from 1"},
     {"--lines", "FIRST-[LAST]", LINES, AT(reading.lines), "CSV: the lines that are data, from 1"},
     {"--page", "N", NUMBER, AT(reading.page), "TIFF: one page of a stack, from 1"},
+    {"--nodata", "VALUE", NODATA, AT(reading.nodata),
+     "what marks a missing value: a number, nan, or none"},
+    {"--codes", "", FLAG, AT(reading.codes), "read what is stored, with no scale and offset"},
     {"--transpose", "", FLAG, AT(reading.transpose), "the file holds one record in each column"},
     {"--join", "", FLAG, AT(reading.join), "inputs are one run, though they seem not to match"},
     {"--quiet", "", FLAG, AT(quiet), "no progress bar and no closing line"},
@@ -114,6 +118,12 @@ static swm_status parse_lines(const char *text, line_range *lines, swm_error *er
     return bad_call(error, "'%s' is not a range of lines, such as 3-100 or 3-", text);
 }
 
+static swm_status parse_nodata(const char *text, nodata_option *nodata, swm_error *error) {
+    *nodata = (nodata_option){.is_given = true, .is_none = strcasecmp(text, "none") == 0};
+    if (nodata->is_none || parse_code(text, &nodata->code)) return SWM_OK;
+    return bad_call(error, "'%s' is not a number, nan or none", text);
+}
+
 static swm_status set_option(const option *which, const char *text, arguments *parsed,
                              swm_error *error) {
     void *field = (char *)parsed + which->field;
@@ -126,6 +136,7 @@ static swm_status set_option(const option *which, const char *text, arguments *p
     case NUMBER: return parse_number(text, (int64_t)1 << 53, field, error);
     case BYTES: return parse_bytes(text, field, error);
     case LINES: return parse_lines(text, field, error);
+    case NODATA: return parse_nodata(text, field, error);
     case DEVICE: return swm_device_parse(text, field, error);
     case THREADS:
         TRY(parse_number(text, INT_MAX, &threads, error));

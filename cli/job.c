@@ -40,8 +40,9 @@ static swm_status plan_job(job *work, const arguments *call, swm_options options
                            swm_error *error) {
     TRY(open_input(work, call, false, error));
     const metadata *about = &work->input.readers[0]->about;
-    options.has_nodata = about->has_nodata;
-    options.nodata = about->nodata;
+    const nodata_option *given = &call->reading.nodata;
+    options.has_nodata = given->is_given ? !given->is_none : about->has_nodata;
+    options.nodata = given->is_given ? (double)given->code : about->nodata;
     const swm_status status = create_plan(work, options, error);
     if (status != SWM_ERROR_PIPELINE || !needs_count(work, options)) return status;
     series_close(&work->input);

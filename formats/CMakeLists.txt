@@ -1,4 +1,4 @@
-add_library(formats STATIC csv_write.c format.c input.c npy.c plain.c raw.c reader.c series.c
+add_library(formats STATIC coding.c csv_write.c format.c input.c npy.c plain.c raw.c reader.c series.c
                            support.c transpose.c writer.c)
 target_include_directories(formats PUBLIC ${PROJECT_SOURCE_DIR}/include
                                    INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -2,6 +2,7 @@
 #ifndef FORMATS_READER_H
 #define FORMATS_READER_H
 
+#include "coding.h"
 #include "format.h"
 
 #include <sys/stat.h>
@@ -10,6 +11,12 @@
 typedef struct line_range {
     int64_t first, last;
 } line_range;
+
+/* What the user says is missing, in place of what the file says. */
+typedef struct nodata_option {
+    bool is_given, is_none;
+    cell_code code;
+} nodata_option;
 
 typedef struct read_options {
     bool raw; /* the file is raw values of `type`, whatever its name */
@@ -21,6 +28,8 @@ typedef struct read_options {
     const char *columns;
     line_range lines;
     int64_t page; /* from 1; 0 if not given */
+    nodata_option nodata;
+    bool codes; /* values are read as they are stored, not unpacked */
     bool transpose;
     bool join;      /* a series is one run, even if its files do not seem to belong together */
     bool counted;   /* learn the number of records, even if that takes reading them all */
