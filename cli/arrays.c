@@ -1,5 +1,6 @@
 #include "arrays.h"
 
+#include "decode.h"
 #include "input.h"
 #include "report.h"
 #include "series.h"
@@ -34,7 +35,11 @@ static swm_status load_array(const char *word, swm_binding *array, swm_error *er
     TRY(reader_open(file_of(word), &options, &in, error));
     if (*in->about.note) note_on_file(in->name, in->about.note);
     pass_on_warning(note_on_file, in->name, in->about.warning);
-    const swm_status status = read_vector(in, array, error);
+    if (*in->about.applied) note_on_file(in->name, in->about.applied);
+    swm_status status = SWM_OK;
+    if (in->about.coding.code_count || in->about.coding.is_packed)
+        status = blame(input_name(file_of(word)), decode_reader(&in, error), error);
+    if (status == SWM_OK) status = read_vector(in, array, error);
     reader_close(in);
     return status;
 }

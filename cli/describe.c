@@ -37,6 +37,7 @@ static swm_status describe_file(const char *path, read_options options, swm_erro
     }
     putchar('\n');
     print_lines(in->about.details);
+    if (*in->about.applied) printf("  %s\n", in->about.applied);
     if (*in->about.note) printf("  %s\n", in->about.note);
     if (*in->about.warning) printf("  warning: %s\n", in->about.warning);
     if (in->bytes > 0 && in->bytes % in->layout.record_stride)

@@ -39,10 +39,7 @@ static swm_status create_plan(job *work, swm_options options, swm_error *error) 
 static swm_status plan_job(job *work, const arguments *call, swm_options options,
                            swm_error *error) {
     TRY(open_input(work, call, false, error));
-    const metadata *about = &work->input.readers[0]->about;
-    const nodata_option *given = &call->reading.nodata;
-    options.has_nodata = given->is_given ? !given->is_none : about->has_nodata;
-    options.nodata = given->is_given ? (double)given->code : about->nodata;
+    series_coding(&work->input, &options);
     const swm_status status = create_plan(work, options, error);
     if (status != SWM_ERROR_PIPELINE || !needs_count(work, options)) return status;
     series_close(&work->input);

@@ -57,7 +57,8 @@ static swm_status write_lines(writer *out, const void *records, int64_t count, s
     char text[TEXT_BYTES + 3 * LONGEST_NUMBER], *end = text;
     for (int64_t i = 0; i < count * shape->channels * shape->samples; i++) {
         if ((written + i) % width) *end++ = separator;
-        end = put_value(end, records, shape->type, i);
+        end = is_nodata(out->output, records, i) ? stpcpy(end, "nan")
+                                                 : put_value(end, records, shape->type, i);
         if ((written + i + 1) % width == 0) *end++ = '\n';
         if (end - text < TEXT_BYTES) continue;
         TRY(write_all(out->fd, text, end - text, error));

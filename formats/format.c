@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 /* The last three fields of a format that needs a library. */
 #ifdef HAVE_CSV
@@ -41,17 +42,19 @@ enum { SEEKS = READS_BY_SEEKING | WRITES_BY_SEEKING };
 static const file_format formats[] = {
     {"raw", ".bin .raw .dat ", TAKES_SAMPLES, open_raw_reader, open_raw_writer, NULL},
     {"NPY", ".npy ", COUNTS_FIRST, open_npy_reader, open_npy_writer, NULL},
-    {"CSV", ".csv .tsv .txt ", TAKES_COLUMNS, CSV_CODE},
-    {"HDF5", ".h5 .hdf5 .hdf .he5 .nxs ", TAKES_DATASET | SEEKS | HOLDS_SEVERAL, HDF5_CODE},
-    {"TIFF", ".tif .tiff .btf ", TAKES_PAGE | SEEKS | HOLDS_A_PLACE, TIFF_CODE},
+    {"CSV", ".csv .tsv .txt ", TAKES_COLUMNS | SHOWS_MISSING, CSV_CODE},
+    {"HDF5", ".h5 .hdf5 .hdf .he5 .nxs ", TAKES_DATASET | SEEKS | HOLDS_SEVERAL | HOLDS_A_CODING,
+     HDF5_CODE},
+    {"TIFF", ".tif .tiff .btf ", TAKES_PAGE | SEEKS | HOLDS_A_PLACE | HOLDS_A_CODING, TIFF_CODE},
     {"SigMF", ".sigmf-meta .sigmf-data ", TAKES_SAMPLES | READS_BY_SEEKING, SIGMF_CODE},
     {"WAV", ".wav .rf64 .w64 ", TAKES_SAMPLES | READS_BY_SEEKING, WAV_CODE},
-    {"PNG", ".png ", 0, PNG_CODE},
+    {"PNG", ".png ", SHOWS_MISSING, PNG_CODE},
 };
 
 const file_format *const raw_format = &formats[0];
 static const file_format *const npy_format = &formats[1];
 const file_format *const csv_format = &formats[2];
+static const file_format *const hdf5_format = &formats[3];
 
 /* With its dot; "" if there is none. */
 static const char *extension_of(const char *path) {
@@ -76,11 +79,32 @@ static swm_status unavailable(const file_format *format, const char *action, swm
                     format->name, format->missing);
 }
 
-swm_status format_for_reading(const char *path, const file_format **format, swm_error *error) {
-    *format = strcmp(path, "-") == 0 ? npy_format : find_format(extension_of(path));
+static bool has_bytes(int fd, off_t place, const char *bytes) {
+    char found[8];
+    const size_t length = strlen(bytes);
+    return pread(fd, found, length, place) == (ssize_t)length && memcmp(found, bytes, length) == 0;
+}
+
+/* The signature may follow a user block, whose size is a power of two from 512 up. */
+static bool is_hdf5(int fd, int64_t size) {
+    for (uint64_t place = 0; place < (uint64_t)greatest(size, 0); place = place ? 2 * place : 512)
+        if (has_bytes(fd, (off_t)place, "\211HDF\r\n\032\n")) return true;
+    return false;
+}
+
+swm_status format_for_reading(const char *path, int fd, int64_t size, const file_format **format,
+                              swm_error *error) {
+    *format = is_hdf5(fd, size)        ? hdf5_format
+              : strcmp(path, "-") == 0 ? npy_format
+                                       : find_format(extension_of(path));
+    if (!*format &&
+        (has_bytes(fd, 0, "CDF\1") || has_bytes(fd, 0, "CDF\2") || has_bytes(fd, 0, "CDF\5")))
+        return bad_file(
+            error, "it is classic netCDF, and only netCDF-4 is read; nccopy -k nc4 converts it");
     if (!*format || *format == raw_format)
-        return bad_call(error, "for raw input, give --type and --samples; other formats go by "
-                               "their extension: .npy .csv .h5 .tif .sigmf-meta .wav");
+        return bad_call(error, "for raw input, give --type and --samples; HDF5 and netCDF-4 are "
+                               "known by their content, and other formats by "
+                               "their extension: .npy .csv .tif .sigmf-meta .wav");
     return (*format)->open_reader ? SWM_OK : unavailable(*format, "read", error);
 }
 

@@ -18,9 +18,11 @@ enum {
     TAKES_PAGE = 8,
     READS_BY_SEEKING = 16,
     WRITES_BY_SEEKING = 32,
-    COUNTS_FIRST = 64,   /* it seeks only if the number of records is not known beforehand */
-    HOLDS_SEVERAL = 128, /* outputs in one file */
-    HOLDS_A_PLACE = 256  /* on the Earth */
+    COUNTS_FIRST = 64,    /* it seeks only if the number of records is not known beforehand */
+    HOLDS_SEVERAL = 128,  /* outputs in one file */
+    HOLDS_A_PLACE = 256,  /* on the Earth */
+    HOLDS_A_CODING = 512, /* a code for missing values, a scale and an offset */
+    SHOWS_MISSING = 1024  /* in a way of its own, whatever their code */
 };
 
 typedef struct file_format {
@@ -34,8 +36,10 @@ typedef struct file_format {
 
 extern const file_format *const raw_format, *const csv_format;
 
-/* The format that the extension of `path` names. */
-swm_status format_for_reading(const char *path, const file_format **format, swm_error *error);
+/* The format that the extension of `path` names, unless the file at `fd` has HDF5's signature.
+ * `size` is the file's, or SWM_UNKNOWN for a pipe. */
+swm_status format_for_reading(const char *path, int fd, int64_t size, const file_format **format,
+                              swm_error *error);
 swm_status format_for_writing(const char *path, const file_format **format, swm_error *error);
 
 /* Two lines: the formats that this build reads, and those that it writes. */

@@ -75,14 +75,6 @@ static swm_status read_world_file(const char *path, georeference *map, swm_error
     return blame(name, status, error);
 }
 
-static void read_nodata(TIFF *file, metadata *about) {
-    char *text, *end;
-    if (!TIFFGetField(file, NODATA, &text)) return;
-    about->nodata = strtod(text, &end);
-    about->has_nodata = end != text;
-    if (about->has_nodata) APPEND(about->details, "  nodata %.17g\n", about->nodata);
-}
-
 swm_status read_georeference(reader *in, TIFF *file, georeference *map, swm_error *error) {
     metadata *about = &in->about;
     const double *scale = array_tag(file, PIXEL_SCALE, 2, NULL);
@@ -105,7 +97,6 @@ swm_status read_georeference(reader *in, TIFF *file, georeference *map, swm_erro
     if (map->is_affine)
         APPEND(about->details, "  georeferenced: origin %.12g, %.12g; cells of %.12g x %.12g\n",
                map->x[2], map->y[2], map->x[0], map->y[1]);
-    read_nodata(file, about);
     return SWM_OK;
 }
 
@@ -151,24 +142,6 @@ static void write_place(writer *out, TIFF *file) {
     out->placed = true;
 }
 
-static bool has_word(const char *text, const char *word) {
-    for (const char *at = strstr(text, word); at; at = strstr(at + 1, word))
-        if ((at == text || !isalnum((unsigned char)at[-1])) &&
-            !isalnum((unsigned char)at[strlen(word)]))
-            return true;
-    return false;
-}
-
-/* Whether the pipeline only moves values, so that their meaning stays. */
-static bool keeps_values(const char *pipeline) {
-    for (int i = 0; swm_stage(i); i++) {
-        const char *name = swm_stage(i)->name;
-        if (strcmp(name, "crop") != 0 && strcmp(name, "transpose") != 0 && has_word(pipeline, name))
-            return false;
-    }
-    return true;
-}
-
 /* Cells of a few bits are written as bytes, so their palette is filled up with black. */
 static swm_status copy_palette(TIFF *from, TIFF *to, swm_error *error) {
     const int bits = short_tag(from, TIFFTAG_BITSPERSAMPLE);
@@ -211,9 +184,10 @@ void write_georeference(writer *out, TIFF *file) {
     if (map && map->is_affine && is_raster(out)) write_place(out, file);
 }
 
-swm_status write_cell_meaning(const writer *out, TIFF *file, swm_error *error) {
+swm_status write_colours(const writer *out, TIFF *file, swm_error *error) {
     const georeference *map = out->source->map;
-    if (!map || !keeps_values(out->pipeline)) return SWM_OK;
-    copy_tag(map->file, file, NODATA, true);
+    if (!map || !out->output->holds_codes) return SWM_OK;
+    const bool has_palette = short_tag(map->file, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_PALETTE;
+    if (has_palette && out->source->coding.is_decoded) return SWM_OK; /* floats can have none */
     return copy_colours(map->file, file, error);
 }

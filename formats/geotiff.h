@@ -1,4 +1,4 @@
-/* A raster's place on the map and the meaning of its cells, from the input to the output. */
+/* A raster's place on the map and its colours, from the input to the output. */
 #ifndef FORMATS_GEOTIFF_H
 #define FORMATS_GEOTIFF_H
 
@@ -17,9 +17,8 @@ struct georeference {
 
 /* From the tags, or else from a world file beside the input. */
 swm_status read_georeference(reader *in, TIFF *file, georeference *map, swm_error *error);
-/* These carry over as much as holds for the output: the place; and the nodata value and the
- * colours. */
+/* These carry over as much as holds for the output: the place, and the colours. */
 void write_georeference(writer *out, TIFF *file);
-swm_status write_cell_meaning(const writer *out, TIFF *file, swm_error *error);
+swm_status write_colours(const writer *out, TIFF *file, swm_error *error);
 
 #endif

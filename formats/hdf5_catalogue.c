@@ -4,33 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_WORDS = 32, LONGEST_WORDS = 1024 };
-
 /* ---- Coordinates ---- */
-
-/* An attribute's string, or its strings with spaces between them. "" if it has none. */
-static void read_words(hid_t object, const char *name, char text[LONGEST_WORDS]) {
-    *text = '\0';
-    if (H5Aexists(object, name) <= 0) return;
-    const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
-    const hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
-    const int64_t count = H5Sget_simple_extent_npoints(space), size = (int64_t)H5Tget_size(type);
-    const bool is_text = H5Tget_class(type) == H5T_STRING && count > 0 && count <= MOST_WORDS;
-    char *strings[MOST_WORDS], padded[LONGEST_WORDS];
-    if (is_text && H5Tis_variable_str(type) > 0) {
-        if (H5Aread(attribute, type, (void *)strings) >= 0)
-            for (int64_t i = 0; i < count; i++) {
-                if (strings[i]) append_text(text, LONGEST_WORDS, "%s ", strings[i]);
-                H5free_memory(strings[i]);
-            }
-    } else if (is_text && count * size <= LONGEST_WORDS && H5Aread(attribute, type, padded) >= 0) {
-        for (int64_t i = 0; i < count; i++)
-            append_text(text, LONGEST_WORDS, "%.*s ", (int)size, padded + i * size);
-    }
-    drop_id(space);
-    drop_id(type);
-    drop_id(attribute);
-}
 
 static int compare_names(const void *a, const void *b) {
     return strcmp(((const catalogue_entry *)a)->name, ((const catalogue_entry *)b)->name);
@@ -63,6 +37,8 @@ static void mark_coordinates(hid_t file, catalogue *found, catalogue_entry *entr
     entry->is_coordinate |= strcmp(words, "DIMENSION_SCALE ") == 0;
     mark_named(found, entry, dataset, "coordinates");
     mark_named(found, entry, dataset, "bounds");
+    mark_named(found, entry, dataset, "climatology");
+    mark_named(found, entry, group, "coordinates");
     mark_named(found, entry, group, "axes");
     drop_id(group);
     drop_id(dataset);

@@ -143,3 +143,40 @@ swm_status transfer_slice(hid_t dataset, const hdf5_array *array, int axis, int6
     drop_id(in_file);
     return status;
 }
+
+void read_words(hid_t object, const char *name, char text[LONGEST_WORDS]) {
+    *text = '\0';
+    if (H5Aexists(object, name) <= 0) return;
+    const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    const hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
+    const int64_t count = H5Sget_simple_extent_npoints(space), size = (int64_t)H5Tget_size(type);
+    const bool is_text = H5Tget_class(type) == H5T_STRING && count > 0 && count <= MOST_WORDS;
+    char *strings[MOST_WORDS], padded[LONGEST_WORDS];
+    if (is_text && H5Tis_variable_str(type) > 0) {
+        if (H5Aread(attribute, type, (void *)strings) >= 0)
+            for (int64_t i = 0; i < count; i++) {
+                if (strings[i]) append_text(text, LONGEST_WORDS, "%s ", strings[i]);
+                H5free_memory(strings[i]);
+            }
+    } else if (is_text && count * size <= LONGEST_WORDS && H5Aread(attribute, type, padded) >= 0) {
+        for (int64_t i = 0; i < count; i++)
+            append_text(text, LONGEST_WORDS, "%.*s ", (int)size, padded + i * size);
+    }
+    drop_id(space);
+    drop_id(type);
+    drop_id(attribute);
+}
+
+swm_status attach_text(hid_t object, const char *name, const char *const *texts, hsize_t count,
+                       swm_error *error) {
+    const hid_t type = H5Tcopy(H5T_C_S1), space = H5Screate_simple(count > 0, &count, NULL);
+    H5Tset_size(type, H5T_VARIABLE);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    const hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    const swm_status status =
+        check_hdf5(attribute < 0 ? attribute : H5Awrite(attribute, type, texts), error);
+    drop_id(attribute);
+    drop_id(space);
+    drop_id(type);
+    return status;
+}

@@ -18,6 +18,14 @@ swm_status check_opening(hid_t file, swm_error *error);
 /* Opens a file to read. `growing`: a program is writing it with SWMR. */
 swm_status open_hdf5_file(const char *path, hid_t *file, bool *growing, swm_error *error);
 
+enum { MOST_WORDS = 32, LONGEST_WORDS = 1024 };
+
+/* An attribute's strings, each with a space after it. "" if it has none. */
+void read_words(hid_t object, const char *name, char text[LONGEST_WORDS]);
+/* Adds an attribute: one string if `count` is 0, else a list of them. */
+swm_status attach_text(hid_t object, const char *name, const char *const *texts, hsize_t count,
+                       swm_error *error);
+
 /* A new type for values in memory. A complex one has members of these names. */
 hid_t make_memory_type(swm_type type, const char *real, const char *imaginary);
 

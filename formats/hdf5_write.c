@@ -1,27 +1,11 @@
 /* Writes an output as a dataset. Writers with the same path share the file. */
-#include "hdf5_support.h"
-#include "writer.h"
+#include "hdf5_coding.h"
 
 #include <unistd.h>
 
 typedef struct hdf5_writer {
     hid_t file, dataset, type;
 } hdf5_writer;
-
-/* One string if `count` is 0, else a list of them. */
-static swm_status attach_text(hid_t object, const char *name, const char *const *texts,
-                              hsize_t count, swm_error *error) {
-    const hid_t type = H5Tcopy(H5T_C_S1), space = H5Screate_simple(count > 0, &count, NULL);
-    H5Tset_size(type, H5T_VARIABLE);
-    H5Tset_cset(type, H5T_CSET_UTF8);
-    const hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
-    const swm_status status =
-        check_hdf5(attribute < 0 ? attribute : H5Awrite(attribute, type, texts), error);
-    drop_id(attribute);
-    drop_id(space);
-    drop_id(type);
-    return status;
-}
 
 static swm_status open_file(const writer *out, hdf5_writer *self, swm_error *error) {
     const off_t size = lseek(out->fd, 0, SEEK_END);
@@ -70,6 +54,11 @@ static swm_status create_dataset(const writer *out, hdf5_writer *self, swm_error
     const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
     if (grows(out)) set_chunks(out, creation);
     self->type = make_memory_type(out->output->shape.type, "r", "i");
+    if (out->output->has_nodata) {
+        double code[2];
+        store_code(out->output->nodata, out->output->shape.type, code);
+        H5Pset_fill_value(creation, self->type, code); /* netCDF has it equal the attribute */
+    }
     self->dataset = H5Dcreate2(self->file, dataset_name(out), self->type, space, H5P_DEFAULT,
                                creation, H5P_DEFAULT);
     const swm_status status = check_hdf5(self->dataset, error);
@@ -111,6 +100,7 @@ swm_status open_hdf5_writer(writer *out, swm_error *error) {
     start_hdf5();
     TRY(open_file(out, self, error));
     TRY(create_dataset(out, self, error));
+    TRY(write_hdf5_coding(out, self->dataset, self->type, error));
     if (!out->output->columns) return SWM_OK;
     return attach_text(self->dataset, "columns", out->output->columns,
                        (hsize_t)out->output->shape.samples, error);

@@ -136,6 +136,9 @@ canvas draw_line_plot(const char *title, const extremes *cells, plot_axis across
     if (!page.pixels) return page;
     const plot_axis values = value_axis(cells, across.cells, true, 0.04);
     const int gap = area.width / across.cells, dot = gap >= 8;
+    for (int i = 0; i < across.cells; i++)
+        if (is_empty(cells[i]))
+            fill_box(&page, area.left + i * gap, area.top, gap, area.height, grey);
     for (int i = 0, last_top = 0, last_bottom = 0; i < across.cells; i++) {
         if (is_empty(cells[i])) continue;
         const int x = area.left + i * gap + gap / 2;

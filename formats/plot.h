@@ -6,7 +6,7 @@
 
 enum { PLOT_WIDTH = 1024, PLOT_HEIGHT = 640 };
 
-/* The least and the greatest of the values that share a pixel; low > high if all were NaN. */
+/* The least and the greatest of the values that share a pixel; low > high if all were missing. */
 typedef struct extremes {
     double low, high;
 } extremes;

@@ -48,12 +48,14 @@ static swm_status take_values(writer *out, const void *records, int64_t count, s
     picture *self = out->state;
     const swm_shape *shape = &out->output->shape;
     const int64_t span = self->columns.span;
+    const bool has_code = out->output->has_nodata && !isnan(out->output->nodata);
     /* A write holds whole rows, so no pixel's run of values is ever cut. */
     for (int64_t at = 0; at < count * shape->channels * shape->samples; self->row++) {
         if (self->row / self->rows.span == self->most_rows) halve_rows(self);
         extremes *cell = self->cells + self->row / self->rows.span * self->width;
         for (const int64_t row_end = at + self->columns.length; at < row_end; cell++)
             for (const int64_t end = least(at + span, row_end); at < end; at++) {
+                if (has_code && is_nodata(out->output, records, at)) continue;
                 const double value = value_at(records, shape->type, at);
                 *cell = joined(*cell, (extremes){value, value});
             }

@@ -103,6 +103,28 @@ void *attach_state(reader *in, size_t size, void (*release)(void *state)) {
     return in->state;
 }
 
+void *wrap_reader(reader **in, size_t size, void (*release)(void *state)) {
+    reader *inner = *in, *outer = malloc(sizeof *outer);
+    if (!outer) return NULL;
+    *outer = (reader){.path = inner->path,
+                      .name = inner->name,
+                      .format = inner->format,
+                      .options = inner->options,
+                      .about = inner->about,
+                      .identity = inner->identity,
+                      .live = inner->live,
+                      .cut_line = inner->cut_line,
+                      .failure = inner->failure,
+                      .fd = -1};
+    if (!attach_state(outer, size, release)) {
+        free(outer);
+        return NULL;
+    }
+    inner->identity = (identity){0};
+    *in = outer;
+    return outer->state;
+}
+
 swm_status size_slab(reader *in, int64_t bytes, swm_error *error) {
     if (bytes > in->slab.capacity) {
         const int64_t capacity = greatest(bytes, 2 * in->slab.capacity);
@@ -165,4 +187,33 @@ int64_t whole_frames(reader *in, int64_t bytes, int64_t frame_bytes) {
                    "the last frame is cut short; its %" PRId64 " of %" PRId64 " bytes are left out",
                    bytes % frame_bytes, frame_bytes);
     return bytes / frame_bytes;
+}
+
+static swm_status excuse(reader *in, bool is_overruled, const char *remedy, swm_error *error) {
+    if (is_overruled) return SWM_OK;
+    APPEND(error->message, "; %s", remedy);
+    if (!in->options.browsing) return error->status;
+    ADD_CLAUSE(in->about.warning, "%s", error->message);
+    return SWM_OK;
+}
+
+swm_status excuse_codes(reader *in, swm_status status, swm_error *error) {
+    if (status == SWM_OK) return SWM_OK;
+    in->about.coding.code_count = 0;
+    return excuse(in, in->options.nodata.is_given, "give --nodata with the right value, or none",
+                  error);
+}
+
+swm_status excuse_packing(reader *in, swm_status status, swm_error *error) {
+    if (status == SWM_OK) return SWM_OK;
+    return excuse(in, in->options.codes, "--codes reads the values as they are stored", error);
+}
+
+swm_status overrule_codes(reader *in, swm_error *error) {
+    const nodata_option *given = &in->options.nodata;
+    if (given->is_given) in->about.coding.code_count = 0;
+    if (!given->is_given || given->is_none ||
+        add_code(&in->about.coding, given->code, "--nodata", error) == SWM_OK)
+        return SWM_OK;
+    return error->status = SWM_ERROR_ARGUMENT;
 }

@@ -44,8 +44,9 @@ typedef struct metadata {
     char details[4096]; /* indented lines for `info` */
     char note[1024];    /* a choice that the user should know of */
     char warning[512];  /* a sign that the file is damaged or incomplete */
-    bool has_nodata;
-    double nodata;
+    char applied[512];  /* how missing and packed values are read */
+    coding coding;
+    bool packings_differ;    /* between this file and others of its series */
     const georeference *map; /* a TIFF's tags, which the reader owns; else NULL */
     bool placed;             /* they place it on the Earth */
     bool stacked;            /* records are pages, and channels their rows */
@@ -99,6 +100,8 @@ struct reader {
     void (*release)(void *state);
     void *state; /* freed after `release` */
     slab slab;
+    /* If the coding has a mask or alpha, a byte for each value in `slab`: whether it is missing. */
+    const uint8_t *absent;
 };
 
 /* Gives less than `capacity` only at the end, or when a pipe has nothing for a moment. After a
@@ -133,6 +136,9 @@ swm_status read_records(reader *in, char *to, int64_t capacity, int64_t *got, sw
 swm_status identify(reader *in, swm_error *error, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Gives `in` a zeroed state, or returns NULL. */
 void *attach_state(reader *in, size_t size, void (*release)(void *state));
+/* Replaces `*in` with a new reader of the same file, which has a zeroed state and no layout. The
+ * old one is that state's to close. If this returns NULL, nothing has changed. */
+void *wrap_reader(reader **in, size_t size, void (*release)(void *state));
 /* Makes room in the slab for `bytes`, which then count as filled. */
 swm_status size_slab(reader *in, int64_t bytes, swm_error *error);
 /* How many rows of `row_bytes` to decode at once: whole multiples of `grain` if they fit. */
@@ -150,6 +156,13 @@ swm_status set_frame_layout(reader *in, swm_type type, bool big_endian, int64_t 
 /* The whole frames in `bytes`. A last part of one is left out with a warning, since it would shift
  * the channels of the next file. */
 int64_t whole_frames(reader *in, int64_t bytes, int64_t frame_bytes);
+
+/* These pass on the failure to read a file's codes of missing values, or its packing. But they
+ * forget those instead if an option takes their place, and only warn when browsing. */
+swm_status excuse_codes(reader *in, swm_status status, swm_error *error);
+swm_status excuse_packing(reader *in, swm_status status, swm_error *error);
+/* Puts the options' nodata, if they have one, in place of the file's. */
+swm_status overrule_codes(reader *in, swm_error *error);
 
 /* plain.c: records that lie in the file as they are. */
 

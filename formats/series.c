@@ -1,16 +1,19 @@
 #include "series.h"
 
+#include "decode.h"
 #include "input.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 static void describe_record(const reader *in, char *text, size_t capacity) {
     swm_shape shape = in->layout.shape;
     shape.axes &= ~(unsigned)SWM_AXIS_RECORDS;
+    shape.type = in->about.coding.type;
     describe_shape(&shape, text, capacity);
-    if (in->layout.big_endian) append_text(text, capacity, ", big-endian");
+    if (in->about.coding.big_endian) append_text(text, capacity, ", big-endian");
     if (shape.channels > 1 && in->layout.channel_stride < in->layout.sample_stride)
         append_text(text, capacity, ", interleaved");
 }
@@ -45,6 +48,55 @@ static swm_status open_member(series *all, int index, swm_error *error) {
     TRY(check_records(all->readers[0], in, error));
     if (!all->readers[all->model]->identity.lines && in->identity.lines) all->model = index;
     return all->options.join ? SWM_OK : check_identity(all->readers[all->model], in, error);
+}
+
+static bool has_own_coding(const series *all, int index) {
+    const coding *first = &all->readers[0]->about.coding, *own = &all->readers[index]->about.coding;
+    return own->is_decoded != first->is_decoded || !same_codes(first, own) ||
+           (!all->options.codes && !same_packing(first, own));
+}
+
+static swm_status decode_member(series *all, int index, swm_error *error) {
+    return blame(input_name(all->paths[index]), decode_reader(&all->readers[index], error), error);
+}
+
+/* Goes back over the files before `count`, which were taken to be read as they are stored. */
+static swm_status start_decoding(series *all, int count, swm_error *error) {
+    const swm_type type = all->readers[0]->layout.shape.type;
+    const int64_t growth = type_bytes(working_type(type)) / type_bytes(type);
+    all->decodes = true;
+    if (all->bytes != SWM_UNKNOWN && __builtin_mul_overflow(all->bytes, growth, &all->bytes))
+        return bad_file(error, "the inputs claim a size beyond 2^63 bytes");
+    for (int i = 0; i < count; i++) {
+        if (all->readers[i]) TRY(decode_member(all, i, error));
+        if (all->sizes[i] != SWM_UNKNOWN &&
+            __builtin_mul_overflow(all->sizes[i], growth, &all->sizes[i]))
+            return bad_file(error, "the inputs claim a size beyond 2^63 bytes");
+    }
+    return SWM_OK;
+}
+
+static swm_status join_coding(series *all, int index, swm_error *error) {
+    const reader *in = all->readers[index];
+    const coding *own = &in->about.coding;
+    all->has_missing |= own->code_count > 0;
+    all->differs |= strcmp(in->about.applied, all->readers[0]->about.applied) != 0;
+    if (all->options.codes && !same_packing(&all->readers[0]->about.coding, own))
+        all->readers[0]->about.packings_differ = true;
+    if (!all->decodes && (own->is_decoded || has_own_coding(all, index)))
+        TRY(start_decoding(all, index, error));
+    return all->decodes ? decode_member(all, index, error) : SWM_OK;
+}
+
+void series_coding(const series *all, swm_options *options) {
+    const coding *first = &all->readers[0]->about.coding;
+    options->has_nodata = all->has_missing;
+    options->nodata = !all->has_missing ? 0 : all->decodes ? NAN : (double)first->codes[0];
+    options->has_classes = first->has_classes;
+    options->is_packed = first->is_packed && !all->options.codes;
+    if (!options->is_packed) return;
+    options->scale = first->packing.scale;
+    options->offset = first->packing.offset;
 }
 
 static void put_aside(series *all, int index) {
@@ -100,6 +152,19 @@ static void give_notes(const series *all, int index) {
     all->note(in->name, seam);
 }
 
+/* One note for them all, since each of a thousand files may have a scale of its own. */
+static void note_coding(const series *all) {
+    const reader *first = all->readers[0];
+    char text[1024] = "";
+    APPEND(text, "%s", first->about.applied);
+    if (all->differs)
+        ADD_CLAUSE(text,
+                   "the inputs differ in their missing values or packing, so each is read by its "
+                   "own as %s",
+                   swm_type_name(all->layout.shape.type));
+    if (*text) all->note(first->name, text);
+}
+
 swm_status series_open(series *all, const char *const *paths, int count,
                        const read_options *options, note_function *note, bool again,
                        swm_error *error) {
@@ -109,12 +174,14 @@ swm_status series_open(series *all, const char *const *paths, int count,
     if (!all->readers || !all->sizes) return no_memory(error);
     for (int i = 0; i < count; i++) {
         TRY(open_member(all, i, error));
+        TRY(join_coding(all, i, error));
         all->layout = all->readers[0]->layout;
         all->live |= all->readers[i]->live;
         TRY(add_bytes(all, i, error));
         if (!again) give_notes(all, i);
         put_aside(all, i);
     }
+    if (!again) note_coding(all);
     all->layout.shape.records = SWM_UNKNOWN;
     if (count > 1) all->layout.shape.axes |= SWM_AXIS_RECORDS;
     if (all->bytes != SWM_UNKNOWN) {
@@ -128,6 +195,10 @@ swm_status series_open(series *all, const char *const *paths, int count,
 /* The job was planned for the sizes that the files had at first, so each gives just that much. */
 static swm_status reopen(series *all, int index, swm_error *error) {
     TRY(open_member(all, index, error));
+    if (all->decodes) TRY(decode_member(all, index, error));
+    if (!all->decodes && has_own_coding(all, index))
+        return bad_file(error, "%s: its missing values or packing changed during the run",
+                        all->readers[index]->name);
     reader *in = all->readers[index];
     const int64_t planned = all->sizes[index];
     if (planned == SWM_UNKNOWN || in->bytes == planned) return SWM_OK;

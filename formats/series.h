@@ -12,6 +12,9 @@ typedef struct series {
     int64_t cut_bytes; /* of a last record that is cut short, if `bytes` is known */
     bool live;         /* some file cannot be read again */
     bool ended;
+    bool decodes; /* no one coding fits the files, so each is read as floats */
+    bool differs; /* in their codes of missing values or their packing */
+    bool has_missing;
     int64_t position;
 
     const char *const *paths;
@@ -30,6 +33,8 @@ typedef struct series {
 swm_status series_open(series *all, const char *const *paths, int count,
                        const read_options *options, note_function *note, bool again,
                        swm_error *error);
+/* Tells the library which values are missing, and how the others are packed. */
+void series_coding(const series *all, swm_options *options);
 /* Gives less than `capacity` only at the end, or when a pipe has nothing for a moment. After a
  * failure too, `got` counts the good bytes. */
 swm_status series_read(series *all, char *to, int64_t capacity, int64_t *got, swm_error *error);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 typedef struct census {
-    int64_t pages, overviews, first_unlike;
+    int64_t pages, overviews, masks, first_unlike;
     toff_t chosen; /* the directory of the first page to read */
     char first[96], unlike[96];
 } census;
@@ -43,6 +43,7 @@ static swm_status take_census(TIFF *file, int64_t wanted, census *found, swm_err
     for (;;) {
         if (is_page(file)) count_page(file, wanted, found);
         found->overviews += long_tag(file, TIFFTAG_SUBFILETYPE) == FILETYPE_REDUCEDIMAGE;
+        found->masks += (long_tag(file, TIFFTAG_SUBFILETYPE) & FILETYPE_MASK) != 0;
         if (TIFFLastDirectory(file) || (wanted && found->pages == wanted)) break;
         if (TIFFReadDirectory(file)) continue;
         tiff_failure(error);
@@ -114,12 +115,13 @@ swm_status find_pages(reader *in, TIFF *file, tiff_pages *pages, swm_error *erro
     const int64_t wanted = in->options.page;
     census found = {0};
     TRY(take_census(file, wanted, &found, error));
-    *pages = (tiff_pages){.count = found.pages};
+    *pages = (tiff_pages){.count = found.pages, .may_have_masks = found.masks || wanted};
     if (found.pages == 1) TRY(find_described_pages(in, file, pages, error));
     if (wanted > pages->count)
         return bad_call(error, "it has no page %" PRId64 "; they go from 1 to %" PRId64, wanted,
                         pages->count);
     if (wanted) pages->count = 1;
+    if (pages->start) pages->may_have_masks = false;
     if (found.overviews)
         APPEND(in->about.details, "  %" PRId64 " overview%s\n", found.overviews,
                plural(found.overviews));

@@ -10,6 +10,7 @@ typedef struct tiff_pages {
     /* Where the first of them begins, if they lie one after another with a single directory; else
      * 0. */
     int64_t start;
+    bool may_have_masks;
 } tiff_pages;
 
 /* Leaves the file at the directory of the first page to read. Several must be alike. */

@@ -32,6 +32,7 @@ static void declare_tags(TIFF *file) {
                                          ARRAY_TAG(KEY_DIRECTORY, TIFF_SHORT),
                                          ARRAY_TAG(KEY_DOUBLES, TIFF_DOUBLE),
                                          TEXT_TAG(KEY_TEXTS),
+                                         TEXT_TAG(GDAL_METADATA),
                                          TEXT_TAG(NODATA)};
     TIFFMergeFieldInfo(file, tags, COUNT(tags));
 }

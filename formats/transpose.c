@@ -83,27 +83,11 @@ swm_status transpose_reader(reader **in, swm_error *error) {
     if (!rows->read_columns) TRY(spool(rows, error));
     if (rows->layout.shape.records == 0) return bad_file(error, "its records have no samples");
     const bool is_one_column = rows->layout.record_stride == type_bytes(rows->layout.shape.type);
-    reader *columns = malloc(sizeof *columns);
-    if (!columns) return no_memory(error);
-    *columns = (reader){.path = rows->path,
-                        .name = rows->name,
-                        .format = rows->format,
-                        .options = rows->options,
-                        .about = rows->about,
-                        .live = rows->live,
-                        .cut_line = rows->cut_line,
-                        .failure = rows->failure,
-                        .fd = -1,
-                        .refill = is_one_column ? refill_in_order : refill};
-    transposer *self = attach_state(columns, sizeof *self, release);
-    if (!self) {
-        free(columns);
-        return no_memory(error);
-    }
+    transposer *self = wrap_reader(in, sizeof *self, release);
+    if (!self) return no_memory(error);
+    reader *columns = *in;
     self->rows = rows;
-    *in = columns;
-    columns->identity = rows->identity;
-    rows->identity = (identity){0};
+    columns->refill = is_one_column ? refill_in_order : refill;
     columns->about.transposed = true;
     TRY(set_turned_layout(columns, rows, error));
     self->band_columns = band_columns(columns, rows->column_grain);

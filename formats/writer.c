@@ -2,6 +2,7 @@
 
 #include "reader.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 swm_status writer_open(writer *out, swm_error *error) {
@@ -14,6 +15,23 @@ swm_status writer_write(writer *out, const void *records, int64_t count, swm_err
     return SWM_OK;
 }
 
+static void note_lost_coding(writer *out) {
+    const swm_output *output = out->output;
+    const unsigned traits = out->format->traits;
+    char code[32];
+    if (output->has_nodata && !isnan(output->nodata) &&
+        !(traits & (HOLDS_A_CODING | SHOWS_MISSING)))
+        ADD_CLAUSE(out->note,
+                   "it cannot say that %s marks a missing value; give that as --nodata to read it",
+                   code_text(output->nodata, output->shape.type, code));
+    if (traits & HOLDS_A_CODING && output->holds_codes && !out->packed &&
+        (out->source->coding.is_packed || out->source->packings_differ))
+        ADD_CLAUSE(out->note, "the scale and offset of its codes are not carried over: %s",
+                   out->source->packings_differ ? "the inputs differ in them"
+                   : out->source->coding.bands  ? "the bands differ in them"
+                                                : "they depend on _Unsigned");
+}
+
 swm_status writer_finish(writer *out, swm_error *error) {
     const bool expected = is_raster(out) || out->format->traits & HOLDS_A_PLACE;
     if (out->source->placed && expected && !out->placed)
@@ -21,6 +39,7 @@ swm_status writer_finish(writer *out, swm_error *error) {
                !(out->format->traits & HOLDS_A_PLACE) ? "only TIFF holds it"
                : is_raster(out)                       ? "it consists of control points"
                                 : "the result is not a raster on the input's grid");
+    note_lost_coding(out);
     return out->finish ? blame(out->name, out->finish(out, error), error) : SWM_OK;
 }
 
@@ -61,6 +80,22 @@ bool is_raster(const writer *out) {
     const unsigned both = SWM_AXIS_RECORDS | SWM_AXIS_SAMPLES;
     return !out->source->stacked && (output->shape.axes & both) == both &&
            (output->record_grid.source | output->sample_grid.source) == both;
+}
+
+bool is_nodata(const swm_output *output, const void *values, int64_t index) {
+    const swm_type type = output->shape.type;
+    if (!output->has_nodata) return false;
+    if (type == SWM_I64) return (cell_code)((const int64_t *)values)[index] == output->nodata;
+    if (!is_complex(type)) return value_at(values, type, index) == output->nodata;
+    return value_at(values, part_type(type), 2 * index) == output->nodata &&
+           value_at(values, part_type(type), 2 * index + 1) == 0;
+}
+
+const coding *kept_packing(const writer *out) {
+    const metadata *source = out->source;
+    const bool is_kept =
+        out->output->holds_codes && source->coding.is_packed && !source->packings_differ;
+    return is_kept ? &source->coding : NULL;
 }
 
 swm_status write_plain(writer *out, const void *records, int64_t count, swm_error *error) {

@@ -4,6 +4,7 @@
 
 #include "format.h"
 
+typedef struct coding coding;
 typedef struct metadata metadata;
 
 struct writer {
@@ -21,6 +22,7 @@ struct writer {
 
     int64_t records; /* written so far */
     bool placed;     /* the input's georeferencing was carried over */
+    bool packed;     /* so were the scale and offset of its codes */
     char note[512];  /* something that the file could not hold */
 
     /* The rest is for the formats. */
@@ -47,6 +49,10 @@ swm_output stored_output(const writer *out);
 int stored_lengths(const writer *out, int64_t records, int64_t lengths[3]);
 /* Whether the output has two axes that lie along the rows and columns of the input. */
 bool is_raster(const writer *out);
+/* Whether a value of the output equals its code for missing ones. NaN is left to the caller. */
+bool is_nodata(const swm_output *output, const void *values, int64_t index);
+/* The input's coding, if the output holds codes that it would unpack; else NULL. */
+const coding *kept_packing(const writer *out);
 /* Writes records to `fd` as they are. */
 swm_status write_plain(writer *out, const void *records, int64_t count, swm_error *error);
 

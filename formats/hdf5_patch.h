@@ -1,0 +1,11 @@
+/* Puts a value of our choice in the holes of a dataset, where HDF5 gives its own fill value. */
+#ifndef FORMATS_HDF5_PATCH_H
+#define FORMATS_HDF5_PATCH_H
+
+#include "hdf5_holes.h"
+
+/* `values` is what transfer_slice has read, with the same arguments. */
+swm_status patch_slice(const hdf5_array *array, const hdf5_holes *holes, int axis, int64_t first,
+                       int64_t count, char *values, swm_error *error);
+
+#endif
