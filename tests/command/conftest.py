@@ -104,3 +104,27 @@ def start(cli, device):
     for process in started:
         with process:
             process.kill()
+
+
+@pytest.fixture
+def rasterio():
+    import rasterio  # only a build with TIFF needs it
+
+    return rasterio
+
+
+@pytest.fixture
+def create(rasterio):
+    """Opens a GeoTIFF for writing, and writes `values`: rows x columns, or rows x bands x columns."""
+
+    def run(values, transform=(30, 0, 500000, 0, -30, 4100000), name="a.tif", **options):
+        bands = values.reshape(len(values), -1, values.shape[-1]).swapaxes(0, 1)
+        count, height, width = bands.shape
+        place = {"crs": "EPSG:32612", "transform": rasterio.Affine(*transform)}
+        file = rasterio.open(
+            name, "w", "GTiff", width, height, count, dtype=values.dtype, **place, **options
+        )
+        file.write(bands)
+        return file
+
+    return run

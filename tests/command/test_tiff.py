@@ -12,30 +12,6 @@ ROTATED = (30, 5, 500000, 4, -30, 4100000)
 TILED = {"tiled": True, "blockxsize": 32, "blockysize": 16}
 
 
-@pytest.fixture
-def rasterio():
-    import rasterio  # only a build with TIFF needs it
-
-    return rasterio
-
-
-@pytest.fixture
-def create(rasterio):
-    """Opens a.tif for writing, and writes `values`: rows x columns, or rows x bands x columns."""
-
-    def run(values, transform=NORTH_UP, **options):
-        bands = values.reshape(len(values), -1, values.shape[-1]).swapaxes(0, 1)
-        count, height, width = bands.shape
-        place = {"crs": "EPSG:32612", "transform": rasterio.Affine(*transform)}
-        file = rasterio.open(
-            "a.tif", "w", "GTiff", width, height, count, dtype=values.dtype, **place, **options
-        )
-        file.write(bands)
-        return file
-
-    return run
-
-
 @pytest.mark.parametrize(
     ("dtype", "bands", "options"),
     [
@@ -113,7 +89,8 @@ def test_overviews_and_masks_are_not_pages(reads_as, noise):
         file.write(stack[0], rowsperstrip=5)
         file.write(stack[0] > 9, subfiletype=4, photometric="mask")
         file.write(stack[1], tile=(16, 32))
-    reads_as(stack, "a.tif")
+    reads_as(stack, "a.tif", "--nodata", "none")
+    reads_as(np.array([np.where(stack[0] > 9, stack[0], np.nan), stack[1]], "f4"), "a.tif")
     reads_as(stack[1], "a.tif", "--page", 2)
 
 
@@ -185,11 +162,11 @@ def test_maps_in_a_series_are_said_to_be_stacked(command, create):
 def test_palette_and_nodata_stay_only_while_the_values_do(command, create, rasterio):
     with create(np.eye(8, dtype="u1"), nodata=0, photometric="palette") as file:
         file.write_colormap(1, {1: (10, 200, 30, 255)})
-    command("run", "crop(1, 5, records)", "a.tif", "-o", "kept.tif")
-    command("run", "above(1)", "a.tif", "-o", "changed.tif")
+    command("run", "crop(1, 5, records) | majority  # no max", "a.tif", "-o", "kept.tif")
+    command("run", "variety", "a.tif", "-o", "changed.tif")
     with rasterio.open("kept.tif") as kept, rasterio.open("changed.tif") as changed:
         assert (kept.nodata, kept.colormap(1)[1]) == (0, (10, 200, 30, 255))
-        assert changed.nodata is None
+        assert (changed.nodata, changed.colorinterp[0].name) == (None, "gray")
 
 
 CROP = "crop(2, 9, records) | crop(3, 7, samples)"
@@ -254,6 +231,17 @@ def test_pillow_reads_what_is_written(write, noise, dtype):
     write(values, "out.tif")
     with Image.open("out.tif") as image:
         assert np.array_equal(image, values)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "u2", "i4", "i8", "f4", "f8", "c8"])
+def test_output_is_compressed_without_loss(write, rasterio, noise, dtype):
+    values = np.ones((3001, 1024 // np.dtype(dtype).itemsize), dtype)
+    values[:300] = noise(dtype, 300, values.shape[1])
+    write(values, "out.tif")
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), values, strict=True)
+    with rasterio.open("out.tif") as result:
+        np.testing.assert_array_equal(result.read(1), values, strict=True)
+    assert Path("out.tif").stat().st_size < values.nbytes / 4
 
 
 @pytest.mark.parametrize("name", ["i64", "cf64"])
