@@ -183,9 +183,10 @@ static swm_status run_whole_groups(const swm_pass_run *run, const work *w, int64
     return swm_run_job(run, &job, (swm_batch){first, period * w->terms, is_last});
 }
 
-static swm_status advance_groups(const swm_pass_run *run, const work *w, bool *has_moved) {
+static swm_status advance_groups(const swm_pass_run *run, const work *w, int64_t period,
+                                 bool *has_moved) {
     swm_progress *progress = run->progress;
-    const int64_t period = swm_pass_period(run->pass), at = progress->next, stop = w->ready.records;
+    const int64_t at = progress->next, stop = w->ready.records;
     const bool drops_tail = w->ready.has_ended && !swm_pass_keeps_tail(run->pass);
     if (progress->open.rows && at / period > progress->group) return close_group(run, w);
     progress->group = at / period;
@@ -249,9 +250,10 @@ swm_status swm_advance(const swm_pass_run *run, bool *has_moved) {
     work w;
     SWM_TRY(find_work(run, &w));
     const swm_sink_kind kind = pass->sinks[0].kind;
-    *has_moved = swm_pass_period(pass) || progress->next < w.ready.rows;
-    if (swm_pass_period(pass))
-        SWM_TRY(advance_groups(run, &w, has_moved));
+    const int64_t period = swm_pass_period(pass);
+    *has_moved = period || progress->next < w.ready.rows;
+    if (period)
+        SWM_TRY(advance_groups(run, &w, period, has_moved));
     else if (*has_moved)
         SWM_TRY((kind == SWM_SINK_CYCLE   ? run_cycle
                  : kind == SWM_SINK_PEAKS ? search_rows
@@ -259,8 +261,7 @@ swm_status swm_advance(const swm_pass_run *run, bool *has_moved) {
     if (*has_moved) return SWM_OK;
     SWM_TRY(pass_on_gap(run, has_moved));
     if (*has_moved || !w.ready.has_ended) return SWM_OK;
-    if (!swm_pass_period(pass))
-        progress->left_over = swm_pass_left_over(pass, w.ready.records) * w.terms;
+    if (!period) progress->left_over = swm_pass_left_over(pass, w.ready.records) * w.terms;
     *has_moved = progress->is_closing = true;
     return SWM_OK;
 }

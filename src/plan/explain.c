@@ -44,7 +44,7 @@ static void add_term(swm_text *text, swm_span term) {
         const bool is_blank = term.at[i] <= ' ';
         if (length > 0 && line[length - 1] == ' ' && strchr(",)]", term.at[i])) length--;
         if (!is_blank || (length > 0 && !strchr(" ([", line[length - 1])))
-            line[length++] = is_blank ? ' ' : term.at[i];
+            line[length++] = (char)(is_blank ? ' ' : term.at[i]);
     }
     swm_text_add(text, "%.*s%s", length, line, i < term.length ? "..." : "");
 }

@@ -121,7 +121,7 @@ static void add_pass(fuser *f) {
     swm_pass *pass = new_pass(f);
     if (!pass) return;
     *pass = swm_draft_finish(f->script, &f->demand, &f->draft);
-    for (int s = 0; s < pass->sink_count; s++) {
+    for (int s = 0; s < f->draft.sink_count; s++) {
         swm_sink *sink = &pass->sinks[s];
         swm_node_status *status = &f->demand.nodes[f->draft.sinks[s].node->index];
         status->is_made = true;

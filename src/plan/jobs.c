@@ -28,9 +28,8 @@ static swm_view view_for_job(const swm_input *input, swm_view view, swm_range re
                            along[SWM_SAMPLES].first * view.sample_stride;
     const bool is_packed = input->encoding == SWM_I12P;
     /* With no data, the view only shows a usual job's alignment. */
-    view.data =
-        (const char *)((intptr_t)view.data +
-                       (is_packed ? offset >> 1 : offset)); // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    view.data = (const char *)((intptr_t)view.data + (is_packed ? offset >> 1 : offset));
     view.half_byte = is_packed && offset & 1;
     if (along[SWM_RECORDS].repeats) view.record_stride = 0;
     if (along[SWM_CHANNELS].repeats) view.channel_stride = 0;

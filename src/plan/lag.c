@@ -12,7 +12,7 @@ typedef struct line {
 
 static const line identity = {1, 0};
 
-static double at(line l, double x) { return (l.slope ? l.slope * x : 0) + l.offset; }
+static double at(line l, double x) { return (l.slope != 0 ? l.slope * x : 0) + l.offset; }
 
 static line after(line outer, line inner) {
     return (line){outer.slope * inner.slope, at(outer, inner.offset)};

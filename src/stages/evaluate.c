@@ -26,22 +26,29 @@ static swm_binding find_binding(swm_lowering *lowering, swm_span name) {
 
 static swm_value of_data(swm_data data) { return (swm_value){SWM_VALUE_DATA, .data = data}; }
 
-/* For a stage or an operation. */
-static swm_value lower(swm_lowering *lowering, const swm_term *term, swm_data x) {
+static void count_stage(swm_lowering *lowering, const swm_term *term) {
     if (++lowering->stage_count > MOST_STAGES)
         reject(lowering, term->name,
                "a pipeline has at most %d stages, each sign of a formula counting as one",
                MOST_STAGES);
-    swm_value result = of_data(x);
-    if (term->kind == SWM_TERM_CALL) {
-        result.data = swm_lower_stage(lowering, term, x);
-    } else {
-        const swm_value left = swm_evaluate(lowering, term->parts, x);
-        result =
-            swm_lower_operation(lowering, term, left, swm_evaluate(lowering, term->parts->next, x));
-    }
+}
+
+static swm_value end_stage(swm_value result) {
     if (result.kind == SWM_VALUE_DATA) ((swm_node *)result.data.node)->ends_stage = true;
     return result;
+}
+
+static swm_value evaluate_operation(swm_lowering *lowering, const swm_term *term, swm_data x) {
+    count_stage(lowering, term);
+    const swm_value left = swm_evaluate(lowering, term->parts, x);
+    const swm_value right = swm_evaluate(lowering, term->parts->next, x);
+    return end_stage(swm_lower_operation(lowering, term, left, right));
+}
+
+static swm_value evaluate_call(swm_lowering *lowering, const swm_term *term, swm_data x) {
+    if (!term->parts && swm_span_is(term->name, "x")) return of_data(x);
+    count_stage(lowering, term);
+    return end_stage(of_data(swm_lower_stage(lowering, term, x)));
 }
 
 swm_value swm_evaluate(swm_lowering *lowering, const swm_term *term, swm_data x) {
@@ -56,8 +63,8 @@ swm_value swm_evaluate(swm_lowering *lowering, const swm_term *term, swm_data x)
         for (const swm_term *link = term->parts; link; link = link->next)
             x = swm_evaluate_data(lowering, link, x);
         return of_data(x);
-    default:
-        return !term->parts && swm_span_is(term->name, "x") ? of_data(x) : lower(lowering, term, x);
+    case SWM_TERM_OPERATION: return evaluate_operation(lowering, term, x);
+    default: return evaluate_call(lowering, term, x);
     }
 }
 

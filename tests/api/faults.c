@@ -150,7 +150,7 @@ static bool join_endlessly(void) {
     TRY(swm_stream_finish(opened, &error));
     TRY(swm_stream_wait(opened, SWM_EVENT_IDLE, SWM_FOREVER, &error));
     TRY(swm_stream_read(opened, 0, &buffer, NULL, &error));
-    require(total == (PUSHES + 1) * total_expected - RECORDS * (11 + 12), "a wrong join");
+    require(total == (PUSHES + 1) * total_expected - RECORDS * INT64_C(23), "a wrong join");
     /* A GPU may have to compile a kernel for a job of an unusual shape. */
     require(allocations == 0 || swm_plan_device(plan) != SWM_DEVICE_CPU, "a stream allocated");
     swm_stream_close(opened);

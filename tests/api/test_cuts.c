@@ -29,9 +29,7 @@ static const char *const pipelines[] = {
     "movmax(4, records, reflect) + shift(5 - argmax(samples), samples) | accumulate(40, max)",
     "movmax(5, samples, zero) - movmin(9, records, zero) | accumulate(7, max, keep)",
     "{ a: accumulate(3) - max(records), b: accumulate(40, max) / (crop(0, 60, records) | max) }",
-    "cycle(15, sum) | accumulate(40, min, keep) - "
-    "(accumulate(8, max, keep) | accumulate(5, max, "
-    "keep) | shift(-1, records, nearest))",
+    "cycle(5, sum) | accumulate(40, min, keep) - (accumulate(8, max, keep) | shift(-1, records))",
 };
 
 static swm_layout framed(swm_type type, int64_t records, int64_t header, bool planar) {

@@ -316,8 +316,7 @@ static void snapshots_leave_a_finished_side_as_it_is(void **state) {
         "x - (crop(0, 8, records) | max(records)) | sum(records)",
         "(crop(0, 8, records) | cycle(7, sum)) - cycle(7, sum)",
         "(crop(0, 8, records) | cycle(7, sum) | movsum(2, records) | sum(records)) - sum(records)",
-        "(x - (crop(0, 8, records) | max(records)) | min(records)) * (crop(0, 8, records) | "
-        "max(records))"};
+        "(x - (crop(0, 8, records) | max) | min(records)) * (crop(0, 8, records) | max)"};
     const recording input = with_gaps();
     for (int i = 0; i < COUNT(texts); i++) {
         swm_plan *plan = endless(texts[i], 3);

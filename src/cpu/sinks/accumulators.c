@@ -131,13 +131,13 @@ void swm_cpu_merge_accumulators(const swm_fold *fold, void *into, const void *fr
     if (reduction == SWM_SUM || reduction == SWM_MEAN) {
         merge_sums(fold->input, into, from, count);
     } else if (reduction == SWM_MIN || reduction == SWM_MAX) {
-        merge_extremes[fold->input](into, from, count, reduction == SWM_MAX);
+        merge_extremes[swm_type_real(fold->input)](into, from, count, reduction == SWM_MAX);
     } else if (reduction == SWM_STD) {
         swm_spread *spreads = into;
         for (int64_t i = 0; i < count; i++)
             spreads[i] = swm_spread_merge(spreads[i], ((const swm_spread *)from)[i]);
     } else {
-        merge_args[fold->input](into, from, count, reduction == SWM_ARGMAX);
+        merge_args[swm_type_real(fold->input)](into, from, count, reduction == SWM_ARGMAX);
     }
 }
 
