@@ -20,7 +20,8 @@ swm_status swm_part_program(const char *pipeline, const swm_layout *input,
     SWM_TRY(swm_read_layout(input, &layout, error));
     SWM_REQUIRE(options->threads >= 0, error, "the number of threads is negative");
     SWM_TRY(swm_program_create(pipeline, &layout, options, program, error));
-    return swm_program_fuse(*program, &(swm_fusion){can_follow_anywhere, NULL}, error);
+    return swm_program_fuse(
+        *program, &(swm_fusion){can_follow_anywhere, swm_cuda_fusion.can_feed, NULL}, error);
 }
 
 /* ---- Running a part ---- */

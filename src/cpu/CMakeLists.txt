@@ -13,6 +13,10 @@ function(add_instruction_set name)
     $<$<C_COMPILER_ID:GNU>:-fpeel-loops -fno-tree-loop-distribute-patterns>)
 endfunction()
 
+# A transform is one stage, so it may round as it likes within.
+set_source_files_properties(kernels/fourier_f32.c kernels/fourier_f64.c
+                            PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+
 add_instruction_set(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_instruction_set(avx2 -mavx2 -mfma)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "cpu/expression.h"
 #include "cpu/operators/neighbourhood.h"
+#include "cpu/operators/spectra.h"
 #include "cpu/sinks/accumulators.h"
 #include "cpu/sinks/sinks.h"
 #include "cpu/transport.h"
@@ -17,7 +18,7 @@ static bool can_follow(const swm_operator *first, const swm_operator *second) {
 
 /* Blocks lie in the caches, so a second pass over one costs little, and no rows are folded in
  * place. */
-const swm_fusion swm_cpu_fusion = {can_follow, NULL};
+const swm_fusion swm_cpu_fusion = {.can_follow = can_follow};
 
 static bool prepare_operator(swm_kernel *kernel, const swm_operator *op) {
     const bool is_across = op->axes == SWM_AXIS_SAMPLES;
@@ -41,6 +42,11 @@ static bool prepare_operator(swm_kernel *kernel, const swm_operator *op) {
         kernel->make_rows =
             op->neighbourhood.count == SWM_MAJORITY ? swm_find_majority : swm_count_variety;
         return true;
+    case SWM_OPERATOR_FRAMES: kernel->make_rows = swm_make_frames; return true;
+    case SWM_OPERATOR_TRANSFORM:
+    case SWM_OPERATOR_CONVOLUTION:
+        kernel->make_rows = op->footprint.is_block ? swm_make_transforms : swm_make_convolution;
+        return swm_prepare_transform(kernel, (int)(op - kernel->pass->operators));
     case SWM_OPERATOR_NONE:
     case SWM_OPERATOR_GROUP:
     case SWM_OPERATOR_WINDOW: break;
@@ -55,6 +61,7 @@ static void release(swm_kernel *kernel) {
     for (int i = 0; i < kernel->op_count; i++)
         for (int k = 0; k < SWM_OPERANDS; k++) swm_free(kernel->ops[i].vectors[k]);
     for (int i = 0; i < SWM_COUNT(kernel->tables); i++) swm_free(kernel->tables[i]);
+    for (int i = 0; i < SWM_PASS_OPERATORS; i++) swm_release_transform(&kernel->transforms[i]);
     swm_free(kernel);
 }
 

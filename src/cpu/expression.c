@@ -3,6 +3,7 @@
 #include "cpu/expression.h"
 
 #include "base/memory.h"
+#include "math/formulas.h"
 
 #include <string.h>
 
@@ -53,7 +54,11 @@ bool swm_prepare_expression(swm_kernel *kernel, swm_expression expression, int64
         const swm_op *op = &expression.ops[i];
         swm_cpu_op *own = &kernel->ops[kernel->op_count++];
         own->op = op;
-        own->loop = op->formula ? kernel->loops.pointwise->formulas[op->formula->index] : NULL;
+        const swm_formula *formula =
+            op->kind != SWM_OP_TONE
+                ? op->formula
+                : swm_formula_find(op->type == SWM_CF32 ? "tone_f32" : "tone_f64", SWM_I64);
+        own->loop = formula ? kernel->loops.pointwise->formulas[formula->index] : NULL;
         own->spent = (held_at(expression, i) | UINT64_C(2) << i) & ~held_at(expression, i + 1);
         for (int k = 0; k < SWM_OPERANDS; k++) {
             const swm_operand *operand = &op->operands[k];
@@ -124,6 +129,27 @@ static swm_tile apply_formula(frame *f, const swm_cpu_op *own) {
     const swm_tile result = swm_map_tiles(f->worker, &map, operands[0], operands[1], operands[2]);
     for (int i = 0; i < SWM_OPERANDS; i++) swm_free_buffer(f->worker, rooms[i].buffer);
     return result;
+}
+
+/* One row of it, or one column. */
+static swm_tile tone(frame *f, const swm_cpu_op *own) {
+    const swm_job *job = f->worker->job;
+    const swm_operand *numbers = own->op->operands;
+    const bool is_down = own->op->axis == SWM_RECORDS, is_double = own->op->type == SWM_CF64;
+    const int64_t count = is_down ? f->area.rows : f->area.columns,
+                  step = is_down ? job->row_step : 1;
+    const i64 high = numbers[0].number.i64, low = numbers[1].number.i64;
+    const i64 first = numbers[2].number.i64 + (is_down ? job->origin + f->area.row * step +
+                                                             f->worker->batch * job->batch_step
+                                                       : f->area.column);
+    i64 *phases = (i64 *)swm_take_buffer(f->worker);
+    for (int64_t i = 0; i < count; i++)
+        phases[i] = swm_phase_at(first + i * step, high, low, is_double);
+    const swm_tile tones =
+        swm_new_tile(f->worker, is_down ? count : 1, is_down ? 1 : count, own->op->type);
+    own->loop(tones.buffer, phases, count, phases, phases, 1);
+    swm_free_buffer(f->worker, (char *)phases);
+    return tones;
 }
 
 /* ---- Loads ---- */
@@ -198,7 +224,8 @@ void swm_evaluate_tile(swm_worker *worker, const swm_cpu_expression *expression,
     f.values[0] = *tile;
     for (int i = 0; i < expression->count; i++) {
         const swm_cpu_op *own = &expression->ops[i];
-        f.values[i + 1] = own->loop                      ? apply_formula(&f, own)
+        f.values[i + 1] = own->op->formula               ? apply_formula(&f, own)
+                          : own->op->kind == SWM_OP_TONE ? tone(&f, own)
                           : own->op->kind == SWM_OP_LOAD ? load(&f, own)
                                                          : blank(&f, own);
         for (u64 spent = own->spent; spent; spent &= spent - 1)

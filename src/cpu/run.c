@@ -95,8 +95,8 @@ static int64_t strip_columns(const swm_worker *worker, int64_t column) {
     if (left <= columns) return left;
     if (work->interleaved > 1)
         return swm_round_to_block(columns / work->interleaved) * work->interleaved;
-    if (!work->is_column_major || worker->tiling->along_samples || pass->sink_count > 1 ||
-        pass->sinks[0].kind != SWM_SINK_STORE)
+    if (!work->is_column_major || swm_operator_along(pass, SWM_SAMPLES)->axes == SWM_AXIS_SAMPLES ||
+        pass->sink_count > 1 || pass->sinks[0].kind != SWM_SINK_STORE)
         return columns;
     const int64_t size = swm_size_of(pass->sinks[0].result.type);
     const char *end = (const char *)worker->job->targets[0].result + (column + columns) * size;
@@ -134,6 +134,10 @@ static bool must_stop(swm_worker *worker, swm_area next) {
     return __atomic_load_n(&work->is_stopped, __ATOMIC_RELAXED);
 }
 
+static int64_t past_granule(const swm_tiling *tiling, int64_t row) {
+    return tiling->granule > 1 ? row % tiling->granule : 0;
+}
+
 /* Does the rows of `strip` in all of the task's columns. False if the job is to stop. */
 static bool run_panel(swm_worker *worker) {
     const swm_area *task = &worker->task;
@@ -143,7 +147,8 @@ static bool run_panel(swm_worker *worker) {
          strip->column += strip->columns) {
         strip->columns = strip_columns(worker, strip->column);
         for (swm_area area = *strip; area.row < stop; area.row += area.rows) {
-            area.rows = swm_min(worker->tiling->rows, stop - area.row);
+            area.rows = swm_min(worker->tiling->rows - past_granule(worker->tiling, area.row),
+                                stop - area.row);
             if (must_stop(worker, area)) return false;
             (swm_has_bands(worker->tiling) ? run_band : run_tile)(worker, area);
         }
@@ -160,7 +165,8 @@ static bool run_batch(swm_worker *worker, swm_range channels) {
     const int64_t stop = worker->task.row + worker->task.rows;
     swm_area *panel = &worker->strip;
     for (panel->row = worker->task.row; panel->row < stop; panel->row += panel->rows) {
-        panel->rows = swm_min(worker->tiling->panel, stop - panel->row);
+        panel->rows = swm_min(worker->tiling->panel - past_granule(worker->tiling, panel->row),
+                              stop - panel->row);
         for (worker->channel = channels.first; worker->channel < channels.stop; worker->channel++)
             if (!run_panel(worker)) return false;
     }
@@ -200,8 +206,11 @@ static void run_task(void *context, int64_t number, int seat) {
     worker.row_piece = next_digit(&number, shares->rows);
     const swm_range samples = swm_piece(work->tiling->row_samples / work->interleaved,
                                         shares->columns, worker.column_piece, 64);
-    const swm_range rows = swm_piece(work->job->count, shares->rows, worker.row_piece,
-                                     swm_min(work->tiling->rows, 64));
+    swm_range rows = swm_piece(work->job->count, shares->rows, worker.row_piece,
+                               swm_round_to_block(swm_min(work->tiling->rows, 64)));
+    if (rows.first > 0) rows.first -= past_granule(work->tiling, work->job->first + rows.first);
+    if (rows.stop < work->job->count)
+        rows.stop -= past_granule(work->tiling, work->job->first + rows.stop);
     const swm_range batches = swm_piece(work->batches, shares->batches, number, 1);
     worker.task = (swm_area){work->job->first + rows.first, rows.stop - rows.first,
                              samples.first * work->interleaved,
@@ -252,6 +261,12 @@ static bool join_interleaved(swm_work *work) {
     return true;
 }
 
+static bool counts_rows(const swm_pass *pass) {
+    for (int e = 0; e < swm_expression_count(pass); e++)
+        if (swm_expression_varies(swm_expression_at(pass, e), SWM_RECORDS)) return true;
+    return false;
+}
+
 /* Batches follow on as more columns, or else as batches of a few. */
 static bool join_batches(swm_work *work, int64_t *columns) {
     const swm_job *job = work->job;
@@ -259,7 +274,8 @@ static bool join_batches(swm_work *work, int64_t *columns) {
     const swm_view *view = &job->inputs[0];
     const swm_type encoding = pass->inputs[0].encoding;
     int64_t *stride = &work->column_strides[0];
-    if (job->batches == 1 || pass->input_count > 1 || encoding == SWM_I12P || work->interleaved > 1)
+    if (job->batches == 1 || counts_rows(pass) || pass->input_count > 1 || encoding == SWM_I12P ||
+        work->interleaved > 1)
         return false;
     const bool is_cycle = llabs(view->batch_stride) < llabs(view->record_stride);
     if (!is_cycle && job->count * *columns > MOST_TRANSPOSED_VALUES) return false;
@@ -307,10 +323,8 @@ swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, 
     swm_work work = {.kernel = kernel,
                      .job = job,
                      .batches = job->batches,
-
                      .batch_columns = 1,
                      .interleaved = 1,
-
                      .is_large = swm_job_bytes(demands, job->count, job->batches) >= LARGE_BYTES};
     for (int i = 0; i < pass->input_count; i++) {
         work.column_strides[i] = job->inputs[i].sample_stride;

@@ -285,7 +285,11 @@ void swm_look_up_tile(swm_worker *worker, int input, swm_area area, int axis,
     for (int64_t row = 0; row < area.rows; row++) {
         char *to = tile->buffer + row * tile->pitch;
         const i64 *by = (const i64 *)swm_row_of(displacement, row);
-        if (axis == SWM_SAMPLES) take_shifted_row(&l, to, record + row, sample - *by, area.columns);
+        if (axis == SWM_SAMPLES && displacement->columns == 1)
+            take_shifted_row(&l, to, record + row, sample - *by, area.columns);
+        for (int64_t column = 0;
+             axis == SWM_SAMPLES && displacement->columns > 1 && column < area.columns; column++)
+            take_values(&l, to + column * l.size, record + row, sample + column - by[column], 0, 1);
         for (int64_t column = 0; axis == SWM_RECORDS && column < area.columns; column++)
             take_values(&l, to + column * l.size, record + row - by[column], sample + column, 0, 1);
     }

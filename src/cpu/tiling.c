@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "cpu/expression.h"
 #include "cpu/operators/neighbourhood.h"
+#include "cpu/operators/spectra.h"
 #include "cpu/sinks/accumulators.h"
 
 enum {
@@ -22,11 +23,19 @@ enum {
 
 /* ---- What a pass holds ---- */
 
+/* Such operators have tiles of their own, and share a pass with no others. */
+static bool has_blocks(const swm_pass *pass) {
+    if (pass->operator_count == 0) return false;
+    const swm_operator_kind kind = pass->operators[0].is->kind;
+    return kind == SWM_OPERATOR_TRANSFORM || kind == SWM_OPERATOR_CONVOLUTION ||
+           kind == SWM_OPERATOR_FRAMES;
+}
+
 static const swm_operator *down_of(const swm_pass *pass) {
-    return swm_operator_only_along(pass, SWM_RECORDS);
+    return has_blocks(pass) ? &swm_no_operator : swm_operator_only_along(pass, SWM_RECORDS);
 }
 static const swm_operator *across_of(const swm_pass *pass) {
-    return swm_operator_only_along(pass, SWM_SAMPLES);
+    return has_blocks(pass) ? &swm_no_operator : swm_operator_only_along(pass, SWM_SAMPLES);
 }
 
 /* The side of an operator that works along both axes at once, or else 0. */
@@ -65,10 +74,10 @@ static bool has_maps(const swm_pass *pass) {
 
 static bool treats_columns_alike(const swm_pass *pass) {
     for (int e = 0; e < swm_expression_count(pass); e++)
-        if (swm_expression_has_vector(swm_expression_at(pass, e))) return false;
+        if (swm_expression_varies(swm_expression_at(pass, e), SWM_SAMPLES)) return false;
     for (int i = 0; i < pass->input_count; i++)
         if (swm_is_shifted(&pass->inputs[i].along[SWM_SAMPLES])) return false;
-    return !swm_operator_along(pass, SWM_SAMPLES)->axes &&
+    return !swm_operator_along(pass, SWM_SAMPLES)->axes && !swm_pass_reshapes(pass) &&
            !swm_has_sink(pass, SWM_SINK_HISTOGRAM) && !swm_has_sink(pass, SWM_SINK_PEAKS);
 }
 
@@ -78,7 +87,8 @@ bool swm_can_join(const swm_pass *pass) {
 }
 
 bool swm_can_interleave(const swm_pass *pass) {
-    return treats_columns_alike(pass) && pass->channels > 1 && pass->channels <= MOST_INTERLEAVED;
+    return treats_columns_alike(pass) && !has_blocks(pass) && pass->channels > 1 &&
+           pass->channels <= MOST_INTERLEAVED;
 }
 
 /* ---- How far operators reach ---- */
@@ -276,7 +286,8 @@ static void reserve_buffers(const swm_pass *pass, swm_tiling *tiling, int64_t wi
         height = swm_max(height, inputs_of(down_of(pass), height));
     if (tiling->along_records == SWM_METHOD_LINES) height = swm_max(height, tiling->chunk);
     const int64_t size = widest_temporary(pass);
-    if (has_batches(pass)) values *= 2; /* a tile may take in a batch on either side */
+    if (has_batches(pass) && !has_blocks(pass))
+        values *= 2; /* a tile may take in a batch on either side */
     /* Rows that are summed across lines are padded to whole blocks of a loop. */
     const int64_t row_bytes =
         width * size + (tiling->along_records == SWM_METHOD_LINES ? SWM_NARROW_BYTES : 0);
@@ -331,10 +342,26 @@ static void reserve_for_sink(const swm_pass *pass, swm_tiling *tiling, int index
         reserve(tiling, accumulators * swm_fold_accumulator_bytes(&sink->fold));
 }
 
+static void tile_blocks(const swm_pass *pass, swm_tiling *tiling) {
+    const swm_block_tile tile =
+        swm_block_tile_of(pass, tiling->samples, TILE_BYTES / widest_value(pass));
+    tiling->rows = tile.rows;
+    tiling->strip = tiling->columns = tile.columns;
+    tiling->granule = tile.granule;
+    tiling->panel = panel_rows(pass, tiling, false);
+    reserve_buffers(pass, tiling, tile.columns, tile.values);
+    for (int i = 0; i < pass->sink_count; i++) reserve_for_sink(pass, tiling, i);
+}
+
 swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_major) {
     swm_tiling tiling = {.channels = joined ? 1 : pass->channels,
                          .samples = joined ? joined : pass->samples,
-                         .row_samples = joined ? joined : pass->row_samples};
+                         .row_samples = joined ? joined : pass->row_samples,
+                         .granule = 1};
+    if (has_blocks(pass)) {
+        tile_blocks(pass, &tiling);
+        return tiling;
+    }
     tiling.along_records = method_along_records(pass, tiling.samples);
     tiling.along_samples = method_along_samples(pass);
     /* A tile that is parted for a fold has to be worth a call for each channel. */
@@ -373,6 +400,17 @@ static void allow_for(swm_demands *demands, const swm_pass *pass, int64_t joined
     }
 }
 
+/* A row of blocks is much more work than others of its size, so fewer are worth a task. */
+static void demand_blocks(const swm_pass *pass, swm_demands *demands) {
+    const swm_tiling tiling = swm_tile_pass(pass, 0, false);
+    const swm_operator *last = &pass->operators[pass->operator_count - 1];
+    const int64_t bytes = pass->channels * pass->row_samples * swm_size_of(last->work);
+    demands->row_bytes =
+        swm_max(demands->row_bytes, swm_times(bytes, 2 + (int64_t)last->effort / 4));
+    demands->least_rows = swm_max(tiling.granule > 1 ? 2 * tiling.rows + SWM_BLOCK : tiling.rows,
+                                  folds_columns(pass) ? 16 : 1);
+}
+
 swm_demands swm_pass_demands(const swm_pass *pass) {
     const int64_t read = swm_times(pass->samples * swm_size_of(pass->inputs[0].encoding),
                                    (int64_t)ceil(step_of(down_of(pass))));
@@ -384,6 +422,7 @@ swm_demands swm_pass_demands(const swm_pass *pass) {
                                swm_max(folds_columns(pass) ? 256 : 1, 8 * overlap_of(pass)),
                            .cuts_columns_first = (folds_columns(pass) || overlap_of(pass)) &&
                                                  !swm_has_sink(pass, SWM_SINK_SAMPLES)};
+    if (has_blocks(pass)) demand_blocks(pass, &demands);
     allow_for(&demands, pass, 0);
     if (swm_can_join(pass) || swm_can_interleave(pass))
         allow_for(&demands, pass, pass->channels * pass->samples);

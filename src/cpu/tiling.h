@@ -44,10 +44,11 @@ typedef struct swm_tiling {
     int64_t channels, samples, row_samples; /* as the job sees them */
     swm_method along_records, along_samples;
     int64_t rows, columns; /* the most results in a tile */
-    int64_t chunk;         /* the records that LINES and RING read at once */
-    int64_t panel;         /* rows */
-    int64_t strip;         /* columns */
-    bool is_unaided;       /* the processor is left to fetch the source by itself */
+    int64_t granule; /* tiles and tasks begin at multiples of this row, where the job allows */
+    int64_t chunk;   /* the records that LINES and RING read at once */
+    int64_t panel;   /* rows */
+    int64_t strip;   /* columns */
+    bool is_unaided; /* the processor is left to fetch the source by itself */
     int buffers;
     int64_t buffer_bytes;
     int64_t ring, prefix, record_weights, sample_weights;

@@ -32,6 +32,16 @@ typedef struct swm_cpu_expression {
     int64_t samples, repeats; /* each vector holds its samples that many times over */
 } swm_cpu_expression;
 
+typedef struct swm_fourier swm_fourier;
+
+/* What a transform or a convolution needs. Arrays are padded, and NULL where it has no use for
+ * them. */
+typedef struct swm_cpu_transform {
+    swm_fourier *plan, *inverse;
+    char *taps, *after, *unfolding;
+    swm_map_loop *multiply; /* of complex values */
+} swm_cpu_transform;
+
 struct swm_kernel {
     const swm_pass *pass;
     swm_loops loops;
@@ -44,6 +54,7 @@ struct swm_kernel {
     swm_cpu_expression levels[SWM_PASS_OPERATORS + 1], sink_expressions[SWM_PASS_SINKS];
     swm_cpu_op ops[SWM_PASS_OPS];
     int op_count;
+    swm_cpu_transform transforms[SWM_PASS_OPERATORS];
     swm_term_table along_records, along_samples;
     void *tables[2]; /* what those two point to */
 };
@@ -205,12 +216,15 @@ swm_range swm_shifted_range(const swm_worker *worker, int input, int axis, swm_a
 void swm_read_input(swm_worker *worker, int input, swm_area area, swm_tile *tile);
 /* With its shifts. Gives one row or column along an axis where the input repeats. */
 void swm_load_tile(swm_worker *worker, int input, swm_area area, swm_tile *tile);
-/* With a further shift along `axis`: for each row if that is samples, or else for each column. */
+/* With a further shift along `axis`: for each row or for each column if that is samples, or else
+ * for each column. */
 void swm_look_up_tile(swm_worker *worker, int input, swm_area area, int axis,
                       const swm_tile *displacement, swm_tile *tile);
 
 /* operators/slides.c: for operators along one axis each */
 swm_rows_maker swm_slide_both_ways;
+/* What an area of a window's results reads, with the values that stand in beyond the edges. */
+void swm_read_terms(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile);
 
 /* run.c */
 swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error);

@@ -3,7 +3,7 @@
 #define SWM_CUDA_KERNEL_H
 
 #include "cuda/tiling.h"
-#include "cuda/traits.h"
+#include "cuda/transforms.h"
 
 #include <pthread.h>
 
@@ -12,6 +12,7 @@ typedef struct swm_variant {
     swm_access access;
     swm_tiling tiling;
     swm_function *run_pass, *merge_parts, *tabulate, *total_chunks, *build_level;
+    swm_function *legs[SWM_MOST_LEGS];
     int merge_shared_bytes;
     int64_t capacity; /* the blocks of run_pass that the GPU runs at once */
     struct swm_variant *next;
@@ -21,6 +22,7 @@ struct swm_kernel {
     swm_backend backend;
     const swm_pass *pass;
     int64_t usual_rows, most_strips;
+    swm_legs legs;                /* if there are any, the pass has no tiles */
     swm_pass_arguments arguments; /* those that no job changes */
     char *constants;              /* the vectors and taps, on the device */
     void *tables[SWM_AXES];       /* of a resize, if they are kept */
@@ -29,12 +31,23 @@ struct swm_kernel {
     swm_function *mark_values, *find_starts, *scan_peaks, *write_peaks;
 };
 
+/* constants.c */
+swm_status swm_cuda_fix_arguments(swm_kernel *kernel, swm_error *error);
+
 /* launch.c */
 swm_status swm_cuda_make_tables(swm_kernel *kernel, swm_error *error);
 swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *variant,
                                const swm_job *job, swm_queue queue, swm_error *error);
 swm_status swm_cuda_finish(swm_kernel *kernel, int sink, const swm_target *target, int64_t slots,
                            swm_queue queue, swm_error *error);
+
+/* Sets what tells where a job's inputs and rows lie. */
+void swm_point_at_job(const swm_pass *pass, const swm_job *job, swm_pass_arguments *arguments);
+
+/* legs.c */
+int64_t swm_cuda_leg_scratch_bytes(const swm_pass *pass, int64_t rows);
+swm_status swm_cuda_launch_legs(const swm_kernel *kernel, const swm_variant *variant,
+                                const swm_job *job, swm_queue queue, swm_error *error);
 
 /* peaks.c */
 swm_status swm_cuda_prepare_peaks(swm_kernel *kernel, swm_error *error);

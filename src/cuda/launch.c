@@ -48,12 +48,15 @@ static void point_at_input(const swm_pass *pass, const swm_job *job, int index,
         *(spans[i] < 0 ? &a->lowest : &a->highest) += spans[i];
 }
 
-static void point_at_job(const swm_pass *pass, const swm_job *job, swm_pass_arguments *a) {
+void swm_point_at_job(const swm_pass *pass, const swm_job *job, swm_pass_arguments *a) {
     for (int i = 0; i < pass->input_count; i++) point_at_input(pass, job, i, &a->inputs[i]);
     a->records = job->records;
     a->first_row = job->first;
     a->stop_row = job->first + job->count;
     a->short_group = job->short_group;
+    a->origin = job->origin;
+    a->row_step = job->row_step;
+    a->batch_step = job->batch_step;
 }
 
 static void aim_sink(const swm_pass *pass, const swm_sink *sink, const swm_target *target,
@@ -199,7 +202,7 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
     const swm_scratch_layout scratch =
         swm_lay_out_scratch(pass, kernel->most_strips, job->count, job->batches);
     swm_pass_arguments a = kernel->arguments;
-    point_at_job(pass, job, &a);
+    swm_point_at_job(pass, job, &a);
     swm_plan_grid(pass, &variant->tiling, job, &scratch, variant->capacity, &a);
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];

@@ -1,9 +1,9 @@
 /* What follows from a tile's shape: how it is stored, and the shared memory and registers that it
  * takes. The kernels assert that the areas are large enough. */
 #include "cuda/tiling.h"
-#include "cuda/traits.h"
+#include "cuda/transforms.h"
 
-enum { SECTOR = 32, BANKS_BYTES = 128, WARPS = SWM_THREADS / SWM_WARP };
+enum { SECTOR = 32, WARPS = SWM_THREADS / SWM_WARP };
 
 static int threads_down(const swm_tiling *t) { return SWM_THREADS / t->teams / t->across; }
 
@@ -43,9 +43,15 @@ static int exchange_bytes(const swm_pass *pass, const swm_tiling *t) {
     for (int i = 0; i < pass->row_fold_count && t->across > SWM_WARP; i++)
         bytes = swm_max(bytes, (int64_t)swm_fold_accumulator_bytes(&pass->row_folds[i].fold) *
                                    t->rows * WARPS);
+    for (const swm_operator *op = pass->operators; op < pass->operators + pass->operator_count;
+         op++)
+        if (swm_is_fourier(op))
+            bytes = swm_max(bytes, threads_down(t) * swm_padded_points(op, t->pads) *
+                                       swm_type_bytes(op->work));
     const int64_t layers = swm_min(threads_down(t), WARPS);
-    bytes = swm_max(bytes, swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS) * layers * t->width *
-                               (t->across * t->groups + SWM_COLUMN_PADDING));
+    bytes = swm_max(bytes,
+                    swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS) * layers * t->width *
+                        (t->across * (swm_has_fourier(pass) ? 1 : t->groups) + SWM_COLUMN_PADDING));
     if (swm_walk_of(swm_across(pass)) == SWM_WALK_WINDOW)
         bytes = swm_max(bytes, swm_type_bytes(swm_across(pass)->work) *
                                    (t->column_halo / t->width + 1 +
@@ -77,7 +83,8 @@ static void lay_out_shared_memory(const swm_pass *pass, const swm_access *access
 
     /* Teams do the same at the same time, so each begins at other banks. */
     if (t->teams > 1)
-        t->team_bytes = (int)swm_round_up(t->staging_at, BANKS_BYTES) + BANKS_BYTES / t->teams;
+        t->team_bytes =
+            (int)swm_round_up(t->staging_at, SWM_BANKS_BYTES) + SWM_BANKS_BYTES / t->teams;
     t->shared_bytes = t->teams > 1 ? t->teams * t->team_bytes : t->staging_at;
     if (t->loading == SWM_LOAD_STAGED)
         t->shared_bytes += t->tile_rows * swm_group_terms(pass) * access->short_pitch + 16;
@@ -103,8 +110,19 @@ static int blocks_for_whole_rows(const swm_pass *pass, const swm_tiling *t) {
                                                                         : 1;
 }
 
+/* Registers for a thread's values, its accumulators, and about 32 more. */
+static int blocks_for_transforms(const swm_pass *pass, const swm_tiling *t) {
+    int64_t bytes = 0;
+    for (const swm_operator *op = pass->operators + swm_pass_reshapes(pass);
+         op < pass->operators + pass->operator_count; op++)
+        bytes = swm_max(bytes, swm_divide_up(swm_point_bytes(op), t->across));
+    bytes += (int64_t)t->result_groups * swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
+    return bytes <= 64 ? 4 : bytes <= 160 ? 3 : bytes <= 320 ? 2 : 1;
+}
+
 /* Plain kernels are held to 64 registers, which gives them more loads in flight. */
 static int resident_blocks(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
+    if (swm_has_fourier(pass)) return blocks_for_transforms(pass, t);
     if (pass->row_fold_count) return blocks_for_whole_rows(pass, t);
     int64_t accumulator_bytes = 0;
     for (int i = 0; i < pass->sink_count; i++) {
@@ -156,12 +174,16 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t
     const swm_walk down = swm_walk_of(swm_down(pass));
     t->tile_rows = threads_down(t) * t->rows / t->sharers;
     t->tile_columns = t->across * t->groups * t->width / t->lanes;
-    t->column_halo = swm_walk_of(swm_across(pass)) == SWM_WALK_WINDOW
-                         ? (int)swm_across(pass)->footprint.terms - 1
-                         : 0;
+    t->column_halo = swm_window_halo(pass);
     t->column_advance = (t->tile_columns - t->column_halo) / t->width * t->width;
+    t->result_groups = t->groups;
+    if (swm_operator_that(pass, SWM_WALK_TRANSFORM)) {
+        t->result_groups = (int)swm_divide_up(pass->row_samples, t->across);
+        t->full_groups = (int)(pass->row_samples / t->across);
+        t->full_loads = (int)(swm_level_samples(pass, swm_pass_reshapes(pass)) / t->across);
+    }
     if (t->loading == SWM_LOAD_STAGED) {
-        t->full_groups = (int)(pass->samples / t->across);
+        t->full_loads = t->full_groups = (int)(pass->samples / t->across);
         t->tiny_pitch = access->short_pitch <= SECTOR ? access->short_pitch : 0;
     }
     t->stripe = down == SWM_WALK_LONG_WINDOW                                         ? 128

@@ -1,14 +1,15 @@
 /* Chooses a tiling from the first family that applies, and shrinks it until it fits the card. */
 #include "cuda/tilings/request.h"
 
-enum { SHARED_BYTES_ANYWHERE = 48 << 10 };
+enum { LEAST_ROOM = 48 << 10 };
 
 /* The last takes any pass. */
 static const swm_tiling_family *const families[] = {
-    &swm_peak_table_tiling, &swm_two_resizes_tiling,   &swm_fir_across_tiling,
-    &swm_shared_fir_tiling, &swm_neighbourhood_tiling, &swm_transposing_tiling,
-    &swm_staged_tiling,     &swm_whole_row_tiling,     &swm_marching_resize_tiling,
-    &swm_marching_tiling,   &swm_sweeping_tiling};
+    &swm_peak_table_tiling,    &swm_transform_tiling,       &swm_frame_tiling,
+    &swm_two_resizes_tiling,   &swm_fir_across_tiling,      &swm_shared_fir_tiling,
+    &swm_neighbourhood_tiling, &swm_transposing_tiling,     &swm_staged_tiling,
+    &swm_whole_row_tiling,     &swm_marching_resize_tiling, &swm_marching_tiling,
+    &swm_sweeping_tiling};
 
 static int work_bytes(const swm_pass *pass) {
     int64_t bytes = swm_max(swm_max(4, swm_widest_side(pass)), swm_type_bytes(pass->row_type));
@@ -61,7 +62,8 @@ static int teams_for(const swm_tiling_request *r) {
     const bool suits = r->access->near == SWM_NEAR_CHANNELS && !swm_neighbourhood_of(pass) &&
                        !swm_sinks_into(pass, SWM_INTO_BINS) && !swm_open_rows(pass) &&
                        !swm_resizes_both_ways(pass) && !swm_shared_fir_tiling.applies(r) &&
-                       !pass->row_fold_count && !swm_operator_that(pass, SWM_WALK_LONG_WINDOW) &&
+                       !pass->row_fold_count && !swm_has_fourier(pass) &&
+                       !swm_pass_reshapes(pass) && !swm_operator_that(pass, SWM_WALK_LONG_WINDOW) &&
                        !swm_wants_staging(r);
     if (!suits) return 1;
     /* More teams read more of each line, but leave a warp fewer neighbours to store or share. */
@@ -73,10 +75,17 @@ static int teams_for(const swm_tiling_request *r) {
 
 swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm_access *access,
                              int64_t rows) {
-    const int64_t room = swm_clamp(gpu->shared_bytes_per_multiprocessor / 3 - 1024,
-                                   SHARED_BYTES_ANYWHERE, gpu->shared_bytes_per_block);
-    swm_tiling_request r = {
-        pass, access, rows, swm_type_bytes(pass->inputs[0].encoding), work_bytes(pass), 1, 1, 1};
+    const int64_t room = swm_clamp(gpu->shared_bytes_per_multiprocessor / 3 - 1024, LEAST_ROOM,
+                                   gpu->shared_bytes_per_block);
+    swm_tiling_request r = {pass,
+                            access,
+                            rows,
+                            swm_type_bytes(pass->inputs[0].encoding),
+                            work_bytes(pass),
+                            1,
+                            1,
+                            1,
+                            gpu->shared_bytes_per_block};
     r.teams = teams_for(&r);
     swm_tiling tiling = fitted(r, room);
     if (tiling.shared_bytes > room && r.teams > 1) {

@@ -36,6 +36,7 @@ typedef struct swm_tiling {
     int terms_in_flight; /* of a group or a FIR; along samples, runs of them */
     int term_run;        /* the terms that a FIR along samples loads at once */
 
+    bool pads;        /* a transform spreads its values over the banks of shared memory */
     const char *name; /* of its family */
 
     /* What follows from those: */
@@ -44,7 +45,9 @@ typedef struct swm_tiling {
     int column_halo, column_advance;
     int stripe;      /* the neighbouring segments whose blocks run together, to share the cache */
     int full_groups; /* that give results in every thread of every tile */
-    int tiny_pitch;  /* of staged records that are so short that it is compiled in; else 0 */
+    int result_groups,
+        full_loads; /* those that give any results, and that are read in every thread */
+    int tiny_pitch; /* of staged records that are so short that it is compiled in; else 0 */
     int store_pitch;
     int store_unit; /* the bytes of narrow values that are stored at once; 0 if rows are short */
     bool rows_adjoin;

@@ -8,20 +8,12 @@
 #include "plan/pass.h"
 
 enum {
+    SWM_SHARED_BYTES_ANYWHERE = 64 << 10, /* what a block can have on the smallest card */
     SWM_LONG_WINDOW_CHUNK = 8,
     SWM_KEPT_TABLE_BYTES = 2 << 20,
     SWM_LARGEST_REGISTER_VARIETY = 5,
     SWM_FEW_TERMS = 128 /* whose plain f32 sum stays within 1e-5 */
 };
-
-/* The pass's operator along records alone, and along samples alone; or else swm_no_operator. */
-static inline const swm_operator *swm_down(const swm_pass *pass) {
-    return swm_operator_only_along(pass, SWM_RECORDS);
-}
-
-static inline const swm_operator *swm_across(const swm_pass *pass) {
-    return swm_operator_only_along(pass, SWM_SAMPLES);
-}
 
 /* The one place that tells the kinds of operator apart. */
 static inline swm_walk swm_walk_of(const swm_operator *op) {
@@ -32,9 +24,45 @@ static inline swm_walk swm_walk_of(const swm_operator *op) {
     case SWM_OPERATOR_FIR: return SWM_WALK_FIR;
     case SWM_OPERATOR_RESIZE: return SWM_WALK_RESIZE;
     case SWM_OPERATOR_NEIGHBOURHOOD: return SWM_WALK_NEIGHBOURHOOD;
+    case SWM_OPERATOR_CONVOLUTION: return SWM_WALK_CONVOLUTION;
+    case SWM_OPERATOR_TRANSFORM: return SWM_WALK_TRANSFORM;
+    case SWM_OPERATOR_FRAMES: return SWM_WALK_FRAMES;
     case SWM_OPERATOR_NONE: break;
     }
     return SWM_WALK_NONE;
+}
+
+/* The pass's operator that slides along that axis alone, or else swm_no_operator. */
+static inline const swm_operator *swm_slide_along(const swm_pass *pass, int axis) {
+    const swm_operator *op = swm_operator_only_along(pass, axis);
+    return swm_walk_of(op) < SWM_WALK_TRANSFORM ? op : &swm_no_operator;
+}
+
+static inline const swm_operator *swm_down(const swm_pass *pass) {
+    return swm_slide_along(pass, SWM_RECORDS);
+}
+
+static inline const swm_operator *swm_across(const swm_pass *pass) {
+    return swm_slide_along(pass, SWM_SAMPLES);
+}
+
+/* Whether it is a transform or a convolution. */
+static inline bool swm_is_fourier(const swm_operator *op) {
+    return swm_walk_of(op) == SWM_WALK_TRANSFORM || swm_walk_of(op) == SWM_WALK_CONVOLUTION;
+}
+
+/* If a pass has any such, its last operator is one. */
+static inline bool swm_has_fourier(const swm_pass *pass) {
+    return pass->operator_count > 0 && swm_is_fourier(&pass->operators[pass->operator_count - 1]);
+}
+
+/* The complex values that a tile transforms, and their bytes. */
+static inline int64_t swm_points_of(const swm_operator *op) {
+    return op->transform.length / (op->input == op->work ? 1 : 2);
+}
+
+static inline int64_t swm_point_bytes(const swm_operator *op) {
+    return swm_points_of(op) * swm_type_bytes(op->work);
 }
 
 /* The pass's first operator that is walked so, or NULL. */
@@ -92,19 +120,30 @@ static inline int swm_group_terms(const swm_pass *pass) {
 static inline int swm_compiled_terms(const swm_operator *op) {
     const int64_t terms = op->footprint.terms;
     if (swm_is_long_window(op)) return (int)((terms - 1) % SWM_LONG_WINDOW_CHUNK) + 1;
-    return swm_is_fir(op) ? 1 : (int)terms;
+    return swm_walk_of(op) >= SWM_WALK_FIR ? 1 : (int)terms;
+}
+
+/* Whether each result stands at the last input that it reads. */
+static inline bool swm_trails(const swm_operator *op) {
+    return swm_is_window(op) || swm_walk_of(op) == SWM_WALK_CONVOLUTION;
+}
+
+/* The columns of a tile that only feed an operator along samples. */
+static inline int swm_window_halo(const swm_pass *pass) {
+    const swm_operator *op = swm_across(pass);
+    return swm_trails(op) && !swm_is_long_window(op) ? (int)op->footprint.terms - 1 : 0;
 }
 
 /* How far a window's results lie behind the last input that they read; 0 for other operators. */
 static inline int64_t swm_window_lag(const swm_operator *op) {
-    return swm_is_window(op) ? op->footprint.after : 0;
+    return swm_trails(op) ? op->footprint.after : 0;
 }
 
 /* The result at which the first tile of a row begins. Tiles begin at a whole run of the input. A
  * long window needs no halo before its results. */
 static inline int64_t swm_column_origin(const swm_pass *pass, int width) {
     const swm_operator *op = swm_across(pass);
-    if (!swm_is_window(op)) return 0;
+    if (!swm_trails(op)) return 0;
     const int64_t lag = swm_window_lag(op);
     return swm_is_long_window(op) ? -(lag % width)
                                   : -swm_round_up(op->footprint.before, width) - lag;
@@ -156,6 +195,13 @@ static inline int swm_side_bytes(const swm_pass *pass, int level) {
     return bytes;
 }
 
+static inline bool swm_has_large_transform(const swm_pass *pass) {
+    for (const swm_operator *op = pass->operators; op < pass->operators + pass->operator_count;
+         op++)
+        if (swm_is_fourier(op) && swm_point_bytes(op) > SWM_SHARED_BYTES_ANYWHERE / 2) return true;
+    return false;
+}
+
 static inline swm_sinking swm_sinking_of(const swm_sink *sink) {
     switch (sink->kind) {
     case SWM_SINK_SAMPLES: return SWM_INTO_ROW_ACCUMULATORS;
@@ -173,11 +219,11 @@ static inline bool swm_folds(const swm_sink *sink) {
     return swm_sinking_of(sink) != SWM_INTO_STORE && swm_sinking_of(sink) != SWM_INTO_BINS;
 }
 
-/* A tile that is resized both ways cannot be narrowed to make room, and has few results. */
+/* A tile that is resized both ways, or transformed, cannot be narrowed to make room. */
 static inline bool swm_shares_bins(const swm_pass *pass, const swm_sink *sink) {
     return sink->kind == SWM_SINK_HISTOGRAM && !sink->counts_peaks &&
            sink->result.records * sink->bins.count <= SWM_SHARED_BINS &&
-           !swm_resizes_both_ways(pass);
+           !swm_resizes_both_ways(pass) && !swm_has_large_transform(pass);
 }
 
 /* The bytes of the widest accumulator, or value, that the sinks of that kind take; 0 if there are

@@ -55,6 +55,9 @@ static swm_status find_work(const swm_pass_run *run, work *w) {
         /* Records before the view that the pass has not had were lost. */
         if (!keeps_records) run->progress->next = swm_max(run->progress->next, view->first);
     }
+    if (swm_pass_skips_gaps(pass))
+        run->progress->next =
+            swm_max(run->progress->next, swm_first_row_from(pass, w->supply.inputs[0].first));
     w->ready = swm_pass_readiness(pass, arrivals);
     w->supply.records = w->ready.total;
     w->terms = terms_of(run->executor, &pass->inputs[0]);

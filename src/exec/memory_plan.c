@@ -174,9 +174,10 @@ static int64_t rows_of_job(const draft *d, int p) {
     /* The marks that guide a search for peaks are those of one whole block. */
     if (source->pass >= 0 && d->memory->passes[source->pass].sinks[source->sink].marks_offset >= 0)
         return d->memory->sources[main->source].block;
-    const swm_shape read = {main->encoding, 0, 1,
-                            main->along[SWM_CHANNELS].stop - main->along[SWM_CHANNELS].first,
-                            pass->samples};
+    const swm_shape read = {
+        main->encoding, 0, 1,
+        swm_max(main->along[SWM_CHANNELS].stop - main->along[SWM_CHANNELS].first, pass->channels),
+        pass->samples};
     int64_t records = swm_max((is_reread(d, p) ? d->preferred.reread : d->preferred.job) /
                                   swm_max(swm_record_bytes(&read), 1),
                               swm_input_span(pass, main, d->memory->passes[p].wanted_rows));
@@ -184,7 +185,9 @@ static int64_t rows_of_job(const draft *d, int p) {
         if (input->level == 0 && !comes_whole(d, input))
             records = swm_min(records, swm_plus(d->memory->sources[input->source].block,
                                                 d->program->sources[input->source].lag));
+    const swm_footprint *down = &swm_operator_along(pass, SWM_RECORDS)->footprint;
     if (d->chunk) records = swm_min(records, d->chunk);
+    if (down->is_block) records = swm_max(records, down->step);
     int64_t rows =
         rows_for_sinks(d, p, swm_clamp(swm_pass_advance(pass, records), 1, or_endless(pass->rows)));
     const int64_t most = swm_plus(swm_job_scratch_bytes(d->backend, pass, 1), d->allowance);

@@ -45,7 +45,10 @@ bool swm_source_has_room(const swm_executor *executor, int source) {
 swm_status swm_make_room(swm_executor *executor, int source, swm_view *held, int64_t first,
                          int64_t count) {
     const swm_record_buffer *buffer = &executor->memory->sources[source].buffer;
-    const int64_t needed = swm_first_needed(executor, source, first);
+    /* Nothing from before a gap is of use after it. */
+    const int64_t needed = first > held->stop
+                               ? first
+                               : swm_max(swm_first_needed(executor, source, first), held->first);
     const int64_t total = executor->engine->program->sources[source].shape.records;
     /* A buffer with room for all keeps each record in one place, which snapshots rely on. */
     const bool stays = needed < first ||

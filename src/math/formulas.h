@@ -131,6 +131,7 @@ SWM_FLOAT_FORMULAS(f64, )
         return swm_c##F(swm_blend_##F(x.re, a.re, b.re), swm_blend_##F(x.im, a.im, b.re));         \
     }                                                                                              \
     SWM_DEFINE(pair, F, c##F, F) { return swm_c##F(x, a); }                                        \
+    SWM_DEFINE(add_times_i, c##F, c##F, c##F) { return swm_c##F(x.re - a.im, x.im + a.re); }       \
     SWM_DEFINE(conj, c##F, c##F, u8) { return swm_c##F(x.re, -x.im); }                             \
     SWM_DEFINE(exp, c##F, c##F, u8) {                                                              \
         const F size = exp##S(x.re);                                                               \
@@ -162,6 +163,39 @@ SWM_DEFINE(ceil, f64, f64, u8) { return ceil(x); }
 
 /* How far along the step from x to `a` the level `b` is crossed upwards, or else NaN. */
 SWM_DEFINE(crossing, f64, f64, f64) { return swm_rises_f64(x, a, b) ? (b - x) / (a - x) : SWM_NAN; }
+
+/* ---- Tones: exp(2 pi i x / 2^64). A phase that wraps as an integer does not drift. ---- */
+
+/* The phase at an index, for a frequency of high + low / 2^64 in those units. */
+SWM_FORMULA i64 swm_phase_at(i64 index, i64 high, i64 low, bool is_double) {
+    return (i64)((u64)index * (u64)high +
+                 (u64)(is_double ? (i64)((f64)index * (f64)low * 0x1p-64) : 0));
+}
+
+/* Each takes off the nearest quarter turn, which leaves short series. */
+#define SWM_QUARTERS_ON(F, quarters, c, s)                                                         \
+    swm_c##F((quarters) % 2 ? ((quarters)&2 ? (s) : -(s))                                          \
+             : (quarters)&2 ? -(c)                                                                 \
+                            : (c),                                                                 \
+             (quarters) % 2 ? ((quarters)&2 ? -(c) : (c))                                          \
+             : (quarters)&2 ? -(s)                                                                 \
+                            : (s))
+
+SWM_DEFINE(tone_f32, i64, cf32, u8) {
+    const u32 turn = (u32)((u64)x >> 32), quarters = (turn + (1U << 29)) >> 30;
+    const f32 t = (f32)(i32)(turn - (quarters << 30)) * (6.283185307179586F * 0x1p-32F), z = t * t;
+    const f32 s =
+        t + t * z * (-1 / 6.0F + z * (1 / 120.0F + z * (-1 / 5040.0F + z * (1 / 362880.0F))));
+    const f32 c = 1 + z * (-1 / 2.0F + z * (1 / 24.0F + z * (-1 / 720.0F + z * (1 / 40320.0F))));
+    return SWM_QUARTERS_ON(f32, quarters, c, s);
+}
+
+SWM_DEFINE(tone_f64, i64, cf64, u8) {
+    const u64 quarters = ((u64)x + ((u64)1 << 61)) >> 62;
+    const f64 t = (f64)(i64)((u64)x - (quarters << 62)) * (6.283185307179586477 * 0x1p-64),
+              c = cos(t), s = sin(t);
+    return SWM_QUARTERS_ON(f64, quarters, c, s);
+}
 
 /* ---- Missing values, which are NaN while they are worked on ---- */
 
@@ -274,6 +308,7 @@ SWM_DEFINE(index_if_any, i64, i64, i64) { return a == b ? -1 : x; }
     SWM_LIST_ARITHMETIC(c##F, F, X)                                                                \
     X(to_cf32, c##F, cf32, u8, 1)                                                                  \
     X(to_cf64, c##F, cf64, u8, 1)                                                                  \
+    X(add_times_i, c##F, c##F, c##F, 2)                                                            \
     X(conj, c##F, c##F, u8, 1)                                                                     \
     X(phase, c##F, F, u8, 1)                                                                       \
     X(real, c##F, F, u8, 1)                                                                        \
@@ -300,6 +335,8 @@ SWM_DEFINE(index_if_any, i64, i64, i64) { return a == b ? -1 : x; }
     SWM_LIST_MISSING(f32, i32, X)                                                                  \
     SWM_LIST_MISSING(f64, i64, X)                                                                  \
     X(index_if_any, i64, i64, i64, 2)                                                              \
+    X(tone_f32, i64, cf32, u8, 1)                                                                  \
+    X(tone_f64, i64, cf64, u8, 1)                                                                  \
     X(subtract, i32, i32, i32, 2)                                                                  \
     X(subtract, i64, i64, i64, 2)                                                                  \
     X(low_part, f64, f32, u8, 1)                                                                   \

@@ -3,6 +3,7 @@
 #include "base/sizes.h"
 #include "base/types.h"
 #include "math/formulas.h"
+#include "operators/axes.h"
 
 #include <string.h>
 
@@ -29,9 +30,11 @@ bool swm_operands_match(swm_operand a, swm_operand b) {
     }
 }
 
-bool swm_expression_has_vector(swm_expression expression) {
-    for (int i = 0; i < expression.count; i++)
+bool swm_expression_varies(swm_expression expression, int axis) {
+    for (const swm_op *op = expression.ops; op < expression.ops + expression.count; op++) {
+        if (op->kind == SWM_OP_TONE && op->axis == axis) return true;
         for (int k = 0; k < SWM_OPERANDS; k++)
-            if (expression.ops[i].operands[k].kind == SWM_OPERAND_VECTOR) return true;
+            if (op->operands[k].kind == SWM_OPERAND_VECTOR && axis == SWM_SAMPLES) return true;
+    }
     return false;
 }

@@ -54,8 +54,11 @@ typedef enum swm_op_kind {
     /* The value of a side input. Operand 0, if any, is an i64 that adds to the input's shift along
      * `axis`. An index beyond the input's ends reads the nearest value. */
     SWM_OP_LOAD,
-    SWM_OP_BLANK,   /* operand 1, or 0 where such a load would lie beyond the ends of `axis` */
-    SWM_OP_ROW_FOLD /* the result of one of the pass's row folds */
+    SWM_OP_BLANK,    /* operand 1, or 0 where such a load would lie beyond the ends of `axis` */
+    SWM_OP_ROW_FOLD, /* the result of one of the pass's row folds */
+    /* exp(2 pi i f k), where k is the index along `axis` plus operand 2. Operands 0 and 1 give f,
+     * as swm_phase_at takes it. All three are i64 numbers. */
+    SWM_OP_TONE
 } swm_op_kind;
 
 enum { SWM_OPERANDS = 3 };
@@ -79,6 +82,7 @@ static inline swm_type swm_expression_type(swm_expression expression, swm_type e
     return expression.count ? expression.ops[expression.count - 1].type : entry;
 }
 
-bool swm_expression_has_vector(swm_expression expression);
+/* Whether it has a vector or a tone that differs along the axis. */
+bool swm_expression_varies(swm_expression expression, int axis);
 
 #endif

@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { LONG_FILTER = 128 };
+
 static void describe(const swm_operator *op, swm_text *text) {
     const swm_footprint *f = &op->footprint;
     if (f->terms == 1 && !op->taps) {
@@ -15,6 +17,8 @@ static void describe(const swm_operator *op, swm_text *text) {
     swm_text_add(text, "%s %s of %" PRId64 " %s", op->taps ? "weighted" : "moving",
                  swm_reduction_name(op->reduction), f->terms, swm_operator_axis_name(op));
     if (f->step > 1) swm_text_add(text, " in steps of %" PRId64, f->step);
+    if (op->taps && f->terms / f->step >= LONG_FILTER)
+        swm_text_add(text, " (fir with method=fft would be quicker)");
 }
 
 static bool match(const swm_operator *a, const swm_operator *b) {

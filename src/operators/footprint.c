@@ -17,10 +17,14 @@ int64_t swm_footprint_ahead(const swm_footprint *f) {
 
 int64_t swm_footprint_advance(const swm_footprint *f, int64_t inputs) {
     if (f->length) inputs = swm_min(inputs, f->length);
+    if (f->is_block)
+        return swm_plus(swm_times(inputs / f->step, f->per),
+                        swm_divide_up(inputs % f->step * f->per, f->step));
     return swm_divide_up(inputs * f->per, f->step);
 }
 
 int64_t swm_footprint_results(const swm_footprint *f, int64_t inputs, bool has_ended) {
+    if (f->is_block) return swm_times(inputs / f->step, f->per);
     const bool is_complete = f->length ? inputs >= f->length : has_ended;
     if (is_complete && (f->edge != SWM_EDGE_VALID || f->keeps_tail))
         return swm_footprint_advance(f, inputs);
@@ -29,6 +33,9 @@ int64_t swm_footprint_results(const swm_footprint *f, int64_t inputs, bool has_e
 }
 
 swm_range swm_footprint_reach(const swm_footprint *f, swm_range results, int64_t inputs) {
+    if (f->is_block)
+        return (swm_range){results.first / f->per * f->step,
+                           swm_min(swm_divide_up(results.stop, f->per) * f->step, inputs)};
     if (f->length) inputs = f->length;
     const int64_t first = results.first * f->step, last = (results.stop - 1) * f->step;
     /* Any result may turn out to be the last, so the lowest allows for what it would fold back. */
@@ -39,6 +46,7 @@ swm_range swm_footprint_reach(const swm_footprint *f, swm_range results, int64_t
 }
 
 int64_t swm_footprint_span(const swm_footprint *f, int64_t results) {
+    if (f->is_block) return swm_times(swm_divide_up(results - 1, f->per) + 1, f->step);
     if (f->length) results = swm_min(results, swm_footprint_advance(f, f->length));
     return swm_plus(swm_divide_up(swm_times(results - 1, f->step), f->per),
                     f->terms + swm_footprint_behind(f) - f->before);

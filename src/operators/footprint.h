@@ -17,7 +17,10 @@ typedef struct swm_footprint {
     int64_t length;
     /* Results count the inputs that they hold, so lost inputs only make one smaller. */
     bool is_group;
-    bool keeps_tail;     /* a last short group gives a result */
+    bool keeps_tail; /* a last short group gives a result */
+    /* Each `step` inputs are one block, whose `per` results read all of it and nothing else. */
+    bool is_block;
+    bool skips_gaps;     /* a result whose inputs are not all there is left out */
     bool is_indivisible; /* along samples, a part of a record gives no part of the results */
 } swm_footprint;
 
@@ -27,6 +30,12 @@ static inline swm_footprint swm_window_footprint(int64_t terms, int64_t before, 
     if (edge == SWM_EDGE_VALID) before = 0;
     return (swm_footprint){
         step, 1, before, terms - 1 - before, terms, edge, .is_indivisible = edge == SWM_EDGE_WRAP};
+}
+
+static inline swm_footprint swm_block_footprint(int64_t inputs, int64_t results) {
+    return (swm_footprint){
+        inputs, results,          (results - 1) * inputs, results * inputs - 1,
+        inputs, .is_block = true, .skips_gaps = true,     .is_indivisible = true};
 }
 
 /* The inputs from one result to the next. */

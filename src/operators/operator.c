@@ -16,6 +16,6 @@ bool swm_operators_match(const swm_operator *a, const swm_operator *b) {
 }
 
 bool swm_can_follow(const swm_operator *first, const swm_operator *second) {
-    return first->axes == SWM_AXIS_RECORDS && second->axes == SWM_AXIS_SAMPLES &&
-           second->is->can_follow && second->is->can_follow(first, second);
+    return second->axes == SWM_AXIS_SAMPLES && second->is->can_follow &&
+           second->is->can_follow(first, second);
 }

@@ -11,11 +11,14 @@
 
 typedef enum swm_operator_kind {
     SWM_OPERATOR_NONE,
-    SWM_OPERATOR_GROUP,        /* along records only, of at most SWM_SMALL_GROUP terms */
-    SWM_OPERATOR_WINDOW,       /* in steps of 1, at a cost that hardly depends on its terms */
-    SWM_OPERATOR_FIR,          /* each result from its own terms, with `taps` or without */
-    SWM_OPERATOR_RESIZE,       /* a sum with the weights of `resize`, or a max with none */
-    SWM_OPERATOR_NEIGHBOURHOOD /* a square window, along records and samples at once */
+    SWM_OPERATOR_GROUP,         /* along records only, of at most SWM_SMALL_GROUP terms */
+    SWM_OPERATOR_WINDOW,        /* in steps of 1, at a cost that hardly depends on its terms */
+    SWM_OPERATOR_FIR,           /* each result from its own terms, with `taps` or without */
+    SWM_OPERATOR_RESIZE,        /* a sum with the weights of `resize`, or a max with none */
+    SWM_OPERATOR_NEIGHBOURHOOD, /* a square window, along records and samples at once */
+    SWM_OPERATOR_TRANSFORM,     /* of Fourier, for each block */
+    SWM_OPERATOR_CONVOLUTION,   /* a FIR in steps of 1, by transforms of overlapping blocks */
+    SWM_OPERATOR_FRAMES /* each result is a record, cut from along the records or the samples */
 } swm_operator_kind;
 
 enum {
@@ -51,6 +54,21 @@ typedef struct swm_neighbourhood {
     swm_scalar nodata; /* of the input's type */
 } swm_neighbourhood;
 
+/* A block is multiplied by the `taps`, padded with zeros and transformed. The first results are
+ * kept, and multiplied by `after`. A convolution has only the length, and the spectrum of its taps.
+ */
+typedef struct swm_transform {
+    int64_t length;  /* swm_is_smooth */
+    bool is_inverse; /* it does not divide by the length */
+    bool has_complex_taps;
+    const void *after; /* NULL, or of the complex type `work` */
+} swm_transform;
+
+typedef struct swm_frames {
+    int64_t step;
+    bool cuts_records; /* each sample then makes a channel; else it cuts the samples */
+} swm_frames;
+
 typedef struct swm_operator swm_operator;
 
 /* What the operators of one kind have in common. */
@@ -61,9 +79,14 @@ typedef struct swm_operator_class {
     void (*describe)(const swm_operator *op, swm_text *text);
     /* Whether two that agree in all else have the same parameters. May be NULL. */
     bool (*match)(const swm_operator *a, const swm_operator *b);
-    /* Whether one along samples can share a pass with an operator along records before it. May be
+    /* Whether one along samples can share a pass with the operator before it. May be
      * NULL. */
     bool (*can_follow)(const swm_operator *down, const swm_operator *across);
+    /* For one that makes new records: their shape, but for their number. Otherwise NULL. */
+    swm_shape (*reshape)(const swm_operator *op, swm_shape input);
+    /* For such a one: makes it give the same from a lone record whose samples have become records.
+     */
+    void (*stand_upright)(swm_operator *op);
 } swm_operator_class;
 
 struct swm_operator {
@@ -75,7 +98,10 @@ struct swm_operator {
     /* The steps of arithmetic for each input, or 0 if it keeps up with memory. */
     double effort;
     const void *taps; /* NULL, or a weight for each term in order, of the real type of `work` */
+    int64_t frame_samples; /* of each new record, if it reshapes */
     union {
+        swm_transform transform;
+        swm_frames frames;
         swm_resize resize;
         swm_neighbourhood neighbourhood;
     };
@@ -93,6 +119,11 @@ static inline swm_operator swm_operator_of(const swm_operator_class *is, unsigne
                                            swm_footprint footprint, swm_combination how) {
     return (swm_operator){is,        axes,     footprint,  how.reduction,
                           how.input, how.work, how.output, .taps = NULL};
+}
+
+/* Those along which a result is not made from the input at its own place. */
+static inline unsigned swm_moved_axes(const swm_operator *op) {
+    return op->axes | (op->is->reshape ? SWM_AXIS_CHANNELS | SWM_AXIS_SAMPLES : 0U);
 }
 
 /* Of an operator that works along one. */
@@ -120,6 +151,15 @@ swm_operator swm_fir_operator(swm_combination how, int axis, swm_footprint footp
                               const void *taps);
 /* resize.c */
 swm_operator swm_resize_operator(swm_combination how, int axis, swm_resize resize);
+/* transform.c. Real input is allowed along samples, for an even length and at most half of the
+ * results and one. */
+swm_operator swm_transform_operator(swm_type input, int axis, swm_footprint block,
+                                    swm_transform transform, const void *taps);
+/* `spectrum` has `length` values of the complex type. */
+swm_operator swm_convolution_operator(swm_type type, int axis, swm_footprint footprint,
+                                      int64_t length, const void *spectrum);
+/* frames.c: `samples` is the number in a record, if it cuts those; else 0. */
+swm_operator swm_frames_operator(swm_type type, int64_t length, int64_t step, int64_t samples);
 /* neighbourhood.c */
 swm_operator swm_neighbourhood_operator(swm_type input, swm_type output,
                                         swm_neighbourhood neighbourhood);

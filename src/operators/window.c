@@ -11,7 +11,7 @@ static void describe(const swm_operator *op, swm_text *text) {
 
 static bool can_follow(const swm_operator *down, const swm_operator *across) {
     const int64_t terms = across->footprint.terms;
-    if (across->footprint.edge == SWM_EDGE_WRAP) return false;
+    if (down->axes != SWM_AXIS_RECORDS || across->footprint.edge == SWM_EDGE_WRAP) return false;
     if (down->footprint.is_group) return terms <= SWM_SHORT_WINDOW;
     return down->is == across->is && down->footprint.terms <= SWM_FUSED_RECORD_WINDOW &&
            terms <= SWM_FUSED_SAMPLE_WINDOW;

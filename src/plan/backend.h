@@ -1,4 +1,4 @@
-/* What a device offers to the block loop: kernels that carry out passes, and memory. */
+/* What a device offers to the executor: kernels that carry out passes, and memory. */
 #ifndef SWM_PLAN_BACKEND_H
 #define SWM_PLAN_BACKEND_H
 
@@ -61,6 +61,8 @@ typedef struct swm_job {
     /* 0, or the number of terms of a group that is short; the job then has just that row. */
     int64_t short_group;
     int64_t batches; /* at least 1; batch b has the b-th state and result of the sink */
+    /* Row r of batch b stands for the pass's row origin + r * row_step + b * batch_step. */
+    int64_t origin, row_step, batch_step;
 
     const void *marks; /* for PEAKS: NULL, or those of the job that stored these very rows */
     swm_target targets[SWM_PASS_SINKS];

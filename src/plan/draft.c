@@ -121,7 +121,11 @@ swm_pass swm_draft_finish(swm_script *script, const swm_demand *demand, const sw
         const ops feeding = ops_of(script, draft, last - level);
         pass.levels[level] = (swm_expression){feeding.list, feeding.count};
         pass.operators[level] = node->op;
-        if (swm_has_axis(node->op.axes, SWM_SAMPLES)) pass.samples = node->inputs[0]->shape.samples;
+    }
+    for (int level = last - 1; level >= 0; level--) {
+        const swm_node *node = draft->operators[last - 1 - level].node;
+        if (swm_has_axis(swm_moved_axes(&node->op), SWM_SAMPLES))
+            pass.samples = swm_turns_samples(node) ? 1 : node->inputs[0]->shape.samples;
     }
     add_sinks(script, draft, &pass);
     pass.row_type =

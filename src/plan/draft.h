@@ -48,6 +48,11 @@ typedef struct swm_draft {
     int row_fold_count, sink_count;
 } swm_draft;
 
+/* Whether an operator's node makes its input's samples into channels. */
+static inline bool swm_turns_samples(const swm_node *node) {
+    return node->shape.channels != node->inputs[0]->shape.channels;
+}
+
 /* trace.c: starts a draft whose sink makes `node`: an output, what only a sink can make, or any
  * other node, which it then stores. Gives NULL, or a node that has to be made first. */
 const swm_node *swm_draft_start(const swm_demand *demand, const swm_node *node, swm_draft *draft);

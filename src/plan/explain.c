@@ -66,7 +66,8 @@ static void add_listing(swm_text *text, const swm_listing *entry) {
 
 static void add_expression(swm_text *text, swm_expression expression) {
     for (const swm_op *op = expression.ops; op < expression.ops + expression.count; op++)
-        if (op->kind == SWM_OP_FORMULA) swm_text_add(text, "%s -> ", op->formula->name);
+        if (op->kind == SWM_OP_FORMULA || op->kind == SWM_OP_TONE)
+            swm_text_add(text, "%s -> ", op->formula ? op->formula->name : "tone");
 }
 
 /* The bytes of that many records, or of each if their number is unknown. */

@@ -87,8 +87,29 @@ bool swm_pass_keeps_records(const swm_pass *pass) {
     return swm_sliding_operator(pass);
 }
 
+bool swm_pass_skips_gaps(const swm_pass *pass) {
+    for (const swm_input *input = pass->inputs; input < pass->inputs + pass->input_count; input++) {
+        const swm_axis_view *down = &input->along[SWM_RECORDS],
+                            *main = &pass->inputs[0].along[SWM_RECORDS];
+        if (input->source != pass->inputs[0].source || input->level > 0 || input->is_transposed ||
+            down->repeats || swm_is_shifted(down) || down->trim || down->first != main->first)
+            return false;
+    }
+    return swm_operator_along(pass, SWM_RECORDS)->footprint.skips_gaps;
+}
+
+int64_t swm_first_row_from(const swm_pass *pass, int64_t record) {
+    const swm_footprint *down = &swm_operator_along(pass, SWM_RECORDS)->footprint;
+    return swm_divide_up(record, down->step) * down->per;
+}
+
 int64_t swm_pass_left_over(const swm_pass *pass, int64_t records) {
     const int64_t period = swm_pass_period(pass);
     if (period) return swm_pass_keeps_tail(pass) ? 0 : records % period;
-    return records_on(pass, pass->operator_count, records) == 0 ? records : 0;
+    const swm_footprint *down = &swm_operator_along(pass, SWM_RECORDS)->footprint;
+    const int64_t rows = records_on(pass, pass->operator_count, records);
+    if (rows == 0) return records;
+    return down->skips_gaps
+               ? records - swm_footprint_reach(down, (swm_range){rows - 1, rows}, records).stop
+               : 0;
 }

@@ -37,6 +37,10 @@ int64_t swm_pass_advance(const swm_pass *pass, int64_t records);
 const swm_operator *swm_sliding_operator(const swm_pass *pass);
 /* Whether some records must be kept after they have come, for a row that is not ready. */
 bool swm_pass_keeps_records(const swm_pass *pass);
+/* Whether it goes on after lost records, though it keeps some: with swm_first_row_from the next
+ * one. */
+bool swm_pass_skips_gaps(const swm_pass *pass);
+int64_t swm_first_row_from(const swm_pass *pass, int64_t record);
 /* The records at the end, of so many on level 0, that are too few for a group or for any window. */
 int64_t swm_pass_left_over(const swm_pass *pass, int64_t records);
 

@@ -42,10 +42,22 @@ static void start_job(swm_job *job, int64_t first, int64_t count, int64_t record
     job->first = first;
     job->count = count;
     job->short_group = 0;
-    job->batches = 1;
+    job->batches = job->row_step = 1;
+    job->origin = job->batch_step = 0;
     job->marks = job->scratch = NULL;
     job->interruption = NULL;
     for (int s = 0; s < SWM_PASS_SINKS; s++) job->targets[s] = (swm_target){0};
+}
+
+/* For frames that cut the records. Each input has several samples or several channels, not both. */
+static void make_samples_channels(const swm_pass *pass, swm_job *job) {
+    for (int i = 0; i < pass->input_count; i++) {
+        const swm_axis_view *channels = &pass->inputs[i].along[SWM_CHANNELS];
+        if (pass->inputs[i].level > 0 || channels->stop - channels->first == pass->channels)
+            continue;
+        job->inputs[i].channel_stride = job->inputs[i].sample_stride;
+        job->inputs[i].sample_stride = 0;
+    }
 }
 
 static void cut_rows(const swm_pass *pass, const swm_supply *supply, swm_range rows, swm_job *job) {
@@ -57,6 +69,7 @@ static void cut_rows(const swm_pass *pass, const swm_supply *supply, swm_range r
         job->inputs[i] = view_for_job(
             input, *view, swm_input_reach(pass, input, rows, job->records, view->records));
     }
+    if (swm_pass_reshapes(pass) && pass->samples == 1) make_samples_channels(pass, job);
 }
 
 /* Each batch has `count` rows, `row_step` records apart, and begins `batch_step` after the last. */
@@ -64,6 +77,9 @@ static void make_batches(const swm_pass *pass, swm_job *job, int64_t count, int6
                          int64_t batch_step) {
     job->batches = job->count / count;
     job->count = count;
+    job->origin = job->first * (1 - row_step);
+    job->row_step = row_step;
+    job->batch_step = batch_step;
     for (int i = 0; i < pass->input_count; i++) {
         swm_view *view = &job->inputs[i];
         const swm_axis_view *down = &pass->inputs[i].along[SWM_RECORDS];
@@ -78,6 +94,9 @@ static void make_batches(const swm_pass *pass, swm_job *job, int64_t count, int6
 static void make_channels_rows(const swm_pass *pass, swm_job *job) {
     const int64_t channels = pass->sinks[0].period;
     job->batches = job->count;
+    job->origin = job->first;
+    job->row_step = 0;
+    job->batch_step = 1;
     job->first = 0;
     job->count = job->records = channels;
     for (swm_view *view = job->inputs; view < job->inputs + pass->input_count; view++) {
@@ -100,6 +119,9 @@ int64_t swm_cut_job(const swm_pass *pass, const swm_supply *supply, swm_range ro
         count = is_whole ? count - count % period : swm_min(count, period - phase);
     }
     const swm_footprint *down = &swm_operator_along(pass, SWM_RECORDS)->footprint;
+    /* A block that two jobs share is worked out twice. */
+    const int64_t past_block = down->is_block ? (rows.first + count) % down->per : 0;
+    if (count > past_block && count < swm_range_length(rows)) count -= past_block;
     const int64_t whole_groups = down->is_group ? supply->records / down->terms : SWM_ENDLESS;
     if (rows.first < whole_groups) count = swm_min(count, whole_groups - rows.first);
     cut_rows(pass, supply, (swm_range){rows.first, rows.first + count}, job);

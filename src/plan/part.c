@@ -28,6 +28,7 @@ static int64_t least_for_overlap(const swm_pass *pass, int axis) {
     const swm_footprint *f = &swm_operator_along(pass, axis)->footprint;
     int64_t least = axis == SWM_SAMPLES ? f->terms
                     : f->length         ? 1
+                    : f->is_block       ? f->per
                                         : swm_divide_up(f->terms, f->step);
     for (const swm_input *input = pass->inputs; input < pass->inputs + pass->input_count; input++)
         least = swm_max(least, input->along[axis].before + input->along[axis].after);
@@ -37,7 +38,7 @@ static int64_t least_for_overlap(const swm_pass *pass, int axis) {
 int64_t swm_part_least(const swm_pass *pass, int axis) {
     const int64_t all = swm_max(swm_part_total(pass, axis), 1);
     if (axis == SWM_RECORDS) return least_for_overlap(pass, axis);
-    if (has_peak_table(pass)) return all;
+    if (has_peak_table(pass) || swm_pass_reshapes(pass)) return all;
     if (axis == SWM_CHANNELS) return 1;
     if (swm_operator_along(pass, axis)->footprint.is_indivisible) return all;
     return swm_max(least_for_overlap(pass, axis),
@@ -93,7 +94,8 @@ swm_range swm_part_reach(const swm_pass *pass, const swm_input *input, int axis,
         return moved(swm_input_reach(pass, input, range, or_endless(pass->records),
                                      swm_part_input_records(pass, input)),
                      along->first);
-    if (along->repeats || (axis == SWM_CHANNELS && pass->sinks[0].kind == SWM_SINK_CHANNELS))
+    if (along->repeats || swm_pass_reshapes(pass) ||
+        (axis == SWM_CHANNELS && pass->sinks[0].kind == SWM_SINK_CHANNELS))
         return (swm_range){along->first, along->stop};
     if (axis == SWM_SAMPLES) range = samples_on(pass, input->level, range);
     range = moved(range, along->first);
@@ -165,6 +167,8 @@ static void narrow_expression(swm_narrow_pass *narrow, swm_expression *expressio
             if (operand->kind == SWM_OPERAND_VECTOR)
                 operand->vector =
                     (const char *)operand->vector + first_sample * swm_type_bytes(operand->type);
+        if (ops[i].kind == SWM_OP_TONE && ops[i].axis == SWM_SAMPLES)
+            ops[i].operands[2].number.i64 += first_sample;
     }
     expression->ops = ops;
     narrow->op_count += expression->count;

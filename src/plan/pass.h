@@ -7,13 +7,15 @@
  * the side inputs. The planner keeps to these rules, so back ends need handle nothing else:
  *
  *   - Two operators share a pass only if swm_can_follow, and the back end's swm_fusion, allow it.
- *     So the first works along records, and the second along samples.
+ *     So the second works along samples. So does the first, only if both are transforms.
  *   - The main input is not shifted, and does not repeat along records.
  *   - A solitary sink is alone. With batches, it follows no operator along records. PEAKS, and a
  *     histogram of peaks, have no ops or operators, and read all of an earlier pass's buffer.
  *   - No input is shifted along records in a pass with a CYCLE or CHANNELS sink, or with a group
  *     operator. After a group operator, inputs repeat along records.
  *   - Row folds are only in a pass with no operators, whose sinks do not fold columns.
+ *   - Before frames that cut the records, each sample is a channel and a record has one sample. No
+ *     vector, tone or shift along samples is used there.
  *   - There are at most SWM_PASS_OPS ops in all.
  */
 #ifndef SWM_PLAN_PASS_H
@@ -97,9 +99,15 @@ static inline const swm_operator *swm_operator_only_along(const swm_pass *pass, 
 
 /* The samples that reach a level. */
 static inline int64_t swm_level_samples(const swm_pass *pass, int level) {
-    for (int i = level; i < pass->operator_count; i++)
-        if (swm_has_axis(pass->operators[i].axes, SWM_SAMPLES)) return pass->samples;
-    return pass->row_samples;
+    if (level == 0) return pass->samples;
+    if (level >= pass->operator_count) return pass->row_samples;
+    const swm_footprint *next = &pass->operators[level].footprint;
+    return next->is_block ? next->step : pass->samples;
+}
+
+/* Whether its first operator makes new records. */
+static inline bool swm_pass_reshapes(const swm_pass *pass) {
+    return pass->operator_count > 0 && pass->operators[0].is->reshape;
 }
 
 /* All of its expressions, for a loop over them. */
@@ -147,6 +155,8 @@ static inline int64_t swm_most_job_rows(const swm_pass *pass) {
 typedef struct swm_fusion {
     /* Of two that swm_can_follow: false if they are quicker apart. */
     bool (*can_follow)(const swm_operator *first, const swm_operator *second);
+    /* Whether a sink other than a STORE can follow that operator in its pass. NULL for always. */
+    bool (*can_feed)(const swm_operator *op, const swm_sink *sink);
     /* For rows of so many samples, whose widest values have so many bytes. NULL for never. */
     bool (*can_fold_rows)(int64_t samples, int value_bytes);
 } swm_fusion;

@@ -72,11 +72,13 @@ void swm_program_destroy(swm_program *program) {
 bool swm_find_gap_obstacle(const swm_program *program, char *words, size_t capacity) {
     for (const swm_pass *pass = program->passes; pass < program->passes + program->pass_count;
          pass++) {
-        if (swm_reads_only_finals(program, pass) || !swm_pass_keeps_records(pass)) continue;
+        if (swm_reads_only_finals(program, pass) || !swm_pass_keeps_records(pass) ||
+            swm_pass_skips_gaps(pass))
+            continue;
         const swm_operator *sliding = swm_sliding_operator(pass);
         if (pass->inputs[0].is_transposed)
             (void)snprintf(words, capacity, "transpose");
-        else if (sliding)
+        else if (sliding && !sliding->footprint.skips_gaps)
             (void)snprintf(words, capacity, "%s%s", sliding->is->noun,
                            sliding->axes == SWM_AXIS_RECORDS ? " along records" : "");
         else

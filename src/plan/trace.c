@@ -134,6 +134,16 @@ static swm_operand trace_vector(tracer *t, const swm_node *node, const swm_trace
                                    across->first * swm_type_bytes(node->shape.type)};
 }
 
+static swm_operand trace_tone(tracer *t, const swm_node *node, const swm_trace_view *view) {
+    const swm_axis_view *along = &view->along[node->tone.axis];
+    if (swm_is_shifted(along)) return block(t, view->moved);
+    swm_op op = {SWM_OP_TONE, .axis = node->tone.axis};
+    const i64 numbers[SWM_OPERANDS] = {node->tone.high, node->tone.low, along->first};
+    for (int i = 0; i < SWM_OPERANDS; i++)
+        op.operands[i] = (swm_operand){SWM_OPERAND_NUMBER, SWM_I64, .number.i64 = numbers[i]};
+    return emit(t, op, node, view);
+}
+
 static swm_operand trace_formula(tracer *t, const swm_node *node, const swm_trace_view *view) {
     swm_op op = {SWM_OP_FORMULA, .formula = node->formula};
     for (int i = 0; i < SWM_OPERANDS && node->inputs[i]; i++) {
@@ -143,7 +153,11 @@ static swm_operand trace_formula(tracer *t, const swm_node *node, const swm_trac
         /* A vector is read at the pass's own sample, so it cannot repeat. */
         if (side->kind == SWM_NODE_VECTOR && view->along[SWM_SAMPLES].repeats)
             return block(t, node);
-        op.operands[i] = trace(t, side, view_of_side(*view, side, node));
+        if (side->kind == SWM_NODE_TONE && view->along[side->tone.axis].repeats)
+            return block(t, node);
+        op.operands[i] = side->kind == SWM_NODE_TONE
+                             ? trace_tone(t, side, view)
+                             : trace(t, side, view_of_side(*view, side, node));
     }
     return emit(t, op, node, view);
 }
@@ -238,7 +252,7 @@ static bool can_take_operator(const tracer *t, const swm_node *node, const swm_t
     const swm_draft *d = t->draft;
     if (t->is_joining || t->depth == SWM_PASS_OPERATORS ||
         t->expression != (t->depth ? t->depth : d->sinks[0].expression) || d->row_fold_count ||
-        !is_plain(view, node->op.axes) || t->sink->kind == SWM_SINK_CHANNELS ||
+        !is_plain(view, swm_moved_axes(&node->op)) || t->sink->kind == SWM_SINK_CHANNELS ||
         (swm_sink_has_batches(t->sink) && swm_has_axis(node->op.axes, SWM_RECORDS)))
         return false;
     const swm_node *later = t->depth ? d->operators[t->depth - 1].node : NULL;
@@ -256,6 +270,10 @@ static bool can_take_operator(const tracer *t, const swm_node *node, const swm_t
 
 static swm_operand trace_operator(tracer *t, const swm_node *node, const swm_trace_view *view) {
     swm_draft *d = t->draft;
+    const swm_fusion *fusion = t->demand->fusion;
+    if (t->depth == 0 && t->sink->kind != SWM_SINK_STORE && fusion && fusion->can_feed &&
+        !fusion->can_feed(&node->op, t->sink))
+        return block(t, node);
     if (t->depth < d->operator_count) {
         if (d->operators[t->depth].node != node || !views_match(&d->operators[t->depth].view, view))
             return block(t, node);
@@ -309,7 +327,8 @@ static swm_operand trace_unmade(tracer *t, const swm_node *node, swm_trace_view 
 }
 
 static bool is_constant(const swm_node *node) {
-    return node->kind == SWM_NODE_NUMBER || node->kind == SWM_NODE_VECTOR;
+    return node->kind == SWM_NODE_NUMBER || node->kind == SWM_NODE_VECTOR ||
+           node->kind == SWM_NODE_TONE;
 }
 
 static swm_operand trace(tracer *t, const swm_node *node, swm_trace_view view) {
@@ -354,6 +373,20 @@ static const swm_node *check_groups(const swm_draft *d) {
         }
     }
     return NULL;
+}
+
+/* The same for samples that become channels. */
+static const swm_node *check_turns(const swm_draft *d) {
+    const int depth = d->operator_count;
+    const swm_node *node = depth ? d->operators[depth - 1].node : NULL;
+    if (!node || !swm_turns_samples(node)) return NULL;
+    bool fits = true;
+    for (const swm_traced_op *traced = d->ops; traced < d->ops + d->op_count; traced++)
+        fits &= traced->expression != depth ||
+                !swm_expression_varies((swm_expression){&traced->op, 1}, SWM_SAMPLES);
+    for (const swm_input *input = d->inputs; input < d->inputs + d->input_count; input++)
+        fits &= input->level != depth || !swm_is_shifted(&input->along[SWM_SAMPLES]);
+    return fits ? NULL : node->inputs[0];
 }
 
 /* The same for row folds. */
@@ -412,6 +445,7 @@ static bool trace_target(const swm_demand *demand, const swm_node *node, swm_dra
     trace(&t, x, (swm_trace_view){.along = {all, all, all}});
     *blocker = t.is_stuck        ? t.blocker
                : check_groups(d) ? check_groups(d)
+               : check_turns(d)  ? check_turns(d)
                                  : check_row_folds(demand, d);
     return !t.is_stuck && !*blocker && (!t.is_joining || t.shares_work);
 }

@@ -8,10 +8,12 @@
 static bool is_one_line(swm_shape shape) { return shape.records == 1 && shape.channels == 1; }
 
 /* The bins of a histogram, and all that is made of them, are short and stay as they are. So does
- * what a transpose has made into records, until another makes it one record again. */
+ * frames, and what a transpose has made into records, until another makes it one record again. */
 static bool is_swapped(const swm_node *node, const bool *swapped) {
     if (node->kind == SWM_NODE_INPUT) return true;
+    if (node->kind == SWM_NODE_TONE) return swapped[node->tone.of];
     if (node->kind == SWM_NODE_SINK && node->sink.kind == SWM_SINK_HISTOGRAM) return false;
+    if (node->kind == SWM_NODE_OPERATOR && node->op.is->reshape) return false;
     if (node->kind == SWM_NODE_TRANSPOSE)
         return !swapped[node->inputs[0]->index] && is_one_line(node->shape);
     bool any = false;
@@ -30,14 +32,15 @@ static bool can_swap_side(const swm_node *side, const swm_node *reader, const bo
 }
 
 static bool can_swap(const swm_node *node, const bool *swapped) {
-    if (node->kind == SWM_NODE_TRANSPOSE) return true;
+    if (node->kind == SWM_NODE_TRANSPOSE || node->kind == SWM_NODE_TONE) return true;
     if (!is_one_line(node->shape)) return false;
     for (int i = 0; i < SWM_OPERANDS && node->inputs[i]; i++)
         if (!can_swap_side(node->inputs[i], node, swapped)) return false;
     switch (node->kind) {
     case SWM_NODE_SHIFT: return !node->inputs[1];
     case SWM_NODE_OPERATOR:
-        return node->op.axes == SWM_AXIS_SAMPLES && node->op.footprint.edge != SWM_EDGE_WRAP;
+        return node->op.axes == SWM_AXIS_SAMPLES && node->op.footprint.edge != SWM_EDGE_WRAP &&
+               !node->op.footprint.is_block;
     case SWM_NODE_SINK:
         return node->sink.kind == SWM_SINK_SAMPLES || node->sink.kind == SWM_SINK_RECORDS ||
                node->sink.kind == SWM_SINK_CHANNELS || node->sink.kind == SWM_SINK_ALL;
@@ -58,6 +61,7 @@ static void swap(swm_graph *graph, swm_node *node) {
     node->shape = swm_transposed_shape(node->shape);
     switch (node->kind) {
     case SWM_NODE_CROP: node->crop.axis = swm_transposed_axis(node->crop.axis); break;
+    case SWM_NODE_TONE: node->tone.axis = swm_transposed_axis(node->tone.axis); break;
     case SWM_NODE_SHIFT: node->shift.axis = swm_transposed_axis(node->shift.axis); break;
     case SWM_NODE_OPERATOR: node->op.axes = swm_transposed_axes(node->op.axes); break;
     case SWM_NODE_SINK:
@@ -69,6 +73,11 @@ static void swap(swm_graph *graph, swm_node *node) {
     case SWM_NODE_OUTPUT: swap_output(&graph->outputs[node->output]); break;
     default: break;
     }
+}
+
+static bool reshapes_swapped(const swm_node *node, const bool *swapped) {
+    return node->kind == SWM_NODE_OPERATOR && node->op.is->reshape &&
+           swapped[node->inputs[0]->index];
 }
 
 /* Whether a stream of the values alone, one to a frame, has the same bytes. */
@@ -85,6 +94,8 @@ void swm_graph_stand_upright(swm_graph *graph) {
     for (const swm_node *node = graph->nodes.first; node; node = node->next) {
         swapped[node->index] = is_swapped(node, swapped);
         if (swapped[node->index] && !can_swap(node, swapped)) return;
+        /* One record has no frames along records, but its swapped form would. */
+        if (reshapes_swapped(node, swapped) && !node->op.footprint.is_block) return;
     }
     for (swm_node *node = graph->nodes.first; node; node = node->next) {
         /* If just one side of a transpose is swapped, it has nothing left to do. */
@@ -93,6 +104,7 @@ void swm_graph_stand_upright(swm_graph *graph) {
             node->kind = SWM_NODE_CROP;
             node->crop = (swm_crop){SWM_SAMPLES, 0, SWM_ENDLESS, 0};
         }
+        if (reshapes_swapped(node, swapped)) node->op.is->stand_upright(&node->op);
         if (swapped[node->index]) swap(graph, node);
     }
     input->shape = swm_transposed_shape(input->shape);

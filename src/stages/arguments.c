@@ -69,6 +69,11 @@ swm_value swm_read_value(swm_call *call, const char *name) {
     return value;
 }
 
+bool swm_is_a_word(swm_call *call, const char *name) {
+    const swm_term *argument = argument_of(call, name);
+    return !argument || swm_is_word(argument);
+}
+
 swm_number swm_read_number(swm_call *call, const char *name) {
     const swm_term *argument = argument_of(call, name);
     if (argument && argument->kind == SWM_TERM_NUMBER) return argument->number;

@@ -16,6 +16,9 @@ static bool parameters_match(const swm_node *a, const swm_node *b) {
     case SWM_NODE_VECTOR:
         return memcmp(a->vector, b->vector,
                       (size_t)(a->shape.samples * swm_type_bytes(a->shape.type))) == 0;
+    case SWM_NODE_TONE:
+        return a->tone.of == b->tone.of && a->tone.axis == b->tone.axis &&
+               a->tone.high == b->tone.high && a->tone.low == b->tone.low;
     case SWM_NODE_FORMULA: return a->formula == b->formula;
     case SWM_NODE_CROP:
         return a->crop.axis == b->crop.axis && a->crop.start == b->crop.start &&
@@ -96,6 +99,12 @@ static void apply_footprint(swm_node *node, int axis, const swm_footprint *f) {
         node->shape = swm_with_length(node->shape, axis, swm_footprint_results(f, length, true));
         return;
     }
+    if (f->is_block) {
+        count_down(&node->count, 0, f->step);
+        node->count.divisor /= (double)f->per;
+        node->count.most *= (double)f->per;
+        return;
+    }
     const bool keeps_length = f->edge != SWM_EDGE_VALID || f->keeps_tail;
     count_down(&node->count, f->step - (keeps_length ? 1 : f->terms), f->step);
 }
@@ -110,6 +119,10 @@ const swm_node *swm_vector_node(swm_nodes *nodes, swm_type type, int64_t length,
                                 const void *values) {
     return add(nodes, (swm_node){SWM_NODE_VECTOR, .shape = {type, SWM_AXIS_SAMPLES, 1, 1, length},
                                  .vector = values});
+}
+
+const swm_node *swm_tone_node(swm_nodes *nodes, swm_type type, swm_tone tone) {
+    return add(nodes, (swm_node){SWM_NODE_TONE, .shape = {type, 0, 1, 1, 1}, .tone = tone});
 }
 
 /* Gives the node each axis that `side` has, unless it has one of its own that does not repeat. */
@@ -144,6 +157,15 @@ const swm_node *swm_converted_node(swm_nodes *nodes, const swm_node *x, swm_type
 }
 
 const swm_node *swm_crop_node(swm_nodes *nodes, const swm_node *x, swm_crop crop) {
+    /* A transform of a record need not give the results that are cut off. */
+    if (x->kind == SWM_NODE_OPERATOR && x->op.footprint.is_block &&
+        x->op.axes == SWM_AXIS_SAMPLES && crop.axis == SWM_SAMPLES && crop.start == 0 &&
+        crop.trim == 0 && crop.stop > 0) {
+        swm_operator shorter = x->op;
+        shorter.footprint =
+            swm_block_footprint(x->op.footprint.step, swm_min(crop.stop, x->op.footprint.per));
+        return swm_operator_node(nodes, x->inputs[0], shorter);
+    }
     swm_node node = reader_of(x, SWM_NODE_CROP);
     const int64_t length = swm_length_of(x->shape, crop.axis);
     node.crop = crop;
@@ -174,6 +196,39 @@ const swm_node *swm_shift_node(swm_nodes *nodes, const swm_node *x, swm_shift sh
     return add(nodes, node);
 }
 
+static const swm_node *picked_vector(swm_nodes *nodes, const swm_node *x, const i64 *picks,
+                                     int64_t count) {
+    const int bytes = swm_type_bytes(x->shape.type);
+    char *values = swm_script_allocate(nodes->script, count * bytes);
+    for (int64_t j = 0; values && j < count; j++)
+        memcpy(values + j * bytes, (const char *)x->vector + picks[j] * bytes, (size_t)bytes);
+    return swm_vector_node(nodes, x->shape.type, count, values);
+}
+
+/* A pass reads a vector only at its own sample. So a formula of x and a vector is done after
+ * picking, with a vector to match. */
+const swm_node *swm_pick_node(swm_nodes *nodes, const swm_node *x, const i64 *picks,
+                              int64_t count) {
+    if (x->kind == SWM_NODE_FORMULA && x->inputs[1] && x->inputs[1]->kind == SWM_NODE_VECTOR &&
+        !x->inputs[2] && x->inputs[0]->shape.samples == x->shape.samples) {
+        const swm_node *vector = picked_vector(nodes, x->inputs[1], picks, count);
+        return swm_formula_node(nodes, x->formula->name,
+                                swm_pick_node(nodes, x->inputs[0], picks, count), vector, NULL);
+    }
+    swm_node node = reader_of(x, SWM_NODE_SHIFT);
+    /* A reach of 1 at least, since the lengths differ even where the samples do not move. */
+    node.shift = (swm_shift){SWM_SAMPLES, .most = 1};
+    i64 *back = swm_script_allocate(nodes->script, count * (int64_t)sizeof *back);
+    for (int64_t j = 0; back && j < count; j++) {
+        back[j] = j - picks[j];
+        node.shift.least = swm_min(node.shift.least, back[j]);
+        node.shift.most = swm_max(node.shift.most, back[j]);
+    }
+    node.inputs[1] = swm_vector_node(nodes, SWM_I64, count, back);
+    node.shape = swm_with_length(node.shape, SWM_SAMPLES, count);
+    return add(nodes, node);
+}
+
 const swm_node *swm_transpose_node(swm_nodes *nodes, const swm_node *x) {
     swm_node node = reader_of(x, SWM_NODE_TRANSPOSE);
     node.shape = swm_transposed_shape(x->shape);
@@ -184,6 +239,7 @@ const swm_node *swm_operator_node(swm_nodes *nodes, const swm_node *x, swm_opera
     if (has_failed(nodes)) return nodes->first;
     swm_node node = reader_of(x, SWM_NODE_OPERATOR);
     node.op = op;
+    if (op.is->reshape) node.shape = op.is->reshape(&op, node.shape);
     node.shape.type = op.output;
     for (int axis = 0; axis < SWM_AXES; axis++)
         if (swm_has_axis(op.axes, axis)) apply_footprint(&node, axis, &op.footprint);

@@ -12,6 +12,7 @@ typedef enum swm_node_kind {
     SWM_NODE_INPUT,
     SWM_NODE_NUMBER,
     SWM_NODE_VECTOR,
+    SWM_NODE_TONE,    /* like those two, it is only ever the operand of a formula */
     SWM_NODE_FORMULA, /* repeats an input along an axis that it lacks, or has only one value on */
     /* These three only change which value is read. */
     SWM_NODE_CROP,
@@ -36,6 +37,13 @@ typedef struct swm_shift {
     bool blanks;         /* beyond the ends lies 0; else the nearest value */
 } swm_shift;
 
+/* See SWM_OP_TONE. */
+typedef struct swm_tone {
+    int axis;
+    i64 high, low;
+    int of; /* the index of the node whose axis that is */
+} swm_tone;
+
 /* A number of records, before the input's own number N is known: (N + offset) / divisor, rounded
  * down, but at most `most`. */
 typedef struct swm_record_count {
@@ -52,6 +60,7 @@ typedef struct swm_node {
         swm_scalar number;
         const void *vector;
         const swm_formula *formula;
+        swm_tone tone;
         swm_crop crop;
         swm_shift shift;
         swm_operator op;
@@ -80,6 +89,7 @@ const swm_node *swm_number_node(swm_nodes *nodes, swm_type type, swm_scalar numb
 /* `values` last as long as the script's memory. */
 const swm_node *swm_vector_node(swm_nodes *nodes, swm_type type, int64_t length,
                                 const void *values);
+const swm_node *swm_tone_node(swm_nodes *nodes, swm_type type, swm_tone tone);
 /* The formula of that name for x's type. `a` and `b` may be NULL. */
 const swm_node *swm_formula_node(swm_nodes *nodes, const char *name, const swm_node *x,
                                  const swm_node *a, const swm_node *b);
@@ -92,6 +102,8 @@ const swm_node *swm_storable_node(swm_nodes *nodes, const swm_node *x);
  * 0, so the axis goes. */
 const swm_node *swm_shift_node(swm_nodes *nodes, const swm_node *x, swm_shift shift,
                                const swm_node *by, bool picks_one);
+/* Sample j of the result is sample picks[j] of x. */
+const swm_node *swm_pick_node(swm_nodes *nodes, const swm_node *x, const i64 *picks, int64_t count);
 const swm_node *swm_transpose_node(swm_nodes *nodes, const swm_node *x);
 const swm_node *swm_operator_node(swm_nodes *nodes, const swm_node *x, swm_operator op);
 /* Of the sink's `result`, only a histogram's need be given. */

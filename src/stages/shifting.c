@@ -1,4 +1,4 @@
-/* Stages that set values beside others along an axis: shift, diff and crossing. */
+/* Stages that set values beside others along an axis: interp, shift, diff and crossing. */
 #include "stages/stage.h"
 
 /* No axis is this long, and sums of such indices do not overflow. */
@@ -155,7 +155,43 @@ static void crossing(swm_call *call) {
     swm_drop_grid(call, SWM_SAMPLES);
 }
 
+static void interp(swm_call *call) {
+    const swm_binding positions = swm_read_vector(call, "positions");
+    if (positions.length < 1 || swm_type_is_complex(positions.type))
+        swm_reject(call, "positions", "give at least one position, and only real ones");
+    swm_need_axis(call, SWM_SAMPLES);
+    swm_need_values(call, SWM_SAMPLES);
+    const int64_t count = positions.length, last = swm_length(call, SWM_SAMPLES) - 1;
+    f64 *parts = swm_vector_as(call->nodes->script, positions, SWM_F64);
+    i64 *below = swm_script_allocate(call->nodes->script, 2 * count * (int64_t)sizeof *below);
+    if (swm_failed(call)) return;
+    i64 *above = below + count;
+    bool has_parts = false;
+    for (int64_t j = 0; j < count; j++) {
+        const double position = isnan(parts[j]) ? parts[j] : fmin(fmax(parts[j], 0), (double)last);
+        below[j] = isnan(position) ? 0 : (i64)position;
+        above[j] = swm_min(below[j] + 1, last);
+        parts[j] = position - (double)below[j];
+        has_parts |= parts[j] != 0;
+    }
+    const swm_type type = swm_float_type(call);
+    const swm_node *x = call->data.node;
+    swm_drop_grid(call, SWM_SAMPLES);
+    call->data.node =
+        swm_converted_node(call->nodes, swm_pick_node(call->nodes, x, below, count), type);
+    if (!has_parts) return;
+    const swm_node *next =
+        swm_converted_node(call->nodes, swm_pick_node(call->nodes, x, above, count), type);
+    swm_apply(call, "blend", next,
+              swm_floats_node(call->nodes, type, (swm_binding){"", SWM_F64, count, parts}));
+}
+
 const swm_stage_row swm_shifting_stages[] = {
+    {{"interp", "interp(positions)", "Resamples each record at the given positions",
+      "As numpy.interp: linear between samples, and the nearest one beyond the ends. The positions "
+      "count samples from 0, and are [0, 0.5, 2] or @name for a bound array. The result is in the "
+      "working float."},
+     .lower = interp},
     {{"shift", "shift(by, axis, edge=zero)", "Moves the values along an axis: y[i] = x[i - by]",
       "by is a number; or along records a vector, with a delay for each sample; or along samples a "
       "formula with one value for each record, such as 100 - argmax(samples). Between whole "

@@ -69,7 +69,7 @@ typedef struct swm_stage_row {
 
 /* The families. Each ends in an empty row. */
 extern const swm_stage_row swm_pointwise_stages[], swm_reshaping_stages[], swm_reducing_stages[],
-    swm_window_stages[], swm_shifting_stages[], swm_counting_stages[];
+    swm_window_stages[], swm_shifting_stages[], swm_spectral_stages[], swm_counting_stages[];
 
 /* The titles of a peak table's columns. */
 extern const char *const swm_peak_columns[SWM_PEAK_COLUMNS];
@@ -93,6 +93,8 @@ bool swm_is_given(const swm_call *call, const char *name);
 /* A number, a vector, or the data of a formula. */
 swm_value swm_read_value(swm_call *call, const char *name);
 swm_number swm_read_number(swm_call *call, const char *name);
+/* Whether it is a word, such as `hann`, and not a number, a vector or a formula. */
+bool swm_is_a_word(swm_call *call, const char *name);
 /* A number that values are compared with. */
 swm_number swm_read_level(swm_call *call, const char *name);
 int64_t swm_read_integer(swm_call *call, const char *name, int64_t lowest, int64_t highest);

@@ -1,5 +1,6 @@
 /* Stages that move a window along an axis, with weights or without. */
 #include "stages/missing.h"
+#include "stages/transforms.h"
 
 enum {
     MOST_TAPS = 65536,
@@ -98,24 +99,45 @@ static void add_weighted(swm_call *call, const swm_combiner *self, swm_reduction
     correlate(call, *(const windows *)self->parameters);
 }
 
+static void convolve_by_transforms(swm_call *call, windows w) {
+    const bool is_real = !swm_type_is_complex(swm_data_type(call));
+    const int64_t step = w.footprint.step;
+    if (swm_failed(call)) return;
+    w.footprint.step = 1;
+    swm_convert(call, swm_type_complex(call->data.working));
+    add_window(call, w.axis, swm_fast_fir(call, w.axis, w.footprint, w.taps));
+    if (is_real) swm_apply(call, "real", NULL, NULL);
+    if (step > 1) keep_every(call, w.axis, step);
+}
+
+/* The real or the imaginary parts of the taps, last first. */
+static const double *reversed_parts(swm_call *call, swm_binding vector, bool is_imaginary) {
+    const cf64 *taps = swm_vector_as(call->nodes->script, vector, SWM_CF64);
+    double *parts =
+        swm_script_allocate(call->nodes->script, vector.length * (int64_t)sizeof *parts);
+    for (int64_t i = 0; parts && i < vector.length; i++)
+        parts[vector.length - 1 - i] = is_imaginary ? taps[i].im : taps[i].re;
+    return parts;
+}
+
 static void fir(swm_call *call) {
     const swm_binding vector = swm_read_vector(call, "taps");
-    if (swm_type_is_complex(vector.type))
-        swm_reject(call, "taps",
-                   "the taps are complex; mix the data with multiply(@tone), then use real taps");
     if (vector.length < 1 || vector.length > MOST_TAPS)
         swm_reject(call, "taps", "there are %" PRId64 " taps; give from 1 to %d", vector.length,
                    MOST_TAPS);
     const int axis = swm_read_axis(call);
     const swm_edge edge = read_edge(call, axis);
     const int64_t step = read_step(call);
-    double *taps = swm_vector_as(call->nodes->script, vector, SWM_F64);
-    for (int64_t i = 0, j = vector.length - 1; taps && i < j; i++, j--) {
-        const double tap = taps[i];
-        taps[i] = taps[j];
-        taps[j] = tap;
-    }
-    correlate(call, centred_taps(taps, vector.length, axis, edge, step));
+    void (*filter)(swm_call *, windows) =
+        swm_read_choice(call, "method", "direct fft") ? convolve_by_transforms : correlate;
+    swm_call imaginary = *call;
+    filter(call,
+           centred_taps(reversed_parts(call, vector, false), vector.length, axis, edge, step));
+    if (!swm_type_is_complex(vector.type)) return;
+    filter(&imaginary,
+           centred_taps(reversed_parts(call, vector, true), vector.length, axis, edge, step));
+    swm_apply(call, swm_type_is_complex(swm_data_type(call)) ? "add_times_i" : "pair",
+              imaginary.data.node, NULL);
 }
 
 /* The 2 * radius + 1 values of a curve of that width, scaled to a sum of 1. */
@@ -200,9 +222,12 @@ const swm_stage_row swm_window_stages[] = {
       "The greatest value in a moving window of n", MOVING_HELP "Keeps the type of real data."},
      .lower = moving,
      .reduction = SWM_MAX},
-    {{"fir", "fir(taps, axis, edge=valid, step=1)", "Convolution with real taps",
+    {{"fir", "fir(taps, axis, edge=valid, step=1, method=direct)",
+      "Convolution with real or complex taps",
       "The taps are [1, 2, 1], or @name for a bound array. " STEP_HELP
-      "It is numpy.convolve for valid, else scipy.ndimage.convolve1d, in the working float."},
+      "It is numpy.convolve for valid, else scipy.ndimage.convolve1d, in the working float. "
+      "method=fft is quicker for hundreds of taps; its rounding is then relative to the greatest "
+      "value nearby, and a NaN spreads further."},
      .lower = fir},
     {{"gaussian", "gaussian(sigma, axis, edge=reflect)", "Gaussian smoothing",
       "As scipy.ndimage.gaussian_filter1d, to four sigmas on each side. " EDGE_HELP

@@ -10,6 +10,7 @@ enum { QUAD = 16, QUADS = VECTOR_BYTES / QUAD };
 /* Each target gives:
  *   load_quads(from, pitch)   a vector whose quads lie `pitch` bytes apart
  *   zip(a, b, size, high)     in each quad, the values of one half of a and of b, in turn
+ *   unzip(a, b, size, odd)    what undoes that, for values of 4 or 8 bytes
  *   stream_vector(to, from)   a copy past the caches, to an aligned address
  *   stream_word(to, from)     the same for four bytes
  *   fence()                   makes those copies visible */
@@ -54,6 +55,14 @@ INLINE vector zip(vector a, vector b, int size, bool high) {
     }
 }
 
+INLINE vector unzip(vector a, vector b, int size, bool odd) {
+    if (size == 8) return zip(a, b, size, odd);
+    typedef __typeof__(X86(setzero_ps)()) floats;
+    const floats first = (floats)a, second = (floats)b;
+    return odd ? (vector)X86(shuffle_ps)(first, second, 0xdd)
+               : (vector)X86(shuffle_ps)(first, second, 0x88);
+}
+
 INLINE void stream_vector(char *to, const char *from) {
     X86_WHOLE(stream)((void *)to, X86_WHOLE(loadu)((const void *)from));
 }
@@ -82,6 +91,14 @@ INLINE vector zip(vector a, vector b, int size, bool high) {
     for (int i = 0; i < QUAD; i++)
         zipped[i] = (i / size % 2 ? b : a)[high * QUAD / 2 + i / (2 * size) * size + i % size];
     return zipped;
+}
+
+INLINE vector unzip(vector a, vector b, int size, bool odd) {
+    vector parted = a;
+#pragma GCC unroll 16
+    for (int i = 0; i < QUAD; i++)
+        parted[i] = (i < QUAD / 2 ? a : b)[(i % (QUAD / 2) / size * 2 + odd) * size + i % size];
+    return parted;
 }
 
 INLINE void stream_vector(char *to, const char *from) { memcpy(to, from, VECTOR_BYTES); }

@@ -212,6 +212,42 @@ typedef struct swm_variety_loops {
                                      int64_t count, const swm_neighbours *blanks);
 } swm_variety_loops;
 
+/* ---- Fourier transforms: see operators/fourier.h. They work on a strip of two vectors in each of
+ * some lines of complex values, and so on that many transforms at once. ---- */
+
+enum { SWM_LARGEST_RADIX = 8, SWM_WIDEST_STRIP = 128 };
+
+/* Between the rounds of one transform, a line has its real parts first, and then its imaginary
+ * ones. */
+typedef enum swm_round_kind {
+    SWM_ROUND_FIRST,
+    SWM_ROUND_FIRST_TURNED, /* each value of line i >= 1 is first multiplied by its own in line i -
+                               1 of the twiddles */
+    SWM_ROUND_MIDDLE,
+    SWM_ROUND_LAST,
+    SWM_ROUND_KINDS
+} swm_round_kind;
+
+typedef struct swm_round {
+    char *to;
+    const char *from, *twiddles;
+    int64_t to_pitch, from_pitch,
+        twiddle_pitch;   /* only at a transform's ends; else lines are dense */
+    int64_t count, done; /* butterflies, and the product of the earlier radices */
+    bool is_inverse;
+} swm_round;
+
+typedef void swm_round_loop(const swm_round *round, swm_prefetcher *restrict ahead);
+
+typedef struct swm_fourier_loops {
+    int64_t strip_bytes;
+    swm_round_loop *rounds[SWM_ROUND_KINDS][SWM_LARGEST_RADIX + 1];
+    /* Gives `count` results of a real transform from the `length` of its complex one. `spare` has
+     * room for as many. */
+    void (*unfold)(void *restrict out, const void *in, int64_t length, const void *factors,
+                   int64_t count, void *restrict spare);
+} swm_fourier_loops;
+
 /* ---- All of them ---- */
 
 typedef struct swm_loops {
@@ -221,6 +257,7 @@ typedef struct swm_loops {
     const swm_run_loops *runs;
     const swm_move_loops *moves;
     const swm_variety_loops *variety;
+    const swm_fourier_loops *fourier_f32, *fourier_f64;
 } swm_loops;
 
 /* The best that this processor has, and that SWEEPMILL_CPU allows. */

@@ -230,7 +230,8 @@ static void slide_columns(swm_worker *worker, const swm_term_table *taps, swm_ti
 /* Joins the end of the rows to their start. No operator comes before this one. */
 static void read_wrapped(swm_worker *worker, swm_area area, int64_t width, swm_tile *tile) {
     const int64_t samples = worker->tiling->samples;
-    *tile = swm_new_tile(worker, area.rows, width, worker->kernel->along_samples.op->input);
+    *tile = swm_new_tile(worker, area.rows, width,
+                         swm_operator_along(worker->pass, SWM_SAMPLES)->input);
     for (int64_t done = 0; done < area.columns;) {
         const int64_t first = swm_edge_index(area.column + done, samples, SWM_EDGE_WRAP);
         swm_tile part;
@@ -289,6 +290,20 @@ static void slide_along_samples(swm_worker *worker, const swm_term_table *taps, 
     } else {
         swm_slide_runs(worker, taps, tile, wanted.first, results);
     }
+}
+
+void swm_read_terms(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile) {
+    const swm_footprint *f = &op->footprint;
+    if (op->axes == SWM_AXIS_RECORDS) {
+        pad_records(
+            worker, op,
+            (swm_area){area.row - f->before, area.rows + f->terms - 1, area.column, area.columns},
+            tile);
+        return;
+    }
+    read_samples(worker, op, area,
+                 (swm_range){area.column - f->before, area.column + area.columns + f->after}, 0,
+                 tile);
 }
 
 void swm_slide_both_ways(swm_worker *worker, swm_area area, swm_tile *tile) {

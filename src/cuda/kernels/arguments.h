@@ -8,6 +8,8 @@
 enum {
     SWM_THREADS = 256, /* in every block */
     SWM_WARP = 32,
+    SWM_BANKS_BYTES =
+        128, /* shared memory serves this much at once, if it lies in different banks */
     SWM_KERNEL_INPUTS = 8,
     SWM_KERNEL_OPS = 32,
     SWM_KERNEL_OPERANDS = 3,
@@ -40,7 +42,10 @@ typedef enum swm_walk {
     SWM_WALK_LONG_WINDOW,
     SWM_WALK_FIR,
     SWM_WALK_RESIZE,
-    SWM_WALK_NEIGHBOURHOOD
+    SWM_WALK_NEIGHBOURHOOD,
+    SWM_WALK_CONVOLUTION,
+    SWM_WALK_TRANSFORM,
+    SWM_WALK_FRAMES
 } swm_walk;
 
 typedef enum swm_sinking {
@@ -77,6 +82,23 @@ typedef struct swm_operator_arguments {
     swm_resize resize;
 } swm_operator_arguments;
 
+/* See swm_transform. */
+typedef struct swm_transform_arguments {
+    const char *twiddles, *taps, *after;
+} swm_transform_arguments;
+
+/* One launch of kernels/legs.cu, over `tables` tables of a block's length by `width` values. */
+typedef struct swm_leg_arguments {
+    const char *from;
+    char *to;
+    i64 first_table, tables, width;
+    i64 blocks; /* along samples, those in a row */
+    /* Along the axis, position p of block b is input b * input_step + input_origin + p, if that is
+     * below `input_stop`; and likewise for the results. */
+    i64 input_step, input_origin, input_stop;
+    i64 result_step, result_origin;
+} swm_leg_arguments;
+
 /* The totals of a long window's chunks, then those of each SWM_PYRAMID_RADIX of them, and so on.
  * A line is a column or a row, whichever the window runs along. */
 typedef struct swm_pyramid {
@@ -111,8 +133,9 @@ typedef struct swm_divisor {
 typedef struct swm_pass_arguments {
     swm_input_arguments inputs[SWM_KERNEL_INPUTS];
     i64 records;
-    i64 samples, row_samples;
+    i64 samples, middle_samples, row_samples;
     i64 first_row, stop_row;
+    i64 origin, row_step, batch_step; /* see swm_job */
 
     /* A block works down a segment of rows, and across a strip of column_steps tiles. Blocks count
      * sets of channels fastest, then the segments in a stripe, then strips, stripes and batches. A
@@ -132,6 +155,9 @@ typedef struct swm_pass_arguments {
     i32 tabulates_records; /* which of the two the kernel that makes tables is to take */
     i32 merges_last;       /* the pass's last block does the work of the merge kernel */
     swm_pyramid pyramid;
+    swm_transform_arguments transforms[2];
+    i64 frame_step, frames_in_record;
+    swm_leg_arguments leg;
     swm_sink_arguments sinks[SWM_KERNEL_SINKS];
     /* The bytes of a number, or the address of a vector. */
     u64 operands[SWM_KERNEL_OPS][SWM_KERNEL_OPERANDS];

@@ -123,6 +123,14 @@ template <swm_edge EDGE> DEVICE i64 edge_index(i64 index, i64 length) {
         return clamped(index, 0, length - 1);
 }
 
+template <swm_edge EDGE> DEVICE i64 turned_once(i64 index, i64 length) {
+    constexpr int REPEATED = EDGE == SWM_EDGE_REFLECT;
+    if constexpr (EDGE != SWM_EDGE_REFLECT && EDGE != SWM_EDGE_MIRROR) return index;
+    return index < 0         ? -index - REPEATED
+           : index >= length ? 2 * length - 2 + REPEATED - index
+                             : index;
+}
+
 // The main input is never shifted.
 template <class I, swm_edge EDGE> DEVICE i64 shifted_index(i64 index, i64 length, i64 shift) {
     index = edge_index<EDGE>(index, length);
@@ -132,7 +140,14 @@ template <class I, swm_edge EDGE> DEVICE i64 shifted_index(i64 index, i64 length
 template <class I, int N, swm_edge EDGE>
 OUTLINED WordsIn<I, N> load_values(const char *line, i64 first, i64 length, i64 shift) {
     i64 indices[N];
-    EACH (i, N) indices[i] = shifted_index<I, EDGE>(first + i, length, shift);
+    // A run mostly passes an end by less than the length, and then needs no call for each index.
+    if (EDGE != SWM_EDGE_WRAP && first > -length && first + N < 2 * length - 1) {
+        EACH (i, N)
+            indices[i] = shifted_index<I, SWM_EDGE_VALID>(turned_once<EDGE>(first + i, length),
+                                                          length, shift);
+    } else {
+        EACH (i, N) indices[i] = shifted_index<I, EDGE>(first + i, length, shift);
+    }
     Run<StoredIn<I>, N> run;
     EACH (i, N) run[i] = load<StoredIn<I>, VALUE_UNIT_IN<I>>(line + indices[i] * BYTES_IN<I>);
     return same_bytes<WordsIn<I, N>>(run);
@@ -143,6 +158,7 @@ OUTLINED WordsIn<I, N> load_values(const char *line, i64 first, i64 length, i64 
 template <class I, int N, swm_edge EDGE>
 DEVICE WordsIn<I, N> load_at_edge(const char *line, i64 first, i64 length, i64 shift = 0) {
     constexpr int FEW = LEAST<N, 16 / BYTES_IN<I>>;
+    if constexpr (!I::IS_READ) return {};
     Run<WordsIn<I, FEW>, N / FEW> pieces;
     EACH (i, N / FEW) pieces[i] = load_values<I, FEW, EDGE>(line, first + i * FEW, length, shift);
     return same_bytes<WordsIn<I, N>>(pieces);

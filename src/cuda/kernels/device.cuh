@@ -34,6 +34,7 @@ DEVICE void follow_earlier_kernel() {
 }
 
 DEVICE void sync_block() { __syncthreads(); }
+DEVICE void sync_warp() { __syncwarp(); }
 
 // All threads of the grid call this once. It is true in the block that comes last, which then sees
 // what the others wrote. The count is the module's, so two such grids must never run together.

@@ -32,6 +32,18 @@ template <class T, class K> DEVICE T of_sample(const K &k, int v, int op, int op
     return load<T>(number<const T *>(k, op, operand) + k.sample(v));
 }
 
+template <class T, bool IS_DOWN, class K>
+DEVICE T tone(const K &k, int v, i64 high, i64 low, i64 first) {
+    const swm_pass_arguments &job = k.arguments;
+    const i64 index =
+        first +
+        (IS_DOWN ? job.origin + k.row * job.row_step + k.batch * job.batch_step : k.sample(v));
+    if constexpr (IS_SAME<T, cf32>)
+        return swm_tone_f32_i64(swm_phase_at(index, high, low, false), 0, 0);
+    else
+        return swm_tone_f64_i64(swm_phase_at(index, high, low, true), 0, 0);
+}
+
 // ---- Side inputs ----
 
 template <class I, class K> DEVICE const swm_input_arguments &input_of(const K &k) {
@@ -113,8 +125,12 @@ template <class I, int N> struct WideSideLoad {
         const swm_input_arguments &input = input_of<I>(k);
         const i64 first = k.first - input.sample_shift;
         const char *at = side_line<I>(k) + first * BYTES_IN<I>;
-        const bool is_inner = least(first, k.first) >= 0 && most(first, k.first) + N <= k.samples &&
-                              (!run.SHIFTS || run.stays_inside(input, at));
+        // With no edge mode and no shift, what lies past the record's ends is read and then
+        // ignored.
+        constexpr bool HAS_ENDS = K::EDGE != SWM_EDGE_VALID || I::IS_SHIFTED_ACROSS;
+        const bool is_inner =
+            (!HAS_ENDS || (least(first, k.first) >= 0 && most(first, k.first) + N <= k.samples)) &&
+            ((HAS_ENDS && !run.SHIFTS) || run.stays_inside(input, at));
         is_at_edge = k.is_wanted() && !is_inner;
         run.start(at, k.is_wanted() && is_inner);
     }

@@ -5,6 +5,7 @@
 #include "cuda/kernels/resize.cuh"
 #include "cuda/kernels/row_folds.cuh"
 #include "cuda/kernels/sinks.cuh"
+#include "cuda/kernels/transforms.cuh"
 
 // What a block keeps in registers from one tile to the next, besides its sinks' accumulators.
 struct Nothing {};
@@ -26,10 +27,15 @@ DEVICE Tile<typename S::Output> along_records(Source &source, C &carried, int st
         return filtered_along_records<S>(source);
 }
 
-template <class S = AlongSamples, class V = Variety>
+template <class S = AlongSamples, class V = Variety, class P = Transform0>
 DEVICE auto slid(const Place &place, Carried &carried, int step) {
     Source source(place);
-    if constexpr (V::SIZE > 0) {
+    if constexpr (S::WALK == SWM_WALK_CONVOLUTION) {
+        if constexpr (ACROSS <= SWM_WARP) sync_block();
+        return RowTransform<P>{place.arguments.transforms[0]}.convolved(source, source.read_rows());
+    } else if constexpr (P::LENGTH > 0 || HAS_FRAMES) {
+        return blocks_of<P>(source);
+    } else if constexpr (V::SIZE > 0) {
         if constexpr (V::ELECTS)
             return Majority<V>{{source}}.elected();
         else

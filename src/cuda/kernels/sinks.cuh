@@ -146,7 +146,7 @@ template <class S> struct ColumnSink : FoldSink<S> {
 
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
         const auto add_columns = [&](bool is_full) {
-            EACH_GROUP (g)
+            EACH (g, RESULT_GROUPS)
                 EACH_VALUE (v)
                     Base::template add<ROWS>(
                         accumulators[g][v], is_full, [&](int r) { return x[r][g][v]; },
@@ -156,30 +156,49 @@ template <class S> struct ColumnSink : FoldSink<S> {
         place.has_all_rows() ? add_columns(true) : add_columns(false);
     }
 
-    DEVICE void end(const Place &place) {
+    // Joins the threads of each column, for COUNT groups from `first` on.
+    template <int COUNT> DEVICE void end_groups(const Place &place, int first) {
         constexpr int LAYERS = LEAST<DOWN, TEAM_THREADS / TEAM_WARP>, SHARING = DOWN / LAYERS;
-        constexpr int PITCH = TILE_RUNS + SWM_COLUMN_PADDING;
+        constexpr int PITCH = ACROSS * COUNT + SWM_COLUMN_PADDING,
+                      COLUMNS = ACROSS * COUNT * WIDTH / LANES;
         auto *const area = exchange_area<typename F::Accumulator, LAYERS * WIDTH * PITCH>();
         sync_block();
-        EACH_GROUP (g)
+        EACH (g, COUNT)
             EACH_VALUE (v) {
                 const auto accumulator =
-                    merged_in_warp<F, ACROSS * TEAMS, SWM_WARP>(accumulators[g][v]);
+                    merged_in_warp<F, ACROSS * TEAMS, SWM_WARP>(accumulators[first + g][v]);
                 if (thread_down() % SHARING == 0)
                     area[(thread_down() / SHARING * WIDTH + v) * PITCH + run_position(g)] =
                         accumulator;
             }
         sync_block();
-        UNROLLED_BY_4 (u32 position = team_thread(); position < TILE_COLUMNS;
-                       position += TEAM_THREADS) {
+        UNROLLED_BY_4 (u32 own = team_thread(); own < COLUMNS; own += TEAM_THREADS) {
+            const u32 position = own + first * (COLUMNS / COUNT);
             if (!place.columns.has((int)position)) continue;
-            const auto *layer = area + position % WIDTH * PITCH + position * LANES / WIDTH;
+            const auto *layer = area + own % WIDTH * PITCH + own * LANES / WIDTH;
             auto accumulator = *layer;
             UNROLLED (int i = 1; i < LAYERS; i++)
                 accumulator = F::merge(accumulator, layer[i * WIDTH * PITCH]);
-            Base::deliver(place,
-                          place.plane() * place.arguments.row_samples + place.column + position,
-                          place.segment, accumulator);
+            deliver_column(place, position, accumulator);
+        }
+    }
+
+    DEVICE void deliver_column(const Place &place, u32 position,
+                               const typename F::Accumulator &accumulator) {
+        Base::deliver(place, place.plane() * place.arguments.row_samples + place.column + position,
+                      place.segment, accumulator);
+    }
+
+    // A transform's tile cannot be narrowed to make room for all groups at once.
+    DEVICE void end(const Place &place) {
+        if constexpr (!TRANSFORMS) {
+            end_groups<GROUPS>(place, 0);
+        } else if constexpr (DOWN > 1) {
+            EACH (g, RESULT_GROUPS) end_groups<1>(place, g);
+        } else {
+            EACH (g, RESULT_GROUPS)
+                if (place.has_column(g, 0))
+                    deliver_column(place, column_position(g, 0), accumulators[g][0]);
         }
     }
 };

@@ -220,14 +220,15 @@ struct Source {
             EACH_VALUE (v) {
                 const int position = column_position(g, v);
                 const i64 index =
-                    (FULL_GROUPS > 0 ? 0 : sample) + column_position(0, 0) + (g * ACROSS * N + v);
+                    (FULL_LOADS > 0 ? 0 : sample) + column_position(0, 0) + (g * ACROSS * N + v);
                 const i64 at =
                     SAMPLE_EDGE == SWM_EDGE_VALID || IS_CLEAR ? index : safe_sample(index);
                 if constexpr (LOADING == SWM_LOAD_STAGED) {
                     request.run[v] =
-                        staged_value(line, g < FULL_GROUPS || live.has(position) ? (int)at : 0);
+                        staged_value(line, g < FULL_LOADS || live.has(position) ? (int)at : 0);
                 } else {
-                    request.run[v] = request_value(line, at, IS_CLEAR || live.has(position));
+                    request.run[v] =
+                        request_value(line, at, IS_CLEAR || g < FULL_LOADS || live.has(position));
                 }
             }
         }

@@ -46,7 +46,7 @@ template <class S> struct Store {
         sync_block();
         EACH_ROW (r)
             EACH_GROUP (g)
-                if (thread_down() % SHARERS == 0)
+                if (g < RESULT_GROUPS && thread_down() % SHARERS == 0)
                     put(area + row_position(r) * STORE_PITCH + column_position(g, 0), x[r][g]);
         sync_block();
         if constexpr (STORE_UNIT == 0 || STORE_PITCH * sizeof(T) % 4)

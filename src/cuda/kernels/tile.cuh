@@ -21,9 +21,12 @@ constexpr int TILE_ROWS = DOWN * ROWS / SHARERS;
 constexpr int TILE_RUNS = ACROSS * GROUPS;
 constexpr int TILE_COLUMNS = TILE_RUNS * WIDTH / LANES;
 
+constexpr bool TRANSFORMS = Transform0::LENGTH + Transform1::LENGTH > 0;
+
 // Only the tiles of these can begin before the first result.
 template <class S>
-constexpr bool IS_WINDOW = S::WALK == SWM_WALK_WINDOW || S::WALK == SWM_WALK_LONG_WINDOW;
+constexpr bool IS_WINDOW = S::WALK == SWM_WALK_WINDOW || S::WALK == SWM_WALK_LONG_WINDOW ||
+                           S::WALK == SWM_WALK_CONVOLUTION;
 constexpr bool SLIDES_DOWN = IS_WINDOW<AlongRecords> || OPEN_ROWS > 0;
 constexpr bool SLIDES_ACROSS = IS_WINDOW<AlongSamples>;
 constexpr bool RESIZES_BOTH_WAYS =
@@ -135,8 +138,8 @@ struct Place {
         return thread_down() % SHARERS == 0 && rows.has(row_position(r));
     }
     DEVICE bool has_column(int g, int v) const {
-        return g < FULL_GROUPS ||
-               (thread_across() % LANES == 0 && columns.has(column_position(g, v)));
+        return g < FULL_GROUPS || (g < RESULT_GROUPS && thread_across() % LANES == 0 &&
+                                   columns.has(column_position(g, v)));
     }
     DEVICE bool has_all_rows() const { return has_row(0) && has_row(ROWS - 1); }
     DEVICE bool has_all_columns() const {
@@ -175,8 +178,8 @@ DEVICE Tile<typename E::Result> evaluated_results(const Place &place, const Tile
                                                   const Folded *folded) {
     return evaluated<E>(x, [&](int r, int g) {
         const int position = column_position(g, 0);
-        const bool has_columns =
-            position < place.columns.stop && position + WIDTH > place.columns.first;
+        const bool has_columns = g < RESULT_GROUPS && position < place.columns.stop &&
+                                 position + WIDTH > place.columns.first;
         return Spot<SWM_EDGE_VALID>{place.arguments,
                                     place.batch,
                                     place.safe_channel(),

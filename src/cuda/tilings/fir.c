@@ -14,7 +14,8 @@ static swm_tiling for_fir_along_samples(const swm_tiling_request *r) {
     const swm_operator *op = swm_across(pass);
     const int64_t terms = op->footprint.terms;
     int run = swm_within(SWM_WIDEST_ACCESS / r->value_bytes, 1, LONGEST_TERM_RUN);
-    const bool has_runs = r->access->near == SWM_NEAR_SAMPLES && pass->samples % run == 0 &&
+    const bool has_runs = pass->reads_main && r->access->near == SWM_NEAR_SAMPLES &&
+                          pass->samples % run == 0 &&
                           r->access->source_alignment >= run * r->value_bytes;
     if (!has_runs || terms < INT64_C(2) * run) run = 1;
     /* Where results overlap, memory is not the limit, and a whole warp would spend its time on

@@ -21,11 +21,6 @@ int swm_widest_side(const swm_pass *pass) {
     return (int)widest;
 }
 
-int swm_window_halo(const swm_pass *pass) {
-    const swm_operator *op = swm_across(pass);
-    return swm_walk_of(op) == SWM_WALK_WINDOW ? (int)op->footprint.terms - 1 : 0;
-}
-
 int64_t swm_runs_in_row(const swm_pass *pass, int width) {
     const swm_operator *op = swm_across(pass);
     const int64_t lead =

@@ -22,6 +22,7 @@ typedef struct swm_tiling_request {
     /* While shared memory is short, these divide the tile's width and a thread's share of it. */
     int narrowing, thinning;
     int teams;
+    int64_t most_shared_bytes; /* that the card gives a block */
 } swm_tiling_request;
 
 typedef struct swm_tiling_family {
@@ -31,10 +32,10 @@ typedef struct swm_tiling_family {
     swm_tiling (*choose)(const swm_tiling_request *r);
 } swm_tiling_family;
 
-extern const swm_tiling_family swm_peak_table_tiling, swm_two_resizes_tiling,
-    swm_marching_resize_tiling, swm_fir_across_tiling, swm_shared_fir_tiling,
-    swm_neighbourhood_tiling, swm_transposing_tiling, swm_staged_tiling, swm_whole_row_tiling,
-    swm_marching_tiling, swm_sweeping_tiling;
+extern const swm_tiling_family swm_peak_table_tiling, swm_transform_tiling, swm_frame_tiling,
+    swm_two_resizes_tiling, swm_marching_resize_tiling, swm_fir_across_tiling,
+    swm_shared_fir_tiling, swm_neighbourhood_tiling, swm_transposing_tiling, swm_staged_tiling,
+    swm_whole_row_tiling, swm_marching_tiling, swm_sweeping_tiling;
 
 static inline int swm_within(int64_t x, int64_t low, int64_t high) {
     return (int)swm_clamp(x, low, high);
@@ -48,8 +49,6 @@ static inline bool swm_sinks_into(const swm_pass *pass, swm_sinking sinking) {
 
 /* The bytes of the widest side input with a value for each sample; 0 if there is none. */
 int swm_widest_side(const swm_pass *pass);
-/* The columns of a tile that only feed a window along samples. */
-int swm_window_halo(const swm_pass *pass);
 /* The runs that one tile needs to give a whole row. */
 int64_t swm_runs_in_row(const swm_pass *pass, int width);
 /* The widest tile, of `fewest` to `most` runs, that wastes little on halos and the row's end. */

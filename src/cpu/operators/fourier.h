@@ -1,0 +1,16 @@
+/* Complex transforms of the rows of a tile. */
+#ifndef SWM_CPU_OPERATORS_FOURIER_H
+#define SWM_CPU_OPERATORS_FOURIER_H
+
+#include "cpu/worker.h"
+
+/* Rows up to this long lie side by side in the vectors. Longer ones are cut into legs of such
+ * transforms, whose two strips stay in L1. */
+enum { SWM_LONGEST_LEG = 256 };
+
+/* NULL if memory ran out. Free it with swm_free. */
+swm_fourier *swm_plan_fourier(swm_type type, int64_t length, bool is_inverse);
+/* The tile has the plan's type and length. */
+void swm_transform_rows(swm_worker *worker, const swm_fourier *plan, swm_tile *tile);
+
+#endif

@@ -1,0 +1,138 @@
+/* Writes a pass's inputs and expressions as CUDA. */
+#include "cuda/writer.h"
+
+static void add_operand(swm_writer *w, const swm_op *op, int number, int index) {
+    const swm_operand *operand = &op->operands[index];
+    if (index > 0) swm_text_add(w->text, ", ");
+    switch (operand->kind) {
+    case SWM_OPERAND_NONE: swm_text_add(w->text, "{}"); break;
+    case SWM_OPERAND_ENTRY: swm_text_add(w->text, "x[v]"); break;
+    case SWM_OPERAND_OP: swm_text_add(w->text, "x%d", operand->op); break;
+    case SWM_OPERAND_NUMBER:
+        swm_text_add(w->text, "number<%s>(k, %d, %d)", swm_type_name(operand->type), number, index);
+        break;
+    case SWM_OPERAND_VECTOR:
+        swm_text_add(w->text, "of_sample<%s>(k, v, %d, %d)", swm_type_name(operand->type), number,
+                     index);
+        break;
+    }
+}
+
+/* Whether all values of a run come from neighbouring samples, so that they can be loaded ahead. */
+static bool loads_run(const swm_op *op) {
+    return op->kind == SWM_OP_LOAD && op->operands[0].kind == SWM_OPERAND_NONE;
+}
+
+static void add_op(swm_writer *w, const swm_op *op, int index) {
+    int operands = 0;
+    swm_text_add(w->text, "        const auto x%d = ", index);
+    if (op->kind == SWM_OP_FORMULA) {
+        swm_text_add(w->text, "swm_%s_%s(", op->formula->name, swm_type_name(op->formula->input));
+        operands = SWM_OPERANDS;
+    } else if (op->kind == SWM_OP_TONE) {
+        swm_text_add(w->text, "tone<%s, %s>(k, v, ", swm_type_name(op->type),
+                     swm_truth(op->axis == SWM_RECORDS));
+        operands = SWM_OPERANDS;
+    } else if (op->kind == SWM_OP_ROW_FOLD) {
+        swm_text_add(w->text, "(k.folded->of_%d", op->index);
+    } else if (loads_run(op)) {
+        swm_text_add(w->text, "(run%d[v]", index);
+    } else {
+        swm_text_add(w->text, "%s<Input%d, %s>(k, v, ",
+                     op->kind == SWM_OP_LOAD ? "looked_up" : "blanked", op->index,
+                     swm_truth(op->axis == SWM_RECORDS));
+        operands = op->kind == SWM_OP_LOAD ? 1 : 2;
+    }
+    for (int i = 0; i < operands; i++) add_operand(w, op, w->first_op + index, i);
+    swm_text_add(w->text, ");\n");
+}
+
+swm_type swm_add_expression(swm_writer *w, const char *name, swm_expression expression,
+                            swm_type entry) {
+    const swm_type result = swm_expression_type(expression, entry);
+    swm_text_add(w->text, "struct %s {\n", name);
+    swm_add_type(w, "Result", result);
+    swm_text_add(w->text, "template <int N> struct Loads {\n");
+    for (int i = 0; i < expression.count; i++)
+        if (loads_run(&expression.ops[i]))
+            swm_text_add(w->text, "    SideLoad<Input%d, N> run%d;\n", expression.ops[i].index, i);
+    swm_text_add(w->text, "    template <class K> DEVICE void start(const K &k) {\n");
+    for (int i = 0; i < expression.count; i++)
+        if (loads_run(&expression.ops[i])) swm_text_add(w->text, "        run%d.start(k);\n", i);
+    swm_text_add(w->text,
+                 "    }\n};\ntemplate <int N, class K>\nstatic DEVICE Run<Result, N> of(const "
+                 "Run<%s, N> &x, const Loads<N> &loads, const K &k) {\n",
+                 swm_type_name(entry));
+    for (int i = 0; i < expression.count; i++)
+        if (loads_run(&expression.ops[i]))
+            swm_text_add(w->text, "    const auto run%d = loads.run%d.finish(k);\n", i, i);
+    swm_text_add(w->text, "    Run<Result, N> y;\n    EACH (v, N) {\n");
+    for (int i = 0; i < expression.count; i++) add_op(w, &expression.ops[i], i);
+    if (expression.count)
+        swm_text_add(w->text, "        y[v] = x%d;\n", expression.count - 1);
+    else
+        swm_text_add(w->text, "        y[v] = x[v];\n");
+    swm_text_add(w->text, "    }\n    return y;\n}\n};\n");
+    w->first_op += expression.count;
+    return result;
+}
+
+/* The type of a value in memory, or of each half of a complex one. */
+static swm_type part_type(swm_type encoding) {
+    switch (encoding) {
+    case SWM_CI8: return SWM_I8;
+    case SWM_CU8: return SWM_U8;
+    case SWM_CI16:
+    case SWM_I12P: return SWM_I16;
+    default: return swm_type_real(encoding);
+    }
+}
+
+static void add_input(swm_writer *w, int index, bool adjoins, int alignment) {
+    const swm_input *input = &w->pass->inputs[index];
+    swm_text_add(w->text, "struct Input%d {\n", index);
+    swm_add_int(w, "INDEX", index);
+    swm_add_type(w, "Part", part_type(input->encoding));
+    swm_add_type(w, "Decoded", swm_type_decoded(input->encoding));
+    swm_add_bool(w, "SWAPS_BYTES", input->big_endian);
+    swm_add_bool(w, "IS_PACKED", input->encoding == SWM_I12P);
+    swm_add_bool(w, "IS_READ", index > 0 || w->pass->reads_main);
+    swm_add_bool(w, "SAMPLES_ADJOIN", adjoins);
+    swm_add_int(w, "ALIGNMENT", alignment);
+    swm_add_bool(w, "HAS_ONE_SAMPLE",
+                 input->along[SWM_SAMPLES].repeats || swm_input_samples(input) == 1);
+    swm_add_bool(w, "IS_SHIFTED_DOWN", swm_is_shifted(&input->along[SWM_RECORDS]));
+    swm_add_bool(w, "IS_SHIFTED_ACROSS", swm_is_shifted(&input->along[SWM_SAMPLES]));
+    swm_add_bool(w, "HAS_ONE_RECORD",
+                 input->along[SWM_RECORDS].repeats && w->pass->sinks[0].kind != SWM_SINK_CHANNELS);
+    swm_text_add(w->text, "};\n");
+}
+
+/* Of the runs that a side input is read in, which begin wherever its level's tiles do. */
+static int side_alignment(const swm_pass *pass, const swm_access *access, int index, int width) {
+    const swm_input *side = &pass->inputs[index];
+    const bool follows_all = side->level == pass->operator_count;
+    const int64_t origin = !follows_all                  ? 0
+                           : swm_resizes_both_ways(pass) ? 1
+                                                         : swm_column_origin(pass, width);
+    const int64_t samples = (origin - side->along[SWM_SAMPLES].shift) | width;
+    return (int)swm_min(access->side_alignments[index],
+                        (samples & -samples) * swm_type_bytes(side->encoding));
+}
+
+static swm_edge edge_along(const swm_pass *pass, int axis) {
+    const swm_operator *op = swm_operator_along(pass, axis);
+    return swm_is_resize(op) ? SWM_EDGE_VALID : op->footprint.edge;
+}
+
+void swm_add_inputs(swm_writer *w, const swm_access *access, int width) {
+    const swm_pass *pass = w->pass;
+    add_input(w, 0, access->near == SWM_NEAR_SAMPLES, access->source_alignment);
+    for (int i = 1; i < pass->input_count; i++)
+        add_input(w, i, access->sides_adjoin >> i & 1, side_alignment(pass, access, i, width));
+    swm_add_bool(w, "IS_RAGGED", pass->samples % width != 0);
+    swm_add_bool(w, "HAS_CHANNELS", pass->channels > 1);
+    swm_add_bool(w, "HAS_BATCHES", swm_sink_has_batches(&pass->sinks[0]));
+    swm_add_enum(w, "swm_edge", "RECORD_EDGE", edge_along(pass, SWM_RECORDS));
+    swm_add_enum(w, "swm_edge", "SAMPLE_EDGE", edge_along(pass, SWM_SAMPLES));
+}

@@ -1,0 +1,105 @@
+// A transform that some threads hold in their registers: see operators/fourier.h. Thread t has the
+// values t + g * THREADS, before and after. `P` gives LENGTH, THREADS, ROUNDS and RADICES.
+//
+// Between rounds the values pass through shared memory, for which `memory` has sync() and
+// at<UNIT>(base, offset), where the offset is a constant and the base a multiple of UNIT.
+#pragma once
+
+#include "cuda/kernels/values.cuh"
+
+#define SWM_NAMED(name) name
+#define SWM_UNROLLED UNROLLED
+#define SWM_BUTTERFLY DEVICE
+#define SWM_FMA fused
+
+DEVICE f32 fused(f32 a, f32 b, f32 c) { return fmaf(a, b, c); }
+DEVICE f64 fused(f64 a, f64 b, f64 c) { return fma(a, b, c); }
+
+#define SWM_PART f32
+#define SWM_LANES f32
+#define SWM_COMPLEX cf32
+#include "math/butterflies.h"
+#define SWM_PART f64
+#define SWM_LANES f64
+#define SWM_COMPLEX cf64
+#include "math/butterflies.h"
+
+// The weight may be real.
+template <class T, class Weight> DEVICE T weighted(T x, Weight weight) {
+    if constexpr (IS_COMPLEX<Weight>)
+        return turned(x, weight.re, weight.im);
+    else
+        return scaled(x, weight);
+}
+
+template <bool IS_INVERSE, class C> DEVICE C twiddled(C x, const C *twiddle) {
+    const C w = load<C>(twiddle);
+    return turned(x, w.re, IS_INVERSE ? -w.im : w.im);
+}
+
+template <class P, class C, bool IS_INVERSE, class Memory> struct Rounds {
+    static constexpr int THREADS = P::THREADS, VALUES = (P::LENGTH + THREADS - 1) / THREADS;
+    typedef Run<C, VALUES> Values;
+    Memory memory;
+    int thread;
+    const C *twiddles;
+
+    DEVICE bool has(int g, int count) const {
+        return (g + 1) * THREADS <= count || thread + g * THREADS < count;
+    }
+
+    DEVICE void put_values(const Values &x) const {
+        memory.sync();
+        EACH (g, VALUES)
+            if (has(g, P::LENGTH)) memory.at(thread, g * THREADS) = x[g];
+        memory.sync();
+    }
+
+    // The values may lie in memory instead of in `x`: at the start, or at the end, or both.
+    template <bool STARTS_IN_MEMORY, bool ENDS_IN_MEMORY, int ROUND = 0, int DONE = 1>
+    DEVICE void run(Values &x) const {
+        if constexpr (ROUND == P::ROUNDS) {
+            if constexpr (ENDS_IN_MEMORY && !STARTS_IN_MEMORY) put_values(x);
+            if constexpr (STARTS_IN_MEMORY && !ENDS_IN_MEMORY)
+                EACH (g, VALUES)
+                    x[g] = memory.at(has(g, P::LENGTH) ? thread : -g * THREADS, g * THREADS);
+        } else {
+            constexpr int RADIX = P::RADICES[ROUND], FIRST_RADIX = P::RADICES[0],
+                          COUNT = P::LENGTH / RADIX, OWN = (COUNT + THREADS - 1) / THREADS;
+            // Then the terms of a thread's butterflies are its own values.
+            constexpr bool IS_EVEN = COUNT % THREADS == 0;
+            constexpr bool STAYS = IS_EVEN && ROUND + 1 == P::ROUNDS && !ENDS_IN_MEMORY;
+            if constexpr (!STARTS_IN_MEMORY && !IS_EVEN) put_values(x);
+            C y[OWN][RADIX] = {};
+            EACH (i, OWN) {
+                if (!has(i, COUNT)) continue;
+                const C *own = twiddles + (DONE - FIRST_RADIX) + (u32)(thread + i * THREADS) % DONE;
+                EACH (r, RADIX) {
+                    if constexpr (!STARTS_IN_MEMORY && IS_EVEN)
+                        y[i][r] = x[i + r * OWN];
+                    else
+                        y[i][r] = memory.at(thread, i * THREADS + r * COUNT);
+                    if (ROUND > 0 && r > 0)
+                        y[i][r] = twiddled<IS_INVERSE>(y[i][r], own + (r - 1) * DONE);
+                }
+                butterfly(y[i], RADIX);
+            }
+            if constexpr (!STAYS) memory.sync();
+            EACH (i, OWN) {
+                const u32 j = thread + i * THREADS;
+                EACH (r, RADIX) {
+                    const C result = y[i][IS_INVERSE ? (RADIX - r) % RADIX : r];
+                    if constexpr (STAYS)
+                        x[i + r * OWN] = result;
+                    else if (has(i, COUNT))
+                        memory.template at<DONE == 1 ? RADIX : 1>(
+                            (int)(j / DONE * (DONE * RADIX) + j % DONE), r * DONE) = result;
+                }
+            }
+            if constexpr (!STAYS) {
+                memory.sync();
+                run<true, ENDS_IN_MEMORY, ROUND + 1, DONE * RADIX>(x);
+            }
+        }
+    }
+};

@@ -1,0 +1,163 @@
+// Transforms and convolutions of a tile's rows, and the frames that may feed them. A row's threads
+// hold its values in just the order that kernels/rounds.cuh wants.
+#pragma once
+
+#include "cuda/kernels/rounds.cuh"
+#include "cuda/kernels/source.cuh"
+
+// A gap after each line of banks keeps a butterfly's neighbours from asking for the same one.
+template <class P> struct RowMemory {
+    typedef typename P::Complex C;
+    static constexpr int LINE = SWM_BANKS_BYTES / sizeof(C),
+                         PITCH = P::LENGTH + (PADS ? P::LENGTH / LINE : 0);
+    C *values = exchange_area<C, DOWN * PITCH>() + thread_down() * PITCH;
+
+    static DEVICE int padded(int index) { return PADS ? index + (int)((u32)index / LINE) : index; }
+
+    // Where it can, it leaves a constant to add to the address.
+    template <int UNIT = 1> DEVICE C &at(int base, int offset) const {
+        const bool splits = (offset % LINE == 0 && P::LENGTH % ACROSS == 0) ||
+                            (offset < UNIT && (LINE % UNIT == 0 || UNIT % LINE == 0));
+        return values[splits ? padded(base) + padded(offset) : padded(base + offset)];
+    }
+
+    DEVICE void sync() const { ACROSS <= SWM_WARP ? sync_warp() : sync_block(); }
+};
+
+template <class P> struct RowTransform {
+    typedef typename P::Complex C;
+    template <bool IS_INVERSE> using RoundsOf = Rounds<P, C, IS_INVERSE, RowMemory<P>>;
+    typedef typename RoundsOf<false>::Values Values;
+    static constexpr int VALUES = RoundsOf<false>::VALUES;
+    const swm_transform_arguments &arguments;
+
+    template <bool IS_INVERSE> DEVICE RoundsOf<IS_INVERSE> rounds() const {
+        return {{}, thread_across(), (const C *)arguments.twiddles};
+    }
+
+    static DEVICE bool is_below(int g, int count) {
+        return g * ACROSS < count && ((g + 1) * ACROSS <= count || run_position(g) < count);
+    }
+
+    template <class T> DEVICE T term(const Tile<T> &x, int g) const {
+        if (!is_below(g, P::TERMS)) return T{};
+        if constexpr (P::HAS_TAPS)
+            return weighted(
+                x[0][g][0],
+                load<typename P::Tap>((const typename P::Tap *)arguments.taps + run_position(g)));
+        return x[0][g][0];
+    }
+
+    DEVICE C finished(C y, int g) const {
+        if (P::HAS_AFTER && is_below(g, P::KEPT))
+            return weighted(y, load<C>((const C *)arguments.after + run_position(g)));
+        return y;
+    }
+
+    DEVICE Tile<C> of(const Tile<C> &x) const {
+        Values values;
+        EACH (g, VALUES) values[g] = term(x, g);
+        rounds<P::IS_INVERSE>().template run<false, false>(values);
+        Tile<C> y = {};
+        EACH (g, VALUES) y[0][g][0] = finished(values[g], g);
+        return y;
+    }
+
+    // Neighbouring samples are the parts of one value.
+    DEVICE Tile<C> of(const Tile<Real<C>> &x) const {
+        const RowMemory<P> memory;
+        memory.sync();
+        EACH_GROUP (g)
+            if (is_below(g, 2 * P::LENGTH)) {
+                C &pair = ACROSS > 1 ? memory.at(thread_across() / 2, g * ACROSS / 2)
+                                     : memory.at(0, g / 2);
+                ((Real<C> *)&pair)[run_position(g) % 2] = term(x, g);
+            }
+        memory.sync();
+        Values values;
+        rounds<false>().template run<true, true>(values);
+        Tile<C> y = {};
+        EACH_GROUP (g) {
+            if (!is_below(g, P::KEPT)) continue;
+            const int k = run_position(g);
+            const bool is_end =
+                (g == 0 && k == 0) || ((g + 1) * ACROSS > P::LENGTH && k == P::LENGTH);
+            const C a = (g + 1) * ACROSS > P::LENGTH ? memory.at(is_end ? 0 : k, 0)
+                                                     : memory.at(thread_across(), g * ACROSS);
+            y[0][g][0] = unfolded(a, memory.at(is_end ? 0 : P::LENGTH - k, 0),
+                                  load<C>((const C *)arguments.twiddles + P::LENGTH + k));
+        }
+        return y;
+    }
+
+    // It is circular, so the tile's first COLUMN_HALO positions give no results.
+    DEVICE Tile<C> convolved(const Source &source, const Tile<C> &x) const {
+        const Span terms = SAMPLE_EDGE == SWM_EDGE_ZERO ? source.inner : source.live;
+        Values values;
+        EACH (g, VALUES) values[g] = either(terms.has(run_position(g)), x[0][g][0], C{});
+        rounds<false>().template run<false, false>(values);
+        EACH (g, VALUES) values[g] = finished(values[g], g);
+        rounds<true>().template run<false, false>(values);
+        return same_bytes<Tile<C>>(values);
+    }
+};
+
+// Each frame is read from where it lies, so those that overlap share their values in the cache.
+DEVICE Tile<Headed> framed(const Source &source) {
+    const Place &place = source.place;
+    const swm_pass_arguments &arguments = place.arguments;
+    const Span columns = span<false>(place.column, 0, arguments.middle_samples, TILE_COLUMNS);
+    Line lines[ROWS][GROUPS];
+    i64 samples[ROWS][GROUPS];
+    NarrowLoad<Input0> loads[ROWS][GROUPS];
+    EACH_ROW (r) {
+        const i64 row = place.row + row_position(r);
+        const i64 record = CUTS_RECORDS ? 0 : (i64)((u64)row / (u64)arguments.frames_in_record);
+        const i64 first = (row - record * arguments.frames_in_record) * arguments.frame_step +
+                          place.column + run_position(0);
+        EACH_GROUP (g) {
+            const bool is_wanted =
+                place.has_row(r) && (g < FULL_LOADS || columns.has(run_position(g)));
+            lines[r][g] = CUTS_RECORDS ? source.inner_line(first, g * ACROSS, is_wanted)
+                                       : source.inner_line(record, 0, is_wanted);
+            samples[r][g] = CUTS_RECORDS ? 0 : first + g * ACROSS;
+            loads[r][g] = source.request_value(lines[r][g], samples[r][g]);
+        }
+    }
+    Tile<Headed> x;
+    EACH_ROW (r)
+        EACH_GROUP (g)
+            x[r][g][0] = source.through_head(loads[r][g].finish(), lines[r][g], samples[r][g]);
+    return x;
+}
+
+template <class P, class T> DEVICE auto transformed(const Place &place, const Tile<T> &x) {
+    // Warps that transform on their own must not overtake those that still use the area for a sink,
+    // or for a transform of another length.
+    if constexpr (ACROSS <= SWM_WARP && (STEPS_DOWN || STEPS_ACROSS || P::INDEX > 0)) sync_block();
+    return RowTransform<P>{place.arguments.transforms[P::INDEX]}.of(x);
+}
+
+// The results of a pass's frames and transforms.
+template <class First = Transform0, class Second = Transform1>
+DEVICE auto blocks_of(Source &source) {
+    const Place &place = source.place;
+    const auto x = [&] {
+        if constexpr (First::LENGTH == 0)
+            return framed(source);
+        else
+            return transformed<First>(place, source.read_rows());
+    }();
+    if constexpr (Second::LENGTH == 0) {
+        return x;
+    } else {
+        return transformed<Second>(
+            place, evaluated<Middle>(x, [&](int r, int g) {
+                const i64 samples = place.arguments.middle_samples;
+                return Spot<SWM_EDGE_VALID>{
+                    place.arguments, place.batch, place.channel,    place.row + row_position(r),
+                    run_position(g), samples,     place.has_row(r), run_position(g) < samples,
+                    nullptr};
+            }));
+    }
+}

@@ -1,0 +1,50 @@
+/* How transforms are cut into rounds and legs: see operators/fourier.h. */
+#ifndef SWM_CUDA_TRANSFORMS_H
+#define SWM_CUDA_TRANSFORMS_H
+
+#include "cuda/runtime/module.h"
+#include "cuda/traits.h"
+#include "operators/fourier.h"
+
+/* A transform that `threads` threads hold in their registers. */
+typedef struct swm_rounds {
+    int length, threads;
+    swm_factors radices;
+} swm_rounds;
+
+/* ---- In tiles, with any sinks: kernels/transforms.cuh ---- */
+
+/* Whether every card has room for that. */
+bool swm_fits_any_tile(const swm_operator *op);
+/* For one of the pass's operators. */
+swm_rounds swm_rounds_in_tile(const swm_pass *pass, const swm_operator *op);
+/* The values that one takes in shared memory. */
+int64_t swm_padded_points(const swm_operator *op, bool pads);
+
+/* ---- Else in legs, each a launch of kernels/legs.cu, with only stores for sinks ---- */
+
+enum { SWM_MOST_LEGS = 6 };
+
+typedef struct swm_leg {
+    swm_rounds rounds;
+    int done;
+    bool is_inverse;
+    int inner_at, outer_at; /* among the twiddles: those of its rounds, and its own */
+    int shared_bytes;
+} swm_leg;
+
+/* A convolution goes through its legs twice. */
+typedef struct swm_legs {
+    int count;
+    swm_leg of[SWM_MOST_LEGS];
+    int64_t twiddles;
+} swm_legs;
+
+bool swm_goes_in_legs(const swm_gpu *gpu, const swm_pass *pass);
+swm_legs swm_legs_for(const swm_operator *op);
+
+/* For either way. NULL if memory ran out; free it with swm_free. */
+void *swm_make_twiddles(const swm_gpu *gpu, const swm_pass *pass, const swm_operator *op,
+                        int64_t *bytes);
+
+#endif
