@@ -34,7 +34,7 @@ static bool fills_with_value(const visit *at) {
 }
 
 /* Lets the hole that `error` describes pass, if it will hold the right value. */
-static swm_status meet_hole(const visit *at, int patch, swm_error *error) {
+static swm_status meet_hole(const visit *at, patch_kind patch, swm_error *error) {
     hdf5_holes *holes = at->holes;
     const bool is_filled = fills_with_value(at), can_patch = at->depth == 0 && patch != NO_PATCH;
     if (holes->policy == REFUSE_HOLES ||
@@ -167,7 +167,7 @@ static swm_status check_source(const visit *at, hid_t file, size_t index, const 
                          (visit){.holes = at->holes, .depth = at->depth + 1}, error);
 }
 
-static swm_status check_mapping(const visit *at, size_t index, int patch, bool *is_there,
+static swm_status check_mapping(const visit *at, size_t index, patch_kind patch, bool *is_there,
                                 swm_error *error) {
     const hid_t dataset = at->dataset, creation = at->creation;
     char file_name[PATH_MAX] = "", name[1024] = "", path[PATH_MAX], shown[512] = "";
@@ -231,7 +231,7 @@ static swm_status check_mappings(const visit *at, int64_t values, bool *is_endle
     *is_endless = has_no_limit(at->creation, count);
     const bool patches = COMBINES_SELECTIONS && at->depth == 0 && !*is_endless &&
                          at->holes->policy != REFUSE_HOLES && !fills_with_value(at);
-    const int patch = patches ? PATCH_SOURCELESS : NO_PATCH;
+    const patch_kind patch = patches ? PATCH_SOURCELESS : NO_PATCH;
     if (patches) at->holes->sourceless = select_whole(at->dataset);
     for (size_t i = 0; i < count; i++) {
         bool is_there;

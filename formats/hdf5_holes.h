@@ -15,6 +15,9 @@
 
 enum { MISSING_FILES_SOUGHT = 64 }; /* past a gap in a virtual dataset's numbered sources */
 
+/* Where HDF5 would not give the right value by itself. */
+typedef enum patch_kind { NO_PATCH, PATCH_ALL, PATCH_CHUNKS, PATCH_SOURCELESS } patch_kind;
+
 typedef struct hdf5_holes {
     /* The caller sets these, and zeroes the rest. */
     enum { REFUSE_HOLES, HOLES_HOLD_VALUE, HOLES_HOLD_FILL } policy;
@@ -22,8 +25,7 @@ typedef struct hdf5_holes {
     hid_t type;
 
     char first[512]; /* what the first hole is; "" if there is none */
-    /* Where HDF5 would not give `value` by itself. */
-    enum { NO_PATCH, PATCH_ALL, PATCH_CHUNKS, PATCH_SOURCELESS } patch;
+    patch_kind patch;
     hsize_t chunk[3], chunk_counts[3];
     uint8_t *unwritten; /* a bit for each chunk, in order: HDF5 cannot tell once it has read them */
     hid_t sourceless;   /* a selection */

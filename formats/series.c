@@ -179,9 +179,9 @@ swm_status series_open(series *all, const char *const *paths, int count,
         all->live |= all->readers[i]->live;
         TRY(add_bytes(all, i, error));
         if (!again) give_notes(all, i);
+        if (!again && i + 1 == count) note_coding(all);
         put_aside(all, i);
     }
-    if (!again) note_coding(all);
     all->layout.shape.records = SWM_UNKNOWN;
     if (count > 1) all->layout.shape.axes |= SWM_AXIS_RECORDS;
     if (all->bytes != SWM_UNKNOWN) {

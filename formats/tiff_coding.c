@@ -116,7 +116,7 @@ void unify_extremes(const coding *of, char *cells, int64_t bytes) {
 #define UNIFY(type, low, high)                                                                     \
     const type code = (type)of->codes[0], sign = code < 0 ? -1 : 1;                                \
     for (type *cell = (type *)cells, *end = (type *)(cells + bytes); cell < end; cell++)           \
-    *cell = (*cell * sign >= (low)) & (*cell * sign <= (high)) ? code : *cell
+    *cell = ((*cell * sign >= (low)) & (*cell * sign <= (high))) ? code : *cell
     if (of->type == SWM_F32 && fabsl(of->codes[0]) >= extreme_f32) {
         UNIFY(float, extreme_f32, FLT_MAX);
     } else if (of->type == SWM_F64 && fabsl(of->codes[0]) >= extreme_f64) {

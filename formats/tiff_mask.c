@@ -92,7 +92,7 @@ swm_status open_mask(tiff_mask *self, reader *in, const tiff_image *page, bool l
 }
 
 /* Its blocks may be higher than the page's, so their rows are kept. */
-static swm_status fetch_row(tiff_mask *self, int64_t row, const char **cells, swm_error *error) {
+static swm_status fetch_row(tiff_mask *self, int64_t row, swm_error *error) {
     const swm_layout *layout = &self->image.layout;
     const int64_t height = self->image.block_height, most = least(height, self->most_rows);
     if (!self->rows) self->rows = malloc((size_t)(most * layout->record_stride));
@@ -100,9 +100,9 @@ static swm_status fetch_row(tiff_mask *self, int64_t row, const char **cells, sw
     if (row >= self->end) {
         self->first = row;
         self->end = least(least(row + most, row - row % height + height), layout->shape.records);
-        TRY(read_image_rows(&self->image, self->first, self->end, self->rows, error));
+        TRY(blame("its mask", read_image_rows(&self->image, row, self->end, self->rows, error),
+                  error));
     }
-    *cells = self->rows + (row - self->first) * layout->record_stride;
     return SWM_OK;
 }
 
@@ -143,8 +143,8 @@ swm_status mark_masked(tiff_mask *self, const swm_layout *page, int64_t first, i
     for (int64_t row = first; row < end; row++, cells += page->record_stride) {
         uint8_t *absent = self->absent + (row - first) * width;
         if (self->is_present) {
-            const char *valid = NULL;
-            TRY(blame("its mask", fetch_row(self, row, &valid, error), error));
+            TRY(fetch_row(self, row, error));
+            const char *valid = self->rows + (row - self->first) * self->image.layout.record_stride;
             mark_by_mask(&self->image.layout, valid, page, absent);
         }
         if (self->alpha) mark_by_alpha(self->alpha - 1, cells, page, absent);

@@ -115,7 +115,7 @@ def rasterio():
 
 @pytest.fixture
 def create(rasterio):
-    """Opens a GeoTIFF for writing, and writes `values`: rows x columns, or rows x bands x columns."""
+    """Opens a GeoTIFF, and writes `values`: rows x columns, or rows x bands x columns."""
 
     def run(values, transform=(30, 0, 500000, 0, -30, 4100000), name="a.tif", **options):
         bands = values.reshape(len(values), -1, values.shape[-1]).swapaxes(0, 1)

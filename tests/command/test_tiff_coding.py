@@ -185,7 +185,7 @@ def test_each_file_of_a_series_has_its_own_coding(command, create, reads_as):
         file.write_mask(row != 4)
     a, b, c, d = np.array([[np.nan, 4, 255], [0, 4, np.nan], [0, 8, 510], [0, np.nan, 255]], "f4")
     reads_as(np.r_[row, row], "a.tif", "a.tif")
-    said = reads_as([a, a, a, b, c, d], *"a.tif a.tif a.tif b.tif c.tif d.tif".split())
+    said = reads_as([a, a, a, b, c, d], *(f"{name}.tif" for name in "aaabcd"))
     assert said.count("the inputs differ") == 1
     reads_as([d, c, a], "d.tif", "c.tif", "a.tif")
     assert printed(command, "mean", "c.tif", "b.tif") == pytest.approx(522 / 5)
