@@ -40,7 +40,7 @@ static void add_tiling(swm_writer *w, const swm_tiling *tiling) {
 
 /* Gives the operator's output type. */
 static swm_type add_operator(swm_writer *w, const char *name, const swm_operator *op,
-                             swm_type input, int lanes) {
+                             swm_type input, const swm_tiling *tiling) {
     const swm_type output = op->axes ? op->output : input;
     const bool may_overflow = op->reduction == SWM_MEAN && !swm_type_is_integer(input);
     swm_text_add(w->text, "struct %s {\n", name);
@@ -49,9 +49,12 @@ static swm_type add_operator(swm_writer *w, const char *name, const swm_operator
     swm_add_int(w, "TERMS", swm_compiled_terms(op));
     swm_add_int(w, "HEADROOM_BITS",
                 may_overflow ? ilogb(swm_mean_headroom(op->footprint.terms)) : 0);
+    const bool is_staged = tiling->stages_terms && op->axes;
+    swm_add_int(w, "STAGED_STEP", is_staged ? (int)op->footprint.step : 0);
+    swm_add_int(w, "STAGED_TERMS", is_staged ? (int)op->footprint.terms : 0);
     swm_add_bool(w, "IS_WEIGHTED", swm_is_weighted(op));
     swm_add_bool(w, "HAS_MANY_TERMS",
-                 swm_is_fir(op) && op->footprint.terms / lanes > SWM_FEW_TERMS);
+                 swm_is_fir(op) && op->footprint.terms / tiling->lanes > SWM_FEW_TERMS);
     swm_add_type(w, "Input", input);
     swm_add_type(w, "Work", op->axes ? op->work : input);
     swm_add_type(w, "Output", output);
@@ -99,7 +102,7 @@ static void add_block(swm_writer *w, const swm_operator *op) {
 }
 
 /* An operator's place in the pass names its struct. Others than transforms have a LENGTH of 0. */
-static void add_transforms(swm_writer *w) {
+static void add_transforms(swm_writer *w, const swm_access *access) {
     const swm_pass *pass = w->pass;
     for (int i = 0; i < SWM_PASS_OPERATORS; i++) {
         const swm_operator *op = &pass->operators[i];
@@ -111,13 +114,22 @@ static void add_transforms(swm_writer *w) {
         swm_add_bool(w, "IS_INVERSE", transforms && op->transform.is_inverse);
         swm_text_add(w->text, "};\n");
     }
+    const swm_operator *first = pass->operators;
+    const bool has_even_starts =
+        swm_pass_reshapes(pass)
+            ? !first->frames.cuts_records && (first->frames.step | first->frame_samples) % 2 == 0
+            : pass->samples % 2 == 0;
+    swm_add_bool(w, "TAKES_PAIRS", swm_takes_pairs(pass));
+    swm_add_bool(w, "PAIRS_ARE_ALIGNED",
+                 has_even_starts && pass->reads_main && access->near == SWM_NEAR_SAMPLES &&
+                     access->source_alignment >= 2 * swm_type_bytes(pass->inputs[0].encoding));
     swm_add_bool(w, "HAS_FRAMES", swm_pass_reshapes(pass));
     swm_add_bool(w, "CUTS_RECORDS",
                  swm_pass_reshapes(pass) && pass->operators[0].frames.cuts_records);
 }
 
 /* The kernels know three levels by name. Those that the pass lacks are empty. */
-static void add_levels(swm_writer *w, int lanes) {
+static void add_levels(swm_writer *w, const swm_tiling *tiling) {
     const swm_pass *pass = w->pass;
     const swm_operator *variety = swm_neighbourhood_of(pass);
     const swm_expression empty = {0};
@@ -125,14 +137,13 @@ static void add_levels(swm_writer *w, int lanes) {
     swm_type type =
         swm_add_expression(w, "Head", pass->levels[0], swm_type_decoded(pass->inputs[0].encoding));
     swm_add_int(w, "OPEN_ROWS", swm_open_rows(pass));
-    type = add_operator(w, "AlongRecords", swm_down(pass), type, lanes);
+    type = add_operator(w, "AlongRecords", swm_down(pass), type, tiling);
     type = swm_add_expression(w, "Middle", last > 1 ? pass->levels[1] : empty,
                               last > 1 ? pass->operators[0].output : type);
-    add_operator(w, "AlongSamples", swm_across(pass), type, lanes);
+    add_operator(w, "AlongSamples", swm_across(pass), type, tiling);
     add_variety(w, variety);
     swm_add_expression(w, "Tail", last > 0 ? pass->levels[last] : empty,
                        last > 0 ? pass->operators[last - 1].output : type);
-    add_transforms(w);
 }
 
 /* A macro that calls its argument for each of `count` numbered things. */
@@ -185,7 +196,8 @@ void swm_generate_pass(const swm_pass *pass, const swm_access *access, const swm
     bool merges = false;
     add_tiling(&w, tiling);
     swm_add_inputs(&w, access, tiling->width);
-    add_levels(&w, tiling->lanes);
+    add_levels(&w, tiling);
+    add_transforms(&w, access);
     add_row_folds(&w);
     for (int i = 0; i < pass->sink_count; i++) {
         add_sink(&w, i, access->result_alignments[i], tiling->bins_at[i]);
@@ -206,7 +218,9 @@ void swm_generate_legs(const swm_pass *pass, const swm_access *access, const swm
     swm_add_expression(&w, "Tail", pass->levels[1], op->output);
     for (int i = 0; i < pass->sink_count; i++) add_sink(&w, i, access->result_alignments[i], 0);
     add_block(&w, op);
-    swm_add_int(&w, "BLOCK_LENGTH", (int)op->transform.length);
+    swm_add_int(&w, "BLOCK_LENGTH", (int)swm_points_of(op));
+    swm_add_bool(&w, "IS_REAL", swm_takes_pairs(pass));
+    swm_add_int(&w, "UNFOLDING_AT", (int)legs->twiddles);
     swm_add_int(&w, "HALO", op->footprint.is_block ? 0 : (int)op->footprint.terms - 1);
     swm_add_bool(&w, "GOES_DOWN", op->axes == SWM_AXIS_RECORDS);
     swm_add_bool(&w, "IS_ONE_WIDE",

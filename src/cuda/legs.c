@@ -2,9 +2,9 @@
 #include "base/error.h"
 #include "cuda/kernel.h"
 
-/* Tables go through all legs this many bytes at a time, so that each leg finds what the last one
- * wrote in L2. Less would leave the launches too short. */
-enum { BATCH_BYTES = 16 << 20 };
+/* Tables go through all legs this many bytes at a time, which bounds the scratch. Batches small
+ * enough for L2 lose more between their short launches than they gain. */
+enum { BATCH_BYTES = 256 << 20 };
 
 /* The results that each block adds. */
 static int64_t advance_of(const swm_operator *op) {
@@ -40,8 +40,7 @@ static swm_leg_arguments tables_for(const swm_pass *pass, int64_t first, int64_t
 }
 
 static int64_t table_bytes(const swm_pass *pass, const swm_leg_arguments *a) {
-    return swm_times(pass->operators[0].transform.length * swm_type_bytes(pass->operators[0].work),
-                     a->width);
+    return swm_times(swm_point_bytes(&pass->operators[0]), a->width);
 }
 
 static int64_t tables_at_once(const swm_pass *pass, const swm_leg_arguments *a) {
@@ -78,8 +77,10 @@ swm_status swm_cuda_launch_legs(const swm_kernel *kernel, const swm_variant *var
         a.leg.tables = swm_min(most, stop - a.leg.first_table);
         for (int i = 0; i < kernel->legs.count; i++) {
             const swm_leg *leg = &kernel->legs.of[i];
-            const int64_t lanes = a.leg.tables * a.leg.width *
-                                  (pass->operators[0].transform.length / leg->rounds.length);
+            const int64_t butterflies = swm_points_of(&pass->operators[0]) / leg->rounds.length;
+            const bool unfolds = swm_takes_pairs(pass) && i + 1 == kernel->legs.count;
+            const int64_t lanes =
+                a.leg.tables * a.leg.width * (unfolds ? butterflies / 2 * 2 + 2 : butterflies);
             a.leg.from = a.leg.to;
             if (i + 1 < kernel->legs.count)
                 a.leg.to = (char *)job->scratch + i % 2 * most * table_bytes(pass, &a.leg);

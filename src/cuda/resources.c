@@ -48,6 +48,7 @@ static int exchange_bytes(const swm_pass *pass, const swm_tiling *t) {
         if (swm_is_fourier(op))
             bytes = swm_max(bytes, threads_down(t) * swm_padded_points(op, t->pads) *
                                        swm_type_bytes(op->work));
+    if (t->stages_terms) bytes = swm_max(bytes, swm_staged_fir_bytes(pass, t));
     const int64_t layers = swm_min(threads_down(t), WARPS);
     bytes = swm_max(bytes,
                     swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS) * layers * t->width *
@@ -116,13 +117,20 @@ static int blocks_for_transforms(const swm_pass *pass, const swm_tiling *t) {
     for (const swm_operator *op = pass->operators + swm_pass_reshapes(pass);
          op < pass->operators + pass->operator_count; op++)
         bytes = swm_max(bytes, swm_divide_up(swm_point_bytes(op), t->across));
+
     bytes += (int64_t)t->result_groups * swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
-    return bytes <= 64 ? 4 : bytes <= 160 ? 3 : bytes <= 320 ? 2 : 1;
+    /* Narrow values need fewer registers on their way in, and arithmetic limits their speed. */
+    const bool is_narrow = swm_type_bytes(pass->inputs[0].encoding) <= 4;
+    return bytes <= 64                                                             ? 5
+           : bytes <= 160 || (is_narrow && bytes <= 272 && t->result_groups <= 17) ? 3
+           : bytes <= 320                                                          ? 2
+                                                                                   : 1;
 }
 
 /* Plain kernels are held to 64 registers, which gives them more loads in flight. */
 static int resident_blocks(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
     if (swm_has_fourier(pass)) return blocks_for_transforms(pass, t);
+    if (t->stages_terms) return 3;
     if (pass->row_fold_count) return blocks_for_whole_rows(pass, t);
     int64_t accumulator_bytes = 0;
     for (int i = 0; i < pass->sink_count; i++) {
@@ -180,7 +188,9 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t
     if (swm_operator_that(pass, SWM_WALK_TRANSFORM)) {
         t->result_groups = (int)swm_divide_up(pass->row_samples, t->across);
         t->full_groups = (int)(pass->row_samples / t->across);
-        t->full_loads = (int)(swm_level_samples(pass, swm_pass_reshapes(pass)) / t->across);
+        const int64_t together = swm_takes_pairs(pass) ? 2 : 1;
+        t->full_loads = (int)(swm_level_samples(pass, swm_pass_reshapes(pass)) /
+                              (together * t->across) * together);
     }
     if (t->loading == SWM_LOAD_STAGED) {
         t->full_loads = t->full_groups = (int)(pass->samples / t->across);

@@ -36,8 +36,9 @@ typedef struct swm_tiling {
     int terms_in_flight; /* of a group or a FIR; along samples, runs of them */
     int term_run;        /* the terms that a FIR along samples loads at once */
 
-    bool pads;        /* a transform spreads its values over the banks of shared memory */
-    const char *name; /* of its family */
+    bool stages_terms; /* a FIR is that of kernels/staged_fir.cuh */
+    bool pads;         /* a transform spreads its values over the banks of shared memory */
+    const char *name;  /* of its family */
 
     /* What follows from those: */
     swm_storing storing;
@@ -62,6 +63,9 @@ typedef struct swm_tiling {
 /* `rows` is the number that most jobs will have. */
 swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm_access *access,
                              int64_t rows);
+
+/* The shared memory of a FIR that stages its terms. */
+int64_t swm_staged_fir_bytes(const swm_pass *pass, const swm_tiling *tiling);
 
 /* Fills in what follows from the first fields. */
 void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t rows,

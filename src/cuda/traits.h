@@ -56,6 +56,12 @@ static inline bool swm_has_fourier(const swm_pass *pass) {
     return pass->operator_count > 0 && swm_is_fourier(&pass->operators[pass->operator_count - 1]);
 }
 
+/* Whether a pass's first transform takes real values, two at a time. */
+static inline bool swm_takes_pairs(const swm_pass *pass) {
+    const swm_operator *first = pass->operators + swm_pass_reshapes(pass);
+    return swm_has_fourier(pass) && first->input != first->work;
+}
+
 /* The complex values that a tile transforms, and their bytes. */
 static inline int64_t swm_points_of(const swm_operator *op) {
     return op->transform.length / (op->input == op->work ? 1 : 2);

@@ -29,8 +29,10 @@ swm_rounds swm_rounds_in_tile(const swm_pass *pass, const swm_operator *op) {
     for (const swm_operator *each = pass->operators; each < pass->operators + pass->operator_count;
          each++) {
         if (!swm_is_fourier(each)) continue;
-        threads =
-            swm_max(threads, swm_power_above(swm_divide_up(swm_point_bytes(each), THREAD_BYTES)));
+        /* Odd radices do not share out evenly, so they need spare registers. */
+        const bool is_even = swm_points_of(each) == swm_power_below(swm_points_of(each));
+        threads = swm_max(threads, swm_power_above(swm_divide_up(
+                                       swm_point_bytes(each), THREAD_BYTES / (is_even ? 1 : 2))));
         threads =
             swm_max(threads, swm_min(FEWEST_THREADS, swm_power_below(swm_points_of(each) / 4)));
     }
@@ -48,10 +50,9 @@ bool swm_goes_in_legs(const swm_gpu *gpu, const swm_pass *pass) {
            swm_point_bytes(op) > swm_min(LARGEST_TILE_BYTES, gpu->shared_bytes_per_block);
 }
 
-/* Real values are taken as complex ones here. */
 swm_legs swm_legs_for(const swm_operator *op) {
     const int size = swm_type_bytes(op->work);
-    const swm_factors lengths = swm_legs_of(op->transform.length, LEG_BYTES / FEWEST_LANES / size);
+    const swm_factors lengths = swm_legs_of(swm_points_of(op), LEG_BYTES / FEWEST_LANES / size);
     swm_legs legs = {.count = lengths.count};
     int done = 1;
     for (int i = 0; i < lengths.count; done *= lengths.of[i++]) {
@@ -76,7 +77,8 @@ void *swm_make_twiddles(const swm_gpu *gpu, const swm_pass *pass, const swm_oper
                         int64_t *bytes) {
     const int64_t size = swm_type_bytes(op->work), points = swm_points_of(op);
     const swm_legs legs = swm_goes_in_legs(gpu, pass) ? swm_legs_for(op) : (swm_legs){0};
-    *bytes = (legs.count ? legs.twiddles : op->transform.length + 1) * size;
+    const int64_t before_unfolding = legs.count ? legs.twiddles : points;
+    *bytes = (before_unfolding + (op->input == op->work ? 0 : points + 1)) * size;
     char *twiddles = swm_allocate(*bytes);
     if (!twiddles) return NULL;
     for (const swm_leg *leg = legs.of;
@@ -86,9 +88,9 @@ void *swm_make_twiddles(const swm_gpu *gpu, const swm_pass *pass, const swm_oper
             swm_write_twiddles(twiddles + leg->outer_at * size, op->work, leg->rounds.length,
                                leg->done, false);
     }
-    if (legs.count) return twiddles;
-    swm_write_rounds(twiddles, op->work, swm_rounds_in_tile(pass, op).radices, false);
+    if (!legs.count)
+        swm_write_rounds(twiddles, op->work, swm_rounds_in_tile(pass, op).radices, false);
     if (op->input != op->work)
-        swm_write_unfolding(twiddles + points * size, op->work, op->transform.length);
+        swm_write_unfolding(twiddles + before_unfolding * size, op->work, op->transform.length);
     return twiddles;
 }

@@ -184,9 +184,10 @@ SWM_FORMULA i64 swm_phase_at(i64 index, i64 high, i64 low, bool is_double) {
 SWM_DEFINE(tone_f32, i64, cf32, u8) {
     const u32 turn = (u32)((u64)x >> 32), quarters = (turn + (1U << 29)) >> 30;
     const f32 t = (f32)(i32)(turn - (quarters << 30)) * (6.283185307179586F * 0x1p-32F), z = t * t;
-    const f32 s =
-        t + t * z * (-1 / 6.0F + z * (1 / 120.0F + z * (-1 / 5040.0F + z * (1 / 362880.0F))));
-    const f32 c = 1 + z * (-1 / 2.0F + z * (1 / 24.0F + z * (-1 / 720.0F + z * (1 / 40320.0F))));
+    const f32 odd = fmaf(fmaf(fmaf(1 / 362880.0F, z, -1 / 5040.0F), z, 1 / 120.0F), z, -1 / 6.0F),
+              s = fmaf(t * z, odd, t);
+    const f32 c =
+        fmaf(fmaf(fmaf(fmaf(1 / 40320.0F, z, -1 / 720.0F), z, 1 / 24.0F), z, -1 / 2.0F), z, 1);
     return SWM_QUARTERS_ON(f32, quarters, c, s);
 }
 
@@ -230,7 +231,7 @@ SWM_INTEGERS(SWM_TO_CODE, f64)
     SWM_DEFINE(fill, c##F, c##F, F) {                                                              \
         return swm_c##F(swm_is_nan_c##F(x) ? a : x.re, swm_is_nan_c##F(x) ? 0 : x.im);             \
     }                                                                                              \
-    SWM_DEFINE(unless_nan, F, F, F) { return (a != a) | (b != b) ? (F)SWM_NAN : x; }               \
+    SWM_DEFINE(unless_nan, F, F, F) { return ((a != a) | (b != b)) ? (F)SWM_NAN : x; }             \
     /* A value and its weight `a`, or nothing, as a pair that can be summed. `b` comes off the     \
      * weight. */                                                                                  \
     SWM_DEFINE(weigh, F, c##F, F) { return swm_c##F(x != x ? 0 : x * a, x != x ? -b : a - b); }    \

@@ -35,7 +35,7 @@ static bool match(const swm_operator *first, const swm_operator *second) {
 /* It takes whole records, as frames and other transforms give them. */
 static bool can_follow(const swm_operator *first, const swm_operator *second) {
     return first->is->reshape ||
-           (first->is == second->is && first->axes == second->axes && first->work == second->work);
+           (first->is == second->is && first->axes == second->axes && first->work == second->input);
 }
 
 static double steps_for_each_value(int64_t length) { return 2 * log2((double)length); }

@@ -21,6 +21,10 @@ enum {
     SWM_COLUMN_PADDING = 4    /* spreads a transposed table of accumulators over the banks */
 };
 
+/* The values that kernels/staged_fir.cuh keeps of one phase. A gap after each thread's run, and an
+ * odd total, spread them over the banks. */
+#define SWM_PHASE_PITCH(threads, run, depth) ((((threads) + (depth) / (run) + 1) * ((run) + 1)) | 1)
+
 /* ---- Choices that are compiled in ---- */
 
 typedef enum swm_loading {

@@ -66,20 +66,13 @@ struct Sequence {
         return E::of(Run<T, 1>{{x}}, sides, k)[0];
     }
 
-    template <class T> static DEVICE Complex as_complex(T x) {
-        if constexpr (IS_COMPLEX<T>)
-            return x;
-        else
-            return Complex{x, 0};
-    }
-
-    DEVICE Complex term(const NarrowLoad<Input0> &load, const Spot<SWM_EDGE_VALID> &k,
-                        int position) const {
-        Complex x = as_complex(evaluated<Head>(decoded<Input0>(load.finish()), k));
+    DEVICE Head::Result term(const NarrowLoad<Input0> &load, const Spot<SWM_EDGE_VALID> &k,
+                             int position) const {
+        auto x = evaluated<Head>(decoded<Input0>(load.finish()), k);
         if (HAS_TAPS)
             x = weighted(x, ::load<Tap>((const Tap *)arguments.transforms[0].taps +
                                         least(position, TERMS - 1)));
-        return either(k.is_wanted(), x, Complex{});
+        return either(k.is_wanted(), x, Head::Result{});
     }
 
     template <class S, class T> DEVICE void store_in(i64 at, T x) const {
@@ -123,16 +116,22 @@ template <class L> struct LegMemory {
 
 template <class L> struct Butterfly {
     static constexpr u32 LANES = LegMemory<L>::LANES, COUNT = BLOCK_LENGTH / L::LENGTH;
+    // The last leg of a real transform needs the results of butterfly k beside those of -k. So half
+    // of its lanes take the latter.
+    static constexpr bool UNFOLDS = IS_REAL && L::IS_LAST;
+    static constexpr u32 OWN_LANES = UNFOLDS ? LANES / 2 : LANES,
+                         OWN_COUNT = UNFOLDS ? COUNT / 2 + 1 : COUNT;
     const swm_pass_arguments &arguments;
     i64 width, column, table;
     u32 j, k;
 
     DEVICE Butterfly(const swm_pass_arguments &given, u32 lane)
         : arguments(given), width(IS_ONE_WIDE ? 1 : given.leg.width) {
-        const u64 number = (u64)blockIdx.x * LANES + lane, line = number / width;
+        const u64 number = (u64)blockIdx.x * OWN_LANES + lane % OWN_LANES, line = number / width;
         column = number - line * width;
-        table = line / COUNT;
-        j = (u32)(line % COUNT);
+        table = line / OWN_COUNT;
+        j = (u32)(line % OWN_COUNT);
+        if (lane >= OWN_LANES) j = (COUNT - j) % COUNT;
         k = j % L::DONE;
     }
 
@@ -153,6 +152,26 @@ template <class L> struct Butterfly {
     }
 };
 
+template <class L, class R>
+DEVICE void unfold(const Butterfly<L> &own, const Sequence &sequence, const R &rounds,
+                   const Complex *factors) {
+    const LegMemory<L> mirrored = {rounds.memory.lane ^ Butterfly<L>::OWN_LANES};
+    // A butterfly that is its own mirror is done twice. The second gives only the highest
+    // frequency.
+    const bool is_spare =
+        rounds.memory.lane >= Butterfly<L>::OWN_LANES && (own.k == 0 || 2 * own.k == L::DONE);
+    EACH (g, R::VALUES) {
+        const int r = rounds.thread + g * L::THREADS;
+        if (!rounds.has(g, L::LENGTH) || (is_spare && (r > 0 || own.k > 0))) continue;
+        const int position = is_spare ? BLOCK_LENGTH : own.k + r * L::DONE,
+                  back = own.k > 0 ? L::LENGTH - 1 - r
+                         : r > 0   ? L::LENGTH - r
+                                   : 0;
+        sequence.give(position, unfolded(rounds.memory.at(r, 0), mirrored.at(back, 0),
+                                         load<Complex>(factors + position)));
+    }
+}
+
 template <class L> DEVICE void run_leg(const swm_pass_arguments &arguments) {
     typedef Rounds<L, Complex, L::IS_INVERSE, LegMemory<L>> R;
     constexpr u32 LANES = Butterfly<L>::LANES, COUNT = Butterfly<L>::COUNT;
@@ -167,28 +186,41 @@ template <class L> DEVICE void run_leg(const swm_pass_arguments &arguments) {
     };
     typename R::Values x;
     if constexpr (L::IS_FIRST) {
-        const auto spot_of = [&](int g) {
-            return sequence.term_spot(rounds.has(g, L::LENGTH) ? position_of(g) : TERMS);
+        // Neighbouring real values are the parts of one.
+        constexpr int PARTS = IS_REAL ? 2 : 1;
+        const auto term_of = [&](int i) {
+            return rounds.has(i / PARTS, L::LENGTH) ? position_of(i / PARTS) * PARTS + i % PARTS
+                                                    : TERMS;
         };
-        NarrowLoad<Input0> loads[R::VALUES];
-        EACH (g, R::VALUES) loads[g] = sequence.request(spot_of(g));
-        EACH (g, R::VALUES) x[g] = sequence.term(loads[g], spot_of(g), position_of(g));
+        NarrowLoad<Input0> loads[R::VALUES * PARTS];
+        Run<Head::Result, R::VALUES * PARTS> terms;
+        EACH (i, R::VALUES * PARTS) loads[i] = sequence.request(sequence.term_spot(term_of(i)));
+        EACH (i, R::VALUES * PARTS)
+            terms[i] = sequence.term(loads[i], sequence.term_spot(term_of(i)), term_of(i));
+        x = same_bytes<typename R::Values>(terms);
     } else {
         Pending<Complex> loads[R::VALUES];
         EACH (g, R::VALUES)
             loads[g].start((const Complex *)arguments.leg.from + own.place_of(position_of(g)),
                            own.is_live() && rounds.has(g, L::LENGTH));
-        EACH (g, R::VALUES) {
-            const int r = rounds.thread + g * L::THREADS;
-            x[g] = loads[g].value();
-            if (L::DONE > 1 && r > 0 && rounds.has(g, L::LENGTH))
-                x[g] = twiddled<L::IS_INVERSE>(x[g],
-                                               twiddles + L::OUTER_AT + (r - 1) * L::DONE + own.k);
+        EACH (g, R::VALUES) x[g] = loads[g].value();
+        // The twiddle of a value is that of its thread times that of its place in the thread. So a
+        // block reads few rows of the table, which is as large as the data.
+        const Complex *outer = twiddles + L::OUTER_AT + own.k;
+        const Complex first = load_or(outer + (rounds.thread - 1) * L::DONE,
+                                      L::DONE > 1 && rounds.thread > 0, Complex{1, 0});
+        EACH (g, L::DONE > 1 ? R::VALUES : 0) {
+            if (g > 0) x[g] = twiddled<L::IS_INVERSE>(x[g], outer + (g * L::THREADS - 1) * L::DONE);
+            x[g] = turned(x[g], first.re, L::IS_INVERSE ? -first.im : first.im);
         }
     }
-    rounds.template run<false, TRANSPOSES>(x);
-    if constexpr (TRANSPOSES) {
-        UNROLLED_BY_4 (u32 i = threadIdx.x; i < LANES * L::LENGTH; i += SWM_THREADS) {
+    rounds.template run<false, TRANSPOSES || Butterfly<L>::UNFOLDS>(x);
+    if constexpr (Butterfly<L>::UNFOLDS) {
+        unfold(own, sequence, rounds, twiddles + UNFOLDING_AT);
+    } else if constexpr (TRANSPOSES) {
+        EACH (g, R::VALUES) {
+            const u32 i = threadIdx.x + g * SWM_THREADS;
+            if (L::LENGTH % L::THREADS && i >= LANES * L::LENGTH) break;
             const Butterfly<L> other(arguments, i / L::LENGTH);
             other.give(Sequence(arguments, other.table, 0), i % L::LENGTH,
                        LegMemory<L>{i / L::LENGTH}.at(i % L::LENGTH, 0));

@@ -5,6 +5,7 @@
 #include "cuda/kernels/resize.cuh"
 #include "cuda/kernels/row_folds.cuh"
 #include "cuda/kernels/sinks.cuh"
+#include "cuda/kernels/staged_fir.cuh"
 #include "cuda/kernels/transforms.cuh"
 
 // What a block keeps in registers from one tile to the next, besides its sinks' accumulators.
@@ -21,6 +22,8 @@ DEVICE Tile<typename S::Output> along_records(Source &source, C &carried, int st
         return window_along_records<S>(source, step);
     else if constexpr (S::WALK == SWM_WALK_LONG_WINDOW)
         return LongWindowAlongRecords<S>{source.place}.results(source);
+    else if constexpr (S::STAGED_STEP > 0)
+        return StagedFir<S>{source}.results();
     else if constexpr (OPEN_ROWS > 0)
         return carried.next_row(source, step);
     else
@@ -40,6 +43,8 @@ DEVICE auto slid(const Place &place, Carried &carried, int step) {
             return Majority<V>{{source}}.elected();
         else
             return Neighbourhood<V>{source}.counts();
+    } else if constexpr (S::STAGED_STEP > 0) {
+        return StagedFir<S>{source}.results();
     } else if constexpr (S::WALK >= SWM_WALK_FIR && !RESIZES_BOTH_WAYS) {
         return filtered_along_samples<S>(source);
     } else if constexpr (S::WALK == SWM_WALK_LONG_WINDOW) {

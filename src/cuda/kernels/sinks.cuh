@@ -153,7 +153,10 @@ template <class S> struct ColumnSink : FoldSink<S> {
                         [&](int r) { return place.has_row(r); },
                         [&](int r) { return place.row + row_position(r); });
         };
-        place.has_all_rows() ? add_columns(true) : add_columns(false);
+        if (place.has_all_rows())
+            add_columns(true);
+        else if (ROWS > 1 || !TRANSFORMS)
+            add_columns(false);
     }
 
     // Joins the threads of each column, for COUNT groups from `first` on.
@@ -194,7 +197,12 @@ template <class S> struct ColumnSink : FoldSink<S> {
         if constexpr (!TRANSFORMS) {
             end_groups<GROUPS>(place, 0);
         } else if constexpr (DOWN > 1) {
-            EACH (g, RESULT_GROUPS) end_groups<1>(place, g);
+            constexpr int ROOM = EXCHANGE_BYTES / sizeof(typename F::Accumulator) /
+                                 LEAST<DOWN, SWM_THREADS / SWM_WARP>;
+            constexpr int FEW = LEAST<(ROOM - SWM_COLUMN_PADDING) / ACROSS, RESULT_GROUPS>,
+                          REST = RESULT_GROUPS % FEW;
+            EACH (i, RESULT_GROUPS / FEW) end_groups<FEW>(place, i * FEW);
+            if constexpr (REST > 0) end_groups<REST>(place, RESULT_GROUPS - REST);
         } else {
             EACH (g, RESULT_GROUPS)
                 if (place.has_column(g, 0))

@@ -39,13 +39,24 @@ template <class P> struct RowTransform {
         return g * ACROSS < count && ((g + 1) * ACROSS <= count || run_position(g) < count);
     }
 
-    template <class T> DEVICE T term(const Tile<T> &x, int g) const {
-        if (!is_below(g, P::TERMS)) return T{};
+    // `x` has the values in the order of input_position.
+    DEVICE C term(const Tile<C> &x, int g) const {
+        if (!is_below(g, P::TERMS)) return C{};
         if constexpr (P::HAS_TAPS)
             return weighted(
                 x[0][g][0],
                 load<typename P::Tap>((const typename P::Tap *)arguments.taps + run_position(g)));
         return x[0][g][0];
+    }
+
+    DEVICE C term(const Tile<Real<C>> &x, int g) const {
+        if (!is_below(g, (P::TERMS + 1) / 2)) return C{};
+        C pair = {x[0][2 * g][0], x[0][least(2 * g + 1, GROUPS - 1)][0]};
+        if constexpr (P::HAS_TAPS) {
+            const C taps = load<C>((const C *)arguments.taps + run_position(g));
+            pair = C{pair.re * taps.re, pair.im * taps.im};
+        }
+        return C{pair.re, P::TERMS % 2 == 0 || is_below(g, P::TERMS / 2) ? pair.im : 0};
     }
 
     DEVICE C finished(C y, int g) const {
@@ -66,16 +77,9 @@ template <class P> struct RowTransform {
     // Neighbouring samples are the parts of one value.
     DEVICE Tile<C> of(const Tile<Real<C>> &x) const {
         const RowMemory<P> memory;
-        memory.sync();
-        EACH_GROUP (g)
-            if (is_below(g, 2 * P::LENGTH)) {
-                C &pair = ACROSS > 1 ? memory.at(thread_across() / 2, g * ACROSS / 2)
-                                     : memory.at(0, g / 2);
-                ((Real<C> *)&pair)[run_position(g) % 2] = term(x, g);
-            }
-        memory.sync();
         Values values;
-        rounds<false>().template run<true, true>(values);
+        EACH (g, VALUES) values[g] = term(x, g);
+        rounds<false>().template run<false, true>(values);
         Tile<C> y = {};
         EACH_GROUP (g) {
             if (!is_below(g, P::KEPT)) continue;
@@ -102,34 +106,67 @@ template <class P> struct RowTransform {
     }
 };
 
-// Each frame is read from where it lies, so those that overlap share their values in the cache.
-DEVICE Tile<Headed> framed(const Source &source) {
-    const Place &place = source.place;
-    const swm_pass_arguments &arguments = place.arguments;
-    const Span columns = span<false>(place.column, 0, arguments.middle_samples, TILE_COLUMNS);
-    Line lines[ROWS][GROUPS];
-    i64 samples[ROWS][GROUPS];
-    NarrowLoad<Input0> loads[ROWS][GROUPS];
-    EACH_ROW (r) {
-        const i64 row = place.row + row_position(r);
-        const i64 record = CUTS_RECORDS ? 0 : (i64)((u64)row / (u64)arguments.frames_in_record);
-        const i64 first = (row - record * arguments.frames_in_record) * arguments.frame_step +
-                          place.column + run_position(0);
-        EACH_GROUP (g) {
-            const bool is_wanted =
-                place.has_row(r) && (g < FULL_LOADS || columns.has(run_position(g)));
-            lines[r][g] = CUTS_RECORDS ? source.inner_line(first, g * ACROSS, is_wanted)
-                                       : source.inner_line(record, 0, is_wanted);
-            samples[r][g] = CUTS_RECORDS ? 0 : first + g * ACROSS;
-            loads[r][g] = source.request_value(lines[r][g], samples[r][g]);
-        }
-    }
-    Tile<Headed> x;
-    EACH_ROW (r)
-        EACH_GROUP (g)
-            x[r][g][0] = source.through_head(loads[r][g].finish(), lines[r][g], samples[r][g]);
-    return x;
+// Of a thread's value g, before the first transform. A real one takes neighbours in pairs.
+DEVICE int input_offset(int g) { return TAKES_PAIRS ? g / 2 * 2 * ACROSS + g % 2 : g * ACROSS; }
+DEVICE int input_position(int g) {
+    return thread_across() * (TAKES_PAIRS ? 2 : 1) + input_offset(g);
 }
+
+// Reads the records, or the frames. Each of those is read from where it lies, so that frames which
+// overlap share their values in the cache.
+struct BlockSource {
+    static constexpr bool LOADS_PAIRS = TAKES_PAIRS && PAIRS_ARE_ALIGNED;
+    const Source &source;
+    const Place &place = source.place;
+    const swm_pass_arguments &arguments = source.arguments;
+
+    struct Start {
+        i64 record, sample;
+    };
+
+    DEVICE Start start_of(i64 row) const {
+        if (!HAS_FRAMES) return {row, 0};
+        if (CUTS_RECORDS) return {row * arguments.frame_step, 0};
+        const i64 record = (i64)((u64)row / (u64)arguments.frames_in_record);
+        return {record, (row - record * arguments.frames_in_record) * arguments.frame_step};
+    }
+
+    DEVICE i64 length() const { return HAS_FRAMES ? arguments.middle_samples : arguments.samples; }
+
+    DEVICE Tile<Headed> read() const {
+        const i64 column = TRANSFORMS ? 0 : place.column;
+        const Span columns = span<false>(column, 0, length(), TILE_COLUMNS);
+        Line lines[ROWS][GROUPS];
+        i64 samples[ROWS][GROUPS];
+        NarrowLoad<Input0> loads[ROWS][GROUPS];
+        Pending<Run<Stored, 2>> pairs[ROWS][GROUPS];
+        EACH_ROW (r) {
+            // Threads with no row read the last one again, which saves a test on each load.
+            const Start start = start_of(least(place.row + row_position(r), place.stop_row - 1));
+            const i64 first = column + input_position(0);
+            EACH_GROUP (g) {
+                const bool is_wanted = g < FULL_LOADS || columns.has(input_position(g));
+                const Line &line = lines[r][g] =
+                    CUTS_RECORDS
+                        ? source.inner_line(start.record + first, input_offset(g), is_wanted)
+                        : source.inner_line(start.record, 0, is_wanted);
+                samples[r][g] = CUTS_RECORDS ? 0 : start.sample + first + input_offset(g);
+                if (!LOADS_PAIRS)
+                    loads[r][g] = source.request_value(line, samples[r][g]);
+                else if (g % 2 == 0)
+                    pairs[r][g].start(line.start + samples[r][g] * STORED_BYTES, is_wanted);
+            }
+        }
+
+        Tile<Headed> x;
+        EACH_ROW (r)
+            EACH_GROUP (g)
+                x[r][g][0] = source.through_head(LOADS_PAIRS ? pairs[r][g & ~1].value()[g % 2]
+                                                             : loads[r][g].finish(),
+                                                 lines[r][g], samples[r][g]);
+        return x;
+    }
+};
 
 template <class P, class T> DEVICE auto transformed(const Place &place, const Tile<T> &x) {
     // Warps that transform on their own must not overtake those that still use the area for a sink,
@@ -144,9 +181,9 @@ DEVICE auto blocks_of(Source &source) {
     const Place &place = source.place;
     const auto x = [&] {
         if constexpr (First::LENGTH == 0)
-            return framed(source);
+            return BlockSource{source}.read();
         else
-            return transformed<First>(place, source.read_rows());
+            return transformed<First>(place, BlockSource{source}.read());
     }();
     if constexpr (Second::LENGTH == 0) {
         return x;
@@ -154,9 +191,10 @@ DEVICE auto blocks_of(Source &source) {
         return transformed<Second>(
             place, evaluated<Middle>(x, [&](int r, int g) {
                 const i64 samples = place.arguments.middle_samples;
+                const int position = HAS_FRAMES ? input_position(g) : run_position(g);
                 return Spot<SWM_EDGE_VALID>{
                     place.arguments, place.batch, place.channel,    place.row + row_position(r),
-                    run_position(g), samples,     place.has_row(r), run_position(g) < samples,
+                    position,        samples,     place.has_row(r), position < samples,
                     nullptr};
             }));
     }

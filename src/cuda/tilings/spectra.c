@@ -13,7 +13,8 @@ static swm_tiling for_transforms(const swm_tiling_request *r) {
          op < pass->operators + pass->operator_count; op++) {
         tiling.across = swm_rounds_in_tile(pass, op).threads;
         tiling.groups =
-            (int)swm_max(tiling.groups, swm_divide_up(op->transform.length, tiling.across));
+            (int)swm_max(tiling.groups, swm_divide_up(swm_points_of(op), tiling.across) *
+                                            (op->input == op->work ? 1 : 2));
         tiling.pads &=
             SWM_THREADS / tiling.across * swm_padded_points(op, true) * swm_type_bytes(op->work) <=
             r->most_shared_bytes;
