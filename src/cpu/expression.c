@@ -60,8 +60,10 @@ bool swm_prepare_expression(swm_kernel *kernel, swm_expression expression, int64
                 : swm_formula_find(op->type == SWM_CF32 ? "tone_f32" : "tone_f64", SWM_I64);
         own->loop = formula ? kernel->loops.pointwise->formulas[formula->index] : NULL;
         own->spent = (held_at(expression, i) | UINT64_C(2) << i) & ~held_at(expression, i + 1);
+        own->takes_one_tile = value_number(op->operands[0]) >= 0;
         for (int k = 0; k < SWM_OPERANDS; k++) {
             const swm_operand *operand = &op->operands[k];
+            own->takes_one_tile &= k == 0 || !operand->kind || operand->kind == SWM_OPERAND_NUMBER;
             if (operand->kind == SWM_OPERAND_NUMBER)
                 memcpy(&own->numbers[k], &operand->number, sizeof operand->number);
             if (operand->kind != SWM_OPERAND_VECTOR) continue;
@@ -105,7 +107,18 @@ static int64_t lay_out(frame *f, swm_tile *operand, bool is_vector, int64_t rows
     return operand->rows == rows && swm_is_dense(operand) ? rows : 1;
 }
 
+/* The usual case, in which `a` and `b` are numbers if anything, needs no laying out. */
+static swm_tile apply_to_one(frame *f, const swm_cpu_op *own) {
+    swm_tile *x = &f->values[value_number(own->op->operands[0])];
+    if (x->columns < SWM_SHORT_ROW) swm_make_dense(f->worker, x);
+    const swm_map map = {own->loop,    own->op->type,   .parts = 1,
+                         .varying = 1, .rows = x->rows, .together = swm_is_dense(x) ? x->rows : 1};
+    return swm_map_tiles(f->worker, &map, x, &(swm_tile){.data = (const char *)&own->numbers[1]},
+                         &(swm_tile){.data = (const char *)&own->numbers[2]});
+}
+
 static swm_tile apply_formula(frame *f, const swm_cpu_op *own) {
+    if (own->takes_one_tile) return apply_to_one(f, own);
     swm_tile rooms[SWM_OPERANDS], *operands[SWM_OPERANDS];
     swm_map map = {own->loop, own->op->type, .parts = 1, .varying = 1, .rows = 1};
     int64_t columns = 1;

@@ -173,6 +173,21 @@ static bool run_batch(swm_worker *worker, swm_range channels) {
     return true;
 }
 
+/* Each group follows on from the one before, so the first one's rows can run on into the others. */
+static bool run_groups(swm_worker *worker, swm_range channels, int64_t groups) {
+    swm_area area = worker->task;
+    area.rows *= groups;
+    for (worker->channel = channels.first; worker->channel < channels.stop; worker->channel++) {
+        if (must_stop(worker, area)) return false;
+        swm_tile tile;
+        worker->kernel->make_rows(worker, area, &tile);
+        swm_evaluate_tile(worker, &worker->kernel->sink_expressions[0], area, &tile);
+        swm_fold_groups(worker, &tile);
+        swm_free_buffer(worker, tile.buffer);
+    }
+    return true;
+}
+
 /* Takes the next digit off a task's number. */
 static int64_t next_digit(int64_t *number, int64_t base) {
     if (base == 1) return 0;
@@ -217,8 +232,13 @@ static void run_task(void *context, int64_t number, int seat) {
                              (samples.stop - samples.first) * work->interleaved};
 
     EACH_SINK(worker.pass, open_task, &worker);
-    for (worker.batch = batches.first; worker.batch < batches.stop; worker.batch++)
-        if (!run_batch(&worker, channels)) break;
+    const int64_t together = swm_groups_in_tile(work);
+    bool goes_on = true;
+    for (worker.batch = batches.first; goes_on && worker.batch < batches.stop;
+         worker.batch += together)
+        goes_on = together > 1 ? run_groups(&worker, channels,
+                                            swm_min(together, batches.stop - worker.batch))
+                               : run_batch(&worker, channels);
     EACH_SINK(worker.pass, close_task, &worker);
     if (work->is_large) kernel->loops.moves->fence();
 }

@@ -123,7 +123,8 @@ swm_tile swm_map_tiles(swm_worker *worker, const swm_map *map, const swm_tile *x
     const int64_t in = swm_size_of(x->type), out = swm_size_of(map->output);
     const int64_t a_step = map->varying > 1 ? in : 0, b_step = map->varying > 2 ? in : 0;
     /* A loop over the source is the slowest, so it pauses to keep memory busy. */
-    const bool pauses = worker->work->prefetches && !x->buffer;
+    const bool pauses =
+        worker->work->prefetches && !x->buffer && map->rows * x->columns >= SWM_SHORT_ROW;
     const int64_t piece = pauses ? PIECE_BYTES / swm_max(in, out) : map->together * x->columns;
     if (!pauses) swm_prefetch_for(worker, &mapped);
     for (int64_t row = 0; row < map->rows; row += map->together) {

@@ -44,18 +44,37 @@ static int64_t square_of(const swm_pass *pass) {
     return swm_has_axis(op->axes, SWM_SAMPLES) ? op->footprint.terms : 0;
 }
 
-/* The bytes of the widest value that passes between loops. */
-static int64_t widest_value(const swm_pass *pass) {
+static bool is_along_samples(const swm_input *input) { return !input->along[SWM_SAMPLES].repeats; }
+
+/* `varying` has a bit for each earlier op whose value differs along a row. */
+static bool varies_along_row(const swm_pass *pass, const swm_op *op, u64 varying) {
+    bool varies = op->kind == SWM_OP_BLANK ||
+                  (op->kind == SWM_OP_LOAD && is_along_samples(&pass->inputs[op->index]));
+    for (const swm_operand *operand = op->operands; operand < op->operands + SWM_OPERANDS;
+         operand++)
+        varies |= operand->kind == SWM_OPERAND_ENTRY || operand->kind == SWM_OPERAND_VECTOR ||
+                  (operand->kind == SWM_OPERAND_OP && varying >> operand->op & 1);
+    return varies;
+}
+
+/* The bytes of the widest value that passes between loops. One that is the same along a row takes
+ * hardly any room in the cache, and counts only `with_columns`. */
+static int64_t widest_value(const swm_pass *pass, bool with_columns) {
     int64_t bytes = 2;
-    for (int i = 0; i < pass->input_count; i++)
-        bytes = swm_max(bytes, swm_size_of(swm_type_decoded(pass->inputs[i].encoding)));
+    for (const swm_input *input = pass->inputs; input < pass->inputs + pass->input_count; input++)
+        if (with_columns || is_along_samples(input))
+            bytes = swm_max(bytes, swm_size_of(swm_type_decoded(input->encoding)));
     for (const swm_operator *op = pass->operators; op < pass->operators + pass->operator_count;
          op++)
         bytes = swm_max(bytes, swm_max(swm_size_of(op->work), swm_size_of(op->output)));
     for (int e = 0; e < swm_expression_count(pass); e++) {
         const swm_expression expression = swm_expression_at(pass, e);
-        for (int i = 0; i < expression.count; i++)
+        u64 varying = 0;
+        for (int i = 0; i < expression.count; i++) {
+            if (!with_columns && !varies_along_row(pass, &expression.ops[i], varying)) continue;
+            varying |= UINT64_C(1) << i;
             bytes = swm_max(bytes, swm_size_of(expression.ops[i].type));
+        }
     }
     return bytes;
 }
@@ -267,7 +286,7 @@ static int64_t reserve(swm_tiling *tiling, int64_t bytes) {
 
 /* The greatest size of a value in a buffer: some loops work in wider types than they give. */
 static int64_t widest_temporary(const swm_pass *pass) {
-    int64_t bytes = widest_value(pass);
+    int64_t bytes = widest_value(pass, true);
     if (swm_has_small_table(across_of(pass))) bytes *= 2; /* transposed lines are padded */
     if (square_of(pass)) bytes = swm_max(bytes, swm_cell_bytes(&pass->operators[0]));
     for (int i = 0; i < pass->sink_count; i++) {
@@ -367,9 +386,11 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_ma
     /* A tile that is parted for a fold has to be worth a call for each channel. */
     const bool is_large =
         is_column_major || is_one_loop(pass, &tiling) || (joined && !swm_can_join(pass));
-    const int64_t values = TILE_BYTES / widest_value(pass) * (is_large ? 4 : 1);
+    const int64_t values = TILE_BYTES / widest_value(pass, false) * (is_large ? 4 : 1);
     const bool has_bands = !is_column_major && goes_in_bands(pass, &tiling, joined);
-    tiling.is_unaided = has_bands && !has_maps(pass) && swm_cpu_fetches_best_alone();
+    tiling.is_unaided = has_bands && !has_maps(pass) &&
+                        !swm_may_have_extremes(&pass->sinks[0].fold) &&
+                        swm_cpu_fetches_best_alone();
     tiling.columns =
         has_bands
             ? band_tile_columns(&tiling, values)

@@ -21,6 +21,7 @@ typedef void swm_rows_maker(swm_worker *worker, swm_area area, swm_tile *tile);
 typedef struct swm_cpu_op {
     const swm_op *op;
     swm_map_loop *loop;         /* of a formula */
+    bool takes_one_tile;        /* its other operands are numbers */
     u64 spent;                  /* a bit for each value that nothing after this op needs */
     cf64 numbers[SWM_OPERANDS]; /* room for any type */
     char *vectors[SWM_OPERANDS];
@@ -144,7 +145,6 @@ static inline void swm_free_buffer(swm_worker *worker, char *buffer) {
 static inline swm_tile swm_new_tile(swm_worker *worker, int64_t rows, int64_t columns,
                                     swm_type type) {
     char *buffer = swm_take_buffer(worker);
-
     return (swm_tile){buffer, columns * swm_size_of(type), rows, columns, type, buffer};
 }
 

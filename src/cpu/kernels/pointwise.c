@@ -74,22 +74,30 @@ SWM_FLOATS(QUOTIENT, )
 DIVIDE(f32, i32)
 DIVIDE(f64, i64)
 
-INLINE i64 is_extreme(f64 x, f64 low, f64 high) {
-    return ((fabs(x) > high) & swm_is_finite(x)) | ((fabs(x) < low) & (x != 0));
+static bool is_any_extreme(const f64 *values, int64_t count, f64 low, f64 high) {
+    for (const f64 *x = values; x < values + count; x++)
+        if ((fabs(*x) > high && swm_is_finite(*x)) || (fabs(*x) < low && *x != 0)) return true;
+    return false;
 }
 
+/* The vector loop takes an infinity for an extreme too, so what it finds is checked. */
 static bool has_extremes(const f64 *values, int64_t count, f64 low, f64 high,
                          swm_prefetcher *restrict ahead) {
     enum { BLOCK = 8 * LANES(f64) };
-    i64 found[LANES(f64)] = {0}, any = 0;
-    for (; count >= BLOCK; count -= BLOCK) {
+    typedef f64 some __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(f64))));
+    typedef i64 bits __attribute__((vector_size(VECTOR_BYTES)));
+    const int64_t whole = count & -BLOCK;
+    bits found = {0};
+    for (const f64 *block = values; block < values + whole; block += BLOCK) {
         swm_prefetch(ahead, 24);
-        for (const f64 *stop = values + BLOCK; values < stop; values += LANES(f64))
-            EACH (i, LANES(f64)) found[i] = is_extreme(values[i], low, high) ? 1 : found[i];
+        for (const f64 *x = block; x < block + BLOCK; x += LANES(f64)) {
+            const some size = (some)((bits) * (const some *)x & INT64_MAX);
+            found |= (bits)(size > high);
+            if (low > 0) found |= (bits)(size < low) & (bits)(size != 0);
+        }
     }
-    for (int64_t i = 0; i < count; i++) any |= is_extreme(values[i], low, high);
-    for (int64_t i = 0; i < LANES(f64); i++) any |= found[i];
-    return any;
+    const int64_t clear = first_set((vector)found) == VECTOR_BYTES ? whole : 0;
+    return is_any_extreme(values + clear, count - clear, low, high);
 }
 
 /* Guesses each bin and checks it against its edges. The few values that fail are left at -1. */

@@ -39,4 +39,10 @@ void swm_add_accumulators(const swm_fold *fold, char *into, const char *from, in
 void swm_add_odd_values(const swm_fold *fold, char *accumulator, const f64 *values, int64_t stride,
                         int64_t count);
 
+/* Whether some values could leave the range of the fold's lanes. */
+static inline bool swm_may_have_extremes(const swm_fold *fold) {
+    return swm_type_real(fold->input) == SWM_F64 &&
+           (fold->reduction == SWM_MEAN || fold->reduction == SWM_STD);
+}
+
 #endif

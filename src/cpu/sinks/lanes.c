@@ -117,9 +117,7 @@ const char *swm_merge_partials(const swm_work *work, int sink, int64_t sets, int
 bool swm_is_odd(swm_worker *worker, int sink, const swm_tile *tile) {
     const swm_reduction reduction = swm_fold_of(worker, sink)->reduction;
     if (swm_fold_of(worker, sink)->skips_nan) return true;
-    if (swm_type_real(swm_fold_of(worker, sink)->input) != SWM_F64 ||
-        (reduction != SWM_MEAN && reduction != SWM_STD))
-        return false;
+    if (!swm_may_have_extremes(swm_fold_of(worker, sink))) return false;
     const f64 low = reduction == SWM_STD ? 0x1p-400 : 0,
               high = reduction == SWM_STD ? 0x1p400 : 0x1p1000;
     const int64_t together = swm_is_dense(tile) ? tile->rows : 1;

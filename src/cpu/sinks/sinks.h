@@ -30,4 +30,9 @@ swm_status swm_cpu_count_peaks(swm_kernel *kernel, const swm_job *job, swm_queue
 swm_status swm_cpu_write_peaks(swm_kernel *kernel, const swm_job *job, int64_t first, int64_t count,
                                f64 *table, swm_queue queue, swm_error *error);
 
+/* groups.c: how many of a job's batches share a tile; 1 unless they are small groups. */
+int64_t swm_groups_in_tile(const swm_work *work);
+/* Writes the results of a tile of whole groups, of which the first is the worker's batch. */
+void swm_fold_groups(swm_worker *worker, const swm_tile *tile);
+
 #endif
