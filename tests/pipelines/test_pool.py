@@ -37,6 +37,7 @@ POOL = {
     "histogram2(real, imag, [8, 12], -100, 100)": "ci8",
     "histogram2(x, max(samples), [300, 70], [-3, 0], 200)": "i8",
     "x * shift(-3, records) | movsum(4, samples, wrap) | accumulate(5, tail=keep)": "u8",
+    "crop(0, 8, samples) | movsum(3, samples) * 2 | accumulate(3, mean)": "ci16",
     "gaussian(1, samples, wrap) - x | cycle(3)": "u16",
     "decimate(2, records, reflect) | 1 - x": "f32",
 }

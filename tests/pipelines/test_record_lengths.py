@@ -123,3 +123,13 @@ def test_a_window_that_fills_the_record(text, samples, type, rng, check):
 )
 def test_many_short_rows_of_results(text, type, samples, rng, check):
     check(text, random_values(rng, type, (3_000_000 // samples, samples)))
+
+
+@pytest.mark.parametrize("type", ["u8", "i32", "f32", "f64"])
+@pytest.mark.parametrize("shape", [(3001, 5), (700, 3, 33), (50000, 12)])
+def test_small_groups_after_a_window_on_short_records(type, shape, rng, check):
+    text = (
+        "{ a: movmax(2, samples) | accumulate(2), b: movsum(3, samples) | accumulate(7, mean),"
+        "  c: shift(1, records) | accumulate(3, min, keep) }"
+    )
+    check(text, random_values(rng, type, shape), ways=[("--threads", 3), ("--chunk", 250)])
