@@ -134,7 +134,8 @@ static swm_status close_group(const swm_pass_run *run, const work *w) {
     return swm_run_job(run, &job, batch);
 }
 
-/* If the records are all that their group will have, they need no copy. */
+/* Records need no copy if they are all that their group will have, or if their input has no buffer:
+ * it then comes whole, and stays where it is. */
 static swm_status keep_for_group(const swm_pass_run *run, const work *w, swm_range records,
                                  bool closes) {
     swm_executor *executor = run->executor;
@@ -144,10 +145,13 @@ static swm_status keep_for_group(const swm_pass_run *run, const work *w, swm_ran
         swm_view *held = &run->progress->group_records[i];
         if (run->pass->inputs[i].along[SWM_RECORDS].repeats) continue;
         const swm_view part = swm_view_part(w->supply.inputs[i], records.first, records.stop);
-        if (opens) *held = closes ? part : swm_record_buffer_view(buffer, executor->workspace, 0);
-        if (!opens || !closes)
+        const bool copies = buffer->capacity > 0 && !(opens && closes);
+        if (opens) *held = copies ? swm_record_buffer_view(buffer, executor->workspace, 0) : part;
+        if (copies)
             SWM_TRY(swm_record_buffer_append(buffer, held, part, &executor->engine->backend,
                                              executor->queue, executor->error));
+        else
+            held->stop = part.stop;
     }
     return SWM_OK;
 }

@@ -6,6 +6,8 @@
 #include "exec/runner.h"
 #include "plan/footprint.h"
 
+#include <string.h>
+
 #define MIB (INT64_C(1) << 20)
 
 /* A job spans this many times the records that it shares with the next, if memory allows. */
@@ -267,10 +269,11 @@ static void place_pass(draft *d, int p) {
     bool all_come_whole = true;
     for (int i = 0; i < pass->input_count; i++) all_come_whole &= comes_whole(d, &pass->inputs[i]);
     own->rows = rows_of_job(d, p);
+    memset(own->group_buffers, 0, sizeof own->group_buffers);
     own->is_one_job =
         all_come_whole && own->rows >= or_endless(pass->rows) && !swm_pass_keeps_tail(pass);
-    for (int i = 0; down->is_group && !all_come_whole && i < pass->input_count; i++)
-        if (!pass->inputs[i].along[SWM_RECORDS].repeats)
+    for (int i = 0; down->is_group && i < pass->input_count; i++)
+        if (!comes_whole(d, &pass->inputs[i]))
             place_buffer(d, &own->group_buffers[i],
                          &d->memory->sources[pass->inputs[i].source].buffer.geometry, down->terms);
     for (int s = 0; s < pass->sink_count; s++) place_sink(d, p, s);

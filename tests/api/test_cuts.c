@@ -122,10 +122,11 @@ static void the_minimum_budget_is_enough_and_less_fails(void **state) {
     free(data);
 }
 
-/* This needs a window's tail, an open group, an edge and a side that lags, but no count of the
- * records. */
+/* This needs a window's tail, open groups, an edge and sides that lag, but no count of the records.
+ */
 static const char carried[] =
-    "{ a: movsum(5, records, reflect), b: accumulate(3), c: shift(-3, records) - max(samples) }";
+    "{ a: movsum(5, records, reflect), b: accumulate(3),"
+    "  c: shift(-3, records) - max(samples), d: x - min(samples) | accumulate(30, max) }";
 
 static void a_cards_framing_may_be_cut_at_any_byte(void **state) {
     (void)state;
