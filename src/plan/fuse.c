@@ -127,8 +127,8 @@ static void add_pass(fuser *f) {
         status->is_made = true;
         status->source = sink->source = sink->output < 0 ? program->source_count++ : -1;
         if (sink->output < 0)
-            program->sources[sink->source] =
-                (swm_source){sink->result, program->pass_count - 1, .sink = s};
+            program->sources[sink->source] = (swm_source){
+                sink->result, swm_most_records(status->node), program->pass_count - 1, .sink = s};
     }
 }
 
@@ -189,7 +189,8 @@ void swm_fuse(swm_program *program, const swm_fusion *fusion) {
     program->sources =
         swm_script_allocate(script, f.demand.count * (int64_t)sizeof *program->sources);
     if (script->status != SWM_OK) return;
-    program->sources[0] = (swm_source){program->graph.input.shape, .pass = -1};
+    program->sources[0] = (swm_source){program->graph.input.shape,
+                                       swm_most_records(program->graph.nodes.first), .pass = -1};
     program->source_count = 1;
     program->pass_count = 0;
     for (const swm_node *node = program->graph.nodes.first; node; node = node->next)

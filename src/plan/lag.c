@@ -59,10 +59,6 @@ static line back_to(const swm_pass *pass, int level, line (*of)(const swm_footpr
     return result;
 }
 
-static double total_of(const swm_source *source) {
-    return source->shape.records == SWM_UNKNOWN ? INFINITY : (double)source->shape.records;
-}
-
 /* With no `timings`, time is counted in records of the pass's only source. */
 static line time_of_rows(const swm_program *program, const swm_pass *pass, const timing *timings,
                          bool with_groups) {
@@ -73,7 +69,7 @@ static line time_of_rows(const swm_program *program, const swm_pass *pass, const
                              back_to(pass, input->level, inputs_needed, with_groups));
         if (down->repeats) records = (line){0, 1};
         if (input->is_transposed)
-            records = (line){0, total_of(&program->sources[input->source]) + 1};
+            records = (line){0, program->sources[input->source].most_records + 1};
         latest =
             above_both(latest, after(timings ? timings[input->source].needed : identity, records));
     }
@@ -81,18 +77,21 @@ static line time_of_rows(const swm_program *program, const swm_pass *pass, const
 }
 
 /* The rows, or for a group operator the records, that the pass can come to. */
-static double most_steps(const swm_pass *pass) {
+static double most_steps(const swm_program *program, const swm_pass *pass) {
     const bool has_groups = swm_operator_along(pass, SWM_RECORDS)->footprint.is_group;
     const swm_axis_view *down = &pass->inputs[0].along[SWM_RECORDS];
-    int64_t records = pass->records == SWM_UNKNOWN ? down->stop - down->first : pass->records;
-    if (pass->records == SWM_UNKNOWN && down->stop >= SWM_ENDLESS / 2) return INFINITY;
+    const double stop =
+        fmin((double)down->stop, program->sources[pass->inputs[0].source].most_records);
+    if (pass->records == SWM_UNKNOWN && stop >= (double)SWM_ENDLESS / 2) return INFINITY;
+    const int64_t records =
+        pass->records == SWM_UNKNOWN ? swm_max((int64_t)stop - down->first, 0) : pass->records;
     return (double)(has_groups ? records : swm_pass_advance(pass, records));
 }
 
 static int64_t lag_of(const swm_program *program, const swm_pass *pass, const swm_input *input,
                       const timing *timings) {
     const swm_axis_view *down = &input->along[SWM_RECORDS];
-    const double total = fmin(total_of(&program->sources[input->source]), (double)SWM_ENDLESS);
+    const double total = fmin(program->sources[input->source].most_records, (double)SWM_ENDLESS);
     if (down->repeats || input->is_transposed) return (int64_t)total;
     /* Such a source gives all at one time, and needs room once more to tell of its end. */
     if (timings && timings[input->source].given.slope == 0) return (int64_t)total;
@@ -104,7 +103,7 @@ static int64_t lag_of(const swm_program *program, const swm_pass *pass, const sw
                              back_to(pass, input->level, first_read, false));
     const double growth = given.slope - first.slope, rounding = 1e-9;
     const double most = given.offset - first.offset - 1 +
-                        (growth > rounding * first.slope ? growth * most_steps(pass) : 0);
+                        (growth > rounding * first.slope ? growth * most_steps(program, pass) : 0);
     return (int64_t)fmax(0, fmin(floor(most + rounding * fmax(1, fabs(most))), total));
 }
 
@@ -126,7 +125,8 @@ static timing timing_of_rows(const swm_program *program, const swm_pass *pass,
     return rows;
 }
 
-static timing timing_of_sink(const swm_pass *pass, const swm_sink *sink, timing rows) {
+static timing timing_of_sink(const swm_program *program, const swm_pass *pass, const swm_sink *sink,
+                             timing rows) {
     if (sink->kind == SWM_SINK_GROUPS) {
         const swm_footprint group =
             swm_window_footprint(sink->period, 0, sink->period, SWM_EDGE_VALID);
@@ -136,7 +136,7 @@ static timing timing_of_sink(const swm_pass *pass, const swm_sink *sink, timing 
     if (swm_sink_keeps_rows(sink)) return rows;
     /* A running sink waits for its last row, and for the word that no more follow. So does the
      * histogram that alone can read a table of peaks. */
-    const double steps = most_steps(pass) + 1;
+    const double steps = most_steps(program, pass) + 1;
     return (timing){{0, at(rows.needed, steps)}, {0, (double)swm_max(sink->result.records, 0)}};
 }
 
@@ -150,6 +150,6 @@ void swm_find_lags(swm_program *program) {
             input->lag = lag_of(program, pass, input, has_one_source(pass) ? NULL : timings);
         const timing rows = timing_of_rows(program, pass, timings);
         for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
-            if (sink->output < 0) timings[sink->source] = timing_of_sink(pass, sink, rows);
+            if (sink->output < 0) timings[sink->source] = timing_of_sink(program, pass, sink, rows);
     }
 }

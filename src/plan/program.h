@@ -7,7 +7,8 @@
 /* What passes read: the pipeline's input, which is source 0, or the results of a sink. */
 typedef struct swm_source {
     swm_shape shape;
-    int pass, sink; /* that writes it; the pass is -1 for the input */
+    double most_records; /* a crop can bound them where their number is unknown */
+    int pass, sink;      /* that writes it; the pass is -1 for the input */
     int last_reader;
     int64_t lag; /* the greatest of its readers' */
     /* It comes from running sinks alone, so it has no records until those end, and a gap in the

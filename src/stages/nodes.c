@@ -83,13 +83,13 @@ static void count_down(swm_record_count *count, int64_t offset, int64_t divisor)
     count->most = fmax(floor((count->most + (double)offset) / (double)divisor), 0);
 }
 
-static double most_records(const swm_node *node) {
+double swm_most_records(const swm_node *node) {
     return node->shape.records == SWM_UNKNOWN ? node->count.most : (double)node->shape.records;
 }
 
 bool swm_records_match(const swm_node *a, const swm_node *b) {
-    if (most_records(a) != most_records(b)) return false;
-    return isfinite(most_records(a)) ||
+    if (swm_most_records(a) != swm_most_records(b)) return false;
+    return isfinite(swm_most_records(a)) ||
            (a->count.offset == b->count.offset && a->count.divisor == b->count.divisor);
 }
 
@@ -266,6 +266,7 @@ static void shape_results(swm_node *node, const swm_sink *sink) {
     case SWM_SINK_PEAKS:
         *shape = (swm_shape){SWM_F64, SWM_AXIS_RECORDS | SWM_AXIS_SAMPLES, SWM_UNKNOWN, 1,
                              SWM_PEAK_COLUMNS};
+        node->count = as_the_input;
         break;
     default: *shape = sink->result; break;
     }
@@ -276,7 +277,7 @@ const swm_node *swm_sink_node(swm_nodes *nodes, const swm_node *x, swm_sink sink
     swm_node node = reader_of(x, SWM_NODE_SINK);
     shape_results(&node, &sink);
     const swm_node *rows = sink.counts_peaks ? x->inputs[0] : x;
-    node.waits_for_end = swm_sink_is_running(&sink) && isinf(most_records(rows));
+    node.waits_for_end = swm_sink_is_running(&sink) && isinf(swm_most_records(rows));
     node.sink = sink;
     return add(nodes, node);
 }

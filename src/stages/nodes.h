@@ -117,6 +117,8 @@ static inline bool swm_is_repeated(swm_shape side, swm_shape result, int axis) {
     return swm_length_of(side, axis) != swm_length_of(result, axis);
 }
 
+/* Infinite if it grows with an input of unknown length. */
+double swm_most_records(const swm_node *node);
 /* Whether two nodes have as many records as each other, if the input is long enough to tell. */
 bool swm_records_match(const swm_node *a, const swm_node *b);
 

@@ -62,6 +62,7 @@ static grammar joins = {
         "(Q|diff(records)|Q)+(Q|crop(1,inf,records)) (Q|movO(5,records))-(Q|crop(4,inf,records)|Q) "
         "(Q|movO(S,records,E,3))-(Q|accumulate(3,O,keep)) "
         "(Q|crop(0,9,records))-(Q|crop(20,29,records)|Q) "
+        "(Q|accumulate(S,O)|crop(0,9,records)|Q)-(Q|crop(0,9,records)|Q) "
         "(Q|crop(0,7,records))+(Q|cycle(7,sum)) "
         "(Q|crop(0,7,records))+(Q|accumulate(S,O)|crop(0,7,records)) "
         "(Q|resize(31,filter=max))-(Q|resize(31,filter=max)|Q) "

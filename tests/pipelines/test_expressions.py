@@ -124,6 +124,16 @@ def test_a_pipe_may_end_before_one_side_has_its_records(command):
     assert "ended too early" in command("run", *words, input="abcd", status=1).stderr
 
 
+@pytest.mark.parametrize("options", [(), ("--unfused",)])
+def test_cropped_sides_may_come_at_different_rates_on_a_pipe(options, command):
+    sides = (
+        f"({rate} | crop(0, 3, records) | movmax(2, records))"
+        for rate in ("accumulate(3, max)", "x")
+    )
+    words = [" - ".join(sides), "-", "--type", "u8", "--samples", 1, "--chunk", 1, *options]
+    assert command("run", *words, input="abcdefghijkl").stdout.split() == ["4", "6"]
+
+
 def test_pairs_outside_the_grid_are_reported(command, tmp_path):
     np.save(tmp_path / "in.npy", X)
     done = command("run", "histogram2(x, max(samples), 2, 0, 5)", "in.npy")
