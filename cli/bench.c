@@ -1,6 +1,7 @@
 #include "bench.h"
 
 #include "arguments.h"
+#include "arrays.h"
 #include "bench_timing.h"
 #include "bench_trial.h"
 #include "report.h"
@@ -17,12 +18,17 @@ static const char usage[] =
     "  sweepmill bench [WORKLOAD...] [--device D] --list\n"
     "  sweepmill bench --pipeline TEXT --type T --records N --samples N [--device D]\n"
     "                  [--channels C] [--planar] [--offset B] [--header B] [--footer B]\n"
+    "                  [--array NAME=FILE] [--nodata VALUE]\n"
     "\n"
     "Checks each case's result on random data, and then times it. A rate counts input\n"
     "and output bytes, and its share is of a large plain copy on the same device.\n"
-    "The device is the first GPU if there is one. `sweep` and `length` run only when\n"
-    "named, and take --pipeline. --list prints the cases and their targets, with tabs\n"
-    "between the fields, and runs nothing.\n"
+    "The device is the first GPU if there is one. `spectra`, `missing`, `sweep` and\n"
+    "`length` run only when named, and the last three take --pipeline. --list prints the\n"
+    "cases and their targets, with tabs between the fields, and runs nothing.\n"
+    "\n"
+    "With --nodata, a tenth of the values are missing. Unless --array binds them, @h and\n"
+    "@w are complex weights for a record, @dark real ones, @k rising positions in it, and\n"
+    "@taps 1,024 real taps.\n"
     "\n"
     "A GPU is checked against the CPU. The CPU is checked against its unfused plan, and\n"
     "against plain loops if they know the pipeline, as they know those of the workloads.\n"
@@ -72,8 +78,14 @@ static swm_status add_own_case(case_list *list, const request *call, swm_error *
     if (!call->pipeline || !reading->raw || records < 1 || *end)
         return bad_call(error, "a case of your own needs --pipeline, --type, --samples and "
                                "--records, a whole number from 1 up");
-    const bench_case own = {"own", call->pipeline, reading->type, records,
-                            .samples = reading->samples};
+    const nodata_option *nodata = &reading->nodata;
+    const bench_case own = {"own",
+                            call->pipeline,
+                            reading->type,
+                            records,
+                            .samples = reading->samples,
+                            .has_nodata = nodata->is_given && !nodata->is_none,
+                            .nodata = (double)nodata->code};
     return add_case(list, own, error);
 }
 
@@ -150,8 +162,11 @@ static void print_case(const bench_case *what) {
         if (*c == '|') putchar('\\');
         putchar(*c == '\n' ? ' ' : *c);
     }
-    printf("` | %s %" PRId64 " x %" PRId64 "%s", swm_type_name(what->type), what->records,
-           what->samples, routes[what->route]);
+    printf("` | %s %" PRId64, swm_type_name(what->type), what->records);
+    if (what->channels) printf(" x %" PRId64, what->channels);
+    printf(" x %" PRId64 "%s", what->samples, routes[what->route]);
+    if (what->has_nodata) printf(", a tenth missing");
+    if (what->threads) printf(", %d thread%s", what->threads, plural(what->threads));
     if (what->memory) printf(", in %" PRId64 "M", what->memory / MEBIBYTE);
 }
 
@@ -222,11 +237,17 @@ static swm_status serve(const request *call, swm_error *error) {
     }
     table all = {.shared = share_resources(&call->common)};
     case_list list = {0};
-    swm_status status = list_cases(&list, call, all.shared.options.device != SWM_DEVICE_CPU, error);
+    swm_binding *arrays;
+    swm_status status = load_arrays(&call->common.arrays, &arrays, error);
+    all.shared.options.bindings = arrays;
+    all.shared.options.binding_count = (size_t)call->common.arrays.count;
+    if (status == SWM_OK)
+        status = list_cases(&list, call, all.shared.options.device != SWM_DEVICE_CPU, error);
     if (status == SWM_OK && call->only_lists) print_cases(&list);
     if (status == SWM_OK && !call->only_lists) status = run_table(&all, &list, error);
     free(list.cases);
     free_table(&all);
+    free_arrays(arrays, call->common.arrays.count);
     return status;
 }
 

@@ -1,12 +1,14 @@
 #include "bench_cases.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char workload_names[] = "accumulate movpower mean variety max resize box transpose chain "
-                              "skinny formulas sweep length, and on a GPU pulses and host";
+const char workload_names[] =
+    "accumulate movpower mean variety max resize box transpose chain "
+    "skinny formulas spectra missing sweep length, and on a GPU pulses and host";
 
 #define MAIN_JOB "accumulate(2) | cast(f32)"
 #define BOTH_CUTS "{ a: max(records), b: max(samples) }"
@@ -17,6 +19,12 @@ const char workload_names[] = "accumulate movpower mean variety max resize box t
 #define SPECTRUM_AND_PEAKS                                                                         \
     "baseline(0, 256) | accumulate(4) | threshold(40) | "                                          \
     "{ spectrum: sum(records), events: peaks(60) }"
+#define SPECTROMETER "fft(samples, window=hann) | power | accumulate(64)"
+#define SPECTROGRAM "fft(samples, window=hann) | power | db"
+#define TOMOGRAPHY                                                                                 \
+    "x - @dark | interp(@k) | x * @w | fft(samples) | crop(0, 1024, samples) | power | db"
+#define RANGE_DOPPLER                                                                              \
+    "fft(samples, window=hann) | fft(records, 128, hann) | power | sum(channels) | db"
 
 #define CASE(WORKLOAD, PIPELINE, TYPE, RECORDS, SAMPLES, ...)                                      \
     { WORKLOAD, PIPELINE, SWM_##TYPE, RECORDS, SAMPLES, .target = __VA_ARGS__ }
@@ -27,6 +35,11 @@ const char workload_names[] = "accumulate movpower mean variety max resize box t
     CASE("host", "mean", F32, 1, SAMPLES, 0, .route = HOST_ON_CPU, .stays_cached = true),          \
         CASE("host", "mean", F32, 1, SAMPLES, 90, .route = HOST_ON_AUTO, .stays_cached = true,     \
              .yardstick = OF_ANCHOR)
+#define GPU_TRANSFORM(LENGTH, TARGET)                                                              \
+    CASE("spectra", "fft(samples)", CF32, (1 << 27) / (LENGTH), LENGTH, TARGET)
+#define CPU_TRANSFORM(LENGTH)                                                                      \
+    CASE("spectra", "fft(samples)", CF32, (1 << 23) / (LENGTH), LENGTH, 0, .threads = 1,           \
+         .peer = "FFTW", .times_peer = 0.75)
 
 static const bench_case gpu_cases[] = {
     CASE("accumulate", MAIN_JOB, I16, 20000, 45000, 95),
@@ -79,6 +92,29 @@ static const bench_case gpu_cases[] = {
     CASE("formulas", LESS_MEAN, F32, 16384, 16384, 70),
     CASE("formulas", LESS_MOVING_MEAN, F32, 65536, 4096, 70),
     CASE("formulas", DISCRIMINATOR, CF32, 65536, 2048, 70, .gives_angles = true),
+    CASE("spectra", SPECTROMETER, CF32, 100000, 4096, 85),
+    CASE("spectra", SPECTROMETER, CI16, 100000, 4096, 50),
+    CASE("spectra", "rfft(samples, window=hann) | power | accumulate(100, mean)", I16, 200000, 2048,
+         35),
+    CASE("spectra", "rfft(samples) | power | mean(records)", I16, 10000, 45000, 15),
+    CASE("spectra", SPECTROGRAM, CF32, 100000, 4096, 85),
+    CASE("spectra", SPECTROGRAM, CI16, 100000, 4096, 65),
+    CASE("spectra", "fft(samples) | x * @h | ifft(samples)", CF32, 100000, 4096, 70),
+    CASE("spectra", "hilbert(samples) | abs", F32, 65536, 4096, 60),
+    CASE("spectra", TOMOGRAPHY, I16, 200000, 2048, 35),
+    CASE("spectra", RANGE_DOPPLER, CI16, 262144, 256, 20, .channels = 4),
+    CASE("spectra", "mix(0.1, records) | decimate(8, records)", CF32, 1 << 27, 1, 45),
+    CASE("spectra", "fir(@taps, samples, method=fft)", F32, 6000, 44000, 45),
+    GPU_TRANSFORM(64, 90),
+    GPU_TRANSFORM(256, 90),
+    GPU_TRANSFORM(1000, 90),
+    GPU_TRANSFORM(1024, 90),
+    GPU_TRANSFORM(4096, 90),
+    GPU_TRANSFORM(16384, 70),
+    GPU_TRANSFORM(65536, 42),
+    GPU_TRANSFORM(1 << 20, 42),
+    GPU_TRANSFORM(45000, 28),
+    GPU_TRANSFORM(4099, 7),
 };
 
 static const bench_case cpu_cases[] = {
@@ -97,6 +133,13 @@ static const bench_case cpu_cases[] = {
     CASE("formulas", LESS_MEAN, F32, 8192, 4096, 0),
     CASE("formulas", LESS_MOVING_MEAN, F32, 8192, 4096, 0),
     CASE("formulas", DISCRIMINATOR, CF32, 8192, 1024, 0, .gives_angles = true),
+    CPU_TRANSFORM(1024),
+    CPU_TRANSFORM(4096),
+    CPU_TRANSFORM(16384),
+    CPU_TRANSFORM(65536),
+    CPU_TRANSFORM(45000),
+    CASE("spectra", "rfft(samples, window=hann) | power | sum(records)", I16, 8192, 2048, 0,
+         .threads = 1, .peer = "SciPy", .times_peer = 4),
 };
 
 static const char *const swept_pipelines[] = {
@@ -104,6 +147,15 @@ static const char *const swept_pipelines[] = {
     "max(samples)",  "movsum(16, records)", "movsum(16, samples)", NULL};
 static const char *const long_pipelines[] = {"accumulate(8) | cast(f32)", "sum(records)",
                                              "max(samples)", NULL};
+static const char *const skipping_pipelines[] = {"mean",
+                                                 "max(records)",
+                                                 "argmax(samples)",
+                                                 "std(samples)",
+                                                 "accumulate(8, mean)",
+                                                 "movmean(31, records)",
+                                                 "movmean(31, samples)",
+                                                 "movmax(31, samples)",
+                                                 NULL};
 
 swm_status add_case(case_list *list, bench_case added, swm_error *error) {
     bench_case *cases = realloc(list->cases, (size_t)(list->count + 1) * sizeof added);
@@ -144,6 +196,18 @@ static swm_status add_lengths(case_list *list, const char *pipeline, bool on_gpu
     return SWM_OK;
 }
 
+/* With missing values a job may take 1.3 times as long. */
+static swm_status add_missing(case_list *list, const char *pipeline, bool on_gpu,
+                              swm_error *error) {
+    bench_case job = CASE("missing", pipeline, F32, on_gpu ? 65536 : 8192, 4096, 0);
+    TRY(add_case(list, job, error));
+    job.target = 77;
+    job.yardstick = OF_ANCHOR;
+    job.has_nodata = true;
+    job.nodata = NAN;
+    return add_case(list, job, error);
+}
+
 swm_status add_workload(case_list *list, const char *name, const char *pipeline, bool on_gpu,
                         swm_error *error) {
     const char *const chosen[] = {pipeline, NULL};
@@ -154,9 +218,13 @@ swm_status add_workload(case_list *list, const char *name, const char *pipeline,
     if (name && strcmp(name, "length") == 0)
         for (const char *const *text = pipeline ? chosen : long_pipelines; *text; text++)
             TRY(add_lengths(list, *text, on_gpu, error));
+    if (name && strcmp(name, "missing") == 0)
+        for (const char *const *text = pipeline ? chosen : skipping_pipelines; *text; text++)
+            TRY(add_missing(list, *text, on_gpu, error));
     const bench_case *table = on_gpu ? gpu_cases : cpu_cases;
     for (size_t i = 0; i < (on_gpu ? COUNT(gpu_cases) : COUNT(cpu_cases)); i++)
-        if (!name || strcmp(name, table[i].workload) == 0) TRY(add_case(list, table[i], error));
+        if (name ? strcmp(name, table[i].workload) == 0 : strcmp(table[i].workload, "spectra") != 0)
+            TRY(add_case(list, table[i], error));
     if (list->count > count_before) return SWM_OK;
     return bad_call(error, "there is no workload '%s' for the %s; the workloads are %s", name,
                     on_gpu ? "GPU" : "CPU", workload_names);
@@ -165,10 +233,13 @@ swm_status add_workload(case_list *list, const char *name, const char *pipeline,
 void print_cases(const case_list *list) {
     static const char *const routes[] = {"resident", "pinned", "pageable", "cpu", "auto"};
     static const char *const yardsticks[] = {"copy", "link", "plain row"};
-    puts("workload\tpipeline\ttype\trecords\tsamples\troute\tmemory\tcached\ttarget\tof");
+    puts("workload\tpipeline\ttype\trecords\tsamples\troute\tmemory\tcached\ttarget\tof"
+         "\tchannels\tthreads\tmissing\tpeer\ttimes peer");
     for (const bench_case *each = list->cases; each < list->cases + list->count; each++)
-        printf("%s\t%s\t%s\t%" PRId64 "\t%" PRId64 "\t%s\t%" PRId64 "\t%d\t%d\t%s\n",
+        printf("%s\t%s\t%s\t%" PRId64 "\t%" PRId64 "\t%s\t%" PRId64 "\t%d\t%d\t%s\t%" PRId64
+               "\t%d\t%d\t%s\t%g\n",
                each->workload, each->pipeline, swm_type_name(each->type), each->records,
                each->samples, routes[each->route], each->memory, each->stays_cached, each->target,
-               yardsticks[each->yardstick]);
+               yardsticks[each->yardstick], each->channels, each->threads, each->has_nodata,
+               each->peer ? each->peer : "", each->times_peer);
 }

@@ -23,6 +23,12 @@ typedef struct bench_case {
     route route;
     yardstick yardstick;
     int64_t memory;
+    int64_t channels; /* one after another in each record; 0 for no such axis */
+    int threads;      /* 0 for those of the run */
+    const char *peer; /* NULL, or whose rate bench/compare.py holds it against */
+    double times_peer;
+    bool has_nodata; /* a tenth of the values are missing */
+    double nodata;
     bool stays_cached;
     bool gives_angles; /* those of the first record are of zeros, whose signs decide them */
     bool is_swept;     /* timed briefly, and left out if the pipeline does not suit the shape */

@@ -1,10 +1,13 @@
 #include "bench_data.h"
 
+#include "coding.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 enum { MOST_THREADS = 256, PIECE_BYTES = 2 << 20 };
-enum { BITS, FLOATS, DOUBLES, BYTE_CLASSES, WORD_CLASSES, SHORT_PULSES };
+enum { BITS, FLOATS, DOUBLES, BYTE_CLASSES, WORD_CLASSES, SHORT_PULSES, SOME_MISSING };
 
 typedef struct task_queue {
     void (*task)(void *context, int64_t index);
@@ -47,11 +50,15 @@ void free_room(room *space) {
     space->data = NULL;
 }
 
-int supply_kind(const bench_case *which) {
+static int value_kind(const bench_case *which) {
     if (which->data == PULSES) return SHORT_PULSES;
     if (which->data == CLASSES) return which->type == SWM_U8 ? BYTE_CLASSES : WORD_CLASSES;
     const swm_type part = part_type(which->type);
     return part == SWM_F32 ? FLOATS : part == SWM_F64 ? DOUBLES : BITS;
+}
+
+int supply_kind(const bench_case *which) {
+    return which->has_nodata ? SOME_MISSING : value_kind(which);
 }
 
 /* The index-th output of the SplitMix64 generator. */
@@ -84,6 +91,8 @@ static uint64_t shape_bits(int kind, uint64_t bits) {
 typedef struct filling {
     uint64_t *words;
     int kind;
+    const char *code;
+    size_t code_bytes; /* 0 if nothing is missing */
 } filling;
 
 static void fill_piece(void *context, int64_t piece) {
@@ -91,16 +100,32 @@ static void fill_piece(void *context, int64_t piece) {
     const uint64_t words = PIECE_BYTES / sizeof *job.words;
     for (uint64_t i = (uint64_t)piece * words; i < (uint64_t)(piece + 1) * words; i++)
         job.words[i] = shape_bits(job.kind, random_bits(i));
+    if (!job.code_bytes) return;
+    const uint64_t values = PIECE_BYTES / job.code_bytes;
+    for (uint64_t i = (uint64_t)piece * values; i < (uint64_t)(piece + 1) * values; i++)
+        if (random_bits(~i) % 10 == 0)
+            memcpy((char *)job.words + i * job.code_bytes, job.code, job.code_bytes);
 }
 
-swm_status fill_supply(supply *values, int kind, int device, int threads, swm_error *error) {
-    if (values->is_filled) return SWM_OK;
+swm_status fill_supply(supply *values, const bench_case *which, int device, int threads,
+                       swm_error *error) {
+    char code[sizeof values->code] = {0};
+    const bool is_coded = which->has_nodata && which->type <= SWM_CF64;
+    if (is_coded) store_code(which->nodata, which->type, code);
+    if (values->is_filled && (!which->has_nodata || (which->type == values->coded_type &&
+                                                     memcmp(code, values->code, sizeof code) == 0)))
+        return SWM_OK;
+    values->is_filled = false;
+    values->coded_type = which->type;
+    memcpy(values->code, code, sizeof code);
     const int64_t pieces = values->wanted_bytes / PIECE_BYTES + 1;
     free_supply(values);
     values->host = (room){.device = SWM_DEVICE_CPU, .place = SWM_HOST};
     values->gpu = (room){.device = device, .place = SWM_ON_GPU};
     TRY(grow_room(&values->host, pieces * PIECE_BYTES, error));
-    run_in_parallel(threads, pieces, fill_piece, &(filling){(uint64_t *)values->host.data, kind});
+    filling job = {(uint64_t *)values->host.data, value_kind(which), code,
+                   is_coded ? (size_t)type_bytes(which->type) : 0};
+    run_in_parallel(threads, pieces, fill_piece, &job);
     if (device != SWM_DEVICE_CPU) {
         TRY(grow_room(&values->gpu, values->wanted_bytes, error));
         TRY(swm_memory_copy(device, values->gpu.data, values->host.data, values->wanted_bytes,

@@ -24,14 +24,17 @@ void free_room(room *space);
 typedef struct supply {
     int64_t wanted_bytes; /* the most that any case needs */
     bool is_filled;
+    char code[16]; /* of its missing values, as stored */
+    swm_type coded_type;
     room host, gpu;
 } supply;
 
-enum { SUPPLY_KINDS = 6 };
+enum { SUPPLY_KINDS = 7 };
 
 /* Which supply has the values for a case. */
 int supply_kind(const bench_case *which);
-swm_status fill_supply(supply *values, int kind, int device, int threads, swm_error *error);
+swm_status fill_supply(supply *values, const bench_case *which, int device, int threads,
+                       swm_error *error);
 void free_supply(supply *values);
 
 #endif

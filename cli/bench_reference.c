@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { RECORDS, SAMPLES, BOTH_AXES };
-enum { MOST_STAGES = 16, MOST_CHECKS = 4096, ENOUGH_READS = 1 << 22 };
+enum { MOST_STAGES = 16, FEWEST_CHECKS = 5, MOST_CHECKS = 4096, ENOUGH_READS = 1 << 22 };
 
 typedef struct point {
     int64_t along[2];
@@ -20,9 +20,11 @@ typedef struct point {
 typedef struct number {
     double complex value;
     double size;
+    int64_t terms; /* of a sum */
 } number;
 
 typedef struct source {
+    const bench_case *what;
     const swm_layout *layout;
     const char *data;
     int64_t reads;
@@ -50,16 +52,24 @@ static point moved(point at, int axis, int64_t index) {
 }
 
 static number exact(double complex value) {
-    return (number){value, fabs(creal(value)) + fabs(cimag(value))};
+    return (number){.value = value, .size = fabs(creal(value)) + fabs(cimag(value))};
 }
 
+static bool is_missing(number x) { return isnan(creal(x.value)); }
+
 static void add_term(number *total, number term, double weight) {
+    if (is_missing(term)) return;
+    total->terms++;
     total->value += weight * term.value;
     total->size += fabs(weight) * term.size;
 }
 
 static number divided(number total, double by) {
-    return (number){total.value / by, total.size / by};
+    return (number){.value = total.value / by, .size = total.size / by};
+}
+
+static number averaged(number total) {
+    return total.terms ? divided(total, (double)total.terms) : exact(NAN);
 }
 
 static number input_value(const stage *self, point at) {
@@ -71,31 +81,36 @@ static number input_value(const stage *self, point at) {
                at.along[SAMPLES] * layout->sample_stride,
            (size_t)type_bytes(type));
     self->input->reads++;
+    const bench_case *what = self->input->what;
+    if (what->has_nodata &&
+        value_at(aligned, part, 0) == (part == SWM_F32 ? (float)what->nodata : what->nodata))
+        return exact(NAN);
     return exact(value_at(aligned, part, 0) + (part == type ? 0 : value_at(aligned, part, 1)) * I);
 }
 
 static number magnitude(const stage *self, point at) {
     const number x = read_before(self, at);
-    return (number){cabs(x.value), x.size};
+    return (number){.value = cabs(x.value), .size = x.size};
 }
 
 static number power(const stage *self, point at) {
     const number x = read_before(self, at);
-    return (number){x.value * conj(x.value), x.size * x.size};
+    return (number){.value = x.value * conj(x.value), .size = x.size * x.size};
 }
 
 /* Any angle will do where rounding, or the sign of a zero, decides between the two ends. */
 static number phase(const stage *self, point at) {
     const number x = read_before(self, at);
     const bool is_on_cut = creal(x.value) <= 0 && fabs(cimag(x.value)) <= 1e-5 * x.size;
-    return (number){carg(x.value), is_on_cut ? INFINITY : M_PI * x.size / cabs(x.value)};
+    return (number){.value = carg(x.value),
+                    .size = is_on_cut ? INFINITY : M_PI * x.size / cabs(x.value)};
 }
 
 static number times_previous_conjugate(const stage *self, point at) {
     if (at.along[RECORDS] == 0) return exact(0);
     const number x = read_before(self, at);
     const number previous = read_before(self, moved(at, RECORDS, at.along[RECORDS] - 1));
-    return (number){x.value * conj(previous.value), x.size * previous.size};
+    return (number){.value = x.value * conj(previous.value), .size = x.size * previous.size};
 }
 
 /* Beyond the ends, the values are reflected. */
@@ -114,13 +129,13 @@ static number group_sum(const stage *self, point at) {
     return run_sum(self, at, RECORDS, at.along[RECORDS] * self->n[0], self->n[0]);
 }
 
+static number group_mean(const stage *self, point at) { return averaged(group_sum(self, at)); }
+
 static number moving_sum(const stage *self, point at) {
     return run_sum(self, at, self->axis, at.along[self->axis], self->n[0]);
 }
 
-static number moving_mean(const stage *self, point at) {
-    return divided(moving_sum(self, at), (double)self->n[0]);
-}
+static number moving_mean(const stage *self, point at) { return averaged(moving_sum(self, at)); }
 
 static number axis_sum(const stage *self, point at) {
     return run_sum(self, at, self->axis, 0, self->before->lengths[self->axis]);
@@ -130,9 +145,21 @@ static number mean_of_all(const stage *self, point at) {
     const int64_t *lengths = self->before->lengths;
     number total = {0};
     for (int64_t record = 0; record < lengths[RECORDS]; record++)
-        add_term(&total, run_sum(self, moved(at, RECORDS, record), SAMPLES, 0, lengths[SAMPLES]),
-                 1);
-    return divided(total, (double)(lengths[RECORDS] * lengths[SAMPLES]));
+        for (int64_t sample = 0; sample < lengths[SAMPLES]; sample++)
+            add_term(&total, read_before(self, moved(moved(at, RECORDS, record), SAMPLES, sample)),
+                     1);
+    return averaged(total);
+}
+
+static number deviation(const stage *self, point at) {
+    const number mean = averaged(axis_sum(self, at));
+    number squares = {0};
+    for (int64_t i = 0; i < self->before->lengths[self->axis]; i++) {
+        const double complex gap = read_before(self, moved(at, self->axis, i)).value - mean.value;
+        add_term(&squares, exact(gap * conj(gap)), 1);
+    }
+    const double root = sqrt(creal(averaged(squares).value));
+    return (number){.value = root, .size = root + mean.size};
 }
 
 static number less_mean(const stage *self, point at) {
@@ -148,14 +175,54 @@ static number less_moving_mean(const stage *self, point at) {
     return x;
 }
 
-static number axis_max(const stage *self, point at) {
-    number top = {-INFINITY, 0};
-    for (int64_t i = 0; i < self->before->lengths[self->axis]; i++) {
+/* `place` gets the index of the first such value, or -1 if all are missing. */
+static number run_max(const stage *self, point at, int64_t first, int64_t count, int64_t *place) {
+    number top = exact(NAN);
+    *place = -1;
+    for (int64_t i = first; i < first + count; i++) {
         const number x = read_before(self, moved(at, self->axis, i));
-        if (creal(x.value) > creal(top.value)) top = x;
+        if (is_missing(x) || creal(x.value) <= creal(top.value)) continue;
+        top = x;
+        *place = i;
     }
     return top;
 }
+
+static number axis_max(const stage *self, point at) {
+    return run_max(self, at, 0, self->before->lengths[self->axis], &(int64_t){0});
+}
+
+static number axis_argmax(const stage *self, point at) {
+    int64_t place;
+    run_max(self, at, 0, self->before->lengths[self->axis], &place);
+    return exact((double)place);
+}
+
+static number moving_max(const stage *self, point at) {
+    return run_max(self, at, at.along[self->axis], self->n[0], &(int64_t){0});
+}
+
+/* One bin, by its definition, under the window 1 - taper - taper * cos. A transform's rounding
+ * errors are relative to the rms of its bins. */
+static number fourier_sum(const stage *self, point at, double taper) {
+    const int64_t n = self->before->lengths[SAMPLES];
+    const double complex step = cexp(-2 * M_PI * I * (double)at.along[SAMPLES] / (double)n);
+    const double complex window_step = cexp(2 * M_PI * I / (double)n);
+    double complex total = 0, turn = 1, window_turn = 1;
+    double energy = 0;
+    for (int64_t i = 0; i < n; i++) {
+        const number x = read_before(self, moved(at, SAMPLES, i));
+        const double weight = 1 - taper - taper * creal(window_turn);
+        total += weight * x.value * turn;
+        energy += weight * weight * x.size * x.size;
+        turn *= step;
+        window_turn *= window_step;
+    }
+    return (number){.value = total, .size = sqrt(energy) + cabs(total)};
+}
+
+static number plain_bin(const stage *self, point at) { return fourier_sum(self, at, 0); }
+static number hann_bin(const stage *self, point at) { return fourier_sum(self, at, 0.5); }
 
 static number transposed(const stage *self, point at) {
     return read_before(self, (point){{at.along[SAMPLES], at.along[RECORDS]}});
@@ -199,30 +266,39 @@ static number lanczos_from(const stage *self, point at, int axis) {
 
 static number lanczos(const stage *self, point at) { return lanczos_from(self, at, RECORDS); }
 
-typedef enum reshaping { KEEPS, GROUPS, SLIDES, REDUCES, RESIZES, TRANSPOSES } reshaping;
+typedef enum reshaping { KEEPS, GROUPS, SLIDES, REDUCES, RESIZES, TRANSPOSES, HALVES } reshaping;
 
 /* In a spelling, # stands for a whole number and @ for an axis. */
 static const struct {
     const char *spelling;
     stage_function *value;
     reshaping shape;
+    enum { NONE_MISSING, ANY_MISSING } takes;
 } known[] = {
-    {"cast(f32)", read_before, KEEPS},
-    {"abs", magnitude, KEEPS},
-    {"power", power, KEEPS},
-    {"phase", phase, KEEPS},
-    {"x * (shift(1, records) | conj)", times_previous_conjugate, KEEPS},
-    {"x - mean(@)", less_mean, KEEPS},
-    {"x - movmean(#, @, reflect)", less_moving_mean, KEEPS},
-    {"variety", variety, KEEPS},
-    {"accumulate(#)", group_sum, GROUPS},
-    {"movsum(#, @)", moving_sum, SLIDES},
-    {"movmean(#, @)", moving_mean, SLIDES},
-    {"sum(@)", axis_sum, REDUCES},
-    {"max(@)", axis_max, REDUCES},
-    {"mean", mean_of_all, REDUCES},
-    {"resize(#, #, lanczos)", lanczos, RESIZES},
-    {"transpose", transposed, TRANSPOSES},
+    {"cast(f32)", read_before, KEEPS, NONE_MISSING},
+    {"abs", magnitude, KEEPS, NONE_MISSING},
+    {"power", power, KEEPS, NONE_MISSING},
+    {"phase", phase, KEEPS, NONE_MISSING},
+    {"x * (shift(1, records) | conj)", times_previous_conjugate, KEEPS, NONE_MISSING},
+    {"x - mean(@)", less_mean, KEEPS, NONE_MISSING},
+    {"x - movmean(#, @, reflect)", less_moving_mean, KEEPS, NONE_MISSING},
+    {"variety", variety, KEEPS, NONE_MISSING},
+    {"accumulate(#)", group_sum, GROUPS, NONE_MISSING},
+    {"accumulate(#, mean)", group_mean, GROUPS, ANY_MISSING},
+    {"movmax(#, @)", moving_max, SLIDES, ANY_MISSING},
+    {"movsum(#, @)", moving_sum, SLIDES, NONE_MISSING},
+    {"movmean(#, @)", moving_mean, SLIDES, ANY_MISSING},
+    {"sum(@)", axis_sum, REDUCES, NONE_MISSING},
+    {"max(@)", axis_max, REDUCES, ANY_MISSING},
+    {"argmax(@)", axis_argmax, REDUCES, ANY_MISSING},
+    {"std(@)", deviation, REDUCES, ANY_MISSING},
+    {"mean", mean_of_all, REDUCES, ANY_MISSING},
+    {"resize(#, #, lanczos)", lanczos, RESIZES, NONE_MISSING},
+    {"transpose", transposed, TRANSPOSES, NONE_MISSING},
+    {"fft(samples)", plain_bin, KEEPS, NONE_MISSING},
+    {"fft(samples, window=hann)", hann_bin, KEEPS, NONE_MISSING},
+    {"rfft(samples)", plain_bin, HALVES, NONE_MISSING},
+    {"rfft(samples, window=hann)", hann_bin, HALVES, NONE_MISSING},
 };
 
 /* The text after the stage, or NULL if it is not spelt so. */
@@ -248,13 +324,15 @@ static void set_lengths(stage *self, reshaping shape) {
         int64_t length = self->before->lengths[shape == TRANSPOSES ? SAMPLES - axis : axis];
         if (shape == GROUPS && axis == RECORDS) length /= greatest(self->n[0], 1);
         if (shape == SLIDES && axis == self->axis) length = greatest(length - self->n[0] + 1, 0);
+        if (shape == HALVES && axis == SAMPLES) length = length / 2 + 1;
         if (shape == REDUCES && (axis == self->axis || self->axis == BOTH_AXES)) length = 1;
         self->lengths[axis] = shape == RESIZES ? self->n[axis] : length;
     }
 }
 
-static const char *add_stage(const char *text, stage *added) {
+static const char *add_stage(const char *text, bool has_nodata, stage *added) {
     for (size_t i = 0; i < COUNT(known); i++) {
+        if (has_nodata && known[i].takes == NONE_MISSING) continue;
         *added = (stage){known[i].value, added - 1, .axis = BOTH_AXES};
         const char *rest = read_stage(text, known[i].spelling, added);
         if (!rest) continue;
@@ -273,8 +351,8 @@ static const char *find_branch(const char *pipeline, const char *name) {
 }
 
 /* Fills `stages` from the input on. Gives the last, or NULL if one is not known. */
-static const stage *read_chain(const char *pipeline, const char *name, source *input,
-                               stage *stages) {
+static const stage *read_chain(const char *name, source *input, stage *stages) {
+    const char *pipeline = input->what->pipeline;
     const swm_shape *shape = &input->layout->shape;
     const swm_type type = shape->type;
     if (type == SWM_I64 || type > SWM_CF64 || shape->channels > 1 || input->layout->big_endian)
@@ -282,16 +360,16 @@ static const stage *read_chain(const char *pipeline, const char *name, source *i
     stages[0] = (stage){input_value, .input = input, .lengths = {shape->records, shape->samples}};
     const char *text = *name ? find_branch(pipeline, name) : pipeline;
     for (stage *next = stages + 1; text && next < stages + MOST_STAGES; next++) {
-        text = add_stage(text, next);
+        text = add_stage(text, input->what->has_nodata, next);
         if (text && (!*text || *text == ',' || strcmp(text, " }") == 0)) return next;
         text = text && strncmp(text, " | ", 3) == 0 ? text + 3 : NULL;
     }
     return NULL;
 }
 
-bool has_reference(const char *pipeline, const swm_layout *layout, const swm_output *output) {
+bool has_reference(const bench_case *what, const swm_layout *layout, const swm_output *output) {
     stage stages[MOST_STAGES];
-    return read_chain(pipeline, output->name, &(source){.layout = layout}, stages) != NULL;
+    return read_chain(output->name, &(source){.what = what, .layout = layout}, stages) != NULL;
 }
 
 /* The first, the last, and then steps of the golden ratio, which spread evenly however few. */
@@ -300,12 +378,12 @@ static int64_t index_to_check(int64_t turn, int64_t count) {
     return (int64_t)(fmod((double)turn * 0.6180339887498949, 1) * (double)count);
 }
 
-swm_status check_against_reference(const char *pipeline, const swm_layout *layout,
+swm_status check_against_reference(const bench_case *what, const swm_layout *layout,
                                    const char *input, const swm_output *output, const void *results,
                                    swm_error *error) {
-    source values = {layout, input, 0};
+    source values = {what, layout, input, 0};
     stage stages[MOST_STAGES];
-    const stage *last = read_chain(pipeline, output->name, &values, stages);
+    const stage *last = read_chain(output->name, &values, stages);
     if (!last) return bad_call(error, "there are no plain loops for this pipeline");
     const int64_t samples = last->lengths[SAMPLES], count = last->lengths[RECORDS] * samples;
     if (output->shape.records * output->shape.samples != count)
@@ -315,13 +393,14 @@ swm_status check_against_reference(const char *pipeline, const swm_layout *layou
     const int parts = type == output->shape.type ? 1 : 2;
     const double tolerance = type_kind(type) == 'f' ? 1e-5 * (double)(last - stages) : 1e-12;
     for (int64_t turn = 0;
-         turn < least(count, MOST_CHECKS) && (turn < 2 || values.reads < ENOUGH_READS); turn++) {
+         turn < least(count, MOST_CHECKS) && (turn < FEWEST_CHECKS || values.reads < ENOUGH_READS);
+         turn++) {
         const int64_t index = index_to_check(turn, count);
         const number wanted = last->value(last, (point){{index / samples, index % samples}});
         for (int part = 0; part < parts; part++) {
             const double a = value_at(results, type, index * parts + part);
             const double b = part ? cimag(wanted.value) : creal(wanted.value);
-            if (!(fabs(a - b) <= tolerance * wanted.size))
+            if (is_missing(wanted) ? !part && !isnan(a) : !(fabs(a - b) <= tolerance * wanted.size))
                 return bad_file(
                     error, "wrong result: value %" PRId64 " is %.9g, but plain loops give %.9g",
                     index, a, b);

@@ -2,14 +2,14 @@
 #ifndef CLI_BENCH_REFERENCE_H
 #define CLI_BENCH_REFERENCE_H
 
-#include "support.h"
+#include "bench_cases.h"
 
 /* Whether the loops know every stage on the way to the output, and can read the input. They know
  * the stages of the CPU's table and sweeps, spelt as they are there. */
-bool has_reference(const char *pipeline, const swm_layout *layout, const swm_output *output);
+bool has_reference(const bench_case *what, const swm_layout *layout, const swm_output *output);
 
 /* Works out the first and last of the results, and some between, from the input alone. */
-swm_status check_against_reference(const char *pipeline, const swm_layout *layout,
+swm_status check_against_reference(const bench_case *what, const swm_layout *layout,
                                    const char *input, const swm_output *output, const void *results,
                                    swm_error *error);
 

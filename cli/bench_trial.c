@@ -2,6 +2,7 @@
 
 #include "bench_reference.h"
 #include "bench_timing.h"
+#include "bench_vectors.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -23,9 +24,23 @@ static int64_t rotation_bytes(void) {
     return greatest(512 * MEBIBYTE, 4 * (int64_t)sysconf(_SC_LEVEL3_CACHE_SIZE));
 }
 
+static swm_status create_plan(const bench *shared, const trial *each, swm_options options,
+                              swm_plan **plan, swm_error *error) {
+    options.bindings = shared->options.bindings;
+    options.binding_count = shared->options.binding_count;
+    options.has_nodata = each->what.has_nodata;
+    options.nodata = each->what.nodata;
+    return plan_with_vectors(each->what.pipeline, &each->layout, options, plan, error);
+}
+
 swm_status plan_trial(const bench *shared, trial *each) {
     const bench_case *what = &each->what;
-    TRY(swm_layout_framed(what->type, what->records, what->samples, &shared->framing, &each->layout,
+    swm_framing framing = shared->framing;
+    if (what->channels) {
+        framing.channels = what->channels;
+        framing.planar = true;
+    }
+    TRY(swm_layout_framed(what->type, what->records, what->samples, &framing, &each->layout,
                           &each->error));
     swm_options options = shared->options;
     options.input = is_on_gpu(shared, each)      ? SWM_ON_GPU
@@ -34,7 +49,8 @@ swm_status plan_trial(const bench *shared, trial *each) {
     if (what->route == HOST_ON_CPU) options.device = SWM_DEVICE_CPU;
     if (what->route == HOST_ON_AUTO) options.device = SWM_DEVICE_AUTO;
     if (what->memory) options.memory = what->memory;
-    TRY(swm_plan_create(what->pipeline, &each->layout, &options, &each->plan, &each->error));
+    if (what->threads) options.threads = what->threads;
+    TRY(create_plan(shared, each, options, &each->plan, &each->error));
     if (what->is_swept && swm_plan_output(each->plan, 0)->shape.records == 0)
         return SWM_ERROR_PIPELINE;
     each->input_bytes = what->records * each->layout.record_stride;
@@ -88,7 +104,7 @@ static swm_status compute_expected(const bench *shared, calls *reference, swm_er
     options.unfused = shared->options.device == SWM_DEVICE_CPU;
     options.threads = options.unfused ? 1 : 0;
     swm_plan *plan = NULL;
-    TRY(swm_plan_create(each->what.pipeline, &each->layout, &options, &plan, error));
+    TRY(create_plan(shared, each, options, &plan, error));
     reference->plan = plan;
     swm_status status = start_calls(reference, reference->outputs, error);
     if (status == SWM_FULL) status = start_calls(reference, reference->outputs, error);
@@ -96,20 +112,34 @@ static swm_status compute_expected(const bench *shared, calls *reference, swm_er
     return status;
 }
 
+/* Whether the last stage is `db`. */
+static bool gives_decibels(const char *pipeline) {
+    const char *bar = strrchr(pipeline, '|'), *last = bar ? bar + 1 : pipeline;
+    return strcmp(last + strspn(last, " "), "db") == 0;
+}
+
+/* A transform's error is in step with its usual amplitude, which in a bin near zero is any number
+ * of decibels. So those are compared as amplitudes. */
+static double compared_value(const void *values, swm_type type, int64_t index, bool are_decibels) {
+    const double value = value_at(values, type, index);
+    return are_decibels ? exp(value * (M_LN10 / 20)) : value;
+}
+
 /* The index of the first value that differs by more than rounding explains, or -1. */
 static int64_t first_difference(const void *got, const void *wanted, swm_type type, int64_t count,
-                                bool are_angles) {
+                                const bench_case *what) {
     if (memcmp(got, wanted, (size_t)(count * type_bytes(type))) == 0) return -1;
     const double tolerance = type_kind(type) == 'f' ? 1e-4 : 0;
+    const bool are_decibels = gives_decibels(what->pipeline);
     double usual = 0;
     for (int64_t i = 0; i < count; i++) {
-        const double size = fabs(value_at(wanted, type, i));
+        const double size = fabs(compared_value(wanted, type, i, are_decibels));
         if (isfinite(size)) usual += size / (double)count;
     }
     for (int64_t i = 0; i < count; i++) {
-        const double a = value_at(got, type, i);
-        const double b = value_at(wanted, type, i);
-        const double gap = fabs(are_angles ? remainder(a - b, 2 * M_PI) : a - b);
+        const double a = compared_value(got, type, i, are_decibels);
+        const double b = compared_value(wanted, type, i, are_decibels);
+        const double gap = fabs(what->gives_angles ? remainder(a - b, 2 * M_PI) : a - b);
         if (a != b && !(isnan(a) && isnan(b)) && !(gap <= tolerance * (fabs(b) + usual))) return i;
     }
     return -1;
@@ -132,7 +162,7 @@ static swm_status compare_output(int device, const bench_case *what, const swm_o
         const char *expected = (const char *)wanted->data + first * size;
         TRY(swm_memory_copy(device, part, (char *)got->data + first * size, count * size, error));
         if (device != SWM_DEVICE_CPU) TRY(swm_device_wait(device, NULL, error));
-        const int64_t wrong = first_difference(part, expected, type, count, what->gives_angles);
+        const int64_t wrong = first_difference(part, expected, type, count, what);
         if (wrong >= 0)
             return bad_file(error, "wrong result: value %" PRId64 " is %.9g instead of %.9g",
                             first + wrong, value_at(part, type, wrong),
@@ -144,14 +174,13 @@ static swm_status compare_output(int device, const bench_case *what, const swm_o
 /* Two plans on the CPU often use the same kernel, so plain loops check it as well. */
 static swm_status check_results(const bench *shared, trial *each, const calls *run,
                                 const calls *reference) {
-    const char *pipeline = each->what.pipeline;
     for (int i = 0; i < swm_plan_output_count(each->plan); i++) {
         const swm_output *output = swm_plan_output(each->plan, i);
         TRY(compare_output(run->results->device, &each->what, output, &run->outputs[i],
                            &reference->outputs[i], &each->error));
         if (shared->options.device != SWM_DEVICE_CPU) continue;
-        if (has_reference(pipeline, &each->layout, output))
-            TRY(check_against_reference(pipeline, &each->layout, run->input, output,
+        if (has_reference(&each->what, &each->layout, output))
+            TRY(check_against_reference(&each->what, &each->layout, run->input, output,
                                         run->outputs[i].data, &each->error));
         else
             each->lacks_reference = true;
@@ -171,9 +200,8 @@ static swm_status place_input(bench *shared, trial *each, const supply *values,
 
 swm_status run_trial(bench *shared, trial *each) {
     swm_error *error = &each->error;
-    const int kind = supply_kind(&each->what);
-    supply *values = &shared->supplies[kind];
-    TRY(fill_supply(values, kind, shared->options.device, shared->options.threads, error));
+    supply *values = &shared->supplies[supply_kind(&each->what)];
+    TRY(fill_supply(values, &each->what, shared->options.device, shared->options.threads, error));
     calls reference = {.trial = each,
                        .input = values->host.data + shared->offset,
                        .results = &shared->expected,

@@ -4,6 +4,7 @@ import importlib
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 
@@ -20,6 +21,21 @@ def test_a_case_of_ones_own(command, device):
     rate, share = float(cells[5]), float(cells[6].rstrip("%")) / 100
     # All three are printed to one decimal.
     assert rate == pytest.approx(share * copy, abs=0.051 * (1 + share + copy / 100))
+
+
+def test_a_case_of_ones_own_takes_vectors(command, device, tmp_path):
+    np.save(tmp_path / "w.npy", np.ones(7, np.float32))
+    words = ["bench", "--pipeline", "x * @w | fft(samples) | power | db", "--device", device]
+    words += ["--type", "i16", "--records", "9", "--samples", "64"]
+    assert "| i16 9 x 64 |" in command(*words).stdout
+    assert "7" in command(*words, "--array", f"w={tmp_path / 'w.npy'}", status=2).stderr
+
+
+def test_a_case_of_ones_own_takes_missing_values(command, device):
+    options = "--type i16 --records 9 --samples 64 --nodata -5 --device"
+    done = command("bench", "--pipeline", "movmean(2, samples)", *options.split(), device)
+    assert "| i16 9 x 64, a tenth missing |" in done.stdout
+    assert done.stderr == ""
 
 
 @pytest.mark.parametrize(
@@ -50,6 +66,11 @@ def test_the_table_is_listed_without_the_device(command):
         "cached": "0",
         "target": "70",
         "of": "copy",
+        "channels": "0",
+        "threads": "0",
+        "missing": "0",
+        "peer": "",
+        "times peer": "0",
     }
 
 

@@ -23,7 +23,7 @@ swm_status __wrap_swm_run(const swm_plan *plan, const void *input, swm_buffer *o
     const int last = swm_plan_output_count(plan) - 1;
     const swm_output *output = swm_plan_output(plan, last);
     char *end = (char *)outputs[last].data + outputs[last].records * output->record_bytes;
-    if (output->shape.type == SWM_F32)
+    if (part_type(output->shape.type) == SWM_F32)
         ((float *)end)[-1] += 0.01F * (1 + fabsf(((float *)end)[-1]));
     else
         end[-type_bytes(output->shape.type)] ^= 1;
@@ -55,11 +55,12 @@ static void each_case_fails_only_with_a_fault(void **state) {
     (void)state;
     case_list list = {0};
     swm_error error;
-    const char *const workloads[] = {NULL, "sweep", "length"};
+    const char *const workloads[] = {NULL, "sweep", "length", "spectra", "missing"};
     for (size_t i = 0; i < COUNT(workloads); i++)
         assert_int_equal(add_workload(&list, workloads[i], NULL, false, &error), SWM_OK);
     for (const bench_case *what = list.cases; what < list.cases + list.count; what++) {
-        if (what > list.cases && what->pipeline == what[-1].pipeline && what->type == what[-1].type)
+        if (what > list.cases && what->pipeline == what[-1].pipeline &&
+            what->type == what[-1].type && what->has_nodata == what[-1].has_nodata)
             continue;
         is_faulty = false;
         error = run_small(*what);
