@@ -25,8 +25,9 @@ static void write_signal(int16_t *samples, int64_t count) {
     }
 }
 
-swm_status card_open(card *self, int device, int ring, int64_t buffer_bytes, swm_error *error) {
-    const int64_t record_bytes = CARD_SAMPLES * sizeof(int16_t);
+swm_status card_open(card *self, int device, int ring, int64_t samples, int64_t buffer_bytes,
+                     swm_error *error) {
+    const int64_t record_bytes = samples * (int64_t)sizeof(int16_t);
     self->device = device;
     self->ring = ring;
     self->buffer_records = buffer_bytes / record_bytes;
@@ -35,7 +36,7 @@ swm_status card_open(card *self, int device, int ring, int64_t buffer_bytes, swm
     const swm_status status =
         swm_memory_allocate(device, SWM_PINNED, ring * self->buffer_bytes, &memory, error);
     self->memory = memory;
-    if (status == SWM_OK) write_signal(memory, ring * self->buffer_records * CARD_SAMPLES);
+    if (status == SWM_OK) write_signal(memory, ring * self->buffer_records * samples);
     return status;
 }
 

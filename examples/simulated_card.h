@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-enum { CARD_SAMPLES = 45000, CARD_MOST_BUFFERS = 256 };
+enum { CARD_MOST_BUFFERS = 256 };
 
 typedef struct card {
     int device;
@@ -20,8 +20,9 @@ typedef struct card {
     _Atomic double free_since[CARD_MOST_BUFFERS];
 } card;
 
-/* Each buffer holds the whole records that fit `buffer_bytes`. */
-swm_status card_open(card *self, int device, int ring, int64_t buffer_bytes, swm_error *error);
+/* Each buffer holds the whole records of `samples` that fit `buffer_bytes`. */
+swm_status card_open(card *self, int device, int ring, int64_t samples, int64_t buffer_bytes,
+                     swm_error *error);
 void card_close(card *self);
 
 void card_start(card *self, double bytes_per_second);

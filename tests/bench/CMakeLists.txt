@@ -10,3 +10,9 @@ if(CMOCKA_LIBRARY)
   add_test(NAME bench_checks COMMAND test_bench_checks)
   set_tests_properties(bench_checks PROPERTIES LABELS one_thread)
 endif()
+
+# The ring holds all 8 buffers of 256 records, so nothing depends on the machine's speed.
+add_test(NAME example_spectrometer COMMAND sh -c
+  "$<TARGET_FILE:example_acquisition> --device \${SWEEPMILL_TEST_DEVICE:-cpu} --spectrometer --samples 64 --buffer 0.03125 --rate 0.005 --seconds 0.05")
+set_tests_properties(example_spectrometer PROPERTIES LABELS device
+  PASS_REGULAR_EXPRESSION " 0 overflows. 2048 records in, 0 lost, 2000 in the spectrum. 2 spectra")
