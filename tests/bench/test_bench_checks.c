@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 static bool is_faulty;
+static int sound_runs; /* that come before the fault shows */
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp): the linker's names */
 __typeof__(swm_run) __real_swm_run, __wrap_swm_run;
@@ -19,7 +20,7 @@ __typeof__(swm_run) __real_swm_run, __wrap_swm_run;
 swm_status __wrap_swm_run(const swm_plan *plan, const void *input, swm_buffer *outputs,
                           const swm_run_options *options, swm_error *error) {
     TRY(__real_swm_run(plan, input, outputs, options, error));
-    if (!is_faulty) return SWM_OK;
+    if (!is_faulty || sound_runs-- > 0) return SWM_OK;
     const int last = swm_plan_output_count(plan) - 1;
     const swm_output *output = swm_plan_output(plan, last);
     char *end = (char *)outputs[last].data + outputs[last].records * output->record_bytes;
@@ -31,13 +32,13 @@ swm_status __wrap_swm_run(const swm_plan *plan, const void *input, swm_buffer *o
 }
 /* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
 
-static swm_error run_small(bench_case what) {
+static swm_error run_at(bench_case what, int64_t records, int64_t samples) {
     const room host = {.device = SWM_DEVICE_CPU, .place = SWM_HOST};
     bench shared = {SWM_OPTIONS_INIT, SWM_FRAMING_INIT, .expected = host, .host_results = host};
     shared.options.device = SWM_DEVICE_CPU;
     shared.options.threads = 1;
-    what.records = 41;
-    what.samples = 70;
+    what.records = records;
+    what.samples = samples;
     what.stays_cached = what.is_swept = true;
     trial each = {.what = what};
     assert_int_equal(plan_trial(&shared, &each), SWM_OK);
@@ -63,17 +64,37 @@ static void each_case_fails_only_with_a_fault(void **state) {
             what->type == what[-1].type && what->has_nodata == what[-1].has_nodata)
             continue;
         is_faulty = false;
-        error = run_small(*what);
+        error = run_at(*what, 41, 70);
         if (error.status != SWM_OK) fail_msg("%s: %s", what->pipeline, error.message);
         is_faulty = true;
-        error = run_small(*what);
+        error = run_at(*what, 41, 70);
         if (error.status != SWM_ERROR_DATA) fail_msg("%s: the fault passed", what->pipeline);
         assert_non_null(strstr(error.message, "wrong result"));
     }
     free(list.cases);
 }
 
+/* Most have no plain loops. The first run is the one that the others are held against. */
+static void the_gpus_spectra_fail_only_if_they_differ(void **state) {
+    (void)state;
+    case_list list = {0};
+    swm_error error;
+    assert_int_equal(add_workload(&list, "spectra", NULL, true, &error), SWM_OK);
+    for (const bench_case *what = list.cases; what < list.cases + list.count; what++) {
+        if (what > list.cases && what->pipeline == what[-1].pipeline) continue;
+        for (int turn = 0; turn < 2; turn++) {
+            is_faulty = turn;
+            sound_runs = 1;
+            error = run_at(*what, 128, least(what->samples, 1024));
+            if (error.status != (is_faulty ? SWM_ERROR_DATA : SWM_OK))
+                fail_msg("%s: %s", what->pipeline, is_faulty ? "the fault passed" : error.message);
+        }
+    }
+    free(list.cases);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(each_case_fails_only_with_a_fault)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_case_fails_only_with_a_fault),
+                                       cmocka_unit_test(the_gpus_spectra_fail_only_if_they_differ)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
