@@ -1,13 +1,14 @@
 """Runs workloads through Sweepmill and its peers, checks that they agree, and prints a table.
 
-    python bench/compare.py --device cuda               every workload
+    python bench/compare.py --device cuda               the usual workloads
     python bench/compare.py --device cpu max resize     some of them
+    python bench/compare.py --device cuda spectra       transforms, beside cuFFT, or FFTW and SciPy
     python bench/compare.py --device cuda sweep         shapes, squares and layouts, with a plot
     python bench/compare.py --draw build/compare/cuda-sweep.jsonl
 
 The raw results, the table and the plot are left in one folder. A peer that is absent, fails or
-disagrees is reported under the table. Host data on a GPU and long inputs have no peers here; they
-are `sweepmill bench host length`.
+disagrees is reported under the table. Host data on a GPU, long inputs and missing values have no
+peers here; they are `sweepmill bench host length missing`.
 
 The workloads and targets come from `sweepmill bench --list`. The command is $SWEEPMILL_CLI, or else
 build/sweepmill, or else an installed one.
@@ -18,11 +19,11 @@ import random
 from pathlib import Path
 
 from comparison import tables, workloads
-from comparison.peer import OURS, OURS_ALLOCATING, PEERS, SWEEP_PEERS, TABLE_PEERS
+from comparison.peer import OURS, OURS_ALLOCATING, PEERS, SPECTRA_PEERS, SWEEP_PEERS, TABLE_PEERS
 from comparison.results import Results
 from comparison.trials import Trial
 from comparison.workers import Contest
-from comparison.workloads import SWEEPS, Case
+from comparison.workloads import SPECTRA, SWEEPS, Case
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -44,13 +45,18 @@ def make_parser() -> argparse.ArgumentParser:
 def choose_cases(options: argparse.Namespace, parser: argparse.ArgumentParser) -> list[Case]:
     if options.shrink < 1 or options.shrink.bit_count() != 1:
         parser.error("--shrink takes a power of two")
+    if options.workloads == [SPECTRA]:
+        return workloads.spectra(options.device, options.shrink)
     names = set(SWEEPS if options.workloads == ["sweep"] else options.workloads)
     table = workloads.table(options.device, options.shrink)
     for cases in table, workloads.sweep(options.device, options.shrink):
         if names <= {case.workload for case in cases}:
             return [case for case in cases if not names or case.workload in names]
     known = " ".join(dict.fromkeys(case.workload for case in table))
-    parser.error(f"name any of: {known}; or any of: {' '.join(SWEEPS)}; or sweep for those three")
+    parser.error(
+        f"name any of: {known}; or any of: {' '.join(SWEEPS)}; "
+        f"or sweep for those three; or {SPECTRA} alone"
+    )
 
 
 def sweep_trials(cases: list[Case], peers: list[str]) -> list[Trial]:
@@ -68,14 +74,17 @@ def sweep_trials(cases: list[Case], peers: list[str]) -> list[Trial]:
 
 
 def measure(options: argparse.Namespace, cases: list[Case]) -> Results:
-    if is_sweep := cases[0].workload in SWEEPS:
+    if cases[0].workload in SWEEPS:
+        kind = "sweep"
         peers = [OURS, *(options.peer or SWEEP_PEERS[options.device])]
         trials = sweep_trials(cases, peers[1:])
     else:
-        peers = [OURS, OURS_ALLOCATING, *(options.peer or TABLE_PEERS[options.device])]
+        kind = SPECTRA if cases[0].workload == SPECTRA else "table"
+        usual = SPECTRA_PEERS if kind == SPECTRA else TABLE_PEERS
+        peers = [OURS, OURS_ALLOCATING, *(options.peer or usual[options.device])]
         trials = [Trial(peer, case) for case in cases for peer in peers]
     options.output.mkdir(parents=True, exist_ok=True)
-    path = options.output / f"{options.device}-{'sweep' if is_sweep else 'table'}.jsonl"
+    path = options.output / f"{options.device}-{kind}.jsonl"
     if not (options.resume and path.exists()):
         path.write_text("")
     results = Results(path)

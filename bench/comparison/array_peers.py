@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from .devices import Array, Device
-from .formulas import WIDE, ArrayPeer, variety_inside
+from .formulas import WIDE, variety_inside
 from .peer import Ways, attempt_each
-from .workloads import DTYPES, SWEEPS, Case
+from .spectra import SpectralPeer
+from .workloads import DTYPES, SPECTRA, SWEEPS, Case
 
 
-class NumPy(ArrayPeer):
+class NumPy(SpectralPeer):
     xp, version = np, np.__version__
 
     def own_sum(self, x: Array, n: int, axis: int) -> Array:
@@ -32,6 +33,18 @@ class CuPy(NumPy):
 
         super().__init__(device)
         self.xp, self.version = cupy, cupy.__version__
+        self.norm = cupy.ElementwiseKernel(
+            "complex64 z", "float32 p", "p = z.real() * z.real() + z.imag() * z.imag()", "bin_power"
+        )
+
+    def ways(self, case: Case) -> Ways:
+        if case.workload == SPECTRA:  # Earlier plans hold gigabytes, which PyTorch cannot claim.
+            self.xp.fft.config.get_plan_cache().clear()
+            self.xp.get_default_memory_pool().free_all_blocks()
+        return super().ways(case)
+
+    def bin_power(self, z: Array) -> Array:
+        return self.norm(z)
 
     def adopt(self, x: Array) -> Array:
         return self.xp.from_dlpack(x)
@@ -47,6 +60,8 @@ class CuPy(NumPy):
     def warm(self, cases: list[Case], deadline: float) -> None:
         def call_small(case: Case) -> None:
             records, samples = (min(length, WIDE + 8) for length in case.shape)
+            if case.workload == SPECTRA:
+                records, samples = 2 * (case.n or 1), case.samples
             case = replace(case, records=records, samples=samples, stays_cached=True)
             x = self.adopt(self.device.inputs(case)[0])
             for way in list(self.ways(case).values())[: 1 if case.workload in SWEEPS else None]:
@@ -58,8 +73,9 @@ class CuPy(NumPy):
         attempt_each(call_small, cases[:: 10 if is_sweep else 1], deadline)
 
 
-class Jax(ArrayPeer):
+class Jax(SpectralPeer):
     fuses = True
+    inverse_norm = "backward"  # XLA scales in any case.
 
     def __init__(self, device: Device) -> None:
         os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
@@ -79,6 +95,15 @@ class Jax(ArrayPeer):
     def dense(self, x: Array) -> Array:
         return x
 
+    def from_pairs(self, pairs: Array) -> Array:
+        return self.jax.lax.complex(pairs[..., 0], pairs[..., 1])
+
+    def to_pairs(self, z: Array) -> Array:
+        return self.xp.stack([z.real, z.imag], -1)
+
+    def matmul(self, a: Array, b: Array) -> Array:
+        return self.xp.matmul(a, b, precision="highest")
+
     def own_sum(self, x: Array, n: int, axis: int) -> Array:
         window = [1] * x.ndim
         window[axis] = n
@@ -87,7 +112,7 @@ class Jax(ArrayPeer):
 
     def ways(self, case: Case) -> Ways:
         if case not in self.compiled:
-            x = self.jax.ShapeDtypeStruct(case.shape, DTYPES[case.type])
+            x = self.jax.ShapeDtypeStruct(case.array_shape, DTYPES[case.type])
             self.compiled[case] = {
                 name: self.jax.jit(way).lower(x).compile()
                 for name, way in super().ways(case).items()

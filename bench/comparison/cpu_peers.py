@@ -9,7 +9,8 @@ import numpy as np
 from .devices import Array, Device
 from .formulas import cut, resize_matrix
 from .peer import Peer, Ways
-from .workloads import RECORDS, SAMPLES, Case
+from .spectra import SpectralPeer
+from .workloads import RECORDS, SAMPLES, SPECTRA, Case
 
 
 def power(x: Array) -> Array:
@@ -62,6 +63,16 @@ def whole_windows(centred: Array, n: int, axis: int) -> Array:
     return cut(centred, axis, n // 2, centred.shape[axis] - (n - 1) // 2)
 
 
+class SciPyTransforms(SpectralPeer):
+    """They take one thread unless told otherwise."""
+
+    xp = np
+
+    @property
+    def transforms(self) -> Any:
+        return importlib.import_module("scipy.fft")
+
+
 class SciPy(Library):
     module = "scipy.ndimage"
 
@@ -69,6 +80,8 @@ class SciPy(Library):
         return whole_windows(self.library.uniform_filter1d(x, n, axis), n, axis)
 
     def ways(self, case: Case) -> Ways:
+        if case.workload == SPECTRA:
+            return SciPyTransforms(self.device).ways(case)
         if case.operation == "less_movmean":
             means = self.library.uniform_filter1d
             return {self.module: lambda x: x - means(x, case.n, case.axis)}

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .workloads import DTYPES, Case
+from .workloads import DTYPES, SPECTRA, Case
 
 Array: TypeAlias = Any
 
@@ -59,28 +59,34 @@ class Device:
     def _view(values: Array, case: Case) -> Array:
         rows = values[case.offset :][: case.records * case.pitch].reshape(case.records, -1)
         x = rows[:, case.header :]
+        if case.is_planar or case.type == "ci16":
+            return x.reshape(case.array_shape)
         if case.channels == 1:
             return x
         return x.reshape(*case.shape, case.channels).swapaxes(1, 2)
 
     def _supply(self, case: Case, count: int) -> Array:
-        key = case.type, case.operation if case.operation in ("variety", "pulses") else ""
+        kind = case.operation if case.operation in ("variety", "pulses") else ""
+        key = case.type, SPECTRA if case.workload == SPECTRA else kind
         if len(self.supplies.get(key, ())) < count:
             self.supplies[key] = self._random(*key, count)
         return self.supplies[key]
 
-    def _random(self, element: str, operation: str, count: int) -> Array:
+    def _random(self, element: str, kind: str, count: int) -> Array:
         dtype = getattr(self.xp, DTYPES[element])
-        if operation == "variety":
+        if kind == "variety":
             return self.integers(0, CLASSES, count, dtype)
-        if operation == "pulses":
+        if kind == "pulses":
             values = self.integers(*NOISE, count, dtype)
             places = self.integers(0, count, count // PULSE_SPACING, self.xp.int64)
             values[places] += PULSE_HEIGHT
             return values
-        if element == "i16":
+        if element in ("i16", "ci16"):
             return self.integers(-(2**15), 2**15, count, dtype)
-        return self.floats(count * 2).view(dtype) if element == "cf32" else self.floats(count)
+        values = self.floats(count * 2 if element == "cf32" else count)
+        if kind == SPECTRA:
+            values -= 0.5  # Else the bin at zero would dwarf an error in any other.
+        return values.view(dtype)
 
     def release(self) -> None:
         self.supplies.clear()
@@ -120,10 +126,11 @@ class Cpu(Device):
         return self.generator.integers(low, high, count, dtype)
 
     def floats(self, count: int) -> Array:
-        return self.generator.random(count, np.float32)
+        return self.generator.random(dtype=np.float32, out=self.filled(4 * count).view(np.float32))
 
     def filled(self, count: int) -> Array:
-        return np.ones(count, np.uint8)
+        room = np.ones(count + ALIGNMENT, np.uint8)
+        return room[-room.ctypes.data % ALIGNMENT :][:count]
 
     def adopt(self, result: Array) -> Array:
         return np.asarray(result)

@@ -7,8 +7,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 import sweepmill
+from sweepmill import _core
 
 from .devices import Array, Device
+from .vectors import vectors
 from .workloads import Case
 
 Ways: TypeAlias = dict[str, Callable[..., Any]]
@@ -36,6 +38,7 @@ PEERS = {
     "torch.compile": Entry("torch_peers:TorchCompile", gpu_workers=6),
     "NumPy": Entry("array_peers:NumPy"),
     "SciPy": Entry("cpu_peers:SciPy"),
+    "FFTW": Entry("fftw_peer:Fftw", fills_output=True),
     "bottleneck": Entry("cpu_peers:Bottleneck"),
     "numbagg": Entry("cpu_peers:Numbagg"),
     "OpenCV": Entry("cpu_peers:OpenCV"),
@@ -46,6 +49,7 @@ TABLE_PEERS = {
     "cuda": ["PyTorch", "torch.compile", "CuPy", "JAX", "JAX, border left out", "CUB", "NPP"],
     "cpu": ["NumPy", "SciPy", "bottleneck", "numbagg", "OpenCV", "Pillow", "Numba"],
 }
+SPECTRA_PEERS = {"cuda": ["PyTorch", "torch.compile", "CuPy", "JAX"], "cpu": ["FFTW", "SciPy"]}
 SWEEP_PEERS = {"cuda": ["PyTorch", "CuPy"], "cpu": ["NumPy"]}
 """These compile nothing for a new shape."""
 
@@ -89,26 +93,53 @@ def attempt_each(
         list((pool.map if threads > 1 else map)(attempt, cases))
 
 
+class PairPipeline(sweepmill.Pipeline):
+    """Takes pairs of int16 as `ci16`, which no array library has, by changing the plan's layout."""
+
+    def __init__(self, case: Case, **options: Any) -> None:
+        super().__init__(case.pipeline, **options)
+        axes = 0b111 if case.channels > 1 else 0b101
+        lengths = case.records, case.channels, case.samples
+        strides = 4 * case.channels * case.samples, 4 * case.samples, 4
+        self.layout = _core.layout(_core.parse_type("ci16"), axes, lengths, strides)
+
+    def __call__(self, x: Array, **options: Any) -> Array:
+        return super().__call__(x[..., 0], **options)
+
+    def _job_for(self, request: Any, layout: bytes, where: int) -> Any:
+        return super()._job_for(request, self.layout, where)
+
+
+def pipeline_for(case: Case, device: Device) -> sweepmill.Pipeline:
+    options = {"device": device.name, "threads": case.threads or None, "arrays": vectors(case)}
+    if case.type == "ci16":
+        return PairPipeline(case, **options)
+    return sweepmill.Pipeline(case.pipeline, **options)
+
+
 class Sweepmill(Peer):
     version = sweepmill.__version__
 
-    def pipeline(self, case: Case) -> sweepmill.Pipeline:
-        return sweepmill.Pipeline(case.pipeline, device=self.device.name)
-
     def ways(self, case: Case) -> Ways:
-        pipeline = self.pipeline(case)
+        pipeline = pipeline_for(case, self.device)
         if case.operation == "pulses":  # A peak table cannot be an `out`.
             return {"out=": lambda x, out: pipeline(x, out={"spectrum": out["spectrum"]})}
         return {"out=": lambda x, out: pipeline(x, out=out)}
 
     def warm(self, cases: list[Case], deadline: float) -> None:
         inputs = {case: self.device.inputs(case)[0] for case in cases}
-        attempt_each(lambda case: self.pipeline(case).explain(inputs[case]), cases, deadline, 12)
+
+        def plan(case: Case) -> None:
+            pipeline = pipeline_for(case, self.device)
+            # `explain` would plan for the array's own type.
+            (pipeline if case.type == "ci16" else pipeline.explain)(inputs[case])
+
+        attempt_each(plan, cases, deadline, 12)
 
 
 class SweepmillAllocating(Sweepmill):
     def ways(self, case: Case) -> Ways:
-        return {"call": self.pipeline(case)}
+        return {"call": pipeline_for(case, self.device)}
 
     def warm(self, cases: list[Case], deadline: float) -> None:
         pass

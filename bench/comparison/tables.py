@@ -38,16 +38,24 @@ def cell(results: Results, case: Case, peer: str) -> str:
     return "failed" if "failure" in outcome or "ways" in outcome else "-"
 
 
+def time_over(results: Results, case: Case, peer: str) -> float | None:
+    """Sweepmill's time over the peer's, both called in the same way."""
+    ours = results.best(case, OURS if PEERS[peer].fills_output else OURS_ALLOCATING)
+    theirs = results.best(case, peer)
+    return ours["seconds"] / theirs["seconds"] if ours and theirs else None
+
+
 def against_best(results: Results, case: Case) -> str:
-    ratios = []
-    for peer in rivals(results):
-        ours = results.best(case, OURS if PEERS[peer].fills_output else OURS_ALLOCATING)
-        if ours and (theirs := results.best(case, peer)):
-            ratios.append((ours["seconds"] / theirs["seconds"], peer))
+    ratios = [(ratio, p) for p in rivals(results) if (ratio := time_over(results, case, p))]
     return "{:.2f} ({})".format(*max(ratios)) if ratios else "-"
 
 
 def target(results: Results, case: Case) -> str:
+    if case.peer:
+        wanted = f"{case.times_peer:g} of {case.peer}'s rate"
+        if not (ratio := time_over(results, case, case.peer)):
+            return wanted
+        return f"{wanted}: {1 / ratio:.2f}{', missed' * (1 / ratio < case.times_peer)}"
     is_missed = (results.share(case, OURS) or 0) < case.target
     return f"{case.target}%{', missed' * is_missed}" if case.target else "-"
 

@@ -10,8 +10,8 @@ import torch
 from torch.nn import functional
 
 from .devices import Array, Device
-from .formulas import ArrayPeer
 from .peer import Ways, attempt_each
+from .spectra import SpectralPeer
 from .workloads import DTYPES, Case
 
 
@@ -31,7 +31,7 @@ def peak_table(x: Array, level: float) -> Array:
     return torch.stack([*where, width, position, height, area, moment / area], 1)
 
 
-class PyTorch(ArrayPeer):
+class PyTorch(SpectralPeer):
     xp, version = torch, str(torch.__version__)
 
     def adopt(self, x: Array) -> Array:
@@ -48,6 +48,15 @@ class PyTorch(ArrayPeer):
 
     def own_sum(self, x: Array, n: int, axis: int) -> Array:
         return x.unfold(axis, n, 1).sum(-1, dtype=x.dtype)
+
+    def from_pairs(self, pairs: Array) -> Array:
+        return torch.view_as_complex(pairs)
+
+    def to_pairs(self, z: Array) -> Array:
+        return torch.view_as_real(z)
+
+    def bin_power(self, z: Array) -> Array:
+        return self.power(z) if self.fuses else z.abs().square_()
 
     def less_mean(self, case: Case) -> Ways:
         return {"mean": lambda x: x - x.mean(case.axis, keepdim=True)}
@@ -100,6 +109,37 @@ class TorchCompile(PyTorch):
     def parts(self, x: Array) -> tuple[Array, Array]:
         return x[..., 0], x[..., 1]
 
+    def from_pairs(self, pairs: Array) -> Array:
+        return pairs
+
+    def to_pairs(self, z: Array) -> Array:
+        return z
+
+    def complex_constant(self, values: np.ndarray) -> Array:
+        return self.constant(np.stack([values.real, values.imag], -1).astype(np.float32))
+
+    def scaled(self, z: Array, by_real: Array) -> Array:
+        return z * by_real[..., None]
+
+    def times(self, z: Array, by_complex: Array) -> Array:
+        (a, b), (c, d) = self.parts(z), self.parts(by_complex)
+        return torch.stack([a * c - b * d, a * d + b * c], -1)
+
+    def fft(self, z: Array, axis: int = 1) -> Array:
+        return torch.view_as_real(torch.fft.fft(torch.view_as_complex(z), dim=axis))
+
+    def ifft(self, z: Array) -> Array:
+        return torch.view_as_real(torch.fft.ifft(torch.view_as_complex(z), norm=self.inverse_norm))
+
+    def rfft(self, x: Array, n: int | None = None) -> Array:
+        return torch.view_as_real(torch.fft.rfft(x, n))
+
+    def irfft(self, z: Array, n: int) -> Array:
+        return torch.fft.irfft(torch.view_as_complex(z), n, norm=self.inverse_norm)
+
+    def transform(self, case: Case) -> Ways:
+        return {}  # There is nothing to compile.
+
     def _inductor(self, graph: Any, examples: list[Array]) -> Callable[..., Any]:
         compiled = torch._dynamo.lookup_backend("inductor")(graph, examples)
 
@@ -120,8 +160,10 @@ class TorchCompile(PyTorch):
 
     def warm(self, cases: list[Case], deadline: float) -> None:
         def compile_ways(case: Case) -> None:
+            if not self.ways(case):
+                return
             dtype = getattr(torch, DTYPES[case.type])
-            x = self.adopt(torch.empty(case.shape, dtype=dtype, device=self.device.name))
+            x = self.adopt(torch.empty(case.array_shape, dtype=dtype, device=self.device.name))
             self.device.release()
             for way in self.ways(case).values():
                 with suppress(CompiledOnly):

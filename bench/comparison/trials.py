@@ -8,10 +8,8 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
-import sweepmill
-
 from .devices import Array, Device
-from .peer import OURS, PEERS, Peer
+from .peer import OURS, PEERS, Peer, pipeline_for
 from .workloads import SWEEPS, Case
 
 Outcome: TypeAlias = dict[str, Any]
@@ -57,18 +55,25 @@ def named(result: Any) -> dict[str, Array]:
     return result if isinstance(result, dict) else {"": result}
 
 
-def difference(found: Array, expected: Array) -> float:
-    """The greatest, as a share of the greatest value. Integers have to be equal."""
+def difference(found: Array, expected: Array, are_decibels: bool = False) -> float:
+    """The greatest, as a share of the greatest value. Integers have to be equal.
+
+    Decibels are compared as amplitudes, since a bin near zero has no stable level.
+    """
+    if "complex" in str(expected.dtype) and found.ndim > expected.ndim:
+        found = found[..., 0] + 1j * found[..., 1]
     if tuple(found.shape) != tuple(expected.shape):
         return math.inf
     found, expected = found.reshape(-1), expected.reshape(-1)
     error = scale = 0.0
     for start in range(0, len(expected), COMPARED_AT_ONCE):
         theirs, ours = (x[start : start + COMPARED_AT_ONCE] for x in (found, expected))
-        if "float" in str(ours.dtype):
+        if are_decibels:
+            theirs, ours = 10 ** (theirs / 20), 10 ** (ours / 20)
+        if "float" in str(ours.dtype) or "complex" in str(ours.dtype):
             gap = float(abs(theirs - ours).max())
             error = math.inf if math.isnan(gap) else max(error, gap)
-            scale = max(scale, float(ours.max()), -float(ours.min()))
+            scale = max(scale, float(abs(ours).max()))
         elif not (theirs == ours).all():
             return math.inf
     return error / (scale or 1)
@@ -113,7 +118,7 @@ class Referee:
         if not ways:
             return {}
         inputs = self.device.inputs(case)
-        ours = named(sweepmill.run(case.pipeline, inputs[0], device=self.device.name))
+        ours = named(pipeline_for(case, self.device)(inputs[0]))
         expected = {name: peer.part_computed(result) for name, result in ours.items()}
         arguments = [[peer.adopt(x)] for x in inputs]
         if PEERS[trial.peer].fills_output:
@@ -123,7 +128,7 @@ class Referee:
             tolerance = APPROXIMATE_TOLERANCE if name in peer.approximations else TOLERANCE
             try:
                 is_reference = trial.peer == OURS and case.workload in SWEEPS
-                error = 0 if is_reference else self._error(peer, way, arguments[0], expected)
+                error = 0 if is_reference else self._error(peer, way, arguments[0], expected, case)
                 seconds = self._time(peer, way, arguments, trial)
                 outcomes[name] = {"seconds": seconds, "error": error, "agrees": error <= tolerance}
             except Exception as failure:
@@ -140,7 +145,12 @@ class Referee:
             call.append(outputs.get("", outputs))
 
     def _error(
-        self, peer: Peer, way: Callable[..., Any], call: list[Any], expected: dict[str, Array]
+        self,
+        peer: Peer,
+        way: Callable[..., Any],
+        call: list[Any],
+        expected: dict[str, Array],
+        case: Case,
     ) -> float:
         for outputs in call[1:]:
             for output in named(outputs).values():
@@ -149,7 +159,9 @@ class Referee:
         result = way(*call)
         peer.wait(result)
         return max(
-            difference(self.device.adopt(named(result)[name]), values)
+            difference(
+                self.device.adopt(named(result)[name]), values, case.pipeline.endswith("| db")
+            )
             for name, values in expected.items()
         )
 

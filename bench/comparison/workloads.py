@@ -12,9 +12,13 @@ from pathlib import Path
 from typing import Any
 
 DTYPES = {"u8": "uint8", "i16": "int16", "i32": "int32", "f32": "float32", "cf32": "complex64"}
+DTYPES["ci16"] = "int16"  # In pairs, along a last axis.
 RECORDS, SAMPLES = 0, -1
+SPECTRA = "spectra"
+"""The workload that runs only when named, and has peers of its own."""
 
 _AXIS, _N = "(?P<axis>records|samples)", r"(?P<n>\d+)"
+_HANN_POWER = re.escape("(samples, window=hann) | power | ")
 OPERATIONS = {
     "accumulate": rf"accumulate\({_N}\)",
     "accumulate_floats": rf"accumulate\({_N}\) \| cast\(f32\)",
@@ -37,6 +41,21 @@ OPERATIONS = {
     "less_mean": rf"x - mean\({_AXIS}\)",
     "less_movmean": rf"x - movmean\({_N}, {_AXIS}, reflect\)",
     "discriminator": re.escape("x * (shift(1, records) | conj) | phase"),
+    "transform": re.escape("fft(samples)"),
+    "spectrometer": rf"fft{_HANN_POWER}accumulate\({_N}\)",
+    "mean_spectrometer": rf"rfft{_HANN_POWER}accumulate\({_N}, mean\)",
+    "summed_spectrum": rf"rfft{_HANN_POWER}sum\(records\)",
+    "mean_spectrum": re.escape("rfft(samples) | power | mean(records)"),
+    "spectrogram": f"fft{_HANN_POWER}db",
+    "matched_filter": re.escape("fft(samples) | x * @h | ifft(samples)"),
+    "envelope": re.escape("hilbert(samples) | abs"),
+    "tomography": re.escape(
+        "x - @dark | interp(@k) | x * @w | fft(samples) | crop(0, 1024, samples) | power | db"
+    ),
+    "range_doppler": rf"fft\(samples, window=hann\) \| fft\(records, {_N}, hann\)"
+    + re.escape(" | power | sum(channels) | db"),
+    "down_conversion": rf"mix\(0\.1, records\) \| decimate\({_N}, records\)",
+    "long_filter": re.escape("fir(@taps, samples, method=fft)"),
 }
 """The pipelines that the peers can compute, under the names by which they know them."""
 
@@ -61,21 +80,32 @@ class Case:
     header: int = 0
     """Elements before each record."""
     channels: int = 1
-    """They alternate sample by sample."""
+    """They alternate sample by sample, unless they are planar."""
+    is_planar: bool = False
     stays_cached: bool = False
+    threads: int = 0
+    peer: str = ""
+    """If there is one, the target is `times_peer` times its rate."""
+    times_peer: float = 0
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.records, self.samples
 
     @property
+    def array_shape(self) -> tuple[int, ...]:
+        channels = (self.channels,) * (self.channels > 1)
+        return self.records, *channels, self.samples, *(2,) * (self.type == "ci16")
+
+    @property
     def pitch(self) -> int:
-        return self.header + self.samples * self.channels
+        return self.header + math.prod(self.array_shape[1:])
 
     @property
     def layout(self) -> str:
         parts = {"offset": self.offset, "header": self.header}
         parts["channels"] = self.channels if self.channels > 1 else 0
+        parts["threads"] = self.threads
         return ", ".join(f"{name} {count}" for name, count in parts.items() if count)
 
     def __str__(self) -> str:
@@ -119,7 +149,17 @@ def _listed(device: str, *workloads: str) -> list[Case]:
             case = _make_case(
                 row["workload"], row["pipeline"], row["type"], shape, int(row["target"])
             )
-            cases.append(replace(case, stays_cached=row["cached"] == "1"))
+            cases.append(
+                replace(
+                    case,
+                    channels=int(row["channels"]) or 1,
+                    is_planar=row["channels"] != "0",
+                    stays_cached=row["cached"] == "1",
+                    threads=int(row["threads"]),
+                    peer=row["peer"],
+                    times_peer=float(row["times peer"]),
+                )
+            )
     return cases
 
 
@@ -141,6 +181,18 @@ def table(device: str, shrink: int = 1) -> list[Case]:
         replace(case, records=shrunk(case.records), samples=shrunk(case.samples))
         for case in _listed(device)
     ]
+
+
+def spectra(device: str, shrink: int = 1) -> list[Case]:
+    """Only a transform alone gets shorter records, since crops and taps depend on their length."""
+
+    def shrunk(case: Case) -> Case:
+        by = shrink if case.operation == "transform" else 1
+        group = case.n or 1
+        records = max(case.records * by // shrink**2 // group, 1) * group
+        return replace(case, records=records, samples=max(case.samples // by, 1))
+
+    return [shrunk(case) if shrink > 1 else case for case in _listed(device, SPECTRA)]
 
 
 def sweep(device: str, shrink: int) -> list[Case]:
