@@ -41,6 +41,7 @@ static void add_output(builder *b, swm_span name, swm_data data) {
                      .has_nodata = data.has_missing,
                      .nodata = data.has_missing ? data.code : 0,
                      .holds_codes = data.holds_codes};
+    graph->channel_grids[graph->output_count] = data.grids[SWM_CHANNELS];
     swm_output_node(&b->lowering.nodes, data.node, graph->output_count++);
 }
 

@@ -22,6 +22,7 @@ typedef struct swm_graph {
     double code;
     swm_nodes nodes;
     swm_output outputs[SWM_MOST_OUTPUTS];
+    swm_grid channel_grids[SWM_MOST_OUTPUTS];
     int output_count;
     swm_listing *listing;
 } swm_graph;

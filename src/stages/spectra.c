@@ -170,7 +170,11 @@ static int64_t add_frames(swm_call *call, bool overlaps) {
                    "along records the samples become the channels, and this data has both; keep "
                    "one channel or one sample with crop");
     if (swm_failed(call)) return 1;
-    if (axis == SWM_RECORDS)
+    swm_grid *grids = call->data.grids;
+    if (axis == SWM_RECORDS && shape.samples > 1) grids[SWM_CHANNELS] = grids[SWM_SAMPLES];
+    grids[SWM_RECORDS] = grids[axis];
+    /* The frames of several records lie on no even grid. */
+    if (axis == SWM_RECORDS || shape.records == 1)
         swm_move_grid(call, SWM_RECORDS, (double)(n - 1) / 2, (double)step);
     else
         swm_drop_grid(call, SWM_RECORDS);
