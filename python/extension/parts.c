@@ -7,11 +7,17 @@
 typedef struct parts_object {
     PyObject ob_base;
     swm_program *program;
+    bool is_split;
 } parts_object;
 
 PyObject *make_parts(PyObject *Py_UNUSED(module), PyObject *arguments) {
     plan_request request;
-    if (!read_request(arguments, &request)) return NULL;
+    PyObject *given = NULL;
+    int may_split = 0;
+    if (!PyArg_ParseTuple(arguments, "O!p", &PyTuple_Type, &given, &may_split) ||
+        !read_request(given, &request))
+        return NULL;
+    request.options.split_above = may_split;
     parts_object *self = (parts_object *)PyType_GenericAlloc(parts_class, 0);
     swm_error error;
     if (self && swm_part_program(request.text, &request.layout, &request.options, &self->program,
@@ -19,6 +25,8 @@ PyObject *make_parts(PyObject *Py_UNUSED(module), PyObject *arguments) {
         Py_CLEAR(self);
         raise_error(&error);
     }
+    if (self)
+        self->is_split = self->program->graph.input.shape.samples != request.layout.shape.samples;
     release_request(&request);
     return (PyObject *)self;
 }
@@ -60,6 +68,21 @@ static PyObject *origin(parts_object *self, PyObject *arguments) {
     return describe_origin(self->program, index, axis);
 }
 
+static PyObject *channel_grid(parts_object *self, PyObject *arguments) {
+    int index = 0;
+    if (!PyArg_ParseTuple(arguments, "i", &index)) return NULL;
+    const swm_grid *grid = &self->program->graph.channel_grids[index];
+    return Py_BuildValue("Idd", grid->source, grid->origin, grid->step);
+}
+
+/* Of an output, or for -1 of the input. */
+static PyObject *is_split(parts_object *self, PyObject *arguments) {
+    int index = 0;
+    if (!PyArg_ParseTuple(arguments, "i", &index)) return NULL;
+    return PyBool_FromLong(index < 0 ? self->is_split
+                                     : self->program->graph.outputs[index].is_split);
+}
+
 static PyObject *size(parts_object *self, PyObject *Py_UNUSED(nothing)) {
     return PyLong_FromLongLong(program_bytes(self->program));
 }
@@ -75,8 +98,11 @@ static PyObject *describe_pass(parts_object *self, PyObject *arguments) {
         least[axis] = swm_part_least(pass, axis);
         guides[axis] = swm_part_guide(pass, axis);
     }
+    /* The samples after the last frame of a split record are not records to the caller. */
+    const int64_t left_over =
+        self->is_split && swm_pass_reshapes(pass) ? 0 : swm_pass_left_over(pass, pass->records);
     return Py_BuildValue("NNNL", tuple_of(totals, SWM_AXES), tuple_of(least, SWM_AXES),
-                         tuple_of(guides, SWM_AXES), swm_pass_left_over(pass, pass->records));
+                         tuple_of(guides, SWM_AXES), left_over);
 }
 
 static PyObject *describe_input(parts_object *self, PyObject *arguments) {
@@ -205,6 +231,8 @@ static PyObject *finish(parts_object *self, PyObject *arguments) {
 static PyMethodDef methods[] = {
     {"output", (PyCFunction)output, METH_VARARGS, NULL},
     {"origin", (PyCFunction)origin, METH_VARARGS, NULL},
+    {"channel_grid", (PyCFunction)channel_grid, METH_VARARGS, NULL},
+    {"is_split", (PyCFunction)is_split, METH_VARARGS, NULL},
     {"size", (PyCFunction)size, METH_NOARGS, NULL},
     {"describe_pass", (PyCFunction)describe_pass, METH_VARARGS, NULL},
     {"describe_input", (PyCFunction)describe_input, METH_VARARGS, NULL},

@@ -24,6 +24,9 @@ static int64_t vector_bytes(const swm_pass *pass) {
 
 static int64_t weight_bytes(const swm_operator *op) {
     const swm_footprint *f = &op->footprint;
+    /* Twiddles, and at most as many again for a window or a spectrum. */
+    if (op->is->kind == SWM_OPERATOR_TRANSFORM || op->is->kind == SWM_OPERATOR_CONVOLUTION)
+        return 2 * op->transform.length * swm_type_bytes(op->work);
     if (op->taps) return f->terms * swm_type_bytes(swm_type_real(op->work));
     if (!f->length) return 0;
     const int64_t indices = swm_max(f->length, swm_footprint_advance(f, f->length));
@@ -47,10 +50,25 @@ int64_t plan_bytes(const swm_plan *plan) {
 
 /* ---- Where an axis comes from ---- */
 
+/* A length with a large prime factor ends in an inverse transform whichever way it goes. The chirp
+ * after that turns the way of the whole. */
+static bool gives_frequencies(const swm_operator *op) {
+    const void *chirp = op->transform.after;
+    if (!chirp) return !op->transform.is_inverse;
+    return op->work == SWM_CF32 ? ((const cf32 *)chirp)[1].im < 0 : ((const cf64 *)chirp)[1].im < 0;
+}
+
+static const char *made_by_operator(const swm_operator *op, int axis) {
+    if (op->is->reshape && axis != SWM_CHANNELS) return axis == SWM_RECORDS ? "frame" : "segment";
+    if (op->is->kind != SWM_OPERATOR_TRANSFORM || !swm_has_axis(op->axes, axis)) return NULL;
+    return gives_frequencies(op) ? "transform" : "inverse";
+}
+
 /* What made the axis, if this node did; else NULL. */
 static const char *maker_of(const swm_node *node, int axis) {
     if (node->kind == SWM_NODE_INPUT) return "input";
     if (node->kind == SWM_NODE_VECTOR) return "vector";
+    if (node->kind == SWM_NODE_OPERATOR) return made_by_operator(&node->op, axis);
     if (node->kind != SWM_NODE_SINK || axis == SWM_CHANNELS) return NULL;
     const swm_sink *sink = &node->sink;
     if (sink->kind == SWM_SINK_CYCLE) return axis == SWM_RECORDS ? "cycle" : NULL;
@@ -72,12 +90,10 @@ static const swm_node *side_with(const swm_node *node, int axis) {
 PyObject *describe_origin(const swm_program *program, int output, int axis) {
     const swm_node *node = program->graph.nodes.first;
     while (node->kind != SWM_NODE_OUTPUT || node->output != output) node = node->next;
-    int64_t first = 0;
     while (!maker_of(node, axis) && node->inputs[0]) {
         if (node->kind == SWM_NODE_TRANSPOSE) axis = swm_transposed_axis(axis);
-        if (node->kind == SWM_NODE_CROP && node->crop.axis == axis) first += node->crop.start;
         node = side_with(node, axis);
     }
     const char *maker = maker_of(node, axis);
-    return Py_BuildValue("sL", maker ? maker : "", first);
+    return PyUnicode_FromString(maker ? maker : "");
 }

@@ -57,6 +57,8 @@ def run(request: Request, x: Array, gives_masks: bool) -> Array:
 
     present = axes_of(x.ndim)
     sources = {INPUT: x[tuple(EVERYTHING if axis in present else None for axis in AXES)]}
+    if parts.is_split(-1):  # one record, which frames would otherwise need whole
+        sources[INPUT] = sources[INPUT].transpose()
     results: list[Array] = [None] * len(outputs)
     divisions = [Division(*one) for one in listed(parts.describe_pass)]
     warn(max(division.records_left_over for division in divisions), 0)
@@ -73,7 +75,8 @@ def run(request: Request, x: Array, gives_masks: bool) -> Array:
                 sources[sink.source] = array
             else:
                 kept = outputs[sink.output].axes
-                results[sink.output] = array[tuple(EVERYTHING if a in kept else 0 for a in AXES)]
+                array = array[tuple(EVERYTHING if axis in kept else 0 for axis in AXES)]
+                results[sink.output] = array.transpose() if parts.is_split(sink.output) else array
     if gives_masks:
         results = [
             result.map_blocks(with_mask, output.nodata, meta=np.ma.MaskedArray(result._meta))

@@ -22,6 +22,8 @@ Edge: TypeAlias = Literal["valid", "reflect", "mirror", "nearest", "zero", "wrap
 """As in ``scipy.ndimage``. ``"wrap"`` works along samples only."""
 Align: TypeAlias = Literal["center", "end"]
 """With ``"end"``, each window ends at its own result, and so looks only back."""
+Window: TypeAlias = Literal["none", "hann", "hamming", "blackman", "blackmanharris", "flattop"]
+"""Periodic, as from ``scipy.signal.get_window``. A vector may stand in the place of a name."""
 
 PEAK_COLUMNS = ("record", "channel", "start", "width", "position", "height", "area", "centroid")
 """The columns of a peak table."""
@@ -103,6 +105,16 @@ def _stage(
     if vectors:
         words += [f"{key}=@{key}" for key in vectors]
     return run(f"{stage}({', '.join(words)})", x, arrays=vectors, **options)
+
+
+def _windowed(
+    stage: str, x: Array, options: Options, window: Window | Array, **given: Any
+) -> Array:
+    if window is None or isinstance(window, str):
+        return _stage(stage, x, options, window="none" if window is None else window, **given)
+    if isinstance(window, tuple) and any(isinstance(part, str) for part in window):
+        raise TypeError(f"window is a name or a vector; pass scipy.signal.get_window({window}, n)")
+    return _stage(stage, x, options, {"window": window}, **given)
 
 
 def scale(x: Array, gain: float, offset: float = 0, **options: Unpack[Options]) -> Array:
@@ -226,6 +238,11 @@ def shift(
     elif np.ndim(by):
         return _stage("shift", x, options, {"by": by}, axis=axis, edge=edge)
     return _stage("shift", x, options, by=by, axis=axis, edge=edge)
+
+
+def interp(x: Array, positions: Array, **options: Unpack[Options]) -> Array:
+    """Each record at the given positions, which count samples from 0, as ``numpy.interp``."""
+    return _stage("interp", x, options, {"positions": positions})
 
 
 def diff(x: Array, axis: Axis, **options: Unpack[Options]) -> Array:
@@ -354,10 +371,16 @@ def fir(
     axis: Axis,
     edge: Edge = "valid",
     step: int = 1,
+    method: Literal["direct", "fft"] = "direct",
     **options: Unpack[Options],
 ) -> Array:
-    """Convolves with real taps, as ``numpy.convolve`` or ``scipy.ndimage.convolve1d`` does."""
-    return _stage("fir", x, options, {"taps": taps}, axis=axis, edge=edge, step=step)
+    """Convolves with real or complex taps, as ``numpy.convolve`` or ``ndimage.convolve1d`` does.
+
+    ``method="fft"`` is quicker for hundreds of taps. Its rounding is relative to the greatest value
+    nearby, and a NaN spreads further.
+    """
+    vectors = {"taps": taps}
+    return _stage("fir", x, options, vectors, axis=axis, edge=edge, step=step, method=method)
 
 
 def gaussian(
@@ -372,6 +395,77 @@ def decimate(
 ) -> Array:
     """Filters and keeps every `q`-th value, as ``scipy.signal.decimate(ftype="fir")`` does."""
     return _stage("decimate", x, options, q=q, axis=axis, edge=edge)
+
+
+def fft(
+    x: Array,
+    axis: Axis,
+    n: int | None = None,
+    window: Window | Array = "none",
+    center: bool = False,
+    **options: Unpack[Options],
+) -> Array:
+    """``numpy.fft.fft`` of the windowed values; `center` puts zero frequency in the middle.
+
+    Along samples a record is cut or padded to `n`. Along records each `n` neighbours are
+    transformed, and a last short group is dropped.
+    """
+    return _windowed("fft", x, options, window, axis=axis, n=n, center=center)
+
+
+def rfft(
+    x: Array,
+    axis: Axis,
+    n: int | None = None,
+    window: Window | Array = "none",
+    **options: Unpack[Options],
+) -> Array:
+    """``numpy.fft.rfft`` of the windowed real values. `n` is as in `fft`."""
+    return _windowed("rfft", x, options, window, axis=axis, n=n)
+
+
+def ifft(x: Array, axis: Axis, n: int | None = None, **options: Unpack[Options]) -> Array:
+    """``numpy.fft.ifft``. `n` is as in `fft`."""
+    return _stage("ifft", x, options, axis=axis, n=n)
+
+
+def irfft(x: Array, axis: Axis, n: int | None = None, **options: Unpack[Options]) -> Array:
+    """``numpy.fft.irfft``, along samples only. It gives `n` samples, or ``2 * (samples - 1)``."""
+    return _stage("irfft", x, options, axis=axis, n=n)
+
+
+def hilbert(x: Array, axis: Axis, **options: Unpack[Options]) -> Array:
+    """The analytic signal of real values, as ``scipy.signal.hilbert``."""
+    return _stage("hilbert", x, options, axis=axis)
+
+
+def frame(
+    x: Array, n: int, axis: Axis, step: int | None = None, **options: Unpack[Options]
+) -> Array:
+    """Makes a record of each whole segment of `n`. One begins at every `step`, which is `n`
+    unless given. Along records, the samples become the channels."""
+    return _stage("frame", x, options, n=n, axis=axis, step=step)
+
+
+def psd(
+    x: Array,
+    n: int,
+    axis: Axis,
+    step: int | None = None,
+    window: Window | Array = "hann",
+    **options: Unpack[Options],
+) -> Array:
+    """The power spectral density of each frame, as ``scipy.signal.spectrogram(detrend=False)``.
+
+    It is one-sided for real values, and centred for complex ones. Frames are as in `frame`, but
+    overlap by half unless `step` is given.
+    """
+    return _windowed("psd", x, options, window, n=n, axis=axis, step=step)
+
+
+def mix(x: Array, frequency: float, axis: Axis, **options: Unpack[Options]) -> Array:
+    """``x * exp(2j * pi * frequency * k)``, where k is the index along the axis."""
+    return _stage("mix", x, options, frequency=frequency, axis=axis)
 
 
 def resize(

@@ -76,7 +76,7 @@ class Accumulators(NamedTuple):
 
 class CachedParts:
     def __init__(self, request: Request, layout: bytes, where: int) -> None:
-        self.parts = _core.parts(*plan_arguments(request, layout, where))
+        self.parts = _core.parts(plan_arguments(request, layout, where), True)
         self.size, self.last_use = entry_bytes(request, self.parts.size()), 0
 
 

@@ -113,7 +113,7 @@ def read_outputs(describe: Callable[[int], Any]) -> tuple[Output, ...]:
         axes = tuple(axis for axis in AXES if axis & mask)
         shape = tuple(lengths[AXES.index(axis)] for axis in axes)
         records, samples = placing
-        grids = {RECORDS: Grid(*records), CHANNELS: Grid(CHANNELS, 0, 1), SAMPLES: Grid(*samples)}
+        grids = {RECORDS: Grid(*records), SAMPLES: Grid(*samples)}
         if nodata is not None and DTYPES[element].kind in "iu":
             nodata = int(nodata)
         outputs.append(

@@ -26,7 +26,14 @@ from ._types import (
     read_outputs,
 )
 
-NEW_DIMENSIONS = {"cycle": "slot", "histogram": "bin", "first": "first_bin", "second": "second_bin"}
+NEW_DIMENSIONS = {
+    "cycle": "slot",
+    "histogram": "bin",
+    "first": "first_bin",
+    "second": "second_bin",
+    "frame": "frame",
+    "transform": "frequency",
+}
 """By what made an axis that does not lie along the input. Any other has the name of the axis."""
 
 
@@ -40,8 +47,10 @@ def values_of(x: Any) -> Array:
 def run(request: Request, x: Any, values: Array, out: Any, run_on: Callable[[Any], Array]) -> Array:
     """`values` are those of `x` as the library reads them. `run_on` takes a plain `out`."""
     layout = dense_layout(values.dtype, values.shape)
-    parts = _core.parts(*plan_arguments(request, layout, ON_HOST))
+    parts = _core.parts(plan_arguments(request, layout, ON_HOST), False)
     outputs = read_outputs(parts.output)
+    for index, output in enumerate(outputs):
+        output.grids[CHANNELS] = Grid(*parts.channel_grid(index))
     names = dict(zip(axes_named(x.dims), x.dims, strict=True))
     if isinstance(out, dict):
         out = out | {o.name: _plain_out(out[o.name], o, names) for o in outputs if o.name in out}
@@ -51,9 +60,9 @@ def run(request: Request, x: Any, values: Array, out: Any, run_on: Callable[[Any
     attributes = attributes_of(x)
     labelled = []
     for index, output in enumerate(outputs):
-        origins = {axis: parts.origin(index, AXES.index(axis)) for axis in output.axes}
+        makers = {axis: parts.origin(index, AXES.index(axis)) for axis in output.axes}
         result = results[output.name] if output.name else results
-        result = _label(x, names, output, origins, result)
+        result = _label(x, names, output, makers, result)
         if not output.columns:
             result.attrs = result_attributes(request[READING], attributes, x.dtype, output)
         labelled.append(result)
@@ -96,7 +105,7 @@ def _label(
     x: Any,
     names: dict[int, Hashable],
     output: Output,
-    origins: dict[int, tuple[str, int]],
+    makers: dict[int, str],
     values: Array,
 ) -> Any:
     name = output.name or x.name
@@ -109,14 +118,13 @@ def _label(
     dimensions: list[Hashable] = []
     positions = {}
     for axis in axes:
-        maker, first = origins[axis]
-        source, origin, step = Grid(axis, first, 1) if axis == CHANNELS else output.grids[axis]
+        source, origin, step = output.grids[axis]
         # A formula can lay one dimension along both axes, and xarray needs two names.
         if source in names and names[source] not in dimensions:
             dimensions.append(names[source])
             positions[names[source]] = origin + step * np.arange(output.lengths[AXES.index(axis)])
         else:
-            new = NEW_DIMENSIONS.get(maker, AXIS_NAMES[source or axis])
+            new = NEW_DIMENSIONS.get(makers[axis], AXIS_NAMES[source or axis])
             dimensions.append(_unused(new, (*x.dims, *dimensions)))
 
     coordinates = {}

@@ -14,12 +14,24 @@ static bool can_follow_anywhere(const swm_operator *first, const swm_operator *s
     return swm_cpu_fusion.can_follow(first, second) && swm_cuda_fusion.can_follow(first, second);
 }
 
+static bool cuts_frames(const swm_graph *graph) {
+    for (const swm_node *node = graph->nodes.first; node; node = node->next)
+        if (node->kind == SWM_NODE_OPERATOR && node->op.is->reshape) return true;
+    return false;
+}
+
 swm_status swm_part_program(const char *pipeline, const swm_layout *input,
                             const swm_options *options, swm_program **program, swm_error *error) {
     swm_layout layout;
     SWM_TRY(swm_read_layout(input, &layout, error));
     SWM_REQUIRE(options->threads >= 0, error, "the number of threads is negative");
-    SWM_TRY(swm_program_create(pipeline, &layout, options, program, error));
+    swm_options whole = *options;
+    whole.split_above = 0;
+    SWM_TRY(swm_program_create(pipeline, &layout, &whole, program, error));
+    swm_graph *graph = &(*program)->graph;
+    if (options->split_above && layout.shape.samples > options->split_above && cuts_frames(graph))
+        swm_graph_stand_upright(graph);
+    SWM_TRY(graph->script.status);
     return swm_program_fuse(
         *program, &(swm_fusion){can_follow_anywhere, swm_cuda_fusion.can_feed, NULL}, error);
 }

@@ -7,7 +7,8 @@
 #include "plan/part.h"
 #include "plan/program.h"
 
-/* As swm_plan_create, but for no device: a part takes one when it runs, so its passes suit all. */
+/* As swm_plan_create, but for no device: a part takes one when it runs, so its passes suit all.
+ * `split_above` applies only if there are frames, since other passes can be cut along samples. */
 swm_status swm_part_program(const char *pipeline, const swm_layout *input,
                             const swm_options *options, swm_program **program, swm_error *error);
 

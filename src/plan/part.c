@@ -35,12 +35,24 @@ static int64_t least_for_overlap(const swm_pass *pass, int axis) {
     return least;
 }
 
+/* As after an interp to more samples. A part could then lie past the end of such an input. */
+static bool outgrows_an_input(const swm_pass *pass) {
+    for (const swm_input *input = pass->inputs; input < pass->inputs + pass->input_count; input++) {
+        const swm_axis_view *across = &input->along[SWM_SAMPLES];
+        if (!across->repeats &&
+            across->stop - across->first < swm_level_samples(pass, input->level))
+            return true;
+    }
+    return false;
+}
+
 int64_t swm_part_least(const swm_pass *pass, int axis) {
     const int64_t all = swm_max(swm_part_total(pass, axis), 1);
     if (axis == SWM_RECORDS) return least_for_overlap(pass, axis);
     if (has_peak_table(pass) || swm_pass_reshapes(pass)) return all;
     if (axis == SWM_CHANNELS) return 1;
-    if (swm_operator_along(pass, axis)->footprint.is_indivisible) return all;
+    if (swm_operator_along(pass, axis)->footprint.is_indivisible || outgrows_an_input(pass))
+        return all;
     return swm_max(least_for_overlap(pass, axis),
                    swm_has_sink(pass, SWM_SINK_SAMPLES) ? LEAST_REDUCED_SAMPLES : 1);
 }
@@ -54,9 +66,12 @@ int swm_part_guide(const swm_pass *pass, int axis) {
 int64_t swm_part_cut(const swm_pass *pass, int axis, int64_t index) {
     const swm_input *guide = &pass->inputs[swm_part_guide(pass, axis)];
     int64_t cut = swm_max(index - guide->along[axis].first, 0);
-    for (int level = guide->level; level < pass->operator_count; level++)
-        if (swm_has_axis(pass->operators[level].axes, axis))
-            cut = swm_footprint_advance(&pass->operators[level].footprint, cut);
+    for (int level = guide->level; level < pass->operator_count; level++) {
+        const swm_footprint *f = &pass->operators[level].footprint;
+        if (!swm_has_axis(pass->operators[level].axes, axis)) continue;
+        /* A block that two parts share would be worked out twice. */
+        cut = swm_footprint_advance(f, f->is_block ? swm_divide_up(cut, f->step) * f->step : cut);
+    }
     return swm_min(cut, swm_part_total(pass, axis));
 }
 

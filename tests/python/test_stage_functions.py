@@ -17,9 +17,10 @@ ARGUMENTS = {
     "op": "mean", "tail": "keep", "edge": "mirror", "step": 2, "sigma": 1.5, "q": 3, "records": 7,
     "samples": 9, "filter": "cubic", "bins": 6, "high": 1e3, "release": -20,
     "align": "end", "by": 2.5, "first": "abs", "second": "x", "value": -1, "size": 5,
+    "window": "blackman", "center": True, "method": "fft", "frequency": 0.3, "positions": VECTOR,
 }  # fmt: skip
 VARIETY = {"size": 5, "shape": "cross", "count": "others", "edge": "blank", "nodata": 7}
-OWN_ARGUMENTS = {"variety": VARIETY, "shift": {"edge": "nearest"}}
+OWN_ARGUMENTS = {"variety": VARIETY, "shift": {"edge": "nearest"}, "irfft": {"axis": "samples"}}
 
 
 def parameters_of(stage):
