@@ -15,14 +15,20 @@ import dask.array as da
 import h5py
 import numpy as np
 import sweepmill
+import xarray as xr
 from distributed import Client
 
 CHUNK_BYTES = 256 << 20
+CODING = ("_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned")
 
 
-def describe(path: Path, dataset: str) -> tuple[tuple[int, ...], np.dtype[Any]]:
+def describe(path: Path, dataset: str) -> tuple[tuple[int, ...], np.dtype[Any], dict[str, Any]]:
     with h5py.File(path) as file:
-        return file[dataset].shape, file[dataset].dtype
+        data = file[dataset]
+        coding = {
+            name: np.ravel(data.attrs[name]).tolist() for name in CODING if name in data.attrs
+        }
+        return data.shape, data.dtype, coding
 
 
 def read(path: Path, dataset: str, first: int, stop: int) -> Any:
@@ -31,19 +37,24 @@ def read(path: Path, dataset: str, first: int, stop: int) -> Any:
 
 
 def open_archive(paths: list[Path], dataset: str) -> Any:
-    """One lazy array. Only the workers open the files."""
+    """One lazy array, with the attributes for missing and packed values.
+
+    Only the workers open the files.
+    """
     found = dask.compute(*(dask.delayed(describe)(path, dataset) for path in paths))
-    (_, *record), dtype = found[0]
+    (_, *record), dtype, coding = found[0]
     step = max(1, CHUNK_BYTES // (math.prod(record) * dtype.itemsize))
     chunks = []
-    for path, (shape, own_dtype) in zip(paths, found, strict=True):
+    for path, (shape, own_dtype, own_coding) in zip(paths, found, strict=True):
         if (list(shape[1:]), own_dtype) != (record, dtype):
             raise SystemExit(f"the records of {path} differ from those of {paths[0]}")
+        if repr(own_coding) != repr(coding):  # as text, since NaN does not equal itself
+            raise SystemExit(f"{path} has the attributes {own_coding}, but {paths[0]} {coding}")
         for first in range(0, shape[0], step):
             stop = min(first + step, shape[0])
             task = dask.delayed(read)(path, dataset, first, stop)
             chunks.append(da.from_delayed(task, (stop - first, *record), dtype))
-    return da.concatenate(chunks)
+    return xr.DataArray(da.concatenate(chunks), attrs=coding)
 
 
 def main() -> None:
@@ -70,6 +81,8 @@ def main() -> None:
     for name, values in results.items():
         np.save(arguments.results / f"{name}.npy", values)
         print(f"{name}: {values.dtype} {values.shape} from {archive.nbytes / 1e9:.3g} GB")
+        if "_FillValue" in getattr(values, "attrs", {}):
+            print(f"{name}: missing values are {values.attrs['_FillValue']}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Range-Doppler processing of a simulated FMCW radar: Sweepmill on both sides of an FFT.
+"""Range-Doppler processing of a simulated FMCW radar, from the echoes to a list of targets.
 
 python examples/range_doppler.py          with NumPy
 python examples/range_doppler.py --cupy   with CuPy, where the data stays on the GPU
@@ -12,8 +12,18 @@ from typing import Any
 import sweepmill
 
 CHIRPS, SAMPLES = 512, 1024
-PRESUM = 4
 TARGETS = ((100, 20), (300, 90))  # range bin, Doppler bin
+
+PIPELINE = """
+    accumulate(4, mean)
+    | fft(samples, window=hann)  # range
+    | fft(records, window=hann)  # Doppler
+    | power
+    | x * (x > 20 * movmean(129, samples, wrap))  # CFAR: well above the cells at like ranges
+    | x * (x >= (movmax(3, records, nearest) | movmax(3, samples, wrap)))  # one cell for a target
+    | db
+    | peaks(0)
+"""
 
 
 def simulate(xp: ModuleType) -> Any:
@@ -29,20 +39,12 @@ def main() -> None:
     parser.add_argument("--cupy", action="store_true")
     xp = importlib.import_module("cupy" if parser.parse_args().cupy else "numpy")
 
-    tapered = sweepmill.run(
-        f"accumulate({PRESUM}, mean) | multiply(@window)",
-        simulate(xp),
-        arrays={"window": xp.hanning(SAMPLES)},
-    )
-    spectrum = xp.fft.fft2(tapered)
-    cuts = sweepmill.run("power | db | { floor: mean, by_range: max(records) }", spectrum)
-
-    level = float(cuts["floor"]) + 20
-    doppler_bins = sweepmill.run("power | argmax(records)", spectrum)
-    for row in sweepmill.peaks(cuts["by_range"], level).tolist():
+    for row in sweepmill.run(PIPELINE, simulate(xp)).tolist():
         peak = dict(zip(sweepmill.PEAK_COLUMNS, row, strict=True))
-        at = int(peak["position"])
-        print(f"range bin {at}, Doppler bin {int(doppler_bins[at])}: {peak['height']:.1f} dB")
+        print(
+            f"range bin {peak['position']:.0f}, Doppler bin {peak['record']:.0f}: "
+            f"{peak['height']:.1f} dB"
+        )
 
 
 if __name__ == "__main__":

@@ -43,15 +43,20 @@ def test_hdf5_archive(tmp_path, rng):
     h5py = pytest.importorskip("h5py")
     pytest.importorskip("distributed")
     x = rng.integers(-999, 999, (130, 40), "i2")
+    x[::7, 3] = x[:, 5] = -1000
     (tmp_path / "archive").mkdir()
     for number, part in enumerate(np.split(x, [50, 57])):
         with h5py.File(tmp_path / f"archive/{number}.h5", "w") as file:
             file["raw/data"] = part
+            file["raw/data"].attrs.update(_FillValue=np.int16(-1000), scale_factor=0.5)
     example = ROOT / "examples/hdf5_archive.py"
     text = "{ power: power | accumulate(10, mean), loudest: max(records) }"
-    output_of(sys.executable, example, text, tmp_path / "archive", "raw/data", tmp_path / "out")
-    for name, expected in sweepmill.run(text, x).items():
-        np.testing.assert_allclose(np.load(tmp_path / f"out/{name}.npy"), expected, 1e-5)
+    words = example, text, tmp_path / "archive", "raw/data", tmp_path / "out"
+    assert "loudest: missing values are nan" in output_of(sys.executable, *words)
+    values = np.ma.masked_equal(x, -1000) * 0.5
+    expected = {"power": (values**2).reshape(13, 10, 40).mean(1), "loudest": values.max(0)}
+    for name, one in expected.items():
+        np.testing.assert_allclose(np.load(tmp_path / f"out/{name}.npy"), one.filled(np.nan), 1e-5)
 
 
 @pytest.mark.filterwarnings("ignore::sweepmill.DataWarning")
