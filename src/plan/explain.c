@@ -128,10 +128,11 @@ static void add_input(swm_text *text, const swm_program *program, const swm_pass
     const int64_t records = along[SWM_RECORDS].repeats ? 1
                             : input->level             ? pass->rows
                                                        : pass->records;
-    add_bytes(text, records,
-              (along[SWM_CHANNELS].stop - along[SWM_CHANNELS].first) *
-                  swm_min(along[SWM_SAMPLES].stop - along[SWM_SAMPLES].first,
-                          swm_level_samples(pass, input->level)),
+    int64_t samples = along[SWM_SAMPLES].stop - along[SWM_SAMPLES].first;
+    /* Before frames along records, the pass counts these samples as its channels. */
+    if (input->level > 0 || !swm_pass_reshapes(pass) || pass->samples > 1)
+        samples = swm_min(samples, swm_level_samples(pass, input->level));
+    add_bytes(text, records, (along[SWM_CHANNELS].stop - along[SWM_CHANNELS].first) * samples,
               input->encoding);
     swm_text_add(text, " of ");
     add_source(text, source);

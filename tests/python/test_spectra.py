@@ -179,6 +179,10 @@ def test_parts_end_where_blocks_do():
     assert lazy.chunks[0] == (10, 5, 5, 5)
 
 
+def test_explain_counts_the_samples_that_become_channels(records):
+    assert "reads 2.4 kB of the input" in sweepmill.explain("psd(8, records)", records)
+
+
 def test_a_window_is_a_name_or_a_vector(records, device):
     window = signal.get_window("flattop", 50)
     for given in "flattop", window, list(window):
