@@ -90,6 +90,8 @@ static inline swm_hold *swm_stream_hold(const swm_stream *stream, int64_t buffer
     return &stream->holds[buffer % stream->options.queue_depth];
 }
 
+/* ---- failure.c ---- */
+
 /* In the monitor: SWM_OK, or the failure that stopped the stream. */
 swm_status swm_stream_status(const swm_stream *stream, swm_error *error);
 /* In the monitor: stops the stream, unless an earlier failure has. */
