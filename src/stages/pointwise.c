@@ -14,9 +14,16 @@ static void complex_formula(swm_call *call) {
     swm_apply(call, call->stage->info.name, NULL, NULL);
 }
 
+/* A complex value is missing if either part is NaN, and so then is each of its parts. */
+static void one_part(swm_call *call) {
+    if (call->data.has_missing && swm_type_is_complex(swm_data_type(call)))
+        swm_apply(call, "mark", swm_float_node(call->nodes, call->data.working, NAN), NULL);
+    complex_formula(call);
+}
+
 static void real_part(swm_call *call) {
     if (swm_type_is_complex(swm_data_type(call)))
-        complex_formula(call);
+        one_part(call);
     else
         swm_convert(call, call->data.working);
 }
@@ -91,7 +98,7 @@ static void above(swm_call *call) {
 
 static void imaginary_part(swm_call *call) {
     const swm_node *x = call->data.node;
-    complex_formula(call);
+    one_part(call);
     if (!swm_type_is_complex(x->shape.type)) keep_missing(call, x);
 }
 
