@@ -44,9 +44,18 @@ static int64_t terms_of(const swm_executor *executor, const swm_input *main) {
     return main->is_transposed || may_differ ? 1 : executor->sources[main->source].terms;
 }
 
+/* Records that share their terms would count those again and again, so they count themselves. */
+static void leave_over(const swm_pass_run *run, const work *w, int64_t records) {
+    const swm_source *source =
+        &run->executor->engine->program->sources[run->pass->inputs[0].source];
+    const swm_slot_count *open = &run->progress->open;
+    run->progress->left_over =
+        source->shares_terms ? open->rows + records : open->terms + records * w->terms;
+}
+
 static swm_status find_work(const swm_pass_run *run, work *w) {
     const swm_pass *pass = run->pass;
-    const bool keeps_records = swm_pass_keeps_records(pass);
+    const bool keeps_records = swm_pass_keeps_records(pass), skips_gaps = swm_pass_skips_gaps(pass);
     swm_arrival arrivals[SWM_PASS_INPUTS];
     for (int i = 0; i < pass->input_count; i++) {
         swm_view *view = &w->supply.inputs[i];
@@ -54,10 +63,10 @@ static swm_status find_work(const swm_pass_run *run, work *w) {
         arrivals[i] = (swm_arrival){view->stop, view->records != SWM_ENDLESS};
         /* Records before the view that the pass has not had were lost. */
         if (!keeps_records) run->progress->next = swm_max(run->progress->next, view->first);
+        if (skips_gaps)
+            run->progress->next =
+                swm_max(run->progress->next, swm_first_row_from(pass, view->first));
     }
-    if (swm_pass_skips_gaps(pass))
-        run->progress->next =
-            swm_max(run->progress->next, swm_first_row_from(pass, w->supply.inputs[0].first));
     w->ready = swm_pass_readiness(pass, arrivals);
     w->supply.records = w->ready.total;
     w->terms = terms_of(run->executor, &pass->inputs[0]);
@@ -203,7 +212,7 @@ static swm_status advance_groups(const swm_pass_run *run, const work *w, int64_t
     if (groups > 0) return run_whole_groups(run, w, groups);
     if (at < stop && (end <= stop || !drops_tail)) return add_to_group(run, w, end);
     if (w->ready.has_ended && progress->open.rows && !drops_tail) return close_group(run, w);
-    if (drops_tail) progress->left_over = progress->open.terms + swm_max(stop - at, 0) * w->terms;
+    if (drops_tail) leave_over(run, w, swm_max(stop - at, 0));
     *has_moved = false;
     return SWM_OK;
 }
@@ -268,7 +277,7 @@ swm_status swm_advance(const swm_pass_run *run, bool *has_moved) {
     if (*has_moved) return SWM_OK;
     SWM_TRY(pass_on_gap(run, has_moved));
     if (*has_moved || !w.ready.has_ended) return SWM_OK;
-    if (!period) progress->left_over = swm_pass_left_over(pass, w.ready.records) * w.terms;
+    if (!period) leave_over(run, &w, swm_pass_left_over(pass, w.ready.records));
     *has_moved = progress->is_closing = true;
     return SWM_OK;
 }

@@ -15,7 +15,7 @@ static bool match(const swm_operator *first, const swm_operator *second) {
 
 swm_operator swm_neighbourhood_operator(swm_type input, swm_type output,
                                         swm_neighbourhood neighbourhood) {
-    static const swm_operator_class class = {SWM_OPERATOR_NEIGHBOURHOOD, "a neighbourhood",
+    static const swm_operator_class class = {SWM_OPERATOR_NEIGHBOURHOOD, "variety or majority",
                                              describe, .match = match};
     const int size = neighbourhood.size, cells = size * (neighbourhood.is_cross ? 2 : size);
     /* Repeating the edge adds no new value to a window. */

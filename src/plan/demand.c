@@ -9,6 +9,16 @@ static bool bars_groups(const swm_demand *demand, const swm_node *node) {
     return bars;
 }
 
+static void mark_watched(const swm_demand *demand) {
+    for (int n = demand->count - 1; n >= 0; n--) {
+        swm_node_status *status = &demand->nodes[n];
+        const swm_node *node = status->node;
+        status->is_watched |= node->kind == SWM_NODE_SINK && swm_sink_is_running(&node->sink);
+        for (int i = 0; status->is_watched && i < SWM_OPERANDS && node->inputs[i]; i++)
+            demand->nodes[node->inputs[i]->index].is_watched = true;
+    }
+}
+
 swm_demand swm_demand_of(swm_graph *graph, const swm_fusion *fusion) {
     swm_demand demand = {graph, fusion, NULL, graph->nodes.last->index + 1};
     demand.nodes =
@@ -17,6 +27,7 @@ swm_demand swm_demand_of(swm_graph *graph, const swm_fusion *fusion) {
         demand.nodes[node->index] =
             (swm_node_status){node, node->kind == SWM_NODE_INPUT,
                               .bars_groups = fusion && bars_groups(&demand, node)};
+    if (demand.nodes) mark_watched(&demand);
     return demand;
 }
 

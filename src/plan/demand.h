@@ -12,6 +12,7 @@ typedef struct swm_node_status {
     /* Its values come, value by value, from an operator along samples or a shift along records. No
      * group operator can follow those in a pass, but a GROUPS sink can. */
     bool bars_groups;
+    bool is_watched; /* it is a running sink, or leads to one, so a snapshot can see it */
 } swm_node_status;
 
 typedef struct swm_demand {

@@ -30,6 +30,7 @@ typedef struct swm_traced_sink {
     int expression;
     const swm_node *node; /* that it makes */
     swm_trace_view view;
+    unsigned inputs; /* a bit for each that it loads itself */
 } swm_traced_sink;
 
 typedef struct swm_draft {

@@ -91,7 +91,7 @@ bool swm_pass_skips_gaps(const swm_pass *pass) {
     for (const swm_input *input = pass->inputs; input < pass->inputs + pass->input_count; input++) {
         const swm_axis_view *down = &input->along[SWM_RECORDS],
                             *main = &pass->inputs[0].along[SWM_RECORDS];
-        if (input->source != pass->inputs[0].source || input->level > 0 || input->is_transposed ||
+        if (input->pace != pass->inputs[0].pace || input->level > 0 || input->is_transposed ||
             down->repeats || swm_is_shifted(down) || down->trim || down->first != main->first)
             return false;
     }

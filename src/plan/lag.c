@@ -59,7 +59,7 @@ static line back_to(const swm_pass *pass, int level, line (*of)(const swm_footpr
     return result;
 }
 
-/* With no `timings`, time is counted in records of the pass's only source. */
+/* With no `timings`, time is counted in records of the pass's sources, which have one pace. */
 static line time_of_rows(const swm_program *program, const swm_pass *pass, const timing *timings,
                          bool with_groups) {
     line latest = {0, -INFINITY};
@@ -107,10 +107,26 @@ static int64_t lag_of(const swm_program *program, const swm_pass *pass, const sw
     return (int64_t)fmax(0, fmin(floor(most + rounding * fmax(1, fabs(most))), total));
 }
 
-static bool has_one_source(const swm_pass *pass) {
-    for (int i = 1; i < pass->input_count; i++)
-        if (pass->inputs[i].source != pass->inputs[0].source) return false;
+/* Straight lines lose track of blocks, so they would find a lag between sources that have none. */
+static bool has_one_pace(const swm_pass *pass, const timing *timings) {
+    const swm_input *main = &pass->inputs[0];
+    const bool comes_at_once = timings[main->source].given.slope == 0;
+    for (const swm_input *input = main; input < main + pass->input_count; input++)
+        if (comes_at_once ? input->source != main->source : input->pace != main->pace) return false;
     return true;
+}
+
+/* That of its inputs, if each row is ready with their record of the same number. */
+static int pace_of_rows(const swm_program *program, const swm_pass *pass) {
+    bool is_in_step = !swm_operator_along(pass, SWM_RECORDS)->axes;
+    for (const swm_input *input = pass->inputs; input < pass->inputs + pass->input_count; input++) {
+        const swm_axis_view *down = &input->along[SWM_RECORDS];
+        is_in_step &= input->pace == pass->inputs[0].pace && !input->is_transposed &&
+                      !down->repeats && !down->first && down->stop == SWM_ENDLESS && !down->trim &&
+                      !down->after;
+    }
+    return is_in_step ? pass->inputs[0].pace
+                      : program->source_count + (int)(pass - program->passes);
 }
 
 static timing timing_of_rows(const swm_program *program, const swm_pass *pass,
@@ -147,9 +163,15 @@ void swm_find_lags(swm_program *program) {
     timings[0] = (timing){identity, identity};
     for (swm_pass *pass = program->passes; pass < program->passes + program->pass_count; pass++) {
         for (swm_input *input = pass->inputs; input < pass->inputs + pass->input_count; input++)
-            input->lag = lag_of(program, pass, input, has_one_source(pass) ? NULL : timings);
+            input->pace = program->sources[input->source].pace;
+        for (swm_input *input = pass->inputs; input < pass->inputs + pass->input_count; input++)
+            input->lag = lag_of(program, pass, input, has_one_pace(pass, timings) ? NULL : timings);
         const timing rows = timing_of_rows(program, pass, timings);
-        for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
-            if (sink->output < 0) timings[sink->source] = timing_of_sink(program, pass, sink, rows);
+        for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++) {
+            if (sink->output >= 0) continue;
+            timings[sink->source] = timing_of_sink(program, pass, sink, rows);
+            program->sources[sink->source].pace =
+                swm_sink_keeps_rows(sink) ? pace_of_rows(program, pass) : sink->source;
+        }
     }
 }

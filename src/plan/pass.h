@@ -57,6 +57,7 @@ typedef struct swm_input {
     /* The most records by which the source may have to run ahead of the first that is still read.
      */
     int64_t lag;
+    int pace; /* of its source */
 } swm_input;
 
 typedef struct swm_pass {

@@ -37,6 +37,12 @@ static bool has_uneven_terms(const swm_program *program, const swm_pass *pass,
                                          program->sources[pass->inputs[0].source].has_uneven_terms);
 }
 
+static bool shares_terms(const swm_program *program, const swm_pass *pass, const swm_sink *sink) {
+    const swm_input *main = &pass->inputs[0];
+    return sink->result.records != 1 &&
+           (sink->kind == SWM_SINK_HISTOGRAM || program->sources[main->source].shares_terms);
+}
+
 static void describe_sources(swm_program *program) {
     for (int p = 0; p < program->pass_count; p++) {
         const swm_pass *pass = &program->passes[p];
@@ -51,6 +57,7 @@ static void describe_sources(swm_program *program) {
             swm_source *results = &program->sources[sink->source];
             results->is_final = swm_has_running_result(program, pass, sink);
             results->has_uneven_terms = has_uneven_terms(program, pass, sink);
+            results->shares_terms = shares_terms(program, pass, sink);
         }
     }
 }

@@ -10,11 +10,13 @@ typedef struct swm_source {
     double most_records; /* a crop can bound them where their number is unknown */
     int pass, sink;      /* that writes it; the pass is -1 for the input */
     int last_reader;
+    int pace;    /* sources with the same one get the same records at the same time */
     int64_t lag; /* the greatest of its readers' */
     /* It comes from running sinks alone, so it has no records until those end, and a gap in the
      * input makes none in it. */
     bool is_final;
     bool has_uneven_terms; /* even with no gap, its records may hold different numbers of inputs */
+    bool shares_terms;     /* its records all come from the same inputs, as a histogram's bins do */
 } swm_source;
 
 typedef struct swm_program {

@@ -113,6 +113,7 @@ static swm_operand load(tracer *t, const swm_node *node, const swm_trace_view *v
         return block(t, NULL);
     const int index = find_input(t, &input);
     if (index < 0) return block(t, NULL);
+    t->draft->sinks[t->draft->sink_count - 1].inputs |= 1U << index;
     if (index > 0 || !t->draft->has_main)
         return emit(t,
                     (swm_op){SWM_OP_LOAD, .index = index, .axis = view->displaced_axis,
@@ -308,7 +309,8 @@ static swm_operand trace_sink(tracer *t, const swm_node *node, const swm_trace_v
         trace_expression(t, expression, 0, x, view);
         index = d->row_fold_count;
         if (index == SWM_PASS_ROW_FOLDS) return block(t, node);
-        d->row_folds[d->row_fold_count++] = (swm_traced_sink){node->sink, expression, node, view};
+        d->row_folds[d->row_fold_count++] =
+            (swm_traced_sink){node->sink, expression, node, .view = view};
     }
     return emit(t, (swm_op){SWM_OP_ROW_FOLD, .index = index}, node, outer);
 }
@@ -436,6 +438,7 @@ static bool trace_target(const swm_demand *demand, const swm_node *node, swm_dra
     const swm_node *x = choose_sink(demand, node, &traced->sink, &t.own);
     traced->expression = t.expression;
     traced->node = node;
+    traced->inputs = 0;
     d->sink_count++;
     if (!t.is_joining) d->domain = x->shape;
     if (t.is_joining && (swm_sink_is_solitary(t.sink) || swm_sink_is_solitary(&d->sinks[0].sink) ||
@@ -484,11 +487,42 @@ const swm_node *swm_draft_start(const swm_demand *demand, const swm_node *node, 
     return blocker;
 }
 
+static int64_t reach_ahead(const swm_input *input) {
+    const swm_axis_view *down = &input->along[SWM_RECORDS];
+    return down->first + down->trim + down->after;
+}
+
+/* Whether the sink may have to wait for that input when it has all of its own. */
+static bool holds_up(const swm_draft *d, const swm_input *input, const swm_traced_sink *sink) {
+    for (int i = 0; i < d->input_count; i++) {
+        const swm_input *own = &d->inputs[i];
+        /* All sinks wait for what feeds an operator. */
+        const bool is_own = sink->inputs >> i & 1 || own->level > 0;
+        if (is_own && own->source == input->source && own->is_transposed == input->is_transposed &&
+            reach_ahead(own) >= reach_ahead(input))
+            return false;
+    }
+    return true;
+}
+
+/* A snapshot holds all that was pushed, so what leads to it must not wait for another sink. */
+static bool delays_snapshots(const swm_demand *demand, const swm_draft *d) {
+    for (const swm_traced_sink *sink = d->sinks; sink < d->sinks + d->sink_count; sink++) {
+        const bool is_watched =
+            swm_sink_is_running(&sink->sink) ||
+            (sink->sink.kind != SWM_SINK_STORE && demand->nodes[sink->node->index].is_watched);
+        for (int i = 0; is_watched && i < d->input_count; i++)
+            if (holds_up(d, &d->inputs[i], sink)) return true;
+    }
+    return false;
+}
+
 bool swm_draft_add(const swm_demand *demand, const swm_node *node, swm_draft *draft) {
     if (draft->sink_count == SWM_PASS_SINKS) return false;
     swm_draft more = *draft;
     const swm_node *blocker = NULL;
-    const bool fits = trace_target(demand, node, &more, &blocker);
+    const bool fits =
+        trace_target(demand, node, &more, &blocker) && !delays_snapshots(demand, &more);
     if (fits) *draft = more;
     return fits;
 }

@@ -248,7 +248,11 @@ static void what_gives_no_result_is_counted(void **state) {
                  {"{ a: accumulate(3), b: accumulate(4) }", 2},
                  {"accumulate(40)", 5},
                  {"movsum(6, records)", 5},
-                 {"movsum(5, records)", 0}};
+                 {"movsum(5, records)", 0},
+                 {"histogram2(x, abs, 4, -1, 1) | movsum(9, records)", 4},
+                 {"histogram2(x, abs, 4, -1, 1) | accumulate(3)", 1},
+                 {"frame(2, records)", 1},
+                 {"fft(records, 3)", 2}};
     for (int i = 0; i < COUNT(cases); i++) {
         swm_plan *plan = endless(cases[i].text, 0);
         feeder stream;
@@ -309,6 +313,27 @@ static void snapshots_go_through_later_stages(void **state) {
     }
 }
 
+static void a_branch_that_looks_ahead_does_not_delay_a_snapshot(void **state) {
+    (void)state;
+    static const char *const texts[] = {
+        "{ total: sum(records), steps: x - shift(-1, records) }",
+        "{ total: max(samples) | sum(records), steps: x - shift(-1, records) }",
+        "{ steps: x - shift(-2, records), total: histogram(1, 1, 4) }",
+        "movmax(1, samples) | { total: max(samples) | sum, steps: x - shift(-1, records) }"};
+    static const int64_t outputs[] = {0, 0, 1, 0},
+                         expected[][6] = {{6, 3}, {27, 3}, {3, 3}, {27, 3}};
+    for (int i = 0; i < COUNT(texts); i++) {
+        swm_plan *plan = endless(texts[i], 0);
+        feeder stream;
+        feeder_open(&stream, plan, SWM_HOST, SWM_HOST);
+        feeder_push(&stream, steps, INT64_C(3) * RECORD);
+        check_snapshot(&stream, (int)outputs[i], expected[i]);
+        feeder_close(&stream);
+        free_results(&stream.got);
+        swm_plan_destroy(plan);
+    }
+}
+
 /* What the first records gave stays in use, whatever is looked at in between. */
 static void snapshots_leave_a_finished_side_as_it_is(void **state) {
     (void)state;
@@ -341,6 +366,7 @@ int main(void) {
         cmocka_unit_test(means_cycles_and_indices_hold_what_arrived),
         cmocka_unit_test(a_pipeline_with_no_answer_refuses_a_gap),
         cmocka_unit_test(snapshots_go_through_later_stages),
+        cmocka_unit_test(a_branch_that_looks_ahead_does_not_delay_a_snapshot),
         cmocka_unit_test(snapshots_leave_a_finished_side_as_it_is),
         cmocka_unit_test(snapshots_hold_all_pushes_since_the_last_reset),
         cmocka_unit_test(what_gives_no_result_is_counted),
