@@ -5,6 +5,7 @@
 #include "base/types.h"
 #include "cuda/cuda.h"
 #include "cuda/tiling.h"
+#include "cuda/transforms.h"
 #include "plan/program.h"
 
 #include <stdio.h>
@@ -28,6 +29,13 @@ static const char *const hungry[] = {
     "x - movmean(512, samples, wrap) | cast(cf64)",
     "variety(5) | cast(cf64)",
     "resize(9,99) | {a: histogram(9, 0, 1), b: histogram(9, 0, 2), c: std(records), d: cast(cf64)}",
+    "fft(samples, 8192) | power | { a: histogram(999, 0, 1), b: std(records), c: std(samples) }",
+    "cast(f64) | rfft(samples, 8192, hann) | abs | histogram(999, 0, 1)",
+    "cast(cf64) | fft(samples, 4096) | conj | ifft(samples) | std(records)",
+    "psd(16384, samples) | mean(records)",
+    "hilbert(samples) | abs | argmax(samples)",
+    "fir([1, 2, 3], samples, reflect, method=fft) | histogram(999, 0, 1)",
+    "majority(5) | cast(cf64)",
 };
 
 /* KiB of shared memory for a block on sm_75, which has least, and on sm_86 and sm_90. */
@@ -52,6 +60,7 @@ static void check_pass(const swm_pass *pass, const char *text, unsigned *seed) {
                              .threads_per_multiprocessor = 1024,
                              .shared_bytes_per_block = kibibytes << 10,
                              .shared_bytes_per_multiprocessor = kibibytes << 10};
+        if (swm_goes_in_legs(&gpu, pass)) continue;
         const int needed =
             swm_choose_tiling(&gpu, pass, &access, swm_max(swm_most_job_rows(pass), 1))
                 .shared_bytes;
@@ -78,6 +87,7 @@ static void check(const char *text, unsigned *seed) {
     }
     swm_options options = SWM_OPTIONS_INIT;
     options.device = SWM_DEVICE_CUDA;
+    options.has_nodata = rand_r(seed) % 4 == 0;
     swm_program *program = NULL;
     if (swm_program_create(text, &layout, &options, &program, NULL) != SWM_OK) return;
     if (swm_program_fuse(program, &swm_cuda_fusion, NULL) != SWM_OK) program->pass_count = 0;

@@ -42,13 +42,17 @@ static bool is_exact(swm_reduction reduction, swm_type type) {
     return reduction != SWM_STD && (!adds || swm_type_is_integer(type));
 }
 
+static bool only_picks(const swm_operator *op) {
+    return op->is->kind == SWM_OPERATOR_NEIGHBOURHOOD || op->is->kind == SWM_OPERATOR_FRAMES;
+}
+
 static bool sums_floats(const job *work) {
     swm_program *program = NULL;
     assert(swm_program_create(work->text, &work->layout, &work->options, &program, NULL) == SWM_OK);
     bool found = false;
     for (const swm_node *node = program->graph.nodes.first; node; node = node->next) {
         const swm_sink *sink = &node->sink;
-        if (node->kind == SWM_NODE_OPERATOR && node->op.is->kind != SWM_OPERATOR_NEIGHBOURHOOD)
+        if (node->kind == SWM_NODE_OPERATOR && !only_picks(&node->op))
             found |= !is_exact(node->op.reduction, node->op.work);
         if (node->kind == SWM_NODE_SINK && sink->kind <= SWM_SINK_CHANNELS)
             found |= !is_exact(sink->fold.reduction, sink->fold.input);

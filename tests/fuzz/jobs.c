@@ -14,7 +14,7 @@
 enum { MOST_VALUES = 1 << 17, MOST_BYTES = 8 << 20, FEW_RECORDS = 100, FIRST_CHUNK = 192 };
 
 typedef struct settings {
-    uint8_t type, lengths[3], stretch, order, gaps[3], reversed, seed, chunk, threads, flags;
+    uint8_t type, lengths[3], stretch, order, gaps[3], reversed, seed, chunk, threads, flags, codes;
 } settings;
 
 enum { IS_FRAMED = 1, IS_PLANAR = 2, IS_SWAPPED = 4 | 8, IS_UNFUSED = 16 | 32 | 64 };
@@ -67,12 +67,25 @@ static swm_options describe_options(const settings *given) {
     return options;
 }
 
+/* Each code is common in input_bytes, if the type is narrow. */
+static void describe_codes(const settings *given, swm_type type, swm_options *options) {
+    options->has_nodata = given->codes % 4 == 0;
+    options->nodata = !swm_type_is_integer(type) && given->codes & 4 ? NAN
+                      : swm_type_bits(type) == 16                    ? 0x3c3c
+                                                                     : 0x3c;
+    options->is_packed = given->codes >= 224;
+    options->scale = 0.5;
+    options->offset = 30;
+}
+
 bool read_job(const uint8_t *data, size_t size, bool is_for_stream, job *read) {
     const settings *given = (const settings *)data;
     if (size < sizeof *given || size - sizeof *given >= sizeof read->text) return false;
     *read = (job){.options = describe_options(given), .seed = given->seed * 256U + given->threads};
     memcpy(read->text, given + 1, size - sizeof *given);
-    return describe_input(given, is_for_stream, &read->layout);
+    if (!describe_input(given, is_for_stream, &read->layout)) return false;
+    describe_codes(given, swm_type_decoded(read->layout.shape.type), &read->options);
+    return true;
 }
 
 int64_t capacity_of(const swm_output *output) {

@@ -1,5 +1,5 @@
-/* Two small grammars. Each capital letter stands for one of its rule's choices, which spaces part.
- */
+/* Two small grammars. A capital letter or a sign that has a rule stands for one of its choices,
+ * which spaces part. */
 #include "pipelines.h"
 
 #include <stdlib.h>
@@ -10,18 +10,24 @@ typedef const char *const grammar['Z' + 1];
 static grammar all_stages = {
     ['P'] = "L L C|L C|L C|C|L C|{a:L,b:C|L} {a:L,b:L,c:L}",
     ['L'] = "C C C R R", /* the last stage */
-    ['C'] = "X X X W W W G G G G M M M M J J J J J J Z Z",
+    ['C'] = "X X X W W W G G G G M M M M J J J J J J Z Z $ $ $ $ $ $",
     ['X'] =
         "abs power real phase db scale(2,1) threshold(60) above(60) bits(1,S) cast(T) cast(T) I",
-    ['I'] = "conj exp log clip(0,60)",
+    ['I'] = "conj exp log clip(0,60) fill(S) mix(0.S,A)",
     ['W'] = "movO(N,A) movO(N,A,E) movO(N,A,E,N) movO(N,A,E,S,end) movO(N,samples,wrap,S) "
             "movO(S,records,E)|movO(S,samples,E) U U U",
     ['U'] =
         "fir([1,2,3,4],A,E,S) gaussian(S,A) decimate(N,A) decimate(S,A,E) gaussian(S,samples,wrap)",
     ['G'] = "accumulate(N,O,K) accumulate(N) cycle(N) crop(S,N,A) baseline(0,N) crop(S,inf,A) "
             "crop(1,N,channels) diff(A)",
+    ['$'] = "fft(A,&) fft(A,&,%,true) fft(A) rfft(A,&,%) rfft(A) ifft(A,&) irfft(samples,&) "
+            "irfft(samples) hilbert(A) frame(N,A) frame(N,A,N) frame(S,A,S) psd(N,A) psd(&,A,N,%) "
+            "fft(A,&)|X|ifft(A) rfft(samples)|X|irfft(samples) mix(-0.S,A) interp([S,0.5,N,-1]) "
+            "fir([1,2,3,4],A,E,S,fft) fir([1,2,3],samples,wrap,method=fft)",
+    ['&'] = "N N N 6 12 60 97 128 1000 1024 4096 8192 20000",
+    ['%'] = "none hann flattop",
     ['M'] = "transpose resize(N,N,F) resize(samples=N,filter=F) resize(N,filter=F) Y Y",
-    ['Y'] = "variety(V) variety(V,cross,others) variety(3,count=different,nodata=60)",
+    ['Y'] = "variety(V) variety(V,cross,others) variety(3,count=different,nodata=60) majority(V)",
     ['R'] = "D D(A) D(A) D(A) D(channels) crossing(60) H H H peaks(60) "
             "peaks(64,60)|histogram(N,0,9,width)",
     ['H'] = "histogram(N,0,200) histogram(70000,-1e4,1e4) histogram2(Q,Q,[N,S],0,200)",
@@ -30,14 +36,15 @@ static grammar all_stages = {
         "x-Q Q*Q Q/Q Q+Q Q>Q 60<=Q Q-Q*Q accumulate(3,max)-(Q|accumulate(3)) diff(A)*(Q|diff(A))",
     ['Q'] = "x x X Z Z Z B B B B (J) (Q|Q) (Q|Q) O(samples) D(A) D(channels) D "
             "(crop(0,S,records)|O(records))",
-    ['B'] = "movO(N,A,reflect) movO(S,A,zero) movO(N,records,mirror,1,end) gaussian(1,A) variety",
+    ['B'] = "movO(N,A,reflect) movO(S,A,zero) movO(N,records,mirror,1,end) gaussian(1,A) variety "
+            "hilbert(A) mix(0.S,A) fir([1,2,3],A,reflect,1,fft) fft(samples) majority",
     ['Z'] = "shift(N,A) shift(-N,A) shift(S.5,A,nearest) shift(-S.25,A) "
             "shift(S-argmax(samples),samples) crop(0,4,samples)|shift([S,-S,0.5,N],records)",
     ['D'] = "O O std argmin argmax",
     ['O'] = "sum mean min max",
     ['A'] = "records samples",
     ['E'] = "valid reflect mirror nearest zero",
-    ['F'] = "box linear cubic lanczos max",
+    ['F'] = "box linear cubic lanczos max nearest",
     ['K'] = "drop keep",
     ['T'] = "u8 i8 u16 i16 u32 i32 i64 f32 f64 cf32 cf64",
     ['V'] = "1 3 3 5 7 17",
@@ -53,7 +60,8 @@ static grammar joins = {
     ['F'] = "cycle(N,sum) O(records) crop(0,N,records)|cycle(S,sum) histogram2(Q,Q,[4,3],0,200)",
     ['C'] = "Q Q G G G J",
     ['G'] = "accumulate(N,O,K) accumulate(S,O) crop(S,N,A) crop(N,inf,A) diff(A) movO(S,A) "
-            "movO(N,records,E,S) resize(N,filter=max) crop(1,3,channels) transpose",
+            "movO(N,records,E,S) resize(N,filter=max) crop(1,3,channels) transpose "
+            "frame(N,A) frame(S,A,S) frame(N,records,N) resize(N,N,nearest) interp([S,0.5,N])",
     ['R'] = "O O(A) argO(A) argO O(channels) crossing(60) histogram(N,0,200) "
             "histogram2(Q,Q,S,0,200) peaks(60) accumulate(N,O,K)",
     ['J'] =
@@ -66,14 +74,17 @@ static grammar joins = {
         "(Q|crop(0,7,records))+(Q|cycle(7,sum)) "
         "(Q|crop(0,7,records))+(Q|accumulate(S,O)|crop(0,7,records)) "
         "(Q|resize(31,filter=max))-(Q|resize(31,filter=max)|Q) "
-        "(Q|diff(samples))-(Q|crop(1,inf,samples)) accumulate(N,O,K)-Y",
+        "(Q|diff(samples))-(Q|crop(1,inf,samples)) accumulate(N,O,K)-Y "
+        "(Q|frame(5,records,2)|Q)-(Q|frame(5,records,2)) "
+        "(Q|frame(2,samples,3))-(Q|frame(2,samples,3)|Q) "
+        "(Q|frame(4,records)|O)-(Q|accumulate(4,O))",
     ['Q'] = "x x x X Z Z Z Z B B B B B B (J) (Q|Q) (Q|Q) (Q|Q) O(samples) Y",
     ['Y'] = "O O(A) O(channels) crossing(60) (crop(0,N,records)|O(records)) (crop(S,N,records)|O) "
             "(transpose|Q|transpose) crop(0,1,samples) crop(0,1,channels) "
             "(crop(0,4,samples)|shift([S,-S,0.5,N],records)|O(samples))",
-    ['X'] = "abs cast(T) clip(0,60) -x",
+    ['X'] = "abs cast(T) clip(0,60) -x fill(S)",
     ['B'] = "movO(N,A,E) movO(S,A,E) movO(N,records,E) movO(S,records,E) movO(N,records,E,1,end) "
-            "movO(N,samples,wrap) variety (movO(S,records,E)|movO(S,samples,E))",
+            "movO(N,samples,wrap) variety majority (movO(S,records,E)|movO(S,samples,E))",
     ['Z'] =
         "shift(N,A) shift(-N,A) shift(S,records) shift(-S,records,nearest) shift(S.5,A,nearest) "
         "shift(-S.25,A) shift(S-argmax(samples),samples) shift(Q|argmin(samples),samples,nearest)",
@@ -101,7 +112,7 @@ static char *expand(grammar rules, char letter, int depth, char *text, const cha
     const char *next = rules[(int)letter];
     if (depth < 8 && text < enough) next = choose(next, seed);
     for (; *next && *next != ' '; next++) {
-        if (*next >= 'A' && *next <= 'Z')
+        if (*next <= 'Z' && rules[(int)*next])
             text = expand(rules, *next, depth + 1, text, enough, seed);
         else
             *text++ = *next;

@@ -41,6 +41,10 @@ static void check_op(walk *w, const swm_op *op) {
             assert(!operands[i].kind || operands[i].type == op->formula->operand);
         return;
     }
+    if (op->kind == SWM_OP_TONE) {
+        assert(op->axis != SWM_CHANNELS && swm_type_is_complex(op->type));
+        return;
+    }
     if (op->kind == SWM_OP_ROW_FOLD) {
         assert(op->index < w->row_folds && op->type == w->pass->row_folds[op->index].fold.output);
         return;
@@ -78,7 +82,7 @@ static void walk_operator(walk *w, const swm_operator *op) {
     assert(op->input == w->type && f->terms >= 1 && f->step >= 1);
     assert(op->is->kind != SWM_OPERATOR_WINDOW || f->step == 1);
     assert(op->is->kind != SWM_OPERATOR_GROUP || f->terms <= SWM_SMALL_GROUP);
-    assert(f->edge != SWM_EDGE_VALID || f->before == 0);
+    assert(f->edge != SWM_EDGE_VALID || f->before == 0 || f->is_block);
     assert(f->edge != SWM_EDGE_WRAP || op->axes == SWM_AXIS_SAMPLES);
     assert(op->reduction != SWM_MEAN || op->work == SWM_I32 || op->work == op->output);
     w->type = op->output;
@@ -87,6 +91,13 @@ static void walk_operator(walk *w, const swm_operator *op) {
 
 static void check_pair(const swm_operator *down, const swm_operator *across) {
     const int64_t terms = across->footprint.terms;
+    if (across->is->kind == SWM_OPERATOR_TRANSFORM) {
+        assert(across->axes == SWM_AXIS_SAMPLES);
+        assert(
+            down->is->kind == SWM_OPERATOR_FRAMES ||
+            (down->is == across->is && down->axes == across->axes && down->work == across->work));
+        return;
+    }
     assert(down->axes == SWM_AXIS_RECORDS && across->axes == SWM_AXIS_SAMPLES);
     if (across->is->kind == SWM_OPERATOR_RESIZE) {
         assert(down->is->kind == SWM_OPERATOR_RESIZE && down->work == across->work &&
@@ -128,12 +139,19 @@ static void check_input(const swm_program *program, const swm_pass *pass, const 
     assert(source->pass < pass - program->passes && input->encoding == shape.type);
     assert(input->lag >= 0 && input->level <= pass->operator_count);
     const swm_sink *sink = &pass->sinks[0];
-    const int64_t lengths[] = {0, sink->kind == SWM_SINK_CHANNELS ? sink->period : pass->channels,
-                               swm_level_samples(pass, input->level)};
+    int64_t lengths[] = {0, sink->kind == SWM_SINK_CHANNELS ? sink->period : pass->channels,
+                         swm_level_samples(pass, input->level)};
+    const swm_axis_view *across = &pass->inputs[0].along[SWM_CHANNELS];
+    if (input->level == 0 && swm_pass_reshapes(pass) && pass->operators[0].frames.cuts_records &&
+        across->stop - across->first != pass->channels) {
+        lengths[SWM_SAMPLES] = pass->channels;
+        lengths[SWM_CHANNELS] = 1;
+    }
     for (int axis = SWM_CHANNELS; axis < SWM_AXES; axis++) {
         const swm_axis_view *along = &input->along[axis];
         const int64_t length = along->stop - along->first;
         assert(length == 0 || along->stop <= swm_length_of(shape, axis));
+        if (axis == SWM_SAMPLES && input == pass->inputs && !pass->reads_main) continue;
         assert(along->repeats ? length >= 1 : swm_is_shifted(along) || length >= lengths[axis]);
     }
     const swm_axis_view *down = &input->along[SWM_RECORDS];
@@ -198,7 +216,8 @@ static bool short_rows_fold(int64_t samples, int value_bytes) {
     return samples * value_bytes <= 4000;
 }
 
-const swm_fusion fuzz_fusions[2] = {{any_can_follow, NULL}, {any_can_follow, short_rows_fold}};
+const swm_fusion fuzz_fusions[2] = {{.can_follow = any_can_follow},
+                                    {any_can_follow, .can_fold_rows = short_rows_fold}};
 
 static swm_layout layout_of(const uint8_t *settings) {
     static const int64_t lengths[] = {SWM_UNKNOWN, 0, 1, 3, 3, 100, 1000, INT64_C(1) << 26};
@@ -218,6 +237,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     swm_options options = SWM_OPTIONS_INIT;
     options.bindings = bindings;
     options.binding_count = SWM_COUNT(bindings);
+    options.has_nodata = data[0] >= 192;
+    options.is_packed = data[0] / 32 % 4 == 3;
     const swm_layout layout = layout_of(data);
     char *text = strndup((const char *)data + FUZZ_SETTINGS, size - FUZZ_SETTINGS);
     swm_program *program = NULL;

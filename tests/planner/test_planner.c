@@ -96,6 +96,8 @@ static void reach_covers_every_term(void **state) {
                 check_reach(text, records);
                 sprintf(text, "resize(%d, filter=%s)", n * step, filters[choice % 5]);
                 check_reach(text, records);
+                sprintf(text, "frame(%d, records, %d)", n, step);
+                check_reach(text, records);
             }
 }
 
@@ -112,7 +114,7 @@ static void grids_follow_the_stages(void **state) {
         {"movsum(5, samples, step=3) | movmax(4, records, zero)", {{R, -0.5, 1}, {S, 2, 3}}},
         {"decimate(4, samples) | transpose", {{S, 0, 4}, {R, 0, 1}}},
         {"resize(200, 30)", {{R, -0.25, 0.5}, {S, 1, 3}}},
-        {"diff(samples) | movsum(5, records, zero, align=end)", {{R, -2, 1}, {S, 0.5, 1}}},
+        {"diff(samples) | movsum(5, records, zero, align=end)", {{R, 0, 1}, {S, 0.5, 1}}},
         {"mean(records) - accumulate(2)", {{R, 0.5, 2}, {S, 0, 1}}},
         {"crossing(1)", {{R, 0, 1}, {0, 0, 1}}},
         {"cycle(5)", {{0, 0, 1}, {S, 0, 1}}},
@@ -151,7 +153,10 @@ static void any_allocation_may_fail(void **state) {
         "{ a: abs | { b: sum, c: peaks(1) | histogram(4, 0, 1, of=area) },"
         "  d: gaussian(1, samples) | fir([1, 2], records) | resize(5, 5),"
         "  e: -x / max(samples) + [1, 2, 3] * 2 | shift([0, 1, 2.5], records) | crossing(1),"
-        "  f: histogram2(x, shift(argmax(samples), samples), [2, 3], 0, 1) }";
+        "  f: histogram2(x, shift(argmax(samples), samples), [2, 3], 0, 1),"
+        "  g: mix(0.1, records) | psd(2, samples) | hilbert(samples) | fft(records, 97, hann, "
+        "true),"
+        "  h: interp([0.5, 1]) | fir([1, 2], records, method=fft) | irfft(samples, 23) }";
     for (int64_t nth = 0;; nth++) {
         allocations_left = nth / 2;
         fails_once = nth % 2;
@@ -215,6 +220,11 @@ static char *write_formula(char *text, int depth) {
                                         "movsum(3,records,zero,align=end)",
                                         "movmax(3,samples,wrap)",
                                         "gaussian(1,samples)",
+                                        "mix(0.1,records)",
+                                        "mix(0.3,samples)",
+                                        "fill(0)",
+                                        "majority",
+                                        "fir(@b,records,zero,1,fft)",
                                         "variety"};
     if (depth == 0 || random_below(4) == 0) return stpcpy(text, ONE_OF(sides));
     text = write_formula(stpcpy(text, random_below(9) ? "(" : "-("), depth - 1);
@@ -235,6 +245,17 @@ static char *write_chain(char *text, int depth) {
                                         "accumulate(2)",
                                         "accumulate(40,mean)",
                                         "cycle(3)",
+                                        "frame(3,samples,2)",
+                                        "frame(4,records,3)",
+                                        "fft(samples,12,hann,true)",
+                                        "rfft(records,7)",
+                                        "ifft(samples,97)",
+                                        "irfft(samples,10)",
+                                        "psd(2,samples)",
+                                        "psd(11,records)",
+                                        "interp([0,1.5,7])",
+                                        "resize(9,2,nearest)",
+                                        "(crop(0,50,samples)|hilbert(samples))",
                                         "diff(records)",
                                         "diff(samples)",
                                         "clip(0,9)",
