@@ -4,18 +4,18 @@ Each stage may add its tolerance times the same formula on absolute values, and 
 its input was allowed. Where that could tip a comparison, the result's slack is infinite.
 """
 
-import inspect
 import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
 import oracle
+from oracle import missing, spectra, stages
 from scipy import ndimage, signal
 
 # The same filters with weights that are never negative. They sum to less than twice as much.
 for _name in ("cubic", "lanczos"):
-    _radius, _kernel = oracle.FILTERS[_name]
-    oracle.FILTERS[f"abs_{_name}"] = (_radius, lambda t, kernel=_kernel: abs(kernel(t)))
+    _radius, _kernel = stages.FILTERS[_name]
+    stages.FILTERS[f"abs_{_name}"] = (_radius, lambda t, kernel=_kernel: abs(kernel(t)))
 
 
 @dataclass
@@ -43,21 +43,24 @@ class Expected:
         )
 
 
-def expect(text, values, arrays):
+def expect(text, values, arrays, nodata=None):
     """An Expected for each output."""
-    flow = oracle.flow_of(values)
+    flow = oracle.flow_of(values, nodata)
     with warnings.catch_warnings(action="ignore"):
         return oracle.follow(text, Expected(flow, np.zeros(flow.data.shape)), arrays, advance)
 
 
 def advance(name, before, *arguments, **named):
-    bound = inspect.signature(oracle.function_of(name)).bind(before.flow, *arguments, **named)
-    bound.apply_defaults()
-    step = Step(name, dict(list(bound.arguments.items())[1:]), before)
+    step = Step(name, oracle.arguments_of(name, *arguments, **named), before)
     slack = np.nan_to_num(RULES[name](step), nan=np.inf, posinf=np.inf)
     slack = np.broadcast_to(slack, step.y.shape)
     # NumPy makes a real factor complex first, which turns an infinite part into NaN.
-    slack = np.where(np.iscomplexobj(step.y) & ~np.isfinite(step.y), np.inf, slack)
+    if np.iscomplexobj(step.y) and (not step.after.has_missing or step.meets_infinity()):
+        slack = np.where(np.isfinite(step.y), slack, np.inf)
+    # A value that may be anything may be missing, and then so is a result of bounded range.
+    if step.after.has_missing and name in ("above", "cast", "phase", "imag"):
+        slack = np.where(np.isinf(step.e), np.inf, slack)
+    slack = np.where(np.isnan(step.y) & np.isfinite(slack), 0, slack)
     return Expected(step.after, slack, name != "peaks" or not is_in_doubt_of_peaks(step))
 
 
@@ -70,16 +73,35 @@ class Step:
 
     def __init__(self, name, arguments, before):
         sides = {key: value for key, value in arguments.items() if isinstance(value, Expected)}
+        if not missing.reads_codes(name, arguments):
+            before = replace(before, flow=missing.as_nan(before.flow))
         self.name, self.before = name, before
-        self.arguments = arguments | {key: side.flow for key, side in sides.items()}
+        self.arguments = arguments | {key: missing.as_nan(side.flow) for key, side in sides.items()}
         self.slacks = {key: side.slack for key, side in sides.items()}
-        self.after = oracle.function_of(name)(before.flow, **self.arguments)
+        self.after = oracle.apply_stage(name, before.flow, **self.arguments)
         self.x, self.e, self.y = before.flow.data, before.slack, self.after.data
+        self.skips = (
+            before.flow.has_missing
+            and name in missing.SKIPPING
+            and not missing.keeps_codes(name, arguments)
+        )
 
     def on(self, values, name=None, **changes):
         """This stage or a sibling of it, on other values, in f64."""
         flow = replace(self.before.flow, data=np.asarray(values, "f8"), double=True)
-        return oracle.STAGES[name or self.name](flow, **self.arguments | changes).data
+        name, arguments = name or self.name, self.arguments | changes
+        if not self.skips:
+            return oracle.STAGES[name](flow, **arguments).data
+        found = missing.skipping(name, flow, self.is_missing(), arguments).data
+        return np.where(np.isnan(found) & np.isnan(self.y), 0, found)
+
+    def is_missing(self):
+        """Beyond doubt."""
+        return np.isnan(self.x) & np.isfinite(self.e)
+
+    def meets_infinity(self):
+        sides = [self.arguments[key].data for key in self.slacks]
+        return any(np.isinf(values).any() for values in (self.x, self.y, *sides))
 
     def rounding(self, size):
         """What the result's own tolerance allows on a formula of that size."""
@@ -129,12 +151,14 @@ def scale(step):
 
 
 def subtract(step):
-    return step.e + step.rounding(size_of(step.x) + step.e + np.abs(step.arguments["vector"]))
+    return step.e + step.rounding(size_of(step.x) + step.e + size_of(step.arguments["vector"]))
 
 
 def baseline(step):
     start, stop = step.arguments.values()
-    return linear(step, lambda v: v + v[..., start:stop].mean(2, keepdims=True))
+    counts = ~(step.skips & step.is_missing())[..., start:stop]
+    terms = np.maximum(counts.sum(2, keepdims=True), 1)
+    return linear(step, lambda v: v + (v[..., start:stop] * counts).sum(2, keepdims=True) / terms)
 
 
 def decimate(step):
@@ -143,7 +167,7 @@ def decimate(step):
 
     def absolute(values):
         flow = replace(step.before.flow, data=values, double=True)
-        return oracle.fir(flow, taps, axis, edge if q > 1 else "zero", q).data
+        return stages.fir(flow, taps, axis, edge if q > 1 else "zero", q).data
 
     # SciPy pads its taps with zeros, through which a NaN spreads further.
     return np.where(np.isfinite(step.y), linear(step, absolute), np.inf)
@@ -151,13 +175,20 @@ def decimate(step):
 
 def resize(step):
     kind = step.arguments["filter"]
-    if kind == "max":
+    if kind in ("max", "nearest"):
         return step.on(step.e)
     if kind in ("box", "linear"):
         return linear(step)
     # Where a weight is 0 but for rounding, an infinity may come out with either sign or as NaN.
     slack = linear(step, lambda v: 4 * step.on(v, filter=f"abs_{kind}") + 1e-3 * step.on(v))
-    return np.where(np.isfinite(step.y), slack, np.inf)
+    if not step.skips:
+        return np.where(np.isfinite(step.y), slack, np.inf)
+    # The weight that divides is at least a half. Exactly a half is too little, beyond doubt.
+    weight = missing.weight_present("resize", step.before.flow, np.isnan(step.x), step.arguments)
+    is_in_doubt = (abs(weight - 0.5) < 1e-5) & (abs(weight - 0.5) > 1e-9)
+    is_near_infinity = step.on(np.isinf(step.x) | np.isinf(step.e), filter=f"abs_{kind}") > 0
+    is_in_doubt |= is_near_infinity | ~np.isfinite(step.y) & (weight > 0.5 + 1e-9)
+    return np.where(is_in_doubt, np.inf, 2 * slack)
 
 
 def part(step):
@@ -190,14 +221,26 @@ def exp(step):
 
 
 def operation(step):
+    slack = of_numbers(step)
+    if not step.after.has_missing:
+        return slack
+    sides = [(np.isnan(step.arguments[key].data), np.isinf(e)) for key, e in step.slacks.items()]
+    for _, is_in_doubt in sides:
+        slack = np.where(is_in_doubt, np.inf, slack)
+    for is_nan, is_in_doubt in sides:
+        slack = np.where(is_nan & ~is_in_doubt, 0, slack)
+    return slack
+
+
+def of_numbers(step):
     """Each operation rounds once, so exact real operands give the oracle's very result."""
     sign, left, right = step.arguments.values()
-    a, b = oracle.operands(left, right)
+    a, b = stages.operands(left, right)
     limits = np.finfo("f8" if step.after.double else "f4")
     ea, eb = (step.slacks.get(side, 0) for side in ("left", "right"))
     ea, eb = (e + (e > 0) * limits.eps * size_of(v) for e, v in ((ea, a), (eb, b)))
     is_exact = ea + eb == 0
-    if sign in oracle.COMPARISONS:
+    if sign in stages.COMPARISONS:
         return 1.0 * (~is_exact & ~(abs(a - b) > ea + eb))
     is_finite = np.isfinite(a) & np.isfinite(b)
     a, b = size_of(a), size_of(b)
@@ -227,7 +270,7 @@ def diff(step):
 def shift(step):
     def both(values):
         flow = replace(step.before.flow, data=values)
-        below, above, share = oracle.neighbours(flow, **step.arguments)
+        below, above, share = stages.neighbours(flow, **step.arguments)
         return below + np.where(share == 0, 0, above), share == 0
 
     (carried, is_whole), (size, _) = both(step.e), both(size_of(step.x))
@@ -243,7 +286,7 @@ def shift(step):
 
 def crossing(step):
     level = step.arguments["level"]
-    index, is_found = oracle.first_rise(step.before.flow, level)
+    index, is_found = stages.first_rise(step.before.flow, level)
     (low, high), (e_low, e_high) = (
         [np.take_along_axis(values * np.float64(1), index - back, 2) for back in (1, 0)]
         for values in (step.x, step.e)
@@ -296,6 +339,10 @@ def variety(step):
     return np.where(ndimage.maximum_filter(step.e > 0, (size, 1, size)), size * size, 0)
 
 
+def majority(step):
+    return np.where(variety(step) > 0, np.inf, 0)
+
+
 def could_change_bins(x, e, edges):
     unsure = np.searchsorted(edges, x - e) != np.searchsorted(edges, x + e, "right")
     return (e > 0) & unsure | np.isinf(e)
@@ -306,8 +353,8 @@ def histogram(step):
     bins, low, high, of = step.arguments.values()
     x, e = step.x, step.e
     if of:
-        x, e = (a[..., oracle.COLUMNS.index(of)] for a in (x, e))
-    unsure = could_change_bins(x, e, oracle.edges_for(x, bins, low, high))
+        x, e = (a[..., stages.COLUMNS.index(of)] for a in (x, e))
+    unsure = could_change_bins(x, e, stages.edges_for(x, bins, low, high))
     return unsure.sum() if step.before.is_counted else np.inf
 
 
@@ -315,7 +362,7 @@ def histogram2(step):
     first, second = (
         could_change_bins(step.arguments[side].data, step.slacks[side], edges)
         for side, edges in zip(
-            ("first", "second"), oracle.edges_for_both(*step.arguments.values()), strict=True
+            ("first", "second"), stages.edges_for_both(*step.arguments.values()), strict=True
         )
     )
     return (first | second).sum()
@@ -337,19 +384,86 @@ def peaks(step):
     return slack
 
 
+def fir(step):
+    taps, axis, edge, _, method = step.arguments.values()
+    if method == "direct":
+        return linear(step, lambda v: step.on(v, taps=np.abs(taps * 1.0)))
+    size = np.where(np.isfinite(step.x), size_of(step.x) + step.e, np.inf)
+    reach, mode = max(16 * len(taps), 8192), "wrap" if edge == "wrap" else "nearest"
+    greatest = ndimage.maximum_filter1d(size, 2 * reach + 1, oracle.AXES[axis], mode=mode)
+    spread = step.on(greatest, taps=np.abs(taps * 1.0), edge=edge.replace("zero", "nearest"))
+    return step.on(step.e, taps=np.abs(taps * 1.0)) + step.rounding(spread)
+
+
+def transform_slack(step, x, e, window, n):
+    """One slack for each transform of n, whose terms x +- e lie along the last axis.
+
+    No result is further out than the root of the sum of all squared errors, which is promised.
+    """
+    weights = abs(spectra.window_of(window, x.shape[-1]))
+    size = np.where(np.isfinite(x), abs(x) + e, np.inf)
+    norm = np.sqrt(n) * np.hypot.reduce(size * weights, -1, keepdims=True)
+    # A named window is itself only good to the last bits of its greatest weight.
+    windowing = (
+        1e-15 * size.sum(-1, keepdims=True) * (not isinstance(window, str) or window != "none")
+    )
+    carried = (e * weights).sum(-1, keepdims=True) + windowing
+    return carried + step.rounding(norm) * (0.01 if step.after.double else 0.2)
+
+
+def transform(step):
+    axis, n = step.arguments["axis"], step.arguments.get("n")
+    along, flow = oracle.AXES[axis], step.before.flow
+    terms = n // 2 + 1 if n and step.name == "irfft" else n
+    x, e = (spectra.blocks_of(replace(flow, data=v), axis, terms) for v in (step.x, step.e))
+    n = n or (step.y if step.name == "irfft" else step.x).shape[along]
+    slack = transform_slack(step, x, e, step.arguments.get("window", "none"), n)
+    # An analytic signal is two transforms, of which the first's errors add up as squares.
+    gain = {"ifft": 1 / n, "irfft": 2 / n, "hilbert": 4 / np.sqrt(n)}.get(step.name, 1)
+    if step.name == "hilbert":
+        slack = slack + np.sqrt(n) * np.hypot.reduce(e, -1, keepdims=True)
+    kept = n // 2 + 1 if step.name == "rfft" else n
+    tiny = np.finfo(step.y.dtype).tiny * (slack > 0)
+    return spectra.from_blocks((gain * slack + tiny).repeat(kept, -1), axis)
+
+
+def psd(step):
+    n, axis, by, window = step.arguments.values()
+    x, e = (
+        spectra.frame(replace(step.before.flow, data=v), n, axis, by or n - n // 2).wide * 1.0
+        for v in (step.x, step.e)
+    )
+    gains = spectra.density_gains(n, window, not np.iscomplexobj(x))
+    slack, size = transform_slack(step, x, e, window, n), np.sqrt(size_of(step.y) / gains)
+    squared = slack * (2 * size + slack) + step.rounding((size + slack) ** 2)
+    return gains * squared + step.rounding(np.where(np.isinf(step.y), np.inf, size_of(step.y)))
+
+
+def interp(step):
+    def both(values):
+        flow = replace(step.before.flow, data=values)
+        below, above, share = spectra.round_positions(flow, **step.arguments)
+        return below + np.where(share == 0, 0, above), share == 0
+
+    (carried, is_whole), (size, _) = both(step.e), both(size_of(step.x))
+    return carried + np.where(is_whole & (carried == 0), 0, step.rounding(size + carried))
+
+
 RULES = {
     **dict.fromkeys(("accumulate", "cycle", "sum", "mean", "min", "max"), combining),
     **dict.fromkeys(("movsum", "movmean", "movmin", "movmax"), combining),
     **dict.fromkeys(("abs", "real", "imag", "conj"), part),
-    **dict.fromkeys(("crop", "transpose"), lambda step: step.on(step.e)),
+    **dict.fromkeys(("crop", "transpose", "frame"), lambda step: step.on(step.e)),
     **dict.fromkeys(("sqrt", "log", "db"), rising),
     **dict.fromkeys(("argmin", "argmax"), index),
     **{rule.__name__: rule for rule in (scale, subtract, baseline, decimate, resize, power, phase)},
     **{rule.__name__: rule for rule in (cast, threshold, std, variety, histogram, peaks)},
     **{rule.__name__: rule for rule in (exp, operation, diff, shift, crossing, histogram2)},
-    "clip": lambda step: step.e,
-    "multiply": lambda step: linear(step, lambda v: v * np.abs(step.arguments["vector"])),
-    "fir": lambda step: linear(step, lambda v: step.on(v, taps=np.abs(step.arguments["taps"]))),
+    **{rule.__name__: rule for rule in (majority, fir, psd, interp)},
+    **dict.fromkeys(("fft", "rfft", "ifft", "irfft", "hilbert"), transform),
+    **dict.fromkeys(("clip", "fill"), lambda step: step.e),
+    "mix": lambda step: linear(step, lambda v: v),
+    "multiply": lambda step: linear(step, lambda v: v * size_of(step.arguments["vector"])),
     "gaussian": linear,
     "above": lambda step: 1.0 * step.could_cross(step.arguments["level"]),
     "bits": lambda step: np.where(step.e > 0, np.inf, 0),

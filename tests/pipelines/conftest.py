@@ -66,7 +66,9 @@ def check(command, tmp_path, request):
 
     def run(text, source, arrays=None, ways=((),)):
         recording = source if isinstance(source, Recording) else Recording(source)
-        expected = expect(text, recording.values, arrays or {})
+        expected = expect(
+            f"{recording.unpacking} | {text}", recording.values, arrays or {}, recording.nodata
+        )
         job = Job(command, tmp_path, text, recording, arrays or {})
         for options in ways:
             if faults := job.faults(expected, *options):

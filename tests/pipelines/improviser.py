@@ -7,6 +7,7 @@ import warnings
 
 import numpy as np
 import oracle
+from oracle import stages
 from recordings import between, pick, random_values
 
 STAGES = [*sorted(oracle.STAGES), *["formula"] * 10, "shift", "shift"]
@@ -22,6 +23,8 @@ POINTWISE = [
     "bits",
     "cast",
     "clip",
+    "fill",
+    "mix",
     "formula",
 ]
 WINDOWS = [
@@ -53,13 +56,17 @@ ORDERING = [
     "log",
     "clip",
     "crossing",
+    "majority",
+    "rfft",
+    "hilbert",
 ]
 EDGES = ("valid", "valid", "reflect", "mirror", "nearest", "zero")
+TAPERS = ("none", "none", "hann", "hamming", "blackman", "blackmanharris", "flattop")
 SLIDING_AXES = ("records", "samples")
 # Text that may give nothing until the input ends, and text that may change the number of records.
 WAITS = re.compile(rf"\b({'|'.join(REDUCTIONS)})\b(?!\((samples|channels))|cycle|histogram")
 RECOUNTS = re.compile(
-    r"accumulate|(crop|diff|decimate)\([^)]*records|records, (edge=)?valid"
+    r"accumulate|frame|psd|(crop|diff|decimate|fft)\([^)]*records|records, (edge=)?valid"
     r"|records, edge=\w+, step=(?!1\b)"
 )
 # Lengths on both sides of those at which the planner and the kernels change their ways.
@@ -85,9 +92,10 @@ class Improviser:
         self.nesting = 0  # of formulas
         self.holds_input = False  # a formula needs the number of records beforehand
 
-    def pipeline(self, values, focus):
+    def pipeline(self, values, focus, nodata=None, unpacking="x"):
         """A pipeline with the stage `focus` in it."""
-        before = self.chain(oracle.flow_of(values), pick(self.rng, (0, 0, 0, 1, 1, 2)))
+        flow = self.follow(unpacking, oracle.flow_of(values, nodata))
+        before = self.chain(flow, pick(self.rng, (0, 0, 0, 1, 1, 2)))
         text, flow = self.call(focus, before[1])
         return " | ".join(
             [*before[0], text, *self.ending(flow, pick(self.rng, (0, 0, 1, 2, 3)), 0)]
@@ -153,15 +161,15 @@ class Improviser:
 
     def sign(self, may_compare):
         compares = may_compare and self.rng.random() < 0.2
-        return pick(self.rng, list(oracle.COMPARISONS) if compares else "+--*/")
+        return pick(self.rng, list(stages.COMPARISONS) if compares else "+--*/")
 
     def constant(self, sign):
         if self.rng.random() < 0.3:
             samples = self.flow.data.shape[2]
-            types = ("f64", "i16", "cf32")[: 2 if sign in oracle.COMPARISONS else 3]
+            types = ("f64", "i16", "cf32")[: 2 if sign in stages.COMPARISONS else 3]
             length = samples if samples > 1 else between(self.rng, 1, 20)
             return str(self.bind(pick(self.rng, types), length))
-        if sign in oracle.COMPARISONS:
+        if sign in stages.COMPARISONS:
             return str(self.level(self.rng.random()))
         return pick(self.rng, ("2", "-3", "0.1", "(1 / 3)", "1e-2"))
 
@@ -357,7 +365,12 @@ class Improviser:
 
     def fir(self):
         n, *rest = self.sliding()
-        return self.bind(pick(self.rng, ("f64", "f32", "i8")), n), *rest
+        taps = self.bind(pick(self.rng, ("f64", "f32", "i8", "cf32")), n)
+        return (
+            taps,
+            *rest,
+            *pick(self.rng, ((), ("method=direct",), ("method=fft",), ("method=fft",))),
+        )
 
     def gaussian(self):
         axis = self.axis()
@@ -377,7 +390,9 @@ class Improviser:
             length = self.length(axis)
             most = max(min(pick(self.rng, (length, 4 * length)), 1000, EFFORT // length), 1)
             sizes.append(f"{axis}={self.terms(most)}")
-        filters = ("box", "linear", "cubic", "lanczos", "max")[: 5 if self.is_real else 4]
+        filters = ("nearest", "box", "linear", "cubic", "lanczos", "max")[
+            : 6 if self.is_real else 5
+        ]
         return *sizes, f"filter={pick(self.rng, filters)}"
 
     def variety(self):
@@ -391,11 +406,18 @@ class Improviser:
         )
         return [size, shape, count, edge, self.level(0.5)][: pick(self.rng, (4, 5))]
 
+    def majority(self):
+        need(self.flow.data.size < EFFORT / 25)
+        return self.variety()[:1]
+
+    def fill(self):
+        return [pick(self.rng, (0, -1, 2.5, 0.1))]
+
     def histogram(self):
         values, of = self.flow.data, []
         if self.flow.table_of:
-            column = self.rng.integers(len(oracle.COLUMNS))
-            values, of = values[..., column], [f"of={oracle.COLUMNS[column]}"]
+            column = self.rng.integers(len(stages.COLUMNS))
+            values, of = values[..., column], [f"of={stages.COLUMNS[column]}"]
         return *self.bins(values, 70000), *of
 
     def bins(self, values, most):
@@ -424,6 +446,69 @@ class Improviser:
         release = min(level, self.level(self.rng.random()))
         need((self.flow.data >= level).sum() < 10000)
         return [level, release][: pick(self.rng, (1, 2))]
+
+    # Spectra.
+
+    def points(self, most):
+        """A transform's length: any, or one with small factors only."""
+        smooth = [n * 2**k for n in (1, 1, 3, 5, 7, 15) for k in range(16) if n * 2**k <= most]
+        return pick(self.rng, (self.terms(most), pick(self.rng, smooth), max(smooth)))
+
+    def taper(self, terms):
+        if self.rng.random() < 0.25:
+            return f"window={self.bind(pick(self.rng, ('f64', 'f32', 'i16')), terms)}"
+        return f"window={pick(self.rng, TAPERS)}"
+
+    def extent(self):
+        """The axis and perhaps n, and the terms of each transform."""
+        axis = self.axis()
+        length = self.length(axis)
+        if self.rng.random() < 0.4:
+            self.holds_input |= axis == "records"
+            return [axis], length
+        n = self.points(length + 1 if axis == "records" else pick(self.rng, (1, 3)) * length)
+        return [axis, n], n if axis == "records" else min(n, length)
+
+    def ifft(self):
+        return self.extent()[0]
+
+    def rfft(self):
+        arguments, terms = self.extent()
+        return *arguments, self.taper(terms)
+
+    def fft(self):
+        return *self.rfft(), pick(self.rng, ("center=false", "center=true"))
+
+    def irfft(self):
+        length = self.length("samples")
+        return ["samples", self.points(3 * length)][: pick(self.rng, (1, 2)) if length > 1 else 2]
+
+    def hilbert(self):
+        axis = self.axis()
+        self.holds_input |= axis == "records"
+        return [axis]
+
+    def frame(self):
+        axis = self.axis()
+        need(axis == "samples" or 1 in self.flow.data.shape[1:])
+        n = self.points(self.length(axis) + (axis == "records"))
+        step = self.terms(2 * n)
+        need(self.flow.data.size * n < step * EFFORT / 4)
+        return [n, axis, step][: pick(self.rng, (2, 3, 3))]
+
+    def psd(self):
+        arguments = self.frame()
+        return arguments + [self.taper(arguments[0])] * (self.rng.random() < 0.6)
+
+    def mix(self):
+        frequencies = (0.25, -0.5, 3, 1e-7, self.rng.uniform(-1, 1), self.rng.uniform(-9, 9))
+        return pick(self.rng, frequencies), self.axis()
+
+    def interp(self):
+        length = self.length("samples")
+        count = self.terms(min(2 * length + 3, EFFORT * length // self.flow.data.size))
+        positions = self.rng.uniform(-2, length + 1, count).round(pick(self.rng, (0, 1, 9)))
+        return [self.name(pick(self.rng, (positions, np.sort(positions))))]
 
 
 ALIASES = {

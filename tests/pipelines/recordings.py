@@ -1,7 +1,9 @@
 """Random inputs, and the many ways in which a file can hold them."""
 
+import io
 from dataclasses import dataclass, field
 
+import h5py
 import numpy as np
 import oracle
 
@@ -75,6 +77,8 @@ class Recording:
     words: list = field(default_factory=lambda: ["in.npy"])
     files: dict = field(default_factory=dict)  # name -> an array for NPY, or bytes
     is_piped: bool = False
+    nodata: float | None = None
+    unpacking: str = "x"  # the stage that stands for what the file's attributes ask
 
     def save(self, folder):
         for name, content in (self.files or {"in.npy": self.values}).items():
@@ -137,7 +141,37 @@ def random_input(rng, type, shape):
     return random_values(rng, type, shape)
 
 
-def random_recording(rng, values, type, text, may_pipe=True):
+def make_holes(rng, values, type):
+    """Writes a code over some values: strewn, in patches, or nearly everywhere. Gives the code."""
+    if values.dtype.kind in "iu":
+        limits = np.iinfo(values.dtype)
+        ends = () if type in ("i12p", "i64") else (limits.min, limits.max)
+        code = pick(rng, (0, 2, *ends))
+    elif type in PACKED:
+        code = 0  # which no value of cu8 equals
+    else:
+        code = pick(rng, (np.nan, np.nan, 0, -9999, 0.1, -3.4028234663852886e38, np.inf))
+    holes = rng.random(values.shape) < pick(rng, (0, 0.01, 0.2, 0.2, 0.6, 0.97))
+    for _ in range(rng.integers(4)):
+        corners = [sorted(rng.integers(0, length + 1, 2)) for length in values.shape]
+        holes[tuple(pick(rng, (slice(*c), slice(*c), slice(None))) for c in corners)] = True
+    if type != "cu8":
+        values[holes] = code
+    return code
+
+
+def as_packed(values, nodata, scale, offset):
+    content = io.BytesIO()
+    with h5py.File(content, "w") as file:
+        attributes = file.create_dataset("codes", data=values).attrs
+        attributes.update(scale_factor=scale, add_offset=offset)
+        if nodata is not None:
+            attributes["_FillValue"] = values.dtype.type(nodata)
+    files = {"in.h5": content.getvalue()}
+    return Recording(values, ["in.h5"], files, False, nodata, f"scale({scale}, {offset})")
+
+
+def random_recording(rng, values, type, text, may_pipe=True, nodata=None):
     """One way to give the values to the pipeline `text`, and to cut them into blocks."""
     may_pipe = may_pipe and "transpose" not in text and "resize" not in text
     if type in PACKED or (values.ndim > 1 and rng.random() < 0.35):
@@ -148,4 +182,7 @@ def random_recording(rng, values, type, text, may_pipe=True):
         recording.words += ["--chunk", between(rng, len(values) // 40 + 1, len(values))]
     if rng.random() < 0.3:
         recording.words += ["--threads", pick(rng, (1, 3, 7))]
+    if nodata is not None:
+        recording.nodata = nodata
+        recording.words += [f"--nodata={nodata}"]
     return recording

@@ -6,7 +6,7 @@ Between them they use every kind of operator, sink and side input.
 import os
 
 import pytest
-from recordings import as_raw, between, pick, random_input, random_recording
+from recordings import as_raw, between, make_holes, pick, random_input, random_recording
 
 POOL = {
     "accumulate(3, tail=keep) | cast(f32)": "i16",
@@ -51,6 +51,47 @@ def test_pool(text, round, rng, check):
     shape = (between(rng, 8, 150), *channels, between(rng, 8, 700))
     values = random_input(rng, POOL[text], shape)
     check(text, random_recording(rng, values, POOL[text], text))
+
+
+# The transforms' lengths are fixed, since each has its own kernel.
+SPECTRA = {
+    "rfft(samples, 256, hann) | power | accumulate(5, mean, keep)": "i16",
+    "fft(samples, 360, center=true) | conj | ifft(samples) | abs | max(samples)": "ci16",
+    "fft(samples, 97)": "cf64",
+    "rfft(samples, 100) | irfft(samples)": "f32",
+    "mix(0.3, records) | fft(records, 12, hamming) | power": "ci8",
+    "psd(64, samples) | mean(records)": "i12p",
+    "crop(0, 128, samples) | hilbert(samples)": "u8",
+    "max(samples) | frame(7, records, 3)": "i32",
+    "fir([1, -2, 3, 5], samples, reflect, method=fft)": "f32",
+    "mix(-0.01, samples) | interp([0.5, 7, 3.25, 9999])": "u16",
+}
+
+
+@pytest.mark.parametrize("round", range(ROUNDS))
+@pytest.mark.parametrize("text", SPECTRA)
+def test_spectra(text, round, rng, check):
+    shape = (between(rng, 12, 60), *pick(rng, [(), (), (2,)]), between(rng, 128, 700))
+    values = random_input(rng, SPECTRA[text], shape)
+    check(text, random_recording(rng, values, SPECTRA[text], text))
+
+
+WITH_HOLES = {
+    "{ a: mean(records), b: argmin(samples), c: std, d: histogram(40, -5, 9) }": "f32",
+    "movmean(5, samples, zero) | cast(i16)": "i16",
+    "resize(11, 23, cubic) | fill(-1)": "u16",
+    "majority | resize(9, 31, nearest)": "u8",
+    "x > 3 | accumulate(3, max)": "i32",
+}
+
+
+@pytest.mark.parametrize("round", range(ROUNDS))
+@pytest.mark.parametrize("text", WITH_HOLES)
+def test_missing_values(text, round, rng, check):
+    shape = (between(rng, 8, 150), *pick(rng, [(), (), (2,)]), between(rng, 8, 700))
+    values = random_input(rng, WITH_HOLES[text], shape)
+    nodata = make_holes(rng, values, WITH_HOLES[text])
+    check(text, random_recording(rng, values, WITH_HOLES[text], text, nodata=nodata))
 
 
 HOLDING = {

@@ -1,77 +1,17 @@
-"""The stages in plain, slow NumPy: run(text, array) gives an array, or a dict for branches.
-
-It takes the pipeline to be valid, and does not raise the library's errors.
-"""
+"""Stages on data that has no missing values, apart from those of spectra.py."""
 
 import math
-import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage, signal
 
-TYPES = {f"{kind}{8 * size}": f"{kind}{size}" for size in (1, 2, 4) for kind in "ui"}
-TYPES |= {"i64": "i8", "f32": "f4", "f64": "f8", "cf32": "c8", "cf64": "c16"}
-AXES = {"records": 0, "channels": 1, "samples": 2}
+from .flow import STAGES, TYPES, Flow, stage
+
 PADS = {"reflect": "symmetric", "mirror": "reflect", "nearest": "edge", "zero": "constant"}
 PADS |= {"wrap": "wrap"}
 COLUMNS = ["record", "channel", "start", "width", "position", "height", "area", "centroid"]
-STAGES = {}
-
-
-@dataclass
-class Flow:
-    """Data between stages: always records x channels x samples, with `gone` axes at length 1."""
-
-    data: np.ndarray
-    gone: frozenset
-    double: bool
-    table_of: "Flow | None" = None  # what a peak table was found in
-
-    @property
-    def wide(self):
-        return self.data.astype({"c": "c16", "f": "f8"}.get(self.data.dtype.kind, "i8"))
-
-    def level(self, value):
-        return (
-            self.data.dtype.type(value)
-            if self.data.dtype.kind == "f" and value is not None
-            else value
-        )
-
-    def same(self, data):
-        return replace(self, data=data.astype(self.data.dtype))
-
-    def floats(self, data):
-        kinds = ("c8", "c16") if np.iscomplexobj(data) else ("f4", "f8")
-        return replace(self, data=data.astype(kinds[self.double]))
-
-    def sums(self, data, terms):
-        if self.data.dtype.kind in "fc":
-            return self.same(data)
-        return replace(
-            self, data=data.astype("i4" if self.data.itemsize <= 2 and terms <= 32768 else "i8")
-        )
-
-    def combine(self, op, data, terms):
-        return (
-            self.sums(data, terms)
-            if op == "sum"
-            else self.floats(data)
-            if op == "mean"
-            else self.same(data)
-        )
-
-    def axis(self, name):
-        if AXES[name] in self.gone:
-            raise ValueError(f"the {name} axis is gone")
-        return AXES[name]
-
-
-def stage(function):
-    STAGES[function.__name__] = function
-    return function
 
 
 STAGES.update(
@@ -88,6 +28,9 @@ STAGES.update(
     conj=lambda f: f.floats(f.wide.conj()),
     exp=lambda f: f.floats(np.exp(f.floats(f.data).wide)),
     log=lambda f: f.floats(np.log(f.wide)),
+    fill=lambda f, value: f.floats(
+        np.where(f.data != f.data, f.floats(np.array(value)).data, f.wide)
+    ),
     diff=lambda f, axis: f.sums(np.diff(f.wide, axis=f.axis(axis)), 2),
     sqrt=lambda f: f.floats(np.sqrt(f.wide)),
     db=lambda f: f.floats(10 * np.log10(f.wide)),
@@ -125,7 +68,7 @@ def bits(f, low, count, signed="true"):
 def cast(f, type):
     target = np.dtype(TYPES[type])
     if target.kind in "fc":
-        return Flow(f.data.astype(target), f.gone, type.endswith("64"))
+        return replace(f, data=f.data.astype(target), double=type.endswith("64"))
     values = np.rint(np.nan_to_num(f.data.astype(np.longdouble)))
     return replace(
         f, data=np.clip(values, np.iinfo(target).min, np.iinfo(target).max).astype(target)
@@ -171,9 +114,9 @@ def windows(f, n, axis, edge, step, before):
     if x.shape[along] < (n if edge == "valid" else 1):
         return np.zeros((0, *x.shape[1:], n), x.dtype)
     if edge != "valid":
-        x = np.pad(
-            x, [(before, n - 1 - before) if a == along else (0, 0) for a in range(3)], PADS[edge]
-        )
+        widths = [(before, n - 1 - before) if a == along else (0, 0) for a in range(3)]
+        # "one" is no edge of the library's. It counts the zeros of "zero" as present.
+        x = np.pad(x, widths, constant_values=1) if edge == "one" else np.pad(x, widths, PADS[edge])
     return sliding_window_view(x, n, along)[(slice(None),) * along + (slice(None, None, step),)]
 
 
@@ -192,11 +135,11 @@ STAGES.update({"mov" + op: moving(op) for op in ["sum", "mean", "min", "max"]})
 
 
 @stage
-def fir(f, taps, axis, edge="valid", step=1):
+def fir(f, taps, axis, edge="valid", step=1, method="direct"):
     return f.floats(
         (
             windows(f, len(taps), axis, edge, step, (len(taps) - 1) // 2)
-            * np.asarray(taps, float)[::-1]
+            * (np.asarray(taps) * np.float64(1))[::-1]
         ).sum(-1)
     )
 
@@ -292,8 +235,18 @@ FILTERS = {
 }
 
 
+def nearest(f, *sizes):
+    x = f.data
+    for along, size in zip((0, 2), sizes, strict=True):
+        if size is not None:
+            x = x.take((2 * np.arange(size) + 1) * x.shape[along] // (2 * size), along)
+    return f.same(x)
+
+
 @stage
 def resize(f, records=None, samples=None, filter="linear"):
+    if filter == "nearest":
+        return nearest(f, records, samples)
     x = f.wide
     radius, kernel = FILTERS["box" if filter == "max" else filter]
     for name, size in (("records", records), ("samples", samples)):
@@ -319,7 +272,7 @@ def resize(f, records=None, samples=None, filter="linear"):
 def variety(f, size=3, shape="square", count="all", edge="shrink", nodata=None):
     x, reach = f.data, size // 2
     codes = np.unique(x, return_inverse=True)[1].reshape(x.shape).astype("i4")
-    codes[(x != x) | (f.wide == f.level(nodata))] = -1
+    codes[f.equals(nodata)] = -1
     footprint = np.ones((size, size), bool)
     if shape == "cross":
         footprint[:] = False
@@ -338,6 +291,20 @@ def variety(f, size=3, shape="square", count="all", edge="shrink", nodata=None):
     if edge == "blank":
         found *= ndimage.minimum_filter(np.ones(x.shape, int), (size, 1, size), mode="constant")
     return replace(f, data=found.astype("u1" if size <= 15 else "u2"))
+
+
+@stage
+def majority(f, size=3):
+    is_missing, reach = f.equals(f.code), size // 2
+    values, codes = np.unique(f.data, return_inverse=True)
+    codes = np.where(is_missing, -1, codes.reshape(f.data.shape)).astype("i4")
+    padded = np.pad(codes, [(reach, reach), (0, 0), (reach, reach)], constant_values=-1)
+    cells = sliding_window_view(padded, (size, size), (f.axis("records"), f.axis("samples")))
+    cells, places = np.sort(cells.reshape(*codes.shape, -1)), np.arange(size * size, dtype="i2")
+    run_starts = np.maximum.accumulate(places * (np.diff(cells, prepend=-2) != 0), -1)
+    votes = (places - run_starts + 1) * (cells >= 0)
+    winners = np.take_along_axis(cells, votes.argmax(-1, keepdims=True), -1)[..., 0]
+    return f.same(np.where(is_missing, f.data, values[winners]))
 
 
 def edges_for(values, bins, low, high):
@@ -397,126 +364,3 @@ def peaks(f, level, release=None):
                 ]
             )
     return Flow(np.array(rows, "f8").reshape(-1, 1, 8), frozenset({1}), True, f)
-
-
-TOKEN = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|@?\w+|[<>]=|\S"
-PRECEDENCE = [tuple(COMPARISONS), ("+", "-"), ("*", "/")]
-# The arguments, by place and by name, in which a word is a stage.
-FORMULAS = {"shift": (0, "by"), "histogram2": (0, 1, "first", "second")}
-
-
-def is_constant(value):
-    return isinstance(value, int | float | np.ndarray)
-
-
-class Reader:
-    """Works a pipeline out as it reads it. Each method takes `x`, the data at that place."""
-
-    def __init__(self, text, arrays, apply):
-        self.tokens = [*re.findall(TOKEN, re.sub(r"#.*", "", text)), "", ""]
-        self.arrays, self.apply = arrays, apply
-
-    def accept(self, *marks):
-        return self.tokens.pop(0) if self.tokens[0] in marks else None
-
-    def label(self, mark):
-        return (self.tokens.pop(0), self.tokens.pop(0))[0] if self.tokens[1] == mark else None
-
-    def places(self, close):
-        """Counts the items of a list, while the caller reads each."""
-        place = 0
-        while not self.accept(close):
-            yield place
-            place += 1
-            self.accept(",")
-
-    def pipeline(self, x, name=""):
-        while not self.accept("{"):
-            x = self.term(x)
-            if not self.accept("|"):
-                return {name: x}
-        outputs = {}
-        for _ in self.places("}"):
-            outputs |= self.pipeline(x, self.label(":"))
-        return outputs
-
-    def chain(self, x):
-        x = self.term(x)
-        return self.chain(x) if self.accept("|") else x
-
-    def term(self, x, level=0):
-        if level == len(PRECEDENCE):
-            return self.unary(x)
-        left = self.term(x, level + 1)
-        while sign := self.accept(*PRECEDENCE[level]):
-            left = self.operate(x, sign, left, self.term(x, level + 1))
-        return left
-
-    def operate(self, x, sign, left, right):
-        if not (is_constant(left) and is_constant(right)):
-            return self.apply("operation", x, sign, left, right)
-        one = np.float64(1)
-        value = one * SIGNS[sign](one * left, one * right)
-        return value if value.ndim else int(value) if value % 1 == 0 else float(value)
-
-    def unary(self, x):
-        token = self.tokens.pop(0)
-        if token in ("+", "-"):
-            value, factor = self.unary(x), int(token + "1")
-            return factor * value if type(value) is int else self.operate(x, "*", value, factor)
-        if token == "(":
-            value = self.chain(x)
-            self.accept(")")
-            return value
-        if token == "[":
-            return np.array([self.term(x) for _ in self.places("]")], "f8")
-        if token[0] == "@":
-            return np.asarray(self.arrays[token[1:]])
-        if token[0] in ".0123456789" or token in ("inf", "nan"):
-            return int(token) if token.isdigit() else float(token)
-        return x if token == "x" else self.call(x, token)
-
-    def call(self, x, name):
-        arguments, named = [], {}
-        for place in self.places(")") if self.accept("(") else ():
-            label = self.label("=")
-            is_word = self.tokens[0].isidentifier() and self.tokens[0] not in ("inf", "nan")
-            if is_word and (label or place) not in FORMULAS.get(name, ()):
-                value = self.tokens.pop(0)
-            else:
-                value = self.chain(x)
-            if label:
-                named[label] = value
-            else:
-                arguments.append(value)
-        return self.apply(name, x, *arguments, **named)
-
-
-def flow_of(x):
-    x = np.asarray(x, x.dtype.newbyteorder("="))
-    gone = {1: (0, 1), 2: (1,), 3: ()}[x.ndim]
-    return Flow(
-        np.expand_dims(x, gone), frozenset(gone), x.dtype.str[1:] in ("f8", "c16", "i4", "u4", "i8")
-    )
-
-
-def function_of(name):
-    return operation if name == "operation" else STAGES[name]
-
-
-def apply_stage(name, f, *arguments, **named):
-    return function_of(name)(f, *arguments, **named)
-
-
-def follow(text, f, arrays, apply=apply_stage):
-    """What `apply` makes of `f`, stage by stage, for each output. A lone output's name is ""."""
-    with np.errstate(all="ignore"):
-        return Reader(text, arrays, apply).pipeline(f)
-
-
-def run(text, x, arrays=None):
-    outputs = {
-        name: f.data.squeeze(tuple(f.gone)).copy()
-        for name, f in follow(text, flow_of(x), arrays or {}).items()
-    }
-    return outputs.get("", outputs)
