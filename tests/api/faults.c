@@ -158,6 +158,33 @@ static bool join_endlessly(void) {
     return true;
 }
 
+/* Transforms along both axes, by chirps too, with frames and a filter. Their tables are the plan's.
+ */
+static bool transform_endlessly(void) {
+    enum { PUSHES = 20 };
+    swm_plan *plan = NULL;
+    swm_stream *opened = NULL;
+    if (!plan_for("mix(0.1, records) | fir([1, 2], records, method=fft) | fft(records, 4)"
+                  "| psd(23, records) | mean",
+                  SWM_UNKNOWN, &plan))
+        return false;
+    TRY(swm_stream_open(plan, NULL, &opened, &error));
+    float means[SAMPLES] = {0};
+    swm_buffer buffer = {means, SWM_HOST, 1, 0};
+    allocations = 0;
+    for (int i = 0; i < PUSHES; i++) {
+        TRY(swm_stream_push(opened, input, sizeof input, SWM_HOST, SWM_FOREVER, &error));
+        TRY(swm_stream_snapshot(opened, 0, &buffer, NULL, &error));
+    }
+    TRY(swm_stream_finish(opened, &error));
+    TRY(swm_stream_wait(opened, SWM_EVENT_IDLE, SWM_FOREVER, &error));
+    require(means[0] > 0 && means[1] > 0, "an empty spectrum");
+    require(allocations == 0 || swm_plan_device(plan) != SWM_DEVICE_CPU, "a spectrum allocated");
+    swm_stream_close(opened);
+    swm_plan_destroy(plan);
+    return true;
+}
+
 int main(int argc, char **argv) {
     (void)argv;
     if (!live_once()) {
@@ -166,6 +193,7 @@ int main(int argc, char **argv) {
     }
     if (argc > 1) return 0;
     require(join_endlessly(), error.message);
+    require(transform_endlessly(), error.message);
     const long kept = held; /* for the life of the process */
     allocations = 0;
     require(live_once(), "a second go failed");

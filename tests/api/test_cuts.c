@@ -30,6 +30,8 @@ static const char *const pipelines[] = {
     "movmax(5, samples, zero) - movmin(9, records, zero) | accumulate(7, max, keep)",
     "{ a: accumulate(3) - max(records), b: accumulate(40, max) / (crop(0, 60, records) | max) }",
     "cycle(5, sum) | accumulate(40, min, keep) - (accumulate(8, max, keep) | shift(-1, records))",
+    "{ a: psd(16, samples) | accumulate(3), b: mix(0.1, records) | fft(records, 6) | abs }",
+    "max(samples) | { a: frame(7, records, 3), b: fir([1, 2, 3], records, mirror, method=fft) }",
 };
 
 static swm_layout framed(swm_type type, int64_t records, int64_t header, bool planar) {

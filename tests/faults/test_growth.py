@@ -48,6 +48,16 @@ def test_pipelines(capped, text, source):
     assert_in_step(run)
 
 
+@pytest.mark.parametrize("text", ["psd(1024, samples)", "mix(0.1, samples) | psd(1000, samples)"])
+def test_the_spectrum_of_one_long_record(capped, text):
+    def run(records):
+        np.lib.format.open_memmap("in.npy", "w+", "i2", (records * SAMPLES // 2,)).flush()
+        arguments = [f"{text} | mean(records)", "in.npy", "-o", os.devnull, "--memory", "8M"]
+        return capped(*arguments, seconds=60)
+
+    assert_in_step(run)
+
+
 def save_hdf5(values):
     with h5py.File("in.h5", "w") as file:
         file.create_dataset("values", data=values, chunks=(100, 100))

@@ -8,7 +8,7 @@ ON_INTEGERS = [
     ("«acumulate»(2)", "did you mean 'accumulate'?"),
     ("abs | «MAX»", "did you mean 'max'?"),
     ("«sdt»", "did you mean 'std'?"),
-    ("«fft»(samples)", "write one of: scale"),
+    ("«wavelet»(samples)", "write one of: scale"),
     ("max(«rows»)", "records samples"),
     ("max(«sample»)", "did you mean 'samples'?"),
     ("max(«0»)", "records samples"),
@@ -40,7 +40,22 @@ ON_INTEGERS = [
     ("fir([«]», samples)", "expected a number"),
     ("fir([1+«2j»], samples)", "@name"),
     ("fir(«3», samples)", "[1, 2, 1]"),
-    ("fir(«@complex», samples)", "real taps"),
+    ("fir([1], samples, method=«fast»)", "direct fft"),
+    ("fft(samples, «0»)", "from 1 to 16777216"),
+    ("ifft(records, «16777217»)", "from 1 to 16777216"),
+    ("fft(«channels»)", "records"),
+    ("fft(samples, window=«hanning»)", "hann"),
+    ("rfft(samples, 4, «[1, 2, 3]»)", "each of the 4"),
+    ("fft(samples) | «rfft(samples)»", "write fft"),
+    ("fft(samples) | «hilbert(samples)»", "takes real data"),
+    ("irfft(«records»)", "along samples only"),
+    ("crop(0, 1, samples) | «irfft(samples)»", "give n"),
+    ("frame(«9», samples)", "longer than the 8 samples"),
+    ("frame(2, samples, «0»)", "step must be"),
+    ("frame(2, records) | «psd(2, records)»", "has both"),
+    ("mix(«inf», samples)", "finite"),
+    ("interp(«@complex»)", "only real ones"),
+    ("majority(«4»)", "must be odd"),
     ("fir(«@long», records)", "65536"),
     ("subtract(@«dark»)", "--array dark=FILE"),
     ("subtract(«[1]»)", "each of the 8 samples"),
@@ -213,7 +228,16 @@ def test_the_text_has_a_limit(refusal):
     assert "64 KiB" in refusal("abs".ljust(65537), values)
 
 
-@pytest.mark.parametrize("text", ["transpose", "resize(4, 4)", "accumulate(2) | resize(records=3)"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "transpose",
+        "resize(4, 4)",
+        "accumulate(2) | resize(records=3)",
+        "fft(records)",
+        "hilbert(records)",
+    ],
+)
 def test_a_pipe_does_not_tell_its_length(text, command):
     done = command("run", text, "-", "--type", "u8", "--samples", 4, input="x" * 32, status=2)
     assert "known beforehand" in done.stderr
