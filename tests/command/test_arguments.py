@@ -121,7 +121,7 @@ def test_every_stage_is_in_the_man_page(command):
 def test_stages(command):
     assert "movsum(" in command("stages").stdout
     assert command("stages", "accumulate").stdout.startswith("accumulate(n")
-    assert "fft" in command("stages", "fft", status=2).stderr
+    assert "wavelet" in command("stages", "wavelet", status=2).stderr
 
 
 def test_devices(command):
