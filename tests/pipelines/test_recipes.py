@@ -26,7 +26,12 @@ def write_inputs(rng, folder):
     sweeps = rng.integers(-2000, 2000, (40, 1024, 2), "i2")
     shots.tofile(folder / "shots.bin")
     sweeps.tofile(folder / "sweeps.iq")
+    capture = rng.integers(0, 256, (20_000, 1, 2), "u1")
+    capture.tofile(folder / "capture.cu8")
     arrays = {
+        "elevation.npy": np.where(rng.random((96, 200)) < 0.3, -9999, 500).astype("i2"),
+        "fringes.npy": rng.integers(0, 4096, (30, 256), "u2"),
+        "positions.npy": 255 * np.linspace(0, 1, 256) ** 1.1,
         "trace.npy": rng.random(100_000, "f4"),
         "cover.npy": rng.integers(0, 5, (60, 70), "u1"),
         "map.npy": rng.random((300, 1500), "f4"),
@@ -34,7 +39,11 @@ def write_inputs(rng, folder):
     }
     for name, values in arrays.items():
         np.save(folder / name, values)
-    return arrays | {"shots.bin": shots, "sweeps.iq": sweeps.astype("f4").view("c8")[..., 0]}
+    return arrays | {
+        "shots.bin": shots,
+        "sweeps.iq": sweeps.astype("f4").view("c8")[..., 0],
+        "capture.cu8": (capture - np.float32(127.5)).view("c8")[..., 0],
+    }
 
 
 def read_csv(text, like):
@@ -52,7 +61,9 @@ def test_recipe(recipe, rng, cli, device, tmp_path):
     values = next(inputs[word] for word in words if word in inputs)
     text = words[words.index("run") + 1]
     files = dict(re.findall(r"-o (?:(\w+)=)?(\S+)", recipe))
-    for name, expected in expect(text, values, {"weights": inputs["weights.npy"]}).items():
+    vectors = {name: inputs[f"{name}.npy"] for name in ("weights", "positions")}
+    nodata = float(words[words.index("--nodata") + 1]) if "--nodata" in words else None
+    for name, expected in expect(text, values, vectors, nodata).items():
         path = tmp_path / files.get(name, "")
         if path.suffix == ".npy":
             got = np.load(path)

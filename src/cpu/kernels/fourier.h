@@ -82,24 +82,33 @@ INLINE void do_round(swm_round round, swm_prefetcher *restrict ahead, swm_round_
     }
 ROUNDS(ROUND)
 
-/* The results at 0 and at `length` both come from value 0. */
+INLINE parts reversed(parts x) {
+    parts y = x;
+    SWM_UNROLLED(int i = 0; i < LANES(PART); i++) y[i] = x[LANES(PART) - 1 - i];
+    return y;
+}
+
+/* The order that load_parted gives is the same from either end. The results at 0 and at `length`
+ * both come from value 0. */
 static void unfold(void *restrict out, const void *in, int64_t length, const void *factors,
-                   int64_t count, void *restrict spare) {
-    const int64_t words = (int64_t)sizeof(PART) / 4, inner = swm_min(count, length);
-    const u64 *last = (const u64 *)in + length * words;
-    u64 *mirrored = spare;
-    memcpy(mirrored, in, 2 * sizeof(PART));
-    EACH (k, inner - 1)
-        for (int64_t w = 0; w < words; w++)
-            mirrored[(k + 1) * words + w] = last[w - (k + 1) * words];
-    for (int64_t at = 0; at < inner * 2 * (int64_t)sizeof(PART); at += STRIP)
-        store_joined((char *)out + at, unfolded(load_parted((const char *)in + at),
-                                                load_parted((const char *)spare + at),
-                                                load_parted((const char *)factors + at)));
-    if (count <= length) return;
+                   int64_t count) {
+    const int64_t size = 2 * (int64_t)sizeof(PART), inner = swm_min(count, length);
+    char start[2 * STRIP] = {0};
+    for (int64_t k = 0; k < inner; k += LANES(PART)) {
+        const int64_t lowest = length - k - (LANES(PART) - 1);
+        if (lowest < 0) memcpy(start + STRIP, in, STRIP);
+        const values back =
+            load_parted((lowest < 0 ? start + STRIP : (const char *)in) + lowest * size);
+        store_joined((char *)out + k * size,
+                     unfolded(load_parted((const char *)in + k * size),
+                              (values){reversed(back.re), reversed(back.im)},
+                              load_parted((const char *)factors + k * size)));
+    }
     const PART *first = in;
-    ((PART *)out)[2 * length] = first[0] - first[1];
-    ((PART *)out)[2 * length + 1] = 0;
+    for (int64_t k = 0; k < count; k += length) {
+        ((PART *)out)[2 * k] = k ? first[0] - first[1] : first[0] + first[1];
+        ((PART *)out)[2 * k + 1] = 0;
+    }
 }
 
 #define ENTRY(KIND, RADIX) [SWM_ROUND_##KIND][RADIX] = round_##KIND##_##RADIX,

@@ -31,6 +31,9 @@ typedef struct swm_pointwise_loops {
     /* Whether any value is finite and above `high`, or lies between 0 and `low`, in size. Exact. */
     bool (*has_extremes)(const f64 *values, int64_t count, f64 low, f64 high,
                          swm_prefetcher *restrict ahead);
+    /* Of those that are not NaN: how many there are, and the sums of their distances from `pivot` +
+     * `offset` and of the squares of those. Exact. */
+    void (*sum_present)(const f64 *values, int64_t count, f64 pivot, f64 offset, f64 sums[3]);
     /* Each value's bin, or bins->count if it is outside. */
     void (*find_bins)(i32 *restrict out, const f64 *restrict in, int64_t count,
                       const swm_bins *bins);
@@ -242,10 +245,9 @@ typedef void swm_round_loop(const swm_round *round, swm_prefetcher *restrict ahe
 typedef struct swm_fourier_loops {
     int64_t strip_bytes;
     swm_round_loop *rounds[SWM_ROUND_KINDS][SWM_LARGEST_RADIX + 1];
-    /* Gives `count` results of a real transform from the `length` of its complex one. `spare` has
-     * room for as many. */
+    /* Gives `count` results of a real transform from the `length` of its complex one.  */
     void (*unfold)(void *restrict out, const void *in, int64_t length, const void *factors,
-                   int64_t count, void *restrict spare);
+                   int64_t count);
 } swm_fourier_loops;
 
 /* ---- All of them ---- */

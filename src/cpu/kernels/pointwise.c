@@ -100,6 +100,18 @@ static bool has_extremes(const f64 *values, int64_t count, f64 low, f64 high,
     return is_any_extreme(values + clear, count - clear, low, high);
 }
 
+static void sum_present(const f64 *values, int64_t count, f64 pivot, f64 offset, f64 sums[3]) {
+    f64 present = 0, distances = 0, squares = 0;
+#pragma omp simd reduction(+ : present, distances, squares)
+    for (int64_t i = 0; i < count; i++) {
+        const f64 x = values[i], any = x - pivot - offset, distance = x == x ? any : 0;
+        present += x == x ? 1.0 : 0.0;
+        distances += distance;
+        squares += distance * distance;
+    }
+    sums[0] = present, sums[1] = distances, sums[2] = squares;
+}
+
 /* Guesses each bin and checks it against its edges. The few values that fail are left at -1. */
 INLINE bool guess_bins(i32 *restrict out, const f64 *restrict in, swm_bins bins, bool is_f32) {
     bins.is_f32 = is_f32;
@@ -146,5 +158,6 @@ const swm_pointwise_loops TABLE(pointwise) = {
     .divide = {[SWM_F32] = divide_f32, [SWM_F64] = divide_f64},
     .multiply = {[SWM_F32] = map_multiply_f32, [SWM_F64] = map_multiply_f64},
     .has_extremes = has_extremes,
+    .sum_present = sum_present,
     .find_bins = find_bins,
 };

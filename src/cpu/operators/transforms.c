@@ -73,11 +73,11 @@ static void unfold_rows(swm_worker *worker, const swm_cpu_transform *own, int64_
     const swm_fourier_loops *loops =
         tile->type == SWM_CF32 ? worker->loops->fourier_f32 : worker->loops->fourier_f64;
     const swm_tile results = swm_new_tile(worker, tile->rows, kept, tile->type);
-    char *spare = swm_take_buffer(worker);
+
     for (int64_t row = 0; row < tile->rows; row++)
         loops->unfold(results.buffer + row * results.pitch, tile->data + row * tile->pitch,
-                      tile->columns, own->unfolding, kept, spare);
-    swm_free_buffer(worker, spare);
+                      tile->columns, own->unfolding, kept);
+
     swm_replace_tile(worker, tile, results);
 }
 

@@ -208,6 +208,32 @@ void swm_add_odd_values(const swm_fold *fold, char *accumulator, const f64 *valu
     }
 }
 
+void swm_add_present_run(const swm_pointwise_loops *loops, swm_spread *spread, const f64 *values,
+                         int64_t count) {
+    for (; count > 0 && *values != *values; count--) values++;
+    if (count == 0) return;
+    f64 first[3], second[3];
+    loops->sum_present(values, count, *values, 0, first);
+    const f64 offset = first[1] / first[0];
+    loops->sum_present(values, count, *values, offset, second);
+    *spread = swm_spread_merge_alike(
+        *spread, (swm_spread){first[0], second[2], {*values, 0}, {offset, 0}, 0});
+}
+
+/* Welford's update. Where values are missing at random, a branch would cost more than it saves. */
+void swm_add_present_line(swm_spread *spreads, const f64 *values, int64_t count) {
+    for (swm_spread *s = spreads; s < spreads + count; s++, values++) {
+        const bool is_present = *values == *values;
+        if (s->count == 0) s->pivot.re = is_present ? *values : 0;
+        const f64 choices[] = {0, *values - s->pivot.re - s->offset.re},
+                  distance = choices[is_present];
+        s->count += is_present;
+        const f64 step = distance / (s->count + (s->count == 0));
+        s->offset.re += step;
+        s->squares += distance * (distance - step);
+    }
+}
+
 /* ---- Results ---- */
 
 static inline void put_float(void *results, swm_type real, int64_t i, f64 value) {

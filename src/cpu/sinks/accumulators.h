@@ -45,4 +45,12 @@ static inline bool swm_may_have_extremes(const swm_fold *fold) {
            (fold->reduction == SWM_MEAN || fold->reduction == SWM_STD);
 }
 
+/* Quicker ways for a std of f32 with missing values: all into one spread, or each into its own. */
+static inline bool swm_skips_in_f32(const swm_fold *fold) {
+    return fold->skips_nan && fold->input == SWM_F32;
+}
+void swm_add_present_run(const swm_pointwise_loops *loops, swm_spread *spread, const f64 *values,
+                         int64_t count);
+void swm_add_present_line(swm_spread *spreads, const f64 *values, int64_t count);
+
 #endif

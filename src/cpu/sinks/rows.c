@@ -128,8 +128,13 @@ static void add_rows_to_accumulators(swm_worker *worker, int sink, const swm_til
         const int64_t size = swm_fold_accumulator_bytes(fold);
         if (is_first) memset(accumulators, 0, (size_t)(tile->rows * size));
         for (int64_t row = 0; row < tile->rows; row++)
-            swm_add_odd_values(fold, accumulators + row * size, (const f64 *)swm_row_of(tile, row),
-                               swm_parts_of(tile->type), tile->columns);
+            if (swm_skips_in_f32(fold))
+                swm_add_present_run(worker->loops->pointwise, (swm_spread *)accumulators + row,
+                                    (const f64 *)swm_row_of(tile, row), tile->columns);
+            else
+                swm_add_odd_values(fold, accumulators + row * size,
+                                   (const f64 *)swm_row_of(tile, row), swm_parts_of(tile->type),
+                                   tile->columns);
         return;
     }
     for (swm_area part = {0}; part.row < tile->rows; part.row += part.rows) {
