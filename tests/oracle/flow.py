@@ -35,7 +35,7 @@ class Flow:
     def level(self, value):
         return (
             self.data.dtype.type(value)
-            if self.data.dtype.kind == "f" and value is not None
+            if self.data.dtype.kind in "fc" and value is not None
             else value
         )
 
