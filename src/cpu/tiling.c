@@ -363,7 +363,7 @@ static void reserve_for_sink(const swm_pass *pass, swm_tiling *tiling, int index
 
 static void tile_blocks(const swm_pass *pass, swm_tiling *tiling) {
     const swm_block_tile tile =
-        swm_block_tile_of(pass, tiling->samples, TILE_BYTES / widest_value(pass));
+        swm_block_tile_of(pass, tiling->samples, TILE_BYTES / widest_value(pass, true));
     tiling->rows = tile.rows;
     tiling->strip = tiling->columns = tile.columns;
     tiling->granule = tile.granule;
