@@ -128,8 +128,9 @@ static void fir(swm_call *call) {
     const int axis = swm_read_axis(call);
     const swm_edge edge = read_edge(call, axis);
     const int64_t step = read_step(call);
-    void (*filter)(swm_call *, windows) =
-        swm_read_choice(call, "method", "direct fft") ? convolve_by_transforms : correlate;
+    /* One tap is only a gain. Back ends may rely on a convolution's blocks to overlap. */
+    const bool transforms = swm_read_choice(call, "method", "direct fft") && vector.length > 1;
+    void (*filter)(swm_call *, windows) = transforms ? convolve_by_transforms : correlate;
     swm_call imaginary = *call;
     filter(call,
            centred_taps(reversed_parts(call, vector, false), vector.length, axis, edge, step));

@@ -71,6 +71,12 @@ def test_complex_taps(method, rng, result, tmp_path):
     assert_near(got, signal.convolve(wide(x), wide(taps)[None], "same"), "c8")
 
 
+@pytest.mark.parametrize("axis", ["records", "samples"])
+def test_one_tap_is_a_gain(axis, rng, result):
+    x = noise(rng, "f4", 3, 700)
+    assert_near(result(f"fir([2], {axis}, method=fft)", x), 2 * x, "f4")
+
+
 def test_a_nan_spreads_no_further_than_promised_through_a_filter_by_transforms(rng, result):
     x = noise(rng, "f4", 2, 40000)
     x[0, 20000] = np.nan
