@@ -279,7 +279,12 @@ static swm_operand trace_operator(tracer *t, const swm_node *node, const swm_tra
         if (d->operators[t->depth].node != node || !views_match(&d->operators[t->depth].view, view))
             return block(t, node);
     } else {
-        if (!can_take_operator(t, node, view)) return block(t, node);
+        /* Stored frames would repeat their overlap. What is made of them is no larger, and often
+         * smaller. */
+        const bool keeps_view =
+            t->depth > 0 && node->op.is->reshape && swm_sink_has_batches(t->sink);
+        if (!can_take_operator(t, node, view))
+            return block(t, keeps_view ? d->operators[t->depth - 1].node : node);
         d->operators[d->operator_count].node = node;
         d->operators[d->operator_count++].view = *view;
         trace_expression(t, t->depth + 1, t->depth + 1, node->inputs[0], *view);
