@@ -1,9 +1,7 @@
 """Random inputs, and the many ways in which a file can hold them."""
 
-import io
 from dataclasses import dataclass, field
 
-import h5py
 import numpy as np
 import oracle
 
@@ -158,17 +156,6 @@ def make_holes(rng, values, type):
     if type != "cu8":
         values[holes] = code
     return code
-
-
-def as_packed(values, nodata, scale, offset):
-    content = io.BytesIO()
-    with h5py.File(content, "w") as file:
-        attributes = file.create_dataset("codes", data=values).attrs
-        attributes.update(scale_factor=scale, add_offset=offset)
-        if nodata is not None:
-            attributes["_FillValue"] = values.dtype.type(nodata)
-    files = {"in.h5": content.getvalue()}
-    return Recording(values, ["in.h5"], files, False, nodata, f"scale({scale}, {offset})")
 
 
 def random_recording(rng, values, type, text, may_pipe=True, nodata=None):

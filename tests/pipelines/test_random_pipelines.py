@@ -1,13 +1,15 @@
 """Random pipelines on random inputs: fused, unfused and the oracle agree."""
 
+import io
 import os
 import re
 
+import h5py
 import pytest
 from improviser import STAGES, Improviser, UnsuitedError
 from recordings import (
     TYPES,
-    as_packed,
+    Recording,
     make_holes,
     pick,
     random_input,
@@ -16,6 +18,17 @@ from recordings import (
 )
 
 CASES = int(os.environ.get("SWEEPMILL_TEST_CASES", "400"))
+
+
+def as_packed(values, nodata, scale, offset):
+    content = io.BytesIO()
+    with h5py.File(content, "w") as file:
+        attributes = file.create_dataset("codes", data=values).attrs
+        attributes.update(scale_factor=scale, add_offset=offset)
+        if nodata is not None:
+            attributes["_FillValue"] = values.dtype.type(nodata)
+    files = {"in.h5": content.getvalue()}
+    return Recording(values, ["in.h5"], files, False, nodata, f"scale({scale}, {offset})")
 
 
 @pytest.mark.parametrize(
