@@ -195,7 +195,10 @@ static int64_t rows_of_job(const draft *d, int p) {
     const int64_t most = swm_plus(swm_job_scratch_bytes(d->backend, pass, 1), d->allowance);
     while (rows > 1 && swm_job_scratch_bytes(d->backend, pass, rows) > most)
         rows = swm_divide_up(rows, 2);
-    return rows;
+    /* Each job that took a part of a block's results would work out all of them. */
+    return down->is_block && down->step > 1
+               ? swm_max(rows, swm_min(down->per, or_endless(pass->rows)))
+               : rows;
 }
 
 static int64_t results_of_job(const draft *d, const swm_pass *pass, const swm_sink *sink,

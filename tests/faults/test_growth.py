@@ -1,6 +1,7 @@
 """At ten times the input, processor time grows in step and memory does not grow."""
 
 import os
+import re
 import subprocess
 import wave
 
@@ -56,6 +57,13 @@ def test_the_spectrum_of_one_long_record(capped, text):
         return capped(*arguments, seconds=60)
 
     assert_in_step(run)
+
+
+def test_the_least_memory_does_not_repeat_a_transform_along_records(capped, command):
+    np.save("in.npy", np.ones((4001, 50), "i2"))
+    plan = command("explain", "fft(records)", "in.npy", "--device", "cpu", "--threads", 2).stdout
+    least = re.search(r"minimum (\w+)", plan)[1]
+    assert capped("fft(records)", "in.npy", "-o", os.devnull, "--memory", least).seconds < 1
 
 
 def save_hdf5(values):
