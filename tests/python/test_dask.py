@@ -86,6 +86,9 @@ def test_random_pipelines_on_a_cluster(case, stage, client, device, rng, agree):
         "above(0) | { a: argmax, b: argmin(records), c: variety(5), d: transpose | argmax }",
         "{ table: peaks(500), heights: peaks(500) | histogram(9, 500, 999, of=height) }",
         "resize(5, 80, lanczos)",
+        "movsum(3, samples) | diff(records) | movsum(2, records) | accumulate(4, mean)",
+        "movsum(3, records) | accumulate(4, mean)",
+        "movsum(3, samples) | accumulate(4, mean)",
     ],
 )
 def test_chunks_shorter_than_windows_and_groups(text, chunks, rng, device, agree):

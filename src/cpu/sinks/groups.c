@@ -7,8 +7,8 @@ int64_t swm_groups_in_tile(const swm_work *work) {
     const swm_sink *sink = &work->kernel->pass->sinks[0];
     const swm_tiling *tiling = work->tiling;
     if (sink->kind != SWM_SINK_GROUPS || sink->period > SWM_SMALL_GROUP || work->batches == 1 ||
-        work->interleaved > 1 || tiling->columns < tiling->row_samples ||
-        swm_may_have_extremes(&sink->fold))
+        !work->job->targets[0].result || work->interleaved > 1 ||
+        tiling->columns < tiling->row_samples || swm_may_have_extremes(&sink->fold))
         return 1;
     return swm_max(swm_min(tiling->rows / sink->period, SWM_MOST_LANES / tiling->columns), 1);
 }
