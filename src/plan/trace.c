@@ -258,8 +258,10 @@ static bool can_take_operator(const tracer *t, const swm_node *node, const swm_t
         return false;
     const swm_node *later = t->depth ? d->operators[t->depth - 1].node : NULL;
     const swm_fusion *fusion = t->demand->fusion;
-    if (later && !(swm_can_follow(&node->op, &later->op) &&
-                   (!fusion || fusion->can_follow(&node->op, &later->op))))
+    /* Only a back end knows whether it has room for a transform after another operator. */
+    if (later &&
+        !(swm_can_follow(&node->op, &later->op) &&
+          (fusion ? fusion->can_follow(&node->op, &later->op) : !later->op.footprint.is_block)))
         return false;
     /* Unless a further sink can store its results, it must not be wanted for anything else. */
     const swm_node *only_use = later                           ? later

@@ -103,6 +103,12 @@ def test_explain_tells_what_is_held(command, tmp_path):
     assert "held" not in command("explain", "x - movmax(9, records, zero)", "in.npy").stdout
 
 
+@pytest.mark.parametrize("text", ["fft(samples, 16381)", "psd(32768, samples)"])
+def test_unfused_transforms_may_be_too_long_to_share_a_pass(text, rng, check, command):
+    check(text, rng.random((1, 32768), "f4"), ways=[("--unfused",)])
+    assert "passes: 2\n" in command("explain", text, "in.npy", "--unfused").stdout
+
+
 def test_unfused_is_a_pass_for_each_stage(command):
     text = "accumulate(4) | abs | { a: movmean(3, samples) | max(samples), b: sum }"
     done = command("explain", text, "-", "--type", "i16", "--samples", 64, "--unfused", input="")
