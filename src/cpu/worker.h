@@ -40,7 +40,8 @@ typedef struct swm_fourier swm_fourier;
 typedef struct swm_cpu_transform {
     swm_fourier *plan, *inverse;
     char *taps, *after, *unfolding;
-    swm_map_loop *multiply; /* of complex values */
+    swm_map_loop *multiply;   /* of complex values */
+    swm_map_loop *to_complex; /* for a convolution of real ones */
 } swm_cpu_transform;
 
 struct swm_kernel {

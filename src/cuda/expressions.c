@@ -23,6 +23,11 @@ static bool loads_run(const swm_op *op) {
     return op->kind == SWM_OP_LOAD && op->operands[0].kind == SWM_OPERAND_NONE;
 }
 
+static bool picks(const swm_pass *pass, const swm_op *op) {
+    return op->axis == SWM_SAMPLES && op->operands[0].kind == SWM_OPERAND_VECTOR &&
+           swm_input_samples(&pass->inputs[op->index]) <= INT32_MAX;
+}
+
 static void add_op(swm_writer *w, const swm_op *op, int index) {
     int operands = 0;
     swm_text_add(w->text, "        const auto x%d = ", index);
@@ -39,8 +44,10 @@ static void add_op(swm_writer *w, const swm_op *op, int index) {
         swm_text_add(w->text, "(run%d[v]", index);
     } else {
         swm_text_add(w->text, "%s<Input%d, %s>(k, v, ",
-                     op->kind == SWM_OP_LOAD ? "looked_up" : "blanked", op->index,
-                     swm_truth(op->axis == SWM_RECORDS));
+                     op->kind != SWM_OP_LOAD ? "blanked"
+                     : picks(w->pass, op)    ? "picked"
+                                             : "looked_up",
+                     op->index, swm_truth(op->axis == SWM_RECORDS));
         operands = op->kind == SWM_OP_LOAD ? 1 : 2;
     }
     for (int i = 0; i < operands; i++) add_operand(w, op, w->first_op + index, i);

@@ -59,12 +59,12 @@ static inline bool swm_has_fourier(const swm_pass *pass) {
 /* Whether a pass's first transform takes real values, two at a time. */
 static inline bool swm_takes_pairs(const swm_pass *pass) {
     const swm_operator *first = pass->operators + swm_pass_reshapes(pass);
-    return swm_has_fourier(pass) && first->input != first->work;
+    return swm_has_fourier(pass) && swm_is_real_transform(first);
 }
 
 /* The complex values that a tile transforms, and their bytes. */
 static inline int64_t swm_points_of(const swm_operator *op) {
-    return op->transform.length / (op->input == op->work ? 1 : 2);
+    return op->transform.length / (swm_is_real_transform(op) ? 2 : 1);
 }
 
 static inline int64_t swm_point_bytes(const swm_operator *op) {

@@ -78,7 +78,7 @@ void *swm_make_twiddles(const swm_gpu *gpu, const swm_pass *pass, const swm_oper
     const int64_t size = swm_type_bytes(op->work), points = swm_points_of(op);
     const swm_legs legs = swm_goes_in_legs(gpu, pass) ? swm_legs_for(op) : (swm_legs){0};
     const int64_t before_unfolding = legs.count ? legs.twiddles : points;
-    *bytes = (before_unfolding + (op->input == op->work ? 0 : points + 1)) * size;
+    *bytes = (before_unfolding + (swm_is_real_transform(op) ? points + 1 : 0)) * size;
     char *twiddles = swm_allocate(*bytes);
     if (!twiddles) return NULL;
     for (const swm_leg *leg = legs.of;
@@ -90,7 +90,7 @@ void *swm_make_twiddles(const swm_gpu *gpu, const swm_pass *pass, const swm_oper
     }
     if (!legs.count)
         swm_write_rounds(twiddles, op->work, swm_rounds_in_tile(pass, op).radices, false);
-    if (op->input != op->work)
+    if (swm_is_real_transform(op))
         swm_write_unfolding(twiddles + before_unfolding * size, op->work, op->transform.length);
     return twiddles;
 }

@@ -155,7 +155,11 @@ swm_operator swm_resize_operator(swm_combination how, int axis, swm_resize resiz
  * results and one. */
 swm_operator swm_transform_operator(swm_type input, int axis, swm_footprint block,
                                     swm_transform transform, const void *taps);
-/* `spectrum` has `length` values of the complex type. */
+/* Whether it takes neighbouring real values as the parts of one, and so has half the length. */
+static inline bool swm_is_real_transform(const swm_operator *op) {
+    return op->footprint.is_block && op->input != op->work;
+}
+/* `type` may be real. `spectrum` has `length` values of the complex type. */
 swm_operator swm_convolution_operator(swm_type type, int axis, swm_footprint footprint,
                                       int64_t length, const void *spectrum);
 /* frames.c: `samples` is the number in a record, if it cuts those; else 0. */

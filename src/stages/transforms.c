@@ -106,6 +106,6 @@ swm_operator swm_fast_fir(swm_call *call, int axis, swm_footprint footprint, con
     while (length < terms) length *= 2;
     cf64 *values = swm_spare_values(call, length);
     for (int64_t k = 0; values && k < terms; k++) values[k].re = taps[terms - 1 - k];
-    return swm_convolution_operator(swm_type_complex(call->data.working), axis, footprint, length,
+    return swm_convolution_operator(swm_float_type(call), axis, footprint, length,
                                     spectrum_of(call, values, length));
 }

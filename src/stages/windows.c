@@ -100,13 +100,11 @@ static void add_weighted(swm_call *call, const swm_combiner *self, swm_reduction
 }
 
 static void convolve_by_transforms(swm_call *call, windows w) {
-    const bool is_real = !swm_type_is_complex(swm_data_type(call));
     const int64_t step = w.footprint.step;
     if (swm_failed(call)) return;
     w.footprint.step = 1;
-    swm_convert(call, swm_type_complex(call->data.working));
+    swm_convert(call, swm_float_type(call));
     add_window(call, w.axis, swm_fast_fir(call, w.axis, w.footprint, w.taps));
-    if (is_real) swm_apply(call, "real", NULL, NULL);
     if (step > 1) keep_every(call, w.axis, step);
 }
 

@@ -110,9 +110,14 @@ def test_plans_come_and_go_beside_the_capture_of_a_blocking_stream(rng):
     x = cupy.asarray(rng.standard_normal((3000, 40), np.float32))
     for gain in range(300):
         sweepmill.run("multiply(@w) | sum", x, arrays={"w": np.full(40, gain)})
+    y = cupy.empty_like(x)  # CuPy itself cannot allocate during such a capture
     with cupy.cuda.Stream() as stream:
         stream.begin_capture(cupy.cuda.runtime.streamCaptureModeGlobal)
-        ys = [sweepmill.run("multiply(@w)", x, arrays={"w": np.full(40, -n)}) for n in (1, 2)]
-        stream.end_capture().launch(stream)
+        try:
+            for n in 1, 2:
+                sweepmill.run("multiply(@w)", x, out=y, arrays={"w": np.full(40, -n)})
+        finally:
+            graph = stream.end_capture()
+        graph.launch(stream)
         stream.synchronize()
-    np.testing.assert_array_equal(ys[1].get(), x.get() * -2)
+    np.testing.assert_array_equal(y.get(), x.get() * -2)

@@ -255,7 +255,7 @@ def test_a_dask_part_runs_on_the_gpu(chunks, records, device):
     work = _tasks.Pass(request, dense_layout(records.dtype, records.shape), 0)
     chunk = array(records[4:20, None, 9:])
     everything = tuple(slice(0, length) for length in chunk.shape)
-    rows, cells = _tasks.run_part(work, ((4, 20), (0, 1), (10, 50)), [((), everything)], chunk)
+    rows, cells = _tasks.run_part(work, ((4, 20), (0, 1), (10, 50)), [[((), everything)]], chunk)
     top = numpy(_tasks.finish(work, 1, (1, 1, 1), chunk[:0], cells)).item()
     sums = sweepmill.movsum(records, 3, 1, "mirror", device="cpu")
     assert_array_equal(numpy(rows)[:, 0], abs(sums[4:20, 10:]))

@@ -24,12 +24,16 @@ bool swm_prepare_transform(swm_kernel *kernel, int index) {
     const swm_operator *op = &kernel->pass->operators[index];
     const swm_transform *about = &op->transform;
     swm_cpu_transform *own = &kernel->transforms[index];
-    const bool is_real = op->input != op->work, convolves = !op->footprint.is_block;
+    const bool is_real = swm_is_real_transform(op), convolves = !op->footprint.is_block;
     const int64_t size = swm_size_of(op->work), length = about->length / (is_real ? 2 : 1);
     own->multiply =
         kernel->loops.pointwise->formulas[swm_formula_find("multiply", op->work)->index];
     own->plan = swm_plan_fourier(op->work, length, about->is_inverse);
     if (convolves) own->inverse = swm_plan_fourier(op->work, length, true);
+    if (op->output != op->work)
+        own->to_complex =
+            kernel->loops.pointwise->formulas
+                [swm_formula_find(op->work == SWM_CF32 ? "to_cf32" : "to_cf64", op->input)->index];
     if (op->taps) own->taps = weights_for_parts(op);
     if (about->after)
         own->after =
@@ -154,12 +158,21 @@ void swm_make_convolution(swm_worker *worker, swm_area area, swm_tile *tile) {
     const int64_t halo = op->footprint.terms - 1, length = op->transform.length;
     swm_read_terms(worker, op, area, tile);
     if (is_down) swm_transpose_tile(worker, tile);
+    if (own->to_complex)
+        swm_replace_tile(worker, tile,
+                         swm_map_tiles(worker,
+                                       &(swm_map){own->to_complex, op->work, 1, 1, tile->rows, 1},
+                                       tile, tile, tile));
     weigh_rows(worker, tile, NULL, NULL, 1, length);
     swm_transform_rows(worker, own->plan, tile);
     weigh_rows(worker, tile, own->multiply, own->after, 1, length);
     swm_transform_rows(worker, own->inverse, tile);
     tile->data += halo * swm_size_of(tile->type);
     tile->columns = is_down ? area.rows : area.columns;
+    if (op->output != op->work) {
+        tile->type = op->output;
+        swm_gather_tile(worker, tile, swm_size_of(op->work));
+    }
     if (is_down) swm_transpose_tile(worker, tile);
     swm_evaluate_tile(worker, &worker->kernel->levels[1], area, tile);
 }

@@ -7,6 +7,9 @@
 
 constexpr swm_edge EDGE = GOES_DOWN ? RECORD_EDGE : SAMPLE_EDGE;
 
+// A convolution of real values gives the real parts, which come first.
+typedef Either<IS_REAL || IS_COMPLEX<Head::Result>, Complex, Head::Result> Result;
+
 // One column of one table, and where it lies in the pass.
 struct Sequence {
     const swm_pass_arguments &arguments;
@@ -91,7 +94,7 @@ struct Sequence {
                                    : !HALO || index < arguments.row_samples;
         if (!is_live || !is_wanted || position < HALO || position >= KEPT) return;
         const auto k = spot(index, arguments.row_samples, true);
-        const auto row = evaluated<Tail>(y, k);
+        const auto row = evaluated<Tail>(same_bytes<Result>(y), k);
         const i64 at =
             ((k.row - arguments.first_row) * (HAS_CHANNELS ? arguments.channels : 1) + channel) *
                 arguments.row_samples +
@@ -172,7 +175,8 @@ DEVICE void unfold(const Butterfly<L> &own, const Sequence &sequence, const R &r
     }
 }
 
-template <class L> DEVICE void run_leg(const swm_pass_arguments &arguments) {
+template <class L, class Term = Head::Result>
+DEVICE void run_leg(const swm_pass_arguments &arguments) {
     typedef Rounds<L, Complex, L::IS_INVERSE, LegMemory<L>> R;
     constexpr u32 LANES = Butterfly<L>::LANES, COUNT = Butterfly<L>::COUNT;
     // The results of a first leg's butterfly are neighbours, so threads take those in turn instead.
@@ -193,11 +197,14 @@ template <class L> DEVICE void run_leg(const swm_pass_arguments &arguments) {
                                                     : TERMS;
         };
         NarrowLoad<Input0> loads[R::VALUES * PARTS];
-        Run<Head::Result, R::VALUES * PARTS> terms;
+        Run<Term, R::VALUES * PARTS> terms;
         EACH (i, R::VALUES * PARTS) loads[i] = sequence.request(sequence.term_spot(term_of(i)));
         EACH (i, R::VALUES * PARTS)
             terms[i] = sequence.term(loads[i], sequence.term_spot(term_of(i)), term_of(i));
-        x = same_bytes<typename R::Values>(terms);
+        if constexpr (IS_REAL || IS_COMPLEX<Term>)
+            x = same_bytes<typename R::Values>(terms);
+        else
+            EACH (g, R::VALUES) x[g] = Complex{terms[g], 0};
     } else {
         Pending<Complex> loads[R::VALUES];
         EACH (g, R::VALUES)

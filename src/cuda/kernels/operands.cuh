@@ -84,6 +84,18 @@ DEVICE typename I::Decoded looked_up(const K &k, int v, i64 displacement) {
     return decoded<I>(request_side_value<I, IS_DOWN>(k, v, displacement).finish());
 }
 
+// The same for a vector of displacements along samples. Those that are wanted stay within the
+// record, so 32 bits and one bound are enough.
+template <class I, bool IS_DOWN, class K>
+DEVICE typename I::Decoded picked(const K &k, int v, i64 displacement) {
+    const swm_input_arguments &input = input_of<I>(k);
+    const u32 sample = (u32)k.sample(v) - (u32)input.sample_shift - (u32)displacement;
+    NarrowLoad<I> load;
+    load.start(input, side_line<I>(k), k.channel, least(sample, (u32)input.samples - 1),
+               k.is_wanted());
+    return decoded<I>(load.finish());
+}
+
 template <class I, bool IS_DOWN, class K, class T>
 DEVICE T blanked(const K &k, int v, i64 displacement, T x) {
     const i64 length = IS_DOWN ? input_of<I>(k).records : input_of<I>(k).samples;

@@ -94,15 +94,30 @@ template <class P> struct RowTransform {
         return y;
     }
 
-    // It is circular, so the tile's first COLUMN_HALO positions give no results.
-    DEVICE Tile<C> convolved(const Source &source, const Tile<C> &x) const {
+    // It is circular, so the tile's first COLUMN_HALO positions give no results. Real values are
+    // taken two blocks at once: the second, LATER groups on, as the imaginary parts.
+    template <class T> DEVICE Tile<T> convolved(const Source &source, const Tile<T> &x) const {
+        constexpr int LATER = GROUPS - VALUES;
         const Span terms = SAMPLE_EDGE == SWM_EDGE_ZERO ? source.inner : source.live;
+        const auto at = [&](int g) { return either(terms.has(run_position(g)), x[0][g][0], T{}); };
         Values values;
-        EACH (g, VALUES) values[g] = either(terms.has(run_position(g)), x[0][g][0], C{});
+        EACH (g, VALUES) {
+            if constexpr (IS_COMPLEX<T>)
+                values[g] = at(g);
+            else
+                values[g] = C{at(g), LATER > 0 ? at(g + LATER) : 0};
+        }
         rounds<false>().template run<false, false>(values);
         EACH (g, VALUES) values[g] = finished(values[g], g);
         rounds<true>().template run<false, false>(values);
-        return same_bytes<Tile<C>>(values);
+        if constexpr (IS_COMPLEX<T>) {
+            return same_bytes<Tile<T>>(values);
+        } else {
+            Tile<T> y;
+            EACH (g, VALUES) y[0][g + LATER][0] = values[g].im;
+            EACH (g, VALUES) y[0][g][0] = values[g].re;
+            return y;
+        }
     }
 };
 

@@ -6,6 +6,15 @@ enum { FRAME_VALUES = 8 /* that a thread has in flight */ };
 
 static bool transforms(const swm_tiling_request *r) { return swm_has_fourier(r->pass); }
 
+/* A convolution of real values takes a later block of the record as its imaginary parts. */
+static int groups_of_second_block(const swm_pass *pass, int across) {
+    const swm_operator *op = swm_operator_that(pass, SWM_WALK_CONVOLUTION);
+    if (!op || op->input == op->work || swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS))
+        return 0;
+    const int64_t results = op->transform.length - op->footprint.terms + 1;
+    return pass->row_samples > results ? (int)(results / across) : 0;
+}
+
 static swm_tiling for_transforms(const swm_tiling_request *r) {
     const swm_pass *pass = r->pass;
     swm_tiling tiling = {SWM_LOAD_VALUES, .rows = 1, .width = 1, .pads = true};
@@ -14,11 +23,12 @@ static swm_tiling for_transforms(const swm_tiling_request *r) {
         tiling.across = swm_rounds_in_tile(pass, op).threads;
         tiling.groups =
             (int)swm_max(tiling.groups, swm_divide_up(swm_points_of(op), tiling.across) *
-                                            (op->input == op->work ? 1 : 2));
+                                            (swm_is_real_transform(op) ? 2 : 1));
         tiling.pads &=
             SWM_THREADS / tiling.across * swm_padded_points(op, true) * swm_type_bytes(op->work) <=
             r->most_shared_bytes;
     }
+    tiling.groups += groups_of_second_block(pass, tiling.across);
     return tiling;
 }
 
