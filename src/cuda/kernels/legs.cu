@@ -114,6 +114,7 @@ template <class L> struct LegMemory {
                                             (lane ^ ((u32)base + offset % TURNS) % TURNS)];
     }
 
+    static DEVICE bool rereads(int) { return false; }
     DEVICE void sync() const { sync_block(); }
 };
 

@@ -15,9 +15,12 @@ template <swm_edge EDGE_MODE> struct Spot {
     i64 row, first, samples;
     bool has_row, has_samples; // else any values will do
     const Folded *folded;      // the row's folds, if the pass has any
+    bool is_inside = false;    // known, when compiling, to lie within the record
 
     DEVICE bool is_wanted() const { return has_row && has_samples; }
-    DEVICE i64 sample(int v) const { return edge_index<EDGE>(first + v, samples); }
+    DEVICE i64 sample(int v) const {
+        return is_inside ? first + v : edge_index<EDGE>(first + v, samples);
+    }
 };
 
 template <class T, class K> DEVICE T number(const K &k, int op, int operand) {

@@ -2,7 +2,8 @@
 // values t + g * THREADS, before and after. `P` gives LENGTH, THREADS, ROUNDS and RADICES.
 //
 // Between rounds the values pass through shared memory, for which `memory` has sync() and
-// at<UNIT>(base, offset), where the offset is a constant and the base a multiple of UNIT.
+// at<UNIT>(base, offset), where the offset is a constant and the base a multiple of UNIT. Its
+// rereads(round) says whether that round's twiddles are to stay out of registers.
 #pragma once
 
 #include "cuda/kernels/values.cuh"
@@ -32,8 +33,13 @@ template <class T, class Weight> DEVICE T weighted(T x, Weight weight) {
         return scaled(x, weight);
 }
 
-template <bool IS_INVERSE, class C> DEVICE C twiddled(C x, const C *twiddle) {
-    const C w = load<C>(twiddle);
+// The compiler moves a read-only load out of a loop, but not a plain one.
+template <class T> DEVICE T from_table(const T *entry, bool rereads) {
+    return rereads ? get<T>(entry) : load<T>(entry);
+}
+
+template <bool IS_INVERSE, class C> DEVICE C twiddled(C x, const C *twiddle, bool rereads = false) {
+    const C w = from_table(twiddle, rereads);
     return turned(x, w.re, IS_INVERSE ? -w.im : w.im);
 }
 
@@ -80,7 +86,8 @@ template <class P, class C, bool IS_INVERSE, class Memory> struct Rounds {
                     else
                         y[i][r] = memory.at(thread, i * THREADS + r * COUNT);
                     if (ROUND > 0 && r > 0)
-                        y[i][r] = twiddled<IS_INVERSE>(y[i][r], own + (r - 1) * DONE);
+                        y[i][r] = twiddled<IS_INVERSE>(y[i][r], own + (r - 1) * DONE,
+                                                       memory.rereads(ROUND));
                 }
                 butterfly(y[i], RADIX);
             }

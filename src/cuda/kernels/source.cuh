@@ -123,8 +123,10 @@ struct Source {
         return x;
     }
 
-    DEVICE Headed through_head(const Stored &stored, const Line &line, i64 index) const {
-        const auto k = spot(line.record + input.first_record, index, line.is_live, true);
+    DEVICE Headed through_head(const Stored &stored, const Line &line, i64 index,
+                               bool is_inside = false) const {
+        auto k = spot(line.record + input.first_record, index, line.is_live, true);
+        k.is_inside = is_inside;
         Head::Loads<1> sides;
         sides.start(k);
         return through_head(Run<Stored, 1>{{stored}}, sides, line, k)[0];

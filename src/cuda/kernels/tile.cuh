@@ -130,6 +130,9 @@ struct Place {
             columns.first = most(columns.first, COLUMN_HALO);
             if (tile + 1 < arguments.column_tiles)
                 columns.stop = least(columns.stop, COLUMN_HALO + COLUMN_ADVANCE);
+            // Short of registers, the compiler would work this out again for each store. It cannot
+            // see through a shuffle.
+            if constexpr (TRANSFORMS) columns = taken_from(columns, 0);
         }
         return true;
     }
@@ -188,7 +191,8 @@ DEVICE Tile<typename E::Result> evaluated_results(const Place &place, const Tile
                                     place.arguments.row_samples,
                                     place.has_row(r),
                                     has_columns,
-                                    folded + r};
+                                    folded + r,
+                                    TRANSFORMS && g < FULL_GROUPS};
     });
 }
 

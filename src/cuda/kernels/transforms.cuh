@@ -5,6 +5,10 @@
 #include "cuda/kernels/rounds.cuh"
 #include "cuda/kernels/source.cuh"
 
+// A block that steps down the rows would keep every twiddle and tap in registers, and spill those
+// that do not fit. So it reads the twiddles again from this round on; at 0, the taps too.
+constexpr int FIRST_REREAD_ROUND = !STEPS_DOWN || TAKES_PAIRS ? 99 : RESIDENT <= 2 ? 2 : 0;
+
 // A gap after each line of banks keeps a butterfly's neighbours from asking for the same one.
 template <class P> struct RowMemory {
     typedef typename P::Complex C;
@@ -21,6 +25,7 @@ template <class P> struct RowMemory {
         return values[splits ? padded(base) + padded(offset) : padded(base + offset)];
     }
 
+    static DEVICE bool rereads(int round) { return round >= FIRST_REREAD_ROUND; }
     DEVICE void sync() const { ACROSS <= SWM_WARP ? sync_warp() : sync_block(); }
 };
 
@@ -43,9 +48,9 @@ template <class P> struct RowTransform {
     DEVICE C term(const Tile<C> &x, int g) const {
         if (!is_below(g, P::TERMS)) return C{};
         if constexpr (P::HAS_TAPS)
-            return weighted(
-                x[0][g][0],
-                load<typename P::Tap>((const typename P::Tap *)arguments.taps + run_position(g)));
+            return weighted(x[0][g][0],
+                            from_table((const typename P::Tap *)arguments.taps + run_position(g),
+                                       FIRST_REREAD_ROUND == 0));
         return x[0][g][0];
     }
 
@@ -178,7 +183,7 @@ struct BlockSource {
             EACH_GROUP (g)
                 x[r][g][0] = source.through_head(LOADS_PAIRS ? pairs[r][g & ~1].value()[g % 2]
                                                              : loads[r][g].finish(),
-                                                 lines[r][g], samples[r][g]);
+                                                 lines[r][g], samples[r][g], g < FULL_LOADS);
         return x;
     }
 };
