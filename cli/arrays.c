@@ -10,10 +10,14 @@
 
 static swm_status read_vector(reader *in, swm_binding *array, swm_error *error) {
     const swm_shape *shape = &in->layout.shape;
-    if ((shape->records > 1) + (shape->channels > 1) + (shape->samples > 1) > 1) {
+    const bool holds_sections = shape->channels == 1 && shape->samples == 6;
+    if (!holds_sections &&
+        (shape->records > 1) + (shape->channels > 1) + (shape->samples > 1) > 1) {
         char found[128];
         describe_shape(shape, found, sizeof found);
-        return bad_call(error, "%s: --array needs one row or one column, not %s", in->name, found);
+        return bad_call(error,
+                        "%s: --array needs one row or one column, or rows of six for iir, not %s",
+                        in->name, found);
     }
     char *values = calloc((size_t)in->bytes + 1, 1);
     if (!values) return no_memory(error);

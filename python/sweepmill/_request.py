@@ -57,8 +57,10 @@ def _vector(name: str, array: Array, reading: Reading) -> tuple[int, bytes]:
     values = array
     if type(array) is not np.ndarray:
         values = _unpacked(array, reading) if has_attributes(array) else _fetched(array)
-    if values.ndim != 1:
-        raise ValueError(f"@{name} must have one dimension, not the shape {values.shape}")
+    if values.ndim != 1 and values.shape[1:] != (6,):
+        raise ValueError(
+            f"@{name} must have one dimension, or rows of six for iir, not the shape {values.shape}"
+        )
     if values.dtype.kind not in "biufc":
         raise unsupported(values.dtype)
     if values.dtype not in DTYPES:

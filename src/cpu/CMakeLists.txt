@@ -13,8 +13,8 @@ function(add_instruction_set name)
     $<$<C_COMPILER_ID:GNU>:-fpeel-loops -fno-tree-loop-distribute-patterns>)
 endfunction()
 
-# A transform is one stage, so it may round as it likes within.
-set_source_files_properties(kernels/fourier_f32.c kernels/fourier_f64.c
+# A transform or a filter is one stage, so it may round as it likes within.
+set_source_files_properties(kernels/fourier_f32.c kernels/fourier_f64.c kernels/scans.c
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 add_instruction_set(baseline)

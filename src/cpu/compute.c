@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "cpu/expression.h"
 #include "cpu/operators/neighbourhood.h"
+#include "cpu/operators/scans.h"
 #include "cpu/operators/spectra.h"
 #include "cpu/sinks/accumulators.h"
 #include "cpu/sinks/sinks.h"
@@ -41,6 +42,9 @@ static bool prepare_operator(swm_kernel *kernel, const swm_operator *op) {
     case SWM_OPERATOR_NEIGHBOURHOOD:
         kernel->make_rows =
             op->neighbourhood.count == SWM_MAJORITY ? swm_find_majority : swm_count_variety;
+        return true;
+    case SWM_OPERATOR_SCAN:
+        kernel->make_rows = op->scan->padding ? swm_make_zero_phase : swm_make_scan;
         return true;
     case SWM_OPERATOR_FRAMES: kernel->make_rows = swm_make_frames; return true;
     case SWM_OPERATOR_TRANSFORM:
@@ -121,6 +125,8 @@ static int64_t scratch_bytes(const swm_backend *backend, const swm_pass *pass, i
     const swm_demands demands = swm_pass_demands(pass);
     const int workers = swm_workers_for(&demands, backend->threads, rows, batches);
     int64_t bytes = swm_times(workers, demands.worker_bytes);
+    if (swm_is_scan_pass(pass))
+        bytes = swm_plus(bytes, swm_most_summary_bytes(pass, &demands, workers, rows));
     for (int i = 0; i < pass->sink_count; i++)
         bytes = swm_plus(
             bytes, swm_most_partial_bytes(pass, &pass->sinks[i], &demands, workers, rows, batches));

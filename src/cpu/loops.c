@@ -12,6 +12,7 @@
     extern const swm_move_loops swm_moves_##set;                                                   \
     extern const swm_variety_loops swm_variety_##set;                                              \
     extern const swm_fourier_loops swm_fourier_f32_##set, swm_fourier_f64_##set;                   \
+    extern const swm_scan_loops swm_scans_##set;                                                   \
     static const swm_loops set = {name,                                                            \
                                   &swm_pointwise_##set,                                            \
                                   &swm_lines_##set,                                                \
@@ -19,7 +20,8 @@
                                   &swm_moves_##set,                                                \
                                   &swm_variety_##set,                                              \
                                   &swm_fourier_f32_##set,                                          \
-                                  &swm_fourier_f64_##set}
+                                  &swm_fourier_f64_##set,                                          \
+                                  &swm_scans_##set}
 
 #if defined(__x86_64__)
 INSTRUCTION_SET(baseline, "SSE2");

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/pool.h"
 #include "cpu/expression.h"
+#include "cpu/operators/scans.h"
 #include "cpu/sinks/sinks.h"
 
 #include <stdlib.h>
@@ -10,7 +11,6 @@
 enum {
     LARGE_BYTES = 4 << 20,
     CACHED_BYTES = 512 << 10,
-    EFFORT_UNASKED = 1 << 26,     /* steps between looks at the interruption: some milliseconds */
     MOST_TRANSPOSED_VALUES = 1024 /* longer groups are done one by one */
 };
 
@@ -115,29 +115,6 @@ static void run_band(swm_worker *worker, swm_area band) {
     }
 }
 
-/* Only on the thread that runs the job. */
-static void ask_whether_to_stop(void *context) {
-    swm_work *work = context;
-    const swm_interruption *interruption = work->job->interruption;
-    if (interruption && interruption->is_wanted && !work->is_stopped &&
-        interruption->is_wanted(interruption->context))
-        __atomic_store_n(&work->is_stopped, true, __ATOMIC_RELAXED);
-}
-
-static bool must_stop(swm_worker *worker, swm_area next) {
-    swm_work *work = worker->work;
-    if (worker->is_caller &&
-        (work->effort += next.rows * next.columns * worker->kernel->effort) >= EFFORT_UNASKED) {
-        work->effort = 0;
-        ask_whether_to_stop(work);
-    }
-    return __atomic_load_n(&work->is_stopped, __ATOMIC_RELAXED);
-}
-
-static int64_t past_granule(const swm_tiling *tiling, int64_t row) {
-    return tiling->granule > 1 ? row % tiling->granule : 0;
-}
-
 /* Does the rows of `strip` in all of the task's columns. False if the job is to stop. */
 static bool run_panel(swm_worker *worker) {
     const swm_area *task = &worker->task;
@@ -147,9 +124,9 @@ static bool run_panel(swm_worker *worker) {
          strip->column += strip->columns) {
         strip->columns = strip_columns(worker, strip->column);
         for (swm_area area = *strip; area.row < stop; area.row += area.rows) {
-            area.rows = swm_min(worker->tiling->rows - past_granule(worker->tiling, area.row),
+            area.rows = swm_min(worker->tiling->rows - swm_past_granule(worker->tiling, area.row),
                                 stop - area.row);
-            if (must_stop(worker, area)) return false;
+            if (swm_must_stop(worker, area.rows * area.columns)) return false;
             (swm_has_bands(worker->tiling) ? run_band : run_tile)(worker, area);
         }
         EACH_SINK(worker->pass, close_strip, worker);
@@ -165,7 +142,7 @@ static bool run_batch(swm_worker *worker, swm_range channels) {
     const int64_t stop = worker->task.row + worker->task.rows;
     swm_area *panel = &worker->strip;
     for (panel->row = worker->task.row; panel->row < stop; panel->row += panel->rows) {
-        panel->rows = swm_min(worker->tiling->panel - past_granule(worker->tiling, panel->row),
+        panel->rows = swm_min(worker->tiling->panel - swm_past_granule(worker->tiling, panel->row),
                               stop - panel->row);
         for (worker->channel = channels.first; worker->channel < channels.stop; worker->channel++)
             if (!run_panel(worker)) return false;
@@ -178,7 +155,7 @@ static bool run_groups(swm_worker *worker, swm_range channels, int64_t groups) {
     swm_area area = worker->task;
     area.rows *= groups;
     for (worker->channel = channels.first; worker->channel < channels.stop; worker->channel++) {
-        if (must_stop(worker, area)) return false;
+        if (swm_must_stop(worker, area.rows * area.columns)) return false;
         swm_tile tile;
         worker->kernel->make_rows(worker, area, &tile);
         swm_evaluate_tile(worker, &worker->kernel->sink_expressions[0], area, &tile);
@@ -219,18 +196,19 @@ static void run_task(void *context, int64_t number, int seat) {
                                          next_digit(&number, shares->channels), 1);
     worker.column_piece = next_digit(&number, shares->columns);
     worker.row_piece = next_digit(&number, shares->rows);
-    const swm_range samples = swm_piece(work->tiling->row_samples / work->interleaved,
-                                        shares->columns, worker.column_piece, 64);
-    swm_range rows = swm_piece(work->job->count, shares->rows, worker.row_piece,
-                               swm_round_to_block(swm_min(work->tiling->rows, 64)));
-    if (rows.first > 0) rows.first -= past_granule(work->tiling, work->job->first + rows.first);
-    if (rows.stop < work->job->count)
-        rows.stop -= past_granule(work->tiling, work->job->first + rows.stop);
+    const swm_range samples = swm_samples_of_piece(work, worker.column_piece),
+                    rows = swm_rows_of_piece(work, worker.row_piece);
     const swm_range batches = swm_piece(work->batches, shares->batches, number, 1);
     worker.task = (swm_area){work->job->first + rows.first, rows.stop - rows.first,
                              samples.first * work->interleaved,
                              (samples.stop - samples.first) * work->interleaved};
 
+    if (work->summarises) {
+        for (worker.batch = batches.first; worker.batch < batches.stop; worker.batch++)
+            for (worker.channel = channels.first; worker.channel < channels.stop; worker.channel++)
+                swm_summarise_task(&worker);
+        return;
+    }
     EACH_SINK(worker.pass, open_task, &worker);
     const int64_t together = swm_groups_in_tile(work);
     bool goes_on = true;
@@ -336,6 +314,14 @@ static void choose_tiling(swm_work *work, swm_tiling *own) {
                        work->batch_columns == 1 && !work->tiling->is_unaided;
 }
 
+static swm_status run_tasks(swm_work *work, swm_error *error) {
+    const swm_shares *shares = &work->shares;
+    swm_parallel_watched(shares->workers,
+                         shares->batches * shares->channels * shares->rows * shares->columns,
+                         run_task, work, &(swm_watch){swm_ask_whether_to_stop, work});
+    return work->is_stopped ? swm_fail(error, SWM_CANCELLED, "the run was cancelled") : SWM_OK;
+}
+
 swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error) {
     (void)queue;
     const swm_pass *pass = kernel->pass;
@@ -355,18 +341,24 @@ swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, 
     const int workers = swm_workers_for(demands, kernel->threads, job->count, job->batches);
     work.shares = swm_share_out(demands, work.tiling, workers, job->count, work.batches);
 
-    char *partials = (char *)job->scratch + workers * demands->worker_bytes;
+    char *partials = work.summaries = (char *)job->scratch + workers * demands->worker_bytes;
+    const int64_t summary_bytes = swm_is_scan_pass(pass) ? swm_summary_bytes(&work) : 0;
+    if (summary_bytes || job->summarises) {
+        work.summarises = true;
+        SWM_TRY(run_tasks(&work, error));
+        swm_chain_summaries(&work);
+        if (job->summarises) return SWM_OK;
+        work.summarises = false;
+        partials += swm_round_up(summary_bytes, SWM_ALIGNMENT);
+    }
     for (int sink = 0; sink < pass->sink_count; sink++) {
         const swm_sink_steps *steps = steps_of(pass, sink);
         const int64_t bytes = steps->open_job ? steps->open_job(&work, sink) : 0;
         if (bytes) work.partials[sink] = partials;
         partials += swm_round_up(bytes, SWM_ALIGNMENT);
     }
-    const swm_shares *shares = &work.shares;
-    swm_parallel_watched(workers,
-                         shares->batches * shares->channels * shares->rows * shares->columns,
-                         run_task, &work, &(swm_watch){ask_whether_to_stop, &work});
-    if (work.is_stopped) return swm_fail(error, SWM_CANCELLED, "the run was cancelled");
+    SWM_TRY(run_tasks(&work, error));
+    if (summary_bytes) swm_hand_on_carry(&work);
     EACH_SINK(pass, close_job, &work);
     return SWM_OK;
 }

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "cpu/expression.h"
 #include "cpu/operators/neighbourhood.h"
+#include "cpu/operators/scans.h"
 #include "cpu/operators/spectra.h"
 #include "cpu/sinks/accumulators.h"
 
@@ -17,8 +18,7 @@ enum {
     LONG_WINDOW = 65536, /* values; beyond this, memory counts for more than speed */
     RING_BYTES = 1 << 20,
 
-    BYTES_FOR_A_WORKER = 256 << 10,
-    TASKS_FOR_A_WORKER = 4
+    BYTES_FOR_A_WORKER = 256 << 10
 };
 
 /* ---- What a pass holds ---- */
@@ -28,7 +28,7 @@ static bool has_blocks(const swm_pass *pass) {
     if (pass->operator_count == 0) return false;
     const swm_operator_kind kind = pass->operators[0].is->kind;
     return kind == SWM_OPERATOR_TRANSFORM || kind == SWM_OPERATOR_CONVOLUTION ||
-           kind == SWM_OPERATOR_FRAMES;
+           kind == SWM_OPERATOR_FRAMES || kind == SWM_OPERATOR_SCAN;
 }
 
 static const swm_operator *down_of(const swm_pass *pass) {
@@ -372,13 +372,21 @@ static void tile_blocks(const swm_pass *pass, swm_tiling *tiling) {
     for (int i = 0; i < pass->sink_count; i++) reserve_for_sink(pass, tiling, i);
 }
 
+static void tile_scan(const swm_pass *pass, swm_tiling *tiling) {
+    const int64_t kept = swm_shape_scan_tiles(pass, tiling);
+    tiling->strip = tiling->columns;
+    reserve_buffers(pass, tiling, tiling->columns, 0);
+    tiling->scan = reserve(tiling, kept);
+    for (int i = 0; i < pass->sink_count; i++) reserve_for_sink(pass, tiling, i);
+}
+
 swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_major) {
     swm_tiling tiling = {.channels = joined ? 1 : pass->channels,
                          .samples = joined ? joined : pass->samples,
                          .row_samples = joined ? joined : pass->row_samples,
                          .granule = 1};
     if (has_blocks(pass)) {
-        tile_blocks(pass, &tiling);
+        (swm_is_scan_pass(pass) ? tile_scan : tile_blocks)(pass, &tiling);
         return tiling;
     }
     tiling.along_records = method_along_records(pass, tiling.samples);
@@ -443,7 +451,8 @@ swm_demands swm_pass_demands(const swm_pass *pass) {
                                swm_max(folds_columns(pass) ? 256 : 1, 8 * overlap_of(pass)),
                            .cuts_columns_first = (folds_columns(pass) || overlap_of(pass)) &&
                                                  !swm_has_sink(pass, SWM_SINK_SAMPLES)};
-    if (has_blocks(pass)) demand_blocks(pass, &demands);
+    if (has_blocks(pass))
+        (swm_is_scan_pass(pass) ? swm_demand_scan : demand_blocks)(pass, &demands);
     allow_for(&demands, pass, 0);
     if (swm_can_join(pass) || swm_can_interleave(pass))
         allow_for(&demands, pass, pass->channels * pass->samples);
@@ -469,7 +478,7 @@ swm_shares swm_share_out(const swm_demands *demands, const swm_tiling *tiling, i
                          int64_t rows, int64_t batches) {
     swm_shares shares = {workers, 1, 1, 1, 1};
     if (workers == 1) return shares;
-    int64_t tasks = (int64_t)workers * TASKS_FOR_A_WORKER;
+    int64_t tasks = swm_tasks_for(workers);
     shares.batches = cut(&tasks, batches);
     if (!demands->cuts_columns_first) shares.rows = cut(&tasks, rows / demands->least_rows);
     shares.channels = cut(&tasks, tiling->channels);
@@ -487,7 +496,7 @@ swm_shares swm_share_out(const swm_demands *demands, const swm_tiling *tiling, i
 int64_t swm_most_partial_bytes(const swm_pass *pass, const swm_sink *sink,
                                const swm_demands *demands, int workers, int64_t rows,
                                int64_t batches) {
-    const int64_t tasks = workers == 1 ? 1 : (int64_t)workers * TASKS_FOR_A_WORKER;
+    const int64_t tasks = swm_tasks_for(workers);
     int64_t accumulators = 0;
     if (sink->kind == SWM_SINK_ALL) accumulators = tasks * pass->channels;
     if (sink->kind == SWM_SINK_SAMPLES && workers > 1)

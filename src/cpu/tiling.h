@@ -51,7 +51,7 @@ typedef struct swm_tiling {
     bool is_unaided; /* the processor is left to fetch the source by itself */
     int buffers;
     int64_t buffer_bytes;
-    int64_t ring, prefix, record_weights, sample_weights;
+    int64_t ring, prefix, scan, record_weights, sample_weights;
     struct {
         int64_t lanes, plane_bytes; /* a plane is one array of swm_lanes */
         int64_t accumulators;
@@ -65,6 +65,10 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_ma
 
 static inline bool swm_has_bands(const swm_tiling *tiling) {
     return tiling->strip > tiling->columns;
+}
+
+static inline int64_t swm_past_granule(const swm_tiling *tiling, int64_t row) {
+    return tiling->granule > 1 ? row % tiling->granule : 0;
 }
 
 /* Whether the pass treats all columns alike and apart, so that it may be joined. */
@@ -105,6 +109,9 @@ typedef struct swm_shares {
 static inline int64_t swm_job_bytes(const swm_demands *demands, int64_t rows, int64_t batches) {
     return swm_times(swm_plus(swm_times(rows, batches), demands->overlap), demands->row_bytes);
 }
+
+/* More than one for each, so that a slow worker does not hold up the job. */
+static inline int64_t swm_tasks_for(int workers) { return workers == 1 ? 1 : (int64_t)workers * 4; }
 
 int swm_workers_for(const swm_demands *demands, int threads, int64_t rows, int64_t batches);
 swm_shares swm_share_out(const swm_demands *demands, const swm_tiling *tiling, int workers,

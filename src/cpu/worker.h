@@ -81,6 +81,8 @@ typedef struct swm_work {
     bool is_column_major;
     bool is_large;                  /* the job does not fit the caches */
     char *partials[SWM_PASS_SINKS]; /* accumulators that tasks leave to be merged, or NULL */
+    bool summarises;                /* its tasks are a scan's first round */
+    char *summaries;                /* of a scan's pieces */
     /* On lines of their own, since the calling thread writes them while the others read the rest:
      */
     _Alignas(SWM_CACHE_LINE) int64_t effort; /* since it last asked whether to stop */
@@ -113,7 +115,8 @@ struct swm_worker {
     int64_t batch, channel;
     swm_prefetcher prefetcher;
     swm_window window;
-    int64_t ring_row; /* the result that the window would give next */
+    int64_t ring_row;  /* the result that the window would give next */
+    swm_range stretch; /* of a zero-phase filter's results that it holds */
     /* Along each axis: a mean has overflowed, so its terms are now made smaller first. */
     bool shrinks[SWM_AXES];
     bool is_caller; /* this is the thread that runs the job */
@@ -226,6 +229,27 @@ void swm_look_up_tile(swm_worker *worker, int input, swm_area area, int axis,
 swm_rows_maker swm_slide_both_ways;
 /* What an area of a window's results reads, with the values that stand in beyond the edges. */
 void swm_read_terms(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile);
+
+/* The rows, counted from the job's first, and the samples of a piece of a job. */
+static inline swm_range swm_rows_of_piece(const swm_work *work, int64_t piece) {
+    const swm_tiling *tiling = work->tiling;
+    const int64_t first = work->job->first;
+    swm_range rows = swm_piece(work->job->count, work->shares.rows, piece,
+                               swm_round_to_block(swm_min(tiling->rows, 64)));
+    if (rows.first > 0) rows.first -= swm_past_granule(tiling, first + rows.first);
+    if (rows.stop < work->job->count) rows.stop -= swm_past_granule(tiling, first + rows.stop);
+    return rows;
+}
+
+static inline swm_range swm_samples_of_piece(const swm_work *work, int64_t piece) {
+    return swm_piece(work->tiling->row_samples / work->interleaved, work->shares.columns, piece,
+                     64);
+}
+
+/* interruption.c. The first is a swm_watch on a swm_work, for the thread that runs the job. */
+void swm_ask_whether_to_stop(void *context);
+/* Before working on so many more values. */
+bool swm_must_stop(swm_worker *worker, int64_t values);
 
 /* run.c */
 swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error);

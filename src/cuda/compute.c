@@ -4,6 +4,7 @@
 #include "cuda/generate.h"
 #include "cuda/grid.h"
 #include "cuda/kernel.h"
+#include "cuda/kernels/scan_arguments.h"
 #include "cuda/traits.h"
 
 #include <string.h>
@@ -47,15 +48,31 @@ static swm_status find_legs(const swm_kernel *kernel, swm_module *module, swm_va
     return SWM_OK;
 }
 
+static swm_status find_scans(const swm_kernel *kernel, swm_module *module, swm_variant *variant,
+                             swm_error *error) {
+    swm_gpu *gpu = kernel->backend.gpu;
+    const swm_scan_tiling *tiling = &variant->scan_tiling;
+    if (kernel->pass->operators[0].scan->padding)
+        SWM_TRY(swm_module_function(gpu, module, "scan_backwards", tiling->threads,
+                                    tiling->shared_bytes, &variant->scan_backwards, NULL, error));
+    SWM_TRY(swm_module_function(gpu, module, "scan_forwards", tiling->threads, tiling->shared_bytes,
+                                &variant->scan_forwards, NULL, error));
+    return swm_module_function(gpu, module, "chain_summaries", SWM_SCAN_THREADS, 0,
+                               &variant->chain_summaries, NULL, error);
+}
+
 static swm_status create_variant(const swm_kernel *kernel, const swm_access *access,
                                  swm_variant **created, swm_error *error) {
     swm_gpu *gpu = kernel->backend.gpu;
-    const bool has_legs = kernel->legs.count > 0;
+    const bool has_legs = kernel->legs.count > 0, scans = swm_has_scan(kernel->pass);
     swm_variant variant = {*access, .next = NULL};
     swm_text header = {0};
     swm_module *module = NULL;
     if (has_legs) {
         swm_generate_legs(kernel->pass, access, &kernel->legs, &header);
+    } else if (scans) {
+        variant.scan_tiling = swm_scan_tiling_for(gpu, kernel->pass);
+        swm_generate_scan(kernel->pass, access, &variant.scan_tiling, &header);
     } else {
         variant.tiling = swm_choose_tiling(gpu, kernel->pass, access, kernel->usual_rows);
         swm_generate_pass(kernel->pass, access, &variant.tiling, &header);
@@ -64,12 +81,16 @@ static swm_status create_variant(const swm_kernel *kernel, const swm_access *acc
         swm_free(header.chars);
         return swm_out_of_memory(error);
     }
-    const swm_status status =
-        swm_module_load(gpu, has_legs ? "cuda/kernels/legs.cu" : "cuda/kernels/pass.cu",
-                        header.chars, &module, error);
+    const swm_status status = swm_module_load(gpu,
+                                              has_legs ? "cuda/kernels/legs.cu"
+                                              : scans  ? "cuda/kernels/scans.cu"
+                                                       : "cuda/kernels/pass.cu",
+                                              header.chars, &module, error);
     swm_free(header.chars);
     SWM_TRY(status);
-    SWM_TRY((has_legs ? find_legs : find_functions)(kernel, module, &variant, error));
+    SWM_TRY((has_legs ? find_legs
+             : scans  ? find_scans
+                      : find_functions)(kernel, module, &variant, error));
     *created = swm_allocate(sizeof variant);
     if (!*created) return swm_out_of_memory(error);
     **created = variant;
@@ -118,7 +139,7 @@ static swm_status make_ready(swm_kernel *kernel, const swm_job *usual, swm_error
     kernel->usual_rows = swm_max(1, usual->count);
     if (swm_goes_in_legs(kernel->backend.gpu, kernel->pass))
         kernel->legs = swm_legs_for(&kernel->pass->operators[0]);
-    else
+    else if (!swm_has_scan(kernel->pass))
         kernel->most_strips = swm_most_strips(kernel->backend.gpu, kernel->pass);
     SWM_TRY(swm_cuda_fix_arguments(kernel, error));
     SWM_TRY(create_variant(kernel, &access, &kernel->variants, error));
@@ -143,6 +164,7 @@ static swm_status prepare(const swm_backend *backend, const swm_pass *pass, cons
 static int64_t scratch_bytes(const swm_backend *backend, const swm_pass *pass, int64_t rows,
                              int64_t batches) {
     if (finds_peaks(pass)) return swm_cuda_peak_scratch_bytes(pass, rows);
+    if (swm_has_scan(pass)) return swm_cuda_scan_scratch_bytes(backend->gpu, pass, rows);
     if (swm_goes_in_legs(backend->gpu, pass)) return swm_cuda_leg_scratch_bytes(pass, rows);
     return swm_lay_out_scratch(pass, swm_most_strips(backend->gpu, pass), rows, batches).bytes;
 }
@@ -150,6 +172,7 @@ static int64_t scratch_bytes(const swm_backend *backend, const swm_pass *pass, i
 static swm_status run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error) {
     swm_variant *variant = NULL;
     SWM_TRY(find_variant(kernel, job, &variant, error));
+    if (variant->scan_forwards) return swm_cuda_launch_scan(kernel, variant, job, queue, error);
     return (kernel->legs.count ? swm_cuda_launch_legs : swm_cuda_launch_job)(kernel, variant, job,
                                                                              queue, error);
 }
@@ -157,6 +180,13 @@ static swm_status run(swm_kernel *kernel, const swm_job *job, swm_queue queue, s
 static void describe(const swm_kernel *kernel, swm_text *text) {
     if (finds_peaks(kernel->pass)) {
         swm_text_add(text, "stretches of the buffer");
+        return;
+    }
+    if (swm_has_scan(kernel->pass)) {
+        const swm_scan_tiling *tiling = &kernel->variants->scan_tiling;
+        swm_text_add(text, "segments of lines, loaded %s the axis, with %d thread%s for each",
+                     tiling->transposes ? "along" : "across", tiling->sharers,
+                     tiling->sharers == 1 ? "" : "s");
         return;
     }
     for (int i = 0; i < kernel->legs.count; i++)
@@ -180,6 +210,7 @@ static bool can_follow(const swm_operator *first, const swm_operator *second) {
 /* A thread keeps an accumulator for each of its columns, beside the values that it transforms. */
 static bool can_feed(const swm_operator *op, const swm_sink *sink) {
     enum { WIDEST_ACCUMULATOR = 16, ACCUMULATOR_BYTES = 256 * SWM_THREADS };
+    if (swm_walk_of(op) == SWM_WALK_SCAN) return false;
     if (!swm_is_fourier(op) || !swm_sink_folds_columns(sink))
         return !swm_is_fourier(op) || swm_fits_any_tile(op);
     const int64_t bytes = swm_fold_accumulator_bytes(&sink->fold);

@@ -111,6 +111,12 @@ swm_status swm_cuda_fix_arguments(swm_kernel *kernel, swm_error *error) {
         arguments->sinks[i].bins = pass->sinks[i].bins;
         arguments->sinks[i].release = pass->sinks[i].peaks.release;
     }
+    if (swm_has_scan(pass)) {
+        const swm_scan *scan = pass->operators[0].scan;
+        note_array(&found, scan->powers,
+                   scan->power_count * 4 * scan->section_count * scan->section_count, SWM_F64,
+                   (void *)&kernel->powers);
+    }
     bool has_memory = true;
     for (int i = 0; i < pass->operator_count; i++)
         if (swm_is_fourier(&pass->operators[i]))

@@ -209,20 +209,39 @@ void swm_generate_pass(const swm_pass *pass, const swm_access *access, const swm
                  swm_operator_that(pass, SWM_WALK_LONG_WINDOW) != NULL);
 }
 
+/* For the kernels that take one value at a time through one operator, and only store. */
+static void add_values(swm_writer *w, const swm_access *access) {
+    const swm_pass *pass = w->pass;
+    swm_add_inputs(w, access, 1);
+    swm_add_expression(w, "Head", pass->levels[0], swm_type_decoded(pass->inputs[0].encoding));
+    swm_add_expression(w, "Tail", pass->levels[1], pass->operators[0].output);
+    for (int i = 0; i < pass->sink_count; i++) add_sink(w, i, access->result_alignments[i], 0);
+    add_list(w, "SINKS", "Sink", pass->sink_count);
+    swm_add_bool(w, "GOES_DOWN", pass->operators[0].axes == SWM_AXIS_RECORDS);
+}
+
+void swm_generate_scan(const swm_pass *pass, const swm_access *access,
+                       const swm_scan_tiling *tiling, swm_text *text) {
+    const swm_scan *scan = pass->operators[0].scan;
+    swm_writer w = {text, pass, 0};
+    add_values(&w, access);
+    swm_add_enum(&w, "swm_scan_kind", "KIND", scan->kind);
+    swm_add_int(&w, "SECTIONS", scan->section_count);
+    swm_add_bool(&w, "TRANSPOSES", tiling->transposes);
+    swm_add_int(&w, "SHARERS", tiling->sharers);
+    swm_text_add(text, "#define GOES_BOTH_WAYS %d\n", scan->padding > 0);
+}
+
 void swm_generate_legs(const swm_pass *pass, const swm_access *access, const swm_legs *legs,
                        swm_text *text) {
     const swm_operator *op = &pass->operators[0];
     swm_writer w = {text, pass, 0};
-    swm_add_inputs(&w, access, 1);
-    swm_add_expression(&w, "Head", pass->levels[0], swm_type_decoded(pass->inputs[0].encoding));
-    swm_add_expression(&w, "Tail", pass->levels[1], op->output);
-    for (int i = 0; i < pass->sink_count; i++) add_sink(&w, i, access->result_alignments[i], 0);
+    add_values(&w, access);
     add_block(&w, op);
     swm_add_int(&w, "BLOCK_LENGTH", (int)swm_points_of(op));
     swm_add_bool(&w, "IS_REAL", swm_takes_pairs(pass));
     swm_add_int(&w, "UNFOLDING_AT", (int)legs->twiddles);
     swm_add_int(&w, "HALO", op->footprint.is_block ? 0 : (int)op->footprint.terms - 1);
-    swm_add_bool(&w, "GOES_DOWN", op->axes == SWM_AXIS_RECORDS);
     swm_add_bool(&w, "IS_ONE_WIDE",
                  op->axes == SWM_AXIS_SAMPLES || pass->channels * pass->samples == 1);
     for (int i = 0; i < legs->count; i++) {
@@ -240,6 +259,5 @@ void swm_generate_legs(const swm_pass *pass, const swm_access *access, const swm
                          i + 1 == legs->count / (op->footprint.is_block ? 1 : 2));
         swm_text_add(text, "};\n");
     }
-    add_list(&w, "SINKS", "Sink", pass->sink_count);
     add_list(&w, "LEGS", "", legs->count);
 }

@@ -2,6 +2,7 @@
 #define SWM_CUDA_GENERATE_H
 
 #include "base/text.h"
+#include "cuda/scans.h"
 #include "cuda/tiling.h"
 #include "cuda/transforms.h"
 
@@ -12,5 +13,8 @@ void swm_generate_pass(const swm_pass *pass, const swm_access *access, const swm
 /* The same for kernels/legs.cu. */
 void swm_generate_legs(const swm_pass *pass, const swm_access *access, const swm_legs *legs,
                        swm_text *text);
+/* And for kernels/scans.cu. */
+void swm_generate_scan(const swm_pass *pass, const swm_access *access,
+                       const swm_scan_tiling *tiling, swm_text *text);
 
 #endif

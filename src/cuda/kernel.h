@@ -2,6 +2,7 @@
 #ifndef SWM_CUDA_KERNEL_H
 #define SWM_CUDA_KERNEL_H
 
+#include "cuda/scans.h"
 #include "cuda/tiling.h"
 #include "cuda/transforms.h"
 
@@ -13,6 +14,8 @@ typedef struct swm_variant {
     swm_tiling tiling;
     swm_function *run_pass, *merge_parts, *tabulate, *total_chunks, *build_level;
     swm_function *legs[SWM_MOST_LEGS];
+    swm_scan_tiling scan_tiling;
+    swm_function *scan_forwards, *scan_backwards, *chain_summaries;
     int merge_shared_bytes;
     int64_t capacity; /* the blocks of run_pass that the GPU runs at once */
     struct swm_variant *next;
@@ -25,6 +28,7 @@ struct swm_kernel {
     swm_legs legs;                /* if there are any, the pass has no tiles */
     swm_pass_arguments arguments; /* those that no job changes */
     char *constants;              /* the vectors and taps, on the device */
+    const f64 *powers;            /* a scan's, among those */
     void *tables[SWM_AXES];       /* of a resize, if they are kept */
     swm_variant *variants;        /* the usual one first */
     pthread_mutex_t lock;         /* for the rest of that list */
@@ -41,8 +45,14 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
 swm_status swm_cuda_finish(swm_kernel *kernel, int sink, const swm_target *target, int64_t slots,
                            swm_queue queue, swm_error *error);
 
-/* Sets what tells where a job's inputs and rows lie. */
-void swm_point_at_job(const swm_pass *pass, const swm_job *job, swm_pass_arguments *arguments);
+/* For a pass that only stores: sets what tells where a job's inputs, rows and results lie. */
+swm_status swm_point_at_stores(const swm_kernel *kernel, const swm_job *job, swm_queue queue,
+                               swm_pass_arguments *arguments, swm_error *error);
+
+/* scans.c */
+int64_t swm_cuda_scan_scratch_bytes(const swm_gpu *gpu, const swm_pass *pass, int64_t rows);
+swm_status swm_cuda_launch_scan(const swm_kernel *kernel, const swm_variant *variant,
+                                const swm_job *job, swm_queue queue, swm_error *error);
 
 /* legs.c */
 int64_t swm_cuda_leg_scratch_bytes(const swm_pass *pass, int64_t rows);

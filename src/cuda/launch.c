@@ -48,7 +48,7 @@ static void point_at_input(const swm_pass *pass, const swm_job *job, int index,
         *(spans[i] < 0 ? &a->lowest : &a->highest) += spans[i];
 }
 
-void swm_point_at_job(const swm_pass *pass, const swm_job *job, swm_pass_arguments *a) {
+static void point_at_job(const swm_pass *pass, const swm_job *job, swm_pass_arguments *a) {
     for (int i = 0; i < pass->input_count; i++) point_at_input(pass, job, i, &a->inputs[i]);
     a->records = job->records;
     a->first_row = job->first;
@@ -57,6 +57,26 @@ void swm_point_at_job(const swm_pass *pass, const swm_job *job, swm_pass_argumen
     a->origin = job->origin;
     a->row_step = job->row_step;
     a->batch_step = job->batch_step;
+}
+
+static swm_status clear_marks(const swm_kernel *kernel, const swm_job *job, int sink,
+                              swm_queue queue, swm_error *error) {
+    const swm_pass *pass = kernel->pass;
+    if (!job->targets[sink].marks) return SWM_OK;
+    return swm_gpu_clear(kernel->backend.gpu, job->targets[sink].marks,
+                         swm_mark_bytes(job->count * pass->channels * pass->row_samples), queue,
+                         error);
+}
+
+swm_status swm_point_at_stores(const swm_kernel *kernel, const swm_job *job, swm_queue queue,
+                               swm_pass_arguments *a, swm_error *error) {
+    point_at_job(kernel->pass, job, a);
+    for (int i = 0; i < kernel->pass->sink_count; i++) {
+        a->sinks[i].result = job->targets[i].result;
+        a->sinks[i].marks = job->targets[i].marks;
+        SWM_TRY(clear_marks(kernel, job, i, queue, error));
+    }
+    return SWM_OK;
 }
 
 static void aim_sink(const swm_pass *pass, const swm_sink *sink, const swm_target *target,
@@ -202,7 +222,7 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
     const swm_scratch_layout scratch =
         swm_lay_out_scratch(pass, kernel->most_strips, job->count, job->batches);
     swm_pass_arguments a = kernel->arguments;
-    swm_point_at_job(pass, job, &a);
+    point_at_job(pass, job, &a);
     swm_plan_grid(pass, &variant->tiling, job, &scratch, variant->capacity, &a);
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
@@ -210,10 +230,7 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
         aim_sink(pass, sink, target, swm_job_accumulators(pass, sink, job->count, job->batches),
                  &a.sinks[i]);
         if (swm_folds(sink)) SWM_TRY(share_accumulators(&l, job, &scratch, i, &a));
-        if (target->marks)
-            SWM_TRY(swm_gpu_clear(kernel->backend.gpu, target->marks,
-                                  swm_mark_bytes(job->count * pass->channels * pass->row_samples),
-                                  queue, error));
+        SWM_TRY(clear_marks(kernel, job, i, queue, error));
         if (sink->kind == SWM_SINK_HISTOGRAM && target->opens)
             SWM_TRY(swm_gpu_clear(kernel->backend.gpu, target->state, swm_slot_bytes(sink), queue,
                                   error));

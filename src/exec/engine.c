@@ -26,9 +26,18 @@ static swm_status check_budget(const swm_engine *engine, int64_t minimum, swm_er
     if (minimum >= SWM_TOO_LARGE / 2)
         return swm_fail(error, SWM_ERROR_BUDGET, "this job needs more memory than any machine has");
     if (!engine->limits.memory || minimum <= engine->limits.memory) return SWM_OK;
+    char advice[256] = "";
+    for (int p = 0; p < engine->program->pass_count; p++) {
+        const swm_operator *op = swm_operator_along(&engine->program->passes[p], SWM_RECORDS);
+        if (op->is->saving)
+            (void)snprintf(advice, sizeof advice,
+                           ". It has %s that looks ahead by %" PRId64
+                           " records: give it more memory, %s",
+                           op->is->noun, op->footprint.after, op->is->saving);
+    }
     return swm_fail(error, SWM_ERROR_BUDGET,
-                    "a memory budget of %" PRId64 " bytes is below this job's minimum of %s",
-                    engine->limits.memory, name_of(minimum).chars);
+                    "a memory budget of %" PRId64 " bytes is below this job's minimum of %s%s",
+                    engine->limits.memory, name_of(minimum).chars, advice);
 }
 
 /* Some is left for modules, and for the caller's outputs. */

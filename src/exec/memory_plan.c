@@ -272,6 +272,8 @@ static void place_pass(draft *d, int p) {
     bool all_come_whole = true;
     for (int i = 0; i < pass->input_count; i++) all_come_whole &= comes_whole(d, &pass->inputs[i]);
     own->rows = rows_of_job(d, p);
+    own->carry_offset =
+        down->carry_bytes ? place(&d->memory->device_bytes, swm_carry_bytes(pass)) : -1;
     memset(own->group_buffers, 0, sizeof own->group_buffers);
     own->is_one_job =
         all_come_whole && own->rows >= or_endless(pass->rows) && !swm_pass_keeps_tail(pass);

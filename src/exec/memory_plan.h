@@ -39,6 +39,7 @@ typedef struct swm_pass_memory {
     int64_t rows;        /* the most in a job */
     bool is_one_job;
     int64_t scratch_offset;
+    int64_t carry_offset; /* or -1 */
     swm_record_buffer
         group_buffers[SWM_PASS_INPUTS]; /* for an operator's group that spans blocks */
     swm_sink_memory sinks[SWM_PASS_SINKS];

@@ -56,6 +56,7 @@ swm_status swm_give_nothing(const swm_pass_run *run, int s, int64_t next, bool h
 static swm_status begin_job(const swm_pass_run *run, swm_job *job) {
     const swm_executor *executor = run->executor;
     job->scratch = in_workspace(executor, run->memory->scratch_offset);
+    job->carry = in_workspace(executor, run->memory->carry_offset);
     if (!executor->destination.cancelled(executor->destination.self)) return SWM_OK;
     return swm_fail(executor->error, SWM_CANCELLED, "the run was cancelled");
 }

@@ -15,6 +15,9 @@ typedef struct swm_footprint {
     swm_edge edge;
     /* 0, or the number of inputs that it was made for. It then stops short at their ends. */
     int64_t length;
+    /* For each value across the axis, the state that a result hands on to the next. If there is
+     * any, results have to be made in order. */
+    int64_t carry_bytes;
     /* Results count the inputs that they hold, so lost inputs only make one smaller. */
     bool is_group;
     bool keeps_tail; /* a last short group gives a result */

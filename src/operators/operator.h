@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "math/accumulators.h"
+#include "math/scans.h"
 #include "operators/axes.h"
 #include "operators/expression.h"
 #include "operators/footprint.h"
@@ -16,6 +17,7 @@ typedef enum swm_operator_kind {
     SWM_OPERATOR_FIR,           /* each result from its own terms, with `taps` or without */
     SWM_OPERATOR_RESIZE,        /* a sum with the weights of `resize`, or a max with none */
     SWM_OPERATOR_NEIGHBOURHOOD, /* a square window, along records and samples at once */
+    SWM_OPERATOR_SCAN,          /* each result from its input and a state */
     SWM_OPERATOR_TRANSFORM,     /* of Fourier, for each block */
     SWM_OPERATOR_CONVOLUTION,   /* a FIR in steps of 1, by transforms of overlapping blocks */
     SWM_OPERATOR_FRAMES /* each result is a record, cut from along the records or the samples */
@@ -87,6 +89,12 @@ typedef struct swm_operator_class {
     /* For such a one: makes it give the same from a lone record whose samples have become records.
      */
     void (*stand_upright)(swm_operator *op);
+    /* For one whose footprint has a carry: makes the summaries of `length` inputs, of `values`
+     * values each, into the carry after them. */
+    void (*chain)(const swm_operator *op, const void *before, void *summaries, int64_t values,
+                  int64_t length);
+    /* NULL, or how to make it look less far ahead, where its arguments do not show that. */
+    const char *saving;
 } swm_operator_class;
 
 struct swm_operator {
@@ -102,6 +110,7 @@ struct swm_operator {
     union {
         swm_transform transform;
         swm_frames frames;
+        const swm_scan *scan;
         swm_resize resize;
         swm_neighbourhood neighbourhood;
     };

@@ -64,6 +64,12 @@ typedef struct swm_job {
     /* Row r of batch b stands for the pass's row origin + r * row_step + b * batch_step. */
     int64_t origin, row_step, batch_step;
 
+    /* NULL, or swm_carry_bytes: the carry before the rows, which the job makes the one after them.
+     * It is not read if `first` is 0. */
+    void *carry;
+    /* The job gives no results and reads no carry, and leaves the summary of its rows there. */
+    bool summarises;
+
     const void *marks; /* for PEAKS: NULL, or those of the job that stored these very rows */
     swm_target targets[SWM_PASS_SINKS];
     void *scratch; /* scratch_bytes of it, aligned to SWM_ALIGNMENT, with any contents */

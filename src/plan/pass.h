@@ -141,6 +141,12 @@ static inline bool swm_pass_keeps_tail(const swm_pass *pass) {
     return swm_operator_along(pass, SWM_RECORDS)->footprint.keeps_tail || pass->sinks[0].keeps_tail;
 }
 
+/* Of the state that each of its jobs hands on to the next. */
+static inline int64_t swm_carry_bytes(const swm_pass *pass) {
+    return swm_times(swm_operator_along(pass, SWM_RECORDS)->footprint.carry_bytes,
+                     pass->channels * pass->samples);
+}
+
 /* Whether its jobs have no values. Such a pass needs no kernel. */
 static inline bool swm_pass_is_hollow(const swm_pass *pass) {
     return pass->channels == 0 || pass->samples == 0 || pass->row_samples == 0 ||

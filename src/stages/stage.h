@@ -69,7 +69,8 @@ typedef struct swm_stage_row {
 
 /* The families. Each ends in an empty row. */
 extern const swm_stage_row swm_pointwise_stages[], swm_reshaping_stages[], swm_reducing_stages[],
-    swm_window_stages[], swm_shifting_stages[], swm_spectral_stages[], swm_counting_stages[];
+    swm_window_stages[], swm_shifting_stages[], swm_spectral_stages[], swm_recurrence_stages[],
+    swm_counting_stages[];
 
 /* The titles of a peak table's columns. */
 extern const char *const swm_peak_columns[SWM_PEAK_COLUMNS];

@@ -10,6 +10,7 @@
 #include "cpu/kernels/prefetch.h"
 #include "math/accumulators.h"
 #include "math/indexing.h"
+#include "math/scans.h"
 #include "operators/expression.h"
 
 enum { SWM_OVERRUN = 1024, SWM_REAL_TYPES = SWM_F64 + 1 };
@@ -250,6 +251,23 @@ typedef struct swm_fourier_loops {
                    int64_t count);
 } swm_fourier_loops;
 
+/* ---- Scans ---- */
+
+/* Each step has a word for every line, side by side. The pitches may be negative. */
+typedef struct swm_scan_steps {
+    const swm_scan *scan;
+    char *to;
+    const char *from;
+    int64_t to_pitch, from_pitch, steps, lines;
+    swm_word *states; /* word w of a line is at w * stride + line */
+    int64_t stride;
+} swm_scan_steps;
+
+typedef struct swm_scan_loops {
+    /* Exact. `to` and `from` do not overlap. */
+    void (*run)(const swm_scan_steps *steps, swm_prefetcher *restrict ahead);
+} swm_scan_loops;
+
 /* ---- All of them ---- */
 
 typedef struct swm_loops {
@@ -260,6 +278,7 @@ typedef struct swm_loops {
     const swm_move_loops *moves;
     const swm_variety_loops *variety;
     const swm_fourier_loops *fourier_f32, *fourier_f64;
+    const swm_scan_loops *scans;
 } swm_loops;
 
 /* The best that this processor has, and that SWEEPMILL_CPU allows. */

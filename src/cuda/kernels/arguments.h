@@ -49,7 +49,8 @@ typedef enum swm_walk {
     SWM_WALK_NEIGHBOURHOOD,
     SWM_WALK_CONVOLUTION,
     SWM_WALK_TRANSFORM,
-    SWM_WALK_FRAMES
+    SWM_WALK_FRAMES,
+    SWM_WALK_SCAN
 } swm_walk;
 
 typedef enum swm_sinking {

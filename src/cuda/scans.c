@@ -1,0 +1,212 @@
+/* The host's side of kernels/scans.cu. With too few lines to fill the GPU, the axis is cut into
+ * segments. One launch then summarises those, others chain the summaries, and a last one scans each
+ * segment from the state before it. */
+#include "cuda/scans.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "cuda/kernel.h"
+#include "cuda/kernels/scan_arguments.h"
+#include "operators/scan.h"
+
+#include <stdlib.h>
+#define KNOB(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
+
+enum {
+    BUSY_THREADS = 512, /* that a multiprocessor has registers for */
+    ENOUGH_THREADS =
+        96, /* on each: with these, reading the input twice would lose more than it gains */
+    FEWEST_ACROSS = 8, /* neighbours that fill a sector */
+    FEWEST_RUNS = 2    /* in a segment */
+};
+
+static const swm_operator *operator_of(const swm_pass *pass) { return &pass->operators[0]; }
+static bool goes_down(const swm_pass *pass) { return operator_of(pass)->axes == SWM_AXIS_RECORDS; }
+static int run_of(const swm_pass *pass) {
+    return SWM_SCAN_RUN_BYTES / swm_type_bytes(operator_of(pass)->input);
+}
+
+static int64_t state_bytes(const swm_pass *pass) {
+    return (int64_t)swm_words_of(operator_of(pass)->scan) * swm_type_bytes(operator_of(pass)->work);
+}
+
+swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass) {
+    const int64_t lines = pass->channels * pass->samples;
+    swm_scan_tiling tiling = {goes_down(pass) ? lines < FEWEST_ACROSS
+                                              : pass->samples > FEWEST_ACROSS,
+                              1, SWM_SCAN_THREADS, 0};
+    /* Sums never forget, so segments would cost them a second read. But they are cheap to join. */
+    if (goes_down(pass) && !tiling.transposes && operator_of(pass)->scan->kind != SWM_SCAN_FILTER)
+        tiling.sharers = (int)swm_min(
+            swm_power_below((int64_t)gpu->multiprocessors * KNOB("ST", BUSY_THREADS) / lines),
+            SWM_THREADS / FEWEST_ACROSS);
+    if (tiling.sharers > 1) tiling.threads = SWM_THREADS;
+    tiling.shared_bytes =
+        tiling.threads * (SWM_SCAN_RUN_BYTES + swm_type_bytes(operator_of(pass)->input) +
+                          (tiling.sharers > 1 ? (int)state_bytes(pass) : 0));
+    return tiling;
+}
+
+/* ---- Segments ---- */
+
+static int64_t lines_for(const swm_pass *pass, int64_t rows) {
+    return pass->channels * (goes_down(pass) ? pass->samples : rows);
+}
+
+static int64_t most_steps(const swm_pass *pass, int64_t rows) {
+    const swm_operator *op = operator_of(pass);
+    const int64_t length = goes_down(pass) ? pass->records : pass->samples;
+    const int64_t steps = swm_plus(goes_down(pass) ? rows : length, 2 * op->footprint.after);
+    return length == SWM_UNKNOWN ? steps : swm_min(steps, length + 2 * op->scan->padding);
+}
+
+static int64_t most_items(const swm_gpu *gpu) {
+    return (int64_t)gpu->multiprocessors * BUSY_THREADS;
+}
+
+static int64_t wanted_segments(const swm_gpu *gpu, const swm_pass *pass, int64_t threads,
+                               int64_t steps) {
+    const int64_t memory = operator_of(pass)->scan->memory,
+                  most = (int64_t)gpu->multiprocessors * KNOB("BT", BUSY_THREADS) / threads;
+    /* Summaries that are short beside their segments cost little. */
+    if (threads < (int64_t)gpu->multiprocessors * ENOUGH_THREADS)
+        return swm_clamp(steps / swm_min(memory, steps) / KNOB("SM", 2), most / 2, most);
+    return swm_clamp(steps / swm_min(memory, steps) / 4, 1, swm_max(most, 1));
+}
+
+static void cut_segments(const swm_kernel *kernel, const swm_scan_tiling *tiling,
+                         swm_scan_arguments *a) {
+    const int64_t unit = (int64_t)run_of(kernel->pass) * tiling->sharers;
+    const int64_t segments =
+        wanted_segments(kernel->backend.gpu, kernel->pass, a->lines * tiling->sharers, a->steps);
+    a->segment_steps = swm_clamp(swm_round_up(swm_divide_up(a->steps, segments), unit),
+                                 FEWEST_RUNS * unit, SWM_LONGEST_SEGMENT);
+    a->segments = swm_divide_up(a->steps, a->segment_steps);
+    /* Whichever leaves fewer of a warp's lanes idle. */
+    a->warps_go_along =
+        goes_down(kernel->pass) || swm_round_up(a->segments, SWM_WARP) * a->places <
+                                       swm_round_up(a->places, SWM_WARP) * a->segments;
+}
+
+/* Each segment has a table of states, and a zero-phase filter keeps its forward results. */
+static int64_t summary_bytes(const swm_gpu *gpu, const swm_pass *pass, int64_t rows) {
+    const int64_t steps = most_steps(pass, rows), lines = lines_for(pass, rows);
+    const int64_t most =
+                      swm_times(lines, swm_divide_up(steps, (int64_t)FEWEST_RUNS * run_of(pass))),
+                  longest = steps > SWM_LONGEST_SEGMENT
+                                ? swm_times(lines, swm_divide_up(steps, SWM_LONGEST_SEGMENT))
+                                : 0;
+    return swm_round_up(
+        swm_times(swm_min(most, swm_max(most_items(gpu), longest)), state_bytes(pass)),
+        SWM_ALIGNMENT);
+}
+
+int64_t swm_cuda_scan_scratch_bytes(const swm_gpu *gpu, const swm_pass *pass, int64_t rows) {
+    const swm_operator *op = operator_of(pass);
+    return swm_plus(summary_bytes(gpu, pass, rows),
+                    op->scan->padding
+                        ? swm_times(swm_times(lines_for(pass, rows), most_steps(pass, rows)),
+                                    swm_type_bytes(op->input))
+                        : 0);
+}
+
+/* ---- Launches ---- */
+
+typedef struct launcher {
+    const swm_kernel *kernel;
+    const swm_variant *variant;
+    swm_word *summaries;
+    swm_queue queue;
+    swm_error *error;
+} launcher;
+
+static swm_status scan_items(const launcher *l, swm_function *function, swm_scan_arguments *a) {
+    const swm_scan_tiling *tiling = &l->variant->scan_tiling;
+    const int64_t items = !tiling->transposes ? a->lines * a->segments
+                          : a->warps_go_along
+                              ? a->lines * swm_round_up(a->segments, SWM_WARP)
+                              : a->pass.channels * swm_round_up(a->places, SWM_WARP) * a->segments;
+    const swm_launch launch = {function, swm_divide_up(items * tiling->sharers, tiling->threads),
+                               tiling->threads, tiling->shared_bytes, a};
+    return swm_gpu_launch(l->kernel->backend.gpu, &launch, l->queue, l->error);
+}
+
+static swm_status chain_level(const launcher *l, swm_scan_arguments *a, int64_t joins) {
+    const int64_t threads =
+        joins * a->lines * (swm_type_is_complex(operator_of(l->kernel->pass)->work) ? 2 : 1);
+    const swm_launch launch = {l->variant->chain_summaries,
+                               swm_divide_up(threads, SWM_SCAN_THREADS), SWM_SCAN_THREADS, 0, a};
+    return swm_gpu_launch(l->kernel->backend.gpu, &launch, l->queue, l->error);
+}
+
+/* Leaves the state before each segment among the summaries. */
+static swm_status summarise(const launcher *l, swm_function *function, swm_scan_arguments a) {
+    a.segments--;
+    a.loaded.stop = swm_min(a.loaded.stop, a.segments * a.segment_steps);
+    a.stored = (swm_step_range){0, 0};
+    a.skipped = swm_max(a.segment_steps - swm_round_up(a.scan.memory, run_of(l->kernel->pass)), 0);
+    a.ends = l->summaries + a.lines * state_bytes(l->kernel->pass) / (int64_t)sizeof(swm_word);
+    a.carry_copy = l->summaries;
+    a.last_end = NULL;
+    SWM_TRY(scan_items(l, function, &a));
+    if (a.segment_steps > a.scan.memory) return SWM_OK;
+    for (a.chain_stride = 1; a.segments / a.chain_stride > 1; a.chain_stride *= SWM_CHAIN_RADIX)
+        SWM_TRY(chain_level(l, &a, swm_divide_up(a.segments / a.chain_stride, SWM_CHAIN_RADIX)));
+    for (a.chains_down = true; (a.chain_stride /= SWM_CHAIN_RADIX) > 0;)
+        if (a.segments / a.chain_stride > SWM_CHAIN_RADIX)
+            SWM_TRY(chain_level(l, &a, a.segments / a.chain_stride));
+    return SWM_OK;
+}
+
+static swm_status scan_lines(const launcher *l, swm_function *function, swm_scan_arguments a) {
+    cut_segments(l->kernel, &l->variant->scan_tiling, &a);
+    if (a.segments > 1) {
+        SWM_TRY(summarise(l, function, a));
+        a.starts = l->summaries;
+        if (a.carry) a.carry = l->summaries;
+    }
+    return scan_items(l, function, &a);
+}
+
+static swm_status filter_both_ways(const launcher *l, const swm_job *job, swm_range results,
+                                   swm_scan_arguments a) {
+    const swm_pass *pass = l->kernel->pass;
+    const int64_t length = goes_down(pass) ? job->records : pass->samples;
+    const swm_range all = swm_padded_reach(operator_of(pass), results, length);
+    a.between = (char *)job->scratch + summary_bytes(l->kernel->backend.gpu, pass, job->count);
+    a.between_first = results.first;
+    a.between_length = all.stop - results.first;
+    a.starts_steady = true;
+    a.origin = all.first;
+    a.steps = swm_range_length(all);
+    a.loaded = (swm_step_range){swm_max(-all.first, 0), swm_min(all.stop, length) - all.first};
+    a.stored = (swm_step_range){results.first - all.first, a.steps};
+    SWM_TRY(scan_lines(l, l->variant->scan_forwards, a));
+    a.origin = all.stop - 1;
+    a.steps = a.between_length;
+    a.loaded = (swm_step_range){0, a.steps};
+    a.stored = (swm_step_range){all.stop - results.stop, a.steps};
+    return scan_lines(l, l->variant->scan_backwards, a);
+}
+
+swm_status swm_cuda_launch_scan(const swm_kernel *kernel, const swm_variant *variant,
+                                const swm_job *job, swm_queue queue, swm_error *error) {
+    const launcher l = {kernel, variant, job->scratch, queue, error};
+    const swm_pass *pass = kernel->pass;
+    const swm_range results = goes_down(pass) ? (swm_range){job->first, job->first + job->count}
+                                              : (swm_range){0, pass->samples};
+    swm_scan_arguments a = {kernel->arguments, *operator_of(pass)->scan,
+                            .places = goes_down(pass) ? pass->samples : job->count,
+                            .lines = lines_for(pass, job->count)};
+    a.scan.powers = kernel->powers;
+    SWM_TRY(swm_point_at_stores(kernel, job, queue, &a.pass, error));
+    if (a.scan.padding) return filter_both_ways(&l, job, results, a);
+    a.origin = results.first;
+    a.steps = swm_range_length(results);
+    a.loaded = (swm_step_range){0, a.steps};
+    a.stored = (swm_step_range){0, job->summarises ? 0 : a.steps};
+    a.carry = results.first > 0 && !job->summarises ? job->carry : NULL;
+    a.last_end = job->carry;
+    a.starts_steady = results.first == 0 ? a.scan.starts_steady : a.steps > a.scan.memory;
+    return scan_lines(&l, variant->scan_forwards, a);
+}
