@@ -2,6 +2,7 @@
 #include "extension.h"
 
 #include "api/part.h"
+#include "plan/bursts.h"
 #include "plan/footprint.h"
 
 typedef struct parts_object {
@@ -123,6 +124,15 @@ static PyObject *describe_sink(parts_object *self, PyObject *arguments) {
                          shape->channels, shape->samples, swm_slot_records(sink));
 }
 
+/* 0 unless the pass finds bursts. */
+static PyObject *burst_state_bytes(parts_object *self, PyObject *arguments) {
+    int index = 0;
+    if (!PyArg_ParseTuple(arguments, "i", &index)) return NULL;
+    const swm_pass *pass = &self->program->passes[index];
+    return PyLong_FromLongLong(swm_sink_finds_bursts(&pass->sinks[0]) ? swm_burst_state_bytes(pass)
+                                                                      : 0);
+}
+
 static PyObject *cut(parts_object *self, PyObject *arguments) {
     int pass = 0;
     int axis = SWM_RECORDS;
@@ -178,7 +188,7 @@ static bool read_output(PyObject *views, swm_part_output *output) {
     return true;
 }
 
-/* Gives the length of a peak table. */
+/* Gives the length of a peak table. A state of bursts may follow that table among the outputs. */
 static PyObject *run(parts_object *self, PyObject *arguments) {
     swm_part_call call = {0};
     int pass = 0;
@@ -193,6 +203,9 @@ static PyObject *run(parts_object *self, PyObject *arguments) {
             return NULL;
     for (int s = 0; s < call.pass->sink_count; s++)
         if (!read_output(PyList_GetItem(outputs, s), &call.outputs[s])) return NULL;
+    if (swm_sink_finds_bursts(&call.pass->sinks[0]) && PyList_Size(outputs) > 1 &&
+        !read_output(PyList_GetItem(outputs, 1), &call.bursts))
+        return NULL;
     swm_error error;
     signal_watch watch = {PyEval_SaveThread(), 0};
     call.interruption = (swm_interruption){was_interrupted, &watch};
@@ -237,6 +250,7 @@ static PyMethodDef methods[] = {
     {"describe_pass", (PyCFunction)describe_pass, METH_VARARGS, NULL},
     {"describe_input", (PyCFunction)describe_input, METH_VARARGS, NULL},
     {"describe_sink", (PyCFunction)describe_sink, METH_VARARGS, NULL},
+    {"burst_state_bytes", (PyCFunction)burst_state_bytes, METH_VARARGS, NULL},
     {"cut", (PyCFunction)cut, METH_VARARGS, NULL},
     {"reach", (PyCFunction)reach, METH_VARARGS, NULL},
     {"results", (PyCFunction)results, METH_VARARGS, NULL},

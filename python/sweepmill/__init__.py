@@ -9,6 +9,7 @@ from . import _core
 from ._eager import DataWarning
 from ._pipeline import Pipeline, explain, run
 from ._stages import (
+    BURST_COLUMNS,
     PEAK_COLUMNS,
     above,
     abs,
@@ -72,6 +73,7 @@ from ._stream import Batch, Counters, Snapshot, Stream
 __version__ = _core.version
 
 __all__ = [
+    "BURST_COLUMNS",
     "PEAK_COLUMNS",
     "Batch",
     "Counters",

@@ -26,7 +26,9 @@ Window: TypeAlias = Literal["none", "hann", "hamming", "blackman", "blackmanharr
 """Periodic, as from ``scipy.signal.get_window``. A vector may stand in the place of a name."""
 
 PEAK_COLUMNS = ("record", "channel", "start", "width", "position", "height", "area", "centroid")
-"""The columns of a peak table."""
+"""The columns of a table of peaks along samples."""
+BURST_COLUMNS = ("sample", *PEAK_COLUMNS[1:])
+"""The columns of a table of peaks along records."""
 
 
 class OptionsButNodata(TypedDict, total=False):
@@ -553,10 +555,11 @@ def histogram2(
 
 
 def peaks(
-    x: Array, level: float, release: float | None = None, **options: Unpack[Options]
+    x: Array, level: float, release: float | None = None, axis: Axis = "samples", **options: Unpack[Options]
 ) -> Array:
-    """A float64 table with a row for each peak along samples, and the columns `PEAK_COLUMNS`.
+    """A float64 table with a row for each peak, and the columns `PEAK_COLUMNS`.
 
     A peak starts where ``x >= level``, and lasts while ``x >= release``, which defaults to `level`.
+    Along records the columns are `BURST_COLUMNS`, and rows are in the order in which peaks end.
     """
-    return _stage("peaks", x, options, level=level, release=release)
+    return _stage("peaks", x, options, level=level, release=release, axis=axis)

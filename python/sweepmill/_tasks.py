@@ -129,17 +129,19 @@ def _join(places: Places, chunks: Iterator[Array]) -> Array:
 
 
 def run_part(
-    work: Pass, part: Box, places: list[Places], *chunks: Array
+    work: Pass, part: Box, places: list[Places], *chunks: Array, bursts: Accumulators | None = None
 ) -> tuple[Array | Accumulators, ...]:
     """Each sink's results or accumulators. The chunks are those of each input's places in turn."""
     reading = work.request[READING]
     remaining = (filled(reading, one, UNDECLARED_MASK) if is_masked(one) else one for one in chunks)
     tiles = [_join(own, remaining) for own in places]
-    return _run(work, part, tiles, tiles[0].size // SAMPLES_PER_PEAK + 1)
+    return _run(work, part, tiles, tiles[0].size // SAMPLES_PER_PEAK + 1, bursts)
 
 
 def run_on_table(work: Pass, table: Array) -> tuple[Array | Accumulators, ...]:
     """As `run_part`, for a chunk of a peak table, whose length no graph can know."""
+    if work.sinks[0].is_table:  # a branch that gives the table as it is
+        return (table,) * len(work.sinks)
     part = tuple((0, length) for length in table.shape)
     if table.size:
         return _run(work, part, [table], 0)
@@ -156,7 +158,7 @@ def _view_for(device: int, tile: Array) -> _core.View:
 
 
 def _run(
-    work: Pass, part: Box, tiles: list[Array], table_rows: int
+    work: Pass, part: Box, tiles: list[Array], table_rows: int, bursts: Accumulators | None = None
 ) -> tuple[Array | Accumulators, ...]:
     tiles = [LIBRARIES[type(tile)].adopt(tile) for tile in tiles]
     library = LIBRARIES[type(tiles[0])]
@@ -176,13 +178,15 @@ def _run(
         else:
             results.append(library.empty(tiles[0], where, shape, sink.type))
             views.append((library.view(results[-1]), None))
+    if bursts is not None:
+        views.append(bursts.views())
 
     stream = library.current_stream(where) if where >= 0 else 0
     peaks = work.parts.run(work.index, part, inputs, views, device, threads or 1, stream)
     if not work.sinks[0].is_table:
         return tuple(results)
     if peaks > table_rows:
-        return _run(work, part, tiles, peaks)
+        return _run(work, part, tiles, peaks, bursts)
     return (library.copy(results[0][:peaks]),)
 
 

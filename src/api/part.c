@@ -6,7 +6,9 @@
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
 #include "exec/runner.h"
+#include "plan/bursts.h"
 #include "plan/jobs.h"
+#include "stages/stage.h"
 
 #include <string.h>
 
@@ -14,9 +16,10 @@ static bool can_follow_anywhere(const swm_operator *first, const swm_operator *s
     return swm_cpu_fusion.can_follow(first, second) && swm_cuda_fusion.can_follow(first, second);
 }
 
-static bool cuts_frames(const swm_graph *graph) {
+static bool needs_whole_records(const swm_graph *graph) {
     for (const swm_node *node = graph->nodes.first; node; node = node->next)
-        if (node->kind == SWM_NODE_OPERATOR && node->op.is->reshape) return true;
+        if ((node->kind == SWM_NODE_OPERATOR && node->op.is->reshape) || swm_is_peak_table(node))
+            return true;
     return false;
 }
 
@@ -29,7 +32,8 @@ swm_status swm_part_program(const char *pipeline, const swm_layout *input,
     whole.split_above = 0;
     SWM_TRY(swm_program_create(pipeline, &layout, &whole, program, error));
     swm_graph *graph = &(*program)->graph;
-    if (options->split_above && layout.shape.samples > options->split_above && cuts_frames(graph))
+    if (options->split_above && layout.shape.samples > options->split_above &&
+        needs_whole_records(graph))
         swm_graph_stand_upright(graph);
     SWM_TRY(graph->script.status);
     return swm_program_fuse(
@@ -151,13 +155,35 @@ static swm_status launch(part_run *run, swm_job *job, int64_t row) {
     return run->backend.compute->run(run->runner.kernel, job, run->call->cuda_stream, run->error);
 }
 
+/* Gives the job the state that the earlier rows left, or room for one of its own. */
+static swm_status fetch_bursts(part_run *run, swm_job *job) {
+    const swm_part_output *given = &run->call->bursts;
+    const int64_t bytes = swm_burst_state_bytes(&run->narrow.pass);
+    char *state = given->buffer.data;
+    if (state && !is_on_device(run, given->buffer.place)) SWM_TRY(borrow(run, bytes, &state));
+    job->targets[0] = (swm_target){.state = state, .opens = !state || given->terms[0] == 0};
+    return job->targets[0].opens ? SWM_OK : copy(run, state, given->buffer.data, bytes);
+}
+
+static swm_status sum_up_bursts(part_run *run, const swm_job *job) {
+    const swm_part_output *summary = &run->call->bursts;
+    run->call->outputs[0].buffer.records = run->landings[0].records = 0;
+    summary->terms[0] = job->count;
+    SWM_TRY(run->backend.compute->carry_bursts(run->runner.kernel, job, run->call->cuda_stream,
+                                               run->error));
+    return copy(run, summary->buffer.data, job->targets[0].state,
+                swm_burst_state_bytes(&run->narrow.pass));
+}
+
 static swm_status run_peaks(part_run *run, swm_job *job) {
     const swm_compute *compute = run->backend.compute;
     swm_queue queue = run->call->cuda_stream;
     swm_buffer *table = &run->call->outputs[0].buffer;
     landing *to = &run->landings[0];
     job->scratch = run->scratch;
+    SWM_TRY(fetch_bursts(run, job));
     SWM_TRY(compute->count_peaks(run->runner.kernel, job, queue, &table->records, run->error));
+    if (job->targets[0].state && job->targets[0].opens) return sum_up_bursts(run, job);
     to->records = table->records <= table->capacity ? table->records : 0;
     if (to->records == 0) return SWM_OK;
     return compute->write_peaks(run->runner.kernel, job, 0, to->records, (f64 *)to->data, queue,
@@ -221,7 +247,9 @@ void swm_part_merge(const swm_sink *sink, const swm_accumulators *into,
         if (from->terms[slot] == 0) continue;
         char *own = into->data + slot * bytes;
         const char *other = from->data + slot * bytes;
-        if (into->terms[slot])
+        if (into->terms[slot] && swm_sink_finds_bursts(sink))
+            swm_join_burst_states(own, other, bytes, into->terms[slot]);
+        else if (into->terms[slot])
             swm_cpu_merge_accumulators(&fold, own, other,
                                        bytes / swm_fold_accumulator_bytes(&fold));
         else

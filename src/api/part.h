@@ -8,7 +8,8 @@
 #include "plan/program.h"
 
 /* As swm_plan_create, but for no device: a part takes one when it runs, so its passes suit all.
- * `split_above` applies only if there are frames, since other passes can be cut along samples. */
+ * `split_above` applies only if there are frames or peaks, since other passes can be cut along
+ * samples. */
 swm_status swm_part_program(const char *pipeline, const swm_layout *input,
                             const swm_options *options, swm_program **program, swm_error *error);
 
@@ -35,6 +36,10 @@ typedef struct swm_part_call {
     void *cuda_stream;
     swm_interruption interruption; /* may be all zeros */
     swm_part_output outputs[SWM_PASS_SINKS];
+    /* For bursts: none, or one slot of swm_burst_state_bytes. If it has terms, it is the state
+     * after all earlier rows. If not, the part gives no table, but the state after its own rows
+     * alone. Such states merge in order, from the first row on. */
+    swm_part_output bursts;
 } swm_part_call;
 
 /* The work is done on return. A peak table's `records` is set to its length; if that is above its

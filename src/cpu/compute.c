@@ -121,7 +121,7 @@ static void describe(const swm_kernel *kernel, swm_text *text) {
 
 static int64_t scratch_bytes(const swm_backend *backend, const swm_pass *pass, int64_t rows,
                              int64_t batches) {
-    if (pass->sinks[0].kind == SWM_SINK_PEAKS) return swm_peaks_scratch_bytes();
+    if (pass->sinks[0].kind == SWM_SINK_PEAKS) return swm_peaks_scratch_bytes(pass, rows);
     const swm_demands demands = swm_pass_demands(pass);
     const int workers = swm_workers_for(&demands, backend->threads, rows, batches);
     int64_t bytes = swm_times(workers, demands.worker_bytes);
@@ -148,10 +148,16 @@ static swm_status finish(swm_kernel *kernel, int index, const swm_target *target
 }
 
 swm_backend swm_cpu_backend(int threads) {
-    static const swm_compute compute = {
-        &swm_cpu_fusion,    prepare,     release, describe,
-        scratch_bytes,      swm_cpu_run, finish,  swm_cpu_count_peaks,
-        swm_cpu_write_peaks};
+    static const swm_compute compute = {&swm_cpu_fusion,
+                                        prepare,
+                                        release,
+                                        describe,
+                                        scratch_bytes,
+                                        swm_cpu_run,
+                                        finish,
+                                        swm_cpu_count_peaks,
+                                        swm_cpu_write_peaks,
+                                        swm_cpu_carry_bursts};
     return (swm_backend){SWM_DEVICE_CPU,        threads, &compute, &swm_cpu_transport,
                          swm_cpu_loops()->name, NULL};
 }

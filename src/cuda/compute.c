@@ -238,4 +238,5 @@ const swm_compute swm_cuda_compute = {
     .finish = swm_cuda_finish,
     .count_peaks = swm_cuda_count_peaks,
     .write_peaks = swm_cuda_write_peaks,
+    .carry_bursts = swm_cuda_carry_bursts,
 };

@@ -32,7 +32,7 @@ struct swm_kernel {
     void *tables[SWM_AXES];       /* of a resize, if they are kept */
     swm_variant *variants;        /* the usual one first */
     pthread_mutex_t lock;         /* for the rest of that list */
-    swm_function *mark_values, *find_starts, *scan_peaks, *write_peaks;
+    swm_function *mark_values, *find_peaks, *scan_peaks, *write_peaks, *build_tier, *carry_tails;
 };
 
 /* constants.c */
@@ -66,5 +66,7 @@ swm_status swm_cuda_count_peaks(swm_kernel *kernel, const swm_job *job, swm_queu
                                 int64_t *count, swm_error *error);
 swm_status swm_cuda_write_peaks(swm_kernel *kernel, const swm_job *job, int64_t first,
                                 int64_t count, f64 *table, swm_queue queue, swm_error *error);
+swm_status swm_cuda_carry_bursts(swm_kernel *kernel, const swm_job *job, swm_queue queue,
+                                 swm_error *error);
 
 #endif

@@ -98,12 +98,12 @@ static swm_status run_rows(const swm_pass_run *run, const work *w) {
 /* Its rows stay where they are until all of their peaks are written. */
 static swm_status search_rows(const swm_pass_run *run, const work *w) {
     swm_progress *progress = run->progress;
-    const int64_t most = progress->search.rows ? progress->search.rows : run->memory->rows;
+    const int64_t most = swm_is_searching(progress) ? progress->search.rows : run->memory->rows;
     swm_job job;
     const int64_t count = swm_cut_job(run->pass, &w->supply,
                                       (swm_range){progress->next, w->ready.rows}, most, 0, &job);
     SWM_TRY(swm_search_job(run, &job, w->terms));
-    if (!progress->search.rows) progress->next += count;
+    if (!swm_is_searching(progress)) progress->next += count;
     return SWM_OK;
 }
 
@@ -267,7 +267,8 @@ swm_status swm_advance(const swm_pass_run *run, bool *has_moved) {
     SWM_TRY(find_work(run, &w));
     const swm_sink_kind kind = pass->sinks[0].kind;
     const int64_t period = swm_pass_period(pass);
-    *has_moved = period || progress->next < w.ready.rows;
+    *has_moved = period || progress->next < w.ready.rows ||
+                 (w.ready.has_ended && progress->search.has_open_bursts);
     if (period)
         SWM_TRY(advance_groups(run, &w, period, has_moved));
     else if (*has_moved)

@@ -33,6 +33,7 @@ typedef struct swm_progress {
     swm_view group_records[SWM_PASS_INPUTS]; /* for a group operator, the records themselves */
     struct {
         int64_t rows, found, written;
+        bool has_open_bursts; /* there may be some, which the input's end will close */
     } search;          /* for peaks, of the rows from `next`, while some are not yet written */
     int64_t left_over; /* input records that gave no result here */
     int64_t left_over_so_far; /* and in the passes before */

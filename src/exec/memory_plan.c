@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "exec/runner.h"
+#include "plan/bursts.h"
 #include "plan/footprint.h"
 
 #include <string.h>
@@ -248,6 +249,8 @@ static void place_sink(draft *d, int p, int s) {
     if (!is_one_job || is_cycle || sink->kind == SWM_SINK_HISTOGRAM || memory->route.is_stream)
         own->state_offset =
             place(&memory->device_bytes, swm_times(swm_sink_slots(sink), swm_slot_bytes(sink)));
+    if (swm_sink_finds_bursts(sink))
+        own->state_offset = place(&memory->device_bytes, swm_burst_state_bytes(pass));
     if (sink->feeds_peaks && d->backend->device != SWM_DEVICE_CPU)
         own->marks_offset = place(
             &memory->device_bytes,

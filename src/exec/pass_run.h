@@ -24,6 +24,11 @@ static inline swm_slot_count *swm_slot_counts(const swm_pass_run *run, int sink)
     return &run->executor->counts[run->memory->sinks[sink].first_slot];
 }
 
+/* Whether some peaks of the last job are not yet written. */
+static inline bool swm_is_searching(const swm_progress *progress) {
+    return progress->search.written < progress->search.found;
+}
+
 /* The bytes of `passes` and `sources`. */
 static inline int64_t swm_progress_bytes(const swm_program *program) {
     return program->pass_count * (int64_t)sizeof(swm_progress) +

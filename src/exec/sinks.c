@@ -2,6 +2,7 @@
 #include "exec/pass_run.h"
 
 #include "base/error.h"
+#include "plan/bursts.h"
 
 static void *in_workspace(const swm_executor *executor, int64_t offset) {
     return executor->workspace && offset >= 0 ? executor->workspace + offset : NULL;
@@ -149,6 +150,22 @@ static void count_searched(const swm_pass_run *run, int64_t terms) {
     }
 }
 
+static swm_status give_peaks(const swm_pass_run *run, const swm_job *job, int64_t terms) {
+    const swm_executor *executor = run->executor;
+    swm_progress *progress = run->progress;
+    const int64_t written = progress->search.written, first = progress->sinks[0].next;
+    const int64_t count = swm_min(progress->search.found - written, run->memory->sinks[0].block);
+    progress->search.written += count;
+    if (count == 0) return SWM_OK;
+    void *table = NULL;
+    SWM_TRY(reserve(run, 0, first, count, &table));
+    if (table)
+        SWM_TRY(executor->engine->backend.compute->write_peaks(
+            run->kernel, job, written, count, table, executor->queue, executor->error));
+    return deliver(run, 0, count,
+                   (swm_batch){first, run->pass->sinks[0].output < 0 ? 0 : terms, false});
+}
+
 swm_status swm_search_job(const swm_pass_run *run, swm_job *job, int64_t terms) {
     const swm_executor *executor = run->executor;
     const swm_compute *compute = executor->engine->backend.compute;
@@ -156,26 +173,22 @@ swm_status swm_search_job(const swm_pass_run *run, swm_job *job, int64_t terms) 
     swm_progress *progress = run->progress;
     job->marks = in_workspace(
         executor, executor->memory->passes[source->pass].sinks[source->sink].marks_offset);
+    job->targets[0] = (swm_target){.state = state_of(run, 0, 0), .opens = job->first == 0};
     SWM_TRY(begin_job(run, job));
-    if (!progress->search.rows) {
+    if (!swm_is_searching(progress)) {
+        progress->search.rows = job->count;
         progress->search.found = progress->search.written = 0;
         if (run->kernel)
             SWM_TRY(compute->count_peaks(run->kernel, job, executor->queue, &progress->search.found,
                                          executor->error));
         count_searched(run, job->count * terms);
     }
-    const int64_t written = progress->search.written, first = progress->sinks[0].next;
-    const int64_t count = swm_min(progress->search.found - written, run->memory->sinks[0].block);
-    progress->search.written += count;
-    progress->search.rows = progress->search.written < progress->search.found ? job->count : 0;
-    if (count == 0) return SWM_OK;
-    void *table = NULL;
-    SWM_TRY(reserve(run, 0, first, count, &table));
-    if (table)
-        SWM_TRY(compute->write_peaks(run->kernel, job, written, count, table, executor->queue,
-                                     executor->error));
-    return deliver(run, 0, count,
-                   (swm_batch){first, run->pass->sinks[0].output < 0 ? 0 : terms, false});
+    SWM_TRY(give_peaks(run, job, terms));
+    if (swm_is_searching(progress) || !run->kernel) return SWM_OK;
+    progress->search.has_open_bursts = swm_leaves_bursts_open(run->pass, job);
+    return progress->search.has_open_bursts
+               ? compute->carry_bursts(run->kernel, job, executor->queue, executor->error)
+               : SWM_OK;
 }
 
 /* ---- Slots ---- */

@@ -41,5 +41,5 @@ bool swm_sinks_match(const swm_sink *a, const swm_sink *b) {
            a->period == b->period && a->keeps_tail == b->keeps_tail &&
            bins_match(a->bins, b->bins) && bins_match(a->record_bins, b->record_bins) &&
            a->peak_column == b->peak_column && a->peaks.level == b->peaks.level &&
-           a->peaks.release == b->peaks.release;
+           a->peaks.release == b->peaks.release && a->peaks.are_bursts == b->peaks.are_bursts;
 }

@@ -23,9 +23,11 @@ const void *swm_fold_of_nothing(const swm_fold *fold);
 /* Values are compared as f64, with levels that are already rounded to a float input's type. */
 typedef struct swm_peaks {
     f64 level, release;
+    bool are_bursts; /* they lie along records: see math/bursts.h */
 } swm_peaks;
 
-/* A peak is a row of f64: record, channel, start, width, position, height, area, centroid. */
+/* A peak is a row of f64: record, channel, start, width, position, height, area, centroid. A burst
+ * has its sample in place of the record. */
 enum { SWM_PEAK_COLUMNS = 8, SWM_PEAK_CHANNEL_COLUMN = 1 };
 
 typedef enum swm_sink_kind {
@@ -84,6 +86,10 @@ static inline bool swm_sink_has_batches(const swm_sink *sink) {
 
 static inline bool swm_sink_folds_columns(const swm_sink *sink) {
     return sink->kind == SWM_SINK_RECORDS || swm_sink_has_batches(sink);
+}
+
+static inline bool swm_sink_finds_bursts(const swm_sink *sink) {
+    return sink->kind == SWM_SINK_PEAKS && sink->peaks.are_bursts;
 }
 
 /* Whether it needs a pass to itself. */

@@ -111,6 +111,10 @@ typedef struct swm_compute {
      * still as they were, to `table`. */
     swm_status (*write_peaks)(swm_kernel *kernel, const swm_job *job, int64_t first, int64_t count,
                               f64 *table, swm_queue queue, swm_error *error);
+    /* For bursts, the two above also read the target's state, as plan/bursts.h says. This brings
+     * that to the end of the job just counted, whose peaks can then no longer be written. */
+    swm_status (*carry_bursts)(swm_kernel *kernel, const swm_job *job, swm_queue queue,
+                               swm_error *error);
 } swm_compute;
 
 /* Any thread may call these and swm_compute's: each makes the device current for itself. */

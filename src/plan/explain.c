@@ -96,7 +96,9 @@ static void add_reduction(swm_text *text, const swm_sink *sink) {
         swm_text_add(text, "%s by place in a cycle of %" PRId64, reduction, sink->period);
         break;
     case SWM_SINK_HISTOGRAM: swm_text_add(text, "histogram"); break;
-    case SWM_SINK_PEAKS: swm_text_add(text, "peaks"); break;
+    case SWM_SINK_PEAKS:
+        swm_text_add(text, "peaks%s", sink->peaks.are_bursts ? " along records" : "");
+        break;
     }
 }
 

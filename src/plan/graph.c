@@ -35,7 +35,7 @@ static void add_output(builder *b, swm_span name, swm_data data) {
         (swm_output){.name = copy,
                      .shape = shape,
                      .record_bytes = shape.channels * shape.samples * swm_type_bytes(shape.type),
-                     .columns = swm_is_peak_table(data.node) ? swm_peak_columns : NULL,
+                     .columns = swm_columns_of(data.node),
                      .record_grid = data.grids[SWM_RECORDS],
                      .sample_grid = data.grids[SWM_SAMPLES],
                      .has_nodata = data.has_missing,

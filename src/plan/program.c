@@ -79,9 +79,12 @@ void swm_program_destroy(swm_program *program) {
 bool swm_find_gap_obstacle(const swm_program *program, char *words, size_t capacity) {
     for (const swm_pass *pass = program->passes; pass < program->passes + program->pass_count;
          pass++) {
-        if (swm_reads_only_finals(program, pass) || !swm_pass_keeps_records(pass) ||
-            swm_pass_skips_gaps(pass))
-            continue;
+        if (swm_reads_only_finals(program, pass)) continue;
+        if (swm_sink_finds_bursts(&pass->sinks[0])) {
+            (void)snprintf(words, capacity, "peaks along records");
+            return true;
+        }
+        if (!swm_pass_keeps_records(pass) || swm_pass_skips_gaps(pass)) continue;
         const swm_operator *sliding = swm_sliding_operator(pass);
         if (pass->inputs[0].is_transposed)
             (void)snprintf(words, capacity, "transpose");

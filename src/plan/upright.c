@@ -3,16 +3,19 @@
 #include "plan/graph.h"
 
 #include "base/types.h"
+#include "stages/stage.h"
 
 /* A lone record and its swapped form have the same values in the same order. */
 static bool is_one_line(swm_shape shape) { return shape.records == 1 && shape.channels == 1; }
 
-/* The bins of a histogram, and all that is made of them, are short and stay as they are. So does
- * frames, and what a transpose has made into records, until another makes it one record again. */
+/* The bins of a histogram, and all that is made of them, are short and stay as they are. So do a
+ * table of peaks, frames, and what a transpose has made into records, until another makes it one
+ * record again. */
 static bool is_swapped(const swm_node *node, const bool *swapped) {
     if (node->kind == SWM_NODE_INPUT) return true;
     if (node->kind == SWM_NODE_TONE) return swapped[node->tone.of];
     if (node->kind == SWM_NODE_SINK && node->sink.kind == SWM_SINK_HISTOGRAM) return false;
+    if (swm_is_peak_table(node)) return false;
     if (node->kind == SWM_NODE_OPERATOR && node->op.is->reshape) return false;
     if (node->kind == SWM_NODE_TRANSPOSE)
         return !swapped[node->inputs[0]->index] && is_one_line(node->shape);
@@ -80,6 +83,11 @@ static bool reshapes_swapped(const swm_node *node, const bool *swapped) {
            swapped[node->inputs[0]->index];
 }
 
+/* The peaks of a lone record are the bursts of its swapped form: the first column is 0 in both. */
+static bool searches_swapped(const swm_node *node, const bool *swapped) {
+    return swm_is_peak_table(node) && swapped[node->inputs[0]->index];
+}
+
 /* Whether a stream of the values alone, one to a frame, has the same bytes. */
 static bool can_split(const swm_layout *input) {
     return is_one_line(input->shape) && input->shape.type != SWM_I12P && !input->header &&
@@ -96,6 +104,7 @@ void swm_graph_stand_upright(swm_graph *graph) {
         if (swapped[node->index] && !can_swap(node, swapped)) return;
         /* One record has no frames along records, but its swapped form would. */
         if (reshapes_swapped(node, swapped) && !node->op.footprint.is_block) return;
+        if (searches_swapped(node, swapped) && node->sink.peaks.are_bursts) return;
     }
     for (swm_node *node = graph->nodes.first; node; node = node->next) {
         /* If just one side of a transpose is swapped, it has nothing left to do. */
@@ -105,6 +114,7 @@ void swm_graph_stand_upright(swm_graph *graph) {
             node->crop = (swm_crop){SWM_SAMPLES, 0, SWM_ENDLESS, 0};
         }
         if (reshapes_swapped(node, swapped)) node->op.is->stand_upright(&node->op);
+        if (searches_swapped(node, swapped)) node->sink.peaks.are_bursts = true;
         if (swapped[node->index]) swap(graph, node);
     }
     input->shape = swm_transposed_shape(input->shape);

@@ -3,9 +3,16 @@
 
 enum { LARGEST_VARIETY = 63, LARGEST_U8_VARIETY = 15, MOST_BINS = 1 << 24 };
 
-const char *const swm_peak_columns[SWM_PEAK_COLUMNS] = {"record",   "channel", "start", "width",
-                                                        "position", "height",  "area",  "centroid"};
-#define PEAK_COLUMNS "record channel start width position height area centroid"
+#define LATER_COLUMNS "channel start width position height area centroid"
+#define PEAK_COLUMNS "record " LATER_COLUMNS
+#define BURST_COLUMNS "sample " LATER_COLUMNS
+
+const char *const *swm_columns_of(const swm_node *node) {
+    static const char *const titles[2][SWM_PEAK_COLUMNS] = {
+        {"record", "channel", "start", "width", "position", "height", "area", "centroid"},
+        {"sample", "channel", "start", "width", "position", "height", "area", "centroid"}};
+    return swm_is_peak_table(node) ? titles[node->sink.peaks.are_bursts] : NULL;
+}
 
 static void read_nodata(swm_call *call, swm_neighbourhood *variety) {
     const bool is_given = swm_is_given(call, "nodata");
@@ -99,7 +106,8 @@ static void histogram(swm_call *call) {
     if (sink.counts_peaks) {
         if (!swm_is_given(call, "of"))
             swm_reject(call, "", "after peaks, name the column to count, such as of=height");
-        sink.peak_column = swm_read_choice(call, "of", PEAK_COLUMNS);
+        sink.peak_column = swm_read_choice(
+            call, "of", counted->sink.peaks.are_bursts ? BURST_COLUMNS : PEAK_COLUMNS);
         counted = counted->inputs[0];
     } else if (swm_is_given(call, "of")) {
         swm_reject(call, "of",
@@ -167,12 +175,14 @@ static void peaks(swm_call *call) {
                    "release is above level; write the level that starts a peak first, and then "
                    "the lower one that ends it");
     swm_need_real(call);
-    swm_need_axis(call, SWM_SAMPLES);
-    if (swm_data_shape(call).samples == 1)
+    const int axis = swm_is_given(call, "axis") ? swm_read_axis(call) : SWM_SAMPLES;
+    swm_need_axis(call, axis);
+    if (axis == SWM_SAMPLES && swm_data_shape(call).samples == 1)
         swm_reject(call, "",
-                   "peaks lie along samples, and these records have one sample; cut the input "
-                   "into longer records (--samples), or put transpose first");
-    const swm_peaks levels = {swm_rounded(call, level), swm_rounded(call, release)};
+                   "peaks lie along samples, and these records have one sample; write "
+                   "axis=records, or cut the input into longer records (--samples)");
+    const swm_peaks levels = {swm_rounded(call, level), swm_rounded(call, release),
+                              .are_bursts = axis == SWM_RECORDS};
     swm_drop_grid(call, SWM_RECORDS);
     swm_drop_grid(call, SWM_SAMPLES);
     call->data.has_missing = false;
@@ -210,8 +220,10 @@ const swm_stage_row swm_counting_stages[] = {
       "and high are each a number, or a pair such as [8, 12]. Pairs outside the grid are "
       "reported."},
      .lower = histogram2},
-    {{"peaks", "peaks(level, release=level)", "A table of the peaks in each record",
+    {{"peaks", "peaks(level, release=level, axis=samples)", "A table of the peaks along an axis",
       "A peak starts where x >= level, and ends before the first x that is not >= release, or "
-      "with the record. Each is a row of f64: " PEAK_COLUMNS ". Only histogram can follow."},
+      "with the axis. Each is a row of f64: " PEAK_COLUMNS
+      ". Along records the first column is sample, and a row comes as soon as its peak ends. Only "
+      "histogram can follow."},
      .lower = peaks},
     {.lower = NULL}};

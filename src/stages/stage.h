@@ -72,8 +72,8 @@ extern const swm_stage_row swm_pointwise_stages[], swm_reshaping_stages[], swm_r
     swm_window_stages[], swm_shifting_stages[], swm_spectral_stages[], swm_recurrence_stages[],
     swm_counting_stages[];
 
-/* The titles of a peak table's columns. */
-extern const char *const swm_peak_columns[SWM_PEAK_COLUMNS];
+/* The titles of a peak table's columns; NULL for any other node. */
+const char *const *swm_columns_of(const swm_node *node);
 
 /* ---- Terms (evaluate.c, table.c, operations.c) ---- */
 

@@ -50,6 +50,8 @@ def assert_same_arrays():
         "mean",
         "argmax",
         "argmin(samples)",
+        "peaks(32000, -32000)",
+        "abs | peaks(30000, 5) | histogram(9, 0, 9000, of=width)",
         "abs | std(samples)",
         "crop(5, 9000, samples) | diff(samples)",
         "crop(20010, inf, samples)",
@@ -83,7 +85,7 @@ def test_the_axes_of_one_value_stay_apart(both_ways, trace, pipeline):
 @pytest.mark.parametrize(
     "pipeline",
     [
-        "peaks(32000)",
+        "crop(0, 50, samples) | peaks(0, axis=records)",
         "crossing(30000)",
         "movsum(5, samples, wrap)",
         "shift(argmax(samples), samples)",

@@ -8,6 +8,7 @@ PIPELINES = {
     "power | movsum(16, records)": "ci16",
     "{ a: argmax(records), b: std, c: histogram(40, -5, 9) }": "f64",
     "baseline(0, 16) | accumulate(4) | { spectrum: sum(records), events: peaks(60) }": "i12p",
+    "peaks(9, 3, records)": "f32",
     "variety(1) | variety | transpose": "u8",
     "resize(16, 64, lanczos) | cycle(5)": "f32",
 }

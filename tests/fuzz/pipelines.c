@@ -28,8 +28,8 @@ static grammar all_stages = {
     ['%'] = "none hann flattop",
     ['M'] = "transpose resize(N,N,F) resize(samples=N,filter=F) resize(N,filter=F) Y Y",
     ['Y'] = "variety(V) variety(V,cross,others) variety(3,count=different,nodata=60) majority(V)",
-    ['R'] = "D D(A) D(A) D(A) D(channels) crossing(60) H H H peaks(60) "
-            "peaks(64,60)|histogram(N,0,9,width)",
+    ['R'] = "D D(A) D(A) D(A) D(channels) crossing(60) H H H peaks(60) peaks(64,60,A) "
+            "peaks(64,60,A)|histogram(N,0,9,width)",
     ['H'] = "histogram(N,0,200) histogram(70000,-1e4,1e4) histogram2(Q,Q,[N,S],0,200)",
     /* Formulas, most of whose sides keep the shape or lose an axis. */
     ['J'] =
@@ -63,7 +63,7 @@ static grammar joins = {
             "movO(N,records,E,S) resize(N,filter=max) crop(1,3,channels) transpose "
             "frame(N,A) frame(S,A,S) frame(N,records,N) resize(N,N,nearest) interp([S,0.5,N])",
     ['R'] = "O O(A) argO(A) argO O(channels) crossing(60) histogram(N,0,200) "
-            "histogram2(Q,Q,S,0,200) peaks(60) accumulate(N,O,K)",
+            "histogram2(Q,Q,S,0,200) peaks(60,axis=A) accumulate(N,O,K)",
     ['J'] =
         "x-Q Q-Q Q+Q Q+Q Q>Q Q-Q+Q Q+Q+Q+Q (Q|accumulate(3,O)|Q)-(Q|accumulate(3,O)|Q) "
         "(Q|accumulate(40,O,keep)|Q)-(Q|accumulate(8,O,keep)|Q|accumulate(5,O,keep)) "

@@ -18,6 +18,7 @@ class Flow:
     gone: frozenset
     double: bool
     table_of: "Flow | None" = None  # what a peak table was found in
+    first_title: str = "record"  # of a peak table's columns
     code: float | None = None  # with this, it and NaN are missing
 
     @property

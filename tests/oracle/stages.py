@@ -312,11 +312,15 @@ def edges_for(values, bins, low, high):
     return edges.astype(values.dtype) if values.dtype.kind == "f" else edges
 
 
+def column_number(title):
+    return 0 if title == "sample" else COLUMNS.index(title)
+
+
 @stage
 def histogram(f, bins, low, high, of=None):
     if of:
         table, f = f.data[:, 0], f.table_of
-        channels = [table[table[:, 1] == c, COLUMNS.index(of)] for c in range(f.data.shape[1])]
+        channels = [table[table[:, 1] == c, column_number(of)] for c in range(f.data.shape[1])]
     else:
         channels = f.data.swapaxes(0, 1)
     counts = [np.histogram(values, edges_for(values, bins, low, high))[0] for values in channels]
@@ -338,7 +342,12 @@ def histogram2(_, first, second, bins, low, high):
 
 
 @stage
-def peaks(f, level, release=None):
+def peaks(f, level, release=None, axis="samples"):
+    if axis == "records":
+        found = peaks(STAGES["transpose"](f), level, release)
+        sample, channel, start, width = found.data[:, 0, :4].T
+        order = np.lexsort((sample, channel, start + width))
+        return replace(found, data=found.data[order], table_of=f, first_title="sample")
     x, rows, level, release = f.wide * 1.0, [], f.level(level), f.level(release)
     for record, channel in np.ndindex(x.shape[:2]):
         trace, stop = x[record, channel], 0

@@ -353,7 +353,7 @@ def histogram(step):
     bins, low, high, of = step.arguments.values()
     x, e = step.x, step.e
     if of:
-        x, e = (a[..., stages.COLUMNS.index(of)] for a in (x, e))
+        x, e = (a[..., stages.column_number(of)] for a in (x, e))
     unsure = could_change_bins(x, e, stages.edges_for(x, bins, low, high))
     return unsure.sum() if step.before.is_counted else np.inf
 
@@ -369,14 +369,16 @@ def histogram2(step):
 
 
 def is_in_doubt_of_peaks(step):
-    return any(step.could_cross(v).any() for v in step.arguments.values() if v is not None)
+    levels = step.arguments["level"], step.arguments["release"]
+    return any(step.could_cross(v).any() for v in levels if v is not None)
 
 
 def peaks(step):
     slack = np.zeros(step.y.shape)
+    lines = [a.T if step.arguments["axis"] == "records" else a for a in (step.x, step.e)]
     for row, into in zip(step.y[:, 0], slack[:, 0], strict=True):
-        record, channel, start, width = row[:4].astype(int)
-        x, e = (a[record, channel, start : start + width] * np.float64(1) for a in (step.x, step.e))
+        line, channel, start, width = row[:4].astype(int)
+        x, e = (a[line, channel, start : start + width] * np.float64(1) for a in lines)
         area = e.sum() + 1e-12 * abs(x).sum()
         rivals = (x + e >= (x - e).max()).sum()
         centroid = area * (start + width + abs(row[7])) / max(abs(row[6]) - area, 0)

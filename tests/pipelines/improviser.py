@@ -417,7 +417,8 @@ class Improviser:
         values, of = self.flow.data, []
         if self.flow.table_of:
             column = self.rng.integers(len(stages.COLUMNS))
-            values, of = values[..., column], [f"of={stages.COLUMNS[column]}"]
+            title = stages.COLUMNS[column] if column else self.flow.first_title
+            values, of = values[..., column], [f"of={title}"]
         return *self.bins(values, 70000), *of
 
     def bins(self, values, most):
@@ -441,11 +442,12 @@ class Improviser:
         return *texts, *(a if a == b else [a, b] for a, b in pairs)
 
     def peaks(self):
-        need(self.length("samples") > 1)
+        axis = self.axis()
+        need(axis == "records" or self.length("samples") > 1)
         level = self.level(1 - self.rng.random() * min(1, 2000 / self.flow.data.size))
         release = min(level, self.level(self.rng.random()))
         need((self.flow.data >= level).sum() < 10000)
-        return [level, release][: pick(self.rng, (1, 2))]
+        return *[level, release][: pick(self.rng, (1, 2))], f"axis={axis}"
 
     # Spectra.
 

@@ -21,6 +21,7 @@ POOL = {
     "resize(11, 23, lanczos)": "f32",
     "variety(nodata=2)": "i32",
     "peaks(3, release=0)": "i16",
+    "peaks(3, 0, records)": "i16",
     "x - mean(samples) | -x / (abs | max(samples)) + 1": "i16",
     "(x - mean(samples)) / std(samples) | { a: x, b: argmax(samples), c: max }": "f32",
     "x - movmean(51, samples, reflect)": "f32",

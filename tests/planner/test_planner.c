@@ -273,7 +273,8 @@ static char *write_chain(char *text, int depth) {
                                         "max(records)",
                                         "mean(samples)",
                                         "histogram(3,0,1)",
-                                        "peaks(1)|histogram(3,0,9,width)"};
+                                        "peaks(1)|histogram(3,0,9,width)",
+                                        "peaks(1,0,records)|histogram(3,0,9,sample)"};
     for (int count = random_below(4); count > 0; count--) {
         text = random_below(3)
                    ? stpcpy(text, calls[random_below(random_below(SWM_COUNT(calls)) + 1)])

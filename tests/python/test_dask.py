@@ -85,6 +85,7 @@ def test_random_pipelines_on_a_cluster(case, stage, client, device, rng, agree):
         "accumulate(99) | { a: sum, b: abs, c: peaks(1), d: peaks(1) | histogram(2, 0, 9, area) }",
         "above(0) | { a: argmax, b: argmin(records), c: variety(5), d: transpose | argmax }",
         "{ table: peaks(500), heights: peaks(500) | histogram(9, 500, 999, of=height) }",
+        "peaks(900, -950, records) | { table: x, widths: histogram(9, 0, 70, of=width) }",
         "resize(5, 80, lanczos)",
         "movsum(3, samples) | diff(records) | movsum(2, records) | accumulate(4, mean)",
         "movsum(3, records) | accumulate(4, mean)",

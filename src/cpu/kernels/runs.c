@@ -268,6 +268,45 @@ SPREAD(f64)
     }
 SWM_REALS(SEARCHES, )
 
+/* Of 32 bytes that are 0 or 1. The product gathers eight of them in its highest byte. */
+INLINE u32 bits_of(const u8 *flags) {
+    u32 bits = 0;
+    EACH_OF_FOUR (i) {
+        u64 eight = 0;
+        memcpy(&eight, flags + 8L * i, sizeof eight);
+        bits |= (u32)(eight * UINT64_C(0x0102040810204080) >> 56) << 8 * i;
+    }
+    return bits;
+}
+
+/* Values are compared as AS, with `least`. */
+#define MARK(T, AS, least, is_within_reach)                                                        \
+    static void mark_##T(u32 *restrict words, const void *restrict values, int64_t count,          \
+                         f64 level) {                                                              \
+        enum { BLOCK = 256 };                                                                      \
+        memset(words, 0, (size_t)swm_divide_up(count, 32) * sizeof *words);                        \
+        if (!(is_within_reach)) return;                                                            \
+        const AS bound = (AS)(least);                                                              \
+        const T *x = values;                                                                       \
+        int64_t at = 0;                                                                            \
+        for (; at + BLOCK <= count; at += BLOCK) {                                                 \
+            u8 flags[BLOCK];                                                                       \
+            EACH (i, BLOCK) flags[i] = (AS)x[at + i] >= bound;                                     \
+            for (int64_t i = 0; i < BLOCK; i += 32) words[(at + i) >> 5] = bits_of(flags + i);     \
+        }                                                                                          \
+        for (; at < count; at++) words[at >> 5] |= (u32)((AS)x[at] >= bound) << (at & 31);         \
+    }
+#define MARK_WHOLE(T) MARK(T, T, fmax(ceil(level), SWM_LOWEST_##T), level <= SWM_HIGHEST_##T)
+MARK_WHOLE(u8)
+MARK_WHOLE(i8)
+MARK_WHOLE(u16)
+MARK_WHOLE(i16)
+MARK_WHOLE(u32)
+MARK_WHOLE(i32)
+MARK(i64, f64, level, true)
+MARK(f32, f32, level, true)
+MARK(f64, f64, level, true)
+
 #define ENTRY(T, NAME) [TYPE_##T] = NAME##_##T,
 
 const swm_run_loops TABLE(runs) = {
@@ -283,4 +322,5 @@ const swm_run_loops TABLE(runs) = {
     .spaced_sums = {ENTRY(i32, spaced_sums) ENTRY(f32, spaced_sums)},
     .lanes = LANES(f32),
     .find = {SWM_REALS(ENTRY, find)},
+    .mark = {SWM_REALS(ENTRY, mark)},
 };

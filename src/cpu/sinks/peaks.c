@@ -21,20 +21,9 @@ typedef struct search {
     f64 *table;
 } search;
 
-int64_t swm_peaks_scratch_bytes(void) { return (MOST_STRETCHES + 1) * (int64_t)sizeof(int64_t); }
-
-static inline f64 value_at(const void *values, swm_type type, int64_t i) {
-    switch (type) {
-    case SWM_U8: return ((const u8 *)values)[i];
-    case SWM_I8: return ((const i8 *)values)[i];
-    case SWM_U16: return ((const u16 *)values)[i];
-    case SWM_I16: return ((const i16 *)values)[i];
-    case SWM_U32: return ((const u32 *)values)[i];
-    case SWM_I32: return ((const i32 *)values)[i];
-    case SWM_I64: return (f64)((const i64 *)values)[i];
-    case SWM_F32: return ((const f32 *)values)[i];
-    default: return ((const f64 *)values)[i];
-    }
+int64_t swm_peaks_scratch_bytes(const swm_pass *pass, int64_t rows) {
+    if (pass->sinks[0].peaks.are_bursts) return swm_bursts_scratch_bytes(pass, rows);
+    return (MOST_STRETCHES + 1) * (int64_t)sizeof(int64_t);
 }
 
 /* A value that no start of a peak is below. Each find is checked against the true level. */
@@ -71,8 +60,8 @@ static search search_of(const swm_kernel *kernel, const swm_job *job) {
 /* The end of the peak that holds at `at`, in a record that ends at `stop`. */
 static int64_t end_of_peak(const search *where, int64_t at, int64_t stop) {
     const swm_pass *pass = where->kernel->pass;
-    while (at < stop &&
-           value_at(where->values, pass->inputs[0].encoding, at) >= pass->sinks[0].peaks.release)
+    while (at < stop && swm_value_at(where->values, pass->inputs[0].encoding, at) >=
+                            pass->sinks[0].peaks.release)
         at++;
     return at;
 }
@@ -82,7 +71,7 @@ static bool continues_peak(const search *where, int64_t at) {
     const swm_pass *pass = where->kernel->pass;
     const int64_t record_start = at - at % pass->samples;
     while (at > record_start) {
-        const f64 value = value_at(where->values, pass->inputs[0].encoding, --at);
+        const f64 value = swm_value_at(where->values, pass->inputs[0].encoding, --at);
         if (value >= pass->sinks[0].peaks.level) return true;
         if (!(value >= pass->sinks[0].peaks.release)) break;
     }
@@ -98,7 +87,7 @@ static void describe(const search *where, int64_t line, swm_range peak, f64 *row
     swm_total area = {0, 0};
     swm_total moment = {0, 0};
     for (int64_t at = peak.first; at < peak.stop; at++) {
-        const f64 value = value_at(where->values, pass->inputs[0].encoding, at);
+        const f64 value = swm_value_at(where->values, pass->inputs[0].encoding, at);
         if (value > height) {
             height = value;
             position = at;
@@ -132,7 +121,7 @@ static int64_t scan(const search *where, int64_t index, int64_t number) {
                                                                        stretch.stop, where->level);
         if (at == stretch.stop) break;
         const int64_t start = at++;
-        if (!(value_at(where->values, pass->inputs[0].encoding, start) >=
+        if (!(swm_value_at(where->values, pass->inputs[0].encoding, start) >=
               pass->sinks[0].peaks.level))
             continue;
         if (start >= (line + 1) * pass->samples) line = start / pass->samples;
@@ -166,6 +155,10 @@ static int workers_for(const swm_kernel *kernel, int64_t stretches) {
 swm_status swm_cpu_count_peaks(swm_kernel *kernel, const swm_job *job, swm_queue queue,
                                int64_t *count, swm_error *error) {
     (void)queue, (void)error;
+    if (kernel->pass->sinks[0].peaks.are_bursts) {
+        *count = swm_cpu_count_bursts(kernel, job);
+        return SWM_OK;
+    }
     search where = search_of(kernel, job);
     swm_parallel(workers_for(kernel, where.stretches), where.stretches, count_stretch, &where);
     where.before[0] = 0;
@@ -178,6 +171,10 @@ swm_status swm_cpu_write_peaks(swm_kernel *kernel, const swm_job *job, int64_t f
                                f64 *table, swm_queue queue, swm_error *error) {
     (void)queue, (void)error;
     if (count == 0) return SWM_OK;
+    if (kernel->pass->sinks[0].peaks.are_bursts) {
+        swm_cpu_write_bursts(kernel, job, (swm_range){first, first + count}, table);
+        return SWM_OK;
+    }
     search where = search_of(kernel, job);
     where.wanted = (swm_range){first, first + count};
     where.table = table;

@@ -23,12 +23,35 @@ typedef struct swm_sink_steps {
 extern const swm_sink_steps swm_row_fold_steps, swm_column_fold_steps, swm_whole_fold_steps,
     swm_histogram_steps;
 
+/* As a search for peaks compares it. */
+static inline f64 swm_value_at(const void *values, swm_type type, int64_t i) {
+    switch (type) {
+    case SWM_U8: return ((const u8 *)values)[i];
+    case SWM_I8: return ((const i8 *)values)[i];
+    case SWM_U16: return ((const u16 *)values)[i];
+    case SWM_I16: return ((const i16 *)values)[i];
+    case SWM_U32: return ((const u32 *)values)[i];
+    case SWM_I32: return ((const i32 *)values)[i];
+    case SWM_I64: return (f64)((const i64 *)values)[i];
+    case SWM_F32: return ((const f32 *)values)[i];
+    default: return ((const f64 *)values)[i];
+    }
+}
+
 /* peaks.c */
-int64_t swm_peaks_scratch_bytes(void);
+int64_t swm_peaks_scratch_bytes(const swm_pass *pass, int64_t rows);
 swm_status swm_cpu_count_peaks(swm_kernel *kernel, const swm_job *job, swm_queue queue,
                                int64_t *count, swm_error *error);
 swm_status swm_cpu_write_peaks(swm_kernel *kernel, const swm_job *job, int64_t first, int64_t count,
                                f64 *table, swm_queue queue, swm_error *error);
+
+/* bursts.c: the same for peaks along records. */
+int64_t swm_bursts_scratch_bytes(const swm_pass *pass, int64_t rows);
+int64_t swm_cpu_count_bursts(const swm_kernel *kernel, const swm_job *job);
+void swm_cpu_write_bursts(const swm_kernel *kernel, const swm_job *job, swm_range wanted,
+                          f64 *table);
+swm_status swm_cpu_carry_bursts(swm_kernel *kernel, const swm_job *job, swm_queue queue,
+                                swm_error *error);
 
 /* groups.c: how many of a job's batches share a tile; 1 unless they are small groups. */
 int64_t swm_groups_in_tile(const swm_work *work);

@@ -3,6 +3,7 @@
 #define SWM_CUDA_KERNELS_ARGUMENTS_H
 
 #include "math/accumulators.h"
+#include "math/bursts.h"
 #include "math/indexing.h"
 
 enum {
@@ -170,14 +171,14 @@ typedef struct swm_pass_arguments {
 
 /* ---- Peaks ---- */
 
-/* A block takes this many values, with a bit for each that says whether a peak starts there. Where
- * peaks are sparse, a smaller block would have too few to keep its threads busy. */
+/* A block takes this many values, with a bit for each that says whether a peak is found there.
+ * Where peaks are sparse, a smaller block would have too few to keep its threads busy. */
 enum { SWM_PEAK_WORDS = 4 * SWM_THREADS, SWM_PEAK_BLOCK = SWM_PEAK_WORDS * 32 };
 
 typedef struct swm_peak_shared {
     i64 warp_totals[SWM_THREADS / SWM_WARP];
     u32 words[SWM_PEAK_WORDS], bits_before[SWM_PEAK_WORDS];
-    u32 starts[SWM_PEAK_WORDS];
+    u32 found[SWM_PEAK_WORDS];
 } swm_peak_shared;
 
 typedef struct swm_peak_arguments {
@@ -185,11 +186,13 @@ typedef struct swm_peak_arguments {
     i64 count, samples, channels, first_record;
     f64 level, release;
     u32 *marks; /* a bit for each value that is at least `release` */
-    u32 *starts;
+    u32 *found;
     i64 *offsets; /* each block's number of peaks, then the number before it; the total is last */
     i64 blocks;
     f64 *table;
     i64 first_peak, stop_peak;
+    swm_burst_search bursts;
+    i32 tier; /* that is being built */
 } swm_peak_arguments;
 
 #endif

@@ -1,14 +1,6 @@
-// Finds peaks in dense values. It notes where each starts, counts them, and then writes any range
+// Finds peaks along samples. It notes where each starts, counts them, and then writes any range
 // of them. Only marked values are read, since the others need not have been stored.
-// generated.cuh names the type, Value.
-#include "cuda/kernels/values.cuh"
-#include "generated.cuh"
-
-constexpr int WARPS = SWM_THREADS / SWM_WARP, OWN_WORDS = SWM_PEAK_WORDS / SWM_THREADS;
-typedef Run<u32, OWN_WORDS> Words;
-
-DEVICE swm_peak_shared &shared() { return *(swm_peak_shared *)shared_memory(); }
-DEVICE u32 own_word(int i) { return threadIdx.x * OWN_WORDS + i; }
+#include "cuda/kernels/peak_bits.cuh"
 
 DEVICE f64 value_at(const swm_peak_arguments &arguments, i64 index) {
     return (f64)load<Value>((const Value *)arguments.values + index);
@@ -29,74 +21,6 @@ DEVICE bool starts_peak(const swm_peak_arguments &arguments, i64 index) {
     return true;
 }
 
-// The sum of `own` over the block's earlier threads, and over all of them.
-struct Scanned {
-    i64 before, total;
-};
-
-DEVICE Scanned scanned(i64 own) {
-    i64 before = 0, in_warp = own;
-    UNROLLED (int mask = 1; mask < SWM_WARP; mask *= 2) {
-        const i64 other = exchanged(in_warp, mask);
-        if (threadIdx.x & mask) before += other;
-        in_warp += other;
-    }
-    i64 *const totals = shared().warp_totals;
-    if (threadIdx.x % SWM_WARP == 0) totals[threadIdx.x / SWM_WARP] = in_warp;
-    sync_block();
-    i64 total = 0;
-    UNROLLED (u32 warp = 0; warp < WARPS; warp++) {
-        if (warp < threadIdx.x / SWM_WARP) before += totals[warp];
-        total += totals[warp];
-    }
-    return Scanned{before, total};
-}
-
-DEVICE i64 bits_in(const Words &words) {
-    return tree<SWM_SUM, OWN_WORDS>([&](int i) { return count_bits(words[i]); });
-}
-
-// Numbers the set bits of the block's words, so that its threads can take them in turn, however
-// they cluster. Gives how many there are.
-DEVICE u32 number_bits(const Words &words) {
-    const Scanned sums = scanned(bits_in(words));
-    u32 before = (u32)sums.before;
-    EACH (i, OWN_WORDS) {
-        shared().words[own_word(i)] = words[i];
-        shared().bits_before[own_word(i)] = before;
-        before += count_bits(words[i]);
-    }
-    sync_block();
-    return (u32)sums.total;
-}
-
-// Where in the block the bit of that number lies.
-DEVICE u32 place_of_bit(u32 number) {
-    u32 word = 0, bit = 0;
-    UNROLLED (u32 step = SWM_PEAK_WORDS / 2; step > 0; step /= 2)
-        if (shared().bits_before[word + step] <= number) word += step;
-    const u32 bits = shared().words[word], rank = number - shared().bits_before[word];
-    UNROLLED (u32 step = 16; step > 0; step /= 2)
-        if ((u32)count_bits(bits & ((1U << (bit + step)) - 1)) <= rank) bit += step;
-    return word * 32 + bit;
-}
-
-// For values that came without marks. A warp reads 32 words' worth, and each lane keeps one word.
-KERNEL(mark_values, SWM_THREADS, 2, swm_peak_arguments) {
-    follow_earlier_kernel();
-    const int lane = (int)(threadIdx.x % SWM_WARP);
-    const i64 word = (i64)blockIdx.x * SWM_THREADS + threadIdx.x, first = (word - lane) * 32 + lane;
-    const int left = (int)clamped(arguments.count - first, 0, 32 * SWM_WARP);
-    Pending<Value> x[SWM_WARP];
-    EACH (i, SWM_WARP) x[i].start((const Value *)arguments.values + first + 32 * i, 32 * i < left);
-    u32 marks = 0;
-    EACH (i, SWM_WARP) {
-        const u32 votes = ballot(32 * i < left && (f64)x[i].value() >= arguments.release);
-        if (lane == i) marks = votes;
-    }
-    if (word * 32 < arguments.count) arguments.marks[word] = marks;
-}
-
 // Of the 32 values from 32 * word on.
 DEVICE u32 marks_in(const swm_peak_arguments &arguments, i64 word) {
     const i64 left = arguments.count - word * 32;
@@ -104,39 +28,12 @@ DEVICE u32 marks_in(const swm_peak_arguments &arguments, i64 word) {
     return left > 0 && left < 32 ? marks & ((1U << left) - 1) : marks;
 }
 
-KERNEL(find_starts, SWM_THREADS, MOST_RESIDENT, swm_peak_arguments) {
+KERNEL(find_peaks, SWM_THREADS, MOST_RESIDENT, swm_peak_arguments) {
     follow_earlier_kernel();
-    const i64 first_word = (i64)blockIdx.x * SWM_PEAK_WORDS;
     Words words;
-    EACH (i, OWN_WORDS) words[i] = marks_in(arguments, first_word + own_word(i));
-    EACH (i, OWN_WORDS) shared().starts[own_word(i)] = 0;
-    const u32 marked = number_bits(words);
-    ROLLED (u32 number = threadIdx.x; number < marked; number += SWM_THREADS) {
-        const u32 place = place_of_bit(number);
-        if (starts_peak(arguments, first_word * 32 + place))
-            atomic_add(shared().starts + place / 32, 1U << place % 32);
-    }
-    sync_block();
-    EACH (i, OWN_WORDS) words[i] = shared().starts[own_word(i)];
-    store<sizeof words>(arguments.starts + first_word + own_word(0), words);
-    const i64 count = scanned(bits_in(words)).total;
-    if (threadIdx.x == 0) arguments.offsets[blockIdx.x] = count;
-}
-
-// One block turns the counts into offsets.
-KERNEL(scan_peaks, SWM_THREADS, 1, swm_peak_arguments) {
-    follow_earlier_kernel();
-    const i64 share = (arguments.blocks + SWM_THREADS - 1) / SWM_THREADS;
-    const i64 first = threadIdx.x * share, stop = least(first + share, arguments.blocks);
-    i64 own = 0;
-    UNROLLED_BY_4 (i64 i = first; i < stop; i++) own += arguments.offsets[i];
-    Scanned sums = scanned(own);
-    UNROLLED_BY_4 (i64 i = first; i < stop; i++) {
-        const i64 count = arguments.offsets[i];
-        arguments.offsets[i] = sums.before;
-        sums.before += count;
-    }
-    if (threadIdx.x == 0) arguments.offsets[arguments.blocks] = sums.total;
+    EACH (i, OWN_WORDS)
+        words[i] = marks_in(arguments, (i64)blockIdx.x * SWM_PEAK_WORDS + own_word(i));
+    note_peaks(arguments, words, [&](i64 index) { return starts_peak(arguments, index); });
 }
 
 DEVICE void write_peak(const swm_peak_arguments &arguments, i64 index, f64 *row) {
@@ -162,12 +59,5 @@ DEVICE void write_peak(const swm_peak_arguments &arguments, i64 index, f64 *row)
 
 KERNEL(write_peaks, SWM_THREADS, 4, swm_peak_arguments) {
     follow_earlier_kernel();
-    const i64 first_word = (i64)blockIdx.x * SWM_PEAK_WORDS, before = arguments.offsets[blockIdx.x];
-    const i64 first = most(before, arguments.first_peak),
-              stop = least(arguments.offsets[blockIdx.x + 1], arguments.stop_peak);
-    if (first >= stop) return;
-    number_bits(load<Words>(arguments.starts + first_word + own_word(0)));
-    ROLLED (i64 peak = first + threadIdx.x; peak < stop; peak += SWM_THREADS)
-        write_peak(arguments, first_word * 32 + place_of_bit((u32)(peak - before)),
-                   arguments.table + 8 * (peak - arguments.first_peak));
+    each_wanted_peak(arguments, [&](i64 index, f64 *row) { write_peak(arguments, index, row); });
 }

@@ -1,0 +1,48 @@
+// Finds peaks along records: see math/burst_search.h. Neighbouring threads take neighbouring bits,
+// so one column fills the GPU as many do.
+#include "cuda/kernels/peak_bits.cuh"
+
+// A thread would else wait for each value of a burst in turn.
+enum { SWM_WALK_STEP = 8 };
+
+DEVICE f64 swm_searched_value(const swm_burst_search *search, i64 index) {
+    return (f64)load<Value>((const Value *)search->values + index);
+}
+
+#include "math/burst_search.h"
+
+DEVICE i64 thread_in_grid() { return (i64)blockIdx.x * SWM_THREADS + threadIdx.x; }
+
+KERNEL(build_tier, SWM_THREADS, 3, swm_peak_arguments) {
+    follow_earlier_kernel();
+    const swm_burst_search *search = &arguments.bursts;
+    const i64 tail = thread_in_grid();
+    if (tail < swm_tails_in_tier(search, arguments.tier))
+        swm_store_tail(search, arguments.tier, tail / search->columns, tail % search->columns);
+}
+
+KERNEL(find_peaks, SWM_THREADS, 4, swm_peak_arguments) {
+    follow_earlier_kernel();
+    const swm_burst_search *search = &arguments.bursts;
+    Words words;
+    EACH (i, OWN_WORDS)
+        words[i] = swm_falls_in(search, (i64)blockIdx.x * SWM_PEAK_WORDS + own_word(i));
+    note_peaks(arguments, words, [&](i64 place) { return swm_ends_burst(search, place); });
+}
+
+KERNEL(write_peaks, SWM_THREADS, 2, swm_peak_arguments) {
+    follow_earlier_kernel();
+    each_wanted_peak(arguments,
+                     [&](i64 place, f64 *row) { swm_write_burst(&arguments.bursts, place, row); });
+}
+
+// A warp has the columns of one word of marks.
+KERNEL(carry_tails, SWM_THREADS, 2, swm_peak_arguments) {
+    follow_earlier_kernel();
+    const swm_burst_search *search = &arguments.bursts;
+    const i64 column = thread_in_grid();
+    const u32 marks = swm_last_marks(search, column / 32);
+    if (marks >> column % 32 & 1) swm_carry_tail(search, column);
+    sync_warp();
+    if (column % 32 == 0 && column < search->columns) search->carried_marks[column / 32] = marks;
+}
