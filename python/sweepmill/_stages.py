@@ -555,7 +555,11 @@ def histogram2(
 
 
 def peaks(
-    x: Array, level: float, release: float | None = None, axis: Axis = "samples", **options: Unpack[Options]
+    x: Array,
+    level: float,
+    release: float | None = None,
+    axis: Axis = "samples",
+    **options: Unpack[Options],
 ) -> Array:
     """A float64 table with a row for each peak, and the columns `PEAK_COLUMNS`.
 

@@ -3,10 +3,9 @@
 import dask.array as da
 import numpy as np
 import pytest
+import sweepmill
 import xarray as xr
 from numpy.testing import assert_array_equal
-
-import sweepmill
 
 
 def test_a_burst_comes_when_it_ends(device):
