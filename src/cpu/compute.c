@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "cpu/expression.h"
+#include "cpu/operators/medians.h"
 #include "cpu/operators/neighbourhood.h"
 #include "cpu/operators/scans.h"
 #include "cpu/operators/spectra.h"
@@ -46,6 +47,7 @@ static bool prepare_operator(swm_kernel *kernel, const swm_operator *op) {
     case SWM_OPERATOR_SCAN:
         kernel->make_rows = op->scan->padding ? swm_make_zero_phase : swm_make_scan;
         return true;
+    case SWM_OPERATOR_MEDIAN: return swm_prepare_median(kernel);
     case SWM_OPERATOR_FRAMES: kernel->make_rows = swm_make_frames; return true;
     case SWM_OPERATOR_TRANSFORM:
     case SWM_OPERATOR_CONVOLUTION:
@@ -66,6 +68,7 @@ static void release(swm_kernel *kernel) {
         for (int k = 0; k < SWM_OPERANDS; k++) swm_free(kernel->ops[i].vectors[k]);
     for (int i = 0; i < SWM_COUNT(kernel->tables); i++) swm_free(kernel->tables[i]);
     for (int i = 0; i < SWM_PASS_OPERATORS; i++) swm_release_transform(&kernel->transforms[i]);
+    swm_free(kernel->network);
     swm_free(kernel);
 }
 

@@ -17,8 +17,9 @@ static int64_t samples_of(const swm_input *input) {
 const char *swm_input_end(const swm_pass *pass, const swm_job *job, int input) {
     const swm_view *view = &job->inputs[input];
     const swm_type encoding = pass->inputs[input].encoding;
-    const int64_t within = furthest(pass->channels, view->channel_stride) +
-                           furthest(samples_of(&pass->inputs[input]), view->sample_stride);
+    const int64_t within =
+        furthest(swm_level_channels(pass, pass->inputs[input].level), view->channel_stride) +
+        furthest(samples_of(&pass->inputs[input]), view->sample_stride);
     return view->data + furthest(job->batches, view->batch_stride) +
            furthest(view->stop - view->first, view->record_stride) +
            (encoding == SWM_I12P ? (within + view->half_byte) >> 1 : within) +

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "cpu/expression.h"
+#include "cpu/operators/medians.h"
 #include "cpu/operators/neighbourhood.h"
 #include "cpu/operators/scans.h"
 #include "cpu/operators/spectra.h"
@@ -28,7 +29,7 @@ static bool has_blocks(const swm_pass *pass) {
     if (pass->operator_count == 0) return false;
     const swm_operator_kind kind = pass->operators[0].is->kind;
     return kind == SWM_OPERATOR_TRANSFORM || kind == SWM_OPERATOR_CONVOLUTION ||
-           kind == SWM_OPERATOR_FRAMES || kind == SWM_OPERATOR_SCAN;
+           kind == SWM_OPERATOR_FRAMES || kind == SWM_OPERATOR_SCAN || kind == SWM_OPERATOR_MEDIAN;
 }
 
 static const swm_operator *down_of(const swm_pass *pass) {
@@ -97,6 +98,7 @@ static bool treats_columns_alike(const swm_pass *pass) {
     for (int i = 0; i < pass->input_count; i++)
         if (swm_is_shifted(&pass->inputs[i].along[SWM_SAMPLES])) return false;
     return !swm_operator_along(pass, SWM_SAMPLES)->axes && !swm_pass_reshapes(pass) &&
+           !swm_operator_along(pass, SWM_CHANNELS)->axes &&
            !swm_has_sink(pass, SWM_SINK_HISTOGRAM) && !swm_has_sink(pass, SWM_SINK_PEAKS);
 }
 
@@ -363,12 +365,15 @@ static void reserve_for_sink(const swm_pass *pass, swm_tiling *tiling, int index
 
 static void tile_blocks(const swm_pass *pass, swm_tiling *tiling) {
     const swm_block_tile tile =
-        swm_block_tile_of(pass, tiling->samples, TILE_BYTES / widest_value(pass, true));
+        pass->operators[0].is->kind == SWM_OPERATOR_MEDIAN
+            ? swm_median_tile_of(pass, tiling->samples)
+            : swm_block_tile_of(pass, tiling->samples, TILE_BYTES / widest_value(pass, true));
     tiling->rows = tile.rows;
     tiling->strip = tiling->columns = tile.columns;
     tiling->granule = tile.granule;
     tiling->panel = panel_rows(pass, tiling, false);
     reserve_buffers(pass, tiling, tile.columns, tile.values);
+    tiling->block_scratch = reserve(tiling, tile.scratch_bytes);
     for (int i = 0; i < pass->sink_count; i++) reserve_for_sink(pass, tiling, i);
 }
 
@@ -376,7 +381,7 @@ static void tile_scan(const swm_pass *pass, swm_tiling *tiling) {
     const int64_t kept = swm_shape_scan_tiles(pass, tiling);
     tiling->strip = tiling->columns;
     reserve_buffers(pass, tiling, tiling->columns, 0);
-    tiling->scan = reserve(tiling, kept);
+    tiling->block_scratch = reserve(tiling, kept);
     for (int i = 0; i < pass->sink_count; i++) reserve_for_sink(pass, tiling, i);
 }
 
@@ -445,12 +450,12 @@ swm_demands swm_pass_demands(const swm_pass *pass) {
                                    (int64_t)ceil(step_of(down_of(pass))));
     const int64_t made =
         swm_has_sink(pass, SWM_SINK_STORE) ? pass->row_samples * swm_size_of(pass->row_type) : 0;
-    swm_demands demands = {.row_bytes = swm_times(pass->channels, swm_plus(read, made)),
-                           .overlap = overlap_of(pass),
-                           .least_rows =
-                               swm_max(folds_columns(pass) ? 256 : 1, 8 * overlap_of(pass)),
-                           .cuts_columns_first = (folds_columns(pass) || overlap_of(pass)) &&
-                                                 !swm_has_sink(pass, SWM_SINK_SAMPLES)};
+    swm_demands demands = {
+        .row_bytes = swm_times(swm_level_channels(pass, 0), swm_plus(read, made)),
+        .overlap = overlap_of(pass),
+        .least_rows = swm_max(folds_columns(pass) ? 256 : 1, 8 * overlap_of(pass)),
+        .cuts_columns_first =
+            (folds_columns(pass) || overlap_of(pass)) && !swm_has_sink(pass, SWM_SINK_SAMPLES)};
     if (has_blocks(pass))
         (swm_is_scan_pass(pass) ? swm_demand_scan : demand_blocks)(pass, &demands);
     allow_for(&demands, pass, 0);

@@ -51,7 +51,7 @@ typedef struct swm_tiling {
     bool is_unaided; /* the processor is left to fetch the source by itself */
     int buffers;
     int64_t buffer_bytes;
-    int64_t ring, prefix, scan, record_weights, sample_weights;
+    int64_t ring, prefix, record_weights, sample_weights, block_scratch;
     struct {
         int64_t lanes, plane_bytes; /* a plane is one array of swm_lanes */
         int64_t accumulators;

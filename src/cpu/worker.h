@@ -57,6 +57,7 @@ struct swm_kernel {
     swm_cpu_op ops[SWM_PASS_OPS];
     int op_count;
     swm_cpu_transform transforms[SWM_PASS_OPERATORS];
+    swm_network *network; /* of a median */
     swm_term_table along_records, along_samples;
     void *tables[2]; /* what those two point to */
 };

@@ -33,7 +33,7 @@ static int input_alignment(const swm_pass *pass, const swm_job *job, int index,
     else if (!has_one_record(pass) || input->level > 0)
         bits |= view->record_stride;
     if (near != SWM_NEAR_SAMPLES) bits |= view->sample_stride;
-    if (pass->channels > 1) bits |= view->channel_stride;
+    if (swm_level_channels(pass, input->level) > 1) bits |= view->channel_stride;
     return alignment_of(bits);
 }
 

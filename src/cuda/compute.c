@@ -5,6 +5,7 @@
 #include "cuda/grid.h"
 #include "cuda/kernel.h"
 #include "cuda/kernels/scan_arguments.h"
+#include "cuda/medians.h"
 #include "cuda/traits.h"
 
 #include <string.h>
@@ -34,7 +35,7 @@ static swm_status find_functions(const swm_kernel *kernel, swm_module *module, s
     SWM_TRY(swm_module_function(gpu, module, "run_pass", SWM_THREADS, variant->tiling.shared_bytes,
                                 &variant->run_pass, &resident, error));
     variant->capacity = swm_max(1, resident) * gpu->multiprocessors;
-    return SWM_OK;
+    return swm_find_digit_functions(kernel, module, variant, error);
 }
 
 static swm_status find_legs(const swm_kernel *kernel, swm_module *module, swm_variant *variant,
@@ -211,6 +212,8 @@ static bool can_follow(const swm_operator *first, const swm_operator *second) {
 static bool can_feed(const swm_operator *op, const swm_sink *sink) {
     enum { WIDEST_ACCUMULATOR = 16, ACCUMULATOR_BYTES = 256 * SWM_THREADS };
     if (swm_walk_of(op) == SWM_WALK_SCAN) return false;
+    if (swm_walk_of(op) == SWM_WALK_MEDIAN)
+        return swm_median_method_of(op) <= SWM_MEDIAN_LONE_NETWORK;
     if (!swm_is_fourier(op) || !swm_sink_folds_columns(sink))
         return !swm_is_fourier(op) || swm_fits_any_tile(op);
     const int64_t bytes = swm_fold_accumulator_bytes(&sink->fold);

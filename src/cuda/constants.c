@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "cuda/kernel.h"
+#include "cuda/medians.h"
 
 #include <string.h>
 
@@ -102,6 +103,10 @@ swm_status swm_cuda_fix_arguments(swm_kernel *kernel, swm_error *error) {
     const swm_operator *variety = swm_neighbourhood_of(pass);
     if (variety)
         memcpy(&arguments->nodata, &variety->neighbourhood.nodata, sizeof arguments->nodata);
+    if (swm_median_of(pass)) {
+        const swm_footprint *f = &swm_median_of(pass)->footprint;
+        arguments->median = (swm_median_arguments){f->terms, f->step, .before = f->before};
+    }
     note_operator(&found, swm_down(pass), &arguments->along_records);
     note_operator(&found, swm_across(pass), &arguments->along_samples);
     for (int i = 0; i < swm_expression_count(pass); i++)

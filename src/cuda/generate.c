@@ -1,5 +1,6 @@
 #include "cuda/generate.h"
 
+#include "cuda/medians.h"
 #include "cuda/writer.h"
 
 static void add_tiling(swm_writer *w, const swm_tiling *tiling) {
@@ -198,6 +199,7 @@ void swm_generate_pass(const swm_pass *pass, const swm_access *access, const swm
     swm_add_inputs(&w, access, tiling->width);
     add_levels(&w, tiling);
     add_transforms(&w, access);
+    swm_add_median(&w, access, tiling);
     add_row_folds(&w);
     for (int i = 0; i < pass->sink_count; i++) {
         add_sink(&w, i, access->result_alignments[i], tiling->bins_at[i]);

@@ -1,6 +1,7 @@
 #include "cuda/grid.h"
 
 #include "base/memory.h"
+#include "cuda/medians.h"
 #include "cuda/traits.h"
 
 enum {
@@ -72,6 +73,7 @@ static int64_t set_aside(swm_scratch_layout *layout, int64_t count, int64_t byte
 swm_scratch_layout swm_lay_out_scratch(const swm_pass *pass, int64_t most_strips, int64_t rows,
                                        int64_t batches) {
     swm_scratch_layout layout = {0};
+    set_aside(&layout, 1, swm_selection_bytes(pass, rows)); /* at the start */
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
         if (!swm_folds(sink)) continue;

@@ -13,6 +13,7 @@ typedef struct swm_variant {
     swm_access access;
     swm_tiling tiling;
     swm_function *run_pass, *merge_parts, *tabulate, *total_chunks, *build_level;
+    swm_function *count_digits, *choose_digit;
     swm_function *legs[SWM_MOST_LEGS];
     swm_scan_tiling scan_tiling;
     swm_function *scan_forwards, *scan_backwards, *chain_summaries;

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "cuda/grid.h"
 #include "cuda/kernel.h"
+#include "cuda/medians.h"
 #include "cuda/traits.h"
 
 typedef struct launcher {
@@ -41,7 +42,7 @@ static void point_at_input(const swm_pass *pass, const swm_job *job, int index,
                                .sample_shift = input->along[SWM_SAMPLES].shift,
                                .batch_records = view->batch_records};
     const int64_t spans[] = {(view->stop - view->first - 1) * view->record_stride,
-                             (pass->channels - 1) * view->channel_stride,
+                             (swm_level_channels(pass, input->level) - 1) * view->channel_stride,
                              (a->samples - 1) * view->sample_stride,
                              (job->batches - 1) * view->batch_stride};
     for (int i = 0; i < SWM_COUNT(spans); i++)
@@ -240,6 +241,7 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
             SWM_TRY(tabulate(&l, axis, job, (char *)job->scratch + scratch.tables_at[axis], &a));
     if (variant->total_chunks)
         SWM_TRY(build_pyramid(&l, job, (char *)job->scratch + scratch.pyramid_at, &a));
+    SWM_TRY(swm_select_by_launches(kernel, variant, &a, job->scratch, queue, error));
     a.merges_last = merges_last(&l, &a);
     SWM_TRY(launch(&l, variant->run_pass, job->batches * block_count(&a),
                    variant->tiling.shared_bytes, &a));

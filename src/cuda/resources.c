@@ -1,5 +1,6 @@
 /* What follows from a tile's shape: how it is stored, and the shared memory and registers that it
  * takes. The kernels assert that the areas are large enough. */
+#include "cuda/medians.h"
 #include "cuda/tiling.h"
 #include "cuda/transforms.h"
 
@@ -49,6 +50,7 @@ static int exchange_bytes(const swm_pass *pass, const swm_tiling *t) {
             bytes = swm_max(bytes, threads_down(t) * swm_padded_points(op, t->pads) *
                                        swm_type_bytes(op->work));
     if (t->stages_terms) bytes = swm_max(bytes, swm_staged_fir_bytes(pass, t));
+    if (swm_median_of(pass)) bytes = swm_max(bytes, swm_median_shared_bytes(swm_median_of(pass), t));
     const int64_t layers = swm_min(threads_down(t), WARPS);
     bytes = swm_max(bytes,
                     swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS) * layers * t->width *
@@ -130,6 +132,7 @@ static int blocks_for_transforms(const swm_pass *pass, const swm_tiling *t) {
 /* Plain kernels are held to 64 registers, which gives them more loads in flight. */
 static int resident_blocks(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
     if (swm_has_fourier(pass)) return blocks_for_transforms(pass, t);
+    if (swm_median_of(pass)) return swm_median_resident_blocks(swm_median_of(pass), t);
     if (t->stages_terms) return 3;
     if (pass->row_fold_count) return blocks_for_whole_rows(pass, t);
     int64_t accumulator_bytes = 0;
@@ -200,7 +203,7 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t
                 : access->near == SWM_NEAR_RECORDS && t->loading != SWM_LOAD_COLUMNS ? 8
                                                                                      : 1;
     t->rows_adjoin =
-        down > SWM_WALK_GROUP || swm_neighbourhood_of(pass) || t->loading == SWM_LOAD_COLUMNS;
+        down > SWM_WALK_GROUP || swm_neighbourhood_of(pass) || swm_median_of(pass) || t->loading == SWM_LOAD_COLUMNS;
     t->storing = stores_runs(pass, access, t) ? SWM_STORE_RUNS : SWM_STORE_STAGED;
     t->store_pitch =
         t->across * t->width * (t->across * t->teams < SWM_WARP ? t->groups | 1 : t->groups);

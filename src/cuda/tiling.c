@@ -5,6 +5,7 @@ enum { LEAST_ROOM = 48 << 10 };
 
 /* The last takes any pass. */
 static const swm_tiling_family *const families[] = {
+    &swm_median_tiling,
     &swm_peak_table_tiling, &swm_transform_tiling,     &swm_frame_tiling,
     &swm_staged_fir_tiling, &swm_two_resizes_tiling,   &swm_fir_across_tiling,
     &swm_shared_fir_tiling, &swm_neighbourhood_tiling, &swm_transposing_tiling,
@@ -64,7 +65,7 @@ static int teams_for(const swm_tiling_request *r) {
                        !swm_resizes_both_ways(pass) && !swm_shared_fir_tiling.applies(r) &&
                        !pass->row_fold_count && !swm_has_fourier(pass) &&
                        !swm_pass_reshapes(pass) && !swm_operator_that(pass, SWM_WALK_LONG_WINDOW) &&
-                       !swm_wants_staging(r);
+                       !swm_operator_that(pass, SWM_WALK_MEDIAN) && !swm_wants_staging(r);
     if (!suits) return 1;
     /* More teams read more of each line, but leave a warp fewer neighbours to store or share. */
     const int most = swm_operator_that(pass, SWM_WALK_WINDOW) ? SWM_FEWEST_TEAMS

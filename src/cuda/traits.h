@@ -28,6 +28,7 @@ static inline swm_walk swm_walk_of(const swm_operator *op) {
     case SWM_OPERATOR_TRANSFORM: return SWM_WALK_TRANSFORM;
     case SWM_OPERATOR_FRAMES: return SWM_WALK_FRAMES;
     case SWM_OPERATOR_SCAN: return SWM_WALK_SCAN;
+    case SWM_OPERATOR_MEDIAN: return SWM_WALK_MEDIAN;
     case SWM_OPERATOR_NONE: break;
     }
     return SWM_WALK_NONE;

@@ -18,6 +18,7 @@ typedef enum swm_operator_kind {
     SWM_OPERATOR_RESIZE,        /* a sum with the weights of `resize`, or a max with none */
     SWM_OPERATOR_NEIGHBOURHOOD, /* a square window, along records and samples at once */
     SWM_OPERATOR_SCAN,          /* each result from its input and a state */
+    SWM_OPERATOR_MEDIAN,        /* of a window, or of all samples or channels */
     SWM_OPERATOR_TRANSFORM,     /* of Fourier, for each block */
     SWM_OPERATOR_CONVOLUTION,   /* a FIR in steps of 1, by transforms of overlapping blocks */
     SWM_OPERATOR_FRAMES /* each result is a record, cut from along the records or the samples */
@@ -107,7 +108,9 @@ struct swm_operator {
     double effort;
     const void *taps; /* NULL, or a weight for each term in order, of the real type of `work` */
     int64_t frame_samples; /* of each new record, if it reshapes */
+    bool removes_axis;     /* its one result along the axis stands for all of it */
     union {
+        bool skips_nan; /* of a median */
         swm_transform transform;
         swm_frames frames;
         const swm_scan *scan;
@@ -173,6 +176,8 @@ swm_operator swm_convolution_operator(swm_type type, int axis, swm_footprint foo
                                       int64_t length, const void *spectrum);
 /* frames.c: `samples` is the number in a record, if it cuts those; else 0. */
 swm_operator swm_frames_operator(swm_type type, int64_t length, int64_t step, int64_t samples);
+/* median.c: of a float type. A block footprint is a whole axis, other than the records. */
+swm_operator swm_median_operator(swm_type type, int axis, swm_footprint footprint, bool skips_nan);
 /* neighbourhood.c */
 swm_operator swm_neighbourhood_operator(swm_type input, swm_type output,
                                         swm_neighbourhood neighbourhood);

@@ -16,6 +16,7 @@
  *   - Row folds are only in a pass with no operators, whose sinks do not fold columns.
  *   - Before frames that cut the records, each sample is a channel and a record has one sample. No
  *     vector, tone or shift along samples is used there.
+ *   - An operator along channels takes all of them, and the pass counts only the one that it gives.
  *   - There are at most SWM_PASS_OPS ops in all.
  */
 #ifndef SWM_PLAN_PASS_H
@@ -104,6 +105,11 @@ static inline int64_t swm_level_samples(const swm_pass *pass, int level) {
     if (level >= pass->operator_count) return pass->row_samples;
     const swm_footprint *next = &pass->operators[level].footprint;
     return next->is_block ? next->step : pass->samples;
+}
+
+/* The channels that reach a level. */
+static inline int64_t swm_level_channels(const swm_pass *pass, int level) {
+    return pass->channels * (level ? 1 : swm_operator_along(pass, SWM_CHANNELS)->footprint.terms);
 }
 
 /* Whether its first operator makes new records. */

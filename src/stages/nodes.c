@@ -243,6 +243,7 @@ const swm_node *swm_operator_node(swm_nodes *nodes, const swm_node *x, swm_opera
     node.shape.type = op.output;
     for (int axis = 0; axis < SWM_AXES; axis++)
         if (swm_has_axis(op.axes, axis)) apply_footprint(&node, axis, &op.footprint);
+    if (op.removes_axis) node.shape.axes &= ~op.axes;
     return add(nodes, node);
 }
 

@@ -70,7 +70,7 @@ typedef struct swm_stage_row {
 /* The families. Each ends in an empty row. */
 extern const swm_stage_row swm_pointwise_stages[], swm_reshaping_stages[], swm_reducing_stages[],
     swm_window_stages[], swm_shifting_stages[], swm_spectral_stages[], swm_recurrence_stages[],
-    swm_counting_stages[];
+    swm_median_stages[], swm_counting_stages[];
 
 /* The titles of a peak table's columns; NULL for any other node. */
 const char *const *swm_columns_of(const swm_node *node);

@@ -1,4 +1,6 @@
 /* Stages that move a window along an axis, with weights or without. */
+#include "stages/windows.h"
+
 #include "stages/missing.h"
 #include "stages/transforms.h"
 
@@ -51,31 +53,41 @@ typedef struct windows {
     const double *taps; /* NULL, or in the order of the values that they weigh */
 } windows;
 
+static bool is_sparse(const swm_footprint *f) {
+    return f->step > 1 && f->terms / f->step <= MOST_REREADS;
+}
+
+void swm_add_moving_operator(swm_call *call, swm_operator op) {
+    const int64_t step = is_sparse(&op.footprint) ? 1 : op.footprint.step;
+    op.footprint.step /= step;
+    add_window(call, swm_operator_axis(&op), op);
+    if (step > 1) keep_every(call, swm_operator_axis(&op), step);
+}
+
 static void add_moving(swm_call *call, const swm_combiner *self, swm_reduction reduction) {
     const windows *w = self->parameters;
     const swm_footprint *f = &w->footprint;
     const swm_combination how = swm_prepare_combination(call, reduction, f->terms);
-    if (f->step > 1 && f->terms / f->step <= MOST_REREADS) {
-        add_window(call, w->axis, swm_fir_operator(how, w->axis, *f, NULL));
-        return;
-    }
-    add_window(
-        call, w->axis,
-        swm_window_operator(how, w->axis, swm_window_footprint(f->terms, f->before, 1, f->edge)));
-    if (f->step > 1) keep_every(call, w->axis, f->step);
+    swm_add_moving_operator(call, is_sparse(f) ? swm_fir_operator(how, w->axis, *f, NULL)
+                                               : swm_window_operator(how, w->axis, *f));
 }
 
-static void moving(swm_call *call) {
-    const int64_t n = swm_read_integer(call, "n", 1, SWM_LONGEST_WINDOW);
-    const int axis = swm_read_axis(call);
-    const swm_edge edge = read_edge(call, axis);
+swm_footprint swm_read_moving_window(swm_call *call, int64_t longest, int *axis) {
+    const int64_t n = swm_read_integer(call, "n", 1, longest);
+    *axis = swm_read_axis(call);
+    const swm_edge edge = read_edge(call, *axis);
     const int64_t step = read_step(call);
     const bool is_trailing = swm_read_choice(call, "align", "center end");
     const int64_t before = is_trailing ? n - 1 : n / 2;
     /* As in pandas, such a result belongs to its last term, and not to the window's centre. */
-    if (is_trailing) swm_move_grid(call, axis, (double)(n - 1) / 2, 1);
-    const windows w = {axis, swm_window_footprint(n, before, step, edge), NULL};
-    swm_combine(call, &(swm_combiner){add_moving, &w, n, .has_zero_edge = edge == SWM_EDGE_ZERO},
+    if (is_trailing) swm_move_grid(call, *axis, (double)(n - 1) / 2, 1);
+    return swm_window_footprint(n, before, step, edge);
+}
+
+static void moving(swm_call *call) {
+    windows w = {0};
+    w.footprint = swm_read_moving_window(call, SWM_LONGEST_WINDOW, &w.axis);
+    swm_combine(call, &(swm_combiner){add_moving, &w, w.footprint.terms, .has_zero_edge = w.footprint.edge == SWM_EDGE_ZERO},
                 call->stage->reduction);
 }
 

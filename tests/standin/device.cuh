@@ -77,7 +77,20 @@ DEVICE u32 shuffle_xor(u32 word, int mask, CALLER) {
 }
 DEVICE u32 ballot(bool vote, CALLER) { return standin_ballot(vote, line); }
 
+DEVICE u32 least_in_warp(u32 word) {
+    for (int mask = 1; mask < 32; mask *= 2) {
+        const u32 other = shuffle_xor(word, mask);
+        word = other < word ? other : word;
+    }
+    return word;
+}
+DEVICE u32 sum_in_warp(u32 word) {
+    for (int mask = 1; mask < 32; mask *= 2) word += shuffle_xor(word, mask);
+    return word;
+}
+
 DEVICE int count_bits(u32 word) { return __builtin_popcount(word); }
+DEVICE int bit_length(u64 word) { return word ? 64 - __builtin_clzll(word) : 0; }
 DEVICE u32 funnel_right(u32 low, u32 high, u32 bits) {
     return (u32)(((u64)high << 32 | low) >> bits % 32);
 }
@@ -90,6 +103,10 @@ DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) {
 
 DEVICE void atomic_add(u32 *counter, u32 amount) { standin_atomic_add(counter, amount, 4); }
 DEVICE void atomic_add(u64 *counter, u64 amount) { standin_atomic_add(counter, amount, 8); }
+DEVICE void atomic_max(u64 *word, u64 other) { *word = other > *word ? other : *word; }
+DEVICE void count_if(bool wanted, u32 *counter) {
+    if (wanted) atomic_add(counter, 1U);
+}
 
 DEVICE f32 greater_or_nan(f32 a, f32 b) { return a > b || a != a ? a : b; }
 DEVICE f32 lesser_or_nan(f32 a, f32 b) { return a < b || a != a ? a : b; }

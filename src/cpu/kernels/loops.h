@@ -12,6 +12,7 @@
 #include "math/indexing.h"
 #include "math/scans.h"
 #include "operators/expression.h"
+#include "operators/network.h"
 
 enum { SWM_OVERRUN = 1024, SWM_REAL_TYPES = SWM_F64 + 1 };
 
@@ -272,6 +273,28 @@ typedef struct swm_scan_loops {
     void (*run)(const swm_scan_steps *steps, swm_prefetcher *restrict ahead);
 } swm_scan_loops;
 
+/* ---- Medians, of one float type ---- */
+
+enum { SWM_SLOT_BYTES = 128 }; /* a network's slot holds a value for each of several lanes */
+
+/* Of the values so far: how many lie below a pivot, the greatest of those, and the least of the
+ * others. NaN is on neither side. */
+typedef struct swm_split {
+    int64_t less;
+    f64 below, above;
+} swm_split;
+
+/* All of these are exact. */
+typedef struct swm_median_loops {
+    /* Gives a slot of `results` for each window. `spare` has a slot for each term, and one more. */
+    void (*run_network)(const swm_network *network, void *slots, void *results, void *spare);
+    /* As `split`, with each value on both sides. */
+    void (*survey)(swm_split *split, const void *values, int64_t count);
+    void (*split)(swm_split *split, const void *values, int64_t count, f64 pivot);
+    /* Copies the values from `least` to `most`, and gives their number. `out` has room for all. */
+    int64_t (*keep_between)(void *out, const void *in, int64_t count, f64 least, f64 most);
+} swm_median_loops;
+
 /* ---- All of them ---- */
 
 typedef struct swm_loops {
@@ -283,6 +306,7 @@ typedef struct swm_loops {
     const swm_variety_loops *variety;
     const swm_fourier_loops *fourier_f32, *fourier_f64;
     const swm_scan_loops *scans;
+    const swm_median_loops *medians_f32, *medians_f64;
 } swm_loops;
 
 /* The best that this processor has, and that SWEEPMILL_CPU allows. */

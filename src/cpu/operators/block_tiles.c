@@ -20,7 +20,7 @@ static swm_block_tile along_records(const swm_operator *op, int64_t samples, int
     const int64_t columns = swm_min(lines, samples),
                   blocks = f->is_block ? swm_max(lines_for(length, values) / columns, 1) : 1;
     return (swm_block_tile){f->is_block ? blocks * f->per : length - f->terms + 1, columns,
-                            f->is_block ? f->per : 1, blocks * columns * length};
+                            f->is_block ? f->per : 1, .values = blocks * columns * length};
 }
 
 swm_block_tile swm_block_tile_of(const swm_pass *pass, int64_t samples, int64_t values) {
@@ -29,7 +29,7 @@ swm_block_tile swm_block_tile_of(const swm_pass *pass, int64_t samples, int64_t 
         const int64_t columns = pass->row_samples <= values ? pass->row_samples
                                                             : swm_round_to_block(values),
                       rows = swm_round_to_block(values / columns);
-        return (swm_block_tile){rows, columns, 1, rows * columns};
+        return (swm_block_tile){rows, columns, 1, .values = rows * columns};
     }
     if (last->axes == SWM_AXIS_RECORDS) return along_records(last, samples, values);
     int64_t longest = 0, shortest = INT64_MAX;
@@ -44,5 +44,5 @@ swm_block_tile swm_block_tile_of(const swm_pass *pass, int64_t samples, int64_t 
         last->footprint.is_block
             ? pass->row_samples
             : swm_min(last->transform.length - last->footprint.terms + 1, pass->row_samples);
-    return (swm_block_tile){rows, columns, 1, rows * longest};
+    return (swm_block_tile){rows, columns, 1, .values = rows * longest};
 }

@@ -83,7 +83,7 @@ static void advance(swm_worker *worker, states own, swm_tile *tile) {
 }
 
 static states in_scratch(const swm_worker *worker, swm_area area) {
-    return (states){(swm_word *)(worker->scratch + worker->tiling->scan),
+    return (states){(swm_word *)(worker->scratch + worker->tiling->block_scratch),
                     lines_of(worker->work, area)};
 }
 
@@ -211,7 +211,7 @@ static swm_tile read_padded(swm_worker *worker, swm_area area, int64_t first, in
 static swm_tile held_steps(const swm_worker *worker, swm_area area, int64_t first, int64_t count) {
     const swm_operator *op = operator_of(worker->work);
     const int64_t lines = lines_of(worker->work, area), pitch = lines * (int64_t)sizeof(swm_word);
-    return (swm_tile){worker->scratch + worker->tiling->scan +
+    return (swm_tile){worker->scratch + worker->tiling->block_scratch +
                           (swm_words_of(op->scan) + first - worker->stretch.first) * pitch,
                       pitch,
                       count,

@@ -13,8 +13,9 @@ swm_rows_maker swm_make_transforms, swm_make_convolution, swm_make_frames;
 /* block_tiles.c: a tile of such a pass. */
 typedef struct swm_block_tile {
     int64_t rows, columns;
-    int64_t granule; /* tiles and tasks begin at multiples of this row */
-    int64_t values;  /* that a buffer must hold */
+    int64_t granule;       /* tiles and tasks begin at multiples of this row */
+    int64_t values;        /* that a buffer must hold */
+    int64_t scratch_bytes; /* that the operator needs beside the buffers */
 } swm_block_tile;
 
 /* `samples` is the columns on level 0, and about `values` fit L1. */

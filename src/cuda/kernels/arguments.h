@@ -51,7 +51,8 @@ typedef enum swm_walk {
     SWM_WALK_CONVOLUTION,
     SWM_WALK_TRANSFORM,
     SWM_WALK_FRAMES,
-    SWM_WALK_SCAN
+    SWM_WALK_SCAN,
+    SWM_WALK_MEDIAN
 } swm_walk;
 
 typedef enum swm_sinking {
@@ -62,7 +63,45 @@ typedef enum swm_sinking {
     SWM_INTO_BINS
 } swm_sinking;
 
-/* ---- Values that are not ---- */
+/* ---- Medians ---- */
+
+typedef enum swm_median_method {
+    SWM_MEDIAN_SLIDING_NETWORK, /* short windows in steps of 1 */
+    SWM_MEDIAN_LONE_NETWORK,    /* a short axis, or short windows that share little */
+    SWM_MEDIAN_WAVELET,         /* long windows in steps of 1 */
+    SWM_MEDIAN_RADIX,           /* as a lone network, for as many terms as registers hold */
+    SWM_MEDIAN_LAUNCHES         /* for any number */
+} swm_median_method;
+
+enum { SWM_DIGIT_BITS = 8, SWM_DIGITS = 1 << SWM_DIGIT_BITS };
+
+/* What a run of windows reads beyond its length, in whole wide loads. */
+#define SWM_MEDIAN_HALO(terms) (((terms) + 2) / 4 * 4)
+/* The keys, two words for each warp of them, and a few totals. */
+#define SWM_WAVELET_BYTES(keys, size) ((keys) * (SWM_THREADS * (size) + SWM_THREADS / 4) + 128)
+
+typedef struct swm_radix_shared {
+    u32 digits[3][SWM_DIGITS];
+    u64 least[2][SWM_THREADS / SWM_WARP], most[2][SWM_THREADS / SWM_WARP];
+    u32 counts[2][SWM_THREADS / SWM_WARP];
+} swm_radix_shared;
+
+/* One median on its way from launch to launch. It begins as zeros. */
+typedef struct swm_selection {
+    u64 digits[SWM_DIGITS];
+    u64 low, rank; /* the least key with the digits so far, and the rank wanted from there */
+    u64 nans, furthest;
+    f64 median, padding;
+} swm_selection;
+
+typedef struct swm_median_arguments {
+    i64 terms, step, before;
+    swm_selection *selections;
+    i64 results;
+    i32 shift; /* of the digit that is counted */
+} swm_median_arguments;
+
+/* ---- Values that are not compiled in ---- */
 
 /* See swm_view and swm_axis_view. */
 typedef struct swm_input_arguments {
@@ -161,6 +200,7 @@ typedef struct swm_pass_arguments {
     i32 tabulates_records; /* which of the two the kernel that makes tables is to take */
     i32 merges_last;       /* the pass's last block does the work of the merge kernel */
     swm_pyramid pyramid;
+    swm_median_arguments median;
     swm_transform_arguments transforms[2];
     i64 frame_step, frames_in_record;
     swm_leg_arguments leg;

@@ -63,7 +63,23 @@ DEVICE u32 shuffle_xor(u32 word, int mask) { return __shfl_xor_sync(~0U, word, m
 DEVICE u32 shuffle_from(u32 word, int lane) { return __shfl_sync(~0U, word, lane); }
 DEVICE u32 ballot(bool vote) { return __ballot_sync(~0U, vote); }
 
+#if __CUDA_ARCH__ >= 800
+DEVICE u32 least_in_warp(u32 word) { return __reduce_min_sync(~0U, word); }
+DEVICE u32 sum_in_warp(u32 word) { return __reduce_add_sync(~0U, word); }
+#else
+DEVICE u32 least_in_warp(u32 word) {
+    UNROLLED (int mask = 1; mask < 32; mask *= 2) word = min(word, shuffle_xor(word, mask));
+    return word;
+}
+DEVICE u32 sum_in_warp(u32 word) {
+    UNROLLED (int mask = 1; mask < 32; mask *= 2) word += shuffle_xor(word, mask);
+    return word;
+}
+#endif
+
 DEVICE int count_bits(u32 word) { return __popc(word); }
+DEVICE int bit_length(u32 word) { return 32 - __clz(word); }
+DEVICE int bit_length(u64 word) { return 64 - __clzll(word); }
 // The low word of high:low >> (bits mod 32).
 DEVICE u32 funnel_right(u32 low, u32 high, u32 bits) { return __funnelshift_r(low, high, bits); }
 // Byte i of the result is the byte of high:low that the i-th nibble of `picks` names, from 0 to 7.
@@ -72,6 +88,15 @@ DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) { return __byte_perm(low, hi
 DEVICE void atomic_or(u32 *word, u32 bits) { atomicOr(word, bits); }
 DEVICE void atomic_add(u32 *counter, u32 amount) { atomicAdd(counter, amount); }
 DEVICE void atomic_add(u64 *counter, u64 amount) { atomicAdd(counter, amount); }
+DEVICE void atomic_max(u64 *word, u64 other) { atomicMax(word, other); }
+
+// Adds 1 to a counter in shared memory, with no branch.
+DEVICE void count_if(bool wanted, u32 *counter) {
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p red.shared.add.u32 [%0], 1; }" ::"r"(
+                     (u32)__cvta_generic_to_shared(counter)),
+                 "r"((u32)wanted)
+                 : "memory");
+}
 
 // NaN if either is.
 DEVICE f32 greater_or_nan(f32 a, f32 b) {

@@ -7,6 +7,9 @@
 #include "cuda/kernels/sinks.cuh"
 #include "cuda/kernels/staged_fir.cuh"
 #include "cuda/kernels/transforms.cuh"
+#ifdef HAS_MEDIAN
+#include "cuda/kernels/medians.cuh"
+#endif
 
 // What a block keeps in registers from one tile to the next, besides its sinks' accumulators.
 struct Nothing {};
@@ -30,6 +33,9 @@ DEVICE Tile<typename S::Output> along_records(Source &source, C &carried, int st
         return filtered_along_records<S>(source);
 }
 
+#ifdef HAS_MEDIAN
+DEVICE auto slid(const Place &place, Carried &, int) { return medians<Median>(place); }
+#else
 template <class S = AlongSamples, class V = Variety, class P = Transform0>
 DEVICE auto slid(const Place &place, Carried &carried, int step) {
     Source source(place);
@@ -63,6 +69,7 @@ DEVICE auto slid(const Place &place, Carried &carried, int step) {
             return x;
     }
 }
+#endif
 
 DEVICE void work_through_tiles(Place &place) {
     Carried carried;
