@@ -133,6 +133,14 @@ static PyObject *burst_state_bytes(parts_object *self, PyObject *arguments) {
                                                                       : 0);
 }
 
+/* For each value of a row. */
+static PyObject *carry_bytes(parts_object *self, PyObject *arguments) {
+    int index = 0;
+    if (!PyArg_ParseTuple(arguments, "i", &index)) return NULL;
+    return PyLong_FromLongLong(
+        swm_operator_along(&self->program->passes[index], SWM_RECORDS)->footprint.carry_bytes);
+}
+
 static PyObject *cut(parts_object *self, PyObject *arguments) {
     int pass = 0;
     int axis = SWM_RECORDS;
@@ -188,20 +196,23 @@ static bool read_output(PyObject *views, swm_part_output *output) {
     return true;
 }
 
-/* Gives the length of a peak table. A state of bursts may follow that table among the outputs. */
+/* Gives the length of a peak table. A state of bursts may follow that table among the outputs.
+ * With a carry and no outputs, it writes the part's summary to the carry. */
 static PyObject *run(parts_object *self, PyObject *arguments) {
     swm_part_call call = {0};
     int pass = 0;
-    PyObject *inputs = NULL, *outputs = NULL;
-    if (!PyArg_ParseTuple(arguments, "iO&O!O!iiO&", &pass, as_part, &call.part, &PyList_Type,
+    PyObject *inputs = NULL, *outputs = NULL, *carry = NULL;
+    if (!PyArg_ParseTuple(arguments, "iO&O!O!iiO&O", &pass, as_part, &call.part, &PyList_Type,
                           &inputs, &PyList_Type, &outputs, &call.device, &call.threads, as_pointer,
-                          &call.cuda_stream))
+                          &call.cuda_stream, &carry))
         return NULL;
     call.pass = &self->program->passes[pass];
+    call.carry = Py_IS_TYPE(carry, view_class) ? ((view_object *)carry)->data : NULL;
+    call.summarises = call.carry && PyList_Size(outputs) == 0;
     for (int i = 0; i < call.pass->input_count; i++)
         if (!read_input(PyList_GetItem(inputs, i), &call.pass->inputs[i], &call.inputs[i]))
             return NULL;
-    for (int s = 0; s < call.pass->sink_count; s++)
+    for (int s = 0; s < call.pass->sink_count && !call.summarises; s++)
         if (!read_output(PyList_GetItem(outputs, s), &call.outputs[s])) return NULL;
     if (swm_sink_finds_bursts(&call.pass->sinks[0]) && PyList_Size(outputs) > 1 &&
         !read_output(PyList_GetItem(outputs, 1), &call.bursts))
@@ -214,6 +225,19 @@ static PyObject *run(parts_object *self, PyObject *arguments) {
     if (PyErr_Occurred()) return NULL;
     if (status != SWM_OK) return raise_error(&error);
     return PyLong_FromLongLong(call.outputs[0].buffer.records);
+}
+
+/* Makes the summary of so many rows into the carry after them. */
+static PyObject *chain(parts_object *self, PyObject *arguments) {
+    int pass = 0;
+    const view_object *before = NULL, *summary = NULL;
+    int64_t rows = 0;
+    if (!PyArg_ParseTuple(arguments, "iO!O!L", &pass, view_class, &before, view_class, &summary,
+                          &rows))
+        return NULL;
+    const swm_operator *op = swm_operator_along(&self->program->passes[pass], SWM_RECORDS);
+    WITHOUT_GIL(op->is->chain(op, before->data, summary->data, summary->lengths[0], rows));
+    Py_RETURN_NONE;
 }
 
 static PyObject *merge(parts_object *self, PyObject *arguments) {
@@ -251,6 +275,8 @@ static PyMethodDef methods[] = {
     {"describe_input", (PyCFunction)describe_input, METH_VARARGS, NULL},
     {"describe_sink", (PyCFunction)describe_sink, METH_VARARGS, NULL},
     {"burst_state_bytes", (PyCFunction)burst_state_bytes, METH_VARARGS, NULL},
+    {"carry_bytes", (PyCFunction)carry_bytes, METH_VARARGS, NULL},
+    {"chain", (PyCFunction)chain, METH_VARARGS, NULL},
     {"cut", (PyCFunction)cut, METH_VARARGS, NULL},
     {"reach", (PyCFunction)reach, METH_VARARGS, NULL},
     {"results", (PyCFunction)results, METH_VARARGS, NULL},

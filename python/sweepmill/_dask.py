@@ -19,7 +19,7 @@ from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 from dask.utils import parse_bytes
 
-from . import _bursts, _tasks
+from . import _bursts, _carries, _tasks
 from ._eager import warn
 from ._missing import with_mask
 from ._request import Request
@@ -57,7 +57,7 @@ def run(request: Request, x: Array, gives_masks: bool) -> Array:
 
     present = axes_of(x.ndim)
     sources = {INPUT: x[tuple(EVERYTHING if axis in present else None for axis in AXES)]}
-    if parts.is_split(-1):  # one record, which frames or peaks would otherwise need whole
+    if parts.is_split(-1):  # one record, which some stages would otherwise need whole
         sources[INPUT] = sources[INPUT].transpose()
     results: list[Array] = [None] * len(outputs)
     divisions = [Division(*one) for one in listed(parts.describe_pass)]
@@ -127,6 +127,7 @@ class PassGraph:
         else:
             self._add_parts(self._cut(division))
             _bursts.chain(work, self.layer, [(self.name, *at) for at in self.boxes])
+            _carries.chain(work, self.layer, self.name, self.boxes)
         self.graph = HighLevelGraph.from_collections(
             self.name, self.layer, inputs if self.layer else []
         )

@@ -129,13 +129,13 @@ def _join(places: Places, chunks: Iterator[Array]) -> Array:
 
 
 def run_part(
-    work: Pass, part: Box, places: list[Places], *chunks: Array, bursts: Accumulators | None = None
+    work: Pass, part: Box, places: list[Places], *chunks: Array, **state: Any
 ) -> tuple[Array | Accumulators, ...]:
     """Each sink's results or accumulators. The chunks are those of each input's places in turn."""
     reading = work.request[READING]
     remaining = (filled(reading, one, UNDECLARED_MASK) if is_masked(one) else one for one in chunks)
     tiles = [_join(own, remaining) for own in places]
-    return _run(work, part, tiles, tiles[0].size // SAMPLES_PER_PEAK + 1, bursts)
+    return _run(work, part, tiles, tiles[0].size // SAMPLES_PER_PEAK + 1, **state)
 
 
 def run_on_table(work: Pass, table: Array) -> tuple[Array | Accumulators, ...]:
@@ -158,7 +158,13 @@ def _view_for(device: int, tile: Array) -> _core.View:
 
 
 def _run(
-    work: Pass, part: Box, tiles: list[Array], table_rows: int, bursts: Accumulators | None = None
+    work: Pass,
+    part: Box,
+    tiles: list[Array],
+    table_rows: int,
+    bursts: Accumulators | None = None,
+    carry: Array = None,
+    summarises: bool = False,
 ) -> tuple[Array | Accumulators, ...]:
     tiles = [LIBRARIES[type(tile)].adopt(tile) for tile in tiles]
     library = LIBRARIES[type(tiles[0])]
@@ -169,7 +175,7 @@ def _run(
 
     results: list[Array | Accumulators] = []
     views: list[tuple[_core.View, _core.View | None]] = []
-    for index, sink in enumerate(work.sinks):
+    for index, sink in enumerate([] if summarises else work.sinks):
         box, slot_bytes = work.parts.results(work.index, index, part)
         shape = (table_rows, *sink.shape[1:]) if sink.is_table else shape_of(box)
         if slot_bytes:
@@ -182,7 +188,8 @@ def _run(
         views.append(bursts.views())
 
     stream = library.current_stream(where) if where >= 0 else 0
-    peaks = work.parts.run(work.index, part, inputs, views, device, threads or 1, stream)
+    carried = None if carry is None else _core.view(carry)
+    peaks = work.parts.run(work.index, part, inputs, views, device, threads or 1, stream, carried)
     if not work.sinks[0].is_table:
         return tuple(results)
     if peaks > table_rows:

@@ -18,7 +18,9 @@ static bool can_follow_anywhere(const swm_operator *first, const swm_operator *s
 
 static bool needs_whole_records(const swm_graph *graph) {
     for (const swm_node *node = graph->nodes.first; node; node = node->next)
-        if ((node->kind == SWM_NODE_OPERATOR && node->op.is->reshape) || swm_is_peak_table(node))
+        if ((node->kind == SWM_NODE_OPERATOR &&
+             (node->op.is->reshape || node->op.footprint.is_indivisible)) ||
+            swm_is_peak_table(node))
             return true;
     return false;
 }
@@ -58,9 +60,9 @@ typedef struct part_run {
     swm_runner runner;
     swm_supply supply;
     swm_range rows;
-    char *scratch;
+    char *scratch, *carry;
     landing landings[SWM_PASS_SINKS];
-    void *borrowed[SWM_PASS_INPUTS + SWM_PASS_SINKS + 1];
+    void *borrowed[SWM_PASS_INPUTS + SWM_PASS_SINKS + 2];
     int borrowed_count;
 } part_run;
 
@@ -124,11 +126,22 @@ static swm_status prepare(part_run *run) {
     swm_geometry geometries[SWM_PASS_INPUTS];
     run->supply.records = pass->records == SWM_UNKNOWN ? SWM_ENDLESS : pass->records;
     for (int i = 0; i < pass->input_count; i++) SWM_TRY(fetch_input(run, i, &geometries[i]));
-    const int64_t rows = run->narrow.goes_row_by_row ? 1 : swm_range_length(run->rows);
+    const int64_t rows =
+        run->narrow.goes_row_by_row && !run->call->summarises ? 1 : swm_range_length(run->rows);
     SWM_TRY(swm_runner_prepare(&run->runner, &run->backend, pass, geometries, rows, run->error));
     SWM_TRY(borrow(run, swm_job_scratch_bytes(&run->backend, pass, rows), &run->scratch));
+    SWM_TRY(borrow(run, swm_carry_bytes(pass), &run->carry));
+    if (run->call->summarises) return SWM_OK;
     for (int s = 0; s < pass->sink_count; s++) SWM_TRY(prepare_landing(run, s));
-    return SWM_OK;
+    return run->call->carry ? copy(run, run->carry, run->call->carry, swm_carry_bytes(pass))
+                            : SWM_OK;
+}
+
+static swm_status run_job(part_run *run, swm_job *job) {
+    job->scratch = run->scratch;
+    job->carry = run->carry;
+    job->interruption = &run->call->interruption;
+    return run->backend.compute->run(run->runner.kernel, job, run->call->cuda_stream, run->error);
 }
 
 /* Each sink's landing begins with the result, or the slot, of the part's first row. */
@@ -150,9 +163,7 @@ static swm_status launch(part_run *run, swm_job *job, int64_t row) {
                                        .opens = !swm_sink_is_running(sink) || done < slots,
                                        .rows = job->count};
     }
-    job->scratch = run->scratch;
-    job->interruption = &run->call->interruption;
-    return run->backend.compute->run(run->runner.kernel, job, run->call->cuda_stream, run->error);
+    return run_job(run, job);
 }
 
 /* Gives the job the state that the earlier rows left, or room for one of its own. */
@@ -203,9 +214,20 @@ static swm_status run_jobs(part_run *run) {
     return SWM_OK;
 }
 
+static swm_status summarise(part_run *run) {
+    swm_job job;
+    swm_cut_job(&run->narrow.pass, &run->supply, run->rows, SWM_ENDLESS, run->rows.first, &job);
+    job.summarises = true;
+    SWM_TRY(run_job(run, &job));
+    SWM_TRY(copy(run, run->call->carry, run->carry, swm_carry_bytes(&run->narrow.pass)));
+    return run->backend.transport->wait_for_queue(&run->backend, run->call->cuda_stream,
+                                                  run->error);
+}
+
 static swm_status work(part_run *run) {
     swm_part_call *call = run->call;
     SWM_TRY(prepare(run));
+    if (call->summarises) return summarise(run);
     SWM_TRY(run_jobs(run));
     for (int s = 0; s < call->pass->sink_count; s++) {
         const landing *to = &run->landings[s];

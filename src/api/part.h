@@ -8,8 +8,8 @@
 #include "plan/program.h"
 
 /* As swm_plan_create, but for no device: a part takes one when it runs, so its passes suit all.
- * `split_above` applies only if there are frames or peaks, since other passes can be cut along
- * samples. */
+ * `split_above` applies only if there are frames, scans or peaks, since other passes can be cut
+ * along samples. */
 swm_status swm_part_program(const char *pipeline, const swm_layout *input,
                             const swm_options *options, swm_program **program, swm_error *error);
 
@@ -40,6 +40,10 @@ typedef struct swm_part_call {
      * after all earlier rows. If not, the part gives no table, but the state after its own rows
      * alone. Such states merge in order, from the first row on. */
     swm_part_output bursts;
+    /* On the host: the carry before the part, which one that begins the records does not need. If
+     * the part `summarises`, it has no outputs, and writes its summary here. */
+    void *carry;
+    bool summarises;
 } swm_part_call;
 
 /* The work is done on return. A peak table's `records` is set to its length; if that is above its

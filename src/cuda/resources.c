@@ -50,7 +50,8 @@ static int exchange_bytes(const swm_pass *pass, const swm_tiling *t) {
             bytes = swm_max(bytes, threads_down(t) * swm_padded_points(op, t->pads) *
                                        swm_type_bytes(op->work));
     if (t->stages_terms) bytes = swm_max(bytes, swm_staged_fir_bytes(pass, t));
-    if (swm_median_of(pass)) bytes = swm_max(bytes, swm_median_shared_bytes(swm_median_of(pass), t));
+    if (swm_median_of(pass))
+        bytes = swm_max(bytes, swm_median_shared_bytes(swm_median_of(pass), t));
     const int64_t layers = swm_min(threads_down(t), WARPS);
     bytes = swm_max(bytes,
                     swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS) * layers * t->width *
@@ -202,8 +203,8 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t
     t->stripe = down == SWM_WALK_LONG_WINDOW                                         ? 128
                 : access->near == SWM_NEAR_RECORDS && t->loading != SWM_LOAD_COLUMNS ? 8
                                                                                      : 1;
-    t->rows_adjoin =
-        down > SWM_WALK_GROUP || swm_neighbourhood_of(pass) || swm_median_of(pass) || t->loading == SWM_LOAD_COLUMNS;
+    t->rows_adjoin = down > SWM_WALK_GROUP || swm_neighbourhood_of(pass) || swm_median_of(pass) ||
+                     t->loading == SWM_LOAD_COLUMNS;
     t->storing = stores_runs(pass, access, t) ? SWM_STORE_RUNS : SWM_STORE_STAGED;
     t->store_pitch =
         t->across * t->width * (t->across * t->teams < SWM_WARP ? t->groups | 1 : t->groups);

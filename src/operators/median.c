@@ -16,8 +16,9 @@ swm_operator swm_median_operator(swm_type type, int axis, swm_footprint footprin
     static const swm_operator_class class = {SWM_OPERATOR_MEDIAN, "a window", describe,
                                              .match = match};
     enum { SELECTION_EFFORT = 16 };
-    swm_operator op = swm_operator_of(&class, 1U << axis, footprint,
-                                      (swm_combination){.input = type, .work = type, .output = type});
+    swm_operator op =
+        swm_operator_of(&class, 1U << axis, footprint,
+                        (swm_combination){.input = type, .work = type, .output = type});
     const double depth = log2((double)footprint.terms);
     op.effort = footprint.is_block ? SELECTION_EFFORT : 2 * depth * depth;
     op.removes_axis = footprint.is_block;

@@ -143,13 +143,14 @@ swm_network *swm_median_network(const swm_operator *op, int results) {
     select_windows(&b, nothing, 0, results);
 
     const int64_t values = span + INT64_C(2) * b.count;
-    swm_network *network = swm_allocate((int64_t)sizeof *network +
-                                        b.count * (int64_t)sizeof(swm_exchange) +
-                                        results * word * ranks);
+    swm_network *network =
+        swm_allocate((int64_t)sizeof *network + b.count * (int64_t)sizeof(swm_exchange) +
+                     results * word * ranks);
     i32 *tables = network ? swm_allocate(2 * values * word) : NULL;
     if (tables) {
-        *network = (swm_network){terms,          results, ranks, op->skips_nan, .count = b.count,
-                                 .middles = (i32 *)(network->exchanges + b.count)};
+        *network = (swm_network){
+            terms,         results,          ranks,
+            op->skips_nan, .count = b.count, .middles = (i32 *)(network->exchanges + b.count)};
         b.network = network;
         b.count = 0;
         select_windows(&b, nothing, 0, results);

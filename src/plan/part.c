@@ -110,7 +110,8 @@ swm_range swm_part_reach(const swm_pass *pass, const swm_input *input, int axis,
                                      swm_part_input_records(pass, input)),
                      along->first);
     if (along->repeats || swm_pass_reshapes(pass) ||
-        (axis == SWM_CHANNELS && (pass->sinks[0].kind == SWM_SINK_CHANNELS || swm_operator_along(pass, axis)->axes)))
+        (axis == SWM_CHANNELS &&
+         (pass->sinks[0].kind == SWM_SINK_CHANNELS || swm_operator_along(pass, axis)->axes)))
         return (swm_range){along->first, along->stop};
     if (axis == SWM_SAMPLES) range = samples_on(pass, input->level, range);
     range = moved(range, along->first);

@@ -87,7 +87,9 @@ swm_footprint swm_read_moving_window(swm_call *call, int64_t longest, int *axis)
 static void moving(swm_call *call) {
     windows w = {0};
     w.footprint = swm_read_moving_window(call, SWM_LONGEST_WINDOW, &w.axis);
-    swm_combine(call, &(swm_combiner){add_moving, &w, w.footprint.terms, .has_zero_edge = w.footprint.edge == SWM_EDGE_ZERO},
+    swm_combine(call,
+                &(swm_combiner){add_moving, &w, w.footprint.terms,
+                                .has_zero_edge = w.footprint.edge == SWM_EDGE_ZERO},
                 call->stage->reduction);
 }
 

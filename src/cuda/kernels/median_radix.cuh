@@ -1,5 +1,5 @@
-// The median of many terms, by radix selection: the keys in a range are counted by their next digit,
-// and the range shrinks to the digit that holds the upper middle rank.
+// The median of many terms, by radix selection: the keys in a range are counted by their next
+// digit, and the range shrinks to the digit that holds the upper middle rank.
 #pragma once
 
 #include "cuda/kernels/median_terms.cuh"
@@ -96,7 +96,8 @@ template <class M> struct RadixSelection {
         ROLLED (int table = 0; rank > 0 && span > 0; table = table == 2 ? 0 : table + 1) {
             const int shift = most(bit_length(span) - SWM_DIGIT_BITS, 0);
             u32 *const counts = shared.digits[table];
-            EACH (k, KEYS) count_if(keys[k] - low <= span, counts + (u32)((keys[k] - low) >> shift));
+            EACH (k, KEYS)
+                count_if(keys[k] - low <= span, counts + (u32)((keys[k] - low) >> shift));
             clear(table == 2 ? 0 : table + 1);
             sync();
             const Digit<u32> digit = digit_at(counts, rank);
@@ -148,7 +149,8 @@ KERNEL(count_digits, SWM_THREADS, 4, swm_pass_arguments) {
     ROLLED (u32 digit = threadIdx.x / LINES; digit < SWM_DIGITS; digit += STRIDE)
         counts[digit * LINES] = 0;
     sync_block();
-    const Key low = (Key)selection.low, span = MISSING_KEY >> (KEY_BITS - SWM_DIGIT_BITS - median.shift);
+    const Key low = (Key)selection.low,
+              span = MISSING_KEY >> (KEY_BITS - SWM_DIGIT_BITS - median.shift);
     const i64 first = (i64)(blockIdx.x / groups) * Median::PIECE;
     const int count = is_live ? (int)least(median.terms - first, (i64)Median::PIECE) : 0;
     Key furthest = 0;

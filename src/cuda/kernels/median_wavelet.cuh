@@ -9,7 +9,8 @@
 #include "cuda/kernels/median_terms.cuh"
 
 template <class M> struct Wavelet {
-    static constexpr int KEYS = M::KEYS, LENGTH = KEYS * SWM_THREADS, WARPS = SWM_THREADS / SWM_WARP;
+    static constexpr int KEYS = M::KEYS, LENGTH = KEYS * SWM_THREADS,
+                         WARPS = SWM_THREADS / SWM_WARP;
     static constexpr int QUERIES = M::TERMS % 2 && !M::SKIPS_NAN ? 1 : 2;
 
     // The bits of 32 keys, and the 1s before them.

@@ -83,7 +83,8 @@ static swm_tiling choose(const swm_tiling_request *r) {
     case SWM_MEDIAN_SLIDING_NETWORK: return for_sliding_network(r, op);
     case SWM_MEDIAN_WAVELET: return for_wavelet(r, op);
     case SWM_MEDIAN_RADIX:
-        return for_lone_results(r, window_bytes(op) <= WARP_SELECTION_BYTES ? SWM_WARP : SWM_THREADS);
+        return for_lone_results(r,
+                                window_bytes(op) <= WARP_SELECTION_BYTES ? SWM_WARP : SWM_THREADS);
     default: return for_lone_results(r, 1);
     }
 }
@@ -123,6 +124,7 @@ int swm_median_resident_blocks(const swm_operator *op, const swm_tiling *t) {
     if (method <= SWM_MEDIAN_LONE_NETWORK)
         held = words * (op->footprint.terms + run * (t->groups + 1 + op->skips_nan));
     else if (method != SWM_MEDIAN_LAUNCHES)
-        held = words * swm_median_keys(op, t) * 3 / 2 + (method == SWM_MEDIAN_WAVELET ? 7 * run : 0);
+        held =
+            words * swm_median_keys(op, t) * 3 / 2 + (method == SWM_MEDIAN_WAVELET ? 7 * run : 0);
     return swm_within(REGISTERS / (held + OTHER_REGISTERS), 1, MOST_BLOCKS);
 }
