@@ -295,6 +295,11 @@ def std(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array
     return _stage("std", x, options, axis=axis)
 
 
+def median(x: Array, axis: Axis, **options: Unpack[Options]) -> Array:
+    """The median along an axis, in the working float. NaN propagates unless missing."""
+    return _stage("median", x, options, axis=axis)
+
+
 def min(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
     """The least value along an axis, or over records and samples. NaN propagates unless missing."""
     return _stage("min", x, options, axis=axis)
@@ -365,6 +370,19 @@ def movmax(
 ) -> Array:
     """Every `step`-th maximum of a moving window of `n`. Edges but ``"valid"`` keep the length."""
     return _stage("movmax", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
+
+
+def movmedian(
+    x: Array,
+    n: int,
+    axis: Axis,
+    edge: Edge = "valid",
+    step: int = 1,
+    align: Align = "center",
+    **options: Unpack[Options],
+) -> Array:
+    """Every `step`-th median of a moving window of up to 4,096. Edges are as in `movmean`."""
+    return _stage("movmedian", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
 
 
 def fir(

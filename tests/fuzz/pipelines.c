@@ -15,7 +15,7 @@ static grammar all_stages = {
         "abs power real phase db scale(2,1) threshold(60) above(60) bits(1,S) cast(T) cast(T) I",
     ['I'] = "conj exp log clip(0,60) fill(S) mix(0.S,A)",
     ['W'] = "movO(N,A) movO(N,A,E) movO(N,A,E,N) movO(N,A,E,S,end) movO(N,samples,wrap,S) "
-            "movO(S,records,E)|movO(S,samples,E) U U U",
+            "movO(S,records,E)|movO(S,samples,E) U U U movmedian(N,A,E) movmedian(N,A,E,N,end)",
     ['U'] =
         "fir([1,2,3,4],A,E,S) gaussian(S,A) decimate(N,A) decimate(S,A,E) gaussian(S,samples,wrap)",
     ['G'] = "accumulate(N,O,K) accumulate(N) cycle(N) crop(S,N,A) baseline(0,N) crop(S,inf,A) "
@@ -29,13 +29,13 @@ static grammar all_stages = {
     ['M'] = "transpose resize(N,N,F) resize(samples=N,filter=F) resize(N,filter=F) Y Y",
     ['Y'] = "variety(V) variety(V,cross,others) variety(3,count=different,nodata=60) majority(V)",
     ['R'] = "D D(A) D(A) D(A) D(channels) crossing(60) H H H peaks(60) peaks(64,60,A) "
-            "peaks(64,60,A)|histogram(N,0,9,width)",
+            "median(A) median(channels) peaks(64,60,A)|histogram(N,0,9,width)",
     ['H'] = "histogram(N,0,200) histogram(70000,-1e4,1e4) histogram2(Q,Q,[N,S],0,200)",
     /* Formulas, most of whose sides keep the shape or lose an axis. */
     ['J'] =
         "x-Q Q*Q Q/Q Q+Q Q>Q 60<=Q Q-Q*Q accumulate(3,max)-(Q|accumulate(3)) diff(A)*(Q|diff(A))",
     ['Q'] = "x x X Z Z Z B B B B (J) (Q|Q) (Q|Q) O(samples) D(A) D(channels) D "
-            "(crop(0,S,records)|O(records))",
+            "(crop(0,S,records)|O(records)) median(A) median(channels) movmedian(N,A,reflect)",
     ['B'] = "movO(N,A,reflect) movO(S,A,zero) movO(N,records,mirror,1,end) gaussian(1,A) variety "
             "hilbert(A) mix(0.S,A) fir([1,2,3],A,reflect,1,fft) fft(samples) majority",
     ['Z'] = "shift(N,A) shift(-N,A) shift(S.5,A,nearest) shift(-S.25,A) "
@@ -81,10 +81,11 @@ static grammar joins = {
     ['Q'] = "x x x X Z Z Z Z B B B B B B (J) (Q|Q) (Q|Q) (Q|Q) O(samples) Y",
     ['Y'] = "O O(A) O(channels) crossing(60) (crop(0,N,records)|O(records)) (crop(S,N,records)|O) "
             "(transpose|Q|transpose) crop(0,1,samples) crop(0,1,channels) "
+            "median(A) median(channels) "
             "(crop(0,4,samples)|shift([S,-S,0.5,N],records)|O(samples))",
     ['X'] = "abs cast(T) clip(0,60) -x fill(S)",
     ['B'] = "movO(N,A,E) movO(S,A,E) movO(N,records,E) movO(S,records,E) movO(N,records,E,1,end) "
-            "movO(N,samples,wrap) variety majority (movO(S,records,E)|movO(S,samples,E))",
+            "movmedian(N,A,E) movO(N,samples,wrap) variety majority (movO(S,records,E)|movO(S,samples,E))",
     ['Z'] =
         "shift(N,A) shift(-N,A) shift(S,records) shift(-S,records,nearest) shift(S.5,A,nearest) "
         "shift(-S.25,A) shift(S-argmax(samples),samples) shift(Q|argmin(samples),samples,nearest)",

@@ -7,11 +7,11 @@ import inspect
 
 import numpy as np
 
-from . import missing, spectra, stages
+from . import medians, missing, spectra, stages
 from .flow import AXES, STAGES, TYPES, Flow, flow_of
 from .reader import Reader
 
-__all__ = ["AXES", "STAGES", "TYPES", "Flow", "flow_of", "missing", "spectra", "stages"]
+__all__ = ["AXES", "STAGES", "TYPES", "Flow", "flow_of", "medians", "missing", "spectra", "stages"]
 
 
 def function_of(name):

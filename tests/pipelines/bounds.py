@@ -327,6 +327,17 @@ def std(step):
     return carried + step.rounding(size_of(step.y) + carried)
 
 
+def median(step):
+    """No term's error moves it further than the greatest does, and exact terms give it exactly."""
+    if step.x.size == 0:
+        return 0
+    flow = replace(step.before.flow, data=step.e, double=True)
+    carried = oracle.STAGES[step.name.replace("median", "max")](flow, **step.arguments).data
+    if not carried.any():
+        return 0
+    return carried + np.where(carried > 0, step.rounding(size_of(step.y) + carried), 0)
+
+
 def index(step):
     x = step.x * (1.0 if step.name == "argmax" else -1.0)
     rivals = step.on(x + step.e >= step.on(x - step.e, "max"), "sum")
@@ -458,6 +469,7 @@ RULES = {
     **dict.fromkeys(("crop", "transpose", "frame"), lambda step: step.on(step.e)),
     **dict.fromkeys(("sqrt", "log", "db"), rising),
     **dict.fromkeys(("argmin", "argmax"), index),
+    **dict.fromkeys(("median", "movmedian"), median),
     **{rule.__name__: rule for rule in (scale, subtract, baseline, decimate, resize, power, phase)},
     **{rule.__name__: rule for rule in (cast, threshold, std, variety, histogram, peaks)},
     **{rule.__name__: rule for rule in (exp, operation, diff, shift, crossing, histogram2)},

@@ -34,6 +34,7 @@ WINDOWS = [
     "movmean",
     "movmin",
     "movmax",
+    "movmedian",
     "crop",
     "shift",
     "diff",
@@ -50,6 +51,8 @@ ORDERING = [
     "argmax",
     "movmin",
     "movmax",
+    "median",
+    "movmedian",
     "variety",
     "histogram",
     "peaks",
@@ -357,6 +360,15 @@ class Improviser:
 
     def moving(self):
         return *self.sliding(), *pick(self.rng, ((), (), ("align=center",), ("align=end",)))
+
+    def median(self):
+        axis = self.axis(oracle.AXES)
+        self.holds_input |= axis == "records"
+        return [axis]
+
+    def movmedian(self):
+        n, *rest = self.moving()
+        return min(n, 4096), *rest
 
     def sliding(self):
         axis = self.axis()

@@ -87,6 +87,7 @@ def test_random_pipelines_on_a_cluster(case, stage, client, device, rng, agree):
         "{ table: peaks(500), heights: peaks(500) | histogram(9, 500, 999, of=height) }",
         "peaks(900, -950, records) | { table: x, widths: histogram(9, 0, 70, of=width) }",
         "resize(5, 80, lanczos)",
+        "movmedian(4, samples, mirror, 2) | movmedian(5, records, zero) | x - median(records)",
         "movsum(3, samples) | diff(records) | movsum(2, records) | accumulate(4, mean)",
         "movsum(3, records) | accumulate(4, mean)",
         "movsum(3, samples) | accumulate(4, mean)",

@@ -90,14 +90,6 @@ DEVICE void atomic_add(u32 *counter, u32 amount) { atomicAdd(counter, amount); }
 DEVICE void atomic_add(u64 *counter, u64 amount) { atomicAdd(counter, amount); }
 DEVICE void atomic_max(u64 *word, u64 other) { atomicMax(word, other); }
 
-// Adds 1 to a counter in shared memory, with no branch.
-DEVICE void count_if(bool wanted, u32 *counter) {
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p red.shared.add.u32 [%0], 1; }" ::"r"(
-                     (u32)__cvta_generic_to_shared(counter)),
-                 "r"((u32)wanted)
-                 : "memory");
-}
-
 // NaN if either is.
 DEVICE f32 greater_or_nan(f32 a, f32 b) {
 #if __CUDA_ARCH__ >= 800

@@ -47,18 +47,18 @@ template <int N> DEVICE Run<Term, Median::RUN> through_network(const Run<Term, N
 // Each term goes through the Head once, into shared memory, where the threads of a line find their
 // runs.
 template <class M> DEVICE Tile<Term> by_sliding_network(const Place &place) {
-    constexpr int HALO = SWM_MEDIAN_HALO(M::TERMS), THREADS = M::GOES_DOWN ? DOWN : ACROSS;
+    constexpr int HALO = SWM_MEDIAN_HALO(M::TERMS), ON_LINE = M::GOES_DOWN ? DOWN : ACROSS;
     constexpr int LENGTH = (M::GOES_DOWN ? TILE_ROWS : TILE_COLUMNS) + HALO;
-    constexpr int LOADS = (LENGTH + THREADS - 1) / THREADS, PITCH = M::GOES_DOWN ? ACROSS : 1;
+    constexpr int LOADS = (LENGTH + ON_LINE - 1) / ON_LINE, PITCH = M::GOES_DOWN ? ACROSS : 1;
     const int thread = M::GOES_DOWN ? thread_down() : thread_across();
-    Term *const line = exchange_area<Term, SWM_THREADS / THREADS * LENGTH>() +
+    Term *const line = exchange_area<Term, SWM_THREADS / ON_LINE * LENGTH>() +
                        (M::GOES_DOWN ? thread_across() : thread_down() * LENGTH);
     const auto x =
-        terms_of_line(place).template read<LOADS, THREADS>(thread, count_on_line(place) - thread);
+        terms_of_line(place).template read<LOADS, ON_LINE>(thread, count_on_line(place) - thread);
     if constexpr (STEPS_DOWN || STEPS_ACROSS) sync_block();
     EACH (k, LOADS)
-        if ((k + 1) * THREADS <= LENGTH || k * THREADS + thread < LENGTH)
-            line[(k * THREADS + thread) * PITCH] = x[k];
+        if ((k + 1) * ON_LINE <= LENGTH || k * ON_LINE + thread < LENGTH)
+            line[(k * ON_LINE + thread) * PITCH] = x[k];
     sync_block();
     Run<Run<Term, M::RUN>, GROUPS> y;
     EACH_GROUP (g) {

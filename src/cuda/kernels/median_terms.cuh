@@ -31,7 +31,7 @@ DEVICE u64 least_in_warp(u64 x) {
 DEVICE Key most_in_warp(Key x) { return ~least_in_warp(~x); }
 
 // The terms of the result at a row and a column, which count from the start of its window.
-struct Terms {
+struct MedianTerms {
     const Place &place;
     i64 row, column;
 
@@ -95,7 +95,7 @@ struct Terms {
 };
 
 // Where a thread, or its LANES, have one result.
-DEVICE Terms terms_of_result(const Place &place) {
+DEVICE MedianTerms terms_of_result(const Place &place) {
     return {place, place.row + row_position(0), place.column + column_position(0, 0)};
 }
 
@@ -104,7 +104,7 @@ DEVICE bool has_result(const Place &place) {
 }
 
 // Where windows slide: those of the first result in the tile, on the thread's line.
-DEVICE Terms terms_of_line(const Place &place) {
+DEVICE MedianTerms terms_of_line(const Place &place) {
     return {place, place.row + (Median::GOES_DOWN ? 0 : row_position(0)),
             place.column + (Median::GOES_DOWN ? column_position(0, 0) : 0)};
 }
