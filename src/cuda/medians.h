@@ -18,7 +18,7 @@ int swm_median_run(const swm_operator *op, const swm_tiling *tiling);
 /* The terms that a thread holds, in a wavelet matrix or a radix selection. */
 int swm_median_keys(const swm_operator *op, const swm_tiling *tiling);
 int64_t swm_median_shared_bytes(const swm_operator *op, const swm_tiling *tiling);
-int swm_median_resident_blocks(const swm_operator *op, const swm_tiling *tiling);
+int swm_median_resident_blocks(const swm_pass *pass, const swm_tiling *tiling);
 
 /* ---- medians.c. These do nothing for a pass that has no use for them. ---- */
 

@@ -133,7 +133,7 @@ static int blocks_for_transforms(const swm_pass *pass, const swm_tiling *t) {
 /* Plain kernels are held to 64 registers, which gives them more loads in flight. */
 static int resident_blocks(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
     if (swm_has_fourier(pass)) return blocks_for_transforms(pass, t);
-    if (swm_median_of(pass)) return swm_median_resident_blocks(swm_median_of(pass), t);
+    if (swm_median_of(pass)) return swm_median_resident_blocks(pass, t);
     if (t->stages_terms) return 3;
     if (pass->row_fold_count) return blocks_for_whole_rows(pass, t);
     int64_t accumulator_bytes = 0;

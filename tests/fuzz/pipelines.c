@@ -85,7 +85,8 @@ static grammar joins = {
             "(crop(0,4,samples)|shift([S,-S,0.5,N],records)|O(samples))",
     ['X'] = "abs cast(T) clip(0,60) -x fill(S)",
     ['B'] = "movO(N,A,E) movO(S,A,E) movO(N,records,E) movO(S,records,E) movO(N,records,E,1,end) "
-            "movmedian(N,A,E) movO(N,samples,wrap) variety majority (movO(S,records,E)|movO(S,samples,E))",
+            "movmedian(N,A,E) movO(N,samples,wrap) variety majority "
+            "(movO(S,records,E)|movO(S,samples,E))",
     ['Z'] =
         "shift(N,A) shift(-N,A) shift(S,records) shift(-S,records,nearest) shift(S.5,A,nearest) "
         "shift(-S.25,A) shift(S-argmax(samples),samples) shift(Q|argmin(samples),samples,nearest)",

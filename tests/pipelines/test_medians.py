@@ -31,8 +31,8 @@ def with_holes(rng, values):
         ("movmedian(2, samples)", "wide", (9, 2, 70)),
         ("movmedian(5, samples, reflect)", "noise", (3, 4400)),
         ("movmedian(31, samples, wrap)", "ties", (40, 20)),
-        ("movmedian(96, samples, zero, align=end)", "noise", (2, 700)),
-        ("movmedian(97, samples, mirror)", "noise", (2, 2200)),
+        ("movmedian(80, samples, zero, align=end)", "noise", (2, 700)),
+        ("movmedian(81, samples, mirror)", "noise", (2, 2200)),
         ("movmedian(4096, samples, nearest)", "wide", (900,)),
         ("movmedian(3, records, zero)", "noise", (300, 37)),
         ("movmedian(20, records, mirror)", "wide", (5000, 1)),
@@ -81,4 +81,6 @@ def test_the_oracle_is_numpy_and_scipy(rng):
     )
     x[rng.random(x.shape) < 0.03] = np.nan
     np.testing.assert_array_equal(oracle.run("median(samples)", x), np.median(x, 1))
-    np.testing.assert_array_equal(oracle.run("median(records)", x, nodata=np.nan), np.nanmedian(x, 0))
+    np.testing.assert_array_equal(
+        oracle.run("median(records)", x, nodata=np.nan), np.nanmedian(x, 0)
+    )

@@ -1,5 +1,5 @@
-// The median of many terms, by radix selection: the keys in a range are counted by their next digit,
-// and the range shrinks to the digit that holds the upper middle rank.
+// The median of many terms, by radix selection: the keys in a range are counted by their next
+// digit, and the range shrinks to the digit that holds the upper middle rank.
 #pragma once
 
 #include "cuda/kernels/median_terms.cuh"
@@ -96,7 +96,8 @@ template <class M> struct RadixSelection {
         ROLLED (int table = 0; rank > 0 && span > 0; table = table == 2 ? 0 : table + 1) {
             const int shift = most(bit_length(span) - SWM_DIGIT_BITS, 0);
             u32 *const counts = shared.digits[table];
-            EACH (k, KEYS) if (keys[k] - low <= span) atomic_add(counts + (u32)((keys[k] - low) >> shift), 1U);
+            EACH (k, KEYS)
+                if (keys[k] - low <= span) atomic_add(counts + (u32)((keys[k] - low) >> shift), 1U);
             clear(table == 2 ? 0 : table + 1);
             sync();
             const Digit<u32> digit = digit_at(counts, rank);
@@ -142,13 +143,15 @@ KERNEL(count_digits, SWM_THREADS, 4, swm_pass_arguments) {
     Place place(arguments);
     place.channel = (u32)(row / rows);
     place.row = place.column = 0;
-    const MedianTerms terms = {place, arguments.first_row + row % rows, index % arguments.row_samples};
+    const MedianTerms terms = {place, arguments.first_row + row % rows,
+                               index % arguments.row_samples};
 
     u32 *const counts = (u32 *)shared_memory() + line;
     ROLLED (u32 digit = threadIdx.x / LINES; digit < SWM_DIGITS; digit += STRIDE)
         counts[digit * LINES] = 0;
     sync_block();
-    const Key low = (Key)selection.low, span = MISSING_KEY >> (KEY_BITS - SWM_DIGIT_BITS - median.shift);
+    const Key low = (Key)selection.low,
+              span = MISSING_KEY >> (KEY_BITS - SWM_DIGIT_BITS - median.shift);
     const i64 first = (i64)(blockIdx.x / groups) * Median::PIECE;
     const int count = is_live ? (int)least(median.terms - first, (i64)Median::PIECE) : 0;
     Key furthest = 0;
@@ -158,7 +161,8 @@ KERNEL(count_digits, SWM_THREADS, 4, swm_pass_arguments) {
         EACH (k, IN_FLIGHT) {
             const bool is_term = k * STRIDE < count - done;
             const Key distance = key_of(x[k]) - low;
-            if (is_term && distance <= span) atomic_add(counts + (u32)(distance >> median.shift) * LINES, 1U);
+            if (is_term && distance <= span)
+                atomic_add(counts + (u32)(distance >> median.shift) * LINES, 1U);
             increment_if(is_term && is_nan(x[k]), nans);
             if (is_term) furthest = most(furthest, distance);
         }

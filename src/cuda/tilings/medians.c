@@ -5,7 +5,7 @@
 enum {
     /* The terms of the longest networks. They are quicker than the other methods until registers
        run out, but take long to compile. */
-    SLIDING_NETWORK_BYTES = 384,
+    SLIDING_NETWORK_BYTES = 320,
     LONE_NETWORK_BYTES = 256,
     /* A thread's results of a sliding network. More share more comparisons, and are more loads in
        flight, but take registers and shared memory. */
@@ -115,9 +115,10 @@ int64_t swm_median_shared_bytes(const swm_operator *op, const swm_tiling *t) {
     }
 }
 
-/* Registers for a thread's terms and queries, and about 24 more. */
-int swm_median_resident_blocks(const swm_operator *op, const swm_tiling *t) {
-    enum { REGISTERS = 256, OTHER_REGISTERS = 24, MOST_BLOCKS = 5 };
+/* Registers for a thread's terms, queries, side inputs and accumulators, and a few more. */
+int swm_median_resident_blocks(const swm_pass *pass, const swm_tiling *t) {
+    enum { REGISTERS = 256, OTHER_REGISTERS = 22, MOST_BLOCKS = 5 };
+    const swm_operator *op = swm_median_of(pass);
     const swm_median_method method = swm_median_method_of(op);
     const int64_t words = swm_type_bytes(op->work) / 4, run = swm_median_run(op, t);
     int64_t held = 0;
@@ -126,5 +127,7 @@ int swm_median_resident_blocks(const swm_operator *op, const swm_tiling *t) {
     else if (method != SWM_MEDIAN_LAUNCHES)
         held =
             words * swm_median_keys(op, t) * 3 / 2 + (method == SWM_MEDIAN_WAVELET ? 7 * run : 0);
+    held += run * t->groups *
+            (swm_side_bytes(pass, 1) + swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS)) / 4;
     return swm_within(REGISTERS / (held + OTHER_REGISTERS), 1, MOST_BLOCKS);
 }
