@@ -3,7 +3,7 @@
  *
  * The terms that all the windows share are sorted once, and those that can no longer be in the
  * middle are dropped. Each half of the run then merges in what its own windows share, and so on
- * down to single windows. A result of 31 terms takes about 25 exchanges. */
+ * down to single windows. A result of 31 terms takes about 21 exchanges. */
 #ifndef SWM_OPERATORS_NETWORK_H
 #define SWM_OPERATORS_NETWORK_H
 

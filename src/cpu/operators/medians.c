@@ -51,7 +51,7 @@ swm_block_tile swm_median_tile_of(const swm_pass *pass, int64_t samples) {
     const bool has_lines = all_lines == SWM_UNKNOWN || all_lines >= FEWEST_LINES;
     const bool takes_lines = has_lines && (is_down || all_results < 2 * lanes * run);
     int64_t results =
-        run * (takes_lines ? swm_max(2 * SHORTEST_RUN / run, 1)
+        run * (takes_lines ? swm_max(INT64_C(2) * SHORTEST_RUN / run, 1)
                            : swm_round_up(swm_divide_up(USUAL_VALUES / 2, run * step), lanes));
     results = swm_clamp(MOST_VALUES / step / (takes_lines ? lanes : 1), 1, results);
     if (all_results != SWM_UNKNOWN) results = swm_clamp(all_results, 1, results);
