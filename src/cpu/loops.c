@@ -12,6 +12,7 @@
     extern const swm_move_loops swm_moves_##set;                                                   \
     extern const swm_variety_loops swm_variety_##set;                                              \
     extern const swm_fourier_loops swm_fourier_f32_##set, swm_fourier_f64_##set;                   \
+    extern const swm_scan_loops swm_scans_##set;                                                   \
     extern const swm_median_loops swm_medians_f32_##set, swm_medians_f64_##set;                    \
     static const swm_loops set = {name,                                                            \
                                   &swm_pointwise_##set,                                            \
@@ -21,6 +22,7 @@
                                   &swm_variety_##set,                                              \
                                   &swm_fourier_f32_##set,                                          \
                                   &swm_fourier_f64_##set,                                          \
+                                  &swm_scans_##set,                                                \
                                   &swm_medians_f32_##set,                                          \
                                   &swm_medians_f64_##set}
 

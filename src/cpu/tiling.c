@@ -456,7 +456,8 @@ swm_demands swm_pass_demands(const swm_pass *pass) {
         .least_rows = swm_max(folds_columns(pass) ? 256 : 1, 8 * overlap_of(pass)),
         .cuts_columns_first =
             (folds_columns(pass) || overlap_of(pass)) && !swm_has_sink(pass, SWM_SINK_SAMPLES)};
-    if (has_blocks(pass)) demand_blocks(pass, &demands);
+    if (has_blocks(pass))
+        (swm_is_scan_pass(pass) ? swm_demand_scan : demand_blocks)(pass, &demands);
     allow_for(&demands, pass, 0);
     if (swm_can_join(pass) || swm_can_interleave(pass))
         allow_for(&demands, pass, pass->channels * pass->samples);

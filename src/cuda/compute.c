@@ -211,6 +211,7 @@ static bool can_follow(const swm_operator *first, const swm_operator *second) {
 /* A thread keeps an accumulator for each of its columns, beside the values that it transforms. */
 static bool can_feed(const swm_operator *op, const swm_sink *sink) {
     enum { WIDEST_ACCUMULATOR = 16, ACCUMULATOR_BYTES = 256 * SWM_THREADS };
+    if (swm_walk_of(op) == SWM_WALK_SCAN) return false;
     if (swm_walk_of(op) == SWM_WALK_MEDIAN)
         return swm_median_method_of(op) <= SWM_MEDIAN_LONE_NETWORK;
     if (!swm_is_fourier(op) || !swm_sink_folds_columns(sink))

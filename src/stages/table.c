@@ -6,8 +6,9 @@
 
 static const swm_stage_row *row_at(int index) {
     static const swm_stage_row *const families[] = {
-        swm_pointwise_stages, swm_reducing_stages, swm_window_stages,    swm_median_stages,
-        swm_shifting_stages,  swm_spectral_stages, swm_reshaping_stages, swm_counting_stages};
+        swm_pointwise_stages,  swm_reducing_stages,  swm_window_stages,
+        swm_median_stages,     swm_shifting_stages,  swm_spectral_stages,
+        swm_recurrence_stages, swm_reshaping_stages, swm_counting_stages};
     for (int family = 0; family < SWM_COUNT(families) && index >= 0; family++)
         for (const swm_stage_row *row = families[family]; row->lower; row++)
             if (index-- == 0) return row;
