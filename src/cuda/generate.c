@@ -231,6 +231,7 @@ void swm_generate_scan(const swm_pass *pass, const swm_access *access,
     swm_add_int(&w, "SECTIONS", scan->section_count);
     swm_add_bool(&w, "TRANSPOSES", tiling->transposes);
     swm_add_int(&w, "SHARERS", tiling->sharers);
+    swm_add_int(&w, "THREADS", tiling->threads);
     swm_text_add(text, "#define GOES_BOTH_WAYS %d\n", scan->padding > 0);
 }
 

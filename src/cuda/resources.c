@@ -124,6 +124,8 @@ static int blocks_for_transforms(const swm_pass *pass, const swm_tiling *t) {
     bytes += (int64_t)t->result_groups * swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
     /* Narrow values need fewer registers on their way in, and arithmetic limits their speed. */
     const bool is_narrow = swm_type_bytes(pass->inputs[0].encoding) <= 4;
+    if (swm_operator_that(pass, SWM_WALK_CONVOLUTION))
+        return bytes <= 64 ? 3 : bytes <= 320 ? 2 : 1;
     return bytes <= 64                                                             ? 5
            : bytes <= 160 || (is_narrow && bytes <= 272 && t->result_groups <= 17) ? 3
            : bytes <= 320                                                          ? 2

@@ -9,11 +9,10 @@
 #include "cuda/kernels/scan_arguments.h"
 #include "operators/scan.h"
 
-#include <stdlib.h>
-#define KNOB(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
-
 enum {
-    BUSY_THREADS = 512, /* that a multiprocessor has registers for */
+    /* On each multiprocessor. Twice as many fit, but the next launch's blocks then share them out
+     * unevenly. */
+    BUSY_THREADS = 256,
     ENOUGH_THREADS =
         96, /* on each: with these, reading the input twice would lose more than it gains */
     FEWEST_ACROSS = 8, /* neighbours that fill a sector */
@@ -30,6 +29,10 @@ static int64_t state_bytes(const swm_pass *pass) {
     return (int64_t)swm_words_of(operator_of(pass)->scan) * swm_type_bytes(operator_of(pass)->work);
 }
 
+static int64_t most_items(const swm_gpu *gpu) {
+    return (int64_t)gpu->multiprocessors * BUSY_THREADS;
+}
+
 swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass) {
     const int64_t lines = pass->channels * pass->samples;
     swm_scan_tiling tiling = {goes_down(pass) ? lines < FEWEST_ACROSS
@@ -37,10 +40,12 @@ swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass) {
                               1, SWM_SCAN_THREADS, 0};
     /* Sums never forget, so segments would cost them a second read. But they are cheap to join. */
     if (goes_down(pass) && !tiling.transposes && operator_of(pass)->scan->kind != SWM_SCAN_FILTER)
-        tiling.sharers = (int)swm_min(
-            swm_power_below((int64_t)gpu->multiprocessors * KNOB("ST", BUSY_THREADS) / lines),
-            SWM_THREADS / FEWEST_ACROSS);
-    if (tiling.sharers > 1) tiling.threads = SWM_THREADS;
+        tiling.sharers =
+            (int)swm_min(swm_power_below(most_items(gpu) / lines), SWM_THREADS / FEWEST_ACROSS);
+    /* Neighbouring warps then share cache lines, and only in one block do they keep in step. */
+    const bool splits_lines = goes_down(pass) && lines >= SWM_THREADS &&
+                              lines * swm_type_bytes(pass->sinks[0].input) % SWM_SCAN_RUN_BYTES;
+    if (tiling.sharers > 1 || splits_lines) tiling.threads = SWM_THREADS;
     tiling.shared_bytes =
         tiling.threads * (SWM_SCAN_RUN_BYTES + swm_type_bytes(operator_of(pass)->input) +
                           (tiling.sharers > 1 ? (int)state_bytes(pass) : 0));
@@ -53,39 +58,47 @@ static int64_t lines_for(const swm_pass *pass, int64_t rows) {
     return pass->channels * (goes_down(pass) ? pass->samples : rows);
 }
 
-static int64_t most_steps(const swm_pass *pass, int64_t rows) {
-    const swm_operator *op = operator_of(pass);
-    const int64_t length = goes_down(pass) ? pass->records : pass->samples;
-    const int64_t steps = swm_plus(goes_down(pass) ? rows : length, 2 * op->footprint.after);
-    return length == SWM_UNKNOWN ? steps : swm_min(steps, length + 2 * op->scan->padding);
+/* Short records would lose more to their leads than they gain. */
+static bool has_leads(const swm_pass *pass) {
+    return !goes_down(pass) && pass->samples >= INT64_C(8) * run_of(pass);
 }
 
-static int64_t most_items(const swm_gpu *gpu) {
-    return (int64_t)gpu->multiprocessors * BUSY_THREADS;
+static int64_t most_steps(const swm_pass *pass, int64_t rows) {
+    const swm_operator *op = operator_of(pass);
+    if (!goes_down(pass))
+        return pass->samples + 2 * op->scan->padding + (has_leads(pass) ? run_of(pass) - 1 : 0);
+    const int64_t steps = swm_plus(rows, 2 * op->footprint.after);
+    return pass->records == SWM_UNKNOWN ? steps
+                                        : swm_min(steps, pass->records + 2 * op->scan->padding);
 }
 
 static int64_t wanted_segments(const swm_gpu *gpu, const swm_pass *pass, int64_t threads,
                                int64_t steps) {
-    const int64_t memory = operator_of(pass)->scan->memory,
-                  most = (int64_t)gpu->multiprocessors * KNOB("BT", BUSY_THREADS) / threads;
-    /* Summaries that are short beside their segments cost little. */
-    if (threads < (int64_t)gpu->multiprocessors * ENOUGH_THREADS)
-        return swm_clamp(steps / swm_min(memory, steps) / KNOB("SM", 2), most / 2, most);
-    return swm_clamp(steps / swm_min(memory, steps) / 4, 1, swm_max(most, 1));
+    const int64_t memory = operator_of(pass)->scan->memory, most = most_items(gpu) / threads;
+    const bool has_few = threads < (int64_t)gpu->multiprocessors * ENOUGH_THREADS;
+    if (memory >= steps) return has_few ? most : 1;
+    /* Summaries cost little as long as they are short beside their segments. */
+    return swm_clamp(steps / memory / (has_few ? 2 : 4), has_few ? most / 2 : 1, swm_max(most, 1));
 }
 
 static void cut_segments(const swm_kernel *kernel, const swm_scan_tiling *tiling,
                          swm_scan_arguments *a) {
     const int64_t unit = (int64_t)run_of(kernel->pass) * tiling->sharers;
+    const swm_pass *pass = kernel->pass;
+    const int64_t run = run_of(pass);
+    if (!has_leads(pass)) a->first_lead = a->lead_step = 0;
+    const int64_t row_step = pass->channels * a->lead_step | run,
+                  steps = a->steps + (a->lead_step % run ? run - 1 : a->first_lead & (run - 1));
     const int64_t segments =
-        wanted_segments(kernel->backend.gpu, kernel->pass, a->lines * tiling->sharers, a->steps);
-    a->segment_steps = swm_clamp(swm_round_up(swm_divide_up(a->steps, segments), unit),
+        wanted_segments(kernel->backend.gpu, pass, a->lines * tiling->sharers, steps);
+    a->segment_steps = swm_clamp(swm_round_up(swm_divide_up(steps, segments), unit),
                                  FEWEST_RUNS * unit, SWM_LONGEST_SEGMENT);
-    a->segments = swm_divide_up(a->steps, a->segment_steps);
+    a->segments = swm_divide_up(steps, a->segment_steps);
+    a->row_gap = (i32)(run / (row_step & -row_step));
+    a->warps_across = swm_round_up(swm_divide_up(a->places, SWM_WARP), a->row_gap);
     /* Whichever leaves fewer of a warp's lanes idle. */
-    a->warps_go_along =
-        goes_down(kernel->pass) || swm_round_up(a->segments, SWM_WARP) * a->places <
-                                       swm_round_up(a->places, SWM_WARP) * a->segments;
+    a->warps_go_along = goes_down(pass) || swm_round_up(a->segments, SWM_WARP) * a->places <
+                                               a->warps_across * SWM_WARP * a->segments;
 }
 
 /* Each segment has a table of states, and a zero-phase filter keeps its forward results. */
@@ -125,7 +138,7 @@ static swm_status scan_items(const launcher *l, swm_function *function, swm_scan
     const int64_t items = !tiling->transposes ? a->lines * a->segments
                           : a->warps_go_along
                               ? a->lines * swm_round_up(a->segments, SWM_WARP)
-                              : a->pass.channels * swm_round_up(a->places, SWM_WARP) * a->segments;
+                              : a->pass.channels * a->warps_across * SWM_WARP * a->segments;
     const swm_launch launch = {function, swm_divide_up(items * tiling->sharers, tiling->threads),
                                tiling->threads, tiling->shared_bytes, a};
     return swm_gpu_launch(l->kernel->backend.gpu, &launch, l->queue, l->error);
@@ -175,15 +188,19 @@ static swm_status filter_both_ways(const launcher *l, const swm_job *job, swm_ra
     const swm_range all = swm_padded_reach(operator_of(pass), results, length);
     a.between = (char *)job->scratch + summary_bytes(l->kernel->backend.gpu, pass, job->count);
     a.between_first = results.first;
-    a.between_length = all.stop - results.first;
+    /* Results along samples begin at 0, so each line can begin at a whole run. */
+    a.between_pitch = swm_round_up(all.stop - results.first, has_leads(pass) ? run_of(pass) : 1);
     a.starts_steady = true;
     a.origin = all.first;
     a.steps = swm_range_length(all);
     a.loaded = (swm_step_range){swm_max(-all.first, 0), swm_min(all.stop, length) - all.first};
     a.stored = (swm_step_range){results.first - all.first, a.steps};
+    a.first_lead = all.first;
     SWM_TRY(scan_lines(l, l->variant->scan_forwards, a));
     a.origin = all.stop - 1;
-    a.steps = a.between_length;
+    a.steps = all.stop - results.first;
+    a.first_lead = -all.stop;
+    a.lead_step = -pass->samples;
     a.loaded = (swm_step_range){0, a.steps};
     a.stored = (swm_step_range){all.stop - results.stop, a.steps};
     return scan_lines(l, l->variant->scan_backwards, a);
@@ -207,6 +224,7 @@ swm_status swm_cuda_launch_scan(const swm_kernel *kernel, const swm_variant *var
     a.stored = (swm_step_range){0, job->summarises ? 0 : a.steps};
     a.carry = results.first > 0 && !job->summarises ? job->carry : NULL;
     a.last_end = job->carry;
+    a.lead_step = pass->samples;
     a.starts_steady = results.first == 0 ? a.scan.starts_steady : a.steps > a.scan.memory;
     return scan_lines(&l, variant->scan_forwards, a);
 }

@@ -12,7 +12,7 @@
 #define MIB (INT64_C(1) << 20)
 
 /* A job spans this many times the records that it shares with the next, if memory allows. */
-enum { SPAN_PER_OVERLAP = 8 };
+enum { SPAN_PER_OVERLAP = 8, LONG_OVERLAP = 256 };
 
 /* The bytes that each kind of block would like to have. */
 typedef struct preferences {
@@ -193,7 +193,9 @@ static int64_t rows_of_job(const draft *d, int p) {
     if (down->is_block) records = swm_max(records, down->step);
     int64_t rows =
         rows_for_sinks(d, p, swm_clamp(swm_pass_advance(pass, records), 1, or_endless(pass->rows)));
-    const int64_t most = swm_plus(swm_job_scratch_bytes(d->backend, pass, 1), d->allowance);
+    /* Smaller jobs would work more of a long overlap twice. */
+    const int64_t most = swm_plus(swm_job_scratch_bytes(d->backend, pass, 1),
+                                  d->allowance * (down->after >= LONG_OVERLAP ? 4 : 1));
     while (rows > 1 && swm_job_scratch_bytes(d->backend, pass, rows) > most)
         rows = swm_divide_up(rows, 2);
     /* Each job that took a part of a block's results would work out all of them. */

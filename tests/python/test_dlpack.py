@@ -9,6 +9,7 @@ import pytest
 import sweepmill
 from numpy.testing import assert_array_equal
 from sweepmill import _core, _tasks
+from sweepmill._missing import AS_DECLARED
 from sweepmill._types import dense_layout
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -251,7 +252,8 @@ def test_a_dask_part_runs_on_the_gpu(chunks, records, device):
         if chunks == "host"
         else (load_cupy(device).array, load_cupy(device).numpy)
     )
-    request = ("movsum(3, samples, mirror) | { rows: abs, top: argmax }", "cuda", None, None, ())
+    text = "movsum(3, samples, mirror) | { rows: abs, top: argmax }"
+    request = (text, "cuda", None, None, AS_DECLARED, ())
     work = _tasks.Pass(request, dense_layout(records.dtype, records.shape), 0)
     chunk = array(records[4:20, None, 9:])
     everything = tuple(slice(0, length) for length in chunk.shape)

@@ -7,9 +7,7 @@
 
 enum {
     SWM_SCAN_RUN_BYTES = 128, /* that a thread scans at once */
-    /* Small blocks spread few lines over all multiprocessors. Where several threads share a line, a
-     * block has SWM_THREADS. */
-    SWM_SCAN_THREADS = 64,
+    SWM_SCAN_THREADS = 64, /* in most blocks, so that few lines spread over all multiprocessors */
     SWM_CHAIN_RADIX = 16,
     SWM_LONGEST_SEGMENT = 1 << 25 /* so the steps that a warp spans fit an int */
 };
@@ -30,6 +28,12 @@ typedef struct swm_scan_arguments {
     i64 segments, segment_steps;
     i64 skipped;        /* at the start of each segment, where only its summary is wanted */
     i32 warps_go_along; /* a warp's items are neighbouring segments; else neighbouring lines */
+    /* Along samples, runs are aligned with the results by a lead, which grows by `lead_step` from
+     * one line in memory to the next. A warp's rows lie `row_gap` apart, a power of two, so that
+     * they have the same lead. */
+    i64 first_lead, lead_step;
+    i32 row_gap;
+    i64 warps_across; /* that hold the rows of a channel */
 
     /* Each is NULL, or a table of states, in which word w of part p of a line is at
      * (w * lines + line) * parts + p. `starts` and `ends` have a table for each segment. */
@@ -42,7 +46,7 @@ typedef struct swm_scan_arguments {
 
     /* A zero-phase filter's forward results: those at the index `between_first` lie here. */
     char *between;
-    i64 between_first, between_length;
+    i64 between_first, between_pitch;
 
     /* Joins the summaries in `ends`, of which those `chain_stride` apart make one level. */
     i64 chain_stride;

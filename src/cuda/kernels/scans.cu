@@ -10,8 +10,7 @@
 
 typedef Head::Result Value;
 constexpr int PARTS = IS_COMPLEX<Value> ? 2 : 1, RUN = SWM_SCAN_RUN_BYTES / sizeof(Value),
-              PITCH = RUN + 1, THREADS = SHARERS > 1 ? SWM_THREADS : SWM_SCAN_THREADS,
-              ITEMS = THREADS / SHARERS;
+              PITCH = RUN + 1, ITEMS = THREADS / SHARERS;
 constexpr int STATE_WORDS = KIND == SWM_SCAN_FILTER ? 2 * SECTIONS + 1 : 3;
 
 // ---- States ----
@@ -73,15 +72,18 @@ DEVICE int sharer() { return (int)(threadIdx.x / ITEMS); }
 struct Item {
     u32 channel;
     i64 place, segment;
+    int lead = 0; // its segments begin so many steps early, where its results begin a cache line
 
     // With TRANSPOSES, the warp's item of that number; else the thread's own.
     DEVICE Item(const swm_scan_arguments &a, int number) {
         const u64 warp = ((u64)blockIdx.x * THREADS + threadIdx.x) / SWM_WARP;
         if (TRANSPOSES && !a.warps_go_along) {
-            const u64 rest = warp / a.pass.channels, groups = (a.places + SWM_WARP - 1) / SWM_WARP;
+            const u64 rest = warp / a.pass.channels, groups = a.warps_across;
             channel = (u32)(warp - rest * a.pass.channels);
             segment = rest / groups;
-            place = (rest - segment * groups) * SWM_WARP + number;
+            const u64 group = rest - segment * groups, phase = group & (a.row_gap - 1);
+            place = (group - phase) * SWM_WARP + phase + number * a.row_gap;
+            lead = lead_of(a);
             return;
         }
         const u64 own = TRANSPOSES ? warp : (u64)blockIdx.x * ITEMS + threadIdx.x % ITEMS;
@@ -89,12 +91,16 @@ struct Item {
         const u64 line = own - segment * a.lines;
         channel = HAS_CHANNELS ? (u32)(line / a.places) : 0;
         place = line - channel * a.places;
-        if (TRANSPOSES) segment = segment * SWM_WARP + number;
+        if (TRANSPOSES) segment = segment * SWM_WARP + number, lead = lead_of(a);
+    }
+
+    DEVICE int lead_of(const swm_scan_arguments &a) const {
+        return (int)((u64)((place * a.pass.channels + channel) * a.lead_step + a.first_lead) % RUN);
     }
 
     DEVICE i64 line(const swm_scan_arguments &a) const { return channel * a.places + place; }
     DEVICE i64 first_step(const swm_scan_arguments &a) const {
-        return segment * a.segment_steps + a.skipped;
+        return segment * a.segment_steps + a.skipped - lead;
     }
 };
 
@@ -138,12 +144,11 @@ template <int DIRECTION> struct Mover {
 
     DEVICE explicit Mover(const swm_scan_arguments &given)
         : a(given), item(given, lane() / RUN),
-          place_gap(TRANSPOSES && !a.warps_go_along ? ITEMS_AT_ONCE : 0),
+          place_gap(TRANSPOSES && !a.warps_go_along ? ITEMS_AT_ONCE * a.row_gap : 0),
           step_gap(!TRANSPOSES ? 1
                    : place_gap ? 0
                                : ITEMS_AT_ONCE * (int)a.segment_steps),
-          live(place_gap ? (int)clamped((a.places - item.place + ITEMS_AT_ONCE - 1) / ITEMS_AT_ONCE,
-                                        0, RUN)
+          live(place_gap ? (int)clamped((a.places - item.place + place_gap - 1) / place_gap, 0, RUN)
                          : RUN),
           slots((Value *)shared_memory() +
                 (TRANSPOSES ? (threadIdx.x - lane() + lane() / RUN) * PITCH + lane() % RUN
@@ -182,12 +187,12 @@ template <int DIRECTION> struct Mover {
                DIRECTION * step_gap * (GOES_DOWN ? record_stride : sample_stride);
     }
 
-    DEVICE i64 gap_between() const { return gap(GOES_DOWN ? a.lines : a.between_length, 1); }
+    DEVICE i64 gap_between() const { return gap(GOES_DOWN ? a.lines : a.between_pitch, 1); }
 
     DEVICE Value *between(i64 index) const {
         return (Value *)a.between +
                (GOES_DOWN ? (index - a.between_first) * a.lines + item.line(a)
-                          : item.line(a) * a.between_length + index - a.between_first);
+                          : item.line(a) * a.between_pitch + index - a.between_first);
     }
 
     DEVICE void request(int offset) {
@@ -247,6 +252,14 @@ template <int DIRECTION> struct Mover {
 
 // ---- Scanning runs ----
 
+// Neighbouring steps overlap where they are unrolled, which hides the latency of f64.
+template <class Step> DEVICE void each_step(int first, int stop, Step step) {
+    constexpr int TOGETHER = LEAST<RUN, (SECTIONS * PARTS > 4 ? 4 : SECTIONS ? 8 : 16)>;
+    ROLLED (; first + TOGETHER <= stop; first += TOGETHER)
+        EACH (i, TOGETHER) step(first + i);
+    ROLLED (; first < stop; first++) step(first);
+}
+
 DEVICE Value value_at(const swm_pass_arguments &pass, const Item &item, i64 index) {
     const auto k = spot_at(pass, item.channel, item.place, index, true);
     NarrowLoad<Input0> load;
@@ -276,7 +289,7 @@ DEVICE State shared_out(const swm_scan &scan, State &state, bool has_state, cons
     own.start(scan, run[0], false);
     if (!has_state) state = own;
     State before = state;
-    UNROLLED_BY_4 (int i = 0; i < count; i++) own.step(scan, run[i]);
+    each_step(0, count, [&](int i) { own.step(scan, run[i]); });
     sync_block();
     own.write(summaries + threadIdx.x * PARTS, THREADS * PARTS);
     sync_block();
@@ -294,7 +307,7 @@ template <int DIRECTION> DEVICE void scan_items(const swm_scan_arguments &a) {
               table = stride * swm_state_words(KIND, SECTIONS);
     const bool is_live = item.place < a.places && item.segment < a.segments;
     const i64 steps = is_live ? least(a.segment_steps - a.skipped, a.steps - first) : 0;
-    const int most_steps = (int)least(a.segment_steps - a.skipped, a.steps);
+    const int most_steps = (int)least(a.segment_steps - a.skipped, a.steps + item.lead);
     const int own_offset = sharer() * RUN;
     Value *const run = (Value *)shared_memory() + threadIdx.x * PITCH;
     Mover<DIRECTION> mover(a);
@@ -314,17 +327,20 @@ template <int DIRECTION> DEVICE void scan_items(const swm_scan_arguments &a) {
         const int count = (int)clamped(steps - offset - own_offset, 0, RUN);
         if constexpr (SHARERS > 1) {
             State own = shared_out(a.scan, state, has_state, run, steps - offset);
-            UNROLLED_BY_4 (int i = 0; i < count; i++) run[i] = own.step(a.scan, run[i]);
+            each_step(0, count, [&](int i) { run[i] = own.step(a.scan, run[i]); });
         } else {
+            const int begin = (int)clamped(-first - offset, 0, RUN - 1);
             if constexpr (GOES_BOTH_WAYS && DIRECTION > 0)
-                pad(a.pass, item, a.origin + first + offset, count, run);
+                pad(a.pass, item, a.origin + first + offset + begin, count - begin, run + begin);
             if (!has_state)
-                state.start(a.scan, run[0],
+                state.start(a.scan, run[begin],
                             item.segment == 0 && a.skipped == 0 ? a.starts_steady
                                                                 : a.segment_steps > a.scan.memory);
-            UNROLLED_BY_4 (int i = 0; i < count; i++) run[i] = state.step(a.scan, run[i]);
+            each_step(begin, count, [&](int i) { run[i] = state.step(a.scan, run[i]); });
         }
         if (TRANSPOSES) sync_warp();
+        // Warps that write to one sector at different times make memory read it as well.
+        if (!TRANSPOSES && SHARERS == 1 && THREADS > SWM_SCAN_THREADS) sync_block();
         if (a.stored.stop > 0) mover.give(offset + own_offset);
     }
 
