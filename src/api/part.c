@@ -39,7 +39,7 @@ swm_status swm_part_program(const char *pipeline, const swm_layout *input,
         swm_graph_stand_upright(graph);
     SWM_TRY(graph->script.status);
     return swm_program_fuse(
-        *program, &(swm_fusion){can_follow_anywhere, swm_cuda_fusion.can_feed, NULL}, error);
+        *program, &(swm_fusion){can_follow_anywhere, .can_feed = swm_cuda_fusion.can_feed}, error);
 }
 
 /* ---- Running a part ---- */

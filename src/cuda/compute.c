@@ -229,7 +229,11 @@ static bool can_fold_rows(int64_t samples, int value_bytes) {
            samples * swm_max(value_bytes, WIDEST_VALUE) <= (int64_t)LONGEST_ROW * WIDEST_VALUE;
 }
 
-const swm_fusion swm_cuda_fusion = {can_follow, can_feed, can_fold_rows};
+static bool takes_pair(const swm_operator *pair) {
+    return swm_walk_of(pair) == SWM_WALK_WINDOW && pair->axes == SWM_AXIS_RECORDS;
+}
+
+const swm_fusion swm_cuda_fusion = {can_follow, can_feed, can_fold_rows, takes_pair};
 
 const swm_compute swm_cuda_compute = {
     .fusion = &swm_cuda_fusion,

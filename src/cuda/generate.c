@@ -58,7 +58,9 @@ static swm_type add_operator(swm_writer *w, const char *name, const swm_operator
                  swm_is_fir(op) && op->footprint.terms / tiling->lanes > SWM_FEW_TERMS);
     swm_add_type(w, "Input", input);
     swm_add_type(w, "Work", op->axes ? op->work : input);
-    swm_add_type(w, "Output", output);
+    swm_add_int(w, "PAIRED_TERMS", (int)op->paired_terms);
+    swm_add_type(w, "Output", op->paired_terms ? swm_type_real(output) : output);
+    swm_add_type(w, "Result", output);
     swm_text_add(w->text, "};\n");
     return output;
 }

@@ -90,6 +90,9 @@ typedef struct swm_operator_class {
     /* For such a one: makes it give the same from a lone record whose samples have become records.
      */
     void (*stand_upright)(swm_operator *op);
+    /* If it can, makes one operator of two with the same input and real results. That gives those
+     * of the one with more terms as its real parts, and the other's as its imaginary parts. */
+    bool (*pair)(const swm_operator *a, const swm_operator *b, swm_operator *both);
     /* For one whose footprint has a carry: makes the summaries of `length` inputs, of `values`
      * values each, into the carry after them. */
     void (*chain)(const swm_operator *op, const void *before, void *summaries, int64_t values,
@@ -106,7 +109,8 @@ struct swm_operator {
     swm_type input, work, output;
     /* The steps of arithmetic for each input, or 0 if it keeps up with memory. */
     double effort;
-    const void *taps; /* NULL, or a weight for each term in order, of the real type of `work` */
+    const void *taps;     /* NULL, or a weight for each term in order, of the real type of `work` */
+    int64_t paired_terms; /* 0, or those of the shorter of a pair */
     int64_t frame_samples; /* of each new record, if it reshapes */
     bool removes_axis;     /* its one result along the axis stands for all of it */
     union {

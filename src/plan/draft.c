@@ -121,6 +121,8 @@ swm_pass swm_draft_finish(swm_script *script, const swm_demand *demand, const sw
         const ops feeding = ops_of(script, draft, last - level);
         pass.levels[level] = (swm_expression){feeding.list, feeding.count};
         pass.operators[level] = node->op;
+        if (draft->pair[0])
+            node->op.is->pair(&draft->pair[0]->op, &draft->pair[1]->op, &pass.operators[level]);
     }
     for (int level = last - 1; level >= 0; level--) {
         const swm_node *node = draft->operators[last - 1 - level].node;

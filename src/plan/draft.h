@@ -45,6 +45,10 @@ typedef struct swm_draft {
         swm_trace_view view;
     } operators[SWM_PASS_OPERATORS]; /* the last first */
     int operator_count;
+    /* NULL, or two operators' nodes that are one operator in the pass, the one with more terms
+     * first.
+     */
+    const swm_node *pair[2];
     swm_traced_sink row_folds[SWM_PASS_ROW_FOLDS], sinks[SWM_PASS_SINKS];
     int row_fold_count, sink_count;
 } swm_draft;

@@ -172,6 +172,8 @@ typedef struct swm_fusion {
     bool (*can_feed)(const swm_operator *op, const swm_sink *sink);
     /* For rows of so many samples, whose widest values have so many bytes. NULL for never. */
     bool (*can_fold_rows)(int64_t samples, int value_bytes);
+    /* Whether it can carry out an operator that is made of two: see `pair`. NULL for never. */
+    bool (*takes_pair)(const swm_operator *pair);
 } swm_fusion;
 
 #endif

@@ -271,6 +271,23 @@ static bool can_take_operator(const tracer *t, const swm_node *node, const swm_t
     return !only_use || !t->demand->nodes[node->index].is_wanted;
 }
 
+/* Whether a node and the pass's only operator make a pair. Just the first trace finds new ones. */
+static bool pairs_up(const tracer *t, const swm_node *node) {
+    swm_draft *d = t->draft;
+    const swm_node *first = d->operators[0].node;
+    const swm_fusion *fusion = t->demand->fusion;
+    if (d->pair[0]) return node == d->pair[0] || node == d->pair[1];
+    swm_operator both;
+    if (d->has_main || d->operator_count > 1 || !fusion || !fusion->takes_pair ||
+        node->inputs[0] != first->inputs[0] || !node->op.is->pair ||
+        !node->op.is->pair(&node->op, &first->op, &both) || !fusion->takes_pair(&both))
+        return false;
+    const bool is_shorter = node->op.footprint.terms == both.paired_terms;
+    d->pair[is_shorter] = node;
+    d->pair[!is_shorter] = first;
+    return true;
+}
+
 static swm_operand trace_operator(tracer *t, const swm_node *node, const swm_trace_view *view) {
     swm_draft *d = t->draft;
     const swm_fusion *fusion = t->demand->fusion;
@@ -278,7 +295,8 @@ static swm_operand trace_operator(tracer *t, const swm_node *node, const swm_tra
         !fusion->can_feed(&node->op, t->sink))
         return block(t, node);
     if (t->depth < d->operator_count) {
-        if (d->operators[t->depth].node != node || !views_match(&d->operators[t->depth].view, view))
+        if (!views_match(&d->operators[t->depth].view, view) ||
+            (d->operators[t->depth].node != node && (t->depth > 0 || !pairs_up(t, node))))
             return block(t, node);
     } else {
         /* Stored frames would repeat their overlap. What is made of them is no larger, and often
@@ -292,7 +310,13 @@ static swm_operand trace_operator(tracer *t, const swm_node *node, const swm_tra
         trace_expression(t, t->depth + 1, t->depth + 1, node->inputs[0], *view);
     }
     t->shares_work = true;
-    return (swm_operand){SWM_OPERAND_ENTRY, .type = node->shape.type};
+    if (!d->pair[0]) return (swm_operand){SWM_OPERAND_ENTRY, .type = node->shape.type};
+    const swm_type type = swm_type_complex(node->shape.type);
+    return emit(t,
+                (swm_op){SWM_OP_FORMULA,
+                         .formula = swm_formula_find(node == d->pair[0] ? "real" : "imag", type),
+                         .operands = {{SWM_OPERAND_ENTRY, .type = type}}},
+                node, view);
 }
 
 /* What only a sink can make has to be made first, unless the pass can fold its own rows. */
@@ -489,6 +513,7 @@ const swm_node *swm_draft_start(const swm_demand *demand, const swm_node *node, 
     *draft = (swm_draft){.inputs = {main},
                          .input_count = 1,
                          .has_main = true,
+                         .pair = {draft->pair[0], draft->pair[1]},
                          .expression_count = SWM_PASS_OPERATORS + 1};
     trace_target(demand, node, draft, &blocker);
     return blocker;

@@ -16,7 +16,7 @@ struct Nothing {};
 typedef Either<(OPEN_ROWS > 0), MarchingResize<AlongRecords>, Nothing> Carried;
 
 template <class S = AlongRecords, class C>
-DEVICE Tile<typename S::Output> along_records(Source &source, C &carried, int step) {
+DEVICE Tile<typename S::Result> along_records(Source &source, C &carried, int step) {
     if constexpr (S::WALK == SWM_WALK_NONE)
         return source.read_rows();
     else if constexpr (S::WALK == SWM_WALK_GROUP)

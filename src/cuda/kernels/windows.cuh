@@ -60,8 +60,18 @@ DEVICE Tile<Headed> window_records(Source &source, i64 back = 0) {
     });
 }
 
-// The block marches down its strip with the suffixes of the latest chunks in a ring.
-template <class S> DEVICE Tile<typename S::Output> window_along_records(Source &source, int step) {
+// The windows of TERMS that end in a chunk of rows. ring(back, r) is a suffix of an earlier chunk.
+template <swm_reduction R, int TERMS, class Values, class Ring>
+DEVICE Run<Values, ROWS> windows_of_rows(const Run<Values, ROWS> &chunk, Ring ring) {
+    constexpr int BACK = (TERMS - 1) / ROWS, EXTRA = (TERMS - 1) % ROWS;
+    return windows<R, BACK, EXTRA>(
+        chunk, [&](int r) { return ring(BACK, r); }, [&](int r) { return ring(BACK + 1, r); },
+        [&] { return total_of_chunks<R, BACK - 1>([&](int back) { return ring(back, 0); }); });
+}
+
+// The block marches down its strip with the suffixes of the latest chunks in a ring. That serves
+// the shorter window of a pair too.
+template <class S> DEVICE Tile<typename S::Result> window_along_records(Source &source, int step) {
     typedef Run<typename S::Work, WIDTH> Values;
     constexpr int BACK = (S::TERMS - 1) / ROWS, EXTRA = (S::TERMS - 1) % ROWS;
     constexpr int SLOTS = BACK + 1 + DOWN;
@@ -82,18 +92,28 @@ template <class S> DEVICE Tile<typename S::Output> window_along_records(Source &
             if (BACK > 0 || r >= ROWS - EXTRA) put(ring(0, r, g), ends[r]);
     }
     sync_block();
-    Tile<typename S::Work> y;
+    Tile<typename S::Work> y, shorter;
     EACH_GROUP (g) {
-        const auto found = windows<S::REDUCTION, BACK, EXTRA>(
-            chunk_of_rows<S>(x, g), [&](int r) { return get<Values>(ring(BACK, r, g)); },
-            [&](int r) { return get<Values>(ring(BACK + 1, r, g)); },
-            [&] {
-                return total_of_chunks<S::REDUCTION, BACK - 1>(
-                    [&](int back) { return get<Values>(ring(back, 0, g)); });
-            });
+        const auto kept = [&](int back, int r) { return get<Values>(ring(back, r, g)); };
+        const auto found = windows_of_rows<S::REDUCTION, S::TERMS>(chunk_of_rows<S>(x, g), kept);
         EACH_ROW (r) y[r][g] = found[r];
+        if constexpr (S::PAIRED_TERMS > 0) {
+            const auto also =
+                windows_of_rows<S::REDUCTION, S::PAIRED_TERMS>(chunk_of_rows<S>(x, g), kept);
+            EACH_ROW (r) shorter[r][g] = also[r];
+        }
     }
-    return slide_results<S>(y, S::TERMS);
+    if constexpr (S::PAIRED_TERMS == 0) {
+        return slide_results<S>(y, S::TERMS);
+    } else {
+        Tile<typename S::Result> pairs;
+        EACH_ROW (r)
+            EACH_GROUP (g)
+                EACH_VALUE (v)
+                    pairs[r][g][v] = {slide_result<S>(y[r][g][v], S::TERMS),
+                                      slide_result<S>(shorter[r][g][v], S::PAIRED_TERMS)};
+        return pairs;
+    }
 }
 
 template <class S, class T, class Work = typename S::Work>
