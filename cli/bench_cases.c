@@ -7,8 +7,8 @@
 #include <string.h>
 
 const char workload_names[] =
-    "accumulate movpower mean variety max resize box transpose chain "
-    "skinny formulas spectra missing sweep length, and on a GPU pulses and host";
+    "accumulate movpower mean variety max resize box transpose chain skinny "
+    "formulas spectra recurrences missing sweep length, and on a GPU pulses and host";
 
 #define MAIN_JOB "accumulate(2) | cast(f32)"
 #define BOTH_CUTS "{ a: max(records), b: max(samples) }"
@@ -25,6 +25,10 @@ const char workload_names[] =
     "x - @dark | interp(@k) | x * @w | fft(samples) | crop(0, 1024, samples) | power | db"
 #define RANGE_DOPPLER                                                                              \
     "fft(samples, window=hann) | fft(records, 128, hann) | power | sum(channels) | db"
+#define ZERO_PHASE "bandpass(0.01, 0.15, records, zero_phase=true)"
+#define STA_LTA                                                                                    \
+    "power | movmean(20, records, zero, align=end) / movmean(250, records, zero, align=end)"
+#define BURSTS "peaks(200, axis=records)"
 
 #define CASE(WORKLOAD, PIPELINE, TYPE, RECORDS, SAMPLES, ...)                                      \
     { WORKLOAD, PIPELINE, SWM_##TYPE, RECORDS, SAMPLES, .target = __VA_ARGS__ }
@@ -40,6 +44,11 @@ const char workload_names[] =
 #define CPU_TRANSFORM(LENGTH)                                                                      \
     CASE("spectra", "fft(samples)", CF32, (1 << 23) / (LENGTH), LENGTH, 0, .threads = 1,           \
          .peer = "FFTW", .times_peer = 0.75)
+#define CPU_RECURRENCE(PIPELINE, RECORDS, SAMPLES, PEER, ...)                                      \
+    CASE("recurrences", PIPELINE, F32, RECORDS, SAMPLES, 0, .threads = 1, .peer = PEER,            \
+         .times_peer = __VA_ARGS__)
+#define ANY_PEER "the best peer"
+#define EXACT_SUMS .data = COARSE, .is_exact = true
 
 static const bench_case gpu_cases[] = {
     CASE("accumulate", MAIN_JOB, I16, 20000, 45000, 95),
@@ -115,6 +124,20 @@ static const bench_case gpu_cases[] = {
     GPU_TRANSFORM(1 << 20, 42),
     GPU_TRANSFORM(45000, 28),
     GPU_TRANSFORM(4099, 7),
+    CASE("recurrences", "bandpass(0.01, 0.15, records)", F32, 65536, 4096, 70),
+    CASE("recurrences", "bandpass(0.01, 0.15, samples)", F32, 65536, 4096, 55),
+    CASE("recurrences", ZERO_PHASE, F32, 65536, 4096, 35),
+    CASE("recurrences", "lowpass(0.05, records)", F32, 1 << 27, 1, 40),
+    CASE("recurrences", "cumsum(records)", F32, 65536, 4096, 80, EXACT_SUMS),
+    CASE("recurrences", "cumsum(samples)", F32, 65536, 4096, 80, EXACT_SUMS),
+    CASE("recurrences", "cumsum(records)", F32, 1 << 27, 1, 0, EXACT_SUMS),
+    CASE("recurrences", "unwrap(records)", F32, 65536, 4096, 75, .data = COARSE),
+    CASE("recurrences", "unwrap(samples)", F32, 65536, 4096, 75, .data = COARSE),
+    CASE("recurrences", "x - median(samples)", F32, 65536, 4096, 35),
+    CASE("recurrences", "movmedian(5, samples)", F32, 65536, 4096, 70),
+    CASE("recurrences", "movmedian(31, samples)", F32, 65536, 4096, 15),
+    CASE("recurrences", STA_LTA, F32, 65536, 4096, 60),
+    CASE("recurrences", BURSTS, I16, 65536, 4096, 0, .data = PULSES),
 };
 
 static const bench_case cpu_cases[] = {
@@ -140,6 +163,20 @@ static const bench_case cpu_cases[] = {
     CPU_TRANSFORM(45000),
     CASE("spectra", "rfft(samples, window=hann) | power | sum(records)", I16, 8192, 2048, 0,
          .threads = 1, .peer = "SciPy", .times_peer = 4),
+    CPU_RECURRENCE("bandpass(0.01, 0.15, records)", 2048, 4096, "SciPy", 5),
+    CPU_RECURRENCE("bandpass(0.01, 0.15, samples)", 2048, 4096, "SciPy", 3),
+    CPU_RECURRENCE(ZERO_PHASE, 2048, 4096, "SciPy", 1),
+    CPU_RECURRENCE("lowpass(0.05, records)", 1 << 23, 1, "SciPy", 1),
+    CPU_RECURRENCE("cumsum(records)", 2048, 4096, ANY_PEER, 1, EXACT_SUMS),
+    CPU_RECURRENCE("cumsum(samples)", 2048, 4096, ANY_PEER, 1, EXACT_SUMS),
+    CPU_RECURRENCE("cumsum(records)", 1 << 23, 1, NULL, 0, EXACT_SUMS),
+    CPU_RECURRENCE("unwrap(records)", 2048, 4096, ANY_PEER, 1, .data = COARSE),
+    CPU_RECURRENCE("unwrap(samples)", 2048, 4096, ANY_PEER, 1, .data = COARSE),
+    CPU_RECURRENCE("x - median(samples)", 2048, 4096, ANY_PEER, 1),
+    CPU_RECURRENCE("movmedian(5, samples)", 2048, 4096, ANY_PEER, 1),
+    CPU_RECURRENCE("movmedian(31, samples)", 2048, 4096, "bottleneck", 2),
+    CPU_RECURRENCE(STA_LTA, 2048, 4096, ANY_PEER, 1),
+    CASE("recurrences", BURSTS, I16, 2048, 4096, 0, .data = PULSES, .threads = 1),
 };
 
 static const char *const swept_pipelines[] = {
@@ -208,6 +245,10 @@ static swm_status add_missing(case_list *list, const char *pipeline, bool on_gpu
     return add_case(list, job, error);
 }
 
+static bool is_usual(const char *workload) {
+    return strcmp(workload, "spectra") != 0 && strcmp(workload, "recurrences") != 0;
+}
+
 swm_status add_workload(case_list *list, const char *name, const char *pipeline, bool on_gpu,
                         swm_error *error) {
     const char *const chosen[] = {pipeline, NULL};
@@ -223,7 +264,7 @@ swm_status add_workload(case_list *list, const char *name, const char *pipeline,
             TRY(add_missing(list, *text, on_gpu, error));
     const bench_case *table = on_gpu ? gpu_cases : cpu_cases;
     for (size_t i = 0; i < (on_gpu ? COUNT(gpu_cases) : COUNT(cpu_cases)); i++)
-        if (name ? strcmp(name, table[i].workload) == 0 : strcmp(table[i].workload, "spectra") != 0)
+        if (name ? strcmp(name, table[i].workload) == 0 : is_usual(table[i].workload))
             TRY(add_case(list, table[i], error));
     if (list->count > count_before) return SWM_OK;
     return bad_call(error, "there is no workload '%s' for the %s; the workloads are %s", name,

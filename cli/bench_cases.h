@@ -5,7 +5,9 @@
 
 #include "support.h"
 
-typedef enum data_kind { NOISE, CLASSES, PULSES } data_kind;
+/* COARSE is noise in f32 that comes in multiples of 1/128. Its running sums are exact in any order,
+ * and no step in it is so near pi that rounding decides whether it is a jump. */
+typedef enum data_kind { NOISE, COARSE, CLASSES, PULSES } data_kind;
 
 /* Where the data lies and the work is done. All but the first are for a GPU. */
 typedef enum route { RESIDENT, FROM_PINNED, FROM_PAGEABLE, HOST_ON_CPU, HOST_ON_AUTO } route;
@@ -31,6 +33,7 @@ typedef struct bench_case {
     double nodata;
     bool stays_cached;
     bool gives_angles; /* those of the first record are of zeros, whose signs decide them */
+    bool is_exact;     /* its floats have no rounding errors */
     bool is_swept;     /* timed briefly, and left out if the pipeline does not suit the shape */
 } bench_case;
 

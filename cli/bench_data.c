@@ -7,7 +7,16 @@
 #include <string.h>
 
 enum { MOST_THREADS = 256, PIECE_BYTES = 2 << 20 };
-enum { BITS, FLOATS, DOUBLES, BYTE_CLASSES, WORD_CLASSES, SHORT_PULSES, SOME_MISSING };
+enum {
+    BITS,
+    FLOATS,
+    COARSE_FLOATS,
+    DOUBLES,
+    BYTE_CLASSES,
+    WORD_CLASSES,
+    SHORT_PULSES,
+    SOME_MISSING
+};
 
 typedef struct task_queue {
     void (*task)(void *context, int64_t index);
@@ -52,6 +61,7 @@ void free_room(room *space) {
 
 static int value_kind(const bench_case *which) {
     if (which->data == PULSES) return SHORT_PULSES;
+    if (which->data == COARSE) return COARSE_FLOATS;
     if (which->data == CLASSES) return which->type == SWM_U8 ? BYTE_CLASSES : WORD_CLASSES;
     const swm_type part = part_type(which->type);
     return part == SWM_F32 ? FLOATS : part == SWM_F64 ? DOUBLES : BITS;
@@ -80,6 +90,7 @@ static uint64_t pulses(uint64_t bits) {
 static uint64_t shape_bits(int kind, uint64_t bits) {
     switch (kind) {
     case FLOATS: return (bits & 0x80ffffff80ffffff) | 0x3f0000003f000000;
+    case COARSE_FLOATS: return (bits & 0x80fe000080fe0000) | 0x3f0000003f000000;
     case DOUBLES: return (bits & 0x801fffffffffffff) | 0x3fe0000000000000;
     case BYTE_CLASSES: return bits & 0x0707070707070707;
     case WORD_CLASSES: return bits & 0x0000000700000007;

@@ -2,6 +2,8 @@
  * a value costs all the reads that lead to it, and only some values are checked. */
 #include "bench_reference.h"
 
+#include "bench_lines.h"
+
 #include <complex.h>
 #include <ctype.h>
 #include <inttypes.h>
@@ -10,6 +12,7 @@
 #include <string.h>
 
 enum { RECORDS, SAMPLES, BOTH_AXES };
+enum { PEAK_COLUMNS = 8 };
 enum { MOST_STAGES = 16, FEWEST_CHECKS = 5, MOST_CHECKS = 4096, ENOUGH_READS = 1 << 22 };
 
 typedef struct point {
@@ -28,6 +31,7 @@ typedef struct source {
     const swm_layout *layout;
     const char *data;
     int64_t reads;
+    bool lacks_memory;
 } source;
 
 typedef struct stage stage;
@@ -37,7 +41,8 @@ struct stage {
     stage_function *value;
     const stage *before;
     source *input;
-    int64_t n[2]; /* the arguments that are numbers */
+    int64_t n[2]; /* the arguments that are whole numbers */
+    double reals[2];
     int axis;
     int64_t lengths[2]; /* of its result; 1 along an axis that it has removed */
 };
@@ -224,6 +229,95 @@ static number fourier_sum(const stage *self, point at, double taper) {
 static number plain_bin(const stage *self, point at) { return fourier_sum(self, at, 0); }
 static number hann_bin(const stage *self, point at) { return fourier_sum(self, at, 0.5); }
 
+typedef double line_function(const stage *self, double *line, int64_t count, int64_t at);
+
+/* Gives `work` the values from `first` to before `stop`, as far as the axis has them. Rounding
+ * errors are relative to the greatest of those and the result. */
+static number over_line(const stage *self, point at, int64_t first, int64_t stop,
+                        line_function *work) {
+    first = greatest(first, 0);
+    const int64_t count = least(stop, self->before->lengths[self->axis]) - first;
+    double *padded = calloc((size_t)count + 2 * (size_t)ZERO_PHASE_PADDING, sizeof *padded);
+    self->input->lacks_memory |= !padded;
+    if (!padded) return exact(NAN);
+    double *line = padded + ZERO_PHASE_PADDING, size = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const number x = read_before(self, moved(at, self->axis, first + i));
+        line[i] = creal(x.value);
+        size = fmax(size, x.size);
+    }
+    const double value = work(self, line, count, at.along[self->axis] - first);
+    free(padded);
+    return (number){.value = value, .size = fmax(size, fabs(value))};
+}
+
+static band band_of(const stage *self) {
+    return (band){fmin(self->reals[0], self->reals[1]), fmax(self->reals[0], self->reals[1])};
+}
+
+static double filter_line(const stage *self, double *line, int64_t count, int64_t at) {
+    (void)count;
+    return butterworth_at(band_of(self), line, at);
+}
+
+static double filter_both_ways(const stage *self, double *line, int64_t count, int64_t at) {
+    return zero_phase_at(band_of(self), line, count, at);
+}
+
+static double unwrap_line(const stage *self, double *line, int64_t count, int64_t at) {
+    (void)self, (void)count;
+    return unwrapped_at(line, at);
+}
+
+static double line_median(const stage *self, double *line, int64_t count, int64_t at) {
+    (void)self, (void)at;
+    return median_of(line, count);
+}
+
+static number filtered(const stage *self, point at) {
+    const int64_t i = at.along[self->axis];
+    return over_line(self, at, i - butterworth_memory(band_of(self)), i + 1, filter_line);
+}
+
+static number zero_phase(const stage *self, point at) {
+    const int64_t i = at.along[self->axis], memory = butterworth_memory(band_of(self));
+    return over_line(self, at, i - memory, i + memory, filter_both_ways);
+}
+
+static number unwrapped(const stage *self, point at) {
+    return over_line(self, at, 0, at.along[self->axis] + 1, unwrap_line);
+}
+
+static number moving_median(const stage *self, point at) {
+    const int64_t first = at.along[self->axis];
+    return over_line(self, at, first, first + self->n[0], line_median);
+}
+
+static number less_median(const stage *self, point at) {
+    number x = read_before(self, at);
+    add_term(&x, over_line(self, at, 0, self->lengths[self->axis], line_median), -1);
+    return x;
+}
+
+static number running_sum(const stage *self, point at) {
+    number total = run_sum(self, at, self->axis, 0, at.along[self->axis] + 1);
+    if (self->input->what->is_exact) total.size = 0;
+    return total;
+}
+
+/* With zeros before the start. */
+static number trailing_mean(const stage *self, point at, int64_t n) {
+    const int64_t stop = at.along[self->axis] + 1, count = least(n, stop);
+    return divided(run_sum(self, at, self->axis, stop - count, count), (double)n);
+}
+
+static number ratio_of_means(const stage *self, point at) {
+    const number above = trailing_mean(self, at, self->n[0]);
+    const number below = trailing_mean(self, at, self->n[1]);
+    const double gain = below.size / cabs(below.value * below.value);
+    return (number){.value = above.value / below.value, .size = 2 * above.size * gain};
+}
+
 static number transposed(const stage *self, point at) {
     return read_before(self, (point){{at.along[SAMPLES], at.along[RECORDS]}});
 }
@@ -266,14 +360,17 @@ static number lanczos_from(const stage *self, point at, int axis) {
 
 static number lanczos(const stage *self, point at) { return lanczos_from(self, at, RECORDS); }
 
+/* A table has no value of its own at a point: see check_peaks. */
+static number peak_input(const stage *self, point at) { return read_before(self, at); }
+
 typedef enum reshaping { KEEPS, GROUPS, SLIDES, REDUCES, RESIZES, TRANSPOSES, HALVES } reshaping;
 
-/* In a spelling, # stands for a whole number and @ for an axis. */
+/* In a spelling, # stands for a whole number, % for any number and @ for an axis. */
 static const struct {
     const char *spelling;
     stage_function *value;
     reshaping shape;
-    enum { NONE_MISSING, ANY_MISSING } takes;
+    enum { NONE_MISSING, ANY_MISSING, REAL_INPUT /* itself, with none missing */ } takes;
 } known[] = {
     {"cast(f32)", read_before, KEEPS, NONE_MISSING},
     {"abs", magnitude, KEEPS, NONE_MISSING},
@@ -287,6 +384,8 @@ static const struct {
     {"accumulate(#, mean)", group_mean, GROUPS, ANY_MISSING},
     {"movmax(#, @)", moving_max, SLIDES, ANY_MISSING},
     {"movsum(#, @)", moving_sum, SLIDES, NONE_MISSING},
+    {"movmean(#, records, zero, align=end) / movmean(#, @, zero, align=end)", ratio_of_means, KEEPS,
+     NONE_MISSING},
     {"movmean(#, @)", moving_mean, SLIDES, ANY_MISSING},
     {"sum(@)", axis_sum, REDUCES, NONE_MISSING},
     {"max(@)", axis_max, REDUCES, ANY_MISSING},
@@ -299,14 +398,27 @@ static const struct {
     {"fft(samples, window=hann)", hann_bin, KEEPS, NONE_MISSING},
     {"rfft(samples)", plain_bin, HALVES, NONE_MISSING},
     {"rfft(samples, window=hann)", hann_bin, HALVES, NONE_MISSING},
+    {"lowpass(%, @)", filtered, KEEPS, REAL_INPUT},
+    {"bandpass(%, %, @)", filtered, KEEPS, REAL_INPUT},
+    {"bandpass(%, %, @, zero_phase=true)", zero_phase, KEEPS, REAL_INPUT},
+    {"cumsum(@)", running_sum, KEEPS, NONE_MISSING},
+    {"unwrap(@)", unwrapped, KEEPS, REAL_INPUT},
+    {"x - median(@)", less_median, KEEPS, REAL_INPUT},
+    {"movmedian(#, @)", moving_median, SLIDES, REAL_INPUT},
+    {"peaks(%, axis=records)", peak_input, KEEPS, REAL_INPUT},
 };
 
 /* The text after the stage, or NULL if it is not spelt so. */
 static const char *read_stage(const char *text, const char *spelling, stage *found) {
+    double *real = found->reals;
     for (int64_t *n = found->n; *spelling; spelling++) {
         if (*spelling == '#' && isdigit((unsigned char)*text)) {
             char *end;
             *n++ = strtoll(text, &end, 10);
+            text = end;
+        } else if (*spelling == '%' && isdigit((unsigned char)*text)) {
+            char *end;
+            *real++ = strtod(text, &end);
             text = end;
         } else if (*spelling == '@') {
             found->axis = *text == 'r' ? RECORDS : SAMPLES;
@@ -330,10 +442,12 @@ static void set_lengths(stage *self, reshaping shape) {
     }
 }
 
-static const char *add_stage(const char *text, bool has_nodata, stage *added) {
+static const char *add_stage(const char *text, source *input, stage *added) {
+    const swm_type type = input->layout->shape.type;
     for (size_t i = 0; i < COUNT(known); i++) {
-        if (has_nodata && known[i].takes == NONE_MISSING) continue;
-        *added = (stage){known[i].value, added - 1, .axis = BOTH_AXES};
+        if (input->what->has_nodata && known[i].takes != ANY_MISSING) continue;
+        if (known[i].takes == REAL_INPUT && (part_type(type) != type || added[-1].before)) continue;
+        *added = (stage){known[i].value, added - 1, input, .axis = BOTH_AXES};
         const char *rest = read_stage(text, known[i].spelling, added);
         if (!rest) continue;
         set_lengths(added, known[i].shape);
@@ -360,7 +474,7 @@ static const stage *read_chain(const char *name, source *input, stage *stages) {
     stages[0] = (stage){input_value, .input = input, .lengths = {shape->records, shape->samples}};
     const char *text = *name ? find_branch(pipeline, name) : pipeline;
     for (stage *next = stages + 1; text && next < stages + MOST_STAGES; next++) {
-        text = add_stage(text, input->what->has_nodata, next);
+        text = add_stage(text, input, next);
         if (text && (!*text || *text == ',' || strcmp(text, " }") == 0)) return next;
         text = text && strncmp(text, " | ", 3) == 0 ? text + 3 : NULL;
     }
@@ -378,13 +492,57 @@ static int64_t index_to_check(int64_t turn, int64_t count) {
     return (int64_t)(fmod((double)turn * 0.6180339887498949, 1) * (double)count);
 }
 
+/* The row of the peak that ends just before `end`. */
+static void measure_peak(const stage *self, point end, double row[PEAK_COLUMNS]) {
+    int64_t start = end.along[RECORDS], position = 0;
+    double height = -INFINITY, area = 0, moment = 0;
+    for (; start > 0; start--) {
+        const double x = creal(peak_input(self, moved(end, RECORDS, start - 1)).value);
+        if (x < self->reals[0]) break;
+        if (x >= height) position = start - 1;
+        height = fmax(height, x);
+        area += x;
+        moment += x * (double)(start - 1);
+    }
+    const double found[] = {
+        (double)end.along[SAMPLES], 0,      (double)start, (double)(end.along[RECORDS] - start),
+        (double)position,           height, area,          moment / area};
+    memcpy(row, found, sizeof found);
+}
+
+/* Every row, in the order of their ends. */
+static swm_status check_peaks(const stage *self, const swm_buffer *table, swm_error *error) {
+    const int64_t records = self->lengths[RECORDS];
+    int64_t rows = 0;
+    for (int64_t record = 1; record <= records; record++)
+        for (int64_t sample = 0; sample < self->lengths[SAMPLES]; sample++) {
+            const point end = {{record, sample}};
+            if (creal(peak_input(self, moved(end, RECORDS, record - 1)).value) < self->reals[0] ||
+                (record < records && creal(peak_input(self, end).value) >= self->reals[0]) ||
+                rows++ >= table->records)
+                continue;
+            double wanted[PEAK_COLUMNS];
+            measure_peak(self, end, wanted);
+            const double *got = (const double *)table->data + (rows - 1) * PEAK_COLUMNS;
+            for (int i = 0; i < PEAK_COLUMNS; i++)
+                if (!(fabs(got[i] - wanted[i]) <= 1e-6 * fabs(wanted[i])))
+                    return bad_file(
+                        error, "wrong result: peak %" PRId64 " has %.9g, but plain loops give %.9g",
+                        rows - 1, got[i], wanted[i]);
+        }
+    if (rows == table->records) return SWM_OK;
+    return bad_file(error, "wrong result: %" PRId64 " peaks instead of %" PRId64, table->records,
+                    rows);
+}
+
 swm_status check_against_reference(const bench_case *what, const swm_layout *layout,
-                                   const char *input, const swm_output *output, const void *results,
-                                   swm_error *error) {
-    source values = {what, layout, input, 0};
+                                   const char *input, const swm_output *output,
+                                   const swm_buffer *results, swm_error *error) {
+    source values = {what, layout, input, .reads = 0};
     stage stages[MOST_STAGES];
     const stage *last = read_chain(output->name, &values, stages);
     if (!last) return bad_call(error, "there are no plain loops for this pipeline");
+    if (last->value == peak_input) return check_peaks(last, results, error);
     const int64_t samples = last->lengths[SAMPLES], count = last->lengths[RECORDS] * samples;
     if (output->shape.records * output->shape.samples != count)
         return bad_file(error, "wrong result: %" PRId64 " values instead of %" PRId64,
@@ -397,8 +555,9 @@ swm_status check_against_reference(const bench_case *what, const swm_layout *lay
          turn++) {
         const int64_t index = index_to_check(turn, count);
         const number wanted = last->value(last, (point){{index / samples, index % samples}});
+        if (values.lacks_memory) return no_memory(error);
         for (int part = 0; part < parts; part++) {
-            const double a = value_at(results, type, index * parts + part);
+            const double a = value_at(results->data, type, index * parts + part);
             const double b = part ? cimag(wanted.value) : creal(wanted.value);
             if (is_missing(wanted) ? !part && !isnan(a) : !(fabs(a - b) <= tolerance * wanted.size))
                 return bad_file(

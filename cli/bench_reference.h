@@ -10,7 +10,7 @@ bool has_reference(const bench_case *what, const swm_layout *layout, const swm_o
 
 /* Works out the first and last of the results, and some between, from the input alone. */
 swm_status check_against_reference(const bench_case *what, const swm_layout *layout,
-                                   const char *input, const swm_output *output, const void *results,
-                                   swm_error *error);
+                                   const char *input, const swm_output *output,
+                                   const swm_buffer *results, swm_error *error);
 
 #endif

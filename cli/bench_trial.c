@@ -129,7 +129,7 @@ static double compared_value(const void *values, swm_type type, int64_t index, b
 static int64_t first_difference(const void *got, const void *wanted, swm_type type, int64_t count,
                                 const bench_case *what) {
     if (memcmp(got, wanted, (size_t)(count * type_bytes(type))) == 0) return -1;
-    const double tolerance = type_kind(type) == 'f' ? 1e-4 : 0;
+    const double tolerance = type_kind(type) == 'f' && !what->is_exact ? 1e-4 : 0;
     const bool are_decibels = gives_decibels(what->pipeline);
     double usual = 0;
     for (int64_t i = 0; i < count; i++) {
@@ -181,7 +181,7 @@ static swm_status check_results(const bench *shared, trial *each, const calls *r
         if (shared->options.device != SWM_DEVICE_CPU) continue;
         if (has_reference(&each->what, &each->layout, output))
             TRY(check_against_reference(&each->what, &each->layout, run->input, output,
-                                        run->outputs[i].data, &each->error));
+                                        &run->outputs[i], &each->error));
         else
             each->lacks_reference = true;
     }

@@ -26,6 +26,8 @@ swm_status __wrap_swm_run(const swm_plan *plan, const void *input, swm_buffer *o
     char *end = (char *)outputs[last].data + outputs[last].records * output->record_bytes;
     if (part_type(output->shape.type) == SWM_F32)
         ((float *)end)[-1] += 0.01F * (1 + fabsf(((float *)end)[-1]));
+    else if (output->shape.type == SWM_F64)
+        ((double *)end)[-1] += 0.01 * (1 + fabs(((double *)end)[-1]));
     else
         end[-type_bytes(output->shape.type)] ^= 1;
     return SWM_OK;
@@ -56,7 +58,7 @@ static void each_case_fails_only_with_a_fault(void **state) {
     (void)state;
     case_list list = {0};
     swm_error error;
-    const char *const workloads[] = {NULL, "sweep", "length", "spectra", "missing"};
+    const char *const workloads[] = {NULL, "sweep", "length", "spectra", "recurrences", "missing"};
     for (size_t i = 0; i < COUNT(workloads); i++)
         assert_int_equal(add_workload(&list, workloads[i], NULL, false, &error), SWM_OK);
     for (const bench_case *what = list.cases; what < list.cases + list.count; what++) {
@@ -75,11 +77,12 @@ static void each_case_fails_only_with_a_fault(void **state) {
 }
 
 /* Most have no plain loops. The first run is the one that the others are held against. */
-static void the_gpus_spectra_fail_only_if_they_differ(void **state) {
+static void the_gpus_cases_fail_only_if_they_differ(void **state) {
     (void)state;
     case_list list = {0};
     swm_error error;
     assert_int_equal(add_workload(&list, "spectra", NULL, true, &error), SWM_OK);
+    assert_int_equal(add_workload(&list, "recurrences", NULL, true, &error), SWM_OK);
     for (const bench_case *what = list.cases; what < list.cases + list.count; what++) {
         if (what > list.cases && what->pipeline == what[-1].pipeline) continue;
         for (int turn = 0; turn < 2; turn++) {
@@ -95,6 +98,6 @@ static void the_gpus_spectra_fail_only_if_they_differ(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(each_case_fails_only_with_a_fault),
-                                       cmocka_unit_test(the_gpus_spectra_fail_only_if_they_differ)};
+                                       cmocka_unit_test(the_gpus_cases_fail_only_if_they_differ)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
