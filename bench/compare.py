@@ -3,6 +3,7 @@
     python bench/compare.py --device cuda               the usual workloads
     python bench/compare.py --device cpu max resize     some of them
     python bench/compare.py --device cuda spectra       transforms, beside cuFFT, or FFTW and SciPy
+    python bench/compare.py --device cuda recurrences   filters, running sums and medians
     python bench/compare.py --device cuda sweep         shapes, squares and layouts, with a plot
     python bench/compare.py --draw build/compare/cuda-sweep.jsonl
 
@@ -19,11 +20,11 @@ import random
 from pathlib import Path
 
 from comparison import tables, workloads
-from comparison.peer import OURS, OURS_ALLOCATING, PEERS, SPECTRA_PEERS, SWEEP_PEERS, TABLE_PEERS
+from comparison.peer import OURS, OURS_ALLOCATING, OWN_PEERS, PEERS, SWEEP_PEERS, TABLE_PEERS
 from comparison.results import Results
 from comparison.trials import Trial
 from comparison.workers import Contest
-from comparison.workloads import SPECTRA, SWEEPS, Case
+from comparison.workloads import RECURRENCES, SPECTRA, SWEEPS, Case
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -47,6 +48,8 @@ def choose_cases(options: argparse.Namespace, parser: argparse.ArgumentParser) -
         parser.error("--shrink takes a power of two")
     if options.workloads == [SPECTRA]:
         return workloads.spectra(options.device, options.shrink)
+    if options.workloads == [RECURRENCES]:
+        return workloads.table(options.device, options.shrink, RECURRENCES)
     names = set(SWEEPS if options.workloads == ["sweep"] else options.workloads)
     table = workloads.table(options.device, options.shrink)
     for cases in table, workloads.sweep(options.device, options.shrink):
@@ -55,7 +58,7 @@ def choose_cases(options: argparse.Namespace, parser: argparse.ArgumentParser) -
     known = " ".join(dict.fromkeys(case.workload for case in table))
     parser.error(
         f"name any of: {known}; or any of: {' '.join(SWEEPS)}; "
-        f"or sweep for those three; or {SPECTRA} alone"
+        f"or sweep for those three; or {SPECTRA} or {RECURRENCES} alone"
     )
 
 
@@ -79,8 +82,8 @@ def measure(options: argparse.Namespace, cases: list[Case]) -> Results:
         peers = [OURS, *(options.peer or SWEEP_PEERS[options.device])]
         trials = sweep_trials(cases, peers[1:])
     else:
-        kind = SPECTRA if cases[0].workload == SPECTRA else "table"
-        usual = SPECTRA_PEERS if kind == SPECTRA else TABLE_PEERS
+        kind = cases[0].workload if cases[0].workload in OWN_PEERS else "table"
+        usual = OWN_PEERS.get(kind, TABLE_PEERS)
         peers = [OURS, OURS_ALLOCATING, *(options.peer or usual[options.device])]
         trials = [Trial(peer, case) for case in cases for peer in peers]
     options.output.mkdir(parents=True, exist_ok=True)

@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 
 from .devices import Array, Device
-from .formulas import WIDE, variety_inside
+from .formulas import WIDE, variety_inside, whole_windows
 from .peer import Ways, attempt_each
+from .recurrences import RecurrencePeer, burst_table, sections, signal_ways, steady_levels
 from .spectra import SpectralPeer
-from .workloads import DTYPES, SPECTRA, SWEEPS, Case
+from .workloads import DTYPES, RECORDS, RECURRENCES, SPECTRA, SWEEPS, Case
+
+MOST_STEPS = 1 << 16
+"""Of a loop in JAX, which launches kernels for each."""
 
 
-class NumPy(SpectralPeer):
-    xp, version = np, np.__version__
-
+class StridedPeer(SpectralPeer, RecurrencePeer):
     def own_sum(self, x: Array, n: int, axis: int) -> Array:
         shape = list(x.shape)
         shape[axis] -= n - 1
@@ -27,7 +29,25 @@ class NumPy(SpectralPeer):
         return windows.sum(-1, dtype=x.dtype)
 
 
-class CuPy(NumPy):
+class NumPy(StridedPeer):
+    xp, version = np, np.__version__
+
+    def cumsum(self, case: Case) -> Ways:
+        def by_records(x: Array) -> Array:
+            sums = np.empty_like(x)
+            sums[0] = x[0]
+            for i in range(1, len(x)):
+                np.add(sums[i - 1], x[i], out=sums[i])
+            return sums
+
+        is_wide = case.axis == RECORDS and case.samples > 1
+        return super().cumsum(case) | ({"record by record": by_records} if is_wide else {})
+
+    def bursts(self, case: Case) -> Ways:
+        return {"nonzero": burst_table}
+
+
+class CuPy(StridedPeer):
     def __init__(self, device: Device) -> None:
         import cupy
 
@@ -38,7 +58,8 @@ class CuPy(NumPy):
         )
 
     def ways(self, case: Case) -> Ways:
-        if case.workload == SPECTRA:  # Earlier plans hold gigabytes, which PyTorch cannot claim.
+        # Earlier cases hold gigabytes, which PyTorch cannot claim.
+        if case.workload in (SPECTRA, RECURRENCES):
             self.xp.fft.config.get_plan_cache().clear()
             self.xp.get_default_memory_pool().free_all_blocks()
         return super().ways(case)
@@ -57,6 +78,24 @@ class CuPy(NumPy):
 
         return super().less_movmean(case) | {"uniform_filter1d": by_filter}
 
+    def filter_ways(self, case: Case) -> Ways:
+        from cupyx.scipy import signal
+
+        # Its state is each section's last two inputs and last two results.
+        steady = steady_levels(sections(case)).repeat(2, 1)
+        ways = signal_ways(case, signal, steady, self.constant)
+        # sosfiltfilt gives a reversed view, which PyTorch cannot take.
+        return {name: lambda x, way=way: self.dense(way(x)) for name, way in ways.items()}
+
+    def movmedian(self, case: Case) -> Ways:
+        from cupyx.scipy.ndimage import median_filter
+
+        def by_filter(x: Array) -> Array:
+            size = (case.n, 1) if case.axis == RECORDS else (1, case.n)
+            return whole_windows(median_filter(x, size), case.n, case.axis)
+
+        return super().movmedian(case) | {"median_filter": by_filter}
+
     def warm(self, cases: list[Case], deadline: float) -> None:
         def call_small(case: Case) -> None:
             records, samples = (min(length, WIDE + 8) for length in case.shape)
@@ -73,7 +112,7 @@ class CuPy(NumPy):
         attempt_each(call_small, cases[:: 10 if is_sweep else 1], deadline)
 
 
-class Jax(SpectralPeer):
+class Jax(SpectralPeer, RecurrencePeer):
     fuses = True
     inverse_norm = "backward"  # XLA scales in any case.
 
@@ -109,6 +148,28 @@ class Jax(SpectralPeer):
         window[axis] = n
         lax = self.jax.lax
         return lax.reduce_window(x, x.dtype.type(0), lax.add, window, [1] * x.ndim, "VALID")
+
+    def filter_ways(self, case: Case) -> Ways:
+        if case.operation == "zero_phase" or case.shape[case.axis] > MOST_STEPS:
+            return {}
+        from scipy.signal import sosfilt_zi
+
+        sos = sections(case)
+
+        def step(states: list[Any], x: Array) -> tuple[list[Any], Array]:
+            following = []
+            for (b0, b1, b2, _, a1, a2), (first, second) in zip(sos.tolist(), states, strict=True):
+                y = b0 * x + first
+                following.append((b1 * x - a1 * y + second, b2 * x - a2 * y))
+                x = y
+            return following, x
+
+        def by_scan(x: Array) -> Array:
+            x = self.xp.moveaxis(x, case.axis, 0)
+            steady = [(a * x[0], b * x[0]) for a, b in sosfilt_zi(sos).tolist()]
+            return self.xp.moveaxis(self.jax.lax.scan(step, steady, x, unroll=4)[1], 0, case.axis)
+
+        return {"scan": by_scan}
 
     def ways(self, case: Case) -> Ways:
         if case not in self.compiled:

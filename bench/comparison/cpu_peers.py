@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from .devices import Array, Device
-from .formulas import cut, resize_matrix
+from .formulas import cut, resize_matrix, whole_windows
 from .peer import Peer, Ways
+from .recurrences import CUTS, LONG, SHORT, sections, signal_ways
 from .spectra import SpectralPeer
 from .workloads import RECORDS, SAMPLES, SPECTRA, Case
 
@@ -49,18 +50,24 @@ class Library(Peer):
                 return lambda x: self.moving_mean(
                     rectified_groups(x[: len(x) // 4 * 4]), 32, SAMPLES
                 ).max(SAMPLES)
+            case "sta_lta":
+                return self.sta_lta
         return None
 
     def moving_mean(self, x: Array, n: int, axis: int) -> Array:
         raise NotImplementedError
 
+    def trailing_mean(self, x: Array, n: int) -> Array:
+        """Along records, with zeros before the first."""
+        return self.moving_mean(np.pad(x, [(n - 1, 0), (0, 0)]), n, RECORDS)
+
+    def sta_lta(self, x: Array) -> Array:
+        squares = x * x
+        return self.trailing_mean(squares, SHORT) / self.trailing_mean(squares, LONG)
+
     def moving_sum(self, x: Array, n: int, axis: int) -> Array:
         means = self.moving_mean(x, n, axis)
         return np.multiply(means, n, out=means)
-
-
-def whole_windows(centred: Array, n: int, axis: int) -> Array:
-    return cut(centred, axis, n // 2, centred.shape[axis] - (n - 1) // 2)
 
 
 class SciPyTransforms(SpectralPeer):
@@ -79,9 +86,22 @@ class SciPy(Library):
     def moving_mean(self, x: Array, n: int, axis: int) -> Array:
         return whole_windows(self.library.uniform_filter1d(x, n, axis), n, axis)
 
+    def trailing_mean(self, x: Array, n: int) -> Array:
+        return self.library.uniform_filter1d(x, n, RECORDS, mode="constant", origin=(n - 1) // 2)
+
+    def moving_median(self, x: Array, n: int) -> Array:
+        """Along samples. It is far quicker in one dimension, so the records are joined."""
+        return whole_windows(self.library.median_filter(x.ravel(), n).reshape(x.shape), n, SAMPLES)
+
     def ways(self, case: Case) -> Ways:
         if case.workload == SPECTRA:
             return SciPyTransforms(self.device).ways(case)
+        if case.operation in CUTS:
+            from scipy import signal
+
+            return signal_ways(case, signal, signal.sosfilt_zi(sections(case)), np.asarray)
+        if case.operation == "movmedian" and case.axis == SAMPLES:
+            return {self.module: lambda x: self.moving_median(x, case.n)}
         if case.operation == "less_movmean":
             means = self.library.uniform_filter1d
             return {self.module: lambda x: x - means(x, case.n, case.axis)}
@@ -105,9 +125,17 @@ class Bottleneck(Library):
     def moving_sum(self, x: Array, n: int, axis: int) -> Array:
         return cut(self.library.move_sum(x, window=n, axis=axis), axis, n - 1)
 
+    def trailing_mean(self, x: Array, n: int) -> Array:
+        sums = self.library.move_sum(x, window=n, min_count=1, axis=RECORDS)
+        return np.multiply(sums, 1 / n, out=sums)
+
     def way(self, case: Case) -> Callable[[Array], Any] | None:
-        greatest = self.library.nanmax
+        greatest, n, axis = self.library.nanmax, case.n, case.axis
         match case.operation:
+            case "less_median":
+                return lambda x: x - np.expand_dims(self.library.median(x, axis=axis), axis)
+            case "movmedian":
+                return lambda x: cut(self.library.move_median(x, window=n, axis=axis), axis, n - 1)
             case "mean":
                 return self.library.nanmean
             case "max":

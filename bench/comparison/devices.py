@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .workloads import DTYPES, SPECTRA, Case
+from .workloads import DTYPES, RECURRENCES, SPECTRA, Case
 
 Array: TypeAlias = Any
 
@@ -22,6 +22,8 @@ UNCACHED_BYTES = 512 << 20
 ALIGNMENT = 512
 CLASSES = 8
 PULSE_SPACING, PULSE_HEIGHT, NOISE = 1000, 200, (96, 104)
+KINDS = {"variety": "classes", "pulses": "pulses", "bursts": "pulses", "unwrap": "phases"}
+"""The operations that need something other than noise."""
 
 
 class Device:
@@ -66,15 +68,15 @@ class Device:
         return x.reshape(*case.shape, case.channels).swapaxes(1, 2)
 
     def _supply(self, case: Case, count: int) -> Array:
-        kind = case.operation if case.operation in ("variety", "pulses") else ""
-        key = case.type, SPECTRA if case.workload == SPECTRA else kind
+        usual = "centred" if case.workload in (SPECTRA, RECURRENCES) else ""
+        key = case.type, KINDS.get(case.operation, usual)
         if len(self.supplies.get(key, ())) < count:
             self.supplies[key] = self._random(*key, count)
         return self.supplies[key]
 
     def _random(self, element: str, kind: str, count: int) -> Array:
         dtype = getattr(self.xp, DTYPES[element])
-        if kind == "variety":
+        if kind == "classes":
             return self.integers(0, CLASSES, count, dtype)
         if kind == "pulses":
             values = self.integers(*NOISE, count, dtype)
@@ -84,8 +86,10 @@ class Device:
         if element in ("i16", "ci16"):
             return self.integers(-(2**15), 2**15, count, dtype)
         values = self.floats(count * 2 if element == "cf32" else count)
-        if kind == SPECTRA:
-            values -= 0.5  # Else the bin at zero would dwarf an error in any other.
+        if kind == "centred":
+            values -= 0.5  # Else the bin at zero, or a running sum's trend, would dwarf an error.
+        if kind == "phases":  # So coarse that rounding never decides whether a step is a jump.
+            values[:] = (values * 804).round() / 128 - 402 / 128
         return values.view(dtype)
 
     def release(self) -> None:

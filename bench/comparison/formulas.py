@@ -26,6 +26,10 @@ def cut(x: Array, axis: int, start: int, stop: int | None = None) -> Array:
     return x[start:stop] if axis == RECORDS else x[..., start:stop]
 
 
+def whole_windows(centred: Array, n: int, axis: int) -> Array:
+    return cut(centred, axis, n // 2, centred.shape[axis] - (n - 1) // 2)
+
+
 def sum_by_doubling(x: Array, n: int, axis: int) -> Array:
     """Sums of 1, 2, 4... values, each made from the last, and one for each bit of n."""
     count, parts = x.shape[axis] - n + 1, []

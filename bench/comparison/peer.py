@@ -11,7 +11,7 @@ from sweepmill import _core
 
 from .devices import Array, Device
 from .vectors import vectors
-from .workloads import Case
+from .workloads import RECURRENCES, SPECTRA, Case
 
 Ways: TypeAlias = dict[str, Callable[..., Any]]
 """Formulations by name. The sweep has time for the first alone."""
@@ -49,7 +49,11 @@ TABLE_PEERS = {
     "cuda": ["PyTorch", "torch.compile", "CuPy", "JAX", "JAX, border left out", "CUB", "NPP"],
     "cpu": ["NumPy", "SciPy", "bottleneck", "numbagg", "OpenCV", "Pillow", "Numba"],
 }
-SPECTRA_PEERS = {"cuda": ["PyTorch", "torch.compile", "CuPy", "JAX"], "cpu": ["FFTW", "SciPy"]}
+_ARRAY_PEERS = ["PyTorch", "torch.compile", "CuPy", "JAX"]
+OWN_PEERS = {
+    SPECTRA: {"cuda": _ARRAY_PEERS, "cpu": ["FFTW", "SciPy"]},
+    RECURRENCES: {"cuda": _ARRAY_PEERS, "cpu": ["NumPy", "SciPy", "bottleneck"]},
+}
 SWEEP_PEERS = {"cuda": ["PyTorch", "CuPy"], "cpu": ["NumPy"]}
 """These compile nothing for a new shape."""
 
@@ -124,6 +128,8 @@ class Sweepmill(Peer):
         pipeline = pipeline_for(case, self.device)
         if case.operation == "pulses":  # A peak table cannot be an `out`.
             return {"out=": lambda x, out: pipeline(x, out={"spectrum": out["spectrum"]})}
+        if case.operation == "bursts":
+            return {"call": lambda x, out: pipeline(x)}
         return {"out=": lambda x, out: pipeline(x, out=out)}
 
     def warm(self, cases: list[Case], deadline: float) -> None:

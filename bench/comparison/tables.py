@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from .peer import OURS, OURS_ALLOCATING, PEERS
 from .results import Results
 from .trials import TOLERANCE
-from .workloads import SWEEPS, Case
+from .workloads import BEST_PEER, SWEEPS, Case
 
 LEGEND = """\
 A share is (input bytes + output bytes) / time, over the copy's rate. Each peer has the fastest of
@@ -53,7 +53,8 @@ def against_best(results: Results, case: Case) -> str:
 def target(results: Results, case: Case) -> str:
     if case.peer:
         wanted = f"{case.times_peer:g} of {case.peer}'s rate"
-        if not (ratio := time_over(results, case, case.peer)):
+        peers = rivals(results) if case.peer == BEST_PEER else [case.peer]
+        if not (ratio := max((time_over(results, case, peer) or 0 for peer in peers), default=0)):
             return wanted
         return f"{wanted}: {1 / ratio:.2f}{', missed' * (1 / ratio < case.times_peer)}"
     is_missed = (results.share(case, OURS) or 0) < case.target

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from .devices import Array, Device
 from .peer import Ways, attempt_each
+from .recurrences import BURST_LEVEL, RecurrencePeer
 from .spectra import SpectralPeer
 from .workloads import DTYPES, Case
 
@@ -31,7 +32,7 @@ def peak_table(x: Array, level: float) -> Array:
     return torch.stack([*where, width, position, height, area, moment / area], 1)
 
 
-class PyTorch(SpectralPeer):
+class PyTorch(SpectralPeer, RecurrencePeer):
     xp, version = torch, str(torch.__version__)
 
     def adopt(self, x: Array) -> Array:
@@ -79,6 +80,21 @@ class PyTorch(SpectralPeer):
             return {"spectrum": gated.sum(0), "events": peak_table(gated, 60)}
 
         return {} if self.fuses else {"nonzero": pulses}
+
+    def less_median(self, case: Case) -> Ways:
+        def less_median(x: Array) -> Array:
+            """Of an even count, PyTorch's median is the lower of the middle two."""
+            lower, negated_upper = (v.median(case.axis, keepdim=True).values for v in (x, -x))
+            return x - (lower - negated_upper) / 2
+
+        return {} if self.fuses else {"two medians": less_median}
+
+    def bursts(self, case: Case) -> Ways:
+        def bursts(x: Array) -> Array:
+            table = peak_table(x.T, BURST_LEVEL)
+            return table[(table[:, 2] + table[:, 3]).argsort(stable=True)]
+
+        return {} if self.fuses else {"nonzero": bursts}
 
 
 class CompiledOnly(Exception):

@@ -14,8 +14,9 @@ from typing import Any
 DTYPES = {"u8": "uint8", "i16": "int16", "i32": "int32", "f32": "float32", "cf32": "complex64"}
 DTYPES["ci16"] = "int16"  # In pairs, along a last axis.
 RECORDS, SAMPLES = 0, -1
-SPECTRA = "spectra"
-"""The workload that runs only when named, and has peers of its own."""
+SPECTRA, RECURRENCES = "spectra", "recurrences"
+"""The workloads that run only when named, and have peers of their own."""
+BEST_PEER = "the best peer"
 
 _AXIS, _N = "(?P<axis>records|samples)", r"(?P<n>\d+)"
 _HANN_POWER = re.escape("(samples, window=hann) | power | ")
@@ -56,6 +57,17 @@ OPERATIONS = {
     + re.escape(" | power | sum(channels) | db"),
     "down_conversion": rf"mix\(0\.1, records\) \| decimate\({_N}, records\)",
     "long_filter": re.escape("fir(@taps, samples, method=fft)"),
+    "lowpass": rf"lowpass\(0\.05, {_AXIS}\)",
+    "bandpass": rf"bandpass\(0\.01, 0\.15, {_AXIS}\)",
+    "zero_phase": rf"bandpass\(0\.01, 0\.15, {_AXIS}, zero_phase=true\)",
+    "cumsum": rf"cumsum\({_AXIS}\)",
+    "unwrap": rf"unwrap\({_AXIS}\)",
+    "less_median": rf"x - median\({_AXIS}\)",
+    "movmedian": rf"movmedian\({_N}, {_AXIS}\)",
+    "sta_lta": re.escape(
+        "power | movmean(20, records, zero, align=end) / movmean(250, records, zero, align=end)"
+    ),
+    "bursts": re.escape("peaks(200, axis=records)"),
 }
 """The pipelines that the peers can compute, under the names by which they know them."""
 
@@ -85,7 +97,7 @@ class Case:
     stays_cached: bool = False
     threads: int = 0
     peer: str = ""
-    """If there is one, the target is `times_peer` times its rate."""
+    """If there is one, the target is `times_peer` times its rate. It may be BEST_PEER."""
     times_peer: float = 0
 
     @property
@@ -173,13 +185,13 @@ _LAYOUTS: list[dict[str, Any]] = [
 ]
 
 
-def table(device: str, shrink: int = 1) -> list[Case]:
+def table(device: str, shrink: int = 1, *workloads: str) -> list[Case]:
     def shrunk(length: int) -> int:
         return max(length // shrink, min(length, 300))
 
     return [
         replace(case, records=shrunk(case.records), samples=shrunk(case.samples))
-        for case in _listed(device)
+        for case in _listed(device, *workloads)
     ]
 
 

@@ -40,6 +40,15 @@ def test_the_cpus_spectra_are_held_against_a_peers_rate(tmp_path):
     assert "| 4 of SciPy's rate: " in done.stdout
 
 
+def test_the_cpus_recurrences_are_held_against_a_peers_rate(tmp_path):
+    done = compare("recurrences", "--shrink", 64, "--output", tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert not any(word in done.stdout for word in ("failed", "differs", "no time")), done.stdout
+    assert "A peer confirms 14 of 14 results" in done.stdout
+    assert "| 5 of SciPy's rate: " in done.stdout
+    assert "| 1 of the best peer's rate: " in done.stdout
+
+
 @pytest.mark.filterwarnings("error")
 def test_the_formulas_for_the_gpus_spectra_agree_on_the_cpu(monkeypatch):
     monkeypatch.syspath_prepend(BENCH)
