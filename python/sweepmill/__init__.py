@@ -8,6 +8,7 @@
 from . import _core
 from ._eager import DataWarning
 from ._pipeline import Pipeline, explain, run
+from ._recurrences import bandpass, bandstop, cumsum, highpass, iir, lowpass, unwrap
 from ._stages import (
     BURST_COLUMNS,
     PEAK_COLUMNS,
@@ -88,6 +89,8 @@ __all__ = [
     "accumulate",
     "argmax",
     "argmin",
+    "bandpass",
+    "bandstop",
     "baseline",
     "bits",
     "cast",
@@ -95,6 +98,7 @@ __all__ = [
     "conj",
     "crop",
     "crossing",
+    "cumsum",
     "cycle",
     "db",
     "decimate",
@@ -107,14 +111,17 @@ __all__ = [
     "fir",
     "frame",
     "gaussian",
+    "highpass",
     "hilbert",
     "histogram",
     "histogram2",
     "ifft",
+    "iir",
     "imag",
     "interp",
     "irfft",
     "log",
+    "lowpass",
     "majority",
     "max",
     "mean",
@@ -143,6 +150,7 @@ __all__ = [
     "sum",
     "threshold",
     "transpose",
+    "unwrap",
     "variety",
 ]
 

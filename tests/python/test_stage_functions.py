@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 import sweepmill
-from sweepmill import _core, _stages
+from sweepmill import _core, _recurrences, _stages
 from sweepmill._types import listed
 
 USAGES = dict(listed(_core.stage))
@@ -18,9 +18,13 @@ ARGUMENTS = {
     "samples": 9, "filter": "cubic", "bins": 6, "high": 1e3, "release": -20,
     "align": "end", "by": 2.5, "first": "abs", "second": "x", "value": -1, "size": 5,
     "window": "blackman", "center": True, "method": "fft", "frequency": 0.3, "positions": VECTOR,
+    "cut": 0.1, "order": 3, "zero_phase": True, "period": 360,
+    "sections": np.array([[1, 2, 1, 4, -1, 0.5], [1, 0, 0, 1, -1, 0]]),
 }  # fmt: skip
 VARIETY = {"size": 5, "shape": "cross", "count": "others", "edge": "blank", "nodata": 7}
+BAND = {"low": 0.1, "high": 0.3}
 OWN_ARGUMENTS = {"variety": VARIETY, "shift": {"edge": "nearest"}, "irfft": {"axis": "samples"}}
+OWN_ARGUMENTS |= dict.fromkeys(("bandpass", "bandstop"), BAND)
 
 
 def parameters_of(stage):
@@ -30,8 +34,12 @@ def parameters_of(stage):
 
 
 def test_there_is_a_function_for_each_stage_and_no_other():
-    members = vars(_stages).items()
-    own = {n for n, f in members if inspect.isfunction(f) and f.__module__ == _stages.__name__}
+    own = {
+        name
+        for module in (_stages, _recurrences)
+        for name, f in vars(module).items()
+        if inspect.isfunction(f) and f.__module__ == module.__name__
+    }
     assert {name for name in own if name[0] != "_"} == set(USAGES) <= set(sweepmill.__all__)
 
 
