@@ -7,11 +7,22 @@ import inspect
 
 import numpy as np
 
-from . import medians, missing, spectra, stages
+from . import medians, missing, recurrences, spectra, stages
 from .flow import AXES, STAGES, TYPES, Flow, flow_of
 from .reader import Reader
 
-__all__ = ["AXES", "STAGES", "TYPES", "Flow", "flow_of", "medians", "missing", "spectra", "stages"]
+__all__ = [
+    "AXES",
+    "STAGES",
+    "TYPES",
+    "Flow",
+    "flow_of",
+    "medians",
+    "missing",
+    "recurrences",
+    "spectra",
+    "stages",
+]
 
 
 def function_of(name):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import oracle
-from oracle import missing, spectra, stages
+from oracle import missing, recurrences, spectra, stages
 from scipy import ndimage, signal
 
 # The same filters with weights that are never negative. They sum to less than twice as much.
@@ -462,6 +462,41 @@ def interp(step):
     return carried + np.where(is_whole & (carried == 0), 0, step.rounding(size + carried))
 
 
+def greatest_so_far(values, both_ways=False):
+    return values.max(-1, keepdims=True) if both_ways else np.maximum.accumulate(values, -1)
+
+
+def recursive(step):
+    """The tolerance is relative to the greatest input or result so far."""
+    if step.x.size == 0:
+        return 0
+    along = oracle.AXES[step.arguments["axis"]]
+    x, e, y = (np.moveaxis(values, along, -1) for values in (step.x, step.e, step.y))
+    sections, padding = recurrences.design(step.name, **step.arguments)
+    is_bad, both_ways = ~np.isfinite(x), padding > 0
+    sizes = recurrences.response(sections, x.shape[-1] + padding if (is_bad | (e > 0)).any() else 0)
+    # A steady start repeats the first value's error, and padding adds twice an end's.
+    gain = 2 * float(sizes[: x.shape[-1] + 2 * padding].sum()) + 1
+    carried = greatest_so_far(e, both_ways) * (3 * gain**2 if both_ways else gain)
+    size = greatest_so_far(np.maximum(size_of(x), size_of(y)), both_ways) + carried
+    slack = carried + step.rounding(size) * (1000 if step.after.double else 1)
+    # How long a filter remembers a bad value is promised only between two bounds.
+    may_be_nan = recurrences.spoiled(is_bad, recurrences.memory(sizes, 1e-17) + 2, both_ways)
+    return np.moveaxis(np.where(may_be_nan & ~np.isnan(y), np.inf, slack), -1, along)
+
+
+def unwrap(step):
+    """Once a step may be rounded either way, so may all later results."""
+    axis, period = step.arguments.values()
+    along, flow = oracle.AXES[axis], step.before.flow
+    steps = recurrences.steps_in_periods(flow, axis, period)
+    e = step.e + (step.e > 0) * step.rounding(size_of(step.x))
+    doubt = ndimage.maximum_filter1d(e, 2, along, mode="nearest") * 2 / period if e.size else e
+    may_tip = (doubt > 0) & (abs(steps % 1 - 0.5) <= doubt) | np.isinf(doubt)
+    size = np.maximum.accumulate(size_of(step.x), along) + size_of(step.y) + e
+    return np.where(np.logical_or.accumulate(may_tip, along), np.inf, e + step.rounding(size))
+
+
 RULES = {
     **dict.fromkeys(("accumulate", "cycle", "sum", "mean", "min", "max"), combining),
     **dict.fromkeys(("movsum", "movmean", "movmin", "movmax"), combining),
@@ -473,7 +508,9 @@ RULES = {
     **{rule.__name__: rule for rule in (scale, subtract, baseline, decimate, resize, power, phase)},
     **{rule.__name__: rule for rule in (cast, threshold, std, variety, histogram, peaks)},
     **{rule.__name__: rule for rule in (exp, operation, diff, shift, crossing, histogram2)},
-    **{rule.__name__: rule for rule in (majority, fir, psd, interp)},
+    **{rule.__name__: rule for rule in (majority, fir, psd, interp, unwrap)},
+    **dict.fromkeys((*recurrences.BANDS, "iir"), recursive),
+    "cumsum": lambda step: linear(step, keeps_whole=True),
     **dict.fromkeys(("fft", "rfft", "ifft", "irfft", "hilbert"), transform),
     **dict.fromkeys(("clip", "fill"), lambda step: step.e),
     "mix": lambda step: linear(step, lambda v: v),

@@ -38,6 +38,8 @@ WINDOWS = [
     "crop",
     "shift",
     "diff",
+    "lowpass",
+    "cumsum",
 ]
 REDUCTIONS = ["sum", "mean", "std", "min", "max", "argmin", "argmax"]
 ORDERING = [
@@ -62,10 +64,14 @@ ORDERING = [
     "majority",
     "rfft",
     "hilbert",
+    "unwrap",
 ]
 EDGES = ("valid", "valid", "reflect", "mirror", "nearest", "zero")
 TAPERS = ("none", "none", "hann", "hamming", "blackman", "blackmanharris", "flattop")
 SLIDING_AXES = ("records", "samples")
+# Of sections. The last three have poles on the unit circle.
+DENOMINATORS = [(1, 0, 0), (2, -1, 0), (1, -0.99, 0), (1, -1.8, 0.9), (1, 1.2, 0.5)]
+DENOMINATORS += [(1, -1, 0), (1, 1, 0), (1, -1.5, 1)]
 # Text that may give nothing until the input ends, and text that may change the number of records.
 WAITS = re.compile(rf"\b({'|'.join(REDUCTIONS)})\b(?!\((samples|channels))|cycle|histogram")
 RECOUNTS = re.compile(
@@ -93,7 +99,7 @@ class Improviser:
     def __init__(self, rng):
         self.rng, self.arrays, self.names, self.flow = rng, {}, 0, None
         self.nesting = 0  # of formulas
-        self.holds_input = False  # a formula needs the number of records beforehand
+        self.holds_input = False  # a stage needs the number of records beforehand
 
     def pipeline(self, values, focus, nodata=None, unpacking="x"):
         """A pipeline with the stage `focus` in it."""
@@ -461,6 +467,35 @@ class Improviser:
         need((self.flow.data >= level).sum() < 10000)
         return *[level, release][: pick(self.rng, (1, 2))], f"axis={axis}"
 
+    # Recurrences.
+
+    def butterworth(self, cuts=1):
+        """Its memory may be far shorter than the axis, or far longer."""
+        lowest = pick(self.rng, (1e-4, 0.01, 0.1))
+        found = np.geomspace(lowest, 0.49, 50)[np.sort(self.rng.choice(50, cuts, replace=False))]
+        order = between(self.rng, 1, min(16, EFFORT // (4 * self.flow.data.size)))
+        axis, zero_phase = self.axis(), pick(self.rng, ("true", "false"))
+        # On a pipe, nothing but its memory limits how many records it keeps.
+        kept = 10 * order / np.diff([0, *found, 0.5]).min() * self.flow.data[0].size
+        self.holds_input |= (axis, zero_phase) == ("records", "true") and kept > EFFORT
+        return *(f"{cut:.3g}" for cut in found), axis, order, f"zero_phase={zero_phase}"
+
+    def band(self):
+        return self.butterworth(2)
+
+    def iir(self):
+        count = between(self.rng, 1, min(6, EFFORT // (4 * self.flow.data.size)))
+        poles = [pick(self.rng, DENOMINATORS[: None if k == 0 else -3]) for k in range(count)]
+        sections = np.hstack([self.rng.uniform(-1, 1, (count, 3)).round(2), poles])
+        is_bound = self.rng.random() < 0.5
+        return self.name(sections) if is_bound else sections.ravel().tolist(), self.axis()
+
+    def cumsum(self):
+        return [self.axis()]
+
+    def unwrap(self):
+        return [self.axis(), pick(self.rng, (1, 2, 360, 0.3))][: pick(self.rng, (1, 2))]
+
     # Spectra.
 
     def points(self, most):
@@ -534,4 +569,6 @@ ALIASES = {
     **dict.fromkeys(("threshold", "above"), "gate"),
     **dict.fromkeys(REDUCTIONS, "reduction"),
     **dict.fromkeys(["movsum", "movmean", "movmin", "movmax"], "moving"),
+    **dict.fromkeys(("lowpass", "highpass"), "butterworth"),
+    **dict.fromkeys(("bandpass", "bandstop"), "band"),
 }

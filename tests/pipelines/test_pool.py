@@ -80,6 +80,30 @@ def test_spectra(text, round, rng, check):
     check(text, random_recording(rng, values, SPECTRA[text], text))
 
 
+RECURRENCES = {
+    "x - bandpass(0.01, 0.2, records, 3) | abs": "i16",
+    "highpass(0.001, samples, 2) | max(samples)": "i12p",
+    "lowpass(0.2, records, 5, true)": "cf32",
+    "power | bandstop(0.1, 0.2, samples, 1, true)": "f32",
+    "iir([1, -0.9, 0, 1, -1, 0], records)": "f64",
+    "cumsum(records)": "u8",
+    "cumsum(samples)": "cf64",
+    "unwrap(records, 2)": "f32",
+}
+
+
+@pytest.mark.parametrize("round", range(ROUNDS))
+@pytest.mark.parametrize("text", RECURRENCES)
+def test_recurrences(text, round, rng, check):
+    """Every other round has a few long lines, which are cut up and joined again."""
+    lines, steps = between(rng, 9, 150), between(rng, 8, 700)
+    if round % 2:
+        lines, steps = between(rng, 1, 3), between(rng, 20000, 70000)
+    records, samples = (steps, lines) if "records" in text else (lines, steps)
+    values = random_input(rng, RECURRENCES[text], (records, *pick(rng, [(), (), (2,)]), samples))
+    check(text, random_recording(rng, values, RECURRENCES[text], text))
+
+
 WITH_HOLES = {
     "{ a: mean(records), b: argmin(samples), c: std, d: histogram(40, -5, 9) }": "f32",
     "movmean(5, samples, zero) | cast(i16)": "i16",

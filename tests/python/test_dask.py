@@ -90,6 +90,8 @@ def test_random_pipelines_on_a_cluster(case, stage, client, device, rng, agree):
         "movmedian(4, samples, mirror, 2) | movmedian(5, records, zero) | x - median(records)",
         "movsum(3, samples) | diff(records) | movsum(2, records) | accumulate(4, mean)",
         "movsum(3, records) | accumulate(4, mean)",
+        "cumsum(records) | { a: accumulate(3), b: cycle(4), c: crop(20, 50, records), d: argmax }",
+        "crop(5, 60, records) | x - lowpass(0.1, records) | highpass(0.2, samples, 3, true)",
         "movsum(3, samples) | accumulate(4, mean)",
     ],
 )

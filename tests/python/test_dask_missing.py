@@ -18,6 +18,7 @@ TEXTS = [
     "gaussian(1, samples, zero) | gaussian(0.7, records)",
     "baseline(2, 9) | x - mean(records) | cast(i8)",
     "majority(5)",
+    "{ a: cumsum(records), b: unwrap(records, 3), c: iir([1, 1, 0, 1, 0, 0], records) }",
     "{ a: median(channels), b: median(samples), c: movmedian(3, samples, zero) }",
     "{ a: variety, b: above(3) | fill(2), c: transpose }",
     "{ a: resize(7, 9, nearest), b: resize(50, 41, nearest), c: resize(2, 30, nearest) }",
