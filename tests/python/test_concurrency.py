@@ -34,6 +34,21 @@ def run_on_dask(text, x, **options):
     return sweepmill.run(text, lazy, **options).compute(scheduler="synchronous")
 
 
+def assert_ctrl_c_stops(run, text, x, **options):
+    run("abs", x[:1], device="cpu")  # so that Ctrl-C does not meet an import
+    sent = []
+    timer = threading.Timer(
+        0.3, lambda: (sent.append(time.monotonic()), os.kill(os.getpid(), signal.SIGINT))
+    )
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            run(text, x, device="cpu", threads=2, **options)
+    finally:
+        timer.cancel()
+    assert time.monotonic() - sent[0] < 1.5
+
+
 @pytest.mark.parametrize(
     ("run", "shape", "axis"),
     [
@@ -44,19 +59,15 @@ def run_on_dask(text, x, **options):
 )
 def test_ctrl_c_stops_a_long_filter_within_its_block(run, shape, axis):
     """These few megabytes take many seconds."""
-    x, text = np.ones(shape), f"fir(@taps, {axis}, zero)"
-    run("abs", x[:1], device="cpu")  # so that Ctrl-C does not meet an import
-    sent = []
-    timer = threading.Timer(
-        0.3, lambda: (sent.append(time.monotonic()), os.kill(os.getpid(), signal.SIGINT))
-    )
-    timer.start()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            run(text, x, arrays={"taps": np.ones(65536)}, device="cpu", threads=2)
-    finally:
-        timer.cancel()
-    assert time.monotonic() - sent[0] < 1.5
+    text = f"fir(@taps, {axis}, zero)"
+    assert_ctrl_c_stops(run, text, np.ones(shape), arrays={"taps": np.ones(65536)})
+
+
+@pytest.mark.parametrize("zero_phase", ["false", "true"])
+def test_ctrl_c_stops_a_recurrence_before_its_first_result(zero_phase):
+    """It first summarises the line, or looks ahead along all of it, which takes seconds."""
+    x = np.broadcast_to(np.float32(np.nan), (50_000_000, 1))
+    assert_ctrl_c_stops(sweepmill.run, f"bandstop(1e-8, 0.1, records, 16, {zero_phase}) | max", x)
 
 
 def run_script(script):

@@ -220,6 +220,7 @@ static swm_tile held_steps(const swm_worker *worker, swm_area area, int64_t firs
                       NULL};
 }
 
+/* If the job is to stop, it leaves the stretch unfinished. */
 static void filter_stretch(swm_worker *worker, swm_area area) {
     const swm_work *work = worker->work;
     const swm_operator *op = operator_of(work);
@@ -233,6 +234,7 @@ static void filter_stretch(swm_worker *worker, swm_area area) {
                              : step < length ? length
                                              : all.stop;
         count = swm_min(most, swm_min(stop, all.stop) - step);
+        if (swm_must_stop(worker, own.stride * count)) return;
         swm_tile tile = read_padded(worker, area, step, count, length);
         if (step == all.first) start(op->scan, own, tile.data, own.stride, true);
         if (step < first) {
@@ -244,6 +246,7 @@ static void filter_stretch(swm_worker *worker, swm_area area) {
         swm_free_buffer(worker, tile.buffer);
     }
     for (int64_t stop = all.stop; stop > first; stop -= most) {
+        if (swm_must_stop(worker, own.stride * most)) return;
         swm_tile tile = held_steps(worker, area, stop - 1, swm_min(most, stop - first));
         tile.pitch = -tile.pitch;
         const swm_tile room = tile;
