@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { HUGE_PAGE = 2 << 20 };
 
@@ -24,3 +25,8 @@ void *swm_reallocate(void *memory, int64_t bytes) {
 }
 
 void swm_free(void *memory) { free(memory); }
+
+int64_t swm_host_memory_bytes(void) {
+    const long pages = sysconf(_SC_PHYS_PAGES);
+    return pages > 0 ? swm_times(pages, sysconf(_SC_PAGESIZE)) : SWM_TOO_LARGE;
+}

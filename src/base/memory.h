@@ -14,4 +14,7 @@ void *swm_allocate_block(int64_t bytes);
 void *swm_reallocate(void *memory, int64_t bytes);
 void swm_free(void *memory);
 
+/* All that the machine has, free or not. */
+int64_t swm_host_memory_bytes(void);
+
 #endif

@@ -22,22 +22,37 @@ static size_name name_of(int64_t bytes) {
     return name;
 }
 
-static swm_status check_budget(const swm_engine *engine, int64_t minimum, swm_error *error) {
-    if (minimum >= SWM_TOO_LARGE / 2)
-        return swm_fail(error, SWM_ERROR_BUDGET, "this job needs more memory than any machine has");
-    if (!engine->limits.memory || minimum <= engine->limits.memory) return SWM_OK;
-    char advice[256] = "";
-    for (int p = 0; p < engine->program->pass_count; p++) {
-        const swm_operator *op = swm_operator_along(&engine->program->passes[p], SWM_RECORDS);
+/* A sentence to add to an error, if a look-ahead could be made shorter. */
+static bool advise(const swm_program *program, char *advice, size_t size) {
+    for (int p = 0; p < program->pass_count; p++) {
+        const swm_operator *op = swm_operator_along(&program->passes[p], SWM_RECORDS);
         if (op->is->saving)
-            (void)snprintf(advice, sizeof advice,
+            (void)snprintf(advice, size,
                            ". It has %s that looks ahead by %" PRId64
                            " records: give it more memory, %s",
                            op->is->noun, op->footprint.after, op->is->saving);
     }
-    return swm_fail(error, SWM_ERROR_BUDGET,
-                    "a memory budget of %" PRId64 " bytes is below this job's minimum of %s%s",
-                    engine->limits.memory, name_of(minimum).chars, advice);
+    return *advice;
+}
+
+static swm_status check_budget(const swm_engine *engine, int64_t minimum, bool is_for_stream,
+                               swm_error *error) {
+    if (minimum >= SWM_TOO_LARGE / 2)
+        return swm_fail(error, SWM_ERROR_BUDGET, "this job needs more memory than any machine has");
+    char advice[256] = "";
+    const bool looks_ahead = advise(engine->program, advice, sizeof advice);
+    if (engine->limits.memory && minimum > engine->limits.memory)
+        return swm_fail(error, SWM_ERROR_BUDGET,
+                        "a memory budget of %" PRId64 " bytes is below this job's minimum of %s%s",
+                        engine->limits.memory, name_of(minimum).chars, advice);
+    /* Otherwise the stream might run for hours before its look-ahead has filled the memory. */
+    if (looks_ahead && is_for_stream && !engine->limits.memory &&
+        minimum > (swm_engine_has_gpu(engine) ? engine->limits.device_memory / 3 * 4
+                                              : swm_host_memory_bytes()))
+        return swm_fail(error, SWM_ERROR_BUDGET,
+                        "the device has less memory than this job's minimum of %s%s",
+                        name_of(minimum).chars, advice);
+    return SWM_OK;
 }
 
 /* Some is left for modules, and for the caller's outputs. */
@@ -131,7 +146,7 @@ static swm_status prepare(swm_engine *engine, swm_memory_plan *stream, swm_error
     } else if (is_endless) {
         return swm_engine_plan_stream(engine, 0, stream, error);
     }
-    SWM_TRY(check_budget(engine, engine->minimum, error));
+    SWM_TRY(check_budget(engine, engine->minimum, is_endless, error));
     return prepare_runners(engine, is_endless ? stream : swm_engine_usual_run(engine), error);
 }
 
@@ -179,7 +194,7 @@ swm_status swm_engine_plan_stream(const swm_engine *engine, int lent_buffers, sw
         SWM_TRY(swm_memory_plan_make(made, engine->program, &engine->backend, &route, &limits,
                                      &minimum, error));
         if (lent_buffers <= 1 || !limits.memory || minimum <= limits.memory)
-            return check_budget(engine, minimum, error);
+            return check_budget(engine, minimum, true, error);
         swm_memory_plan_release(made);
     }
 }
