@@ -185,6 +185,32 @@ static bool transform_endlessly(void) {
     return true;
 }
 
+/* An integrator, a filter that looks ahead and a sum, of which only the plan allocates. */
+static bool filter_endlessly(void) {
+    enum { PUSHES = 40 };
+    swm_plan *plan = NULL;
+    swm_stream *opened = NULL;
+    if (!plan_for("iir([1, -1, 0, 1, -1, 0], records) | lowpass(0.2, records, 2, true)"
+                  "| unwrap(records, 99) | cast(i16) > 0 | cumsum(records) | max",
+                  SWM_UNKNOWN, &plan))
+        return false;
+    TRY(swm_stream_open(plan, NULL, &opened, &error));
+    int64_t count = 0;
+    swm_buffer buffer = {&count, SWM_HOST, 1, 0};
+    allocations = 0;
+    for (int i = 0; i < PUSHES; i++)
+        TRY(swm_stream_push(opened, input, sizeof input, SWM_HOST, SWM_FOREVER, &error));
+    TRY(swm_stream_snapshot(opened, 0, &buffer, NULL, &error));
+    TRY(swm_stream_finish(opened, &error));
+    TRY(swm_stream_wait(opened, SWM_EVENT_IDLE, SWM_FOREVER, &error));
+    TRY(swm_stream_read(opened, 0, &buffer, NULL, &error));
+    require(count == (int64_t)PUSHES * RECORDS, "a wrong recurrence");
+    require(allocations == 0 || swm_plan_device(plan) != SWM_DEVICE_CPU, "a recurrence allocated");
+    swm_stream_close(opened);
+    swm_plan_destroy(plan);
+    return true;
+}
+
 int main(int argc, char **argv) {
     (void)argv;
     if (!live_once()) {
@@ -194,6 +220,7 @@ int main(int argc, char **argv) {
     if (argc > 1) return 0;
     require(join_endlessly(), error.message);
     require(transform_endlessly(), error.message);
+    require(filter_endlessly(), error.message);
     const long kept = held; /* for the life of the process */
     allocations = 0;
     require(live_once(), "a second go failed");

@@ -17,6 +17,7 @@ static const char *const pipelines[] = {
     "{ a: sum(records), b: argmax(records), c: argmin(samples), d: std, e: histogram(9, 0, 9e3) }",
     "baseline(2, 20) | { turns: cycle(7), groups: accumulate(35), pairs: accumulate(2) }",
     "{ a: movmedian(6, records, mirror), b: movmedian(9, records, step=4), c: median(records) }",
+    "{ a: lowpass(0.3, records, 3, true), b: cumsum(records), c: x - lowpass(0.01, records) }",
     "cycle(200, sum) | movmax(3, records)",
     "{ a: movsum(9, records), b: crop(20, 70, records) | movmin(4, records, mirror) }",
     "movmax(30, records, reflect) | fir([1, 2], records, mirror) | movsum(2, records, step=5)",

@@ -10,7 +10,7 @@ typedef const char *const grammar['Z' + 1];
 static grammar all_stages = {
     ['P'] = "L L C|L C|L C|C|L C|{a:L,b:C|L} {a:L,b:L,c:L}",
     ['L'] = "C C C R R", /* the last stage */
-    ['C'] = "X X X W W W G G G G M M M M J J J J J J Z Z $ $ $ $ $ $",
+    ['C'] = "X X X W W W G G G G M M M M J J J J J J Z Z $ $ $ $ $ $ # # # #",
     ['X'] =
         "abs power real phase db scale(2,1) threshold(60) above(60) bits(1,S) cast(T) cast(T) I",
     ['I'] = "conj exp log clip(0,60) fill(S) mix(0.S,A)",
@@ -24,6 +24,9 @@ static grammar all_stages = {
             "irfft(samples) hilbert(A) frame(N,A) frame(N,A,N) frame(S,A,S) psd(N,A) psd(&,A,N,%) "
             "fft(A,&)|X|ifft(A) rfft(samples)|X|irfft(samples) mix(-0.S,A) interp([S,0.5,N,-1]) "
             "fir([1,2,3,4],A,E,S,fft) fir([1,2,3],samples,wrap,method=fft)",
+    ['#'] = "cumsum(A) cumsum(A) unwrap(A) unwrap(A,N) lowpass(0.0S,A,S,?) highpass(0.00S,A,S,?) "
+            "bandpass(0.0S,0.3,A,S,?) bandstop(0.1,0.2S,A,N,?) iir([1,S,0,1,-1,0],A)",
+    ['?'] = "false true",
     ['&'] = "N N N 6 12 60 97 128 1000 1024 4096 8192 20000",
     ['%'] = "none hann flattop",
     ['M'] = "transpose resize(N,N,F) resize(samples=N,filter=F) resize(N,filter=F) Y Y",
@@ -37,7 +40,7 @@ static grammar all_stages = {
     ['Q'] = "x x X Z Z Z B B B B (J) (Q|Q) (Q|Q) O(samples) D(A) D(channels) D "
             "(crop(0,S,records)|O(records)) median(A) median(channels) movmedian(N,A,reflect)",
     ['B'] = "movO(N,A,reflect) movO(S,A,zero) movO(N,records,mirror,1,end) gaussian(1,A) variety "
-            "hilbert(A) mix(0.S,A) fir([1,2,3],A,reflect,1,fft) fft(samples) majority",
+            "hilbert(A) mix(0.S,A) fir([1,2,3],A,reflect,1,fft) fft(samples) majority # #",
     ['Z'] = "shift(N,A) shift(-N,A) shift(S.5,A,nearest) shift(-S.25,A) "
             "shift(S-argmax(samples),samples) crop(0,4,samples)|shift([S,-S,0.5,N],records)",
     ['D'] = "O O std argmin argmax",
@@ -83,7 +86,7 @@ static grammar joins = {
             "(transpose|Q|transpose) crop(0,1,samples) crop(0,1,channels) "
             "median(A) median(channels) "
             "(crop(0,4,samples)|shift([S,-S,0.5,N],records)|O(samples))",
-    ['X'] = "abs cast(T) clip(0,60) -x fill(S)",
+    ['X'] = "abs cast(T) clip(0,60) -x fill(S) (cast(i16)|cumsum(A))",
     ['B'] = "movO(N,A,E) movO(S,A,E) movO(N,records,E) movO(S,records,E) movO(N,records,E,1,end) "
             "movmedian(N,A,E) movO(N,samples,wrap) variety majority "
             "(movO(S,records,E)|movO(S,samples,E))",

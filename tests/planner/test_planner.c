@@ -156,7 +156,8 @@ static void any_allocation_may_fail(void **state) {
         "  f: histogram2(x, shift(argmax(samples), samples), [2, 3], 0, 1),"
         "  g: mix(0.1, records) | psd(2, samples) | hilbert(samples) | fft(records, 97, hann, "
         "true),"
-        "  h: interp([0.5, 1]) | fir([1, 2], records, method=fft) | irfft(samples, 23) }";
+        "  h: lowpass(0.1, records, 2, true) | iir([1, 0, 0, 1, -1, 0], samples) | cumsum(records),"
+        "  i: interp([0.5, 1]) | fir([1, 2], records, method=fft) | irfft(samples, 23) }";
     for (int64_t nth = 0;; nth++) {
         allocations_left = nth / 2;
         fails_once = nth % 2;
@@ -263,6 +264,9 @@ static char *write_chain(char *text, int depth) {
                                         "argmax(channels)",
                                         "median(channels)",
                                         "median(records)",
+                                        "cumsum(records)",
+                                        "unwrap(samples)",
+                                        "lowpass(0.2,records,1,true)",
                                         "movmedian(4,records,mirror,2)",
                                         "histogram2(x,mean(samples),[3,4],0,1)",
                                         "movsum(3,records)",
