@@ -150,6 +150,8 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
     }
     const swm_operator *window = swm_operator_that(pass, SWM_WALK_LONG_WINDOW);
     if (accumulator_bytes > 128 || swm_open_rows(pass) > 4) return 2;
+    /* A tile of side values arrives while the window's results are held. */
+    if (swm_walk_of(swm_down(pass)) == SWM_WALK_WINDOW && swm_side_bytes(pass, 1) > 0) return 2;
     if (window) {
         const int64_t bytes =
             values_in_thread(t) *

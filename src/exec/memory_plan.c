@@ -193,9 +193,11 @@ static int64_t rows_of_job(const draft *d, int p) {
     if (down->is_block) records = swm_max(records, down->step);
     int64_t rows =
         rows_for_sinks(d, p, swm_clamp(swm_pass_advance(pass, records), 1, or_endless(pass->rows)));
-    /* Smaller jobs would work more of a long overlap twice. */
-    const int64_t most = swm_plus(swm_job_scratch_bytes(d->backend, pass, 1),
-                                  d->allowance * (down->after >= LONG_OVERLAP ? 4 : 1));
+    /* Smaller jobs would work more of a long overlap twice, along either axis. */
+    const int64_t overlap = pass->operator_count ? pass->operators[0].footprint.after : 0;
+    const int64_t most = swm_plus(
+        swm_job_scratch_bytes(d->backend, pass, 1),
+        d->allowance * (overlap >= LONG_OVERLAP && !pass->operators[0].footprint.is_block ? 4 : 1));
     while (rows > 1 && swm_job_scratch_bytes(d->backend, pass, rows) > most)
         rows = swm_divide_up(rows, 2);
     /* Each job that took a part of a block's results would work out all of them. */
