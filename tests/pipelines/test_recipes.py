@@ -10,6 +10,7 @@ import numpy as np
 import oracle
 import pytest
 from bounds import expect
+from instruments import INSTRUMENTS
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 RECIPES = [
@@ -46,6 +47,14 @@ def write_inputs(rng, folder):
     }
 
 
+def write_recording(path, values, words):
+    if path.suffix == ".npy":
+        np.save(path, values)
+    else:
+        header = bytes(int(words[words.index("--header") + 1]))
+        path.write_bytes(b"".join(header + record.tobytes() for record in values))
+
+
 def read_csv(text, like):
     numbers = re.sub(r"\A[a-z].*\n", "", text)
     return np.loadtxt(io.StringIO(numbers), like.dtype, delimiter=",")
@@ -54,6 +63,10 @@ def read_csv(text, like):
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.split(" run ")[1][:40])
 def test_recipe(recipe, rng, cli, device, tmp_path):
     inputs, words = write_inputs(rng, tmp_path), shlex.split(recipe)
+    check_truth = None
+    for name in INSTRUMENTS.keys() & words:
+        inputs[name], check_truth = INSTRUMENTS[name](rng)
+        write_recording(tmp_path / name, inputs[name], words)
     line = recipe.replace("sweepmill", shlex.quote(str(cli))) + f" --device {device}"
     done = subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -63,14 +76,23 @@ def test_recipe(recipe, rng, cli, device, tmp_path):
     files = dict(re.findall(r"-o (?:(\w+)=)?(\S+)", recipe))
     vectors = {name: inputs[f"{name}.npy"] for name in ("weights", "positions")}
     nodata = float(words[words.index("--nodata") + 1]) if "--nodata" in words else None
+    results = {}
     for name, expected in expect(text, values, vectors, nodata).items():
         path = tmp_path / files.get(name, "")
         if path.suffix == ".npy":
             got = np.load(path)
         else:
             got = read_csv(path.read_text() if files else done.stdout, expected.flow.data)
+            got = np.atleast_2d(got) if expected.flow.table_of else got
         assert got.size > 0
         assert expected.fault(got) is None
+        results[name] = got
+    if check_truth:
+        check_truth(*results.values())
+
+
+def test_a_recipe_reads_each_simulated_recording():
+    assert INSTRUMENTS.keys() <= {word for recipe in RECIPES for word in shlex.split(recipe)}
 
 
 @pytest.mark.parametrize("stage", oracle.STAGES)
