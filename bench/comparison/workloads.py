@@ -141,7 +141,7 @@ def _make_case(
     raise SystemExit(f"the peers do not know `{pipeline}`; add it to OPERATIONS in {__file__}")
 
 
-def _command() -> str:
+def find_command() -> str:
     """$SWEEPMILL_CLI, or else the one built in this tree, or else an installed one."""
     built = Path(__file__).resolve().parents[2] / "build"
     folders = os.pathsep.join([str(built), sysconfig.get_path("scripts"), *os.get_exec_path()])
@@ -152,7 +152,7 @@ def _command() -> str:
 
 def _listed(device: str, *workloads: str) -> list[Case]:
     """Only the cases whose data lies on the device have peers."""
-    words = [_command(), "bench", "--list", "--device", device, *workloads]
+    words = [find_command(), "bench", "--list", "--device", device, *workloads]
     lines = subprocess.run(words, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
     cases = []
     for row in csv.DictReader(lines, delimiter="\t"):
