@@ -85,8 +85,8 @@ static void run_tile(swm_worker *worker, swm_area area) {
     swm_free_buffer(worker, tile.buffer);
 }
 
-/* Transposed tiles store short pieces of many rows, so their strips end on the result's cache
- * lines. */
+/* Transposed tiles and those of scans store short pieces of many rows, so their strips end on the
+ * result's cache lines. */
 static int64_t strip_columns(const swm_worker *worker, int64_t column) {
     const swm_pass *pass = worker->pass;
     const swm_work *work = worker->work;
@@ -95,8 +95,9 @@ static int64_t strip_columns(const swm_worker *worker, int64_t column) {
     if (left <= columns) return left;
     if (work->interleaved > 1)
         return swm_round_to_block(columns / work->interleaved) * work->interleaved;
-    if (!work->is_column_major || swm_operator_along(pass, SWM_SAMPLES)->axes == SWM_AXIS_SAMPLES ||
-        pass->sink_count > 1 || pass->sinks[0].kind != SWM_SINK_STORE)
+    if (!(work->is_column_major || swm_is_scan_pass(pass)) ||
+        swm_operator_along(pass, SWM_SAMPLES)->axes == SWM_AXIS_SAMPLES || pass->sink_count > 1 ||
+        pass->sinks[0].kind != SWM_SINK_STORE)
         return columns;
     const int64_t size = swm_size_of(pass->sinks[0].result.type);
     const char *end = (const char *)worker->job->targets[0].result + (column + columns) * size;

@@ -4,9 +4,10 @@
 
 enum {
     TILE_WORDS = 2048,
-    STEPS_IN_TILE = 32, /* that repay loading and storing the states */
-    ROWS_IN_TILE = 16,  /* along samples: lines for several vectors */
-    STRETCH_BYTES = 512 << 10,
+    FILTER_STEPS = 32, /* in a tile along records, which repay loading and storing the states */
+    OTHER_STEPS = 2,   /* few leave long rows, which memory is quickest with */
+    ROWS_IN_TILE = 16, /* along samples: lines for several vectors */
+    STRETCH_BYTES = 2 << 20,
     STRETCH_PER_REACH = 4 /* so a zero-phase filter spends a quarter of its time on overlap */
 };
 
@@ -26,7 +27,9 @@ int64_t swm_shape_scan_tiles(const swm_pass *pass, swm_tiling *tiling) {
     const swm_operator *op = &pass->operators[0];
     const int64_t size = swm_size_of(op->work), values = TILE_WORDS / swm_parts_of(op->work),
                   overlap = 2 * op->footprint.after;
-    int64_t lines = goes_down(pass) ? values / STEPS_IN_TILE : ROWS_IN_TILE;
+    int64_t lines = goes_down(pass)
+                        ? values / (op->scan->section_count ? FILTER_STEPS : OTHER_STEPS)
+                        : ROWS_IN_TILE;
     if (overlap)
         lines = swm_min(lines, swm_round_to_block(swm_max(
                                    STRETCH_BYTES / (stretch_for(pass, 1) + overlap) / size, 4)));
@@ -40,7 +43,10 @@ int64_t swm_shape_scan_tiles(const swm_pass *pass, swm_tiling *tiling) {
     }
     const int64_t stretch = swm_stretch_of(pass, tiling);
     tiling->panel = overlap && goes_down(pass) ? stretch : tiling->rows;
-    return swm_times(lines * size, swm_words_of(op->scan) + (overlap ? stretch + overlap : 0));
+    return swm_times(
+        lines * size,
+        swm_words_of(op->scan) +
+            (overlap ? stretch + overlap + (goes_down(pass) ? tiling->rows : tiling->columns) : 0));
 }
 
 void swm_demand_scan(const swm_pass *pass, swm_demands *demands) {

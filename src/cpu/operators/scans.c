@@ -245,16 +245,14 @@ static void filter_stretch(swm_worker *worker, swm_area area) {
         }
         swm_free_buffer(worker, tile.buffer);
     }
+    /* Each tile's results take the place of the tile before it, so all move on by one tile. */
     for (int64_t stop = all.stop; stop > first; stop -= most) {
         if (swm_must_stop(worker, own.stride * most)) return;
         swm_tile tile = held_steps(worker, area, stop - 1, swm_min(most, stop - first));
         tile.pitch = -tile.pitch;
-        const swm_tile room = tile;
         if (stop == all.stop) start(op->scan, own, tile.data, own.stride, true);
-        advance(worker, own, &tile);
-        const swm_move move = swm_move_of(&tile, (char *)room.data, room.pitch);
-        worker->loops->moves->copy(&move);
-        swm_free_buffer(worker, tile.buffer);
+        run_steps(worker, own, &tile, (char *)held_steps(worker, area, stop - 1 + most, 1).data,
+                  tile.pitch);
     }
 }
 
@@ -268,6 +266,6 @@ void swm_make_zero_phase(swm_worker *worker, swm_area area, swm_tile *tile) {
             swm_min(all.stop, steps.first + swm_stretch_of(worker->pass, work->tiling))};
         filter_stretch(worker, area);
     }
-    *tile = held_steps(worker, area, steps.first, swm_range_length(steps));
+    *tile = held_steps(worker, area, steps.first + steps_in_tile(work), swm_range_length(steps));
     give_results(worker, area, tile);
 }
