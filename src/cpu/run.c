@@ -95,8 +95,9 @@ static int64_t strip_columns(const swm_worker *worker, int64_t column) {
     if (left <= columns) return left;
     if (work->interleaved > 1)
         return swm_round_to_block(columns / work->interleaved) * work->interleaved;
-    if (!(work->is_column_major || swm_is_scan_pass(pass)) ||
-        swm_operator_along(pass, SWM_SAMPLES)->axes == SWM_AXIS_SAMPLES || pass->sink_count > 1 ||
+    const bool is_transposed =
+        work->is_column_major && swm_operator_along(pass, SWM_SAMPLES)->axes != SWM_AXIS_SAMPLES;
+    if (!(is_transposed || swm_is_scan_pass(pass)) || pass->sink_count > 1 ||
         pass->sinks[0].kind != SWM_SINK_STORE)
         return columns;
     const int64_t size = swm_size_of(pass->sinks[0].result.type);

@@ -258,7 +258,8 @@ typedef struct swm_fourier_loops {
 
 /* ---- Scans ---- */
 
-/* Each step has a word for every line, side by side. The pitches may be negative. */
+/* Each step has a word for every line, side by side; for SWM_SCAN_SUM, an f32. The pitches may be
+ * negative. */
 typedef struct swm_scan_steps {
     const swm_scan *scan;
     char *to;

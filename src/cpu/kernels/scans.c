@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-enum { WIDTH = LANES(f64), SECTIONS_AT_ONCE = 4 };
+enum { WIDTH = LANES(f64) };
 
 typedef f64 vector __attribute__((vector_size(VECTOR_BYTES), aligned(8)));
 
@@ -21,84 +21,106 @@ INLINE void scan_line(const swm_scan_steps *given, swm_scan_kind kind, int secti
     const int words = swm_state_words(kind, sections);
     swm_word state[SWM_MOST_STATE_WORDS];
     for (int w = 0; w < words; w++) state[w] = run.states[w * run.stride + line];
-    for (int64_t step = 0; step < run.steps; step++)
-        *result_at(&run, step, line) =
-            swm_scan_step(run.scan, kind, sections, state, *input_at(&run, step, line));
+    for (int64_t step = 0; step < run.steps; step++) {
+        if (kind == SWM_SCAN_SUM)
+            ((f32 *)result_at(&run, step, 0))[line] =
+                (f32)(state[0].real += ((const f32 *)input_at(&run, step, 0))[line]);
+        else
+            *result_at(&run, step, line) =
+                swm_scan_step(run.scan, kind, sections, state, *input_at(&run, step, line));
+    }
     for (int w = 0; w < words; w++) run.states[w * run.stride + line] = state[w];
 }
 
 /* ---- Filters ---- */
 
-/* swm_section_step for `count` sections from `first` on, with `T` holding one line or several.
- * `state` has their words. After the first sections it works in place. */
-#define DEFINE_FILTER(T)                                                                           \
-    INLINE void sections_##T(const swm_scan_steps *given, int64_t line, int first, int count,      \
-                             T *state) {                                                           \
+/* swm_section_step for `count` sections from `first` on, and for N neighbouring values of the type
+ * T, which holds one line or several. After the first sections it works in place. */
+#define DEFINE_FILTER(NAME, T, N, AT_ONCE)                                                         \
+    INLINE void sections_##NAME(const swm_scan_steps *given, int64_t line, int first, int count,   \
+                                T(*state)[N]) {                                                    \
         swm_scan_steps run = *given;                                                               \
         if (first > 0) run.from = run.to, run.from_pitch = run.to_pitch;                           \
-        const swm_section *c = run.scan->sections + first;                                         \
-        T s[SECTIONS_AT_ONCE][2];                                                                  \
-        memcpy(s, state, 2 * sizeof(T) * (size_t)count);                                           \
+        const swm_section *sections = run.scan->sections + first;                                  \
+        T s[AT_ONCE][2][N];                                                                        \
+        EACH_OF_FOUR (k)                                                                           \
+            EACH_OF_FOUR (i)                                                                       \
+                if (k < count && i < N)                                                            \
+                    s[k][0][i] = state[2 * k][i], s[k][1][i] = state[2 * k + 1][i];                \
         for (int64_t step = 0; step < run.steps; step++) {                                         \
-            T x = *(const T *)input_at(&run, step, line);                                          \
-            EACH_OF_FOUR (k) {                                                                     \
-                if (k >= count) break;                                                             \
-                const T y = c[k].b0 * x + s[k][0];                                                 \
-                s[k][0] = s[k][0] + (c[k].b1 * x + s[k][1]) - c[k].a1 * y;                         \
-                s[k][1] = c[k].b2 * x + s[k][1] - c[k].a2 * y;                                     \
-                x = y;                                                                             \
-            }                                                                                      \
-            *(T *)result_at(&run, step, line) = x;                                                 \
+            T x[N];                                                                                \
+            EACH_OF_FOUR (i)                                                                       \
+                if (i < N) x[i] = ((const T *)input_at(&run, step, line))[i];                      \
+            EACH_OF_FOUR (k)                                                                       \
+                EACH_OF_FOUR (i) {                                                                 \
+                    if (k >= count || i >= N) break;                                               \
+                    const swm_section *c = sections + k;                                           \
+                    const T y = c->b0 * x[i] + s[k][0][i];                                         \
+                    s[k][0][i] = s[k][0][i] + (c->b1 * x[i] + s[k][1][i]) - c->a1 * y;             \
+                    s[k][1][i] = c->b2 * x[i] + s[k][1][i] - c->a2 * y;                            \
+                    x[i] = y;                                                                      \
+                }                                                                                  \
+            EACH_OF_FOUR (i)                                                                       \
+                if (i < N) ((T *)result_at(&run, step, line))[i] = x[i];                           \
         }                                                                                          \
-        memcpy(state, s, 2 * sizeof(T) * (size_t)count);                                           \
+        EACH_OF_FOUR (k)                                                                           \
+            EACH_OF_FOUR (i)                                                                       \
+                if (k < count && i < N)                                                            \
+                    state[2 * k][i] = s[k][0][i], state[2 * k + 1][i] = s[k][1][i];                \
     }                                                                                              \
                                                                                                    \
     /* False, with the states as they were, if a bad value is met or still remembered. */          \
-    static bool filter_##T(const swm_scan_steps *run, int64_t line) {                              \
-        enum { LINES = sizeof(T) / sizeof(f64) };                                                  \
-        const int sections = run->scan->section_count, words = 2 * sections;                       \
-        swm_word *states = run->states + line;                                                     \
+    static bool filter_##NAME(const swm_scan_steps *run, int64_t line) {                           \
+        enum { LINES = N * sizeof(T) / sizeof(f64) };                                              \
+        const int64_t sections = run->scan->section_count, words = 2 * sections,                   \
+                      stride = run->stride;                                                        \
+        swm_word *const states = run->states + line, *const spoils = states + words * stride;      \
         union {                                                                                    \
-            T words[2 * SWM_MOST_SECTIONS];                                                        \
+            T words[2 * SWM_MOST_SECTIONS][N];                                                     \
             f64 values[2 * SWM_MOST_SECTIONS][LINES];                                              \
         } state;                                                                                   \
-        int is_spoiled = 0;                                                                        \
-        for (int i = 0; i < LINES; i++) is_spoiled |= states[words * run->stride + i].whole > 1;   \
-        if (is_spoiled) return false;                                                              \
-        state.words[0] = *(const T *)states;                                                       \
-        for (int w = 1; w < words; w++) state.words[w] = *(const T *)(states + w * run->stride);   \
-        for (int first = 0; first < sections; first += SECTIONS_AT_ONCE) {                         \
-            T *own = state.words + 2L * first;                                                     \
-            switch (sections - first) {                                                            \
-            case 1: sections_##T(run, line, first, 1, own); break;                                 \
-            case 2: sections_##T(run, line, first, 2, own); break;                                 \
-            case 3: sections_##T(run, line, first, 3, own); break;                                 \
-            default: sections_##T(run, line, first, 4, own); break;                                \
-            }                                                                                      \
+        int64_t spoiled = 0;                                                                       \
+        for (int i = 0; i < LINES; i++) spoiled |= spoils[i].whole > 1;                            \
+        if (spoiled) return false;                                                                 \
+        memcpy(state.words[0], states, sizeof state.words[0]);                                     \
+        for (int w = 1; w < words; w++)                                                            \
+            memcpy(state.words[w], states + w * stride, sizeof state.words[0]);                    \
+        for (int first = 0; first < sections; first += AT_ONCE) {                                  \
+            T(*own)[N] = state.words + 2L * first;                                                 \
+            EACH_OF_FOUR (k)                                                                       \
+                if (k < AT_ONCE && swm_min(sections - first, AT_ONCE) == k + 1)                    \
+                    sections_##NAME(run, line, first, k + 1, own);                                 \
         }                                                                                          \
-        for (int i = 0; i < LINES; i++) is_spoiled |= !swm_is_finite(state.values[0][i]);          \
-        if (is_spoiled) return false;                                                              \
+        for (int i = 0; i < LINES; i++) spoiled |= !swm_is_finite(state.values[0][i]);             \
+        if (spoiled) return false;                                                                 \
         /* After silence a state would stay subnormal, which is slow. */                           \
-        for (int w = 0; w < words; w++)                                                            \
-            EACH (i, LINES)                                                                        \
-                states[w * run->stride + i].real =                                                 \
-                    fabs(state.values[w][i]) < DBL_MIN ? 0 : state.values[w][i];                   \
-        for (int i = 0; i < LINES; i++) states[words * run->stride + i].whole = 0;                 \
+        for (int w = 0; w < words; w++) {                                                          \
+            f64 *restrict to = &states[w * stride].real;                                           \
+            EACH (i, LINES) to[i] = fabs(state.values[w][i]) < DBL_MIN ? 0 : state.values[w][i];   \
+        }                                                                                          \
+        memset(spoils, 0, sizeof state.words[0]);                                                  \
         return true;                                                                               \
     }
+/* Two vectors share each coefficient, and hide each other's latency. With 16 registers, they leave
+ * room for the states of two sections. */
 // NOLINTBEGIN(bugprone-macro-parentheses,bugprone-sizeof-expression)
-DEFINE_FILTER(vector)
-DEFINE_FILTER(f64)
+DEFINE_FILTER(pair, vector, 2, (VECTOR_BYTES == 64 ? 4 : 2))
+DEFINE_FILTER(vector, vector, 1, 4)
+DEFINE_FILTER(line, f64, 1, 4)
 // NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression)
 
 static void filter(const swm_scan_steps *run, swm_prefetcher *restrict ahead) {
     const int sections = run->scan->section_count;
     for (int64_t line = 0; line < run->lines;) {
-        const int64_t stop = line + (run->lines - line >= WIDTH ? WIDTH : 1);
-        swm_prefetch(ahead, run->steps * 3 * sections);
-        if (stop - line == WIDTH && filter_vector(run, line)) line = stop;
+        const int64_t left = run->lines - line,
+                      lines = left >= 2L * WIDTH ? 2L * WIDTH
+                              : left >= WIDTH    ? WIDTH
+                                                 : 1,
+                      stop = line + lines;
+        swm_prefetch(ahead, run->steps * 4 * sections);
+        if (lines > 1 && (lines > WIDTH ? filter_pair : filter_vector)(run, line)) line = stop;
         for (; line < stop; line++)
-            if (!filter_f64(run, line)) scan_line(run, SWM_SCAN_FILTER, sections, line);
+            if (!filter_line(run, line)) scan_line(run, SWM_SCAN_FILTER, sections, line);
     }
 }
 
@@ -121,7 +143,7 @@ INLINE void scan_lines(const swm_scan_steps *given, swm_scan_kind kind,
         f64 *restrict y = &result_at(&run, step, 0)->real;
         swm_prefetch(ahead, run.lines / WIDTH + 1);
         if (kind == SWM_SCAN_SUM) {
-            EACH (i, run.lines) y[i] = first[i] += x[i];
+            EACH (i, run.lines) ((f32 *)y)[i] = (f32)(first[i] += ((const f32 *)x)[i]);
         } else if (kind == SWM_SCAN_INTEGER_SUM) {
             EACH (i, run.lines) ((i64 *)y)[i] = ((i64 *)first)[i] += ((const i64 *)x)[i];
         } else if (kind == SWM_SCAN_COMPENSATED_SUM) {

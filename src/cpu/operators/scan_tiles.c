@@ -7,15 +7,15 @@ enum {
     FILTER_STEPS = 32, /* in a tile along records, which repay loading and storing the states */
     OTHER_STEPS = 2,   /* few leave long rows, which memory is quickest with */
     ROWS_IN_TILE = 16, /* along samples: lines for several vectors */
-    STRETCH_BYTES = 2 << 20,
-    STRETCH_PER_REACH = 4 /* so a zero-phase filter spends a quarter of its time on overlap */
+    STRETCH_BYTES = 3 << 20,
+    STRETCH_PER_REACH = 8 /* so a zero-phase filter spends a sixth of its time on overlap */
 };
 
 static bool goes_down(const swm_pass *pass) { return pass->operators[0].axes == SWM_AXIS_RECORDS; }
 
 static int64_t stretch_for(const swm_pass *pass, int64_t steps) {
     const int64_t length = goes_down(pass) ? pass->rows : pass->samples;
-    const int64_t wanted = STRETCH_PER_REACH * swm_max(pass->operators[0].footprint.after, 256);
+    const int64_t wanted = STRETCH_PER_REACH * swm_max(pass->operators[0].footprint.after, 128);
     return swm_round_up(length == SWM_UNKNOWN ? wanted : swm_clamp(length, 1, wanted), steps);
 }
 

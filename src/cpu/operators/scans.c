@@ -32,7 +32,7 @@ static int64_t steps_in_tile(const swm_work *work) {
     return goes_down(work) ? work->tiling->rows : work->tiling->columns;
 }
 
-/* Gives some steps of an area's lines, as words. */
+/* Gives some steps of an area's lines, as the loops take them. */
 static swm_tile read_steps(swm_worker *worker, swm_area area, int64_t first, int64_t count) {
     swm_tile tile;
     if (goes_down(worker->work)) {
@@ -41,7 +41,8 @@ static swm_tile read_steps(swm_worker *worker, swm_area area, int64_t first, int
         swm_read_tile(worker, (swm_area){area.row, area.rows, first, count}, &tile);
         swm_transpose_tile(worker, &tile);
     }
-    swm_convert_tile(worker, &tile, operator_of(worker->work)->work);
+    const swm_operator *op = operator_of(worker->work);
+    if (op->scan->kind != SWM_SCAN_SUM) swm_convert_tile(worker, &tile, op->work);
     return tile;
 }
 
@@ -58,7 +59,8 @@ static void start(const swm_scan *scan, states own, const char *first, int64_t l
                   bool is_steady) {
     for (int64_t line = 0; line < lines; line++)
         swm_scan_start(scan, scan->kind, scan->section_count, own.words + line, own.stride,
-                       ((const swm_word *)first)[line], is_steady);
+                       scan->kind == SWM_SCAN_SUM ? (swm_word){0} : ((const swm_word *)first)[line],
+                       is_steady);
 }
 
 static void copy_states(const swm_scan *scan, states to, states from, int64_t lines) {
