@@ -512,6 +512,9 @@ int64_t swm_most_partial_bytes(const swm_pass *pass, const swm_sink *sink,
         accumulators = swm_times(swm_times(pieces, batches), pass->channels * pass->row_samples);
         if (demands->cuts_columns_first)
             accumulators = pieces > 1 ? swm_min(accumulators, tasks * demands->strip) : 0;
+        /* A scan's panels are short, so all columns have to wait for the next one. */
+        if (swm_is_scan_pass(pass))
+            accumulators = swm_max(accumulators, pass->channels * pass->row_samples);
     }
     return accumulators ? padded(swm_times(accumulators, swm_fold_accumulator_bytes(&sink->fold)))
                         : 0;

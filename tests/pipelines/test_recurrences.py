@@ -130,8 +130,16 @@ def test_few_long_lines_are_cut_and_joined(axis, shape, dtype, rng, check):
     x = (10 + 2 * rng.normal(size=shape)).astype(dtype)
     if x.dtype.kind == "f":
         x.flat[x.size * 7 // 8] = np.nan
-    ways = [("--threads", 7), ("--threads", 2, "--memory", "6M")]
+    ways = [("--threads", 7), ("--threads", 2, "--chunk", shape[0] // 2)]
     check(KINDS.replace("AXIS", axis), x, ways=ways)
+
+
+@pytest.mark.parametrize("zero_phase", ["false", "true"])
+def test_wide_records_are_filtered_and_reduced_in_one_pass(zero_phase, rng, check):
+    """The CPU takes a few rows at a time, so every column needs an accumulator in between."""
+    text = f"lowpass(0.25, records, 1, {zero_phase}) | {{ a: std(records), b: min(records) }}"
+    shape = (1100, 700) if zero_phase == "true" else (70, 20000)
+    check(text, rng.normal(size=shape).astype("f4"), ways=[("--threads", 1), ("--threads", 3)])
 
 
 def test_a_series_of_files_is_one_recording(rng, check):
