@@ -8,7 +8,7 @@
 typedef const char *const grammar['Z' + 1];
 
 static grammar all_stages = {
-    ['P'] = "L L C|L C|L C|C|L C|{a:L,b:C|L} {a:L,b:L,c:L}",
+    ['P'] = "L L C|L C|L C|C|L C|{a:L,b:C|L} {a:L,b:L,c:L} #|{a:D(A),b:R,c:G}",
     ['L'] = "C C C R R", /* the last stage */
     ['C'] = "X X X W W W G G G G M M M M J J J J J J Z Z $ $ $ $ $ $ # # # #",
     ['X'] =
