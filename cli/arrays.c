@@ -30,7 +30,8 @@ static swm_status read_vector(reader *in, swm_binding *array, swm_error *error) 
     return SWM_OK;
 }
 
-static swm_status load_array(const char *word, swm_binding *array, swm_error *error) {
+static swm_status load_array(const char *word, swm_binding *array, bool *has_rows,
+                             swm_error *error) {
     if (!name_length(word)) return bad_call(error, "--array needs NAME=FILE, not '%s'", word);
     array->name = strndup(word, name_length(word));
     if (!array->name) return no_memory(error);
@@ -44,26 +45,31 @@ static swm_status load_array(const char *word, swm_binding *array, swm_error *er
     if (in->about.coding.code_count || in->about.coding.is_packed)
         status = blame(input_name(file_of(word)), decode_reader(&in, error), error);
     if (status == SWM_OK) status = read_vector(in, array, error);
+    *has_rows = in->layout.shape.records > 1 && in->layout.shape.samples > 1;
     reader_close(in);
     return status;
 }
 
-swm_status load_arrays(const word_list *words, swm_binding **arrays, swm_error *error) {
-    *arrays = calloc((size_t)words->count + 1, sizeof **arrays);
-    if (!*arrays) return no_memory(error);
+swm_status load_arrays(const word_list *words, swm_options *options, swm_error *error) {
+    swm_binding *arrays = calloc((size_t)words->count + 1, sizeof *arrays);
+    if (!arrays) return no_memory(error);
+    options->bindings = arrays;
+    options->binding_count = (size_t)words->count;
     for (int i = 0; i < words->count; i++) {
-        TRY(load_array(words->words[i], &(*arrays)[i], error));
+        bool has_rows = false;
+        TRY(load_array(words->words[i], &arrays[i], &has_rows, error));
+        if (i < 64) options->row_bindings |= (uint64_t)has_rows << i;
         for (int earlier = 0; earlier < i; earlier++)
-            if (strcmp((*arrays)[earlier].name, (*arrays)[i].name) == 0)
-                return bad_call(error, "--array binds @%s twice", (*arrays)[i].name);
+            if (strcmp(arrays[earlier].name, arrays[i].name) == 0)
+                return bad_call(error, "--array binds @%s twice", arrays[i].name);
     }
     return SWM_OK;
 }
 
-void free_arrays(swm_binding *arrays, int count) {
-    for (int i = 0; arrays && i < count; i++) {
-        free((void *)arrays[i].name);
-        free((void *)arrays[i].values);
+void free_arrays(const swm_options *options) {
+    for (size_t i = 0; i < options->binding_count; i++) {
+        free((void *)options->bindings[i].name);
+        free((void *)options->bindings[i].values);
     }
-    free(arrays);
+    free((void *)options->bindings);
 }

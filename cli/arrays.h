@@ -4,8 +4,8 @@
 
 #include "arguments.h"
 
-/* Reads a vector for each NAME=FILE. Free them even if this fails. */
-swm_status load_arrays(const word_list *words, swm_binding **arrays, swm_error *error);
-void free_arrays(swm_binding *arrays, int count);
+/* Reads and binds a vector for each NAME=FILE. Free them even if this fails. */
+swm_status load_arrays(const word_list *words, swm_options *options, swm_error *error);
+void free_arrays(const swm_options *options);
 
 #endif

@@ -237,17 +237,14 @@ static swm_status serve(const request *call, swm_error *error) {
     }
     table all = {.shared = share_resources(&call->common)};
     case_list list = {0};
-    swm_binding *arrays;
-    swm_status status = load_arrays(&call->common.arrays, &arrays, error);
-    all.shared.options.bindings = arrays;
-    all.shared.options.binding_count = (size_t)call->common.arrays.count;
+    swm_status status = load_arrays(&call->common.arrays, &all.shared.options, error);
     if (status == SWM_OK)
         status = list_cases(&list, call, all.shared.options.device != SWM_DEVICE_CPU, error);
     if (status == SWM_OK && call->only_lists) print_cases(&list);
     if (status == SWM_OK && !call->only_lists) status = run_table(&all, &list, error);
     free(list.cases);
     free_table(&all);
-    free_arrays(arrays, call->common.arrays.count);
+    free_arrays(&all.shared.options);
     return status;
 }
 

@@ -67,15 +67,10 @@ swm_status open_job(job *work, const arguments *call, swm_error *error) {
                                "'accumulate(2) | cast(f32)' in.npy -o out.npy");
     if (count_standard_inputs(call) > 1)
         return bad_call(error, "standard input can be read only once");
-    swm_binding *arrays;
-    swm_status status = load_arrays(&call->arrays, &arrays, error);
-    if (status == SWM_OK) {
-        swm_options options = call->planning;
-        options.bindings = arrays;
-        options.binding_count = (size_t)call->arrays.count;
-        status = plan_job(work, call, options, error);
-    }
-    free_arrays(arrays, call->arrays.count);
+    swm_options options = call->planning;
+    swm_status status = load_arrays(&call->arrays, &options, error);
+    if (status == SWM_OK) status = plan_job(work, call, options, error);
+    free_arrays(&options);
     return status;
 }
 

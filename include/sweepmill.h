@@ -175,11 +175,13 @@ typedef struct swm_options {
     bool is_packed;
     bool has_classes; /* its values name classes, as a palette's do, so resize takes the nearest */
     double scale, offset;
+    /* Bit i is set if binding i came as several rows of six. Only `iir` then takes it. */
+    uint64_t row_bindings;
 } swm_options;
 #define SWM_OPTIONS_INIT                                                                           \
     {                                                                                              \
         sizeof(swm_options), SWM_DEVICE_AUTO, SWM_HOST, 0, 0, 0, NULL, 0, false, 0, false, 0,      \
-            false, false, 1, 0                                                                     \
+            false, false, 1, 0, 0                                                                  \
     }
 
 /* A plan never changes once made, so threads may share it. It must outlive its runs and streams. */

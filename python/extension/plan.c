@@ -52,10 +52,11 @@ PyObject *frame_layout(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 /* ---- Making and describing plans ---- */
 
-/* A binding is a name, a type and the bytes of the values. */
-static bool read_binding(PyObject *item, swm_binding *binding) {
+/* A binding is a name, a type, the bytes of the values, and whether they came as several rows. */
+static bool read_binding(PyObject *item, swm_binding *binding, int *has_rows) {
     PyObject *values = NULL;
-    if (!PyArg_ParseTuple(item, "siS", &binding->name, &binding->type, &values)) return false;
+    if (!PyArg_ParseTuple(item, "siSp", &binding->name, &binding->type, &values, has_rows))
+        return false;
     binding->values = PyBytes_AsString(values);
     binding->length = PyBytes_Size(values) * 8 / swm_type_bits(binding->type);
     return true;
@@ -66,7 +67,10 @@ static bool read_bindings(PyObject *items, swm_options *options) {
     swm_binding *bindings = PyMem_Calloc((size_t)count, sizeof *bindings);
     if (!bindings) return PyErr_NoMemory();
     for (Py_ssize_t i = 0; i < count; i++) {
-        if (read_binding(PyTuple_GetItem(items, i), &bindings[i])) continue;
+        int has_rows = 0;
+        const bool is_read = read_binding(PyTuple_GetItem(items, i), &bindings[i], &has_rows);
+        if (i < 64) options->row_bindings |= (uint64_t)has_rows << i;
+        if (is_read) continue;
         PyMem_Free(bindings);
         return false;
     }

@@ -14,7 +14,7 @@ PLAN_BYTES = 1 << 20
 
 def entry_bytes(request: Request, plan_bytes: int) -> int:
     """What a cached plan holds at most, on the host and a GPU together, its key included."""
-    return PLAN_BYTES + plan_bytes + sum(len(values) for *_, values in request[-1])
+    return PLAN_BYTES + plan_bytes + sum(len(values) for _, _, values, _ in request[-1])
 
 
 class Entry(Protocol):

@@ -12,7 +12,7 @@ from ._libraries import is_lazy, is_masked
 from ._missing import AS_DECLARED, Reading, is_exact, with_nan
 from ._types import DTYPES, Array, unsupported
 
-Bindings: TypeAlias = tuple[tuple[str, int, bytes], ...]
+Bindings: TypeAlias = tuple[tuple[str, int, bytes, bool], ...]
 """The name, type and values of each vector."""
 
 Request: TypeAlias = tuple[str, str, int | str | None, int | None, Reading, Bindings]
@@ -53,7 +53,7 @@ def _unpacked(array: Array, reading: Reading) -> Array:
     return values.astype(np.promote_types(values.dtype, float)) * own.scale + own.offset
 
 
-def _vector(name: str, array: Array, reading: Reading) -> tuple[int, bytes]:
+def _vector(name: str, array: Array, reading: Reading) -> tuple[int, bytes, bool]:
     values = array
     if type(array) is not np.ndarray:
         values = _unpacked(array, reading) if has_attributes(array) else _fetched(array)
@@ -65,7 +65,7 @@ def _vector(name: str, array: Array, reading: Reading) -> tuple[int, bytes]:
         raise unsupported(values.dtype)
     if values.dtype not in DTYPES:
         values = values.astype(complex if values.dtype.kind == "c" else float)
-    return DTYPES.index(values.dtype), values.tobytes()
+    return DTYPES.index(values.dtype), values.tobytes(), values.ndim > 1 and len(values) > 1
 
 
 def _bytes_of(memory: int | str | None) -> int:

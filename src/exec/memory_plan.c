@@ -382,7 +382,9 @@ swm_status swm_memory_plan_make(swm_memory_plan *memory, const swm_program *prog
 
     *minimum = lay_out(&d, 0);
     const int64_t budget = limits->memory ? limits->memory : swm_plus(*minimum, d.preferred.spare);
-    for (int64_t allowance = 256 * MIB; allowance > 0; allowance = allowance * 3 / 4)
+    /* A long overlap sets the minimum, and a caller's budget can pay for blocks to match it. */
+    const int64_t most = swm_max(256 * MIB, swm_min(*minimum, limits->memory));
+    for (int64_t allowance = most; allowance > 0; allowance = allowance * 3 / 4)
         if (lay_out(&d, allowance) <= budget && memory->device_bytes <= limits->device_memory)
             return SWM_OK;
     lay_out(&d, 0);

@@ -97,7 +97,9 @@ static swm_section read_section(swm_call *call, const f64 *given, int number) {
 }
 
 static void iir(swm_call *call) {
+    call->lowering->takes_rows = true;
     const swm_binding vector = swm_read_vector(call, "sections");
+    call->lowering->takes_rows = false;
     if (vector.length < 1 || vector.length % 6 || vector.length / 6 > SWM_MOST_SECTIONS ||
         swm_type_is_complex(vector.type))
         swm_reject(call, "sections",

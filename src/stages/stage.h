@@ -36,6 +36,7 @@ typedef struct swm_lowering {
     const swm_options *options;
     swm_type encoding; /* of the input */
     int stage_count;
+    bool takes_rows; /* the argument at hand may be a bound array of several rows */
     /* swm_evaluate, by which a stage reads an argument that may itself hold stages. */
     swm_value (*evaluate)(struct swm_lowering *lowering, const swm_term *term, swm_data x);
 } swm_lowering;

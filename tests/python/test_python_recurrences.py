@@ -165,6 +165,18 @@ def test_sections_as_scipy_gives_them(form, rng, device):
     assert_allclose(found, signal.sosfilt(sections, x), 0, 1e-12)
 
 
+def test_only_iir_takes_rows(command, tmp_path):
+    sections, x = signal.butter(4, 0.2, output="sos"), np.ones((3, 50))
+    with pytest.raises(ValueError, match="only iir"):
+        sweepmill.run("fir(@s, samples)", x, arrays={"s": sections})
+    np.save(tmp_path / "s.npy", np.asfortranarray(sections))
+    np.save(tmp_path / "x.npy", x)
+    words = "x.npy", "--array", "s=s.npy", "-o", "y.npy"
+    assert "only iir" in command("run", "fir(@s, samples)", *words, status=2).stderr
+    command("run", "iir(@s, samples)", *words)
+    assert_allclose(np.load(tmp_path / "y.npy"), signal.sosfilt(sections, x), 0, 1e-12)
+
+
 def test_sections_the_wrong_way_round(records):
     with pytest.raises(ValueError, match="rows of six"):
         sweepmill.iir(records, np.ones((6, 2)), 0)
