@@ -93,7 +93,7 @@ static swm_status list_cases(case_list *list, const request *call, bool on_gpu, 
     const word_list *names = &call->common.operands;
     if (call->records || call->common.reading.raw || (call->pipeline && !names->count))
         TRY(add_own_case(list, call, error));
-    else if (!names->count)
+    else if (names->count < 1)
         return add_workload(list, NULL, NULL, on_gpu, error);
     for (int i = 0; i < names->count; i++)
         TRY(add_workload(list, names->words[i], call->pipeline, on_gpu, error));

@@ -75,3 +75,14 @@ swm_access swm_access_of(const swm_pass *pass, const swm_job *job) {
     }
     return access;
 }
+
+bool swm_access_allows(const swm_access *job, const swm_access *kernel) {
+    bool allows = job->near == kernel->near && job->sides_adjoin == kernel->sides_adjoin &&
+                  job->short_pitch == kernel->short_pitch &&
+                  job->source_alignment >= kernel->source_alignment;
+    for (int i = 0; i < SWM_PASS_SINKS; i++)
+        allows &= job->result_alignments[i] >= kernel->result_alignments[i];
+    for (int i = 0; i < SWM_PASS_INPUTS; i++)
+        allows &= job->side_alignments[i] >= kernel->side_alignments[i];
+    return allows;
+}

@@ -106,7 +106,8 @@ static swm_status find_variant(swm_kernel *kernel, const swm_job *job, swm_varia
                                swm_error *error) {
     const swm_access access = swm_access_of(kernel->pass, job);
     *found = kernel->variants;
-    if (suits(*found, &access)) return SWM_OK;
+    /* Better alignment than usual is not worth a wait for the compiler. */
+    if (swm_access_allows(&access, &(*found)->access)) return SWM_OK;
     pthread_mutex_lock(&kernel->lock);
     swm_variant **link = &kernel->variants->next;
     while (*link && !suits(*link, &access)) link = &(*link)->next;

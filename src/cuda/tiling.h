@@ -26,6 +26,8 @@ typedef struct swm_access {
 } swm_access;
 
 swm_access swm_access_of(const swm_pass *pass, const swm_job *job);
+/* Whether a job of the first class can run on a kernel for the second. */
+bool swm_access_allows(const swm_access *job, const swm_access *kernel);
 
 typedef struct swm_tiling {
     swm_loading loading;

@@ -23,8 +23,7 @@ static const char *const pipelines[] = {
     "movmax(30, records, reflect) | fir([1, 2], records, mirror) | movsum(2, records, step=5)",
     "{ up: resize(records=301, filter=cubic), down: resize(7, 9), few: bits(0, 2) | variety }",
     "{ direct: transpose, later: accumulate(2) | transpose | accumulate(5) }",
-    "{ table: peaks(2e4, -2e4, records), widths: peaks(0, axis=records) | histogram(8, 0, 8, "
-    "width) }",
+    "{ table: peaks(2e4, -2e4, records), w: peaks(0, axis=records) | histogram(8, 0, 8, width) }",
     "{ table: peaks(2e4), heights: accumulate(2) | peaks(0) | histogram(8, 0, 4e4, of=height) }",
     "{ a: x - movmean(9, records, reflect), b: x / max(samples), c: diff(records) | crossing(0) }",
     "movmax(21, records, mirror) - movmin(2, records, zero) | x * shift(-2.5, records)",

@@ -23,8 +23,8 @@ INLINE void scan_line(const swm_scan_steps *given, swm_scan_kind kind, int secti
     for (int w = 0; w < words; w++) state[w] = run.states[w * run.stride + line];
     for (int64_t step = 0; step < run.steps; step++) {
         if (kind == SWM_SCAN_SUM)
-            ((f32 *)result_at(&run, step, 0))[line] =
-                (f32)(state[0].real += ((const f32 *)input_at(&run, step, 0))[line]);
+            ((f32 *)(run.to + step * run.to_pitch))[line] =
+                (f32)(state[0].real += ((const f32 *)(run.from + step * run.from_pitch))[line]);
         else
             *result_at(&run, step, line) =
                 swm_scan_step(run.scan, kind, sections, state, *input_at(&run, step, line));
@@ -46,7 +46,7 @@ INLINE void scan_line(const swm_scan_steps *given, swm_scan_kind kind, int secti
         EACH_OF_FOUR (k)                                                                           \
             EACH_OF_FOUR (i)                                                                       \
                 if (k < count && i < N)                                                            \
-                    s[k][0][i] = state[2 * k][i], s[k][1][i] = state[2 * k + 1][i];                \
+                    s[k][0][i] = state[2L * k][i], s[k][1][i] = state[2L * k + 1][i];              \
         for (int64_t step = 0; step < run.steps; step++) {                                         \
             T x[N];                                                                                \
             EACH_OF_FOUR (i)                                                                       \
@@ -66,7 +66,7 @@ INLINE void scan_line(const swm_scan_steps *given, swm_scan_kind kind, int secti
         EACH_OF_FOUR (k)                                                                           \
             EACH_OF_FOUR (i)                                                                       \
                 if (k < count && i < N)                                                            \
-                    state[2 * k][i] = s[k][0][i], state[2 * k + 1][i] = s[k][1][i];                \
+                    state[2L * k][i] = s[k][0][i], state[2L * k + 1][i] = s[k][1][i];              \
     }                                                                                              \
                                                                                                    \
     /* False, with the states as they were, if a bad value is met or still remembered. */          \
@@ -139,12 +139,16 @@ INLINE void scan_lines(const swm_scan_steps *given, swm_scan_kind kind,
     const f64 period = run.scan->period;
     f64 *restrict first = &run.states[0].real, *restrict second = first + run.stride;
     for (int64_t step = 0; step < run.steps; step++) {
-        const f64 *restrict x = &input_at(&run, step, 0)->real;
-        f64 *restrict y = &result_at(&run, step, 0)->real;
+        const char *const from = run.from + step * run.from_pitch;
+        char *const to = run.to + step * run.to_pitch;
         swm_prefetch(ahead, run.lines / WIDTH + 1);
         if (kind == SWM_SCAN_SUM) {
-            EACH (i, run.lines) ((f32 *)y)[i] = (f32)(first[i] += ((const f32 *)x)[i]);
-        } else if (kind == SWM_SCAN_INTEGER_SUM) {
+            EACH (i, run.lines) ((f32 *)to)[i] = (f32)(first[i] += ((const f32 *)from)[i]);
+            continue;
+        }
+        const f64 *restrict x = (const f64 *)from;
+        f64 *restrict y = (f64 *)to;
+        if (kind == SWM_SCAN_INTEGER_SUM) {
             EACH (i, run.lines) ((i64 *)y)[i] = ((i64 *)first)[i] += ((const i64 *)x)[i];
         } else if (kind == SWM_SCAN_COMPENSATED_SUM) {
             EACH (i, run.lines) {

@@ -21,7 +21,8 @@ static swm_tiling for_row_folds(const swm_tiling_request *r) {
     const int64_t runs = swm_runs_in_row(pass, width);
     const int most_groups = swm_within(RUN_BYTES_FOR_A_THREAD / r->work_bytes / width, 1, 16);
     /* A warp's narrow stores must still fill two sectors. */
-    const int64_t fewest = swm_min(swm_power_above(runs), (width == 1 ? 2 : 1) * SWM_WARP);
+    const int64_t fewest =
+        swm_min(swm_power_above(runs), width == 1 ? INT64_C(2) * SWM_WARP : SWM_WARP);
     const int across =
         swm_within(swm_power_above(swm_divide_up(runs, most_groups)), fewest, SWM_THREADS);
     const int groups = (int)swm_divide_up(runs, across);
