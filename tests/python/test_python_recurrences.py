@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 
-import dask
-import dask.array as da
 import numpy as np
 import oracle
 import pytest
@@ -15,6 +13,12 @@ from scipy import signal
 KINDS = """{ short: lowpass(0.1, records), long: highpass(2e-3, records, 3),
     endless: iir([1, -0.99, 0, 1, -1, 0], records), both: bandpass(0.05, 0.2, records, 2, true),
     total: cumsum(records), phase: unwrap(records, 3) }"""
+
+
+@pytest.fixture
+def dask():
+    pytest.importorskip("dask.array")
+    return pytest.importorskip("dask")
 
 
 def streamed(text, buffers, **options):
@@ -126,22 +130,22 @@ def test_a_reset_keeps_the_carry(device):
 
 @pytest.mark.parametrize("dtype", ["i2", "f4", "f8"])
 @pytest.mark.parametrize("chunks", [(700, -1, -1), (90, 1, 2), ((0, 1, 1, 0, 2997, 1), -1, -1)])
-def test_carries_pass_between_chunks(chunks, dtype, rng, device, agree):
+def test_carries_pass_between_chunks(chunks, dtype, rng, device, agree, dask):
     x = with_bad_values(rng, (3000, 2, 3), dtype)
-    lazy = sweepmill.run(KINDS, da.from_array(x, chunks), device=device)
+    lazy = sweepmill.run(KINDS, dask.array.from_array(x, chunks), device=device)
     agree(dask.compute(lazy, scheduler="synchronous")[0], KINDS, x)
 
 
-def test_one_long_record_stays_in_its_chunks(rng, device, agree):
+def test_one_long_record_stays_in_its_chunks(rng, device, agree, dask):
     text, x = KINDS.replace("records", "samples"), with_bad_values(rng, 240_000, "f4")
-    lazy = sweepmill.run(text, da.from_array(x, 60_000), device=device, threads=3)
+    lazy = sweepmill.run(text, dask.array.from_array(x, 60_000), device=device, threads=3)
     assert {one.numblocks for one in lazy.values()} == {(4,)}
     agree(dask.compute(lazy, scheduler="synchronous")[0], text, x)
 
 
-def test_only_summaries_wait_for_each_other():
+def test_only_summaries_wait_for_each_other(dask):
     """So the last chunk's sums need no earlier chunk's sums."""
-    lazy = sweepmill.cumsum(da.ones((80, 3), chunks=(10, 3)), 0)
+    lazy = sweepmill.cumsum(dask.array.ones((80, 3), chunks=(10, 3)), 0)
     graph, _ = dask.optimization.cull(dict(lazy.dask), [(lazy.name, 7, 0)])
     kinds = [key[0].split("_")[0] for key in graph]
     assert (kinds.count("carry"), kinds.count("summary")) == (7, 6)
