@@ -88,21 +88,29 @@ INLINE parts reversed(parts x) {
     return y;
 }
 
-/* The order that load_parted gives is the same from either end. The results at 0 and at `length`
- * both come from value 0. */
+INLINE values both_reversed(values x) { return (values){reversed(x.re), reversed(x.im)}; }
+
+/* The order that load_parted gives is the same from either end. Results k and length - k come from
+ * the same two values, and add up to the sum of the one and the other's conjugate. The results at 0
+ * and at `length` both come from value 0. */
 static void unfold(void *restrict out, const void *in, int64_t length, const void *factors,
                    int64_t count) {
-    const int64_t size = 2 * (int64_t)sizeof(PART), inner = swm_min(count, length);
+    const int64_t size = 2 * (int64_t)sizeof(PART);
+    const bool takes_both_ends = count >= length && length >= 4 * LANES(PART);
+    const int64_t stop = takes_both_ends ? length / 2 + 1 : swm_min(count, length);
     char start[2 * STRIP] = {0};
-    for (int64_t k = 0; k < inner; k += LANES(PART)) {
+    for (int64_t k = 0; k < stop; k += LANES(PART)) {
         const int64_t lowest = length - k - (LANES(PART) - 1);
         if (lowest < 0) memcpy(start + STRIP, in, STRIP);
-        const values back =
-            load_parted((lowest < 0 ? start + STRIP : (const char *)in) + lowest * size);
-        store_joined((char *)out + k * size,
-                     unfolded(load_parted((const char *)in + k * size),
-                              (values){reversed(back.re), reversed(back.im)},
-                              load_parted((const char *)factors + k * size)));
+        const values front = load_parted((const char *)in + k * size),
+                     back = both_reversed(load_parted(
+                         (lowest < 0 ? start + STRIP : (const char *)in) + lowest * size)),
+                     y = unfolded(front, back, load_parted((const char *)factors + k * size));
+        if (takes_both_ends)
+            store_joined(
+                (char *)out + lowest * size,
+                both_reversed((values){front.re + back.re - y.re, y.im - front.im + back.im}));
+        store_joined((char *)out + k * size, y);
     }
     const PART *first = in;
     for (int64_t k = 0; k < count; k += length) {
