@@ -169,8 +169,8 @@ def compare(scratch: Path, options: argparse.Namespace) -> None:
         print(f"| {name} | {seconds:.3f} | {rate:.0f} | {difference(result, ours):.1g} |")
     if not all(difference(result, ours) <= TOLERANCE for _, result in theirs):
         raise SystemExit(f"the results differ by more than {TOLERANCE}")
-    ratio = min(seconds for seconds, _ in theirs) / our_seconds
-    print(f"\n{ratio:.1f} times the rate of the quicker DASCore job; the target is {TARGET}.")
+    plain, helped = (seconds / our_seconds for seconds, _ in theirs)
+    print(f"\n{plain:.1f} times DASCore's rate (target {TARGET}); {helped:.1f} times the last's.")
 
 
 def main() -> None:

@@ -104,8 +104,9 @@ SWM_FORMULA f64 swm_periods_in(f64 step, f64 period, __attribute__((unused)) f64
     return swm_is_finite(periods) ? periods : 0;
 }
 
+/* `may_overflow` can be false if x came from an f32. */
 SWM_FORMULA swm_word swm_scan_step(const swm_scan *scan, swm_scan_kind kind, int sections,
-                                   swm_word *state, swm_word x) {
+                                   swm_word *state, swm_word x, bool may_overflow) {
     swm_word y = x;
     if (kind == SWM_SCAN_FILTER) {
         const bool is_good = swm_is_finite(x.real);
@@ -115,6 +116,10 @@ SWM_FORMULA swm_word swm_scan_step(const swm_scan *scan, swm_scan_kind kind, int
         SWM_OVER_STATE(i64 k = 0; k < sections; k++)
         y.real = swm_section_step(&scan->sections[k], &state[2 * k].real, &state[2 * k + 1].real,
                                   y.real);
+        if (may_overflow && !swm_is_finite(y.real)) {
+            swm_scan_start(scan, kind, sections, state, 1, x, false);
+            spoils->whole = scan->memory;
+        }
         y.real = spoils->whole > 0 ? SWM_NAN : y.real;
     } else if (kind == SWM_SCAN_SUM) {
         y.real = state[0].real += x.real;

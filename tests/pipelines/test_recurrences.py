@@ -105,6 +105,16 @@ def test_a_bad_value_spoils_what_explain_says(zero_phase, options, rng, result, 
     np.testing.assert_allclose(y[~is_spoiled], expected[~is_spoiled], 0, 1e-11)
 
 
+@pytest.mark.parametrize("columns", [1, 16])
+def test_a_filter_recovers_from_an_overflow(columns, rng, result):
+    text, x = "highpass(0.1, records, 9)", rng.normal(size=(5000, columns))
+    expected = oracle.run(text, x)
+    x[100:104] = np.finfo("f8").max * np.array([[1], [-1], [1], [-1]])
+    y = result(text, x)
+    assert np.isnan(y[105:200]).all()
+    np.testing.assert_allclose(y[1000:], expected[1000:], 0, 1e-11)
+
+
 def test_what_never_forgets_and_what_never_minds(result):
     x = np.float32([1, 8, np.nan, 2, 9, np.inf, 3])
     for text in ("cumsum(samples)", "iir([1, 0, 0, 1, -1, 0], samples)"):

@@ -27,7 +27,7 @@ INLINE void scan_line(const swm_scan_steps *given, swm_scan_kind kind, int secti
                 (f32)(state[0].real += ((const f32 *)(run.from + step * run.from_pitch))[line]);
         else
             *result_at(&run, step, line) =
-                swm_scan_step(run.scan, kind, sections, state, *input_at(&run, step, line));
+                swm_scan_step(run.scan, kind, sections, state, *input_at(&run, step, line), true);
     }
     for (int w = 0; w < words; w++) run.states[w * run.stride + line] = state[w];
 }
@@ -91,7 +91,11 @@ INLINE void scan_line(const swm_scan_steps *given, swm_scan_kind kind, int secti
                 if (k < AT_ONCE && swm_min(sections - first, AT_ONCE) == k + 1)                    \
                     sections_##NAME(run, line, first, k + 1, own);                                 \
         }                                                                                          \
-        for (int i = 0; i < LINES; i++) spoiled |= !swm_is_finite(state.values[0][i]);             \
+        T sum[N] = {0};                                                                            \
+        for (int w = 0; w < words; w++)                                                            \
+            EACH_OF_FOUR (i)                                                                       \
+                if (i < N) sum[i] += state.words[w][i];                                            \
+        for (int i = 0; i < LINES; i++) spoiled |= !swm_is_finite(((const f64 *)sum)[i]);          \
         if (spoiled) return false;                                                                 \
         /* After silence a state would stay subnormal, which is slow. */                           \
         for (int w = 0; w < words; w++) {                                                          \

@@ -36,7 +36,8 @@ struct State {
 
     template <class T> DEVICE T step(const swm_scan &scan, T x) {
         swm_word y[PARTS];
-        EACH (p, PARTS) y[p] = swm_scan_step(&scan, KIND, SECTIONS, of[p], part_of(x, p));
+        EACH (p, PARTS)
+            y[p] = swm_scan_step(&scan, KIND, SECTIONS, of[p], part_of(x, p), sizeof(Real<T>) == 8);
         if constexpr (IS_COMPLEX<T>)
             return T{(Real<T>)y[0].real, (Real<T>)y[1].real};
         else if constexpr (IS_INTEGER<T>)
