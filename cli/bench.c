@@ -22,13 +22,14 @@ static const char usage[] =
     "\n"
     "Checks each case's result on random data, and then times it. A rate counts input\n"
     "and output bytes, and its share is of a large plain copy on the same device.\n"
-    "The device is the first GPU if there is one. `spectra`, `recurrences`, `missing`,\n"
-    "`sweep` and `length` run only when named, and the last three take --pipeline. --list\n"
-    "prints the cases and their targets, with tabs between the fields, and runs nothing.\n"
+    "The device is the first GPU if there is one. `spectra`, `recurrences`, `floors`,\n"
+    "`missing`, `sweep` and `length` run only when named, and the last three take\n"
+    "--pipeline. --list prints the cases and their targets, with tabs between the fields,\n"
+    "and runs nothing.\n"
     "\n"
     "With --nodata, a tenth of the values are missing. Unless --array binds them, @h and\n"
     "@w are complex weights for a record, @dark real ones, @k rising positions in it, and\n"
-    "@taps 1,024 real taps.\n"
+    "@taps 1,024 real taps; @taps64 and @taps255 have fewer.\n"
     "\n"
     "A GPU is checked against the CPU. The CPU is checked against its unfused plan, and\n"
     "against plain loops if they know the pipeline, as they know those of the workloads.\n"
@@ -176,16 +177,16 @@ static void print_result(table *all, const trial *done) {
     const double rate = done->moved_bytes / done->seconds;
     const double share = 100 * rate / all->yardsticks[what->yardstick];
     printf(" | %.4g | %.1f | ", done->seconds * 1e3, rate / 1e9);
-    if (what->target || what->route == RESIDENT)
+    if (what->target > 0 || what->route == RESIDENT)
         printf("%.1f%%%s", share, yardsticks[what->yardstick]);
-    if (!what->target) {
+    if (what->target == 0) {
         all->yardsticks[OF_ANCHOR] = rate;
         printf(" | |\n");
         return;
     }
     all->targets++;
     all->met += share >= what->target;
-    printf(" | %d%%%s |\n", what->target, share >= what->target ? "" : " missed");
+    printf(" | %g%%%s |\n", what->target, share >= what->target ? "" : " missed");
 }
 
 static void run_row(table *all, trial *each) {

@@ -8,7 +8,7 @@
 
 const char workload_names[] =
     "accumulate movpower mean variety max resize box transpose chain skinny "
-    "formulas spectra recurrences missing sweep length, and on a GPU pulses and host";
+    "formulas spectra recurrences floors missing sweep length, and on a GPU pulses and host";
 
 #define MAIN_JOB "accumulate(2) | cast(f32)"
 #define BOTH_CUTS "{ a: max(records), b: max(samples) }"
@@ -28,6 +28,9 @@ const char workload_names[] =
 #define ZERO_PHASE "bandpass(0.01, 0.15, records, zero_phase=true)"
 #define STA_LTA                                                                                    \
     "power | movmean(20, records, zero, align=end) / movmean(250, records, zero, align=end)"
+#define FIVE_REDUCTIONS                                                                            \
+    "{ a: sum(samples), b: mean(samples), c: std(samples), d: max(samples), e: argmax(samples) }"
+#define PULSE_HEIGHTS "peaks(200) | histogram(1024, 0, 4096, of=height)"
 #define BURSTS "peaks(200, axis=records)"
 
 #define CASE(WORKLOAD, PIPELINE, TYPE, RECORDS, SAMPLES, ...)                                      \
@@ -47,6 +50,9 @@ const char workload_names[] =
 #define CPU_RECURRENCE(PIPELINE, RECORDS, SAMPLES, PEER, ...)                                      \
     CASE("recurrences", PIPELINE, F32, RECORDS, SAMPLES, 0, .threads = 1, .peer = PEER,            \
          .times_peer = __VA_ARGS__)
+#define EITHER_AXIS(START, TARGET)                                                                 \
+    CASE("floors", START ", samples)", F32, 6000, 44000, TARGET),                                  \
+        CASE("floors", START ", records)", F32, 65536, 4096, TARGET)
 #define ANY_PEER "the best peer"
 #define EXACT_SUMS .data = COARSE, .is_exact = true
 
@@ -138,6 +144,8 @@ static const bench_case gpu_cases[] = {
     CASE("recurrences", "movmedian(31, samples)", F32, 65536, 4096, 15),
     CASE("recurrences", STA_LTA, F32, 65536, 4096, 60),
     CASE("recurrences", BURSTS, I16, 65536, 4096, 0, .data = PULSES),
+    CASE("floors", "resize(16384, 16384)", F32, 8192, 8192, 50),
+    CASE("floors", "resize(15000, 15000)", U8, 16384, 16384, 50),
 };
 
 static const bench_case cpu_cases[] = {
@@ -177,6 +185,36 @@ static const bench_case cpu_cases[] = {
     CPU_RECURRENCE("movmedian(31, samples)", 2048, 4096, "bottleneck", 2),
     CPU_RECURRENCE(STA_LTA, 2048, 4096, ANY_PEER, 1),
     CASE("recurrences", BURSTS, I16, 2048, 4096, 0, .data = PULSES, .threads = 1),
+    CASE("floors", "resize(2048, 2048)", F32, 1024, 1024, 0),
+    CASE("floors", "resize(1875, 1875)", U8, 2048, 2048, 0),
+};
+
+/* As on a GPU. A resize names its shape, so those are in each device's own table. */
+static const bench_case floors[] = {
+    CASE("floors", "variety(5)", U8, 16384, 16384, 20, .data = TWELVE_CLASSES),
+    CASE("floors", "variety(7)", U8, 16384, 16384, 15, .data = TWELVE_CLASSES),
+    CASE("floors", "variety(15)", U8, 16384, 16384, 7, .data = TWELVE_CLASSES),
+    EITHER_AXIS("fir(@taps64", 50),
+    EITHER_AXIS("fir(@taps255", 18),
+    EITHER_AXIS("fir(@taps", 4.5),
+    CASE("floors", "decimate(10, samples)", I16, 6000, 44000, 35),
+    CASE("floors", "decimate(10, records)", I16, 65536, 4096, 35),
+    CASE("floors", "decimate(8, records)", CF32, 1 << 27, 1, 35),
+    EITHER_AXIS("gaussian(3", 50),
+    CASE("floors", "gaussian(2, records) | gaussian(2, samples)", F32, 16384, 16384, 50),
+    CASE("floors", "gaussian(2, samples) | gaussian(2, records)", F32, 16384, 16384, 50),
+    CASE("floors", "movmean(25, records) | movmean(25, samples)", F32, 16384, 16384, 50),
+    CASE("floors", "movmean(25, samples) | movmean(25, records)", F32, 16384, 16384, 50),
+    CASE("floors", "histogram(256, 0, 256)", U8, 65536, 4096, 40),
+    CASE("floors", "histogram(1024, -32768, 32768)", I16, 65536, 4096, 50),
+    CASE("floors", "histogram(256, -2, 2)", F32, 65536, 4096, 50),
+    CASE("floors", "histogram(65536, -32768, 32768)", I16, 65536, 4096, 12),
+    CASE("floors", "multiply(@w) | sum(samples) | cycle(8)", I16, 65536, 4096, 50),
+    CASE("floors", "baseline(0, 200) | max(samples)", I16, 262144, 1000, 50),
+    CASE("floors", FIVE_REDUCTIONS, F32, 65536, 4096, 50),
+    CASE("floors", "peaks(200, axis=samples)", I16, 65536, 4096, 50, .data = PULSES),
+    CASE("floors", PULSE_HEIGHTS, I16, 65536, 4096, 20, .data = DENSE_PULSES),
+    EITHER_AXIS("movmean(2000", 50),
 };
 
 static const char *const swept_pipelines[] = {
@@ -245,8 +283,24 @@ static swm_status add_missing(case_list *list, const char *pipeline, bool on_gpu
     return add_case(list, job, error);
 }
 
+/* The CPU gets a sixteenth of the records, and no targets. A job with a low floor waits for
+ * arithmetic, so it may as well stay cached, which spares many slow calls. */
+static swm_status add_floors(case_list *list, bool on_gpu, swm_error *error) {
+    for (size_t i = 0; i < COUNT(floors); i++) {
+        bench_case job = floors[i];
+        if (!on_gpu) {
+            job.records /= 16;
+            job.stays_cached = job.target < 50;
+            job.target = 0;
+        }
+        TRY(add_case(list, job, error));
+    }
+    return SWM_OK;
+}
+
 static bool is_usual(const char *workload) {
-    return strcmp(workload, "spectra") != 0 && strcmp(workload, "recurrences") != 0;
+    return strcmp(workload, "spectra") != 0 && strcmp(workload, "recurrences") != 0 &&
+           strcmp(workload, "floors") != 0;
 }
 
 swm_status add_workload(case_list *list, const char *name, const char *pipeline, bool on_gpu,
@@ -262,6 +316,7 @@ swm_status add_workload(case_list *list, const char *name, const char *pipeline,
     if (name && strcmp(name, "missing") == 0)
         for (const char *const *text = pipeline ? chosen : skipping_pipelines; *text; text++)
             TRY(add_missing(list, *text, on_gpu, error));
+    if (name && strcmp(name, "floors") == 0) TRY(add_floors(list, on_gpu, error));
     const bench_case *table = on_gpu ? gpu_cases : cpu_cases;
     for (size_t i = 0; i < (on_gpu ? COUNT(gpu_cases) : COUNT(cpu_cases)); i++)
         if (name ? strcmp(name, table[i].workload) == 0 : is_usual(table[i].workload))
@@ -277,7 +332,7 @@ void print_cases(const case_list *list) {
     puts("workload\tpipeline\ttype\trecords\tsamples\troute\tmemory\tcached\ttarget\tof"
          "\tchannels\tthreads\tmissing\tpeer\ttimes peer");
     for (const bench_case *each = list->cases; each < list->cases + list->count; each++)
-        printf("%s\t%s\t%s\t%" PRId64 "\t%" PRId64 "\t%s\t%" PRId64 "\t%d\t%d\t%s\t%" PRId64
+        printf("%s\t%s\t%s\t%" PRId64 "\t%" PRId64 "\t%s\t%" PRId64 "\t%d\t%g\t%s\t%" PRId64
                "\t%d\t%d\t%s\t%g\n",
                each->workload, each->pipeline, swm_type_name(each->type), each->records,
                each->samples, routes[each->route], each->memory, each->stays_cached, each->target,

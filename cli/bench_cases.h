@@ -6,8 +6,9 @@
 #include "support.h"
 
 /* COARSE is noise in f32 that comes in multiples of 1/128. Its running sums are exact in any order,
- * and no step in it is so near pi that rounding decides whether it is a jump. */
-typedef enum data_kind { NOISE, COARSE, CLASSES, PULSES } data_kind;
+ * and no step in it is so near pi that rounding decides whether it is a jump. TWELVE_CLASSES
+ * is for u8, and pulses are for i16. */
+typedef enum data_kind { NOISE, COARSE, CLASSES, PULSES, TWELVE_CLASSES, DENSE_PULSES } data_kind;
 
 /* Where the data lies and the work is done. All but the first are for a GPU. */
 typedef enum route { RESIDENT, FROM_PINNED, FROM_PAGEABLE, HOST_ON_CPU, HOST_ON_AUTO } route;
@@ -20,7 +21,7 @@ typedef struct bench_case {
     const char *workload, *pipeline;
     swm_type type;
     int64_t records, samples;
-    int target; /* in percent; 0 for none */
+    double target; /* in percent; 0 for none */
     data_kind data;
     route route;
     yardstick yardstick;

@@ -15,6 +15,8 @@ enum {
     BYTE_CLASSES,
     WORD_CLASSES,
     SHORT_PULSES,
+    TWELVE_BYTE_CLASSES,
+    DENSE_SHORT_PULSES,
     SOME_MISSING
 };
 
@@ -61,6 +63,8 @@ void free_room(room *space) {
 
 static int value_kind(const bench_case *which) {
     if (which->data == PULSES) return SHORT_PULSES;
+    if (which->data == DENSE_PULSES) return DENSE_SHORT_PULSES;
+    if (which->data == TWELVE_CLASSES) return TWELVE_BYTE_CLASSES;
     if (which->data == COARSE) return COARSE_FLOATS;
     if (which->data == CLASSES) return which->type == SWM_U8 ? BYTE_CLASSES : WORD_CLASSES;
     const swm_type part = part_type(which->type);
@@ -79,14 +83,20 @@ static uint64_t random_bits(uint64_t index) {
     return bits ^ bits >> 31;
 }
 
-/* Four samples of noise from 96 to 103; one sample in 1,000 stands 200 above it. */
-static uint64_t pulses(uint64_t bits) {
+/* Four samples of noise from 96 to 103; one sample in `spacing` stands `height` above it. */
+static uint64_t pulses(uint64_t bits, uint64_t spacing, uint64_t height) {
     const uint64_t noise = (bits & 0x0007000700070007) + 0x0060006000600060;
-    const uint64_t place = random_bits(bits) % 1000;
-    return place < 4 ? noise + (UINT64_C(200) << 16 * place) : noise;
+    const uint64_t place = random_bits(bits) % spacing;
+    return place < 4 ? noise + (height << 16 * place) : noise;
 }
 
-/* Floats have either sign and a size from 0.5 to 2; classes are 0 to 7. */
+static uint64_t twelve_classes(uint64_t bits) {
+    uint64_t classes = 0;
+    for (int i = 0; i < 8; i++, bits /= 12) classes = classes << 8 | bits % 12;
+    return classes;
+}
+
+/* Floats have either sign and a size from 0.5 to 2; the usual classes are 0 to 7. */
 static uint64_t shape_bits(int kind, uint64_t bits) {
     switch (kind) {
     case FLOATS: return (bits & 0x80ffffff80ffffff) | 0x3f0000003f000000;
@@ -94,7 +104,9 @@ static uint64_t shape_bits(int kind, uint64_t bits) {
     case DOUBLES: return (bits & 0x801fffffffffffff) | 0x3fe0000000000000;
     case BYTE_CLASSES: return bits & 0x0707070707070707;
     case WORD_CLASSES: return bits & 0x0000000700000007;
-    case SHORT_PULSES: return pulses(bits);
+    case SHORT_PULSES: return pulses(bits, 1000, 200);
+    case DENSE_SHORT_PULSES: return pulses(bits, 50, 200 + bits % 3701);
+    case TWELVE_BYTE_CLASSES: return twelve_classes(bits);
     default: return bits;
     }
 }

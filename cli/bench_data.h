@@ -29,7 +29,7 @@ typedef struct supply {
     room host, gpu;
 } supply;
 
-enum { SUPPLY_KINDS = 8 };
+enum { SUPPLY_KINDS = 10 };
 
 /* Which supply has the values for a case. */
 int supply_kind(const bench_case *which);

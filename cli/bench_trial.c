@@ -179,7 +179,10 @@ static swm_status check_results(const bench *shared, trial *each, const calls *r
         TRY(compare_output(run->results->device, &each->what, output, &run->outputs[i],
                            &reference->outputs[i], &each->error));
         if (shared->options.device != SWM_DEVICE_CPU) continue;
-        if (has_reference(&each->what, &each->layout, output))
+        /* The loops know only the vectors that the benchmarks make. */
+        const bool has_own_vectors =
+            shared->options.binding_count && strchr(each->what.pipeline, '@');
+        if (!has_own_vectors && has_reference(&each->what, &each->layout, output))
             TRY(check_against_reference(&each->what, &each->layout, run->input, output,
                                         &run->outputs[i], &each->error));
         else

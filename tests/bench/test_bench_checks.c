@@ -76,6 +76,24 @@ static void each_case_fails_only_with_a_fault(void **state) {
     free(list.cases);
 }
 
+/* Their windows are long, so the axis that they run along is too. */
+static void each_floor_fails_only_with_a_fault(void **state) {
+    (void)state;
+    case_list list = {0};
+    swm_error error;
+    assert_int_equal(add_workload(&list, "floors", NULL, false, &error), SWM_OK);
+    sound_runs = 0;
+    for (const bench_case *what = list.cases; what < list.cases + list.count; what++)
+        for (int turn = 0; turn < 2; turn++) {
+            is_faulty = turn;
+            error = strstr(what->pipeline, "records") ? run_at(*what, 2003, 26)
+                                                      : run_at(*what, 9, 2003);
+            if (error.status != (is_faulty ? SWM_ERROR_DATA : SWM_OK))
+                fail_msg("%s: %s", what->pipeline, is_faulty ? "the fault passed" : error.message);
+        }
+    free(list.cases);
+}
+
 /* Most have no plain loops. The first run is the one that the others are held against. */
 static void the_gpus_cases_fail_only_if_they_differ(void **state) {
     (void)state;
@@ -98,6 +116,7 @@ static void the_gpus_cases_fail_only_if_they_differ(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(each_case_fails_only_with_a_fault),
+                                       cmocka_unit_test(each_floor_fails_only_with_a_fault),
                                        cmocka_unit_test(the_gpus_cases_fail_only_if_they_differ)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
