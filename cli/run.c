@@ -5,6 +5,7 @@
 #include "salvage.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <unistd.h>
 
 /* Once a push is taken, the one QUEUE_DEPTH before it is released, so its window is free. */
@@ -18,6 +19,7 @@ typedef struct run {
     job work;
     outputs out;
     swm_stream *stream;
+    int threads; /* that compute on the CPU; 0 for a GPU */
     mapping windows[WINDOWS];
     int64_t window_bytes, windows_pushed;
     swm_place place; /* of lent buffers and `results`: a GPU reaches pinned memory fastest */
@@ -97,7 +99,8 @@ static swm_status push_next(run *self, swm_error *error) {
     mapping *window = &self->windows[self->windows_pushed % WINDOWS];
     unmap(window);
     TRY(series_map(&self->work.input, self->window_bytes,
-                   swm_plan_input(self->work.plan)->record_stride, window, error));
+                   swm_plan_input(self->work.plan)->record_stride, self->threads > 1, window,
+                   error));
     if (!window->data) return push_next_buffer(self, error);
     self->windows_pushed++;
     TRY(write_results(self, SWM_EVENT_ROOM, error));
@@ -174,13 +177,29 @@ static void report_leftovers(const run *self, const swm_counters *counted) {
             plural(counted->values_outside));
 }
 
-static swm_status open_stream(run *self, int64_t budget, swm_error *error) {
-    self->window_bytes = budget ? least(largest_window, budget / 2 / WINDOWS) : largest_window;
-    self->results_bytes = MEBIBYTE;
+static int count_threads(const swm_options *options) {
+    cpu_set_t cores;
+    if (options->threads) return options->threads;
+    return (int)(sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
+                                                                 : sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+/* The stream's threads share the copying of results, so a read has a part for each that fits its
+ * cache. What that adds to the usual mebibyte comes out of the windows' half of the budget. */
+static void size_buffers(run *self, int64_t budget) {
+    const int64_t most = budget ? least(largest_window, budget / 16) : largest_window;
+    self->results_bytes = greatest(least(self->threads * MEBIBYTE / 2, most), MEBIBYTE);
+    const int64_t mapped = budget / 2 - (self->results_bytes - MEBIBYTE);
+    self->window_bytes = budget ? least(largest_window, mapped / WINDOWS) : largest_window;
+}
+
+static swm_status open_stream(run *self, const swm_options *planning, swm_error *error) {
+    const int device = swm_plan_device(self->work.plan);
+    self->threads = device == SWM_DEVICE_CPU ? count_threads(planning) : 0;
+    size_buffers(self, planning->memory);
     for (int i = 0; i < self->out.count; i++)
         self->results_bytes =
             greatest(self->results_bytes, swm_plan_output(self->work.plan, i)->record_bytes);
-    const int device = swm_plan_device(self->work.plan);
     self->place = device == SWM_DEVICE_CPU ? SWM_HOST : SWM_PINNED;
     TRY(swm_memory_allocate(device, self->place, self->results_bytes, &self->results, error));
     swm_stream_options options = SWM_STREAM_OPTIONS_INIT;
@@ -203,7 +222,7 @@ static swm_status run_job(run *self, const arguments *call, swm_error *error) {
     catch_signals(input->live);
     watch_windows(self->windows, WINDOWS);
     TRY(open_outputs(&self->out, &self->work, call, error));
-    TRY(blame_records(input, open_stream(self, call->planning.memory, error), error));
+    TRY(blame_records(input, open_stream(self, &call->planning, error), error));
     self->meter = start_progress(input->bytes, !call->quiet && !self->out.to_terminal);
     TRY(outlast(&self->out, push_input(self, error), error));
     for (reader **in = input->readers; in < input->readers + input->count; in++)

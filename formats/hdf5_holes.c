@@ -17,6 +17,7 @@ typedef struct box {
 /* The dataset itself at depth 0, or a source of it. */
 typedef struct visit {
     hdf5_holes *holes;
+    hdf5_chunks *chunks;
     int depth;
     hid_t dataset, creation;
 } visit;
@@ -163,8 +164,12 @@ static swm_status check_source(const visit *at, hid_t file, size_t index, const 
                             !is_unlimited(taken) &&
                             H5Sget_select_bounds(taken, part.first, part.last) >= 0;
     drop_id(taken);
-    return check_dataset(file, name, is_bounded ? &part : NULL,
-                         (visit){.holes = at->holes, .depth = at->depth + 1}, error);
+    hdf5_chunks chunks = {0};
+    TRY(check_dataset(file, name, is_bounded ? &part : NULL,
+                      (visit){.holes = at->holes, .chunks = &chunks, .depth = at->depth + 1},
+                      error));
+    add_source_chunks(at->chunks, at->creation, index, &chunks);
+    return SWM_OK;
 }
 
 static swm_status check_mapping(const visit *at, size_t index, patch_kind patch, bool *is_there,
@@ -291,6 +296,7 @@ static swm_status check_dataset(hid_t file, const char *name, const box *part, v
     at.dataset = H5Dopen2(file, name, H5P_DEFAULT);
     TRY(check_hdf5(at.dataset, error));
     at.creation = H5Dget_create_plist(at.dataset);
+    *at.chunks = own_chunks(at.dataset, at.creation);
     bool is_endless = false;
     swm_status status = check_storage(&at, part, &is_endless, error);
     drop_id(at.dataset);
@@ -303,8 +309,9 @@ static swm_status check_dataset(hid_t file, const char *name, const box *part, v
     return status;
 }
 
-swm_status find_holes(hid_t file, const char *name, hdf5_holes *holes, swm_error *error) {
-    return check_dataset(file, name, NULL, (visit){.holes = holes}, error);
+swm_status find_holes(hid_t file, const char *name, hdf5_holes *holes, hdf5_chunks *chunks,
+                      swm_error *error) {
+    return check_dataset(file, name, NULL, (visit){.holes = holes, .chunks = chunks}, error);
 }
 
 void free_holes(hdf5_holes *holes) {

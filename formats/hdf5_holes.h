@@ -3,7 +3,7 @@
 #ifndef FORMATS_HDF5_HOLES_H
 #define FORMATS_HDF5_HOLES_H
 
-#include "hdf5_support.h"
+#include "hdf5_chunks.h"
 
 /* An older library cannot combine selections, so there a virtual dataset's own fill value has to be
  * the right one. */
@@ -32,8 +32,9 @@ typedef struct hdf5_holes {
 } hdf5_holes;
 
 /* Fails, with the cause, at a hole that the policy refuses or that cannot be given its value. The
- * dataset must not be open. */
-swm_status find_holes(hid_t file, const char *name, hdf5_holes *holes, swm_error *error);
+ * dataset must not be open. Since this visits every source, it also gives their `chunks`. */
+swm_status find_holes(hid_t file, const char *name, hdf5_holes *holes, hdf5_chunks *chunks,
+                      swm_error *error);
 void free_holes(hdf5_holes *holes);
 
 #endif

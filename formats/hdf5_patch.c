@@ -66,13 +66,13 @@ static swm_status patch_selection(const hdf5_array *array, const hdf5_holes *hol
     return status;
 }
 
-swm_status patch_slice(const hdf5_array *array, const hdf5_holes *holes, int axis, int64_t first,
-                       int64_t count, char *values, swm_error *error) {
+swm_status patch_box(const hdf5_array *array, const hdf5_holes *holes, const int64_t *first,
+                     const int64_t *count, char *values, swm_error *error) {
     const int lead = 3 - array->rank;
     box slice = {{0, 0, 0}, {1, 1, 1}};
     for (int i = 0; i < array->rank; i++) {
-        slice.first[lead + i] = i == axis ? first : 0;
-        slice.end[lead + i] = i == axis ? first + count : array->lengths[i];
+        slice.first[lead + i] = first[i];
+        slice.end[lead + i] = first[i] + count[i];
     }
     switch (holes->patch) {
     case NO_PATCH: break;

@@ -4,8 +4,8 @@
 
 #include "hdf5_holes.h"
 
-/* `values` is what transfer_slice has read, with the same arguments. */
-swm_status patch_slice(const hdf5_array *array, const hdf5_holes *holes, int axis, int64_t first,
-                       int64_t count, char *values, swm_error *error);
+/* `values` is what transfer_box has read, with the same arguments. */
+swm_status patch_box(const hdf5_array *array, const hdf5_holes *holes, const int64_t *first,
+                     const int64_t *count, char *values, swm_error *error);
 
 #endif

@@ -2,20 +2,28 @@
 #include "hdf5_catalogue.h"
 #include "hdf5_coding.h"
 #include "hdf5_patch.h"
+#include "stripes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { SIEVE_BYTES = 1 << 16 }; /* the least that HDF5 reads of a dataset with no chunks */
 
 typedef struct hdf5_reader {
     hid_t file, dataset, creation, access;
     char *name; /* from this file; HDF5's own name for a linked dataset is that in the other */
     hdf5_array values;
     hdf5_holes holes;
-    int axis; /* that is read along: the first, or the last if there is just one record of one
-                 channel */
-    int64_t row_grain, next_row;
+    int axis; /* that is read along: RECORDS, or SAMPLES for just one record of one channel */
+    int64_t next_row;
+    stripes *detour; /* NULL if rows come straight from the file */
 } hdf5_reader;
+
+/* Which of RECORDS, CHANNELS and SAMPLES an axis of the dataset is. */
+static int role_of(const hdf5_reader *self, int axis) {
+    return axis + 1 == self->values.rank ? SAMPLES : axis;
+}
 
 /* Leaves `dataset` unopened when the choice is the user's and the reader only browses. */
 static swm_status take_default(reader *in, const catalogue *found, swm_error *error) {
@@ -66,9 +74,9 @@ static void choose_hole_policy(const reader *in, hdf5_reader *self) {
 }
 
 /* `info` only warns, so that it still shows the shape. */
-static swm_status check_holes(reader *in, swm_error *error) {
+static swm_status check_holes(reader *in, hdf5_chunks *chunks, swm_error *error) {
     hdf5_reader *self = in->state;
-    const swm_status status = find_holes(self->file, self->name, &self->holes, error);
+    const swm_status status = find_holes(self->file, self->name, &self->holes, chunks, error);
     if (status == SWM_OK && *self->holes.first)
         ADD_CLAUSE(in->about.note, "%s, and all that is not stored is read as %s",
                    self->holes.first,
@@ -95,61 +103,82 @@ static swm_status check_filters(reader *in, hid_t creation, swm_error *error) {
     return SWM_OK;
 }
 
-/* Sets a cache that holds a chunk, in case one is read in parts. */
+/* Sets a cache that holds a chunk, in case one is read in parts. With a weight of 1 in place of the
+ * 0, HDF5 would keep every chunk that is partly read, whatever the size of the cache. */
 static swm_status follow_chunks(reader *in, hdf5_reader *self, swm_error *error) {
     hsize_t chunk[3];
     const int rank = H5Pget_chunk(self->creation, 3, chunk);
     TRY(check_hdf5(rank, error));
-    self->row_grain = greatest((int64_t)chunk[self->axis], 1);
-    in->column_grain = greatest((int64_t)chunk[rank - 1], 1);
+    in->grain.run_bytes = 0;
     size_t bytes = (size_t)type_bytes(self->values.type);
     APPEND(in->about.details, "  chunks of");
     for (int i = 0; i < rank; i++) {
         APPEND(in->about.details, "%s%" PRIu64, i ? " x " : " ", (uint64_t)chunk[i]);
         bytes *= chunk[i];
+        in->grain.lengths[role_of(self, i)] = greatest((int64_t)chunk[i], 1);
     }
     APPEND(in->about.details, "\n");
-    return check_hdf5(H5Pset_chunk_cache(self->access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, bytes, 1),
+    return check_hdf5(H5Pset_chunk_cache(self->access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, bytes, 0),
                       error);
+}
+
+/* Each source would keep a cache of its own to the end, so none is set, and reads hold whole chunks
+ * instead. */
+static void follow_sources(reader *in, const hdf5_reader *self, const hdf5_chunks *chunks) {
+    in->grain.run_bytes = 0;
+    in->grain.unkept_bytes = (int64_t)chunks->values * type_bytes(self->values.type);
+    for (int i = 0; i < self->values.rank; i++)
+        in->grain.lengths[role_of(self, i)] = greatest((int64_t)chunks->spans[i], 1);
 }
 
 /* A dataset keeps the settings of its first opening, so it is closed while others are tried. */
 static swm_status prepare_access(reader *in, hdf5_reader *self, swm_error *error) {
-    if (H5Pget_layout(self->creation) == H5D_CHUNKED) TRY(follow_chunks(in, self, error));
+    const H5D_layout_t layout = H5Pget_layout(self->creation);
+    in->grain = (grain){.lengths = {1, 1, 1}, .run_bytes = SIEVE_BYTES};
+    if (layout == H5D_CHUNKED) TRY(follow_chunks(in, self, error));
     choose_hole_policy(in, self);
     drop_id(self->dataset);
     self->dataset = 0;
-    TRY(check_holes(in, error));
+    hdf5_chunks chunks = {0};
+    TRY(check_holes(in, &chunks, error));
+    in->grain.is_compressed = chunks.values > 0;
+    if (layout == H5D_VIRTUAL && chunks.values) follow_sources(in, self, &chunks);
     self->dataset = H5Dopen2(self->file, self->name, self->access);
     return check_hdf5(self->dataset, error);
 }
 
-static swm_status read_slice(const hdf5_reader *self, int axis, int64_t first, int64_t count,
-                             char *to, swm_error *error) {
-    TRY(transfer_slice(self->dataset, &self->values, axis, first, count, to, NULL, error));
-    return patch_slice(&self->values, &self->holes, axis, first, count, to, error);
+static swm_status read_region(reader *in, const region *part, char *to, swm_error *error) {
+    const hdf5_reader *self = in->state;
+    int64_t first[3], count[3];
+    for (int i = 0; i < self->values.rank; i++) {
+        first[i] = part->first[role_of(self, i)];
+        count[i] = part->count[role_of(self, i)];
+    }
+    TRY(transfer_box(self->dataset, &self->values, first, count, to, NULL, error));
+    return patch_box(&self->values, &self->holes, first, count, to, error);
 }
 
 static swm_status refill(reader *in, swm_error *error) {
     hdf5_reader *self = in->state;
-    const int64_t length = self->values.lengths[self->axis], first = self->next_row;
-    if (first == length) return SWM_OK;
-    const int64_t row_bytes = self->axis + 1 < self->values.rank ? in->layout.record_stride
-                                                                 : type_bytes(self->values.type);
-    const int64_t rows = least(rows_per_slab(in, row_bytes, self->row_grain), length - first);
-    TRY(size_slab(in, rows * row_bytes, error));
-    self->next_row += rows;
-    return read_slice(self, self->axis, first, rows, in->slab.data, error);
-}
-
-static swm_status read_columns(reader *in, int64_t first, int64_t count, char *to,
-                               swm_error *error) {
-    const hdf5_reader *self = in->state;
-    return read_slice(self, self->values.rank - 1, first, count, to, error);
+    const swm_shape *shape = &in->layout.shape;
+    const int axis = self->axis;
+    region rows = {.count = {shape->records, shape->channels, shape->samples}};
+    const int64_t left = rows.count[axis] - self->next_row;
+    if (left == 0) return SWM_OK;
+    const int64_t row_bytes = axis == RECORDS ? in->layout.record_stride : type_bytes(shape->type);
+    rows.first[axis] = self->next_row;
+    rows.count[axis] = least(rows_per_slab(in, row_bytes, in->grain.lengths[axis]), left);
+    if (axis == RECORDS && self->next_row == 0 && !self->detour)
+        TRY(open_stripes(in, RECORDS, rows.count[axis], &self->detour, error));
+    if (self->detour) return refill_from_stripes(self->detour, in, error);
+    TRY(size_slab(in, rows.count[axis] * row_bytes, error));
+    self->next_row += rows.count[axis];
+    return read_region(in, &rows, in->slab.data, error);
 }
 
 static void release(void *state) {
     hdf5_reader *self = state;
+    close_stripes(self->detour);
     drop_id(self->values.memory_type);
     free_holes(&self->holes);
     drop_id(self->access);
@@ -183,11 +212,9 @@ swm_status open_hdf5_reader(reader *in, swm_error *error) {
                          error));
     if (growing)
         ADD_CLAUSE(in->about.warning, "its writer has not closed it; what it holds now is read");
-    if (in->layout.shape.records == 1 && in->layout.shape.channels == 1)
-        self->axis = self->values.rank - 1;
+    if (in->layout.shape.records == 1 && in->layout.shape.channels == 1) self->axis = SAMPLES;
     in->refill = refill;
-    in->read_columns = read_columns;
-    in->column_grain = self->row_grain = 1;
+    in->read_region = read_region;
     TRY(prepare_access(in, self, error));
     return check_filters(in, self->creation, error);
 }

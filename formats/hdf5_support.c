@@ -125,14 +125,15 @@ hdf5_array examine_dataset(hid_t dataset) {
     return found;
 }
 
-swm_status transfer_slice(hid_t dataset, const hdf5_array *array, int axis, int64_t first,
-                          int64_t count, void *into, const void *from, swm_error *error) {
-    hsize_t start[3] = {0}, lengths[3];
+swm_status transfer_box(hid_t dataset, const hdf5_array *array, const int64_t *first,
+                        const int64_t *count, void *into, const void *from, swm_error *error) {
+    hsize_t start[3], lengths[3];
     const hid_t in_file = H5Dget_space(dataset), type = array->memory_type;
     TRY(check_hdf5(in_file, error));
-    for (int i = 0; i < array->rank; i++) lengths[i] = (hsize_t)array->lengths[i];
-    start[axis] = (hsize_t)first;
-    lengths[axis] = (hsize_t)count;
+    for (int i = 0; i < array->rank; i++) {
+        start[i] = (hsize_t)first[i];
+        lengths[i] = (hsize_t)count[i];
+    }
     const hid_t in_memory = H5Screate_simple(array->rank, lengths, NULL);
     herr_t result = H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, lengths, NULL);
     if (result >= 0)

@@ -39,9 +39,8 @@ typedef struct hdf5_array {
 
 hdf5_array examine_dataset(hid_t dataset);
 
-/* Reads or writes `count` indices of one axis, from `first`, and the other axes as far as `array`
- * has them, even if the dataset has grown since. */
-swm_status transfer_slice(hid_t dataset, const hdf5_array *array, int axis, int64_t first,
-                          int64_t count, void *into, const void *from, swm_error *error);
+/* Reads or writes `count[i]` indices of each axis, from `first[i]`. */
+swm_status transfer_box(hid_t dataset, const hdf5_array *array, const int64_t *first,
+                        const int64_t *count, void *into, const void *from, swm_error *error);
 
 #endif

@@ -77,8 +77,9 @@ static swm_status write_records(writer *out, const void *records, int64_t count,
     TRY(check_hdf5(H5Dset_extent(self->dataset, lengths), error));
     hdf5_array array = {.memory_type = self->type};
     array.rank = stored_lengths(out, count, array.lengths);
-    const int axis = out->output->is_split ? array.rank - 1 : 0;
-    return transfer_slice(self->dataset, &array, axis, out->records, count, NULL, records, error);
+    int64_t first[3] = {0};
+    first[out->output->is_split ? array.rank - 1 : 0] = out->records;
+    return transfer_box(self->dataset, &array, first, array.lengths, NULL, records, error);
 }
 
 /* After a failure the identifiers stay open: the library does not survive a second attempt. */

@@ -137,11 +137,16 @@ swm_status size_slab(reader *in, int64_t bytes, swm_error *error) {
     return SWM_OK;
 }
 
-int64_t rows_per_slab(const reader *in, int64_t row_bytes, int64_t grain) {
-    const int64_t limit = in->options.memory ? in->options.memory / 4 : 256 * MEBIBYTE;
+int64_t slab_limit(const reader *in) {
+    return in->options.memory ? in->options.memory / 4 : 256 * MEBIBYTE;
+}
+
+int64_t rows_per_slab(const reader *in, int64_t row_bytes, int64_t unit) {
+    const int64_t limit = greatest(slab_limit(in), in->grain.unkept_bytes);
     const int64_t most = greatest(limit / greatest(row_bytes, 1), 1);
     const int64_t wanted = 4 * MEBIBYTE / greatest(row_bytes, 1);
-    return least(greatest(wanted / grain, 1) * grain, most);
+    const int64_t rows = least(greatest(wanted / unit, 1) * unit, most);
+    return rows > unit ? rows - rows % unit : rows;
 }
 
 swm_status set_array_layout(reader *in, swm_type type, bool big_endian, int rank,

@@ -67,6 +67,21 @@ typedef struct slab {
     int64_t capacity, filled, taken;
 } slab;
 
+enum { RECORDS, CHANNELS, SAMPLES };
+
+/* A part of a file's values, along each of those axes. */
+typedef struct region {
+    int64_t first[3], count[3];
+} region;
+
+/* Which regions are cheap to read. */
+typedef struct grain {
+    int64_t lengths[3];   /* of a chunk, which is read whole for any of its values; at least 1 */
+    int64_t run_bytes;    /* with no chunks: a shorter run of samples costs about as much */
+    int64_t unkept_bytes; /* of a chunk, if the last one read is not kept for the next read */
+    bool is_compressed;
+} grain;
+
 struct reader {
     const char *path;
     const char *name; /* for messages */
@@ -92,11 +107,9 @@ struct reader {
     /* Decodes the next records into `slab`, or none at the end. NULL if they need no decoding. */
     swm_status (*refill)(reader *in, swm_error *error);
     bool waiting; /* set by `refill` when a pipe has no more for now */
-    /* Gives `count` samples of every record and channel, as records x channels x count. NULL if
-     * the format cannot. */
-    swm_status (*read_columns)(reader *in, int64_t first, int64_t count, char *to,
-                               swm_error *error);
-    int64_t column_grain; /* read_columns is fastest on multiples of this */
+    /* Gives a region as records x channels x samples. NULL if the format cannot. */
+    swm_status (*read_region)(reader *in, const region *part, char *to, swm_error *error);
+    grain grain;
     void (*release)(void *state);
     void *state; /* freed after `release` */
     slab slab;
@@ -118,8 +131,9 @@ typedef struct mapping {
     const char *name; /* of the file; it outlives the reader */
 } mapping;
 
-/* Takes the next `bytes` as a mapping, or takes nothing if they have to be read. */
-mapping reader_map(reader *in, int64_t bytes);
+/* Takes the next `bytes` as a mapping, or takes nothing if they have to be read. `is_shared` says
+ * that several threads will each read a part of it. */
+mapping reader_map(reader *in, int64_t bytes, bool is_shared);
 void unmap(mapping *window);
 
 /* ---- For the formats ---- */
@@ -141,8 +155,10 @@ void *attach_state(reader *in, size_t size, void (*release)(void *state));
 void *wrap_reader(reader **in, size_t size, void (*release)(void *state));
 /* Makes room in the slab for `bytes`, which then count as filled. */
 swm_status size_slab(reader *in, int64_t bytes, swm_error *error);
-/* How many rows of `row_bytes` to decode at once: whole multiples of `grain` if they fit. */
-int64_t rows_per_slab(const reader *in, int64_t row_bytes, int64_t grain);
+/* The most bytes that a slab should have. */
+int64_t slab_limit(const reader *in);
+/* How many rows of `row_bytes` to decode at once: whole multiples of `unit` if they fit. */
+int64_t rows_per_slab(const reader *in, int64_t row_bytes, int64_t unit);
 
 /* The layout of a dense array of 1 to 3 dimensions. */
 swm_status set_array_layout(reader *in, swm_type type, bool big_endian, int rank,
@@ -166,12 +182,19 @@ swm_status overrule_codes(reader *in, swm_error *error);
 
 /* plain.c: records that lie in the file as they are. */
 
+/* Reads from `offset` on: at least `needed` bytes, and up to `wanted`. */
+swm_status read_at(int fd, char *to, int64_t offset, int64_t needed, int64_t wanted, int64_t *got,
+                   swm_error *error);
 /* Declares that the records begin at the file's present position. */
 swm_status begin_plain_records(reader *in, swm_error *error);
 /* Reads all the records into a temporary file, from which they are plain and counted. */
 swm_status spool(reader *in, swm_error *error);
 
-/* transpose.c: replaces `*in` with a reader of its columns. */
+/* transpose.c */
+
+/* Makes columns x rows of rows x columns, for values of `size` bytes. */
+void turn_values(const char *from, char *to, int64_t rows, int64_t columns, int64_t size);
+/* Replaces `*in` with a reader of its columns. */
 swm_status transpose_reader(reader **in, swm_error *error);
 
 #endif

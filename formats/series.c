@@ -244,14 +244,14 @@ swm_status series_read(series *all, char *to, int64_t capacity, int64_t *got, sw
     return SWM_OK;
 }
 
-swm_status series_map(series *all, int64_t capacity, int64_t unit, mapping *window,
+swm_status series_map(series *all, int64_t capacity, int64_t unit, bool is_shared, mapping *window,
                       swm_error *error) {
     const int64_t bytes = capacity - (all->position + capacity) % unit;
     reader *in;
     *window = (mapping){0};
     if (bytes <= 0) return SWM_OK;
     TRY(current_reader(all, &in, error));
-    *window = reader_map(in, bytes);
+    *window = reader_map(in, bytes, is_shared);
     all->position += window->bytes;
     return window->data ? advance(all, in, error) : SWM_OK;
 }

@@ -38,8 +38,9 @@ void series_coding(const series *all, swm_options *options);
 /* Gives less than `capacity` only at the end, or when a pipe has nothing for a moment. After a
  * failure too, `got` counts the good bytes. */
 swm_status series_read(series *all, char *to, int64_t capacity, int64_t *got, swm_error *error);
-/* Takes about `capacity` bytes, up to a multiple of `unit`, or nothing if they have to be read. */
-swm_status series_map(series *all, int64_t capacity, int64_t unit, mapping *window,
+/* Takes about `capacity` bytes, up to a multiple of `unit`, or nothing if they have to be read.
+ * `is_shared` is as for reader_map. */
+swm_status series_map(series *all, int64_t capacity, int64_t unit, bool is_shared, mapping *window,
                       swm_error *error);
 void series_close(series *all);
 

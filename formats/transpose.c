@@ -1,44 +1,83 @@
 /* Reads a file's columns as records, a band of them at a time. */
-#include "reader.h"
+#include "stripes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { TILE = 32 };
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+enum { TILE = 32, NARROW = 2 }; /* values of more bytes are moved fast enough one by one */
 
 typedef struct transposer {
     reader *rows;
+    stripes *detour; /* NULL if bands come straight from the file */
     char *band;
     int64_t band_columns, next_column;
 } transposer;
 
-static inline void turn(const char *from, char *to, int64_t rows, int64_t columns, size_t size) {
-    for (int64_t top = 0; top < rows; top += TILE)
-        for (int64_t column = 0; column < columns; column++)
+/* Interleaving the halves of a square, once for each bit of its side, transposes it. Compilers make
+ * vector code of that. */
+static ALWAYS_INLINE void turn_square(const char *from, char *to, int64_t rows, int64_t columns,
+                                      int64_t size) {
+    enum { HALF = TILE * TILE / 2 };
+    char squares[2][TILE * TILE * NARROW];
+    for (int64_t row = 0; row < TILE; row++)
+        memcpy(squares[0] + row * TILE * size, from + row * columns * size, (size_t)(TILE * size));
+    int now = 0;
+    for (int side = 1; side < TILE; side *= 2, now = !now) {
+        const char *restrict halves = squares[now];
+        char *restrict mixed = squares[!now];
+        for (int64_t i = 0; i < HALF; i++) {
+            memcpy(mixed + 2 * i * size, halves + i * size, (size_t)size);
+            memcpy(mixed + (2 * i + 1) * size, halves + (HALF + i) * size, (size_t)size);
+        }
+    }
+    for (int64_t column = 0; column < TILE; column++)
+        memcpy(to + column * rows * size, squares[now] + column * TILE * size,
+               (size_t)(TILE * size));
+}
+
+static ALWAYS_INLINE void turn(const char *from, char *to, int64_t rows, int64_t columns,
+                               int64_t size) {
+    for (int64_t top = 0; top < rows; top += TILE) {
+        int64_t column = 0;
+        for (; size <= NARROW && top + TILE <= rows && column + TILE <= columns; column += TILE)
+            turn_square(from + (top * columns + column) * size, to + (column * rows + top) * size,
+                        rows, columns, size);
+        for (; column < columns; column++)
             for (int64_t row = top; row < least(top + TILE, rows); row++)
-                memcpy(to + (size_t)(column * rows + row) * size,
-                       from + (size_t)(row * columns + column) * size, size);
+                memcpy(to + (column * rows + row) * size, from + (row * columns + column) * size,
+                       (size_t)size);
+    }
+}
+
+void turn_values(const char *from, char *to, int64_t rows, int64_t columns, int64_t size) {
+    switch (size) { /* a constant size makes each copy one instruction */
+    case 1: turn(from, to, rows, columns, 1); break;
+    case 2: turn(from, to, rows, columns, 2); break;
+    case 4: turn(from, to, rows, columns, 4); break;
+    case 8: turn(from, to, rows, columns, 8); break;
+    default: turn(from, to, rows, columns, 16); break;
+    }
 }
 
 static swm_status refill(reader *in, swm_error *error) {
     transposer *self = in->state;
     const swm_shape *shape = &in->layout.shape;
-    const int64_t rows = shape->samples * shape->channels;
     const int64_t columns = least(self->band_columns, shape->records - self->next_column);
     if (columns == 0) return SWM_OK;
+    if (!self->band && !self->detour)
+        TRY(open_stripes(self->rows, SAMPLES, columns, &self->detour, error));
+    if (self->detour) return refill_from_stripes(self->detour, in, error);
     TRY(size_slab(in, columns * in->layout.record_stride, error));
     if (!self->band) self->band = malloc((size_t)in->slab.filled);
     if (!self->band) return no_memory(error);
-    TRY(self->rows->read_columns(self->rows, self->next_column, columns, self->band, error));
+    const region band = {{0, 0, self->next_column}, {shape->samples, shape->channels, columns}};
+    TRY(self->rows->read_region(self->rows, &band, self->band, error));
     self->next_column += columns;
-    switch (type_bytes(shape->type)) { /* a constant size makes each copy one instruction */
-    case 1: turn(self->band, in->slab.data, rows, columns, 1); break;
-    case 2: turn(self->band, in->slab.data, rows, columns, 2); break;
-    case 4: turn(self->band, in->slab.data, rows, columns, 4); break;
-    case 8: turn(self->band, in->slab.data, rows, columns, 8); break;
-    default: turn(self->band, in->slab.data, rows, columns, 16); break;
-    }
+    turn_values(self->band, in->slab.data, shape->samples * shape->channels, columns,
+                type_bytes(shape->type));
     return SWM_OK;
 }
 
@@ -52,14 +91,17 @@ static swm_status refill_in_order(reader *in, swm_error *error) {
 
 static void release(void *state) {
     transposer *self = state;
+    close_stripes(self->detour);
     reader_close(self->rows);
     free(self->band);
 }
 
 /* Each band walks through the whole file, so bands are wide. */
-static int64_t band_columns(const reader *in, int64_t grain) {
-    const int64_t wide = 32 * MEBIBYTE / in->layout.record_stride / grain;
-    return rows_per_slab(in, in->layout.record_stride, greatest(wide, 1) * grain);
+static int64_t band_columns(const reader *in, const reader *rows) {
+    const int64_t bytes = in->layout.record_stride, unit = rows->grain.lengths[SAMPLES];
+    const int64_t wide = greatest(32 * MEBIBYTE / bytes / unit, 1) * unit;
+    const int64_t most = rows_per_slab(rows, bytes, wide);
+    return most > unit ? most - most % unit : most;
 }
 
 static swm_status set_turned_layout(reader *in, const reader *rows, swm_error *error) {
@@ -80,7 +122,7 @@ swm_status transpose_reader(reader **in, swm_error *error) {
     if (rows->layout.shape.type == SWM_I12P)
         return bad_call(error, "--transpose cannot part packed values; begin the pipeline with "
                                "the stage transpose instead");
-    if (!rows->read_columns) TRY(spool(rows, error));
+    if (!rows->read_region) TRY(spool(rows, error));
     if (rows->layout.shape.records == 0) return bad_file(error, "its records have no samples");
     const bool is_one_column = rows->layout.record_stride == type_bytes(rows->layout.shape.type);
     transposer *self = wrap_reader(in, sizeof *self, release);
@@ -90,6 +132,6 @@ swm_status transpose_reader(reader **in, swm_error *error) {
     columns->refill = is_one_column ? refill_in_order : refill;
     columns->about.transposed = true;
     TRY(set_turned_layout(columns, rows, error));
-    self->band_columns = band_columns(columns, rows->column_grain);
+    self->band_columns = band_columns(columns, rows);
     return SWM_OK;
 }

@@ -2,9 +2,13 @@
 #include "stream/stream.h"
 
 #include "base/error.h"
+#include "base/pool.h"
 #include "base/sizes.h"
 
 #include <math.h>
+#include <string.h>
+
+enum { TASK_BYTES = 1 << 18 };
 
 static char *results_at(const swm_stream *stream, int output, int64_t position) {
     return (char *)stream->workspace + stream->memory.outputs[output].offset +
@@ -89,6 +93,20 @@ bool swm_stream_has_results(const swm_stream *stream) {
     return false;
 }
 
+typedef struct host_copy {
+    char *to;
+    const char *from;
+    int64_t bytes;
+} host_copy;
+
+/* Unlike swm_copy_bytes, this leaves the results in the caches, for the reader to use next. */
+static void copy_task(void *context, int64_t index, int worker) {
+    (void)worker;
+    const host_copy *copy = context;
+    const int64_t start = index * TASK_BYTES;
+    memcpy(copy->to + start, copy->from + start, (size_t)swm_min(TASK_BYTES, copy->bytes - start));
+}
+
 static swm_status copy_out(const swm_stream *stream, int output, const swm_segment *segment,
                            int64_t count, const swm_buffer *buffer, swm_error *error) {
     const swm_backend *backend = &stream->engine->backend;
@@ -97,7 +115,11 @@ static swm_status copy_out(const swm_stream *stream, int output, const swm_segme
     if (bytes == 0) return SWM_OK;
     char *to = (char *)buffer->data + buffer->records * bytes;
     const char *from = results_at(stream, output, segment->position + segment->taken);
-    if (!segment->event) return transport->copy(backend, to, from, count * bytes, NULL, error);
+    if (!segment->event) { /* one thread cannot copy as fast as many compute */
+        swm_parallel(backend->threads, swm_divide_up(count * bytes, TASK_BYTES), copy_task,
+                     &(host_copy){to, from, count * bytes});
+        return SWM_OK;
+    }
 
     const bool stays = buffer->place == SWM_ON_GPU;
     swm_queue queue = stays ? stream->options.cuda_stream : stream->downloads;

@@ -1,8 +1,8 @@
 # Makes a program's calls fail on request.
 add_library(faulty_calls OBJECT faults.c)
 foreach(call malloc calloc realloc posix_memalign pthread_create strdup strndup realpath open64
-             mkstemp64 mkostemp64 fstat64 dup dup2 read write lseek64 mmap64 fsync close rename
-             renameat2)
+             mkstemp64 mkostemp64 fstat64 dup dup2 read pread64 write lseek64 mmap64 fsync close
+             rename renameat2)
   target_link_options(faulty_calls INTERFACE LINKER:--wrap=${call})
 endforeach()
 

@@ -45,6 +45,7 @@ WRAP(int, fstat64, EIO, -1, (int fd, struct stat *to), fd, to)
 WRAP(int, dup, EMFILE, -1, (int fd), fd)
 WRAP(int, dup2, EMFILE, -1, (int fd, int to), fd, to)
 WRAP(ssize_t, read, EIO, -1, (int fd, void *to, size_t size), fd, to, size)
+WRAP(ssize_t, pread64, EIO, -1, (int fd, void *to, size_t size, off_t at), fd, to, size, at)
 WRAP(ssize_t, write, ENOSPC, -1, (int fd, const void *from, size_t size), fd, from, size)
 WRAP(off_t, lseek64, EIO, -1, (int fd, off_t offset, int whence), fd, offset, whence)
 WRAP(void *, mmap64, ENOMEM, MAP_FAILED,

@@ -33,7 +33,8 @@ def save_inputs():
     VALUES.tofile("a.sigmf-data")
     Path("a.sigmf-meta").write_text(json.dumps({"global": {"core:datatype": "ru8"}}))
     with h5py.File("a.h5", "w") as file:
-        file["values"] = VALUES
+        tall = np.tile(VALUES, (1200, 1))  # with little memory, it goes through a temporary file
+        file.create_dataset("values", data=tall, chunks=(len(tall), 1), compression=1)
     with wave.open("a.wav", "wb") as file:
         file.setparams((3, 1, 8000, 0, "NONE", ""))
         file.writeframes(VALUES.tobytes())
@@ -57,7 +58,7 @@ def job(arguments, *formats):
         job("sum a.bin --type u8 --samples 3 --offset 3 --memory 4M -o out/a.bin", "raw"),
         job("resize(9,9)|fir([1,2],records)|peaks(9) a.npy --threads 3 -o out/a.npy", "NPY"),
         job("{a:abs,b:sum} a.csv --columns b,c --transpose", "CSV"),
-        job("{a:sum,b:max} a.h5 -o out/a.h5", "HDF5"),
+        job("{a:sum,b:max} a.h5 --memory 256K -o out/a.h5", "HDF5"),
         job("abs a.tif --transpose -o out/a.tif", "TIFF"),
         job("sum a.wav -o out/a.png", "WAV", "PNG"),
         job("sum a.sigmf-meta --transpose -o -.npy", "SigMF"),

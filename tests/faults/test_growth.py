@@ -97,6 +97,19 @@ def test_formats(capped, source, output):
     assert_in_step(run)
 
 
+@pytest.mark.parametrize("source", ["in.npy", "in.h5"])
+def test_files_that_lie_across_their_records(capped, source):
+    def run(records):
+        values = np.zeros((SAMPLES // 100, 50 * records), "i2").T
+        np.save("in.npy", values)
+        with h5py.File("in.h5", "w") as file:
+            tall = (len(values) + 1, 1)  # so that no read ever takes all of a chunk
+            file.create_dataset("v", data=values, chunks=tall, maxshape=(None, None), compression=1)
+        return capped("max", source, "-o", os.devnull, "--memory", "4M", seconds=60)
+
+    assert_in_step(run)
+
+
 def test_csv(capped):
     def run(records):
         with open("in.csv", "w") as file:
