@@ -10,7 +10,9 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 
 COMPILER_PACKAGES := gcc libc6-dev cmake pkg-config
-FORMAT_PACKAGES := libhdf5-dev libtiff-dev libpng-dev libsndfile1-dev libjansson-dev libcsv-dev
+PICTURE_PACKAGES := libcairo2-dev fonts-dejavu-core
+FORMAT_PACKAGES := libhdf5-dev libtiff-dev libsndfile1-dev libjansson-dev libcsv-dev libsegyio-dev \
+                   libmatio-dev libarchive-dev $(PICTURE_PACKAGES)
 TEST_PACKAGES := g++ ccache libcmocka-dev python3-dev python3-venv
 LINT_PACKAGES := clang-format clang-tidy
 
@@ -23,7 +25,7 @@ all:
 	cmake --build build --parallel $(JOBS)
 
 demo:
-	@tools/install-packages $(COMPILER_PACKAGES) libpng-dev
+	@tools/install-packages $(COMPILER_PACKAGES) $(PICTURE_PACKAGES)
 	@$(MAKE) all
 	@cmake --build build --target simulate
 	@tools/demo

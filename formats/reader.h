@@ -31,6 +31,8 @@ typedef struct read_options {
     nodata_option nodata;
     bool codes; /* values are read as they are stored, not unpacked */
     bool transpose;
+    swm_ruler
+        steps[3];   /* from --step, in place of the file's, for the axes as the reader gives them */
     bool join;      /* a series is one run, even if its files do not seem to belong together */
     bool counted;   /* learn the number of records, even if that takes reading them all */
     bool browsing;  /* a file with several arrays may open with a list of them and no layout */
@@ -46,12 +48,21 @@ typedef struct metadata {
     char warning[512];  /* a sign that the file is damaged or incomplete */
     char applied[512];  /* how missing and packed values are read */
     coding coding;
-    bool packings_differ;    /* between this file and others of its series */
-    const georeference *map; /* a TIFF's tags, which the reader owns; else NULL */
-    bool placed;             /* they place it on the Earth */
-    bool stacked;            /* records are pages, and channels their rows */
-    bool transposed;         /* records are the map's columns */
-    struct stat companion;   /* a second file that is read; zeroed if there is none */
+    bool packings_differ;      /* between this file and others of its series */
+    const georeference *map;   /* a TIFF's tags, which the reader owns; else NULL */
+    bool placed;               /* they place it on the Earth */
+    bool stacked;              /* records are pages, and channels their rows */
+    bool transposed;           /* records are the map's columns */
+    swm_ruler rulers[3];       /* of the records, channels and samples, as the reader gives them */
+    bool samples_are_separate; /* they are the channels of a frame, as in a WAV file */
+    /* The time of a ruler in seconds counts from `epoch`, in seconds since 1970 UTC, if it is
+     * dated. */
+    bool is_dated;
+    double epoch;
+    char value_unit[32]; /* such as "V"; empty if the file does not say */
+    /* NULL, or a title for each separate sample, which the reader owns. */
+    const char *const *titles;
+    struct stat companion; /* a second file that is read; zeroed if there is none */
 } metadata;
 
 /* What a file's values are, beyond their type and shape, in lines such as "48000 frames a second".

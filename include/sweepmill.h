@@ -152,6 +152,15 @@ typedef struct swm_binding {
     const void *values; /* dense, on the host */
 } swm_binding;
 
+typedef enum swm_unit { SWM_NO_UNIT, SWM_SECONDS, SWM_HERTZ, SWM_METRES, SWM_PER_METRE } swm_unit;
+
+/* What the indices of an axis stand for: index i lies at start + i * step, in `unit`. A step of 0
+ * says that nothing is known, so a zeroed ruler is none. */
+typedef struct swm_ruler {
+    swm_unit unit;
+    double start, step;
+} swm_ruler;
+
 typedef struct swm_options {
     size_t size;
     int device;      /* SWM_DEVICE_AUTO works where the input lies; on a GPU, that is the first */
@@ -177,11 +186,14 @@ typedef struct swm_options {
     double scale, offset;
     /* Bit i is set if binding i came as several rows of six. Only `iir` then takes it. */
     uint64_t row_bindings;
+    swm_ruler rulers[3]; /* of the input's records, channels and samples */
+    /* The samples of a record are separate probes, so no stage may treat them as one signal. */
+    bool samples_are_separate;
 } swm_options;
 #define SWM_OPTIONS_INIT                                                                           \
     {                                                                                              \
         sizeof(swm_options), SWM_DEVICE_AUTO, SWM_HOST, 0, 0, 0, NULL, 0, false, 0, false, 0,      \
-            false, false, 1, 0, 0                                                                  \
+            false, false, 1, 0, 0, {{SWM_NO_UNIT, 0, 0}}, false                                    \
     }
 
 /* A plan never changes once made, so threads may share it. It must outlive its runs and streams. */
@@ -221,6 +233,13 @@ typedef struct swm_output {
     bool has_nodata;  /* values that equal `nodata`, which may be NaN, are missing */
     bool holds_codes; /* its values are the input's as stored, so that a palette still fits */
     double nodata;
+    swm_ruler rulers[3]; /* of its records, channels and samples; a histogram's gives bin centres */
+    /* SWM_AXIS_* bits. Along these axes the ruler gives frequencies in a transform's own order:
+     * they start again every `periods[axis]` indices, and if the bit is in `wrapped_axes` too, the
+     * upper half of each period is negative. */
+    unsigned periodic_axes, wrapped_axes;
+    int64_t periods[3];
+    unsigned binned_axes; /* SWM_AXIS_* bits of a histogram's bins */
 } swm_output;
 
 SWM_API int swm_plan_output_count(const swm_plan *plan);
