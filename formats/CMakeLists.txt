@@ -22,8 +22,8 @@ endfunction()
 add_format(CSV csv.h csv csv_cells.c csv_columns.c csv_head.c csv_read.c csv_survey.c csv_words.c)
 add_format(HDF5 hdf5.h hdf5 hdf5_catalogue.c hdf5_chunks.c hdf5_coding.c hdf5_holes.c hdf5_patch.c
            hdf5_read.c hdf5_support.c hdf5_write.c)
-add_format(PNG png.h png canvas.c plot.c png_write.c)
 add_format(SIGMF jansson.h jansson sigmf.c)
 add_format(TIFF tiffio.h tiff geotiff.c tiff_coding.c tiff_image.c tiff_mask.c tiff_pages.c
            tiff_read.c tiff_support.c tiff_write.c)
 add_format(WAV sndfile.h sndfile riff.c wav.c)
+add_subdirectory(pictures)

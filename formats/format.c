@@ -31,10 +31,10 @@
 #else
 #define WAV_CODE NULL, NULL, "libsndfile"
 #endif
-#ifdef HAVE_PNG
-#define PNG_CODE NULL, open_png_writer, NULL
+#ifdef HAVE_PICTURES
+#define PICTURE_CODE NULL, open_picture_writer, NULL
 #else
-#define PNG_CODE NULL, NULL, "libpng"
+#define PICTURE_CODE NULL, NULL, "libcairo"
 #endif
 
 enum { SEEKS = READS_BY_SEEKING | WRITES_BY_SEEKING };
@@ -48,7 +48,9 @@ static const file_format formats[] = {
     {"TIFF", ".tif .tiff .btf ", TAKES_PAGE | SEEKS | HOLDS_A_PLACE | HOLDS_A_CODING, TIFF_CODE},
     {"SigMF", ".sigmf-meta .sigmf-data ", TAKES_SAMPLES | READS_BY_SEEKING, SIGMF_CODE},
     {"WAV", ".wav .rf64 .w64 ", TAKES_SAMPLES | READS_BY_SEEKING, WAV_CODE},
-    {"PNG", ".png ", SHOWS_MISSING, PNG_CODE},
+    {"PNG", ".png ", IS_PICTURE | SHOWS_MISSING, PICTURE_CODE},
+    {"SVG", ".svg ", IS_PICTURE | SHOWS_MISSING, PICTURE_CODE},
+    {"PDF", ".pdf ", IS_PICTURE | SHOWS_MISSING, PICTURE_CODE},
 };
 
 const file_format *const raw_format = &formats[0];
@@ -116,10 +118,11 @@ swm_status format_for_writing(const char *path, const file_format **format, swm_
     if (!*extension || swm_type_parse(extension + 1, &type, &big_endian, NULL) == SWM_OK)
         *format = raw_format;
     if (!*format)
-        return bad_call(error,
-                        "no format has the extension %s; write .npy .csv .h5 .tif or .png, "
-                        "or .bin for raw values",
-                        extension);
+        return bad_call(
+            error,
+            "no format has the extension %s; write .npy .csv .h5 .tif .png .svg or .pdf, "
+            "or .bin for raw values",
+            extension);
     return (*format)->open_writer ? SWM_OK : unavailable(*format, "written", error);
 }
 

@@ -22,7 +22,8 @@ enum {
     HOLDS_SEVERAL = 128,  /* outputs in one file */
     HOLDS_A_PLACE = 256,  /* on the Earth */
     HOLDS_A_CODING = 512, /* a code for missing values, a scale and an offset */
-    SHOWS_MISSING = 1024  /* in a way of its own, whatever their code */
+    SHOWS_MISSING = 1024, /* in a way of its own, whatever their code */
+    IS_PICTURE = 2048
 };
 
 typedef struct file_format {
@@ -48,6 +49,6 @@ void describe_formats(char *text, size_t capacity);
 open_reader_function open_raw_reader, open_npy_reader, open_csv_reader, open_hdf5_reader,
     open_tiff_reader, open_sigmf_reader, open_wav_reader;
 open_writer_function open_raw_writer, open_npy_writer, open_csv_writer, open_hdf5_writer,
-    open_tiff_writer, open_png_writer;
+    open_tiff_writer, open_picture_writer;
 
 #endif

@@ -1,11 +1,13 @@
 /* Reduces a result of any length to the extremes in each pixel, and writes its plot as PNG. */
+#include "../writer.h"
 #include "plot.h"
-#include "writer.h"
 
+#include <cairo-pdf.h>
+#include <cairo-svg.h>
 #include <ctype.h>
 #include <math.h>
-#include <png.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const extremes nothing = {INFINITY, -INFINITY};
 static const double dip_in_deviations = 5;
@@ -93,20 +95,37 @@ static void write_title(const writer *out, char *title, size_t capacity) {
             append_text(title, capacity, "%c", *at);
 }
 
-static swm_status encode(const canvas *page, int fd, swm_error *error) {
-    png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = (png_uint_32)page->width,
-                       .height = (png_uint_32)page->height,
-                       .format = PNG_FORMAT_RGB};
-    png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
-    void *encoded = malloc(bytes);
-    if (!encoded) return no_memory(error);
-    const swm_status status =
-        png_image_write_to_memory(&image, encoded, &bytes, 0, page->pixels, 0, NULL)
-            ? write_all(fd, encoded, (int64_t)bytes, error)
-            : bad_file(error, "PNG failed: %s", image.message);
-    free(encoded);
-    return status;
+static cairo_status_t put_bytes(void *out, const unsigned char *data, unsigned bytes) {
+    swm_error error;
+    return write_all(((writer *)out)->fd, data, bytes, &error) ? CAIRO_STATUS_WRITE_ERROR : 0;
+}
+
+static swm_status encode(const canvas *page, writer *out, swm_error *error) {
+    cairo_surface_t *image =
+        cairo_image_surface_create(CAIRO_FORMAT_RGB24, page->width, page->height);
+    uint32_t *to = (uint32_t *)cairo_image_surface_get_data(image);
+    const uint8_t *from = (const uint8_t *)page->pixels;
+    for (int i = 0; to && i < page->width * page->height; i++, from += 3)
+        to[i] = (uint32_t)(from[0] << 16 | from[1] << 8 | from[2]);
+    cairo_surface_mark_dirty(image);
+    cairo_status_t status;
+    if (strcmp(out->format->name, "PNG") == 0) {
+        status = cairo_surface_write_to_png_stream(image, put_bytes, out);
+    } else {
+        cairo_surface_t *sheet =
+            (strcmp(out->format->name, "SVG")
+                 ? cairo_pdf_surface_create_for_stream
+                 : cairo_svg_surface_create_for_stream)(put_bytes, out, page->width, page->height);
+        cairo_t *pen = cairo_create(sheet);
+        cairo_set_source_surface(pen, image, 0, 0);
+        cairo_paint(pen);
+        cairo_destroy(pen);
+        cairo_surface_finish(sheet);
+        status = cairo_surface_status(sheet);
+        cairo_surface_destroy(sheet);
+    }
+    cairo_surface_destroy(image);
+    return status ? bad_file(error, "%s", cairo_status_to_string(status)) : SWM_OK;
 }
 
 static swm_status finish(writer *out, swm_error *error) {
@@ -123,7 +142,7 @@ static swm_status finish(writer *out, swm_error *error) {
         page = draw_waterfall(title, self->cells, label_axis(&self->columns, self->columns.length),
                               rows);
     }
-    const swm_status status = page.pixels ? encode(&page, out->fd, error) : no_memory(error);
+    const swm_status status = page.pixels ? encode(&page, out, error) : no_memory(error);
     free(page.pixels);
     return status;
 }
@@ -153,7 +172,7 @@ static void choose_axes(const swm_output *output, picture *self) {
 
 static void release(void *state) { free(((picture *)state)->cells); }
 
-swm_status open_png_writer(writer *out, swm_error *error) {
+swm_status open_picture_writer(writer *out, swm_error *error) {
     if (is_complex(out->output->shape.type))
         return bad_call(error, "complex values cannot be drawn; add abs, power or phase");
     if (out->output->columns)
