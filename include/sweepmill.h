@@ -129,6 +129,30 @@ SWM_API swm_status swm_layout_framed(swm_type type, int64_t records, int64_t sam
                                      const swm_framing *framing, swm_layout *layout,
                                      swm_error *error);
 
+/* ---- Axes and units ----
+ *
+ * An array of three with an entry for each axis is in the order records, channels, samples. */
+
+typedef enum swm_unit { SWM_NO_UNIT, SWM_SECONDS, SWM_HERTZ, SWM_METRES, SWM_PER_METRE } swm_unit;
+
+/* "", "s", "Hz", "m" or "1/m". NULL if `unit` is none of the above. */
+SWM_API const char *swm_unit_symbol(swm_unit unit);
+/* Reads a unit as files name it, such as "ms", "kHz" or "metres". `factor` turns values into
+ * `unit`: 0.001 for "ms". */
+SWM_API swm_status swm_unit_parse(const char *name, swm_unit *unit, double *factor,
+                                  swm_error *error);
+
+/* What the indices of an axis stand for: index i lies at start + i * step, in `unit`. A step of 0
+ * says that nothing is known, so a zeroed ruler is none. */
+typedef struct swm_ruler {
+    swm_unit unit;
+    double start, step;
+} swm_ruler;
+
+/* Reads a step such as "4ns", "2m" or a plain "0.5", or a rate such as "48kHz", which gives a step
+ * in seconds. The start is 0. */
+SWM_API swm_status swm_ruler_parse(const char *text, swm_ruler *ruler, swm_error *error);
+
 /* ---- Plans ---- */
 
 /* A device is one of these, or the number of a GPU. SWM_DEVICE_CUDA is the first GPU. */
@@ -151,15 +175,6 @@ typedef struct swm_binding {
     int64_t length;
     const void *values; /* dense, on the host */
 } swm_binding;
-
-typedef enum swm_unit { SWM_NO_UNIT, SWM_SECONDS, SWM_HERTZ, SWM_METRES, SWM_PER_METRE } swm_unit;
-
-/* What the indices of an axis stand for: index i lies at start + i * step, in `unit`. A step of 0
- * says that nothing is known, so a zeroed ruler is none. */
-typedef struct swm_ruler {
-    swm_unit unit;
-    double start, step;
-} swm_ruler;
 
 typedef struct swm_options {
     size_t size;
@@ -186,14 +201,18 @@ typedef struct swm_options {
     double scale, offset;
     /* Bit i is set if binding i came as several rows of six. Only `iir` then takes it. */
     uint64_t row_bindings;
-    swm_ruler rulers[3]; /* of the input's records, channels and samples */
+    swm_ruler rulers[3]; /* of the input's axes */
+    /* NULL, or why that axis has no ruler, as in "the time column is uneven". The error for a
+     * quantity with a unit quotes it. */
+    const char *ruler_faults[3];
+    const char *axis_names[3]; /* NULL, or one more name by which the pipeline may call it */
     /* The samples of a record are separate probes, so no stage may treat them as one signal. */
     bool samples_are_separate;
 } swm_options;
 #define SWM_OPTIONS_INIT                                                                           \
     {                                                                                              \
         sizeof(swm_options), SWM_DEVICE_AUTO, SWM_HOST, 0, 0, 0, NULL, 0, false, 0, false, 0,      \
-            false, false, 1, 0, 0, {{SWM_NO_UNIT, 0, 0}}, false                                    \
+            false, false, 1, 0, 0, {{SWM_NO_UNIT, 0, 0}}, {NULL}, {NULL}, false                    \
     }
 
 /* A plan never changes once made, so threads may share it. It must outlive its runs and streams. */
@@ -233,18 +252,26 @@ typedef struct swm_output {
     bool has_nodata;  /* values that equal `nodata`, which may be NaN, are missing */
     bool holds_codes; /* its values are the input's as stored, so that a palette still fits */
     double nodata;
-    swm_ruler rulers[3]; /* of its records, channels and samples; a histogram's gives bin centres */
-    /* SWM_AXIS_* bits. Along these axes the ruler gives frequencies in a transform's own order:
-     * they start again every `periods[axis]` indices, and if the bit is in `wrapped_axes` too, the
-     * upper half of each period is negative. */
-    unsigned periodic_axes, wrapped_axes;
-    int64_t periods[3];
-    unsigned binned_axes; /* SWM_AXIS_* bits of a histogram's bins */
+    swm_grid channel_grid;
+    /* These too describe the axes as `shape` has them. A ruler goes on from the input's, and so
+     * shares its zero, where the axis's grid has a source. */
+    swm_ruler rulers[3];
+    /* SWM_AXIS_* flags: */
+    unsigned separate_axes; /* holds what `samples_are_separate` was said of */
+    unsigned binned_axes;   /* a histogram's bins, whose centres the ruler gives */
+    unsigned spectral_axes; /* frequencies; with no unit, in cycles for each record or sample */
+    /* Frequencies that are not one rising run: a complex transform's that is not centred, or those
+     * of several groups. They repeat every `periods` indices, and start again from `lowest`. */
+    unsigned periodic_axes;
+    double periods[3], lowest[3];
 } swm_output;
 
 SWM_API int swm_plan_output_count(const swm_plan *plan);
 /* In the order of the text; NULL past the last. The plan owns the description. */
 SWM_API const swm_output *swm_plan_output(const swm_plan *plan, int index);
+/* Where result `index` lies along `axis`, which is 0, 1 or 2, in its ruler's unit. With no ruler,
+ * that is its place on the input by its grid, or else the index itself. NaN for any other axis. */
+SWM_API double swm_output_coordinate(const swm_output *output, int axis, int64_t index);
 
 /* ---- Whole arrays ---- */
 

@@ -38,6 +38,7 @@ static void add_output(builder *b, swm_span name, swm_data data) {
                      .columns = swm_columns_of(data.node),
                      .record_grid = data.grids[SWM_RECORDS],
                      .sample_grid = data.grids[SWM_SAMPLES],
+                     .channel_grid = data.grids[SWM_CHANNELS],
                      .has_nodata = data.has_missing,
                      .nodata = data.has_missing ? data.code : 0,
                      .holds_codes = data.holds_codes};

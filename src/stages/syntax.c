@@ -1,9 +1,9 @@
 #include "stages/syntax.h"
 
 #include "base/error.h"
+#include "stages/units.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -111,21 +111,17 @@ static swm_number parse_number(parser *p) {
     const int64_t integer = strtoll(token.at, &end, 10);
     if (end == p->consumed && errno == 0) return (swm_number){(double)integer, integer, true};
 
-    /* The program's own locale may have a decimal comma. */
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain) {
+    double real = 0;
+    if (!swm_read_real(token.at, &real, &end)) {
         p->script->status = swm_out_of_memory(p->script->error);
         return swm_number_of(0);
     }
-    errno = 0;
-    const double real = strtod_l(token.at, &end, plain);
     if (end != p->consumed)
         reject(p, token, "'%.*s' is not a number; write one such as 12, -0.5 or 1e-3%s",
                SWM_QUOTE(token),
                p->consumed[-1] == 'j' ? ", and bind a complex vector as @name" : "");
     if (isinf(real) && errno == ERANGE)
         reject(p, token, "this number is too large; for infinity, write inf");
-    freelocale(plain);
     return swm_number_of(real);
 }
 
