@@ -24,6 +24,7 @@ function(add_room name)
   set_property(GLOBAL APPEND PROPERTY room_objects $<TARGET_OBJECTS:${name}>)
 endfunction()
 
+add_room(system src/system/linux.c src/system/cgroups.c)
 file(GLOB core_sources CONFIGURE_DEPENDS
      src/base/*.c src/operators/*.c src/stages/*.c src/plan/*.c src/exec/*.c src/stream/*.c
      src/api/*.c)
@@ -39,6 +40,8 @@ foreach(library sweepmill_shared sweepmill_static)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${library} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 endforeach()
+# The formats and the command reach the system through the library's lowest room.
+target_include_directories(sweepmill_static INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 # Programs built against one release run with every later one.
 set_target_properties(sweepmill_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 

@@ -1,6 +1,6 @@
 #include "base/arena.h"
 
-#include "base/memory.h"
+#include "system/memory.h"
 
 #include <stddef.h>
 

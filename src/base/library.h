@@ -9,7 +9,4 @@
 bool swm_library_open(const char *path, const char *const *names, int count, void *functions,
                       swm_text *failures);
 
-/* Adds the full path of the library or program that holds the code or constant at `address`. */
-void swm_library_path(const void *address, swm_text *path);
-
 #endif

@@ -1,16 +1,15 @@
 #include "base/pool.h"
 
-#include "base/monitor.h"
 #include "base/sizes.h"
-
-#include <pthread.h>
+#include "system/threads.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <time.h>
+#include <string.h>
 
 /* Waking a thread takes about this long, so a thread watches for as long before it sleeps. */
-enum { SPIN_NANOSECONDS = 50000, MOST_HELPERS = 1023, MOST_SHARES = 64 };
+static const double spin_seconds = 50e-6;
+
+enum { MOST_HELPERS = 1023, MOST_SHARES = 64 };
 
 /* One call of swm_parallel, on its caller's stack. */
 typedef struct call {
@@ -26,38 +25,30 @@ typedef struct call {
 } call;
 
 static struct {
-    pthread_mutex_t lock;
-    pthread_cond_t posted, left;
+    swm_lock lock;
+    swm_condition posted, left;
     call *calls;
     atomic_uint posts; /* changes with each new call */
     int helpers;
     atomic_int started; /* gives each helper its number */
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
-          .posted = PTHREAD_COND_INITIALIZER,
-          .left = PTHREAD_COND_INITIALIZER};
-
-static int64_t nanoseconds(void) {
-    struct timespec now;
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
+} pool;
 
 /* Whether `word` soon stopped being `value`. */
 static bool changes_soon(const atomic_uint *word, unsigned value) {
-    const int64_t deadline = nanoseconds() + SPIN_NANOSECONDS;
+    const double deadline = swm_now() + spin_seconds;
     while (atomic_load(word) == value)
-        if (nanoseconds() > deadline) return false;
+        if (swm_now() > deadline) return false;
     return true;
 }
 
 /* The lock is held only for moments, which is not worth sleeping for. */
 static void lock(void) {
     for (int tries = 0; tries < 200; tries++)
-        if (pthread_mutex_trylock(&pool.lock) == 0) return;
-    (void)pthread_mutex_lock(&pool.lock);
+        if (swm_lock_try(&pool.lock)) return;
+    swm_lock_enter(&pool.lock);
 }
 
-static void unlock(void) { (void)pthread_mutex_unlock(&pool.lock); }
+static void unlock(void) { swm_lock_leave(&pool.lock); }
 
 /* A thread begins with the same share in each call, since its core's caches may still hold that
  * part of the data. Then it helps with the others. */
@@ -79,7 +70,7 @@ static void join(call *shared, int thread) {
     unlock();
     work(shared, worker, thread);
     lock();
-    if (--shared->helping == 0) (void)pthread_cond_broadcast(&pool.left);
+    if (--shared->helping == 0) swm_condition_wake_all(&pool.left);
 }
 
 static void wait_for_post(void) {
@@ -87,7 +78,7 @@ static void wait_for_post(void) {
     unlock();
     (void)changes_soon(&pool.posts, seen);
     lock();
-    if (pool.posts == seen) (void)pthread_cond_wait(&pool.posted, &pool.lock);
+    if (pool.posts == seen) swm_condition_wait(&pool.posted, &pool.lock, 3600);
 }
 
 static void *help(void *unused) {
@@ -105,21 +96,14 @@ static void *help(void *unused) {
 }
 
 /* A forked child has none of the parent's other threads. */
-static void start_afresh(void) {
-    (void)pthread_mutex_init(&pool.lock, NULL);
-    (void)pthread_cond_init(&pool.posted, NULL);
-    (void)pthread_cond_init(&pool.left, NULL);
-    pool.calls = NULL;
-    pool.started = pool.helpers = 0;
-}
+static void start_afresh(void) { memset(&pool, 0, sizeof pool); }
 
 static bool survives_fork;
-static void watch_forks(void) { survives_fork = pthread_atfork(NULL, NULL, start_afresh) == 0; }
+static void watch_forks(void) { survives_fork = swm_after_fork(start_afresh); }
 
 static void hire(int helpers) {
-    for (swm_thread thread; pool.helpers < helpers && swm_thread_start(&thread, help, NULL);
-         pool.helpers++)
-        (void)pthread_detach(thread.handle);
+    for (swm_thread thread; pool.helpers < helpers && swm_thread_start(&thread, help, NULL);)
+        pool.helpers++;
 }
 
 static void post(call *shared) {
@@ -130,18 +114,16 @@ static void post(call *shared) {
     pool.posts++;
     const bool wants_all = pool.helpers < shared->seats;
     unlock();
-    if (wants_all) (void)pthread_cond_broadcast(&pool.posted);
+    if (wants_all) swm_condition_wake_all(&pool.posted);
     for (int seat = 1; !wants_all && seat < shared->seats; seat++)
-        (void)pthread_cond_signal(&pool.posted);
+        swm_condition_wake_one(&pool.posted);
 }
 
 /* Entered and left with the lock held. */
 static void wait_for_helpers(const call *shared, const swm_watch *watch) {
-    enum { NANOSECONDS_BETWEEN_LOOKS = 20000000 };
+    const double seconds_between_looks = 0.02;
     while (shared->helping) {
-        const int64_t until = nanoseconds() + NANOSECONDS_BETWEEN_LOOKS;
-        (void)pthread_cond_clockwait(&pool.left, &pool.lock, CLOCK_MONOTONIC,
-                                     &(struct timespec){until / 1000000000, until % 1000000000});
+        swm_condition_wait(&pool.left, &pool.lock, seconds_between_looks);
         if (!watch || !shared->helping) continue;
         unlock();
         watch->look(watch->context);
@@ -162,9 +144,10 @@ static void withdraw(call *shared, const swm_watch *watch) {
 
 void swm_parallel_watched(int threads, int64_t count, swm_task *task, void *context,
                           const swm_watch *watch) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static swm_once once;
     const int seats = (int)swm_min(swm_min(threads, count), MOST_HELPERS + 1);
-    if (seats <= 1 || pthread_once(&once, watch_forks) != 0 || !survives_fork) {
+    if (seats > 1) swm_do_once(&once, watch_forks);
+    if (seats <= 1 || !survives_fork) {
         for (int64_t index = 0; index < count; index++) task(context, index, 0);
         return;
     }

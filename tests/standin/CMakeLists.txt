@@ -1,5 +1,6 @@
 add_library(standin SHARED accesses.c compiler.c driver.c fibres.c harness.c memory.c modules.c
-            queues.c ${PROJECT_SOURCE_DIR}/src/base/files.c ${PROJECT_SOURCE_DIR}/src/base/memory.c)
+            queues.c ${PROJECT_SOURCE_DIR}/src/base/files.c ${PROJECT_SOURCE_DIR}/src/system/linux.c
+            ${PROJECT_SOURCE_DIR}/src/system/cgroups.c)
 set_target_properties(standin PROPERTIES C_VISIBILITY_PRESET default)
 target_include_directories(standin PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(standin PRIVATE BUILD_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/build-kernels")

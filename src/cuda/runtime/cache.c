@@ -2,7 +2,7 @@
  * torn, damaged or under another's name is passed over. */
 #include "cuda/runtime/cache.h"
 
-#include "base/memory.h"
+#include "system/memory.h"
 
 #include <string.h>
 
@@ -25,12 +25,11 @@ void swm_add_entry_name(swm_text *path, swm_hash key, const char *suffix) {
 }
 
 bool swm_cache_folder(swm_text *path) {
-    static const char *const places[][2] = {
-        {"SWEEPMILL_CACHE", ""}, {"XDG_CACHE_HOME", "/sweepmill"}, {"HOME", "/.cache/sweepmill"}};
-    for (size_t i = 0; i < sizeof places / sizeof places[0]; i++) {
-        const char *root = swm_variable(places[i][0]);
+    for (const swm_place_rule *place = swm_system.caches; place->key; place++) {
+        const char *root = swm_variable(place->key);
         if (!root) continue;
-        swm_text_add(path, "%s%s", root, places[i][1]);
+        swm_text_add(path, "%s%s", root, place->below);
+        if (!path->failed) swm_use_slashes(path->chars);
         return true;
     }
     return false;

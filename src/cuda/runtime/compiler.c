@@ -1,10 +1,10 @@
 #include "cuda/runtime/compiler.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/sizes.h"
 #include "cuda/runtime/nvrtc_search.h"
 #include "cuda/runtime/sources.h"
+#include "system/memory.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,21 +3,21 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/library.h"
-#include "base/memory.h"
 #include "base/sizes.h"
+#include "system/memory.h"
+#include "system/threads.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 swm_driver swm_cuda;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_once_t watching_forks = PTHREAD_ONCE_INIT;
+static swm_lock lock;
+static swm_once watching_forks;
 static atomic_bool is_in_use;
 static bool is_forked;
 
 static void note_fork(void) { is_forked = is_in_use; }
-static void watch_forks(void) { (void)pthread_atfork(NULL, NULL, note_fork); }
+static void watch_forks(void) { (void)swm_after_fork(note_fork); }
 
 #define FORK_ADVICE                                                                                \
     "CUDA does not work in a process that was forked after its parent used CUDA; start the "       \
@@ -44,8 +44,8 @@ static swm_status open_library(swm_error *error) {
     const char *chosen = swm_variable("SWEEPMILL_CUDA_DRIVER");
     swm_text failure = {0};
     swm_status status = SWM_OK;
-    if (!swm_library_open(chosen ? chosen : "libcuda.so.1", names, SWM_COUNT(names), &swm_cuda.call,
-                          &failure))
+    if (!swm_library_open(chosen ? chosen : swm_system.cuda_driver, names, SWM_COUNT(names),
+                          &swm_cuda.call, &failure))
         status =
             swm_fail(error, SWM_ERROR_DEVICE, "no NVIDIA driver for CUDA %d or later was found:%s",
                      SWM_OLDEST_CUDA, failure.failed ? "" : failure.chars);
@@ -113,12 +113,12 @@ static swm_status start_driver(swm_error *error) {
 
 swm_status swm_driver_load(swm_error *error) {
     SWM_TRY(swm_check_not_forked(error));
-    (void)pthread_once(&watching_forks, watch_forks);
-    (void)pthread_mutex_lock(&lock);
+    swm_do_once(&watching_forks, watch_forks);
+    swm_lock_enter(&lock);
     is_in_use = true;
     const swm_status status = swm_cuda.gpus ? SWM_OK : start_driver(error);
     is_in_use = status == SWM_OK;
-    (void)pthread_mutex_unlock(&lock);
+    swm_lock_leave(&lock);
     return status;
 }
 
@@ -170,9 +170,9 @@ swm_status swm_gpu_open(swm_gpu *gpu, swm_error *error) {
     if (gpu->architecture < SWM_OLDEST_ARCHITECTURE)
         return swm_fail(error, SWM_ERROR_DEVICE, "cuda:%d, %s, is sm_%d; sm_%d or later is needed",
                         gpu->ordinal, gpu->name, gpu->architecture, SWM_OLDEST_ARCHITECTURE);
-    (void)pthread_mutex_lock(&lock);
+    swm_lock_enter(&lock);
     const swm_status status = complete_gpu(gpu, error);
-    (void)pthread_mutex_unlock(&lock);
+    swm_lock_leave(&lock);
     return status;
 }
 

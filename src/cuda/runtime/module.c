@@ -1,11 +1,10 @@
 #include "cuda/runtime/module.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "cuda/runtime/compiler.h"
 #include "cuda/runtime/driver.h"
-
-#include <pthread.h>
+#include "system/memory.h"
+#include "system/threads.h"
 
 /* A kernel may use this much shared memory without asking. */
 enum { USUAL_SHARED_BYTES = 48 << 10 };
@@ -14,23 +13,23 @@ struct swm_module {
     swm_hash key;
     const swm_gpu *gpu;
     CUmodule handle;
-    pthread_mutex_t loading; /* guards `handle`, so that different modules compile side by side */
+    swm_lock loading; /* guards `handle`, so that different modules compile side by side */
     swm_module *next;
 };
 
 static const swm_driver_functions *const cuda = &swm_cuda.call;
 
 static swm_module *find_or_add(const swm_gpu *gpu, swm_hash key) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static swm_lock lock;
     static swm_module *modules;
-    (void)pthread_mutex_lock(&lock);
+    swm_lock_enter(&lock);
     swm_module *module = modules;
     while (module && (module->key != key || module->gpu != gpu)) module = module->next;
     if (!module && (module = swm_allocate(sizeof *module))) {
-        *module = (swm_module){key, gpu, NULL, PTHREAD_MUTEX_INITIALIZER, modules};
+        *module = (swm_module){key, gpu, NULL, {{0}}, modules};
         modules = module;
     }
-    (void)pthread_mutex_unlock(&lock);
+    swm_lock_leave(&lock);
     return module;
 }
 
@@ -63,13 +62,13 @@ swm_status swm_module_load(swm_gpu *gpu, const char *file, const char *generated
     const swm_compilation compilation = {file, generated, gpu->architecture};
     swm_module *found = find_or_add(gpu, swm_compilation_key(&compilation));
     if (!found) return swm_out_of_memory(error);
-    (void)pthread_mutex_lock(&found->loading);
+    swm_lock_enter(&found->loading);
     const swm_status status = load(found, &compilation, error);
     if (status == SWM_OK)
         *module = found;
     else
         found->handle = NULL;
-    (void)pthread_mutex_unlock(&found->loading);
+    swm_lock_leave(&found->loading);
     return status;
 }
 

@@ -3,32 +3,28 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/library.h"
-#include "base/memory.h"
 #include "base/sizes.h"
 #include "cuda/runtime/driver.h"
+#include "system/memory.h"
+#include "system/threads.h"
 
-#include <limits.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
 swm_nvrtc swm_compiler;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static char loaded_path[PATH_MAX];
-
-/* NVIDIA's wheels: nvidia/cuda_nvrtc/lib for CUDA 12, nvidia/cu13/lib since. */
-#define IN_PACKAGES "nvidia/cu*/lib"
-#define IN_PREFIX "{lib/python3*/*-packages/" IN_PACKAGES ",lib,lib64}"
+static swm_lock lock;
+static char loaded_path[SWM_PATH_BYTES];
 
 /* NVRTC opens its builtins by their bare name, which is found only if they are loaded already or
  * lie on the system's path. */
 static void open_builtins(const char *nvrtc_path, swm_text *tried) {
     const char *slash = strrchr(nvrtc_path, '/');
-    char path[PATH_MAX];
-    if (slash &&
-        snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d", (int)(slash - nvrtc_path),
-                 nvrtc_path, swm_compiler.major, swm_compiler.minor) < PATH_MAX)
+    char path[SWM_PATH_BYTES];
+    if (slash && snprintf(path, sizeof path, "%.*s/%s%d%s%d%s", (int)(slash - nvrtc_path),
+                          nvrtc_path, swm_system.nvrtc_builtins.prefix, swm_compiler.major,
+                          swm_system.nvrtc_builtins.separator, swm_compiler.minor,
+                          swm_system.nvrtc_builtins.suffix) < SWM_PATH_BYTES)
         (void)swm_library_open(path, NULL, 0, NULL, tried);
 }
 
@@ -43,62 +39,41 @@ static bool open_nvrtc(void *tried, const char *path) {
         swm_text_add(tried, "\n  %s: it does not give its version", path);
         return false;
     }
-    swm_text found = {0};
-    swm_library_path((const void *)call->nvrtcVersion, &found);
-    (void)snprintf(loaded_path, sizeof loaded_path, "%s", found.length ? found.chars : path);
-    swm_free(found.chars);
+    swm_path_of_code((const void *)call->nvrtcVersion, loaded_path);
+    if (!*loaded_path) (void)snprintf(loaded_path, sizeof loaded_path, "%s", path);
     open_builtins(strchr(path, '/') ? path : loaded_path, tried);
     return true;
 }
 
-/* `folders` is a shell pattern below the first `length` characters of `root`, which are not. */
+/* `folders` is a pattern below the first `length` characters of `root`. */
 static bool search_below(const char *root, size_t length, const char *folders, const char *name,
                          swm_text *tried) {
-    swm_text pattern = {0};
-    for (size_t i = 0; i < length; i++)
-        swm_text_add(&pattern, "%s%c", strchr("*?[{\\", root[i]) ? "\\" : "", root[i]);
-    swm_text_add(&pattern, "/%s/%s", folders, name);
-    if (!pattern.failed) swm_text_add(tried, "\n  %s", pattern.chars);
-    const bool is_found = !pattern.failed && swm_file_find(pattern.chars, open_nvrtc, tried);
-    swm_free(pattern.chars);
-    return is_found;
+    char start[SWM_PATH_BYTES], pattern[256];
+    (void)snprintf(start, sizeof start, "%.*s", (int)length, root);
+    (void)snprintf(pattern, sizeof pattern, "%s/%s", folders, name);
+    swm_use_slashes(start);
+    swm_text_add(tried, "\n  %s%s", start, pattern);
+    return swm_find_paths(start, pattern, true, open_nvrtc, tried) > 0;
 }
 
 /* Looks in the Python environment or the prefix that this code is installed in. */
 static bool search_own_installation(const char *name, swm_text *tried) {
-    static const struct {
-        const char *landmark, *folders;
-    } places[] = {{"/site-packages/", "site-packages/" IN_PACKAGES},
-                  {"/dist-packages/", "dist-packages/" IN_PACKAGES},
-                  {"/bin/", IN_PREFIX},
-                  {"/lib/", IN_PREFIX}};
-    swm_text own = {0};
-    swm_library_path(places, &own);
-    bool is_found = false;
-    for (int i = 0; own.length && !is_found && i < SWM_COUNT(places); i++) {
-        const char *end = strstr(own.chars, places[i].landmark);
-        is_found = end && search_below(own.chars, (size_t)(end - own.chars), places[i].folders,
-                                       name, tried);
+    char own[SWM_PATH_BYTES];
+    swm_path_of_code(&swm_system, own);
+    for (const swm_place_rule *place = swm_system.nvrtc_nearby; place->key; place++) {
+        const char *end = strstr(own, place->key);
+        if (end && search_below(own, (size_t)(end - own), place->below, name, tried)) return true;
     }
-    swm_free(own.chars);
-    return is_found;
+    return false;
 }
 
 static bool search_for(const char *name, swm_text *tried) {
-    static const struct {
-        const char *variable, *folders;
-    } places[] = {{"VIRTUAL_ENV", IN_PREFIX},
-                  {"CONDA_PREFIX", IN_PREFIX},
-                  {"CUDA_HOME", "{lib,lib64}"},
-                  {"CUDA_PATH", "{lib,lib64}"},
-                  {"HOME", ".local/lib/python3*/site-packages/" IN_PACKAGES}};
     if (search_own_installation(name, tried) || open_nvrtc(tried, name)) return true;
-    for (int i = 0; i < SWM_COUNT(places); i++) {
-        const char *root = swm_variable(places[i].variable);
-        if (root && search_below(root, strlen(root), places[i].folders, name, tried)) return true;
+    for (const swm_place_rule *place = swm_system.nvrtc_elsewhere; place->key; place++) {
+        const char *root = *place->key ? swm_variable(place->key) : "";
+        if (root && search_below(root, strlen(root), place->below, name, tried)) return true;
     }
-    return search_below("", 0, "{opt,usr/local}/cuda*/{lib,lib64}", name, tried) ||
-           search_below("", 0, "usr/local/lib/python3*/*-packages/" IN_PACKAGES, name, tried);
+    return false;
 }
 
 static bool search(int driver_major, swm_text *tried) {
@@ -106,16 +81,17 @@ static bool search(int driver_major, swm_text *tried) {
     if (chosen) return open_nvrtc(tried, chosen);
     for (int major = driver_major; major >= SWM_OLDEST_CUDA; major--) {
         char name[32];
-        (void)snprintf(name, sizeof name, "libnvrtc.so.%d", major);
+        (void)snprintf(name, sizeof name, "%s%d%s", swm_system.nvrtc.prefix, major,
+                       swm_system.nvrtc.suffix);
         if (search_for(name, tried)) return true;
     }
     return false;
 }
 
 static bool load(int driver_major, swm_text *tried) {
-    (void)pthread_mutex_lock(&lock);
+    swm_lock_enter(&lock);
     const bool is_loaded = loaded_path[0] || search(driver_major, tried);
-    (void)pthread_mutex_unlock(&lock);
+    swm_lock_leave(&lock);
     return is_loaded;
 }
 
