@@ -108,6 +108,11 @@ static swm_status prepare(const swm_backend *backend, const swm_pass *pass, cons
             for (int is_column_major = 0; is_column_major < 2; is_column_major++)
                 kernel->tilings[joins][is_column_major] =
                     swm_tile_pass(pass, joins * pass->channels * pass->samples, is_column_major);
+        kernel->can_interleave_many = swm_can_interleave_many(pass);
+    }
+    if (kernel->can_interleave_many) {
+        kernel->many_channel_demands = swm_many_channel_demands(pass);
+        kernel->many_channel_tiling = swm_tile_many_channels(pass);
     }
     *prepared = kernel;
     return SWM_OK;
@@ -122,18 +127,26 @@ static void describe(const swm_kernel *kernel, swm_text *text) {
         swm_text_add(text, "tiles of up to %" PRId64 " x %" PRId64, tiling->rows, tiling->columns);
 }
 
-static int64_t scratch_bytes(const swm_backend *backend, const swm_pass *pass, int64_t rows,
-                             int64_t batches) {
-    if (pass->sinks[0].kind == SWM_SINK_PEAKS) return swm_peaks_scratch_bytes(pass, rows);
-    const swm_demands demands = swm_pass_demands(pass);
+static int64_t scratch_for(const swm_backend *backend, const swm_pass *pass, swm_demands demands,
+                           int64_t rows, int64_t batches) {
     const int workers = swm_workers_for(&demands, backend->threads, rows, batches);
-    int64_t bytes = swm_times(workers, demands.worker_bytes);
+    int64_t bytes =
+        swm_times(workers, swm_plus(demands.worker_bytes, swm_channel_group_bytes(pass)));
     if (swm_is_scan_pass(pass))
         bytes = swm_plus(bytes, swm_most_summary_bytes(pass, &demands, workers, rows));
     for (int i = 0; i < pass->sink_count; i++)
         bytes = swm_plus(
             bytes, swm_most_partial_bytes(pass, &pass->sinks[i], &demands, workers, rows, batches));
     return bytes;
+}
+
+static int64_t scratch_bytes(const swm_backend *backend, const swm_pass *pass, int64_t rows,
+                             int64_t batches) {
+    if (pass->sinks[0].kind == SWM_SINK_PEAKS) return swm_peaks_scratch_bytes(pass, rows);
+    const int64_t bytes = scratch_for(backend, pass, swm_pass_demands(pass), rows, batches);
+    if (!swm_can_interleave_many(pass)) return bytes;
+    return swm_max(bytes,
+                   scratch_for(backend, pass, swm_many_channel_demands(pass), rows, batches));
 }
 
 static swm_status finish(swm_kernel *kernel, int index, const swm_target *target, int64_t slots,

@@ -11,6 +11,7 @@
     extern const swm_run_loops swm_runs_##set;                                                     \
     extern const swm_move_loops swm_moves_##set;                                                   \
     extern const swm_variety_loops swm_variety_##set;                                              \
+    extern const swm_class_loops swm_classes_##set;                                                \
     extern const swm_fourier_loops swm_fourier_f32_##set, swm_fourier_f64_##set;                   \
     extern const swm_scan_loops swm_scans_##set;                                                   \
     extern const swm_median_loops swm_medians_f32_##set, swm_medians_f64_##set;                    \
@@ -20,6 +21,7 @@
                                   &swm_runs_##set,                                                 \
                                   &swm_moves_##set,                                                \
                                   &swm_variety_##set,                                              \
+                                  &swm_classes_##set,                                              \
                                   &swm_fourier_f32_##set,                                          \
                                   &swm_fourier_f64_##set,                                          \
                                   &swm_scans_##set,                                                \

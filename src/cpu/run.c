@@ -25,8 +25,19 @@ static void store_tile(swm_worker *worker, int sink, swm_tile *tile, swm_area ar
                    channels * samples * size);
 }
 
+/* A few channels are quicker to part for all rows at once. */
+static bool store_interleaved(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
+    if (!worker->tiling->parted) return false;
+    const int64_t first = (area.row - worker->job->first) * worker->tiling->row_samples +
+                          area.column / worker->work->interleaved;
+    swm_store_channels(worker, tile,
+                       (char *)worker->job->targets[sink].result + first * swm_size_of(tile->type));
+    return true;
+}
+
 static const swm_sink_steps *steps_of(const swm_pass *pass, int sink) {
-    static const swm_sink_steps store_steps = {.take = store_tile};
+    static const swm_sink_steps store_steps = {.take = store_tile,
+                                               .take_interleaved = store_interleaved};
     switch (pass->sinks[sink].kind) {
     case SWM_SINK_STORE: return &store_steps;
     case SWM_SINK_SAMPLES: return &swm_row_fold_steps;
@@ -93,16 +104,19 @@ static int64_t strip_columns(const swm_worker *worker, int64_t column) {
     const int64_t left = worker->task.column + worker->task.columns - column;
     const int64_t columns = worker->tiling->strip;
     if (left <= columns) return left;
-    if (work->interleaved > 1)
-        return swm_round_to_block(columns / work->interleaved) * work->interleaved;
+    const int64_t channels = work->interleaved;
+    if (channels > 1 && !work->tiling->parted)
+        return swm_round_to_block(columns / channels) * channels;
     const bool is_transposed =
-        work->is_column_major && swm_operator_along(pass, SWM_SAMPLES)->axes != SWM_AXIS_SAMPLES;
+        channels > 1 ||
+        (work->is_column_major && swm_operator_along(pass, SWM_SAMPLES)->axes != SWM_AXIS_SAMPLES);
     if (!(is_transposed || swm_is_scan_pass(pass)) || pass->sink_count > 1 ||
         pass->sinks[0].kind != SWM_SINK_STORE)
         return columns;
     const int64_t size = swm_size_of(pass->sinks[0].result.type);
-    const char *end = (const char *)worker->job->targets[0].result + (column + columns) * size;
-    const int64_t excess = (int64_t)((uintptr_t)end % SWM_CACHE_LINE) / size;
+    const char *end =
+        (const char *)worker->job->targets[0].result + (column + columns) / channels * size;
+    const int64_t excess = (int64_t)((uintptr_t)end % SWM_CACHE_LINE) / size * channels;
     return excess < columns ? columns - excess : columns;
 }
 
@@ -186,7 +200,7 @@ static void run_task(void *context, int64_t number, int seat) {
     worker.job = work->job;
     worker.tiling = work->tiling;
     worker.work = work;
-    worker.scratch = (char *)work->job->scratch + seat * kernel->demands.worker_bytes;
+    worker.scratch = (char *)work->job->scratch + seat * work->demands->worker_bytes;
     worker.free_buffers = 0;
     worker.prefetcher = (swm_prefetcher){0};
     worker.shrinks[SWM_RECORDS] = worker.shrinks[SWM_SAMPLES] = false;
@@ -196,6 +210,9 @@ static void run_task(void *context, int64_t number, int seat) {
 
     const swm_range channels = swm_piece(work->tiling->channels, shares->channels,
                                          next_digit(&number, shares->channels), 1);
+    worker.channels = channels;
+    worker.group =
+        (swm_channel_group){.data = work->group_room + seat * swm_channel_group_bytes(worker.pass)};
     worker.column_piece = next_digit(&number, shares->columns);
     worker.row_piece = next_digit(&number, shares->rows);
     const swm_range samples = swm_samples_of_piece(work, worker.column_piece),
@@ -253,7 +270,7 @@ static bool join_channels(swm_work *work, int64_t *columns) {
 static bool join_interleaved(swm_work *work) {
     const swm_pass *pass = work->kernel->pass;
     const swm_view *views = work->job->inputs;
-    if (!work->kernel->can_interleave) return false;
+    if (!work->kernel->can_interleave && !work->kernel->can_interleave_many) return false;
     for (int i = 0; i < pass->input_count; i++)
         if (views[i].sample_stride != pass->channels * views[i].channel_stride) return false;
     for (int i = 0; i < pass->input_count; i++) work->column_strides[i] = views[i].channel_stride;
@@ -303,6 +320,10 @@ static void choose_tiling(swm_work *work, swm_tiling *own) {
                             llabs(view->record_stride) < llabs(stride);
     const int64_t near = work->is_column_major ? view->record_stride : stride;
     work->tiling = &kernel->tilings[joins_channels][work->is_column_major];
+    if (work->interleaved > SWM_FEW_CHANNELS) {
+        work->tiling = &kernel->many_channel_tiling;
+        work->demands = &kernel->many_channel_demands;
+    }
     work->shares_lines = work->tiling->channels > 1 && !work->is_column_major &&
                          llabs(view->channel_stride) < stride &&
                          work->tiling->panel == work->tiling->rows &&
@@ -327,23 +348,27 @@ static swm_status run_tasks(swm_work *work, swm_error *error) {
 swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error) {
     (void)queue;
     const swm_pass *pass = kernel->pass;
-    const swm_demands *demands = &kernel->demands;
     swm_work work = {.kernel = kernel,
+                     .demands = &kernel->demands,
                      .job = job,
                      .batches = job->batches,
                      .batch_columns = 1,
                      .interleaved = 1,
-                     .is_large = swm_job_bytes(demands, job->count, job->batches) >= LARGE_BYTES};
+                     .is_large =
+                         swm_job_bytes(&kernel->demands, job->count, job->batches) >= LARGE_BYTES};
     for (int i = 0; i < pass->input_count; i++) {
         work.column_strides[i] = job->inputs[i].sample_stride;
         work.ends[i] = swm_input_end(pass, job, i);
     }
     swm_tiling own;
     choose_tiling(&work, &own);
+    const swm_demands *demands = work.demands;
     const int workers = swm_workers_for(demands, kernel->threads, job->count, job->batches);
     work.shares = swm_share_out(demands, work.tiling, workers, job->count, work.batches);
 
-    char *partials = work.summaries = (char *)job->scratch + workers * demands->worker_bytes;
+    work.grouped = work.shares.columns == 1 ? swm_channels_in_group(&work) : 0;
+    work.group_room = (char *)job->scratch + workers * demands->worker_bytes;
+    char *partials = work.summaries = work.group_room + workers * swm_channel_group_bytes(pass);
     const int64_t summary_bytes = swm_is_scan_pass(pass) ? swm_summary_bytes(&work) : 0;
     if (summary_bytes || job->summarises) {
         work.summarises = true;

@@ -189,6 +189,7 @@ static void read_values(swm_worker *worker, int input, swm_area area, swm_tile *
                        area.columns,
                        encoding,
                        NULL};
+    if (work->grouped && swm_read_from_group(worker, input, area, tile)) return;
     if (work->prefetches && input == !worker->pass->reads_main)
         aim_prefetcher(worker, input, tile->data, area);
     if (!can_stay(tile, stride, work->ends[input])) swm_gather_tile(worker, tile, stride);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { PIECE_BYTES = 1024 /* whole steps of any map */ };
+enum { PIECE_BYTES = 1024 /* whole steps of any map */, PARTED_BYTES = 8192 };
 
 /* ---- Moving ---- */
 
@@ -192,4 +192,31 @@ void swm_store_tile(swm_worker *worker, const swm_tile *tile, char *to, int64_t 
         moves->stream(&move, &worker->prefetcher);
     else
         moves->copy(&move);
+}
+
+/* A few channels at a time, which then pass through L1. */
+void swm_store_channels(swm_worker *worker, const swm_tile *tile, char *to) {
+    const int64_t channels = worker->work->interleaved, samples = tile->columns / channels;
+    const int64_t size = swm_size_of(tile->type), pitch = worker->pass->row_samples * size;
+    const int64_t together =
+        swm_round_to_block(swm_max(PARTED_BYTES / (samples * size), SWM_CACHE_LINE / size));
+    /* A cache line that two strips share is better kept for the second than streamed twice. */
+    const bool shares_lines = pitch % SWM_CACHE_LINE && samples * size < pitch;
+    swm_tile parted = swm_new_tile(worker, 0, samples, tile->type);
+    for (int64_t row = 0; row < tile->rows; row++) {
+        for (int64_t channel = 0; channel < channels; channel += together) {
+            parted.rows = swm_min(together, channels - channel);
+            swm_prefetch_for(worker, &parted);
+            worker->loops->moves->transpose(
+                &(swm_move){parted.buffer, parted.pitch, swm_row_of(tile, row) + channel * size,
+                            channels * size, samples, parted.rows, size});
+            char *line = to + (row * channels + channel) * pitch;
+            const swm_move move = swm_move_of(&parted, line, pitch);
+            if (shares_lines)
+                worker->loops->moves->copy(&move);
+            else
+                swm_store_tile(worker, &parted, line, pitch);
+        }
+    }
+    swm_free_buffer(worker, parted.buffer);
 }

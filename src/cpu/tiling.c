@@ -1,7 +1,7 @@
 #include "cpu/tiling.h"
 
-#include "base/memory.h"
 #include "cpu/expression.h"
+#include "cpu/operators/long_windows.h"
 #include "cpu/operators/medians.h"
 #include "cpu/operators/neighbourhood.h"
 #include "cpu/operators/scans.h"
@@ -13,13 +13,16 @@ enum {
     BAND_ROWS = 4,
     BAND_LANE_BYTES = 128 << 10,
 
-    MOST_INTERLEAVED = 32,
+    MOST_INTERLEAVED = 4096,
+    PARTED_TILE_BYTES = 256 << 10, /* so that a tile of many channels lies in L2 */
+    LEAST_PARTED_SAMPLES = 16,
+    MOST_PARTED_RING_BYTES = 16 << 20,
+    PARTED_ROWS = 8,
+
     FEW_ROWS = 4,
     LONG_STEP = 64,
     LONG_WINDOW = 65536, /* values; beyond this, memory counts for more than speed */
-    RING_BYTES = 1 << 20,
-
-    BYTES_FOR_A_WORKER = 256 << 10
+    RING_BYTES = 1 << 20
 };
 
 /* ---- What a pass holds ---- */
@@ -109,7 +112,17 @@ bool swm_can_join(const swm_pass *pass) {
 
 bool swm_can_interleave(const swm_pass *pass) {
     return treats_columns_alike(pass) && !has_blocks(pass) && pass->channels > 1 &&
-           pass->channels <= MOST_INTERLEAVED;
+           pass->channels <= SWM_FEW_CHANNELS;
+}
+
+bool swm_can_interleave_many(const swm_pass *pass) {
+    const swm_operator *op = down_of(pass);
+    if (!treats_columns_alike(pass) || has_blocks(pass) || pass->channels <= SWM_FEW_CHANNELS ||
+        pass->channels > MOST_INTERLEAVED || pass->samples == 1)
+        return false;
+    const int64_t columns = pass->channels * swm_min(pass->samples, LEAST_PARTED_SAMPLES);
+    return op->footprint.step > 1 ||
+           op->footprint.terms * columns * swm_size_of(op->work) <= MOST_PARTED_RING_BYTES;
 }
 
 /* ---- How far operators reach ---- */
@@ -147,9 +160,12 @@ static swm_method method_for_sequence(const swm_operator *op) {
 }
 
 /* As one sequence, rows hardly longer than the window would give mostly results to throw away. */
-static swm_method method_along_samples(const swm_pass *pass) {
+static swm_method method_along_samples(const swm_pass *pass, bool is_column_major) {
     const swm_operator *op = across_of(pass);
     const swm_method method = method_for_sequence(op);
+    /* ENDS has to go along one row at a time. */
+    if (swm_is_long_window(op, 1) && !is_column_major && !folds_columns(pass))
+        return SWM_METHOD_ENDS;
     if (method != SWM_METHOD_FLAT || op->footprint.step > 1 || op->footprint.terms < 8 ||
         pass->row_samples > 2)
         return method;
@@ -161,7 +177,9 @@ static swm_method method_along_records(const swm_pass *pass, int64_t samples) {
     const swm_method if_narrow = method_for_sequence(op);
     const int64_t terms = terms_of(op);
     if (if_narrow == SWM_METHOD_NONE) return SWM_METHOD_NONE;
-    if (samples * swm_size_of(op->work) < SWM_NARROW_BYTES && terms <= LONG_WINDOW / samples &&
+    const bool is_narrow = samples * swm_size_of(op->work) < SWM_NARROW_BYTES;
+    if (is_narrow && swm_is_long_window(op, samples)) return SWM_METHOD_ENDS;
+    if (is_narrow && terms <= LONG_WINDOW / samples &&
         (if_narrow == SWM_METHOD_FLAT || samples == 1))
         return if_narrow;
     const bool is_moving = terms > 1 && op->footprint.step == 1 && !op->taps;
@@ -211,7 +229,7 @@ static int64_t band_columns(const swm_pass *pass, const swm_tiling *tiling) {
 static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, int64_t values,
                               bool is_column_major) {
     const swm_operator *op = down_of(pass);
-    if (square_of(pass)) return swm_neighbourhood_columns(square_of(pass), values);
+    if (square_of(pass)) return swm_neighbourhood_columns(&pass->operators[0], values);
     if (is_column_major || swm_has_small_table(across_of(pass))) return INT64_C(2) * SWM_BLOCK;
     if (tiling->along_records == SWM_METHOD_RING)
         return swm_clamp(RING_BYTES / (op->footprint.terms * swm_size_of(op->work)), SWM_BLOCK,
@@ -243,7 +261,7 @@ static int64_t tile_columns(const swm_pass *pass, const swm_tiling *tiling, int6
 /* `fitting` rows would fill a tile. */
 static int64_t tile_rows(const swm_pass *pass, const swm_tiling *tiling, int64_t fitting) {
     const swm_operator *op = down_of(pass);
-    if (square_of(pass)) return swm_max(fitting, 16);
+    if (square_of(pass)) return swm_max(fitting, swm_neighbourhood_rows(&pass->operators[0]));
     /* Rows become lanes when the tile is transposed, and few lanes do not repay a call. */
     if (tiling->along_samples == SWM_METHOD_LINES)
         fitting = swm_max(2 * fitting, SWM_NARROW_BYTES / swm_size_of(across_of(pass)->input));
@@ -271,18 +289,15 @@ static int64_t panel_rows(const swm_pass *pass, const swm_tiling *tiling, bool i
     if (is_one_strip && tiling->channels == 1) return SWM_ENDLESS;
     if (!is_column_major && !folds_columns(pass) && !overlap_of(pass)) return tiling->rows;
     if (is_one_strip || !swm_has_sink(pass, SWM_SINK_SAMPLES)) return SWM_ENDLESS;
-    return swm_max(256, 8 * overlap_of(pass));
+    /* Each row of the panel has an accumulator for every interleaved channel. */
+    return swm_max(tiling->parted ? 4 * PARTED_ROWS : 256, 8 * overlap_of(pass));
 }
 
 /* ---- A worker's scratch ---- */
 
-static int64_t padded(int64_t bytes) {
-    return swm_round_up(swm_plus(bytes, SWM_OVERRUN), SWM_ALIGNMENT);
-}
-
 static int64_t reserve(swm_tiling *tiling, int64_t bytes) {
     const int64_t offset = tiling->worker_bytes;
-    if (bytes) tiling->worker_bytes = swm_plus(offset, padded(bytes));
+    if (bytes) tiling->worker_bytes = swm_plus(offset, swm_padded(bytes));
     return offset;
 }
 
@@ -316,8 +331,10 @@ static void reserve_buffers(const swm_pass *pass, swm_tiling *tiling, int64_t wi
     if (tiling->along_records == SWM_METHOD_RUNS || tiling->along_samples == SWM_METHOD_RUNS)
         bytes = swm_max(bytes, tiling->rows * tiling->columns * 2 * size); /* runs give lanes */
     /* A fold's results pass through a buffer too. */
-    tiling->buffer_bytes = padded(
-        swm_max(bytes, 16 * swm_max(SWM_MOST_LANES, folds_columns(pass) ? tiling->columns : 0)));
+    const int64_t results = !folds_columns(pass) ? tiling->parted
+                            : tiling->parted     ? tiling->strip
+                                                 : tiling->columns;
+    tiling->buffer_bytes = swm_padded(swm_max(bytes, 16 * swm_max(SWM_MOST_LANES, results)));
     for (int e = 0; e < swm_expression_count(pass); e++)
         tiling->buffers =
             (int)swm_max(tiling->buffers,
@@ -353,7 +370,8 @@ static void reserve_for_sink(const swm_pass *pass, swm_tiling *tiling, int index
     const int64_t columns = swm_sink_folds_columns(sink) ? tiling->strip : 1;
     const int64_t lane_bytes = planes > 1 ? INT64_C(8) * swm_parts_of(sink->input)
                                           : swm_size_of(swm_lane_type(&sink->fold));
-    const int64_t plane = padded(swm_max(columns, SWM_MOST_LANES) * lane_bytes);
+    const int64_t plane =
+        swm_padded(swm_max(swm_max(columns, tiling->parted), SWM_MOST_LANES) * lane_bytes);
     const bool keeps_rows = sink->kind == SWM_SINK_SAMPLES && tiling->columns < tiling->row_samples;
     tiling->sinks[index].plane_bytes = plane;
     tiling->sinks[index].lanes = reserve(tiling, planes * plane);
@@ -385,8 +403,35 @@ static void tile_scan(const swm_pass *pass, swm_tiling *tiling) {
     for (int i = 0; i < pass->sink_count; i++) reserve_for_sink(pass, tiling, i);
 }
 
-swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_major) {
+static void tile_ends(const swm_pass *pass, swm_tiling *tiling) {
+    const bool is_down = tiling->along_records == SWM_METHOD_ENDS;
+    const int64_t width = is_down ? tiling->samples : 1;
+    const swm_ends ends = tiling->ends = swm_ends_of(&pass->operators[0], width);
+    tiling->rows = is_down ? ends.tile : 1;
+    tiling->strip = tiling->columns = is_down ? width : swm_min(ends.tile, tiling->row_samples);
+    tiling->panel = panel_rows(pass, tiling, false);
+    /* The window's start is less than two tiles, and gives a line more. */
+    reserve_buffers(pass, tiling, tiling->columns, (2 * ends.tile + ends.line + 1) * width);
+    tiling->ring = reserve(tiling, ends.tiles * ends.line_bytes);
+    tiling->prefix = reserve(tiling, 3 * ends.line_bytes);
+    for (int i = 0; i < pass->sink_count; i++) reserve_for_sink(pass, tiling, i);
+}
+
+/* Each channel should get a few cache lines of results from a strip. */
+static int64_t parted_columns(const swm_pass *pass, const swm_tiling *tiling) {
+    const int64_t size = widest_value(pass, false);
+    int64_t depth = folds_columns(pass) ? swm_max(8 / size, 1) : 1; /* in lines of `size` */
+    if (tiling->along_records == SWM_METHOD_RING) depth = swm_max(terms_of(down_of(pass)) / 2, 1);
+    if (tiling->along_records == SWM_METHOD_LINES) depth = overlap_of(pass) ? PARTED_ROWS : 2;
+    const int64_t samples = swm_clamp(PARTED_TILE_BYTES / (pass->channels * size * depth),
+                                      LEAST_PARTED_SAMPLES, INT64_C(2) * SWM_NARROW_BYTES / size);
+    return pass->channels * swm_min(swm_round_to_block(samples), pass->samples);
+}
+
+static swm_tiling tile_pass(const swm_pass *pass, int64_t joined, bool is_column_major,
+                            int64_t parted) {
     swm_tiling tiling = {.channels = joined ? 1 : pass->channels,
+                         .parted = parted,
                          .samples = joined ? joined : pass->samples,
                          .row_samples = joined ? joined : pass->row_samples,
                          .granule = 1};
@@ -395,7 +440,11 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_ma
         return tiling;
     }
     tiling.along_records = method_along_records(pass, tiling.samples);
-    tiling.along_samples = method_along_samples(pass);
+    tiling.along_samples = method_along_samples(pass, is_column_major);
+    if (tiling.along_records == SWM_METHOD_ENDS || tiling.along_samples == SWM_METHOD_ENDS) {
+        tile_ends(pass, &tiling);
+        return tiling;
+    }
     /* A tile that is parted for a fold has to be worth a call for each channel. */
     const bool is_large =
         is_column_major || is_one_loop(pass, &tiling) || (joined && !swm_can_join(pass));
@@ -409,6 +458,10 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_ma
             ? band_tile_columns(&tiling, values)
             : tile_columns(pass, &tiling, wanted_samples(pass, &tiling, values, is_column_major));
     tiling.strip = has_bands ? band_columns(pass, &tiling) : tiling.columns;
+    if (parted) {
+        tiling.strip = parted_columns(pass, &tiling);
+        tiling.columns = has_bands ? swm_min(tiling.columns, tiling.strip) : tiling.strip;
+    }
     const int64_t inputs = inputs_of(across_of(pass), tiling.columns);
     int64_t width = swm_max(inputs + swm_max(square_of(pass) - 1, 0), tiling.columns);
     if (swm_needs_table(across_of(pass)))
@@ -417,6 +470,8 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_ma
     tiling.rows = has_bands ? BAND_ROWS : swm_round_to_block(tile_rows(pass, &tiling, fitting));
     tiling.chunk = swm_clamp(fitting, SWM_FEW_LINES, SWM_LINES_AT_ONCE);
 
+    if (parted)
+        tiling.rows = swm_min(tiling.rows, swm_max(swm_round_to_block(fitting), PARTED_ROWS));
     tiling.panel = panel_rows(pass, &tiling, is_column_major);
     reserve_buffers(pass, &tiling, width, values);
     reserve_for_operators(pass, &tiling, swm_min(width, tiling.samples));
@@ -424,7 +479,15 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_ma
     return tiling;
 }
 
-/* ---- Sharing out ---- */
+swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_major) {
+    return tile_pass(pass, joined, is_column_major, 0);
+}
+
+swm_tiling swm_tile_many_channels(const swm_pass *pass) {
+    return tile_pass(pass, pass->channels * pass->samples, false, pass->channels);
+}
+
+/* ---- What sharing out needs to know ---- */
 
 static void allow_for(swm_demands *demands, const swm_pass *pass, int64_t joined) {
     for (int is_column_major = 0; is_column_major < 2; is_column_major++) {
@@ -462,60 +525,15 @@ swm_demands swm_pass_demands(const swm_pass *pass) {
     if (swm_can_join(pass) || swm_can_interleave(pass))
         allow_for(&demands, pass, pass->channels * pass->samples);
     if (swm_can_join(pass) && has_batches(pass)) allow_for(&demands, pass, INT32_MAX);
+    if (swm_can_interleave(pass)) demands.parted_strips = pass->samples;
     return demands;
 }
 
-int swm_workers_for(const swm_demands *demands, int threads, int64_t rows, int64_t batches) {
-    const int64_t bytes = swm_job_bytes(demands, rows, batches);
-    /* So scratch stays well below the size of the job itself. */
-    const int64_t share = swm_max(BYTES_FOR_A_WORKER, swm_times(2, demands->worker_bytes));
-    return bytes < 2 * share ? 1 : (int)swm_min(bytes / share, threads);
-}
-
-/* Cuts an axis into at most `most` pieces, out of the tasks that are left. */
-static int64_t cut(int64_t *tasks, int64_t most) {
-    const int64_t pieces = swm_clamp(most, 1, *tasks);
-    *tasks /= pieces;
-    return pieces;
-}
-
-swm_shares swm_share_out(const swm_demands *demands, const swm_tiling *tiling, int workers,
-                         int64_t rows, int64_t batches) {
-    swm_shares shares = {workers, 1, 1, 1, 1};
-    if (workers == 1) return shares;
-    int64_t tasks = swm_tasks_for(workers);
-    shares.batches = cut(&tasks, batches);
-    if (!demands->cuts_columns_first) shares.rows = cut(&tasks, rows / demands->least_rows);
-    shares.channels = cut(&tasks, tiling->channels);
-    /* Strips stay whole, unless the rows cannot make up the tasks. */
-    const int64_t row_pieces =
-        demands->cuts_columns_first ? swm_max(rows / demands->least_rows, 1) : 1;
-    shares.columns = cut(&tasks, swm_clamp(swm_divide_up(tasks, row_pieces),
-                                           swm_divide_up(tiling->row_samples, tiling->strip),
-                                           swm_divide_up(tiling->row_samples, tiling->columns)));
-    if (demands->cuts_columns_first) shares.rows = cut(&tasks, rows / demands->least_rows);
-    return shares;
-}
-
-/* An axis is cut only once those before it are cut up entirely, which bounds their lengths. */
-int64_t swm_most_partial_bytes(const swm_pass *pass, const swm_sink *sink,
-                               const swm_demands *demands, int workers, int64_t rows,
-                               int64_t batches) {
-    const int64_t tasks = swm_tasks_for(workers);
-    int64_t accumulators = 0;
-    if (sink->kind == SWM_SINK_ALL) accumulators = tasks * pass->channels;
-    if (sink->kind == SWM_SINK_SAMPLES && workers > 1)
-        accumulators = tasks * swm_min(2 * demands->least_rows, rows) *
-                       (swm_can_interleave(pass) ? pass->channels : 1);
-    if (swm_sink_folds_columns(sink)) {
-        const int64_t pieces = swm_clamp(rows / demands->least_rows, 1, tasks);
-        accumulators = swm_times(swm_times(pieces, batches), pass->channels * pass->row_samples);
-        if (demands->cuts_columns_first)
-            accumulators = pieces > 1 ? swm_min(accumulators, tasks * demands->strip) : 0;
-        /* A scan's panels are short, so all columns have to wait for the next one. */
-        if (swm_is_scan_pass(pass))
-            accumulators = swm_max(accumulators, pass->channels * pass->row_samples);
-    }
-    return accumulators ? padded(swm_times(accumulators, swm_fold_accumulator_bytes(&sink->fold)))
-                        : 0;
+swm_demands swm_many_channel_demands(const swm_pass *pass) {
+    const swm_tiling tiling = swm_tile_many_channels(pass);
+    swm_demands demands = swm_pass_demands(pass);
+    demands.worker_bytes = tiling.worker_bytes;
+    demands.strip = tiling.strip;
+    demands.parted_strips = swm_divide_up(tiling.row_samples, tiling.strip);
+    return demands;
 }

@@ -7,6 +7,7 @@
 #ifndef SWM_CPU_TILING_H
 #define SWM_CPU_TILING_H
 
+#include "base/memory.h"
 #include "base/sizes.h"
 #include "cpu/kernels/loops.h"
 #include "plan/backend.h"
@@ -20,6 +21,7 @@ enum {
     SWM_BLOCK = 64,         /* tiles are multiples of this where they can be */
     SWM_NARROW_BYTES = 256, /* shorter rows do not fill the vectors by themselves */
     SWM_PRIVATE_BINS = 16384,
+    SWM_FEW_CHANNELS = 32,      /* more that alternate need tiles of their own */
     SWM_MOST_BATCH_COLUMNS = 16 /* columns of a batch that is moved as one value */
 };
 
@@ -30,19 +32,35 @@ static inline int64_t swm_size_of(swm_type type) {
 }
 static inline int swm_parts_of(swm_type type) { return swm_type_is_complex(type) ? 2 : 1; }
 
+/* The room that an array takes in scratch memory. */
+static inline int64_t swm_padded(int64_t bytes) {
+    return swm_round_up(swm_plus(bytes, SWM_OVERRUN), SWM_ALIGNMENT);
+}
+
 /* The ways to carry out an operator along an axis. */
 typedef enum swm_method {
     SWM_METHOD_NONE,
     SWM_METHOD_FLAT,  /* on a tile as one sequence: by doubling, or by phases of the step */
     SWM_METHOD_LINES, /* each line of results from its own lines: records, or transposed columns */
     SWM_METHOD_RING,  /* a window down the records, with state from tile to tile */
+    SWM_METHOD_ENDS,  /* a long window along a sequence, from its two ends and a ring of totals */
     SWM_METHOD_RUNS   /* each result from a run of neighbouring values */
 } swm_method;
+
+/* How SWM_METHOD_ENDS cuts up its sequence: see operators/long_windows.h. */
+typedef struct swm_ends {
+    int64_t line;  /* items in a line: a power of two */
+    int64_t tile;  /* items in a tile: whole lines */
+    int64_t tiles; /* whose totals a result takes */
+    int64_t line_bytes;
+} swm_ends;
 
 /* Offsets are in bytes, from the start of a worker's scratch. The buffers come first. */
 typedef struct swm_tiling {
     int64_t channels, samples, row_samples; /* as the job sees them */
+    int64_t parted;                         /* the channels, in a tiling for many that alternate */
     swm_method along_records, along_samples;
+    swm_ends ends;
     int64_t rows, columns; /* the most results in a tile */
     int64_t granule; /* tiles and tasks begin at multiples of this row, where the job allows */
     int64_t chunk;   /* the records that LINES and RING read at once */
@@ -63,6 +81,9 @@ typedef struct swm_tiling {
  * `is_column_major`, the source's records lie closer together than its samples. */
 swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_major);
 
+/* For many channels that alternate: tiles that hold enough samples of each to be worth parting. */
+swm_tiling swm_tile_many_channels(const swm_pass *pass);
+
 static inline bool swm_has_bands(const swm_tiling *tiling) {
     return tiling->strip > tiling->columns;
 }
@@ -73,8 +94,10 @@ static inline int64_t swm_past_granule(const swm_tiling *tiling, int64_t row) {
 
 /* Whether the pass treats all columns alike and apart, so that it may be joined. */
 bool swm_can_join(const swm_pass *pass);
-/* The same for channels that alternate. These can be parted again for a sink that needs it. */
+/* The same for a few channels that alternate. These can be parted again for a sink that needs it.
+ */
 bool swm_can_interleave(const swm_pass *pass);
+bool swm_can_interleave_many(const swm_pass *pass);
 
 /* Rounds down to a multiple of SWM_BLOCK, or else to a power of two. */
 static inline int64_t swm_round_to_block(int64_t count) {
@@ -90,15 +113,18 @@ static inline int64_t swm_ring_pitch(const swm_operator *op, int64_t columns) {
 
 /* What sharing out needs to know of a pass. */
 typedef struct swm_demands {
-    int64_t worker_bytes; /* under any tiling */
-    int64_t strip;        /* the same */
-    int64_t row_bytes;    /* read and written */
-    int64_t overlap;      /* rows' worth of records that a job reads beyond its own */
-    int64_t least_rows;   /* that are worth a task */
+    int64_t worker_bytes;  /* under any tiling */
+    int64_t strip;         /* the same */
+    int64_t row_bytes;     /* read and written */
+    int64_t overlap;       /* rows' worth of records that a job reads beyond its own */
+    int64_t least_rows;    /* that are worth a task */
+    int64_t parted_strips; /* the most in a row, if its channels may be interleaved; else 0 */
     bool cuts_columns_first;
 } swm_demands;
 
 swm_demands swm_pass_demands(const swm_pass *pass);
+/* Kept apart, so that the larger tiles do not cost other layouts their workers. */
+swm_demands swm_many_channel_demands(const swm_pass *pass);
 
 /* Into how many pieces each axis is cut. */
 typedef struct swm_shares {

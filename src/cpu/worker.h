@@ -48,9 +48,10 @@ struct swm_kernel {
     const swm_pass *pass;
     swm_loops loops;
     int threads;
-    swm_demands demands;
-    bool can_join, can_interleave;
-    swm_tiling tilings[2][2];  /* [channels are joined][is column major] */
+    swm_demands demands, many_channel_demands;
+    bool can_join, can_interleave, can_interleave_many;
+    swm_tiling tilings[2][2]; /* [channels are joined][is column major] */
+    swm_tiling many_channel_tiling;
     swm_rows_maker *make_rows; /* of the last level */
     int64_t effort;            /* steps of arithmetic for each value of a row */
     swm_cpu_expression levels[SWM_PASS_OPERATORS + 1], sink_expressions[SWM_PASS_SINKS];
@@ -68,6 +69,7 @@ typedef struct swm_work {
     const swm_kernel *kernel;
     const swm_job *job;
     const swm_tiling *tiling;
+    const swm_demands *demands;
     swm_shares shares;
     int64_t batches;                         /* 1 if they are joined */
     int64_t column_strides[SWM_PASS_INPUTS]; /* between the tiling's columns */
@@ -79,6 +81,8 @@ typedef struct swm_work {
 
     bool prefetches;
     bool shares_lines; /* the channels take turns at a panel whose lines they all read */
+    int64_t grouped;   /* if not 0, so many of them are parted at once: see channel_groups.c */
+    char *group_room;  /* for each worker's group */
     bool is_column_major;
     bool is_large;                  /* the job does not fit the caches */
     char *partials[SWM_PASS_SINKS]; /* accumulators that tasks leave to be merged, or NULL */
@@ -100,6 +104,13 @@ typedef struct swm_folding {
     int64_t terms;     /* in each lane */
 } swm_folding;
 
+/* Some channels of the main input's rows, one channel after another. */
+typedef struct swm_channel_group {
+    char *data;
+    swm_range channels, records;
+    int64_t batch;
+} swm_channel_group;
+
 struct swm_worker {
     const swm_loops *loops;
     const swm_kernel *kernel;
@@ -114,10 +125,12 @@ struct swm_worker {
     int64_t row_piece, column_piece;
     swm_area task, strip;
     int64_t batch, channel;
+    swm_range channels; /* of the task */
+    swm_channel_group group;
     swm_prefetcher prefetcher;
     swm_window window;
-    int64_t ring_row;  /* the result that the window would give next */
-    swm_range stretch; /* of a zero-phase filter's results that it holds */
+    int64_t next_result; /* the result that the window would give next */
+    swm_range stretch;   /* of a zero-phase filter's results that it holds */
     /* Along each axis: a mean has overflowed, so its terms are now made smaller first. */
     bool shrinks[SWM_AXES];
     bool is_caller; /* this is the thread that runs the job */
@@ -196,6 +209,9 @@ void swm_multiply_tile(swm_worker *worker, swm_tile *tile, f64 factor);
 bool swm_divide_tile(swm_worker *worker, swm_tile *tile, int64_t divisor);
 /* Writes results of a sink. */
 void swm_store_tile(swm_worker *worker, const swm_tile *tile, char *to, int64_t pitch);
+/* The same for a tile of interleaved channels. `to` is for the first value of the first channel,
+ * in dense rows of all channels. */
+void swm_store_channels(swm_worker *worker, const swm_tile *tile, char *to);
 
 /* A loop over `rows` rows, `together` at a time, which must then be dense. */
 typedef struct swm_map {
@@ -226,8 +242,20 @@ void swm_load_tile(swm_worker *worker, int input, swm_area area, swm_tile *tile)
 void swm_look_up_tile(swm_worker *worker, int input, swm_area area, int axis,
                       const swm_tile *displacement, swm_tile *tile);
 
+/* channel_groups.c. The bytes that each worker needs, and the channels of a job's groups, or 0. */
+int64_t swm_channel_group_bytes(const swm_pass *pass);
+int64_t swm_channels_in_group(const swm_work *work);
+/* Turns a tile that lies in the source into one of the worker's group, if that can hold it. */
+bool swm_read_from_group(swm_worker *worker, int input, swm_area area, swm_tile *tile);
+
+/* operators/edges.c: an area that may pass the ends of the operator's axis. If that is samples, it
+ * has one row. */
+void swm_read_past_edges(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile);
+
 /* operators/slides.c: for operators along one axis each */
 swm_rows_maker swm_slide_both_ways;
+/* As swm_read_past_edges, with a mean's terms made smaller if they have to be. */
+void swm_read_padded(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile);
 /* What an area of a window's results reads, with the values that stand in beyond the edges. */
 void swm_read_terms(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile);
 

@@ -50,3 +50,33 @@ def test_long_records_are_reduced_without_parting(type, shape, rng, check):
     extremes = "" if type.startswith("c") else ", c: max(samples), d: min"
     for text in (f"{{ a: sum(samples), b: mean{extremes} }}", "mean(samples)"):
         check(text, recording, ways=[("--threads", 1), ("--threads", 5)])
+
+
+# Records within a tile and across several, with channels that fill no whole vectors.
+@pytest.mark.parametrize(
+    "text",
+    [
+        *EVERY_SINK,
+        "{ a: sum(records), b: std(records), c: mean(records), d: argmin(records) }",
+        "{ a: mean(samples), b: max }",
+        "max(records)",
+        "fir([1, 2, 4], records, reflect)",
+        "accumulate(33)",
+    ],
+)
+@pytest.mark.parametrize(
+    ("type", "shape"),
+    [("i16", (35, 67, 301)), ("f64", (34, 1100, 35)), ("u8", (270, 40, 3)), ("f32", (33, 256, 70))],
+)
+def test_many_channels(text, type, shape, rng, check):
+    recording = interleaved(type, random_values(rng, type, shape))
+    check(text, recording, ways=[("--threads", 1), ("--threads", 5), ("--chunk", 4)])
+
+
+@pytest.mark.parametrize(
+    "text", ["x - movmean(5, samples, reflect)", "crop(3, 40, samples) | x - mean(samples)"]
+)
+@pytest.mark.parametrize(("type", "shape"), [("i16", (9, 300, 41)), ("f32", (3, 70, 2500))])
+def test_many_channels_with_a_stage_along_samples(text, type, shape, rng, check):
+    recording = interleaved(type, random_values(rng, type, shape))
+    check(text, recording, ways=[("--threads", 1), ("--threads", 5), ("--chunk", 2)])

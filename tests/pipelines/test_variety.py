@@ -1,4 +1,4 @@
-"""Windows of 3 x 3 in rasters that have tiles far from any edge, which take a path of their own."""
+"""Rasters of several tiles, for each way of counting that a window and its classes can lead to."""
 
 import numpy as np
 import pytest
@@ -21,3 +21,32 @@ def test_squares(options, type, spacing, shape, rng, check):
     if type == "f4":
         values[rng.random(shape) < 0.1] = np.nan
     check(f"variety(3, {options})" if options else "variety", values)
+
+
+# As many classes as fill a set or a byte, one more, and far more.
+@pytest.mark.parametrize(
+    ("type", "spacing", "classes"),
+    [
+        ("u1", 20, 9),
+        ("u1", 1, 256),
+        ("i1", 1, 40),
+        ("i2", 100, 255),
+        ("i4", 1000, 256),
+        ("f4", 0.5, 8),
+        ("f8", 0.5, 3000),
+    ],
+)
+def test_larger_windows(type, spacing, classes, rng, check):
+    values = (spacing * (rng.integers(0, classes, (36, 270)) - classes // 2)).astype(type)
+    if values.dtype.kind == "f":
+        values[rng.random(values.shape) < 0.1] = np.nan
+        values[5:20, 30:50] = np.nan
+    check(
+        "{ a: variety(5), b: variety(7, count=others, nodata=0), c: variety(17),"
+        " d: variety(15, cross), e: majority(3), f: majority(9), g: majority(17) }",
+        values,
+    )
+
+
+def test_a_class_may_have_more_votes_than_fit_a_byte(rng, check):
+    check("majority(25)", rng.integers(0, 2, (70, 140), np.uint8))

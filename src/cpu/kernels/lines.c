@@ -227,6 +227,69 @@ INLINE swm_total total_with(swm_total total, f64 x) { return swm_total_merge(tot
 WINDOW(long_sum_f32, sum, f32, f64, , sum_f64, )
 WINDOW(long_sum_f64, sum, f64, swm_total, total_of, total_with, swm_total_value)
 
+/* Goes through `count` values of each line, from number `first` on. If that is a constant, the
+ * running results stay in registers. The middle is joined last, so that a long sum is not rounded
+ * again with each small term. It also serves an extreme as the suffix of nothing, since taking it
+ * twice does no harm. */
+#define ENDS(JOIN, T, is_sum)                                                                      \
+    INLINE void JOIN##_suffixes_##T(T *restrict y, const swm_window_ends *ends, int64_t stop,      \
+                                    int64_t first, int64_t count) {                                \
+        const T *start = ends->start;                                                              \
+        const int64_t line = ends->line;                                                           \
+        int64_t at = stop + first;                                                                 \
+        T suffix[SWM_LEAST_LINE_BYTES / sizeof(T)];                                                \
+        EACH (i, count) suffix[i] = y[at + i];                                                     \
+        for (at -= line; at >= 0; at -= line)                                                      \
+            EACH (i, count) y[at + i] = suffix[i] = JOIN##_##T(suffix[i], start[at + i]);          \
+        for (int64_t i = 0; i < at + count; i++) y[i] = JOIN##_##T(y[i + line], start[i]);         \
+    }                                                                                              \
+    INLINE void JOIN##_prefixes_##T(T *restrict y, T *restrict total, const swm_window_ends *ends, \
+                                    int64_t first, int64_t count,                                  \
+                                    swm_prefetcher *restrict ahead) {                              \
+        const T *end = ends->end, *middle = (const T *)ends->middle + first;                       \
+        const int64_t line = ends->line, stop = ends->end_count;                                   \
+        const T *next_start = (const T *)ends->start + stop;                                       \
+        int64_t at = first;                                                                        \
+        T prefix[SWM_LEAST_LINE_BYTES / sizeof(T)];                                                \
+        EACH (i, count) prefix[i] = (is_sum) ? 0 : end[at + i];                                    \
+        for (; at + count <= stop; at += line) {                                                   \
+            swm_prefetch(ahead, 16);                                                               \
+            __builtin_prefetch(next_start + at, 0, 2);                                             \
+            __builtin_prefetch(next_start + at + SWM_CACHE_LINE / sizeof(T), 0, 2);                \
+            EACH (i, count) {                                                                      \
+                prefix[i] = JOIN##_##T(prefix[i], end[at + i]);                                    \
+                y[at + i] = JOIN##_##T(JOIN##_##T(y[at + i], prefix[i]), middle[i]);               \
+            }                                                                                      \
+        }                                                                                          \
+        EACH (i, count) total[first + i] = prefix[i];                                              \
+        for (int64_t i = 0; at + i < stop; i++)                                                    \
+            y[at + i] = JOIN##_##T(                                                                \
+                JOIN##_##T(y[at + i], JOIN##_##T(total[first + i], end[at + i])), middle[i]);      \
+    }                                                                                              \
+    static void JOIN##_ends_##T(void *restrict out, void *restrict total,                          \
+                                const swm_window_ends *ends, swm_prefetcher *restrict ahead) {     \
+        enum { LEAST = SWM_LEAST_LINE_BYTES / sizeof(T) };                                         \
+        const int64_t rest = ends->line - LEAST, lead = ends->line - ends->item;                   \
+        const T *middle = ends->middle;                                                            \
+        T *y = out;                                                                                \
+        /* Suffixes go by the same lines of `out` as prefixes, so both can be aligned. */          \
+        const int64_t odd = (ends->start_count - lead) % ends->line,                               \
+                      stop = ends->start_count - odd;                                              \
+        EACH (i, ends->line) y[ends->start_count + i] = (is_sum) ? 0 : middle[i];                  \
+        EACH (i, odd) y[stop + i] = ((const T *)ends->start)[stop + i];                            \
+        JOIN##_suffixes_##T(y, ends, stop, 0, LEAST);                                              \
+        if (rest) JOIN##_suffixes_##T(y, ends, stop, LEAST, rest);                                 \
+        EACH (i, lead) y[i] = JOIN##_##T(y[i], middle[ends->item + i]);                            \
+        JOIN##_prefixes_##T(y + lead, total, ends, 0, LEAST, ahead);                               \
+        if (rest) JOIN##_prefixes_##T(y + lead, total, ends, LEAST, rest, ahead);                  \
+    }
+#define EXTREME_ENDS(T, ...) ENDS(min, T, false) ENDS(max, T, false)
+SWM_REALS(EXTREME_ENDS, )
+ENDS(sum, i32, true)
+ENDS(sum, i64, true)
+ENDS(sum, f32, true)
+ENDS(sum, f64, true)
+
 /* ---- Lanes that need more than one number ---- */
 
 /* The first NaN beats every other value. */
@@ -295,6 +358,10 @@ const swm_line_loops TABLE(lines) = {
                                 SWM_FLOATS(ENTRY, sum_window)},
                [SWM_MIN] = {SWM_REALS(ENTRY, min_window)},
                [SWM_MAX] = {SWM_REALS(ENTRY, max_window)}},
+    .join_ends = {[SWM_SUM] = {ENTRY(i32, sum_ends) ENTRY(i64, sum_ends)
+                                   SWM_FLOATS(ENTRY, sum_ends)},
+                  [SWM_MIN] = {SWM_REALS(ENTRY, min_ends)},
+                  [SWM_MAX] = {SWM_REALS(ENTRY, max_ends)}},
     .long_sum = {SWM_FLOATS(ENTRY, long_sum)},
     .lane = {[SWM_ARGMIN] = {SWM_REALS(ENTRY, argmin)},
              [SWM_ARGMAX] = {SWM_REALS(ENTRY, argmax)},

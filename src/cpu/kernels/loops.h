@@ -89,6 +89,21 @@ typedef struct swm_window {
 typedef void swm_window_loop(swm_window *window, void *restrict out, const void *restrict line,
                              int64_t count, swm_prefetcher *restrict ahead);
 
+/* A long window's inputs for some results, as lines of `line` values: see long_windows.h. The first
+ * window takes all of `start`, which is no shorter than `end`, and the first `item` values of
+ * `end`. */
+typedef struct swm_window_ends {
+    const void *start, *middle, *end;
+    int64_t start_count, line, end_count, item;
+} swm_window_ends;
+
+enum { SWM_LEAST_LINE_BYTES = 128 }; /* and a line has less than twice that */
+
+/* Gives `end_count` + `line` - `item` values, of which any line's worth makes up one window, and
+ * the `total` of the whole lines of `end`. `out` needs room for `start` and one more line. */
+typedef void swm_ends_loop(void *restrict out, void *restrict total, const swm_window_ends *ends,
+                           swm_prefetcher *restrict ahead);
+
 /* Partial results side by side, in narrower types than accumulators have.
  *   sum, mean: i32 for integers of up to 16 bits, i64 for others, f64 for floats
  *   min, max, argmin, argmax: the value, and for the last two the number of its term
@@ -112,6 +127,7 @@ typedef struct swm_line_loops {
     /* Moves `low` into `high`, but for what rounding would lose (Kahan). */
     void (*settle[SWM_REAL_TYPES])(void *restrict high, void *restrict low, int64_t count);
     swm_window_loop *window[SWM_MAX + 1][SWM_REAL_TYPES];
+    swm_ends_loop *join_ends[SWM_MAX + 1][SWM_REAL_TYPES];
     swm_window_loop *long_sum[SWM_REAL_TYPES];        /* carries floats with extra precision */
     swm_lane_loop *lane[SWM_STD + 1][SWM_REAL_TYPES]; /* arg*, and std of i64 and floats */
 } swm_line_loops;
@@ -189,7 +205,7 @@ typedef struct swm_move_loops {
 
 /* ---- Variety, on keys: unsigned integers that are equal where the values are ---- */
 
-enum { SWM_MOST_COMPARED = 49, SWM_KEY_SIZES = 4 };
+enum { SWM_MOST_COMPARED = 25, SWM_KEY_SIZES = 4 };
 
 /* The keys of a window's cells, for a line of results. `blank` marks a cell that is not counted. */
 typedef struct swm_neighbours {
@@ -220,6 +236,34 @@ typedef struct swm_variety_loops {
     void (*different[SWM_KEY_SIZES])(u16 *restrict out, const void *cells, const void *centres,
                                      int64_t count, const swm_neighbours *blanks);
 } swm_variety_loops;
+
+/* ---- The same and majority, on a dense tile of byte keys, a few classes at a time ---- */
+
+enum { SWM_CLASSES_IN_SET = 8 };
+
+/* `keys` has `rows` + `size` - 1 lines of `pitch`. The others have `rows` such, and each result
+ * lies at its window's first cell. */
+typedef struct swm_ballot {
+    const u8 *keys;
+    int64_t pitch, rows, size;
+    u8 *votes, *fours; /* room to work in */
+    void *most;        /* the votes of the winners so far */
+    u8 *winners;
+} swm_ballot;
+
+typedef struct swm_class_loops {
+    /* Sets bit k where a key is classes[k]. */
+    void (*make_sets)(u8 *restrict sets, const u8 *restrict keys, int64_t count,
+                      const u8 *restrict classes);
+    /* The unions of `terms` > 1 sets, `stride` apart. `out` may be `sets`, and needs as much room.
+     */
+    void (*unite)(u8 *out, const u8 *sets, int64_t count, int64_t terms, int64_t stride);
+    /* Adds the number of bits of `mask` that either set has. */
+    void (*count_members)(u16 *restrict counts, const u8 *sets, const u8 *more, int64_t count,
+                          u8 mask);
+    /* Makes `key` the winner where it has more votes. For `most` of u8, and of u16. */
+    void (*elect[2])(const swm_ballot *ballot, u8 key);
+} swm_class_loops;
 
 /* ---- Fourier transforms: see operators/fourier.h. They work on a strip of two vectors in each of
  * some lines of complex values, and so on that many transforms at once. ---- */
@@ -305,6 +349,7 @@ typedef struct swm_loops {
     const swm_run_loops *runs;
     const swm_move_loops *moves;
     const swm_variety_loops *variety;
+    const swm_class_loops *classes;
     const swm_fourier_loops *fourier_f32, *fourier_f64;
     const swm_scan_loops *scans;
     const swm_median_loops *medians_f32, *medians_f64;

@@ -84,7 +84,9 @@ static void stream(const swm_move *lines, swm_prefetcher *restrict ahead) {
     const int64_t bytes = move.count * move.size;
     /* Ends are slow, so lines that come to touch share a cache line instead. */
     const bool has_seams = move.to_pitch == bytes && move.from_pitch > bytes;
-    if (bytes < (has_seams ? SWM_CACHE_LINE : 2 * SWM_CACHE_LINE)) {
+    const bool has_ends =
+        ((uintptr_t)move.to | (uintptr_t)(move.to_pitch | bytes)) % SWM_CACHE_LINE;
+    if (bytes < (has_seams || !has_ends ? SWM_CACHE_LINE : 2 * SWM_CACHE_LINE)) {
         copy(&move);
         return;
     }

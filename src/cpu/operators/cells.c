@@ -4,15 +4,6 @@
 
 #include <string.h>
 
-static u64 key_at(const char *data, swm_type type) {
-    switch (swm_size_of(type)) {
-    case 1: return *(const u8 *)data;
-    case 2: return *(const u16 *)data;
-    case 4: return *(const u32 *)data;
-    default: return *(const u64 *)data;
-    }
-}
-
 static void make_float_keys(swm_worker *worker, swm_cells *cells) {
     const swm_neighbourhood *variety = swm_window_of(worker);
     swm_tile *tile = &cells->tile;
@@ -65,11 +56,11 @@ void swm_make_keys(swm_worker *worker, swm_cells *cells) {
     const swm_type type = cells->tile.type;
     cells->neighbours.ahead = &worker->prefetcher;
     cells->neighbours.has_blank = variety->has_nodata;
-    cells->neighbours.blank = key_at((const char *)&variety->nodata, type);
+    cells->neighbours.blank = swm_key_at((const char *)&variety->nodata, type);
     if (!swm_type_is_integer(type))
         make_float_keys(worker, cells);
     else if (swm_size_of(type) > 1 && !narrow_keys(worker, cells, 0))
-        narrow_keys(worker, cells, key_at(cells->tile.data, type) - 127);
+        narrow_keys(worker, cells, swm_key_at(cells->tile.data, type) - 127);
 }
 
 void swm_name_keys(swm_worker *worker, swm_cells *cells) {
@@ -82,9 +73,9 @@ void swm_name_keys(swm_worker *worker, swm_cells *cells) {
     u32 *table = (u32 *)swm_take_buffer(worker);
     memset(table, 0, sizeof(u32) << bits);
     for (int64_t i = 0; i < count; i++) {
-        const u64 key = key_at(tile->data + i * size, tile->type);
-        u64 slot = (key ^ key >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
-        while (table[slot] && key_at(tile->data + (table[slot] - 1) * size, tile->type) != key)
+        const u64 key = swm_key_at(tile->data + i * size, tile->type);
+        u64 slot = swm_hash_key(key, bits);
+        while (table[slot] && swm_key_at(tile->data + (table[slot] - 1) * size, tile->type) != key)
             slot = (slot + 1) & ((UINT64_C(1) << bits) - 1);
         if (!table[slot]) table[slot] = (u32)i + 1;
         names[i] = cells->neighbours.has_blank && key == cells->neighbours.blank ? 0 : table[slot];

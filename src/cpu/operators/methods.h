@@ -32,6 +32,25 @@ static inline swm_reduction swm_join_of(swm_reduction reduction) {
     return reduction == SWM_MEAN ? SWM_SUM : reduction;
 }
 
+/* With `is_long`, a sum of floats carries extra precision. */
+static inline swm_window_loop *swm_window_loop_for(const swm_worker *worker, const swm_operator *op,
+                                                   bool is_long) {
+    const swm_line_loops *loops = worker->loops->lines;
+    const swm_reduction join = swm_join_of(op->reduction);
+    const swm_type real = swm_type_real(op->work);
+    return is_long && join == SWM_SUM && !swm_type_is_integer(real) ? loops->long_sum[real]
+                                                                    : loops->window[join][real];
+}
+
+/* For a ring that holds, or will be given, all but the last of a window's lines. */
+static inline void swm_open_window(swm_worker *worker, int64_t terms, int64_t pitch) {
+    char *slots = worker->scratch + worker->tiling->ring;
+    worker->window = (swm_window){.blocks = {slots, slots + terms / 2 * pitch},
+                                  .sizes = {terms / 2, terms - 1 - terms / 2},
+                                  .prefix = worker->scratch + worker->tiling->prefix,
+                                  .is_fresh = true};
+}
+
 /* Whether summing so many terms one after another could lose more than is promised. */
 static inline bool swm_is_long_sum(const swm_operator *op, int64_t terms) {
     if (swm_join_of(op->reduction) != SWM_SUM || swm_type_is_integer(op->work)) return false;

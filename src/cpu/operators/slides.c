@@ -1,6 +1,7 @@
 /* Slides an operator along either axis: which inputs a tile needs, what lies past the edges, and
  * the method. */
 #include "cpu/expression.h"
+#include "cpu/operators/long_windows.h"
 #include "cpu/operators/methods.h"
 
 #include <string.h>
@@ -27,6 +28,11 @@ static void shrink_terms(swm_worker *worker, const swm_operator *op, swm_tile *t
         swm_multiply_tile(worker, tile, 1 / swm_mean_headroom(op->footprint.terms));
 }
 
+void swm_read_padded(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile) {
+    swm_read_past_edges(worker, op, area, tile);
+    shrink_terms(worker, op, tile);
+}
+
 /* False if the tile has to be made again; it is then freed. */
 static bool finish_slide(swm_worker *worker, const swm_operator *op, swm_tile *tile) {
     swm_convert_tile(worker, tile, op->output);
@@ -42,39 +48,6 @@ static bool finish_slide(swm_worker *worker, const swm_operator *op, swm_tile *t
 
 /* ---- Along records ---- */
 
-/* Reads records that may lie past an edge. */
-static void pad_records(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile) {
-    const int64_t records = worker->job->records;
-    const int64_t stop = area.row + area.rows;
-    if (op->footprint.edge == SWM_EDGE_VALID || (area.row >= 0 && stop <= records)) {
-        swm_read_tile(worker, area, tile);
-        return;
-    }
-    *tile = swm_new_tile(worker, area.rows, area.columns, op->input);
-    for (int64_t record = area.row, count = 0; record < stop; record += count) {
-        char *to = tile->buffer + (record - area.row) * tile->pitch;
-        const bool is_inside = record >= 0 && record < records;
-        count = is_inside ? swm_min(stop, records) - record : 1;
-        if (!is_inside && op->footprint.edge == SWM_EDGE_ZERO) {
-            memset(to, 0, (size_t)tile->pitch);
-            continue;
-        }
-        swm_tile part;
-        swm_read_tile(worker,
-                      (swm_area){swm_edge_index(record, records, op->footprint.edge), count,
-                                 area.column, area.columns},
-                      &part);
-        const swm_move move = swm_move_of(&part, to, tile->pitch);
-        worker->loops->moves->copy(&move);
-        swm_free_buffer(worker, part.buffer);
-    }
-}
-
-static void read_padded(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile) {
-    pad_records(worker, op, area, tile);
-    shrink_terms(worker, op, tile);
-}
-
 static void slide_lines(swm_worker *worker, const swm_term_table *taps, swm_area area,
                         swm_tile *tile) {
     const swm_range results = {area.row, area.row + area.rows};
@@ -83,7 +56,7 @@ static void slide_lines(swm_worker *worker, const swm_term_table *taps, swm_area
     for (area.row = inputs.first; sums.results.first < results.stop; area.row += area.rows) {
         area.row = swm_max(area.row, swm_terms_of(taps, sums.results.first).first);
         area.rows = swm_min(inputs.stop - area.row, worker->tiling->chunk);
-        read_padded(worker, taps->op, area, tile);
+        swm_read_padded(worker, taps->op, area, tile);
 
         swm_add_to_sums(worker, &sums, tile, area.row);
     }
@@ -93,12 +66,10 @@ static void slide_lines(swm_worker *worker, const swm_term_table *taps, swm_area
 /* Takes the area's records into the window, with a row of results for each. */
 static void advance_ring(swm_worker *worker, const swm_operator *op, swm_area area,
                          swm_tile *tile) {
-    const swm_line_loops *loops = worker->loops->lines;
     const swm_type real = swm_type_real(op->work);
-    swm_window_loop *loop = swm_is_long_sum(op, op->footprint.terms / 2)
-                                ? loops->long_sum[real]
-                                : loops->window[swm_join_of(op->reduction)][real];
-    read_padded(worker, op, area, tile);
+    swm_window_loop *loop =
+        swm_window_loop_for(worker, op, swm_is_long_sum(op, op->footprint.terms / 2));
+    swm_read_padded(worker, op, area, tile);
     swm_convert_tile(worker, tile, op->work);
     const swm_tile out = swm_new_tile(worker, area.rows, area.columns, op->work);
     /* What a row writes past its end, the next writes over. */
@@ -112,17 +83,14 @@ static void advance_ring(swm_worker *worker, const swm_operator *op, swm_area ar
 /* Puts the records before the first result's last into the ring. */
 static void fill_ring(swm_worker *worker, const swm_operator *op, swm_area area) {
     const swm_tiling *tiling = worker->tiling;
-    const int64_t stop = area.row + op->footprint.terms - 1, half = op->footprint.terms / 2;
+    const int64_t stop = area.row + op->footprint.terms - 1;
     const int64_t pitch = swm_ring_pitch(op, area.columns);
     char *slot = worker->scratch + tiling->ring;
-    worker->window = (swm_window){.blocks = {slot, slot + half * pitch},
-                                  .sizes = {half, op->footprint.terms - 1 - half},
-                                  .prefix = worker->scratch + tiling->prefix,
-                                  .is_fresh = true};
+    swm_open_window(worker, op->footprint.terms, pitch);
     for (; area.row < stop; area.row += area.rows, slot += area.rows * pitch) {
         swm_tile tile;
         area.rows = swm_min(tiling->rows, stop - area.row);
-        read_padded(worker, op, area, &tile);
+        swm_read_padded(worker, op, area, &tile);
         swm_convert_tile(worker, &tile, op->work);
         swm_prefetch_for(worker, &tile);
         const swm_move move = swm_move_of(&tile, slot, pitch);
@@ -131,9 +99,18 @@ static void fill_ring(swm_worker *worker, const swm_operator *op, swm_area area)
     }
 }
 
+/* Whether the area does not follow on from the last, whose state the ring holds. */
+static bool starts_afresh(swm_worker *worker, swm_area area) {
+    const bool is_down = worker->tiling->along_samples != SWM_METHOD_ENDS;
+    const int64_t first = is_down ? area.row : area.column;
+    const bool is_first = first == (is_down ? worker->strip.row : worker->task.column) ||
+                          first != worker->next_result;
+    worker->next_result = first + (is_down ? area.rows : area.columns);
+    return is_first;
+}
+
 static void slide_ring(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile) {
-    const bool is_first = area.row == worker->strip.row || area.row != worker->ring_row;
-    worker->ring_row = area.row + area.rows;
+    const bool is_first = starts_afresh(worker, area);
     area.row -= op->footprint.before;
     if (is_first) fill_ring(worker, op, area);
     area.row += op->footprint.terms - 1;
@@ -146,8 +123,8 @@ static void slide_narrow(swm_worker *worker, const swm_term_table *taps, swm_are
     const swm_range results = {area.row, area.row + area.rows};
     const swm_range inputs = inputs_for(taps, results);
     const int64_t records = inputs.stop - inputs.first;
-    read_padded(worker, taps->op, (swm_area){inputs.first, records, area.column, area.columns},
-                tile);
+    swm_read_padded(worker, taps->op, (swm_area){inputs.first, records, area.column, area.columns},
+                    tile);
     swm_make_dense(worker, tile);
     if (worker->tiling->along_records == SWM_METHOD_FLAT) {
         swm_slide_flat(worker, taps, tile, records, area.columns, area.rows);
@@ -179,6 +156,8 @@ static void slide_along_records(swm_worker *worker, swm_area area, swm_tile *til
             slide_lines(worker, &taps, area, tile);
         else if (method == SWM_METHOD_RING)
             slide_ring(worker, taps.op, area, tile);
+        else if (method == SWM_METHOD_ENDS)
+            swm_slide_ends(worker, taps.op, area, starts_afresh(worker, area), tile);
         else
             slide_narrow(worker, &taps, area, tile);
     } while (!finish_slide(worker, taps.op, tile));
@@ -268,6 +247,10 @@ static void slide_along_samples(swm_worker *worker, const swm_term_table *taps, 
                                 swm_tile *tile) {
     const swm_method method = worker->tiling->along_samples;
     const swm_operator *op = taps->op;
+    if (method == SWM_METHOD_ENDS) {
+        swm_slide_ends(worker, op, area, starts_afresh(worker, area), tile);
+        return;
+    }
     const swm_range results = {area.column, area.column + area.columns};
     const swm_range wanted = inputs_for(taps, results);
     /* Rows that lie end to end are one sequence if each is a whole number of steps. */
@@ -295,7 +278,7 @@ static void slide_along_samples(swm_worker *worker, const swm_term_table *taps, 
 void swm_read_terms(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile) {
     const swm_footprint *f = &op->footprint;
     if (op->axes == SWM_AXIS_RECORDS) {
-        pad_records(
+        swm_read_past_edges(
             worker, op,
             (swm_area){area.row - f->before, area.rows + f->terms - 1, area.column, area.columns},
             tile);

@@ -1,21 +1,28 @@
-/* Distinct values in a window. Small windows compare each pair of cells; large ones keep a count
- * of each value as they slide. */
+/* Distinct values in a window. Small windows compare each pair of cells. Larger ones take sets of
+ * classes, or if there are too many of those, keep a count of each value as they slide. */
 #include "cpu/expression.h"
 #include "cpu/operators/neighbourhood.h"
 
 #include <string.h>
 
-/* Larger windows are counted, through a table of the tile's keys. */
-enum { LARGEST_COMPARED = 7 };
+enum {
+    FEW_CELLS = 9,       /* are always compared */
+    CLASSES_PER_CELL = 4 /* with more, comparing bytes is quicker than sets */
+};
 
-int64_t swm_neighbourhood_columns(int64_t size, int64_t values) {
-    return size > LARGEST_COMPARED ? INT64_C(2) * SWM_BLOCK : size > 3 ? values / 2 : values;
+static bool is_small(const swm_operator *op) {
+    return op->neighbourhood.size <= 3 && op->neighbourhood.count != SWM_MAJORITY;
 }
 
-int64_t swm_cell_bytes(const swm_operator *op) {
-    const swm_neighbourhood *window = &op->neighbourhood;
-    return window->size > LARGEST_COMPARED || window->count == SWM_MAJORITY ? 16 : 0;
+int64_t swm_neighbourhood_columns(const swm_operator *op, int64_t values) {
+    return is_small(op) ? values : (op->neighbourhood.size > 15 ? INT64_C(2) : 4) * SWM_BLOCK;
 }
+
+int64_t swm_neighbourhood_rows(const swm_operator *op) {
+    return is_small(op) ? 16 : op->neighbourhood.size > 15 ? 64 : 32;
+}
+
+int64_t swm_cell_bytes(const swm_operator *op) { return is_small(op) ? 0 : 16; }
 
 /* Makes the keys dense, and fills out the windows with the nearest cells, which add no value. */
 static void pad_keys(swm_worker *worker, swm_area area, swm_cells *cells) {
@@ -105,6 +112,19 @@ static swm_tile slide_counts(swm_worker *worker, swm_area area, swm_cells *cells
     return out;
 }
 
+static swm_tile count_distinct(swm_worker *worker, swm_area area, swm_cells *cells) {
+    const swm_neighbourhood *variety = swm_window_of(worker);
+    const int window = variety->is_cross ? 2 * variety->size - 1 : variety->size * variety->size;
+    swm_classes classes;
+    pad_keys(worker, area, cells);
+    if (window <= FEW_CELLS) return compare_pairs(worker, area, cells);
+    if (!swm_list_classes(worker, cells, &classes))
+        return (window <= SWM_MOST_COMPARED ? compare_pairs : slide_counts)(worker, area, cells);
+    if (window <= SWM_MOST_COMPARED && classes.count > CLASSES_PER_CELL * window)
+        return compare_pairs(worker, area, cells);
+    return swm_count_classes(worker, area, cells, &classes);
+}
+
 /* For each place in the window, compares the centres whose cell there lies within the array. */
 static swm_tile count_different(swm_worker *worker, swm_area area, const swm_cells *cells) {
     const swm_neighbourhood *variety = swm_window_of(worker);
@@ -151,14 +171,8 @@ void swm_count_variety(swm_worker *worker, swm_area area, swm_tile *tile) {
     swm_cells cells;
     swm_read_cells(worker, area, &cells);
     swm_make_keys(worker, &cells);
-    if (variety->count == SWM_VARIETY_DIFFERENT) {
-        *tile = count_different(worker, area, &cells);
-    } else {
-        const int window =
-            variety->is_cross ? 2 * variety->size - 1 : variety->size * variety->size;
-        pad_keys(worker, area, &cells);
-        *tile = (window <= SWM_MOST_COMPARED ? compare_pairs : slide_counts)(worker, area, &cells);
-    }
+    *tile = variety->count == SWM_VARIETY_DIFFERENT ? count_different(worker, area, &cells)
+                                                    : count_distinct(worker, area, &cells);
     swm_free_buffer(worker, cells.tile.buffer);
     if (variety->blanks_edge) blank_edges(worker, area, tile);
     swm_convert_tile(worker, tile, worker->pass->operators[0].output);

@@ -161,11 +161,16 @@ static bool finish_lanes(swm_worker *worker, int sink, int64_t first) {
     if (target->state || folding->has_accumulators || folding->first_row != 0) return false;
     join_repeats(worker, sink);
     if (folding->repeats > 1) return false;
-    for (int64_t done = 0; done < worker->strip.columns; done += worker->tiling->columns) {
-        const int64_t count = swm_min(worker->strip.columns - done, worker->tiling->columns);
+    const int64_t channels = worker->work->interleaved;
+    const int64_t most = channels > 1 ? worker->tiling->strip : worker->tiling->columns;
+    for (int64_t done = 0; done < worker->strip.columns; done += most) {
+        const int64_t count = swm_min(worker->strip.columns - done, most);
         const swm_tile results = swm_results_of_lanes(worker, sink, done, count, target->rows);
-        swm_store_tile(worker, &results,
-                       (char *)target->result + (first + done) * swm_size_of(results.type), 0);
+        char *to = (char *)target->result + (first + done) * swm_size_of(results.type);
+        if (channels > 1)
+            swm_store_channels(worker, &results, to);
+        else
+            swm_store_tile(worker, &results, to, 0);
         swm_free_buffer(worker, results.buffer);
     }
     folding->terms = 0;
@@ -177,8 +182,8 @@ static void close_column_strip(swm_worker *worker, int sink) {
     const swm_area *strip = &worker->strip;
     const int64_t row =
         (worker->batch * work->tiling->channels + worker->channel) * work->tiling->row_samples;
-    if (!work->partials[sink] && work->interleaved == 1 &&
-        finish_lanes(worker, sink, row + strip->column))
+    if (!work->partials[sink] && (work->interleaved == 1 || work->tiling->parted) &&
+        finish_lanes(worker, sink, row + strip->column / work->interleaved))
         return;
     empty_lanes(worker, sink);
     worker->folds[sink].has_accumulators = false;

@@ -1,5 +1,7 @@
 #include "cpu/sinks/lanes.h"
 
+enum { LONG_LINE_BYTES = 1024, LONG_LINES = 4 };
+
 void swm_open_fold(swm_worker *worker, int sink) {
     char *lanes = worker->scratch + worker->tiling->sinks[sink].lanes;
     const int64_t plane = worker->tiling->sinks[sink].plane_bytes;
@@ -37,9 +39,13 @@ void swm_add_lines(swm_worker *worker, int sink, int64_t first, const swm_tile *
     }
     swm_combine_loop *combine =
         loops->combine[swm_lane_reduction(fold)][real][swm_type_real(swm_lane_type(fold))];
-    for (int64_t row = 0; row < lines->rows; row += SWM_LINES_AT_ONCE) {
+    /* Many long lines would be as many streams of memory, and meet in the same sets of the cache.
+     */
+    const int64_t most =
+        worker->tiling->parted && lines->pitch >= LONG_LINE_BYTES ? LONG_LINES : SWM_LINES_AT_ONCE;
+    for (int64_t row = 0; row < lines->rows; row += most) {
         const char *starts[SWM_LINES_AT_ONCE];
-        const int64_t count = swm_min(lines->rows - row, SWM_LINES_AT_ONCE);
+        const int64_t count = swm_min(lines->rows - row, most);
         for (int64_t i = 0; i < count; i++) starts[i] = lines->data + (row + i) * lines->pitch;
         combine(lane_at(worker, sink, first), starts, count, parts, term + row > 0,
                 &worker->prefetcher);

@@ -32,8 +32,9 @@ static void reduce_rows(swm_worker *worker, int sink, swm_tile part) {
 /* Gives each interleaved channel of a row a lane, by taking the samples as short lines. */
 static void reduce_channels(swm_worker *worker, int sink, const swm_tile *tile, int64_t row) {
     const int64_t channels = worker->work->interleaved, samples = tile->columns / channels;
-    const int64_t repeats =
-        swm_repeats_for(channels, swm_round_to_block(samples)); /* a power of two */
+    const bool can_repeat = swm_fold_of(worker, sink)->reduction <= SWM_MAX;
+    const int64_t repeats = /* a power of two */
+        can_repeat ? swm_repeats_for(channels, swm_round_to_block(samples)) : 1;
     const int64_t pitch = channels * swm_size_of(tile->type);
     const char *data = tile->data + row * tile->pitch;
     const swm_tile lines = {
@@ -41,6 +42,7 @@ static void reduce_channels(swm_worker *worker, int sink, const swm_tile *tile, 
     const swm_tile rest = {
         data + lines.rows * lines.pitch, pitch, samples % repeats, channels, tile->type, NULL};
     swm_add_lines(worker, sink, 0, &lines, 0);
+    if (repeats == 1) return;
     /* A short line costs as much as a long one, so two rounds are quicker than one. */
     const int64_t few = swm_min(repeats, 8);
     swm_join_lanes(worker, sink, repeats / few, few * channels);
@@ -48,10 +50,15 @@ static void reduce_channels(swm_worker *worker, int sink, const swm_tile *tile, 
     swm_add_lines(worker, sink, 0, &rest, 1);
 }
 
-static bool can_reduce_channels(swm_worker *worker, int sink, const swm_tile *tile) {
-    return swm_fold_of(worker, sink)->reduction <= SWM_MAX &&
-           tile->columns * swm_size_of(tile->type) >= LONG_ROW_BYTES &&
-           !swm_is_odd(worker, sink, tile);
+/* Many channels fill the vectors by themselves. */
+static bool can_reduce_channels(swm_worker *worker, int sink, swm_tile *tile) {
+    const swm_fold *fold = swm_fold_of(worker, sink);
+    if (!worker->tiling->parted &&
+        (fold->reduction > SWM_MAX || tile->columns * swm_size_of(tile->type) < LONG_ROW_BYTES))
+        return false;
+    if (fold->skips_nan) return false;
+    swm_make_foldable(worker, fold, tile);
+    return !swm_is_odd(worker, sink, tile);
 }
 
 static int64_t longest_run(const swm_tile *tile) {
@@ -172,8 +179,7 @@ static void take_rows(swm_worker *worker, int sink, swm_tile *tile, swm_area are
     }
 }
 
-static bool take_interleaved_rows(swm_worker *worker, int sink, const swm_tile *tile,
-                                  swm_area area) {
+static bool take_interleaved_rows(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
     if (!can_reduce_channels(worker, sink, tile)) return false;
     const swm_fold *fold = swm_fold_of(worker, sink);
     const swm_folding *folding = &worker->folds[sink];
@@ -189,9 +195,12 @@ static bool take_interleaved_rows(swm_worker *worker, int sink, const swm_tile *
             swm_free_buffer(worker, results.buffer);
             continue;
         }
-        for (int64_t channel = 0; channel < channels; channel++) {
+        const int64_t together = worker->strip.rows == 1 ? channels : 1;
+        for (int64_t channel = 0; channel < channels; channel += together) {
             const int64_t accumulator = channel * worker->strip.rows + row - worker->strip.row;
-            swm_flush_lanes(fold, (swm_lane_set){&folding->lanes, channel, 1, samples, 0, 1},
+            swm_flush_lanes(fold,
+                            (swm_lane_set){&folding->lanes, channel, together, samples,
+                                           area.column / channels, 1},
                             folding->accumulators + accumulator * swm_fold_accumulator_bytes(fold),
                             area.column == worker->task.column);
         }
@@ -205,6 +214,15 @@ static void close_row_panel(swm_worker *worker, int sink) {
     const swm_area *panel = &worker->strip;
     const char *accumulators = accumulators_of_channel(worker, sink, panel->rows);
     char *partials = worker->work->partials[sink];
+    /* The accumulators of one row lie in the order of its results. */
+    if (!partials && panel->rows == 1 && worker->work->interleaved > 1) {
+        if (worker->channel > 0) return;
+        const int64_t first = (panel->row - worker->job->first) * worker->pass->channels;
+        swm_cpu_finish_accumulators(
+            fold, accumulators, worker->pass->channels, worker->pass->row_samples,
+            (char *)worker->job->targets[sink].result + first * swm_size_of(fold->output));
+        return;
+    }
     if (!partials) {
         finish_row_accumulators(worker, sink, accumulators, panel->row, panel->rows);
         return;
@@ -258,13 +276,13 @@ static void take_whole(swm_worker *worker, int sink, swm_tile *tile, swm_area ar
     }
 }
 
-static bool take_interleaved_whole(swm_worker *worker, int sink, const swm_tile *tile,
-                                   swm_area area) {
+static bool take_interleaved_whole(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
     if (!can_reduce_channels(worker, sink, tile)) return false;
     const swm_folding *folding = &worker->folds[sink];
     const int64_t channels = worker->work->interleaved;
-    const swm_lane_set set = {&folding->lanes, 0, channels, area.columns / channels, 0, 1};
+    swm_lane_set set = {&folding->lanes, 0, channels, area.columns / channels, 0, 1};
     for (int64_t row = 0; row < area.rows; row++) {
+        set.origin = (area.row + row) * worker->pass->row_samples + area.column / channels;
         reduce_channels(worker, sink, tile, row);
         swm_flush_lanes(swm_fold_of(worker, sink), set, folding->accumulators,
                         area.row + row == worker->strip.row && area.column == worker->task.column);

@@ -11,8 +11,9 @@ typedef struct swm_sink_steps {
     void (*open_task)(swm_worker *worker, int sink);
     /* May change the tile, which the caller then frees. */
     void (*take)(swm_worker *worker, int sink, swm_tile *tile, swm_area area);
-    /* Takes all interleaved channels at once, or declines, and is then given them one by one. */
-    bool (*take_interleaved)(swm_worker *worker, int sink, const swm_tile *tile, swm_area area);
+    /* Takes all interleaved channels at once, or declines, and is then given them one by one. It
+     * may change the tile either way. */
+    bool (*take_interleaved)(swm_worker *worker, int sink, swm_tile *tile, swm_area area);
     void (*close_strip)(swm_worker *worker, int sink);
     /* After the last strip of a panel and channel. */
     void (*close_panel)(swm_worker *worker, int sink);

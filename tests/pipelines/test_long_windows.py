@@ -1,0 +1,77 @@
+"""Windows of many tiles along one sequence. They are too long for the oracle, which takes each
+window apart, so whole numbers are held against running sums and SciPy's filters."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+PADDING = {
+    "reflect": "symmetric",
+    "mirror": "reflect",
+    "nearest": "edge",
+    "zero": "constant",
+    "wrap": "wrap",
+}
+
+
+def padded(values, n, edge):
+    """Along the first axis."""
+    if edge == "valid":
+        return values
+    return np.pad(values, [(n // 2, n - 1 - n // 2), (0, 0)], PADDING[edge])
+
+
+def sums(values, n):
+    running = np.cumsum(np.pad(values, [(1, 0), (0, 0)]), 0, np.result_type(values, np.int64))
+    return running[n:] - running[:-n]
+
+
+@pytest.mark.parametrize(
+    ("type", "shape", "axis", "n", "edge"),
+    [
+        ("f4", (90001, 2), "samples", 20001, "reflect"),
+        ("f4", (30000, 1), "samples", 8193, "valid"),
+        ("f8", (9000, 3), "samples", 8000, "wrap"),
+        ("u1", (70000, 1), "samples", 40000, "zero"),
+        ("i2", (300000, 1), "records", 100003, "mirror"),
+        ("f8", (20000, 3), "records", 3001, "nearest"),
+        ("i4", (5000, 31), "records", 601, "zero"),
+        ("f4", (1500, 60), "records", 1301, "reflect"),
+    ],
+)
+def test_each_result_is_of_its_own_window(type, shape, axis, n, edge, rng, result):
+    # Extremes of noise alone would be the same in every window.
+    slow = 100 * np.sin(np.arange(shape[0]) * 2.5 / n)[:, None]
+    values = (120 + slow + rng.integers(0, 20, shape)).astype("i4").astype(type)
+    terms = padded(values, n, edge)
+    inside = slice(n // 2, len(terms) - (n - 1 - n // 2))
+    expected = {
+        "sum": sums(terms, n),
+        "mean": sums(terms, n) / n,
+        "min": ndimage.minimum_filter1d(terms, n, 0)[inside],
+        "max": ndimage.maximum_filter1d(terms, n, 0)[inside],
+    }
+    turn = np.transpose if axis == "samples" else np.asarray
+    for threads, (name, wanted) in enumerate(expected.items(), 1):
+        text = f"mov{name}({n}, {axis}, {edge})"
+        found = turn(result(text, np.ascontiguousarray(turn(values)), "--threads", threads))
+        np.testing.assert_allclose(found, wanted, 1e-6 if name == "mean" else 0, err_msg=text)
+
+
+@pytest.mark.parametrize("name", ["mean", "max"])
+@pytest.mark.parametrize(("type", "tolerance"), [("f4", 1e-5), ("f8", 1e-12)])
+def test_odd_values_leave_no_trace(name, type, tolerance, result):
+    n, huge = 50000, np.finfo(type).max
+    values = np.full(400000, 0.1, type)
+    values[60000], values[200000:200002] = np.nan, huge
+    expected = np.full(len(values) - n + 1, values[0], "f8")
+    expected[60000 - n + 1 : 60001] = np.nan
+    expected[200001 - n : 200002] = huge if name == "max" else huge / n * 2
+    expected[[200001 - n, 200001]] = huge if name == "max" else huge / n
+    np.testing.assert_allclose(result(f"mov{name}({n}, samples)", values), expected, tolerance)
+
+
+def test_complex_values(rng, result):
+    values = (rng.integers(0, 99, (20000, 2)) + 1j * rng.integers(0, 99, (20000, 2))).astype("c8")
+    found = result("movsum(7001, records)", values)
+    np.testing.assert_array_equal(found, sums(values, 7001))
