@@ -3,13 +3,14 @@ add_room(cpu ${runner_sources})
 target_compile_options(cpu PRIVATE -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
 
 # The loops, once for each instruction set. They work on whatever lies past the end of a tile, so
-# integers must wrap. Their pragmas need no OpenMP runtime.
+# integers must wrap. Their pragmas need no OpenMP runtime. They are aligned, since a short loop that
+# straddles two cache lines is slower.
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.c)
 function(add_instruction_set name)
   add_room(cpu_${name} ${kernel_sources})
   target_compile_definitions(cpu_${name} PRIVATE SWM_INSTRUCTION_SET=${name})
   target_compile_options(cpu_${name} PRIVATE ${ARGN} $<$<NOT:$<CONFIG:Debug>>:-O2> -fopenmp-simd
-    -fwrapv -fno-math-errno -fno-trapping-math -fno-strict-aliasing
+    -falign-loops=64 -fwrapv -fno-math-errno -fno-trapping-math -fno-strict-aliasing
     $<$<C_COMPILER_ID:GNU>:-fpeel-loops -fno-tree-loop-distribute-patterns>)
 endfunction()
 
