@@ -1,5 +1,5 @@
 add_library(formats STATIC coding.c csv_write.c decode.c format.c input.c npy.c plain.c raw.c
-                           reader.c series.c stripes.c support.c transpose.c writer.c)
+                           reader.c rulers.c seams.c series.c spacing.c stripes.c support.c transpose.c writer.c)
 target_include_directories(formats PUBLIC ${PROJECT_SOURCE_DIR}/include
                                    INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(formats PUBLIC sweepmill_static m)
@@ -19,9 +19,10 @@ function(add_format name header library)
   endif()
 endfunction()
 
-add_format(CSV csv.h csv csv_cells.c csv_columns.c csv_head.c csv_read.c csv_survey.c csv_words.c)
+add_format(CSV csv.h csv csv_cells.c csv_columns.c csv_head.c csv_read.c csv_survey.c csv_times.c
+           csv_words.c)
 add_format(HDF5 hdf5.h hdf5 hdf5_catalogue.c hdf5_chunks.c hdf5_coding.c hdf5_holes.c hdf5_patch.c
-           hdf5_read.c hdf5_support.c hdf5_write.c)
+           hdf5_read.c hdf5_rulers.c hdf5_support.c hdf5_write.c)
 add_format(SIGMF jansson.h jansson sigmf.c)
 add_format(TIFF tiffio.h tiff geotiff.c tiff_coding.c tiff_image.c tiff_mask.c tiff_pages.c
            tiff_read.c tiff_support.c tiff_write.c)

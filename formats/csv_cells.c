@@ -190,6 +190,13 @@ cell_value read_cell(const char *cell) {
     return value;
 }
 
+const char *cell_at(const row *found, int64_t column) {
+    if (!found || column >= found->count) return "";
+    const char *cell = found->cells;
+    for (int64_t i = 0; i < column; i++) cell = next_cell(cell);
+    return cell;
+}
+
 const char *first_filled(const row *found) {
     const char *cell = found->cells;
     for (int64_t i = 1; i < found->count && !*skip_blanks(cell); i++) cell = next_cell(cell);

@@ -1,4 +1,5 @@
 /* Every column that holds a number is read, but for times and for settings beside the data. */
+#include "rulers.h"
 #include "table.h"
 
 #include <inttypes.h>
@@ -316,6 +317,21 @@ static swm_status describe_plan(const survey *self, reader *in, swm_error *error
     return SWM_OK;
 }
 
+/* The one under every title that is read, or in brackets after each. */
+static void find_value_unit(const survey *self, reader *in) {
+    char common[sizeof in->about.value_unit] = "";
+    for (int64_t i = 0; i < self->plan->count; i++) {
+        const column *each = &self->columns[self->plan->columns[i]];
+        const char *text = *each->unit ? each->unit : strpbrk(each->title, "([");
+        char unit[sizeof common] = "";
+        if (text) text += strspn(text, "([");
+        if (text) APPEND(unit, "%.*s", (int)strcspn(text, ")]"), text);
+        if (i == 0) APPEND(common, "%s", unit);
+        if (strcmp(common, unit) != 0) *common = '\0';
+    }
+    set_value_unit(in, common);
+}
+
 static swm_status make_plan(survey *self, reader *in, swm_error *error) {
     table_plan *plan = self->plan;
     read_titles(self);
@@ -331,6 +347,9 @@ static swm_status make_plan(survey *self, reader *in, swm_error *error) {
                            plan->roles[plan->time_column] != COLUMN_READ;
     /* A few rows that begin with words may be settings, with the data still to come. */
     plan->is_provisional &= !is_sure || self->columns[0].first_kind == CELL_WORD;
+    for (int64_t i = 0; i < plan->width; i++)
+        plan->tells_time[i] = is_left_out_time(self, i) && !self->columns[i].is_copy;
+    find_value_unit(self, in);
     return describe_plan(self, in, error);
 }
 
@@ -349,7 +368,8 @@ swm_status plan_table(reader *in, const table_outline *outline, table_plan *plan
     self.columns = calloc((size_t)plan->width, sizeof *self.columns);
     plan->roles = calloc((size_t)plan->width, sizeof *plan->roles);
     plan->columns = calloc((size_t)plan->width, sizeof *plan->columns);
-    const swm_status status = self.columns && plan->roles && plan->columns
+    plan->tells_time = calloc((size_t)plan->width, sizeof *plan->tells_time);
+    const swm_status status = self.columns && plan->roles && plan->tells_time && plan->columns
                                   ? make_plan(&self, in, error)
                                   : no_memory(error);
     free(self.columns);

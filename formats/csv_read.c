@@ -18,6 +18,8 @@ typedef struct table_reader {
     const char **cells; /* of the present row */
     char *titles;       /* those of the columns, one string after another; or NULL */
     int64_t title_count;
+    const char **chosen_titles; /* those of the columns that are read */
+    time_column times;
     char *text; /* the head of the file at first, and then each piece */
     int64_t bytes, fed, records;
     double last_time;
@@ -136,6 +138,16 @@ static swm_status convert_row(table_reader *self, const row *found, double *numb
     return SWM_OK;
 }
 
+/* A pipe cannot be looked over beforehand. */
+static void watch_times(reader *in, table_reader *self, const row *found) {
+    time_column *times = &self->times;
+    if (!in->live || !times->unit || times->run.is_uneven || self->records < times->rows ||
+        !in->about.rulers[RECORDS].step || in->options.steps[RECORDS].step)
+        return;
+    add_time(times, self->records, found);
+    if (times->run.is_uneven) in->uneven_line = found->line;
+}
+
 static swm_status take_row(void *user, const row *found, swm_error *error) {
     reader *in = user;
     table_reader *self = in->state;
@@ -153,6 +165,7 @@ static swm_status take_row(void *user, const row *found, swm_error *error) {
     TRY(index_cells(self, found, error));
     TRY(check_reach(in, found, error));
     if (in->cut_line) return SWM_OK;
+    watch_times(in, self, found);
     const int64_t before = in->slab.filled;
     TRY(size_slab(in, before + in->layout.record_stride, error));
     const swm_status status = convert_row(self, found, (void *)(in->slab.data + before), error);
@@ -196,6 +209,7 @@ static swm_status keep_titles(table_reader *self, const row *titles, swm_error *
 static void forget_plan(table_reader *self) {
     free(self->plan.columns);
     free(self->plan.roles);
+    free(self->plan.tells_time);
     free(self->titles);
     self->plan = (table_plan){.is_provisional = true};
     self->titles = NULL;
@@ -215,6 +229,7 @@ static swm_status survey_head(reader *in, table_reader *self, swm_error *error) 
     if (status == SWM_OK) status = outline_table(&head, &in->options, &outline, error);
     if (status == SWM_OK) status = plan_table(in, &outline, &self->plan, error);
     if (status == SWM_OK && outline.titles) status = keep_titles(self, outline.titles, error);
+    if (status == SWM_OK) choose_times(&outline, &self->plan, &self->times);
     free(outline.usual);
     free(head.cells);
     return status;
@@ -261,7 +276,33 @@ static void release(void *state) {
     splitter_close(&self->rows);
     forget_plan(self);
     free((void *)self->cells);
+    free((void *)self->chosen_titles);
     free(self->text);
+}
+
+static swm_status name_samples(reader *in, table_reader *self, swm_error *error) {
+    const table_plan *plan = &self->plan;
+    self->chosen_titles = (const char **)calloc((size_t)plan->count, sizeof *self->chosen_titles);
+    if (!self->chosen_titles) return no_memory(error);
+    char *title = self->titles;
+    for (int64_t i = 0; i < plan->width; i++) {
+        self->cells[i] = i < self->title_count ? title : "";
+        if (i >= self->title_count) continue;
+        make_printable(title);
+        title += strlen(title) + 1;
+    }
+    for (int64_t i = 0; i < plan->count; i++)
+        self->chosen_titles[i] = self->cells[plan->columns[i]];
+    in->about.titles = self->chosen_titles;
+    return SWM_OK;
+}
+
+static swm_status read_axes(reader *in, table_reader *self, swm_error *error) {
+    if (self->times.column < 0) return SWM_OK;
+    TRY(survey_times(in, self->plan.separator, &self->times, error));
+    follow_times(in, &self->times);
+    in->about.samples_are_separate = !self->times.is_index;
+    return self->titles ? name_samples(in, self, error) : SWM_OK;
 }
 
 swm_status open_csv_reader(reader *in, swm_error *error) {
@@ -274,5 +315,5 @@ swm_status open_csv_reader(reader *in, swm_error *error) {
     in->layout = swm_layout_dense(SWM_F64, SWM_UNKNOWN, self->plan.count);
     in->bytes = SWM_UNKNOWN;
     in->refill = refill;
-    return SWM_OK;
+    return read_axes(in, self, error);
 }

@@ -45,6 +45,18 @@ title_kind classify_title(const char *cell) {
     return has_unit || has_vague ? TITLE_VAGUE : TITLE_OTHER;
 }
 
+bool names_index(const char *cell) {
+    static const char counts[] =
+        "index|sequence|n|no|nr|number|sample|samples|scan|record|row|point|frame|id|name|label|";
+    bool has_count = false;
+    for (size_t length; *cell; cell += length ? length : 1) {
+        length = strcspn(cell, " #_-/.:,*()[]");
+        if (is_listed(cell, length, "time|timestamp|")) return false;
+        has_count |= is_listed(cell, length, counts);
+    }
+    return has_count;
+}
+
 bool is_failed_number(const char *cell) {
     const size_t length = strlen(cell);
     if (is_listed(cell, length, "n/a|na|#n/a|null|-|--|---|err|over|overload|ovl|ovf|"))

@@ -107,6 +107,7 @@ static swm_status refill(reader *in, swm_error *error) {
         wanted = least(wanted, greatest(from->slab.filled - from->slab.taken, size));
     TRY(read_records(from, self->stored + self->held, wanted, &got, error));
     in->cut_line = from->cut_line;
+    in->uneven_line = from->uneven_line;
     in->waiting = got < wanted && !from->ended;
     const int64_t count = (self->held + got) / size;
     if (count) TRY(convert(in, count, error));

@@ -1,5 +1,7 @@
 #include "geotiff.h"
 
+#include "rulers.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +12,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { RASTER_TYPE_KEY = 1025, PIXEL_IS_POINT = 2 };
+enum { MODEL_KEY = 1024, RASTER_TYPE_KEY = 1025, LINEAR_UNIT_KEY = 3076 };
+enum { PROJECTED = 1, PIXEL_IS_POINT = 2, METRE = 9001 };
 
 /* ---- Reading ---- */
 
@@ -23,12 +26,23 @@ static const void *array_tag(TIFF *file, uint32_t tag, int needed, int *count) {
     return found >= needed ? values : NULL;
 }
 
-static bool cells_are_points(TIFF *file) {
+/* 0 if the file lacks the key. */
+static int key_value(TIFF *file, int key) {
     int count;
     const uint16_t *keys = array_tag(file, KEY_DIRECTORY, 4, &count);
     for (int i = 4; keys && i + 4 <= count; i += 4)
-        if (keys[i] == RASTER_TYPE_KEY) return keys[i + 3] == PIXEL_IS_POINT;
-    return false;
+        if (keys[i] == key) return keys[i + 3];
+    return 0;
+}
+
+void read_map_rulers(reader *in, const georeference *map) {
+    if (!map->is_affine || map->x[1] != 0 || map->y[0] != 0 ||
+        key_value(map->file, MODEL_KEY) != PROJECTED ||
+        key_value(map->file, LINEAR_UNIT_KEY) != METRE)
+        return;
+    set_ruler(in, SAMPLES, SWM_METRES, map->x[2] + map->centre * map->x[0], map->x[0]);
+    set_ruler(in, in->about.stacked ? CHANNELS : RECORDS, SWM_METRES,
+              map->y[2] + map->centre * map->y[1], map->y[1]);
 }
 
 /* NAME.tfw, NAME.tifw or NAME.wld, in either case. -1 if there is none. */
@@ -90,7 +104,7 @@ swm_status read_georeference(reader *in, TIFF *file, georeference *map, swm_erro
                               .y = {matrix[4], matrix[5], matrix[7]}};
     map->file = file;
     map->is_affine = (scale && tie) || matrix;
-    map->centre = cells_are_points(file) ? 0 : 0.5;
+    map->centre = key_value(file, RASTER_TYPE_KEY) == PIXEL_IS_POINT ? 0 : 0.5;
     if (!map->is_affine) TRY(read_world_file(in->path, map, error));
     about->map = map;
     about->placed = tie || map->is_affine;

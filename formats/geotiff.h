@@ -17,6 +17,8 @@ struct georeference {
 
 /* From the tags, or else from a world file beside the input. */
 swm_status read_georeference(reader *in, TIFF *file, georeference *map, swm_error *error);
+/* For a map in metres that is not turned. */
+void read_map_rulers(reader *in, const georeference *map);
 /* These carry over as much as holds for the output: the place, and the colours. */
 void write_georeference(writer *out, TIFF *file);
 swm_status write_colours(const writer *out, TIFF *file, swm_error *error);

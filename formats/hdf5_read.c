@@ -2,6 +2,7 @@
 #include "hdf5_catalogue.h"
 #include "hdf5_coding.h"
 #include "hdf5_patch.h"
+#include "hdf5_rulers.h"
 #include "stripes.h"
 
 #include <inttypes.h>
@@ -210,6 +211,7 @@ swm_status open_hdf5_reader(reader *in, swm_error *error) {
     TRY(read_hdf5_coding(in, self->dataset, &self->values, error));
     TRY(set_array_layout(in, in->about.coding.type, false, self->values.rank, self->values.lengths,
                          error));
+    read_hdf5_rulers(in, self->file, self->name, self->dataset, &self->values);
     if (growing)
         ADD_CLAUSE(in->about.warning, "its writer has not closed it; what it holds now is read");
     if (in->layout.shape.records == 1 && in->layout.shape.channels == 1) self->axis = SAMPLES;

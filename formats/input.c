@@ -1,6 +1,7 @@
 #include "input.h"
 
 #include "decode.h"
+#include "rulers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -86,6 +87,7 @@ static swm_status open_format(reader **opened, swm_error *error) {
     if (decodes && (found->has_mask || found->has_alpha || found->bands))
         TRY(decode_reader(opened, error));
     TRY(arrange_records(opened, error));
+    settle_rulers(*opened);
     return decodes ? decode_reader(opened, error) : SWM_OK;
 }
 

@@ -114,6 +114,7 @@ void *wrap_reader(reader **in, size_t size, void (*release)(void *state)) {
                       .identity = inner->identity,
                       .live = inner->live,
                       .cut_line = inner->cut_line,
+                      .uneven_line = inner->uneven_line,
                       .failure = inner->failure,
                       .fd = -1};
     if (!attach_state(outer, size, release)) {

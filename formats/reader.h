@@ -31,15 +31,23 @@ typedef struct read_options {
     nodata_option nodata;
     bool codes; /* values are read as they are stored, not unpacked */
     bool transpose;
-    swm_ruler
-        steps[3];   /* from --step, in place of the file's, for the axes as the reader gives them */
-    bool join;      /* a series is one run, even if its files do not seem to belong together */
-    bool counted;   /* learn the number of records, even if that takes reading them all */
-    bool browsing;  /* a file with several arrays may open with a list of them and no layout */
-    int64_t memory; /* the run's budget, or 0 */
+    swm_ruler steps[3]; /* in place of the file's, for the axes as the reader gives them */
+    bool join;          /* a series is one run, even if its files do not seem to belong together */
+    bool counted;       /* learn the number of records, even if that takes reading them all */
+    bool browsing;      /* a file with several arrays may open with a list of them and no layout */
+    int64_t memory;     /* the run's budget, or 0 */
 } read_options;
 
 typedef struct georeference georeference;
+
+/* When a file was recorded, in seconds: since 1970 if it is dated. */
+typedef struct own_times {
+    bool is_known;
+    int axis;
+    double start, end; /* of its first frame, and of the one that would follow its last */
+    double step;       /* from frame to frame; if that is uneven, it is 0 and `end` is `start` */
+    double error;      /* how far off `start` may be */
+} own_times;
 
 /* What a file says beside its values. */
 typedef struct metadata {
@@ -54,11 +62,12 @@ typedef struct metadata {
     bool stacked;              /* records are pages, and channels their rows */
     bool transposed;           /* records are the map's columns */
     swm_ruler rulers[3];       /* of the records, channels and samples, as the reader gives them */
+    char ruler_faults[3][160]; /* why an axis has none, if the file comes near to giving one */
+    own_times times;
+    bool holds_frames;
     bool samples_are_separate; /* they are the channels of a frame, as in a WAV file */
-    /* The time of a ruler in seconds counts from `epoch`, in seconds since 1970 UTC, if it is
-     * dated. */
     bool is_dated;
-    double epoch;
+    double epoch;        /* if so, the zero of its ruler in seconds, in seconds since 1970 UTC */
     char value_unit[32]; /* such as "V"; empty if the file does not say */
     /* NULL, or a title for each separate sample, which the reader owns. */
     const char *const *titles;
@@ -104,8 +113,9 @@ struct reader {
     identity identity;
     bool live; /* a pipe or standard input, which cannot be read again */
     bool ended;
-    int64_t position; /* the bytes given so far */
-    int64_t cut_line; /* the unfinished last line of a live CSV, which was left out; else 0 */
+    int64_t position;    /* the bytes given so far */
+    int64_t cut_line;    /* the unfinished last line of a live CSV, which was left out; else 0 */
+    int64_t uneven_line; /* where the times of a live CSV left the step of its first rows; else 0 */
     /* What cut short a live input that was read whole, to be transposed. The rows before it remain.
      */
     swm_error failure;

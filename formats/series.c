@@ -2,6 +2,7 @@
 
 #include "decode.h"
 #include "input.h"
+#include "seams.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -90,6 +91,12 @@ static swm_status join_coding(series *all, int index, swm_error *error) {
 
 void series_coding(const series *all, swm_options *options) {
     const coding *first = &all->readers[0]->about.coding;
+    const metadata *about = &all->readers[0]->about;
+    for (int axis = RECORDS; axis <= SAMPLES; axis++) {
+        options->rulers[axis] = about->rulers[axis];
+        options->ruler_faults[axis] = *about->ruler_faults[axis] ? about->ruler_faults[axis] : NULL;
+    }
+    options->samples_are_separate = about->samples_are_separate;
     options->has_nodata = all->has_missing;
     options->nodata = !all->has_missing ? 0 : all->decodes ? NAN : (double)first->codes[0];
     options->has_classes = first->has_classes;
@@ -130,6 +137,17 @@ static swm_status add_bytes(series *all, int index, swm_error *error) {
     return check_seam(all, index, all->bytes, error);
 }
 
+static swm_status join_times(series *all, int index, swm_error *error) {
+    const reader *in = all->readers[index];
+    if (index > 0) join_rulers(&all->readers[0]->about, in);
+    if (index > 0 && !all->options.join)
+        TRY(measure_gap(&all->times, input_name(all->paths[index - 1]), in, &all->gaps[index],
+                        error));
+    all->gap_count += all->gaps[index] > 0;
+    all->times = in->about.times;
+    return SWM_OK;
+}
+
 void pass_on_warning(note_function *note, const char *name, const char *warning) {
     char text[1024] = "warning: ";
     APPEND(text, "%s", warning);
@@ -144,8 +162,14 @@ static void give_notes(const series *all, int index) {
     if (index == 1 && first->about.placed && !first->about.stacked)
         all->note(in->name,
                   "its rows follow those of the first input, wherever it lies on the map");
+    char gap[1024] = "";
+    if (all->gaps[index]) {
+        APPEND(gap, "by its times, there is a gap of %" PRId64 " record%s between %s and it",
+               all->gaps[index], plural(all->gaps[index]), all->paths[index - 1]);
+        all->note(in->name, gap);
+    }
     const int64_t part = all->bytes == SWM_UNKNOWN ? 0 : all->bytes % in->layout.record_stride;
-    if (!part || index + 1 == all->count) return;
+    if (!part || index + 1 == all->count || in->about.times.is_known) return;
     char seam[1024] = "";
     APPEND(seam, "it ends %" PRId64 " bytes into a record, which goes on in %s", part,
            all->paths[index + 1]);
@@ -171,19 +195,22 @@ swm_status series_open(series *all, const char *const *paths, int count,
     *all = (series){.paths = paths, .count = count, .options = *options, .note = note};
     all->readers = calloc((size_t)count, sizeof(reader *));
     all->sizes = calloc((size_t)count, sizeof *all->sizes);
-    if (!all->readers || !all->sizes) return no_memory(error);
+    all->gaps = calloc((size_t)count, sizeof *all->gaps);
+    if (!all->readers || !all->sizes || !all->gaps) return no_memory(error);
     for (int i = 0; i < count; i++) {
         TRY(open_member(all, i, error));
         TRY(join_coding(all, i, error));
         all->layout = all->readers[0]->layout;
         all->live |= all->readers[i]->live;
         TRY(add_bytes(all, i, error));
+        TRY(join_times(all, i, error));
         if (!again) give_notes(all, i);
         if (!again && i + 1 == count) note_coding(all);
         put_aside(all, i);
     }
     all->layout.shape.records = SWM_UNKNOWN;
     if (count > 1) all->layout.shape.axes |= SWM_AXIS_RECORDS;
+    if (all->gap_count) all->bytes = SWM_UNKNOWN; /* as in any stream that loses records */
     if (all->bytes != SWM_UNKNOWN) {
         all->layout.shape.records = all->bytes / all->layout.record_stride;
         all->cut_bytes = all->bytes % all->layout.record_stride;
@@ -218,10 +245,27 @@ static swm_status current_reader(series *all, reader **in, swm_error *error) {
     return SWM_OK;
 }
 
+static void warn_of_times(const series *all, const reader *in) {
+    char warning[256] = "";
+    APPEND(warning,
+           "its times are uneven by line %" PRId64
+           ", so the step of its first rows no longer holds",
+           in->uneven_line);
+    pass_on_warning(all->note, in->name, warning);
+}
+
 static swm_status advance(series *all, const reader *in, swm_error *error) {
+    if (in->uneven_line && !all->has_warned) warn_of_times(all, in);
+    all->has_warned |= in->uneven_line > 0;
     if (in->ended) {
         TRY(check_seam(all, all->current, all->position, error));
         put_aside(all, all->current++);
+        if (all->current < all->count) all->gap = all->gaps[all->current];
+        /* The gap takes with it a record that has come only in part. */
+        if (all->gap && all->position % all->layout.record_stride) {
+            all->position -= all->position % all->layout.record_stride;
+            all->gap++;
+        }
     }
     all->ended = all->current == all->count || all->position == all->bytes;
     return SWM_OK;
@@ -230,7 +274,7 @@ static swm_status advance(series *all, const reader *in, swm_error *error) {
 swm_status series_read(series *all, char *to, int64_t capacity, int64_t *got, swm_error *error) {
     if (all->bytes != SWM_UNKNOWN) capacity = least(capacity, all->bytes - all->position);
     *got = 0;
-    for (bool goes_on = true; goes_on && !all->ended;) {
+    for (bool goes_on = true; goes_on && !all->ended && !all->gap;) {
         reader *in;
         int64_t bytes;
         TRY(current_reader(all, &in, error));
@@ -249,7 +293,7 @@ swm_status series_map(series *all, int64_t capacity, int64_t unit, bool is_share
     const int64_t bytes = capacity - (all->position + capacity) % unit;
     reader *in;
     *window = (mapping){0};
-    if (bytes <= 0) return SWM_OK;
+    if (bytes <= 0 || all->gap) return SWM_OK;
     TRY(current_reader(all, &in, error));
     *window = reader_map(in, bytes, is_shared);
     all->position += window->bytes;
@@ -260,6 +304,7 @@ void series_close(series *all) {
     for (int i = 0; all->readers && i < all->count; i++) reader_close(all->readers[i]);
     free((void *)all->readers);
     free(all->sizes);
+    free(all->gaps);
     all->readers = NULL;
-    all->sizes = NULL;
+    all->sizes = all->gaps = NULL;
 }

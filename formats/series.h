@@ -16,6 +16,9 @@ typedef struct series {
     bool differs; /* in their codes of missing values or their packing */
     bool has_missing;
     int64_t position;
+    /* The records that were lost just before file `current`. Reading stops there, and goes on once
+     * the caller has declared the gap and set this to 0. */
+    int64_t gap;
 
     const char *const *paths;
     int count, current;
@@ -25,6 +28,10 @@ typedef struct series {
     /* The first, the model and the live ones stay open; others only while they are read. */
     reader **readers;
     int64_t *sizes; /* each file's bytes when the series was opened, or SWM_UNKNOWN */
+    int64_t *gaps;  /* the records lost before each */
+    int gap_count;
+    bool has_warned; /* of uneven times */
+    own_times times; /* of the latest file that was looked at */
 } series;
 
 /* Looks at every file, so that one which does not fit is found before any work. `note` gets what
@@ -33,10 +40,11 @@ typedef struct series {
 swm_status series_open(series *all, const char *const *paths, int count,
                        const read_options *options, note_function *note, bool again,
                        swm_error *error);
-/* Tells the library which values are missing, and how the others are packed. */
+/* Tells the library which values are missing, how the others are packed, and what the axes stand
+ * for. The options then refer to the series. */
 void series_coding(const series *all, swm_options *options);
-/* Gives less than `capacity` only at the end, or when a pipe has nothing for a moment. After a
- * failure too, `got` counts the good bytes. */
+/* Gives less than `capacity` only at the end, at a gap, or when a pipe has nothing for a moment.
+ * After a failure too, `got` counts the good bytes. */
 swm_status series_read(series *all, char *to, int64_t capacity, int64_t *got, swm_error *error);
 /* Takes about `capacity` bytes, up to a multiple of `unit`, or nothing if they have to be read.
  * `is_shared` is as for reader_map. */

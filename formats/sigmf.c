@@ -1,5 +1,5 @@
 /* A SigMF recording: frames in NAME.sigmf-data, described by JSON in NAME.sigmf-meta. */
-#include "reader.h"
+#include "rulers.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -99,6 +99,19 @@ static swm_status read_captures(reader *in, const json_t *captures, int64_t *hea
     return SWM_OK;
 }
 
+static void read_times(reader *in, const json_t *captures, double rate, int64_t frames) {
+    const json_t *first = json_array_get(captures, 0);
+    const char *date = json_string_value(json_object_get(first, "core:datetime"));
+    const double step = rate > 0 ? 1 / rate : 0;
+    moment when;
+    set_frame_rulers(in, 0, step);
+    if (!date || !read_moment(date, &when) || !when.is_dated) return;
+    in->about.is_dated = true;
+    in->about.epoch = when.day + when.seconds;
+    /* Later captures may begin at any time, so the end is then unknown. */
+    set_own_times(in, RECORDS, 0, json_array_size(captures) > 1 ? 0 : step, frames, when.grain);
+}
+
 /* core:dataset names a data file beside the description, if its name is not the usual one. */
 static char *data_path(const char *given, const char *dataset) {
     if (!dataset) return pair_path(given, "data");
@@ -147,6 +160,7 @@ static swm_status follow_description(reader *in, const json_t *root, swm_error *
     TRY(begin_plain_records(in, error));
     const int64_t frames =
         whole_frames(in, in->file_bytes - header - trailer, channels * type_bytes(type));
+    read_times(in, json_object_get(root, "captures"), json_number_value(rate), frames);
     return set_frame_layout(in, type, big_endian, channels, frames, error);
 }
 

@@ -3,6 +3,7 @@
 #define FORMATS_TABLE_H
 
 #include "reader.h"
+#include "spacing.h"
 
 #include <csv.h>
 #include <string.h>
@@ -17,6 +18,9 @@ typedef struct row {
 } row;
 
 static inline const char *next_cell(const char *cell) { return cell + strlen(cell) + 1; }
+
+/* "" if the row lacks it, or is NULL. */
+const char *cell_at(const row *found, int64_t column);
 
 /* Gets every row that is not blank. */
 typedef swm_status row_function(void *user, const row *found, swm_error *error);
@@ -78,6 +82,8 @@ typedef enum title_kind {
 } title_kind;
 
 title_kind classify_title(const char *cell);
+/* Such as Index or Sample, but not Sample time. */
+bool names_index(const char *cell);
 /* What a spreadsheet or a logger leaves where a number should be, such as n/a. */
 bool is_failed_number(const char *cell);
 /* Such as Total. */
@@ -139,6 +145,7 @@ typedef struct table_plan {
     int64_t first_line; /* of the data */
     int64_t width;
     column_role *roles; /* for each column; the caller frees it */
+    bool *tells_time;   /* for each column: it is a time or index, and is not read; as `roles` */
     int64_t *columns;   /* those to read, from 0; the caller frees it */
     int64_t count;
     int64_t time_column; /* the first one of numbers that is left out as a time, or -1 */
@@ -148,5 +155,31 @@ typedef struct table_plan {
 
 /* Writes the reader's note and identity. */
 swm_status plan_table(reader *in, const table_outline *outline, table_plan *plan, swm_error *error);
+
+/* ---- csv_times.c: the step of the time column ---- */
+
+typedef struct time_column {
+    int64_t column; /* -1 if the table has none */
+    bool is_index, is_unreadable;
+    swm_unit unit;         /* none if its values give no ruler */
+    double offset, factor; /* turn its values into that unit */
+    bool has_moments;
+    moment origin; /* the first of them */
+    double finest; /* the worth of the last digit in the longest fraction */
+    int digits;    /* the most that are significant */
+    spacing run;
+    int64_t rows, last_line; /* that are known, and the last line of the first rows */
+    int64_t uneven_line;
+} time_column;
+
+void start_times(time_column *self, int64_t column);
+/* `index` counts the rows of data. */
+void add_time(time_column *self, int64_t index, const row *found);
+/* Finds the column, and takes its first rows. */
+void choose_times(const table_outline *outline, const table_plan *plan, time_column *best);
+/* Takes the rest of a file that is not live. */
+swm_status survey_times(const reader *in, char separator, time_column *times, swm_error *error);
+/* Gives the records their ruler, or the reason why they have none. */
+void follow_times(reader *in, const time_column *times);
 
 #endif

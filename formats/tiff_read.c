@@ -102,6 +102,7 @@ swm_status open_tiff_reader(reader *in, swm_error *error) {
     TRY(read_tiff_coding(in, page, &self->bands, error));
     in->refill = refill;
     in->about.stacked = self->pages.count > 1;
+    read_map_rulers(in, &self->map);
     if (!in->options.nodata.is_none)
         TRY(open_mask(&self->mask, in, page, self->pages.may_have_masks, error));
     if (!in->about.stacked) return SWM_OK;

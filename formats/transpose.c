@@ -1,4 +1,5 @@
 /* Reads a file's columns as records, a band of them at a time. */
+#include "rulers.h"
 #include "stripes.h"
 
 #include <inttypes.h>
@@ -131,6 +132,7 @@ swm_status transpose_reader(reader **in, swm_error *error) {
     self->rows = rows;
     columns->refill = is_one_column ? refill_in_order : refill;
     columns->about.transposed = true;
+    turn_rulers(&columns->about);
     TRY(set_turned_layout(columns, rows, error));
     self->band_columns = band_columns(columns, rows);
     return SWM_OK;

@@ -1,7 +1,7 @@
 /* Reads the frames of a WAV file, with integer codes as they are stored. libsndfile says what they
  * are and where they begin; it would stop where the header claims that they end. */
-#include "reader.h"
 #include "riff.h"
+#include "rulers.h"
 
 #include <inttypes.h>
 #include <sndfile.h>
@@ -104,6 +104,7 @@ swm_status open_wav_reader(reader *in, swm_error *error) {
     TRY(identify(in, error, "codes of %d bits", bits));
     TRY(set_frame_layout(in, self->type, self->big_endian && bits != 24, self->info.channels,
                          frames, error));
+    set_frame_rulers(in, 0, 1.0 / rate);
     if (lseek(in->fd, self->start, SEEK_SET) < 0) return system_failure(error);
     if (bits != 24) return begin_plain_records(in, error);
     self->values_left = frames * self->info.channels;

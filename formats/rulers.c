@@ -1,0 +1,91 @@
+#include "rulers.h"
+
+#include <math.h>
+#include <string.h>
+
+void set_ruler(reader *in, int axis, swm_unit unit, double start, double step) {
+    if (isfinite(start) && isnormal(step) && isnormal(1 / step))
+        in->about.rulers[axis] = (swm_ruler){unit, start, step};
+}
+
+void set_frame_rulers(reader *in, double start, double step) {
+    const int64_t cut = in->options.samples;
+    in->about.holds_frames = true;
+    in->about.samples_are_separate = !cut;
+    if (!(step > 0)) return;
+    set_ruler(in, RECORDS, SWM_SECONDS, start, step * (double)greatest(cut, 1));
+    if (cut) set_ruler(in, SAMPLES, SWM_SECONDS, 0, step);
+}
+
+void set_own_times(reader *in, int axis, double start, double step, int64_t count, double error) {
+    metadata *about = &in->about;
+    const double first = about->epoch + start, end = first + step * (double)count;
+    if (!isfinite(end) || step < 0) return;
+    /* A double holds the seconds since 1970 only to a fraction of a microsecond. */
+    about->times = (own_times){true, axis, first, end, step, error + 1e-15 * fabs(first)};
+}
+
+void set_value_unit(reader *in, const char *unit) {
+    char *kept = in->about.value_unit;
+    size_t length = strlen(unit);
+    while (length > 0 && unit[length - 1] == ' ') length--;
+    *kept = '\0';
+    if (length < sizeof in->about.value_unit)
+        APPEND(in->about.value_unit, "%.*s", (int)length, unit);
+    make_printable(kept);
+}
+
+void turn_rulers(metadata *about) {
+    const swm_ruler ruler = about->rulers[RECORDS];
+    char fault[sizeof *about->ruler_faults];
+    about->rulers[RECORDS] = about->rulers[SAMPLES];
+    about->rulers[SAMPLES] = ruler;
+    memcpy(fault, about->ruler_faults[RECORDS], sizeof fault);
+    memcpy(about->ruler_faults[RECORDS], about->ruler_faults[SAMPLES], sizeof fault);
+    memcpy(about->ruler_faults[SAMPLES], fault, sizeof fault);
+    about->times.axis = SAMPLES - about->times.axis;
+    about->samples_are_separate = false;
+}
+
+static void describe_rulers(metadata *about) {
+    static const char *const names[] = {"records", "channels", "samples"};
+    char date[40];
+    for (int axis = RECORDS; axis <= SAMPLES; axis++) {
+        const swm_ruler *ruler = &about->rulers[axis];
+        const char *unit = swm_unit_symbol(ruler->unit), *space = *unit ? " " : "";
+        if (ruler->step)
+            APPEND(about->details, "  %s from %.9g%s%s, in steps of %.9g%s%s\n", names[axis],
+                   ruler->start, space, unit, ruler->step, space, unit);
+        else if (*about->ruler_faults[axis])
+            APPEND(about->details, "  %s have no step: %s\n", names[axis],
+                   about->ruler_faults[axis]);
+    }
+    if (about->is_dated)
+        APPEND(about->details, "  times count from %s\n", moment_text(about->epoch, date));
+    if (*about->value_unit) APPEND(about->details, "  values in %s\n", about->value_unit);
+}
+
+void settle_rulers(reader *in) {
+    metadata *about = &in->about;
+    const read_options *options = &in->options;
+    if (about->rulers[SAMPLES].unit == SWM_SECONDS && about->rulers[RECORDS].unit != SWM_SECONDS &&
+        in->layout.shape.records != 1 && !options->transpose && !options->steps[SAMPLES].step)
+        ADD_CLAUSE(about->note,
+                   "time runs along its samples; --transpose puts it along the records");
+    for (int axis = RECORDS; axis <= SAMPLES; axis++) {
+        swm_ruler given = options->steps[axis];
+        if (!given.step) continue;
+        if (!given.start && given.unit == about->rulers[axis].unit)
+            given.start = about->rulers[axis].start;
+        about->rulers[axis] = given;
+    }
+    /* One step gives both those of frames that are cut into records. */
+    const swm_ruler *fine = &options->steps[SAMPLES];
+    if (about->holds_frames && options->samples && !options->transpose &&
+        fine->unit == SWM_SECONDS && !options->steps[RECORDS].step)
+        set_ruler(in, RECORDS, SWM_SECONDS, about->rulers[RECORDS].start,
+                  fine->step * (double)options->samples);
+    if (about->rulers[SAMPLES].step) about->samples_are_separate = false;
+    if (!about->samples_are_separate) about->titles = NULL;
+    describe_rulers(about);
+}
