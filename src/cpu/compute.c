@@ -1,14 +1,15 @@
 /* The CPU's swm_compute: makes passes ready to run. */
 #include "base/error.h"
-#include "base/memory.h"
 #include "cpu/expression.h"
 #include "cpu/operators/medians.h"
+#include "cpu/operators/memos.h"
 #include "cpu/operators/neighbourhood.h"
 #include "cpu/operators/scans.h"
 #include "cpu/operators/spectra.h"
 #include "cpu/sinks/accumulators.h"
 #include "cpu/sinks/sinks.h"
 #include "cpu/transport.h"
+#include "system/memory.h"
 
 #include <inttypes.h>
 
@@ -53,9 +54,11 @@ static bool prepare_operator(swm_kernel *kernel, const swm_operator *op) {
     case SWM_OPERATOR_CONVOLUTION:
         kernel->make_rows = op->footprint.is_block ? swm_make_transforms : swm_make_convolution;
         return swm_prepare_transform(kernel, (int)(op - kernel->pass->operators));
+    case SWM_OPERATOR_WINDOW:
+        if (swm_cpu_memo_size(kernel->pass).bytes) kernel->memo = swm_memo_layout_of(kernel->pass);
+        break;
     case SWM_OPERATOR_NONE:
-    case SWM_OPERATOR_GROUP:
-    case SWM_OPERATOR_WINDOW: break;
+    case SWM_OPERATOR_GROUP: break;
     }
     return true;
 }
@@ -169,6 +172,7 @@ swm_backend swm_cpu_backend(int threads) {
                                         release,
                                         describe,
                                         scratch_bytes,
+                                        swm_cpu_memo_size,
                                         swm_cpu_run,
                                         finish,
                                         swm_cpu_count_peaks,

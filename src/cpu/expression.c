@@ -2,8 +2,8 @@
  * on it is done once. */
 #include "cpu/expression.h"
 
-#include "base/memory.h"
 #include "math/formulas.h"
+#include "system/memory.h"
 
 #include <string.h>
 

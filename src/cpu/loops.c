@@ -8,6 +8,7 @@
 #define INSTRUCTION_SET(set, name)                                                                 \
     extern const swm_pointwise_loops swm_pointwise_##set;                                          \
     extern const swm_line_loops swm_lines_##set;                                                   \
+    extern const swm_memo_loops swm_memos_##set;                                                   \
     extern const swm_run_loops swm_runs_##set;                                                     \
     extern const swm_move_loops swm_moves_##set;                                                   \
     extern const swm_variety_loops swm_variety_##set;                                              \
@@ -18,6 +19,7 @@
     static const swm_loops set = {name,                                                            \
                                   &swm_pointwise_##set,                                            \
                                   &swm_lines_##set,                                                \
+                                  &swm_memos_##set,                                                \
                                   &swm_runs_##set,                                                 \
                                   &swm_moves_##set,                                                \
                                   &swm_variety_##set,                                              \

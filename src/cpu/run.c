@@ -1,10 +1,10 @@
 /* Shares a job out as tasks, and walks each task's tiles from the source to the sinks. */
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/pool.h"
 #include "cpu/expression.h"
 #include "cpu/operators/scans.h"
 #include "cpu/sinks/sinks.h"
+#include "system/memory.h"
 
 #include <stdlib.h>
 
@@ -200,7 +200,7 @@ static void run_task(void *context, int64_t number, int seat) {
     worker.job = work->job;
     worker.tiling = work->tiling;
     worker.work = work;
-    worker.scratch = (char *)work->job->scratch + seat * work->demands->worker_bytes;
+    worker.scratch = (char *)work->job->scratch + seat * work->demands.worker_bytes;
     worker.free_buffers = 0;
     worker.prefetcher = (swm_prefetcher){0};
     worker.shrinks[SWM_RECORDS] = worker.shrinks[SWM_SAMPLES] = false;
@@ -322,7 +322,11 @@ static void choose_tiling(swm_work *work, swm_tiling *own) {
     work->tiling = &kernel->tilings[joins_channels][work->is_column_major];
     if (work->interleaved > SWM_FEW_CHANNELS) {
         work->tiling = &kernel->many_channel_tiling;
-        work->demands = &kernel->many_channel_demands;
+        work->demands = kernel->many_channel_demands;
+    }
+    if (work->job->memo) {
+        *own = swm_tile_with_memo(pass, work->tiling);
+        work->tiling = own;
     }
     work->shares_lines = work->tiling->channels > 1 && !work->is_column_major &&
                          llabs(view->channel_stride) < stride &&
@@ -333,6 +337,10 @@ static void choose_tiling(swm_work *work, swm_tiling *own) {
         work->tiling = own;
         work->batches = 1;
     }
+    /* A memo that is under way spares the job its overlap. */
+    if (work->job->memo_rows) work->demands.overlap = 0;
+    work->is_large =
+        swm_job_bytes(&work->demands, work->job->count, work->job->batches) >= LARGE_BYTES;
     work->prefetches = work->is_large && near > 0 && near <= SWM_CACHE_LINE &&
                        work->batch_columns == 1 && !work->tiling->is_unaided;
 }
@@ -349,20 +357,18 @@ swm_status swm_cpu_run(swm_kernel *kernel, const swm_job *job, swm_queue queue, 
     (void)queue;
     const swm_pass *pass = kernel->pass;
     swm_work work = {.kernel = kernel,
-                     .demands = &kernel->demands,
+                     .demands = kernel->demands,
                      .job = job,
                      .batches = job->batches,
                      .batch_columns = 1,
-                     .interleaved = 1,
-                     .is_large =
-                         swm_job_bytes(&kernel->demands, job->count, job->batches) >= LARGE_BYTES};
+                     .interleaved = 1};
     for (int i = 0; i < pass->input_count; i++) {
         work.column_strides[i] = job->inputs[i].sample_stride;
         work.ends[i] = swm_input_end(pass, job, i);
     }
     swm_tiling own;
     choose_tiling(&work, &own);
-    const swm_demands *demands = work.demands;
+    const swm_demands *demands = &work.demands;
     const int workers = swm_workers_for(demands, kernel->threads, job->count, job->batches);
     work.shares = swm_share_out(demands, work.tiling, workers, job->count, work.batches);
 

@@ -1,7 +1,7 @@
 /* What can be done to any tile. */
 #include "cpu/worker.h"
 
-#include "base/memory.h"
+#include "system/memory.h"
 
 #include <string.h>
 

@@ -3,6 +3,7 @@
 #include "cpu/expression.h"
 #include "cpu/operators/long_windows.h"
 #include "cpu/operators/medians.h"
+#include "cpu/operators/memos.h"
 #include "cpu/operators/neighbourhood.h"
 #include "cpu/operators/scans.h"
 #include "cpu/operators/spectra.h"
@@ -429,7 +430,7 @@ static int64_t parted_columns(const swm_pass *pass, const swm_tiling *tiling) {
 }
 
 static swm_tiling tile_pass(const swm_pass *pass, int64_t joined, bool is_column_major,
-                            int64_t parted) {
+                            int64_t parted, bool has_memo) {
     swm_tiling tiling = {.channels = joined ? 1 : pass->channels,
                          .parted = parted,
                          .samples = joined ? joined : pass->samples,
@@ -439,7 +440,7 @@ static swm_tiling tile_pass(const swm_pass *pass, int64_t joined, bool is_column
         (swm_is_scan_pass(pass) ? tile_scan : tile_blocks)(pass, &tiling);
         return tiling;
     }
-    tiling.along_records = method_along_records(pass, tiling.samples);
+    tiling.along_records = has_memo ? SWM_METHOD_MEMO : method_along_records(pass, tiling.samples);
     tiling.along_samples = method_along_samples(pass, is_column_major);
     if (tiling.along_records == SWM_METHOD_ENDS || tiling.along_samples == SWM_METHOD_ENDS) {
         tile_ends(pass, &tiling);
@@ -480,20 +481,39 @@ static swm_tiling tile_pass(const swm_pass *pass, int64_t joined, bool is_column
 }
 
 swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_major) {
-    return tile_pass(pass, joined, is_column_major, 0);
+    return tile_pass(pass, joined, is_column_major, 0, false);
 }
 
 swm_tiling swm_tile_many_channels(const swm_pass *pass) {
-    return tile_pass(pass, pass->channels * pass->samples, false, pass->channels);
+    return tile_pass(pass, pass->channels * pass->samples, false, pass->channels, false);
+}
+
+swm_tiling swm_tile_with_memo(const swm_pass *pass, const swm_tiling *usual) {
+    const bool is_joined = usual->channels < pass->channels;
+    return tile_pass(pass, is_joined ? usual->samples : 0, false, usual->parted, true);
 }
 
 /* ---- What sharing out needs to know ---- */
 
+static void make_room_for(swm_demands *demands, const swm_tiling *tiling) {
+    demands->worker_bytes = swm_max(demands->worker_bytes, tiling->worker_bytes);
+    demands->strip = swm_max(demands->strip, tiling->strip);
+    if (tiling->parted)
+        demands->parted_strips =
+            swm_max(demands->parted_strips, swm_divide_up(tiling->row_samples, tiling->strip));
+}
+
+static void allow_for_tiling(swm_demands *demands, const swm_pass *pass, const swm_tiling *usual) {
+    make_room_for(demands, usual);
+    if (swm_cpu_memo_size(pass).job_rows == 0) return;
+    const swm_tiling with_memo = swm_tile_with_memo(pass, usual);
+    make_room_for(demands, &with_memo);
+}
+
 static void allow_for(swm_demands *demands, const swm_pass *pass, int64_t joined) {
     for (int is_column_major = 0; is_column_major < 2; is_column_major++) {
         const swm_tiling tiling = swm_tile_pass(pass, joined, is_column_major);
-        demands->worker_bytes = swm_max(demands->worker_bytes, tiling.worker_bytes);
-        demands->strip = swm_max(demands->strip, tiling.strip);
+        allow_for_tiling(demands, pass, &tiling);
     }
 }
 
@@ -532,8 +552,7 @@ swm_demands swm_pass_demands(const swm_pass *pass) {
 swm_demands swm_many_channel_demands(const swm_pass *pass) {
     const swm_tiling tiling = swm_tile_many_channels(pass);
     swm_demands demands = swm_pass_demands(pass);
-    demands.worker_bytes = tiling.worker_bytes;
-    demands.strip = tiling.strip;
-    demands.parted_strips = swm_divide_up(tiling.row_samples, tiling.strip);
+    demands.worker_bytes = demands.strip = demands.parted_strips = 0;
+    allow_for_tiling(&demands, pass, &tiling);
     return demands;
 }

@@ -7,10 +7,10 @@
 #ifndef SWM_CPU_TILING_H
 #define SWM_CPU_TILING_H
 
-#include "base/memory.h"
 #include "base/sizes.h"
 #include "cpu/kernels/loops.h"
 #include "plan/backend.h"
+#include "system/memory.h"
 
 enum {
     SWM_LEAST_BUFFERS =
@@ -44,6 +44,7 @@ typedef enum swm_method {
     SWM_METHOD_LINES, /* each line of results from its own lines: records, or transposed columns */
     SWM_METHOD_RING,  /* a window down the records, with state from tile to tile */
     SWM_METHOD_ENDS,  /* a long window along a sequence, from its two ends and a ring of totals */
+    SWM_METHOD_MEMO,  /* a window down the records, with state from job to job */
     SWM_METHOD_RUNS   /* each result from a run of neighbouring values */
 } swm_method;
 
@@ -54,6 +55,11 @@ typedef struct swm_ends {
     int64_t tiles; /* whose totals a result takes */
     int64_t line_bytes;
 } swm_ends;
+
+/* The lines of a memo: see operators/memos.h. */
+typedef struct swm_memo_layout {
+    int64_t chunk, totals, pitch;
+} swm_memo_layout;
 
 /* Offsets are in bytes, from the start of a worker's scratch. The buffers come first. */
 typedef struct swm_tiling {
@@ -83,6 +89,9 @@ swm_tiling swm_tile_pass(const swm_pass *pass, int64_t joined, bool is_column_ma
 
 /* For many channels that alternate: tiles that hold enough samples of each to be worth parting. */
 swm_tiling swm_tile_many_channels(const swm_pass *pass);
+
+/* For a job that has a memo, in the place of its `usual` tiling. */
+swm_tiling swm_tile_with_memo(const swm_pass *pass, const swm_tiling *usual);
 
 static inline bool swm_has_bands(const swm_tiling *tiling) {
     return tiling->strip > tiling->columns;

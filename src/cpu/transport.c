@@ -2,11 +2,11 @@
 #include "cpu/transport.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "cpu/cpu.h"
 #include "cpu/kernels/loops.h"
+#include "system/memory.h"
+#include "system/threads.h"
 
-#include <pthread.h>
 #include <string.h>
 
 /* Chosen once, since choosing reads the environment. */
@@ -14,8 +14,8 @@ static const swm_move_loops *moves;
 static void choose_moves(void) { moves = swm_cpu_loops()->moves; }
 
 void swm_cpu_stream_bytes(char *to, const char *from, int64_t bytes) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    (void)pthread_once(&once, choose_moves);
+    static swm_once once;
+    swm_do_once(&once, choose_moves);
     moves->stream(&(swm_move){.to = to, .from = from, .lines = 1, .count = bytes, .size = 1},
                   &(swm_prefetcher){0});
     moves->fence();

@@ -52,6 +52,7 @@ struct swm_kernel {
     bool can_join, can_interleave, can_interleave_many;
     swm_tiling tilings[2][2]; /* [channels are joined][is column major] */
     swm_tiling many_channel_tiling;
+    swm_memo_layout memo;
     swm_rows_maker *make_rows; /* of the last level */
     int64_t effort;            /* steps of arithmetic for each value of a row */
     swm_cpu_expression levels[SWM_PASS_OPERATORS + 1], sink_expressions[SWM_PASS_SINKS];
@@ -69,7 +70,7 @@ typedef struct swm_work {
     const swm_kernel *kernel;
     const swm_job *job;
     const swm_tiling *tiling;
-    const swm_demands *demands;
+    swm_demands demands;
     swm_shares shares;
     int64_t batches;                         /* 1 if they are joined */
     int64_t column_strides[SWM_PASS_INPUTS]; /* between the tiling's columns */

@@ -1,9 +1,9 @@
 #include "exec/engine.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/pool.h"
 #include "base/sizes.h"
+#include "system/memory.h"
 
 #include <inttypes.h>
 #include <stdio.h>

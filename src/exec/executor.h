@@ -29,6 +29,7 @@ typedef struct swm_source_state {
 typedef struct swm_progress {
     int64_t next;                            /* row; for a group operator, record */
     int64_t group;                           /* that is open, or comes next */
+    swm_range memo_rows;                     /* that the memo has served since it was begun */
     swm_slot_count open;                     /* what has come of that */
     swm_view group_records[SWM_PASS_INPUTS]; /* for a group operator, the records themselves */
     struct {

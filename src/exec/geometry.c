@@ -1,9 +1,9 @@
 #include "exec/geometry.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/sizes.h"
 #include "base/types.h"
+#include "system/memory.h"
 
 /* Widens the range from -below to above by an axis. */
 static void extend(int64_t length, int64_t stride, int64_t *below, int64_t *above) {

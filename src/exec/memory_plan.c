@@ -1,11 +1,11 @@
 #include "exec/memory_plan.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/sizes.h"
 #include "exec/runner.h"
 #include "plan/bursts.h"
 #include "plan/footprint.h"
+#include "system/memory.h"
 
 #include <string.h>
 
@@ -13,6 +13,8 @@
 
 /* A job spans this many times the records that it shares with the next, if memory allows. */
 enum { SPAN_PER_OVERLAP = 8, LONG_OVERLAP = 256 };
+/* A memo saves more time than large blocks do, so it is given up later. */
+enum { BLOCKS_FOR_A_MEMO = 16 };
 
 /* The bytes that each kind of block would like to have. */
 typedef struct preferences {
@@ -272,6 +274,19 @@ static void place_sink(draft *d, int p, int s) {
                  buffer_records(&d->program->sources[sink->source], own->block));
 }
 
+/* Only a stream's jobs may be far shorter than the plan would like. */
+static void place_memo(draft *d, const swm_pass *pass, swm_pass_memory *own) {
+    const swm_compute *compute = d->backend->compute;
+    own->memo = (swm_memo_size){0};
+    if (!d->memory->route.is_stream || own->is_one_job || swm_pass_is_hollow(pass) ||
+        !compute->memo_size)
+        return;
+    const swm_memo_size memo = compute->memo_size(pass);
+    if (memo.job_rows == 0 || memo.bytes > swm_times(BLOCKS_FOR_A_MEMO, d->allowance)) return;
+    own->memo = memo;
+    own->memo_offset = place(&d->memory->device_bytes, memo.bytes);
+}
+
 static void place_pass(draft *d, int p) {
     const swm_pass *pass = &d->program->passes[p];
     const swm_footprint *down = &swm_operator_along(pass, SWM_RECORDS)->footprint;
@@ -284,6 +299,7 @@ static void place_pass(draft *d, int p) {
     memset(own->group_buffers, 0, sizeof own->group_buffers);
     own->is_one_job =
         all_come_whole && own->rows >= or_endless(pass->rows) && !swm_pass_keeps_tail(pass);
+    place_memo(d, pass, own);
     for (int i = 0; down->is_group && i < pass->input_count; i++)
         if (!comes_whole(d, &pass->inputs[i]))
             place_buffer(d, &own->group_buffers[i],

@@ -40,6 +40,8 @@ typedef struct swm_pass_memory {
     bool is_one_job;
     int64_t scratch_offset;
     int64_t carry_offset; /* or -1 */
+    swm_memo_size memo;   /* all 0 if there is none */
+    int64_t memo_offset;
     swm_record_buffer
         group_buffers[SWM_PASS_INPUTS]; /* for an operator's group that spans blocks */
     swm_sink_memory sinks[SWM_PASS_SINKS];

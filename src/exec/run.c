@@ -1,10 +1,10 @@
 #include "exec/run.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/sizes.h"
 #include "exec/download.h"
 #include "exec/upload.h"
+#include "system/memory.h"
 
 #include <stdatomic.h>
 #include <string.h>

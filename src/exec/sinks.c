@@ -54,10 +54,22 @@ swm_status swm_give_nothing(const swm_pass_run *run, int s, int64_t next, bool h
 
 /* ---- Jobs ---- */
 
+static void lend_memo(const swm_pass_run *run, swm_job *job) {
+    const swm_memo_size *memo = &run->memory->memo;
+    swm_range *served = &run->progress->memo_rows;
+    if (memo->bytes == 0 || job->count > memo->job_rows) return;
+    if (served->stop != job->first || swm_range_length(*served) + job->count > memo->rows)
+        served->first = job->first;
+    served->stop = job->first + job->count;
+    job->memo = in_workspace(run->executor, run->memory->memo_offset);
+    job->memo_rows = job->first - served->first;
+}
+
 static swm_status begin_job(const swm_pass_run *run, swm_job *job) {
     const swm_executor *executor = run->executor;
     job->scratch = in_workspace(executor, run->memory->scratch_offset);
     job->carry = in_workspace(executor, run->memory->carry_offset);
+    lend_memo(run, job);
     if (!executor->destination.cancelled(executor->destination.self)) return SWM_OK;
     return swm_fail(executor->error, SWM_CANCELLED, "the run was cancelled");
 }

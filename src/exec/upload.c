@@ -1,9 +1,9 @@
 #include "exec/upload.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/sizes.h"
 #include "exec/gather.h"
+#include "system/memory.h"
 
 swm_status swm_uploader_open(swm_uploader *uploader, swm_executor *executor, char *pinned) {
     const swm_backend *backend = &executor->engine->backend;

@@ -70,11 +70,25 @@ typedef struct swm_job {
     /* The job gives no results and reads no carry, and leaves the summary of its rows there. */
     bool summarises;
 
+    /* NULL, or a memo, which has served the `memo_rows` just before `first`. With 0 it is begun. */
+    void *memo;
+    int64_t memo_rows;
+
     const void *marks; /* for PEAKS: NULL, or those of the job that stored these very rows */
     swm_target targets[SWM_PASS_SINKS];
     void *scratch; /* scratch_bytes of it, aligned to SWM_ALIGNMENT, with any contents */
     const swm_interruption *interruption; /* or NULL */
 } swm_job;
+
+static inline int64_t swm_memo_first(const swm_job *job) { return job->first - job->memo_rows; }
+
+/* A memo is what a job has worked out of a window's records, kept so that the next need not read
+ * them all again. Unlike a carry, any job can do without it or begin it afresh. */
+typedef struct swm_memo_size {
+    int64_t bytes;    /* 0 if the pass has no use for one */
+    int64_t job_rows; /* a job with more goes without */
+    int64_t rows;     /* that it can serve before it has to begin afresh */
+} swm_memo_size;
 
 /* A pass made ready for one device. Threads may share it. */
 typedef struct swm_kernel swm_kernel;
@@ -98,6 +112,7 @@ typedef struct swm_compute {
      * batches. It needs no kernel, so that blocks can be sized first. */
     int64_t (*scratch_bytes)(const swm_backend *backend, const swm_pass *pass, int64_t rows,
                              int64_t batches);
+    swm_memo_size (*memo_size)(const swm_pass *pass); /* NULL for none */
     /* Allocates nothing and waits for nothing. Not for PEAKS. */
     swm_status (*run)(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error);
     /* Writes `target->result` from the state of `slots` slots of a sink, which hold some rows. It

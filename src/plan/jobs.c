@@ -44,7 +44,8 @@ static void start_job(swm_job *job, int64_t first, int64_t count, int64_t record
     job->short_group = 0;
     job->batches = job->row_step = 1;
     job->origin = job->batch_step = 0;
-    job->marks = job->scratch = job->carry = NULL;
+    job->marks = job->scratch = job->carry = job->memo = NULL;
+    job->memo_rows = 0;
     job->summarises = false;
     job->interruption = NULL;
     for (int s = 0; s < SWM_PASS_SINKS; s++) job->targets[s] = (swm_target){0};

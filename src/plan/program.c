@@ -1,8 +1,8 @@
 #include "plan/program.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "plan/footprint.h"
+#include "system/memory.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #include "stream/stream.h"
 
 #include "base/error.h"
-#include "base/memory.h"
+#include "system/memory.h"
 
 static swm_status allocate_books(swm_stream *stream, swm_error *error) {
     const swm_engine *engine = stream->engine;

@@ -4,9 +4,9 @@
 #ifndef SWM_STREAM_STREAM_H
 #define SWM_STREAM_STREAM_H
 
-#include "base/monitor.h"
 #include "exec/upload.h"
 #include "stream/queue.h"
+#include "system/threads.h"
 
 /* Room in the ring of requests for those that are not pushes. */
 enum { SWM_SPARE_REQUESTS = 1024 };

@@ -132,6 +132,26 @@ typedef struct swm_line_loops {
     swm_lane_loop *lane[SWM_STD + 1][SWM_REAL_TYPES]; /* arg*, and std of i64 and floats */
 } swm_line_loops;
 
+/* ---- A window's memo. Its lines hold sums of f32 as f64. These loops are exact. ---- */
+
+typedef struct swm_memo_step {
+    void *prefix; /* takes in `line`, or begins with it if it `opens` */
+    const void *suffix, *line;
+    bool opens;
+    f64 gain; /* only for a sum of f32 */
+} swm_memo_step;
+
+typedef struct swm_memo_join {
+    /* Joins a line of records to `from`, unless that is NULL. `out` may be `from`. */
+    void (*extend)(void *out, const void *from, const void *line, int64_t count);
+    /* Gives the results of the windows that end with the line. */
+    void (*step)(void *restrict out, const swm_memo_step *step, int64_t count);
+} swm_memo_join;
+
+typedef struct swm_memo_loops {
+    swm_memo_join of[SWM_MAX + 1][SWM_REAL_TYPES];
+} swm_memo_loops;
+
 /* ---- Along runs: a result comes from neighbouring values ---- */
 
 /* `number` runs of `count` values, `pitch` bytes apart. A value has 1 or 2 `parts`. */
@@ -346,6 +366,7 @@ typedef struct swm_loops {
     const char *name;
     const swm_pointwise_loops *pointwise;
     const swm_line_loops *lines;
+    const swm_memo_loops *memos;
     const swm_run_loops *runs;
     const swm_move_loops *moves;
     const swm_variety_loops *variety;

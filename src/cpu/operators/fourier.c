@@ -1,8 +1,8 @@
 #include "cpu/operators/fourier.h"
 
-#include "base/memory.h"
 #include "base/pool.h"
 #include "operators/fourier.h"
+#include "system/memory.h"
 
 /* A shorter record is not worth waking threads for. */
 enum { SHARED_LENGTH = 1 << 17, STRIPS_IN_A_TASK = 32 };

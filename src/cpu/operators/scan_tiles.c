@@ -1,6 +1,6 @@
 /* The shapes of a scan's tiles and tasks. */
-#include "base/memory.h"
 #include "cpu/operators/scans.h"
+#include "system/memory.h"
 
 enum {
     TILE_WORDS = 2048,

@@ -2,6 +2,7 @@
  * the method. */
 #include "cpu/expression.h"
 #include "cpu/operators/long_windows.h"
+#include "cpu/operators/memos.h"
 #include "cpu/operators/methods.h"
 
 #include <string.h>
@@ -141,6 +142,11 @@ static void slide_along_records(swm_worker *worker, swm_area area, swm_tile *til
     const swm_method method = worker->tiling->along_records;
     if (method == SWM_METHOD_NONE) {
         swm_read_tile(worker, area, tile);
+        return;
+    }
+    if (method == SWM_METHOD_MEMO) {
+        swm_slide_memo(worker, &worker->pass->operators[0], area, tile);
+        swm_evaluate_tile(worker, &worker->kernel->levels[1], area, tile);
         return;
     }
     swm_term_table taps = taps_for(worker, &worker->kernel->along_records,

@@ -1,9 +1,9 @@
 /* Transforms and convolutions. Along records, a tile is transposed so that its blocks are rows. */
-#include "base/memory.h"
 #include "cpu/expression.h"
 #include "cpu/operators/fourier.h"
 #include "cpu/operators/spectra.h"
 #include "operators/fourier.h"
+#include "system/memory.h"
 
 #include <string.h>
 
