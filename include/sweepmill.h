@@ -256,6 +256,7 @@ typedef struct swm_output {
     /* These too describe the axes as `shape` has them. A ruler goes on from the input's, and so
      * shares its zero, where the axis's grid has a source. */
     swm_ruler rulers[3];
+    const char *axis_names[3]; /* NULL, the caller's, or one such as "frequency" or "bin" */
     /* SWM_AXIS_* flags: */
     unsigned separate_axes; /* holds what `samples_are_separate` was said of */
     unsigned binned_axes;   /* a histogram's bins, whose centres the ruler gives */

@@ -72,7 +72,7 @@ static PyObject *origin(parts_object *self, PyObject *arguments) {
 static PyObject *channel_grid(parts_object *self, PyObject *arguments) {
     int index = 0;
     if (!PyArg_ParseTuple(arguments, "i", &index)) return NULL;
-    const swm_grid *grid = &self->program->graph.channel_grids[index];
+    const swm_grid *grid = &self->program->graph.outputs[index].channel_grid;
     return Py_BuildValue("Idd", grid->source, grid->origin, grid->step);
 }
 

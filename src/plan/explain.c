@@ -2,6 +2,7 @@
 #include "base/sizes.h"
 #include "base/types.h"
 #include "plan/program.h"
+#include "stages/units.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,6 +10,20 @@
 /* ---- Stages ---- */
 
 enum { SHAPE_COLUMN = 42, LONGEST_TERM = 60 };
+
+/* Bins, and frequencies with no unit, say no more than the stage's own text. */
+static void add_meaning(swm_text *text, const swm_meaning *m) {
+    const swm_ruler ruler = m->ruler;
+    if (m->is_separate) swm_text_add(text, " (separate)");
+    if (ruler.step == 0 || (ruler.unit == SWM_NO_UNIT && !m->grid.source)) return;
+    swm_text_add(text, " (every %s", swm_write_quantity(ruler.step, ruler.unit).chars);
+    if (ruler.start != 0)
+        swm_text_add(text, " from %s", swm_write_quantity(ruler.start, ruler.unit).chars);
+    if (m->period != 0)
+        swm_text_add(text, ", wrapping round to %s",
+                     swm_write_quantity(m->lowest, ruler.unit).chars);
+    swm_text_add(text, ")");
+}
 
 static void add_length(swm_text *text, int64_t length, const char *unit, bool *is_first) {
     swm_text_add(text, *is_first ? "  " : " x ");
@@ -20,13 +35,17 @@ static void add_length(swm_text *text, int64_t length, const char *unit, bool *i
 }
 
 /* `line` is where the line began. */
-static void add_shape(swm_text *text, size_t line, swm_shape shape, bool big_endian) {
+static void add_shape(swm_text *text, size_t line, swm_shape shape, bool big_endian,
+                      const swm_meaning *const *meanings) {
+    static const char *const words[] = {"record", "channel", "sample"};
     const int gap = (int)swm_max(SHAPE_COLUMN - (int64_t)(text->length - line), 2);
     swm_text_add(text, "%*s%s%s", gap, "", swm_type_name(shape.type), big_endian ? "be" : "");
     bool is_first = true;
-    if (shape.axes & SWM_AXIS_RECORDS) add_length(text, shape.records, "record", &is_first);
-    if (shape.axes & SWM_AXIS_CHANNELS) add_length(text, shape.channels, "channel", &is_first);
-    if (shape.axes & SWM_AXIS_SAMPLES) add_length(text, shape.samples, "sample", &is_first);
+    for (int axis = 0; axis < SWM_AXES; axis++) {
+        if (!swm_has_axis(shape.axes, axis)) continue;
+        add_length(text, swm_length_of(shape, axis), words[axis], &is_first);
+        add_meaning(text, meanings[axis]);
+    }
     if (is_first) swm_text_add(text, "  one value");
 }
 
@@ -55,7 +74,7 @@ static void add_listing(swm_text *text, const swm_listing *entry) {
         swm_text_add(text, "%*s", 2 + 2 * entry->depth, "");
         add_term(text, entry->text);
         if (entry->result)
-            add_shape(text, line, entry->result->shape, false);
+            add_shape(text, line, entry->result->shape, false, entry->meanings);
         else
             swm_text_add(text, ":");
         end_line(text, entry->has_missing, entry->code);
@@ -175,7 +194,8 @@ void swm_program_explain(const swm_program *program, swm_text *text) {
     swm_text_add(text, "stages:\n");
     const size_t line = text->length;
     swm_text_add(text, "  input");
-    add_shape(text, line, program->graph.input.shape, program->graph.input.big_endian);
+    add_shape(text, line, program->graph.input.shape, program->graph.input.big_endian,
+              program->graph.meanings);
     end_line(text, program->graph.has_missing, program->graph.code);
     add_listing(text, program->graph.listing);
     swm_text_add(text, "passes: %d\n", program->pass_count);

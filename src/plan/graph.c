@@ -13,7 +13,8 @@ typedef struct builder {
 } builder;
 
 static void list(builder *b, swm_span text, swm_data data, int depth) {
-    const swm_listing line = {text, data.node, data.has_missing, data.code, depth, NULL};
+    swm_listing line = {text, data.node, data.has_missing, data.code, .depth = depth};
+    memcpy(line.meanings, data.meanings, sizeof line.meanings);
     *b->end = swm_script_copy(&b->graph->script, &line, sizeof line, 0);
     if (*b->end) b->end = &(*b->end)->next;
 }
@@ -36,14 +37,28 @@ static void add_output(builder *b, swm_span name, swm_data data) {
                      .shape = shape,
                      .record_bytes = shape.channels * shape.samples * swm_type_bytes(shape.type),
                      .columns = swm_columns_of(data.node),
-                     .record_grid = data.grids[SWM_RECORDS],
-                     .sample_grid = data.grids[SWM_SAMPLES],
-                     .channel_grid = data.grids[SWM_CHANNELS],
                      .has_nodata = data.has_missing,
                      .nodata = data.has_missing ? data.code : 0,
                      .holds_codes = data.holds_codes};
-    graph->channel_grids[graph->output_count] = data.grids[SWM_CHANNELS];
+    memcpy(graph->output_meanings[graph->output_count], data.meanings, sizeof data.meanings);
     swm_output_node(&b->lowering.nodes, data.node, graph->output_count++);
+}
+
+static void describe_axes(swm_output *output, const swm_meaning *const *meanings) {
+    swm_grid *grids[] = {&output->record_grid, &output->channel_grid, &output->sample_grid};
+    for (int axis = 0; axis < SWM_AXES; axis++) {
+        const unsigned flag = output->shape.axes & 1U << axis;
+        const swm_meaning *m = flag ? meanings[axis] : &swm_no_meaning;
+        *grids[axis] = m->grid;
+        output->rulers[axis] = m->ruler;
+        output->axis_names[axis] = m->name;
+        output->periods[axis] = m->period;
+        output->lowest[axis] = m->lowest;
+        output->separate_axes |= m->is_separate ? flag : 0;
+        output->binned_axes |= m->is_binned ? flag : 0;
+        output->spectral_axes |= m->is_spectral ? flag : 0;
+        output->periodic_axes |= m->period != 0 ? flag : 0;
+    }
 }
 
 static void lower_branch(builder *b, const swm_branch *branch, swm_data data, int depth) {
@@ -85,6 +100,41 @@ static swm_status check_codes(swm_type type, const swm_options *options, swm_err
     return SWM_OK;
 }
 
+static swm_status check_rulers(const swm_options *options, swm_error *error) {
+    for (int axis = 0; axis < SWM_AXES; axis++) {
+        const swm_ruler ruler = options->rulers[axis];
+        if (!swm_unit_symbol(ruler.unit))
+            return swm_fail(error, SWM_ERROR_ARGUMENT, "%d is no swm_unit", (int)ruler.unit);
+        if (ruler.step != 0 &&
+            !(isfinite(ruler.start) && isnormal(ruler.step) && isnormal(1 / ruler.step)))
+            return swm_fail(error, SWM_ERROR_ARGUMENT,
+                            "the %s have a start of %g and a step of %g; both must be finite, and "
+                            "so must the rate",
+                            swm_axis_name(axis), ruler.start, ruler.step);
+    }
+    return SWM_OK;
+}
+
+static const char *kept_text(swm_script *script, const char *text) {
+    return text && *text ? swm_script_copy(script, text, (int64_t)strlen(text), 1) : NULL;
+}
+
+static const swm_meaning *meaning_of_input(swm_graph *graph, const swm_options *options, int axis) {
+    const unsigned flag = graph->input.shape.axes & 1U << axis;
+    if (!flag) return &swm_no_meaning;
+    swm_script *script = &graph->script;
+    swm_meaning m = {
+        {flag, 0, 1}, .name = kept_text(script, options->axis_names[axis]), .made_of = flag};
+    if (options->rulers[axis].step != 0)
+        m.ruler = options->rulers[axis];
+    else
+        m.is_separate = axis == SWM_SAMPLES && options->samples_are_separate;
+    m.fault = kept_text(script, options->ruler_faults[axis]);
+    m.is_spectral = swm_is_frequency(m.ruler.unit);
+    const swm_meaning *kept = swm_script_copy(script, &m, sizeof m, 0);
+    return kept ? kept : &swm_no_meaning;
+}
+
 static swm_data unpacked(builder *b, swm_data data, double scale, double offset) {
     static const char words[] = "unpacked";
     swm_nodes *nodes = &b->lowering.nodes;
@@ -108,7 +158,7 @@ static swm_data data_of_input(builder *b, const swm_options *options) {
         .has_missing = options->has_nodata,
         .code = part == SWM_F32 ? (f32)options->nodata : options->nodata, .holds_codes = true};
     for (int axis = 0; axis < SWM_AXES; axis++)
-        data.grids[axis] = (swm_grid){input->shape.axes & 1U << axis, 0, 1};
+        data.meanings[axis] = b->graph->meanings[axis] = meaning_of_input(b->graph, options, axis);
     b->graph->has_missing = data.has_missing;
     b->graph->code = data.code;
     return options->is_packed ? unpacked(b, data, options->scale, options->offset) : data;
@@ -124,6 +174,7 @@ swm_status swm_graph_build(swm_graph *graph, const char *text, const swm_layout 
                         "a pipeline has at most %d KiB of text; bind long vectors as @name",
                         SWM_MOST_TEXT >> 10);
     SWM_TRY(check_codes(swm_type_decoded(input->shape.type), options, error));
+    SWM_TRY(check_rulers(options, error));
     script->text = swm_script_copy(script, text, (int64_t)length, 1);
     builder b = {
         graph,
@@ -135,6 +186,8 @@ swm_status swm_graph_build(swm_graph *graph, const char *text, const swm_layout 
     if (script->status == SWM_OK && options->split_above > 0 &&
         input->shape.samples > options->split_above)
         swm_graph_stand_upright(graph);
+    for (int i = 0; i < graph->output_count; i++)
+        describe_axes(&graph->outputs[i], graph->output_meanings[i]);
     return script->status;
 }
 

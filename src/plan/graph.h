@@ -3,6 +3,7 @@
 #define SWM_PLAN_GRAPH_H
 
 #include "plan/pass.h"
+#include "stages/meaning.h"
 #include "stages/nodes.h"
 
 /* A line of `explain`: a term of the text with its result, or the name of a branch. */
@@ -12,6 +13,7 @@ typedef struct swm_listing {
     bool has_missing;
     double code;
     int depth;
+    const swm_meaning *meanings[SWM_AXES];
     struct swm_listing *next;
 } swm_listing;
 
@@ -20,9 +22,10 @@ typedef struct swm_graph {
     swm_layout input;
     bool has_missing; /* the input */
     double code;
+    const swm_meaning *meanings[SWM_AXES];
     swm_nodes nodes;
     swm_output outputs[SWM_MOST_OUTPUTS];
-    swm_grid channel_grids[SWM_MOST_OUTPUTS];
+    const swm_meaning *output_meanings[SWM_MOST_OUTPUTS][SWM_AXES];
     int output_count;
     swm_listing *listing;
 } swm_graph;

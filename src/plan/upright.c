@@ -51,12 +51,17 @@ static bool can_swap(const swm_node *node, const bool *swapped) {
     }
 }
 
-static void swap_output(swm_output *output) {
-    const swm_grid along_record = output->sample_grid;
+static void swap_meanings(const swm_meaning **meanings) {
+    const swm_meaning *along_record = meanings[SWM_SAMPLES];
+    meanings[SWM_SAMPLES] = meanings[SWM_RECORDS];
+    meanings[SWM_RECORDS] = along_record;
+}
+
+static void swap_output(swm_graph *graph, int index) {
+    swm_output *output = &graph->outputs[index];
     output->shape = swm_transposed_shape(output->shape);
     output->record_bytes = swm_type_bytes(output->shape.type);
-    output->sample_grid = output->record_grid;
-    output->record_grid = along_record;
+    swap_meanings(graph->output_meanings[index]);
     output->is_split = true;
 }
 
@@ -73,7 +78,7 @@ static void swap(swm_graph *graph, swm_node *node) {
         else if (node->sink.kind == SWM_SINK_RECORDS)
             node->sink.kind = SWM_SINK_SAMPLES;
         break;
-    case SWM_NODE_OUTPUT: swap_output(&graph->outputs[node->output]); break;
+    case SWM_NODE_OUTPUT: swap_output(graph, node->output); break;
     default: break;
     }
 }
@@ -117,6 +122,9 @@ void swm_graph_stand_upright(swm_graph *graph) {
         if (searches_swapped(node, swapped)) node->sink.peaks.are_bursts = true;
         if (swapped[node->index]) swap(graph, node);
     }
+    for (swm_listing *line = graph->listing; line; line = line->next)
+        if (line->result && swapped[line->result->index]) swap_meanings(line->meanings);
+    swap_meanings(graph->meanings);
     input->shape = swm_transposed_shape(input->shape);
     input->record_stride = input->sample_stride;
     input->sample_stride = swm_type_bytes(input->shape.type);

@@ -77,6 +77,9 @@ bool swm_is_a_word(swm_call *call, const char *name) {
 swm_number swm_read_number(swm_call *call, const char *name) {
     const swm_term *argument = argument_of(call, name);
     if (argument && argument->kind == SWM_TERM_NUMBER) return argument->number;
+    if (argument && argument->kind == SWM_TERM_QUANTITY)
+        swm_reject(call, name, "%s takes no unit; only a length, a range or a frequency does",
+                   name);
     swm_reject(call, name, "%s must be a number; write %s", name, call->stage->info.usage);
     return swm_number_of(1);
 }
@@ -107,44 +110,10 @@ int swm_read_choice(swm_call *call, const char *name, const char *choices) {
     return choice < 0 ? 0 : choice;
 }
 
-static int read_axis(swm_call *call, bool takes_channels) {
-    static const int axes[] = {SWM_RECORDS, SWM_SAMPLES, SWM_CHANNELS};
-    const swm_term *given = swm_parameter_of(call, "axis").given;
-    if (!given)
-        swm_reject(call, "", "the axis, records or samples, is missing; write %s",
-                   call->stage->info.usage);
-    else if (!takes_channels && swm_span_is(given->whole, "channels"))
-        swm_reject(call, "axis",
-                   "only reductions and crop work along channels; write records or samples");
-    const int axis = axes[swm_read_choice(
-        call, "axis", takes_channels ? "records samples channels" : "records samples")];
-    swm_need_axis(call, axis);
-    return axis;
-}
-
-int swm_read_axis(swm_call *call) { return read_axis(call, false); }
-
-int swm_read_any_axis(swm_call *call) { return read_axis(call, true); }
-
-swm_crop swm_read_range(swm_call *call, int axis) {
-    const int64_t start = swm_read_integer(call, "start", 0, INT64_MAX);
-    const bool is_open = swm_read_number(call, "stop").real == INFINITY;
-    int64_t stop = is_open ? INT64_MAX : swm_read_integer(call, "stop", 0, INT64_MAX);
-    const int64_t length = swm_length(call, axis);
-    if (stop <= start)
-        swm_reject(call, "stop", "the range is %s; write a stop above the start, %" PRId64,
-                   stop < start ? "reversed" : "empty", start);
-    /* Too few records are the input's doing, and give an empty result. */
-    if (axis != SWM_RECORDS && start >= length)
-        swm_reject(call, "start", "the range is empty; write a start below the %" PRId64 " %s",
-                   length, swm_axis_name(axis));
-    stop = swm_min(stop, length == SWM_UNKNOWN ? SWM_ENDLESS : length);
-    return (swm_crop){axis, swm_min(start, stop), stop, 0};
-}
-
 swm_binding swm_read_vector(swm_call *call, const char *name) {
     const swm_term *argument = argument_of(call, name);
-    if (argument && !argument->has_call && argument->kind != SWM_TERM_NUMBER) {
+    if (argument && !argument->has_call && argument->kind != SWM_TERM_NUMBER &&
+        argument->kind != SWM_TERM_QUANTITY) {
         const swm_binding vector = swm_read_value(call, name).vector;
         if (!swm_failed(call)) return vector;
     }

@@ -44,6 +44,9 @@ static void add_neighbourhood(swm_call *call, swm_neighbourhood window, swm_type
         swm_reject(call, "",
                    "the data lacks the records or the samples axis here, and a window needs both; "
                    "give a 2-D input, and put this stage before any reduction");
+    for (int axis = 0; axis < SWM_AXES; axis++)
+        if (axis != SWM_CHANNELS)
+            swm_need_signal(call, axis, "use a window along records, such as movmedian");
     swm_add_operator(call, swm_neighbourhood_operator(swm_data_type(call), output, window));
 }
 
@@ -81,6 +84,13 @@ static swm_bins make_bins(swm_call *call, int64_t count, double low, double high
     return bins;
 }
 
+static void label_bins(swm_call *call, int axis, swm_bins bins, const char *name) {
+    swm_meaning centres = swm_new_meaning(name);
+    centres.ruler = (swm_ruler){SWM_NO_UNIT, bins.low + bins.width / 2, bins.width};
+    centres.is_binned = true;
+    swm_set_meaning(call, axis, centres);
+}
+
 /* `counted` is the shape of the values, whose channels stay apart. */
 static void add_histogram(swm_call *call, swm_sink sink, swm_shape counted) {
     sink.result =
@@ -91,7 +101,8 @@ static void add_histogram(swm_call *call, swm_sink sink, swm_shape counted) {
     sink.fold.skips_nan = call->data.has_missing;
     call->data.has_missing = false;
     swm_drop_grid(call, SWM_RECORDS);
-    swm_drop_grid(call, SWM_SAMPLES);
+    if (sink.record_bins.count) label_bins(call, SWM_RECORDS, sink.record_bins, "first_bin");
+    label_bins(call, SWM_SAMPLES, sink.bins, sink.record_bins.count ? "second_bin" : "bin");
     swm_add_sink(call, sink);
 }
 
@@ -177,6 +188,7 @@ static void peaks(swm_call *call) {
     swm_need_real(call);
     const int axis = swm_is_given(call, "axis") ? swm_read_axis(call) : SWM_SAMPLES;
     swm_need_axis(call, axis);
+    swm_need_signal(call, axis, axis == SWM_SAMPLES ? "write axis=records" : "write axis=samples");
     if (axis == SWM_SAMPLES && swm_data_shape(call).samples == 1)
         swm_reject(call, "",
                    "peaks lie along samples, and these records have one sample; write "

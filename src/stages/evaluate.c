@@ -59,6 +59,10 @@ swm_value swm_evaluate(swm_lowering *lowering, const swm_term *term, swm_data x)
     if (lowering->nodes.script->status != SWM_OK) return of_data(x);
     switch (term->kind) {
     case SWM_TERM_NUMBER: return (swm_value){SWM_VALUE_NUMBER, .number = term->number};
+    case SWM_TERM_QUANTITY:
+        reject(lowering, term->whole,
+               "this takes no unit; only a length, a range or a frequency does");
+        return of_data(x);
     case SWM_TERM_VECTOR:
         return (swm_value){SWM_VALUE_VECTOR, .vector = {"", SWM_F64, term->length, term->vector}};
     case SWM_TERM_BINDING:

@@ -189,13 +189,3 @@ swm_fold swm_prepare_fold(swm_call *call, swm_reduction reduction, int64_t terms
     return (swm_fold){reduction, swm_data_type(call),
                       .output = swm_reduced_type(call, reduction, terms)};
 }
-
-/* ---- Grids ---- */
-
-void swm_move_grid(swm_call *call, int axis, double first, double step) {
-    swm_grid *grid = &call->data.grids[axis];
-    grid->origin += first * grid->step;
-    grid->step *= step;
-}
-
-void swm_drop_grid(swm_call *call, int axis) { call->data.grids[axis] = (swm_grid){0, 0, 1}; }

@@ -77,6 +77,11 @@ static void check_axis(swm_nodes *nodes, swm_span place, const swm_node *left,
                                   "or crop both to the same length");
 }
 
+/* Of two sides that both run along an axis, the one that says more of it labels the result. */
+static int knowledge_of(const swm_meaning *m) {
+    return m->grid.source ? 3 : m->ruler.step != 0 ? 2 : m->name != NULL;
+}
+
 swm_data swm_join_sides(swm_nodes *nodes, swm_span place, swm_data left, swm_data right) {
     swm_data joined = {.working = left.working == SWM_F64 ? SWM_F64 : right.working,
                        .has_missing = left.has_missing || right.has_missing,
@@ -86,9 +91,10 @@ swm_data swm_join_sides(swm_nodes *nodes, swm_span place, swm_data left, swm_dat
         const swm_shape own = left.node->shape, other = right.node->shape;
         const bool is_own = swm_has_axis(own.axes, axis) &&
                             (swm_length_of(own, axis) != 1 || swm_length_of(other, axis) == 1);
-        joined.grids[axis] = (is_own ? left : right).grids[axis];
-        if (!joined.grids[axis].source && swm_length_of(own, axis) == swm_length_of(other, axis))
-            joined.grids[axis] = right.grids[axis];
+        const bool knows_less =
+            swm_length_of(own, axis) == swm_length_of(other, axis) &&
+            knowledge_of(left.meanings[axis]) < knowledge_of(right.meanings[axis]);
+        joined.meanings[axis] = (is_own && !knows_less ? left : right).meanings[axis];
     }
     const swm_node *early = left.node->waits_for_end ? right.node : left.node;
     if (left.node->waits_for_end != right.node->waits_for_end &&
@@ -160,7 +166,7 @@ swm_value swm_lower_operation(swm_lowering *lowering, const swm_term *term, swm_
     if (other->kind == SWM_VALUE_VECTOR) {
         check_vector(nodes, term->name, other->vector, first->data.node->shape);
         if (other->vector.length != first->data.node->shape.samples)
-            result.data.grids[SWM_SAMPLES] = (swm_grid){0, 0, 1};
+            result.data.meanings[SWM_SAMPLES] = &swm_no_meaning;
     }
     nodes->place = term->whole;
     const swm_type working = result.data.working;

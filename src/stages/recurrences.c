@@ -4,6 +4,7 @@
 #include "operators/scan.h"
 #include "stages/butterworth.h"
 #include "stages/stage.h"
+#include "stages/units.h"
 
 #include <float.h>
 
@@ -39,21 +40,30 @@ static void add_filter(swm_call *call, int axis, swm_scan *filter) {
 }
 
 static double read_cut(swm_call *call, const char *name) {
-    const double cut = swm_read_number(call, name).real, lowest = 1e-12;
+    swm_ruler rate;
+    const double cut = swm_read_frequency(call, name, &rate), lowest = 1e-12;
+    /* Half of a rate that was rounded is still half of it. */
+    if (rate.unit != SWM_NO_UNIT && !(cut >= lowest && cut < 0.5 - lowest))
+        swm_reject(call, name, "%s must be from %s to below %s, which is half the rate here", name,
+                   swm_write_quantity(lowest * rate.step, rate.unit).chars,
+                   swm_write_quantity(rate.step / 2, rate.unit).chars);
     if (!(cut >= lowest && cut < 0.5))
         swm_reject(call, name,
                    "%s is in cycles for each record or sample, so it must be from %g to below 0.5, "
-                   "which is half the rate; divide a frequency by the rate, as in 50/48000",
+                   "which is half the rate; write a unit, as in 50Hz, or divide by the rate, as in "
+                   "50/48000",
                    name, lowest);
     return cut;
 }
 
 static void butterworth(swm_call *call, swm_band band) {
     const bool has_band = band == SWM_BANDPASS || band == SWM_BANDSTOP;
+    if (has_band && swm_is_given(call, "low") && swm_is_given(call, "high"))
+        swm_need_same_kind(call, "low", "high");
     const double low = read_cut(call, has_band ? "low" : "cut"),
                  high = has_band ? read_cut(call, "high") : 0;
     if (has_band && low >= high) swm_reject(call, "high", "high must be above low; swap the two");
-    const int axis = swm_read_axis(call);
+    const int axis = swm_read_signal_axis(call);
     const int order = (int)swm_read_integer(call, "order", 1, SWM_MOST_SECTIONS);
     swm_scan filter = {SWM_SCAN_FILTER, .starts_steady = true};
     /* As SciPy pads: by three times the taps of the filter's whole numerator. */
@@ -106,7 +116,7 @@ static void iir(swm_call *call) {
                    "give six real values, b0, b1, b2, a0, a1, a2, for each of up to %d sections; "
                    "there are %" PRId64,
                    SWM_MOST_SECTIONS, vector.length);
-    const int axis = swm_read_axis(call);
+    const int axis = swm_read_signal_axis(call);
     const f64 *values = swm_vector_as(call->nodes->script, vector, SWM_F64);
     swm_scan filter = {.kind = SWM_SCAN_FILTER};
     for (; !swm_failed(call) && filter.section_count < vector.length / 6;
@@ -130,7 +140,7 @@ static void cumsum(swm_call *call) {
 }
 
 static void unwrap(swm_call *call) {
-    const int axis = swm_read_axis(call);
+    const int axis = swm_read_signal_axis(call);
     const double period =
         swm_is_given(call, "period") ? swm_read_number(call, "period").real : 2 * M_PI;
     if (!(period > 0 && isnormal(period)))
@@ -146,7 +156,8 @@ static void unwrap(swm_call *call) {
     "A NaN or an infinity makes the results NaN for as long as the filter remembers, which "       \
     "explain prints. The result is in the working float."
 #define BUTTERWORTH_HELP                                                                           \
-    "As scipy.signal.butter, of an order up to 16. Cuts are in cycles for each record or sample, " \
+    "As scipy.signal.butter, of an order up to 16. Cuts have a unit, as in 50Hz, or are in "       \
+    "cycles for each record or sample, "                                                           \
     "so below 0.5. It starts as if the first value had always been there. zero_phase=true "        \
     "filters forwards and backwards, as scipy.signal.sosfiltfilt, on an endless stream "           \
     "too. " BAD_VALUE_HELP

@@ -11,7 +11,7 @@ static void add_group(swm_call *call, const swm_combiner *self, swm_reduction re
 }
 
 static void accumulate(swm_call *call) {
-    const int64_t n = swm_read_integer(call, "n", 1, SWM_LONGEST_WINDOW);
+    const int64_t n = swm_read_length(call, "n", SWM_RECORDS, SWM_LONGEST_WINDOW);
     const swm_reduction reduction = (swm_reduction)swm_read_choice(call, "op", "sum mean min max");
     const bool keeps_tail = swm_read_choice(call, "tail", "drop keep");
     swm_need_axis(call, SWM_RECORDS);
@@ -23,10 +23,13 @@ static void accumulate(swm_call *call) {
 }
 
 static void cycle(swm_call *call) {
-    const int64_t n = swm_read_integer(call, "n", 1, SWM_LONGEST_WINDOW);
+    const int64_t n = swm_read_length(call, "n", SWM_RECORDS, SWM_LONGEST_WINDOW);
     const swm_reduction reduction = (swm_reduction)swm_read_choice(call, "op", "sum mean");
     swm_need_axis(call, SWM_RECORDS);
-    swm_drop_grid(call, SWM_RECORDS);
+    const swm_meaning *old = call->data.meanings[SWM_RECORDS];
+    /* The slots of a transform's groups are its frequencies. */
+    swm_set_meaning(call, SWM_RECORDS,
+                    old->period == (double)n ? *old : swm_offsets_along(old, "slot"));
     fold(call, (swm_sink){SWM_SINK_CYCLE, .period = n}, reduction);
 }
 
@@ -54,6 +57,8 @@ static void reduce(swm_call *call) {
  * rounding error behind. */
 static void baseline(swm_call *call) {
     swm_need_axis(call, SWM_SAMPLES);
+    swm_need_signal(call, SWM_SAMPLES,
+                    "along records, write x - (crop(0, 100, records) | mean(records))");
     if (swm_length(call, SWM_SAMPLES) == 1)
         swm_reject(call, "",
                    "a record of one sample is its own mean; cut the input into longer records "

@@ -58,6 +58,12 @@ static void resize(swm_call *call) {
     if (!swm_is_given(call, "filter") && call->data.holds_codes &&
         call->lowering->options->has_classes)
         choice = SWM_FILTER_NEAREST;
+    for (int axis = SWM_RECORDS; axis <= SWM_SAMPLES; axis += SWM_SAMPLES)
+        if (choice != SWM_FILTER_NEAREST &&
+            (axis == SWM_RECORDS ? to.records : to.samples) != swm_length(call, axis))
+            swm_need_signal(call, axis,
+                            axis == SWM_SAMPLES ? "resize only the records"
+                                                : "resize only the samples");
     to.filter = choice == FILTER_MAX ? SWM_FILTER_BOX : (swm_filter)choice;
     /* Negative lobes can leave so little weight that a division by it would blow up. Half of it,
      * as at a straight coast, must not pass by its rounding. */
@@ -80,7 +86,7 @@ static void transpose(swm_call *call) {
     swm_need_record_count(call);
     const swm_data old = call->data;
     for (int axis = 0; axis < SWM_AXES; axis++)
-        call->data.grids[axis] = old.grids[swm_transposed_axis(axis)];
+        call->data.meanings[axis] = old.meanings[swm_transposed_axis(axis)];
     /* Packed values have strides in half bytes, which a record cannot have. */
     swm_allow_unpacking(call);
     call->data.node = swm_transpose_node(call->nodes, call->data.node);
@@ -89,7 +95,8 @@ static void transpose(swm_call *call) {
 const swm_stage_row swm_reshaping_stages[] = {
     {{"crop", "crop(start, stop, axis)", "Keeps start <= i < stop along an axis",
       "The axis is records, samples or channels. stop is clipped to its length, and may be inf. "
-      "Later stages count their indices from start."},
+      "Later stages count their indices from start. A range in seconds or metres counts from the "
+      "axis's first value, and one in Hz gives frequencies: crop(-5kHz, 5kHz, frequency)."},
      .lower = crop,
      .reads_codes = true},
     {{"resize", "resize(records, samples, filter=linear)", "An anti-aliased resize, up or down",

@@ -69,7 +69,7 @@ static offset offset_by_formula(swm_call *call, swm_shift shift, swm_data by) {
                    "the formula must give one real value for each record, as argmax(samples) does");
     const swm_data joined =
         swm_join_sides(nodes, swm_parameter_of(call, "by").given->whole, call->data, by);
-    call->data.grids[SWM_RECORDS] = joined.grids[SWM_RECORDS];
+    call->data.meanings[SWM_RECORDS] = joined.meanings[SWM_RECORDS];
     shift.least = -(int64_t)farthest;
     shift.most = (int64_t)farthest;
     const swm_node *exact = swm_converted_node(nodes, by.node, SWM_F64);
@@ -83,7 +83,11 @@ static offset offset_by_formula(swm_call *call, swm_shift shift, swm_data by) {
 }
 
 static void shift(swm_call *call) {
-    const swm_value by = swm_read_value(call, "by");
+    swm_value by = {.kind = SWM_VALUE_NUMBER};
+    if (swm_has_unit(call, "by"))
+        by.number = swm_number_of(swm_read_extent(call, "by", SWM_GIVEN_AXIS));
+    else
+        by = swm_read_value(call, "by");
     swm_shift how = {.axis = swm_read_axis(call)};
     how.blanks = !swm_read_choice(call, "edge", "zero nearest");
     if (swm_failed(call)) return;
@@ -123,6 +127,7 @@ static void crossing(swm_call *call) {
     swm_need_real(call);
     swm_need_axis(call, SWM_SAMPLES);
     swm_need_values(call, SWM_SAMPLES);
+    swm_need_signal(call, SWM_SAMPLES, "to search along records, put transpose first");
     if (swm_length(call, SWM_SAMPLES) == 1)
         swm_reject(call, "",
                    "a crossing lies between two samples, and these records have one; cut the input "
@@ -155,6 +160,19 @@ static void crossing(swm_call *call) {
     swm_drop_grid(call, SWM_SAMPLES);
 }
 
+/* Positions that rise evenly within the record are a grid like any other. */
+static void label_positions(swm_call *call, const f64 *positions, int64_t count, int64_t last) {
+    const double first = positions[0], end = positions[count - 1];
+    const double step = count > 1 ? (end - first) / (double)(count - 1) : 1;
+    bool is_even = first >= 0 && end <= (double)last && step > 0;
+    for (int64_t j = 0; is_even && j < count; j++)
+        is_even = fabs(first + (double)j * step - positions[j]) <= 1e-6 * step;
+    if (is_even)
+        swm_move_grid(call, SWM_SAMPLES, first, step);
+    else
+        swm_drop_grid(call, SWM_SAMPLES);
+}
+
 static void interp(swm_call *call) {
     const swm_binding positions = swm_read_vector(call, "positions");
     if (positions.length < 1 || swm_type_is_complex(positions.type))
@@ -165,6 +183,7 @@ static void interp(swm_call *call) {
     f64 *parts = swm_vector_as(call->nodes->script, positions, SWM_F64);
     i64 *below = swm_script_allocate(call->nodes->script, 2 * count * (int64_t)sizeof *below);
     if (swm_failed(call)) return;
+    label_positions(call, parts, count, last);
     i64 *above = below + count;
     bool has_parts = false;
     for (int64_t j = 0; j < count; j++) {
@@ -176,7 +195,6 @@ static void interp(swm_call *call) {
     }
     const swm_type type = swm_float_type(call);
     const swm_node *x = call->data.node;
-    swm_drop_grid(call, SWM_SAMPLES);
     call->data.node =
         swm_converted_node(call->nodes, swm_pick_node(call->nodes, x, below, count), type);
     if (!has_parts) return;

@@ -7,7 +7,7 @@
 /* ---- Arguments ---- */
 
 static int64_t read_length(swm_call *call, int axis, int64_t otherwise) {
-    if (swm_is_given(call, "n")) return swm_read_integer(call, "n", 1, SWM_LONGEST_WINDOW);
+    if (swm_is_given(call, "n")) return swm_read_length(call, "n", axis, SWM_LONGEST_WINDOW);
     if (axis == SWM_RECORDS) swm_need_record_count(call);
     swm_need_values(call, axis);
     if (otherwise < 1 || otherwise > SWM_LONGEST_WINDOW)
@@ -83,7 +83,7 @@ static void need_real_signal(swm_call *call, const char *instead) {
 }
 
 static swm_fourier_request read_request(swm_call *call) {
-    swm_fourier_request r = {.axis = swm_read_axis(call)};
+    swm_fourier_request r = {.axis = swm_read_signal_axis(call)};
     r.length = r.kept = read_length(call, r.axis, swm_length(call, r.axis));
     r.terms = take_terms(call, r.axis, r.length);
     return r;
@@ -98,10 +98,9 @@ static void add_weighted(swm_call *call, swm_fourier_request request, cf64 *weig
 static void fft(swm_call *call) {
     const swm_fourier_request r = read_request(call);
     cf64 *window = read_window(call, r.terms);
-    add_weighted(call, r,
-                 swm_read_choice(call, "center", "false true")
-                     ? centred(call, window, r.terms, r.length)
-                     : window);
+    const bool is_centred = swm_read_choice(call, "center", "false true");
+    add_weighted(call, r, is_centred ? centred(call, window, r.terms, r.length) : window);
+    swm_label_spectrum(call, r.axis, r.length, is_centred ? SWM_CENTRED : SWM_FROM_ZERO);
 }
 
 static void rfft(swm_call *call) {
@@ -109,12 +108,14 @@ static void rfft(swm_call *call) {
     swm_fourier_request r = read_request(call);
     r.kept = r.length / 2 + 1;
     add_weighted(call, r, read_window(call, r.terms));
+    swm_label_spectrum(call, r.axis, r.length, SWM_ONE_SIDED);
 }
 
 static void ifft(swm_call *call) {
     swm_fourier_request r = read_request(call);
     r.is_inverse = true;
     swm_add_transform(call, r);
+    swm_label_inverse(call, r.axis, r.length);
     swm_apply(call, "scale", swm_float_node(call->nodes, call->data.working, 1 / (double)r.length),
               NULL);
 }
@@ -132,33 +133,46 @@ static void add_one_sided_inverse(swm_call *call, int axis, int64_t terms, int64
 }
 
 static void irfft(swm_call *call) {
-    const int axis = swm_read_axis(call);
+    const int axis = swm_read_signal_axis(call);
     if (axis == SWM_RECORDS)
         swm_reject(call, "axis", "it works along samples only; put transpose first");
     const int64_t length = read_length(call, axis, 2 * (swm_length(call, axis) - 1));
     add_one_sided_inverse(call, axis, take_terms(call, axis, length / 2 + 1), length);
+    swm_label_inverse(call, axis, length);
     swm_apply(call, "real", NULL, NULL);
 }
 
 static void hilbert(swm_call *call) {
     need_real_signal(call, "put real first, or leave this stage out");
     swm_fourier_request r = read_request(call);
-    const swm_grid grid = call->data.grids[r.axis];
     r.kept = r.length / 2 + 1;
     swm_add_transform(call, r);
     add_one_sided_inverse(call, r.axis, r.kept, r.length);
-    call->data.grids[r.axis] = grid;
 }
 
 /* ---- Frames ---- */
 
-static int64_t add_frames(swm_call *call, bool overlaps) {
-    const int64_t n = swm_read_integer(call, "n", 1, SWM_LONGEST_WINDOW);
-    const int axis = swm_read_axis(call);
+/* Frame i lies at `centre` + i * step on the old axis. */
+static void label_frames(swm_call *call, int axis, double centre, int64_t step) {
+    const swm_shape shape = swm_data_shape(call);
+    const swm_meaning **meanings = call->data.meanings, *along = meanings[axis];
+    if (axis == SWM_RECORDS && shape.samples > 1) meanings[SWM_CHANNELS] = meanings[SWM_SAMPLES];
+    meanings[SWM_RECORDS] = along;
+    /* The frames of several records lie on no even grid. */
+    if (axis == SWM_RECORDS || shape.records == 1)
+        swm_move_grid(call, SWM_RECORDS, centre, (double)step);
+    else
+        swm_set_meaning(call, SWM_RECORDS, swm_new_meaning("frame"));
+    swm_set_meaning(call, SWM_SAMPLES, swm_offsets_along(along, NULL));
+}
+
+static int64_t add_frames(swm_call *call, bool is_for_psd) {
+    const int64_t n = swm_read_length(call, "n", SWM_GIVEN_AXIS, SWM_LONGEST_WINDOW);
+    const int axis = swm_read_signal_axis(call);
     const int64_t step = swm_is_given(call, "step")
-                             ? swm_read_integer(call, "step", 1, SWM_LONGEST_WINDOW)
-                         : overlaps ? n - n / 2
-                                    : n;
+                             ? swm_read_length(call, "step", axis, SWM_LONGEST_WINDOW)
+                         : is_for_psd ? n - n / 2
+                                      : n;
     const swm_shape shape = swm_data_shape(call);
     if (axis == SWM_SAMPLES && n > shape.samples)
         swm_reject(call, "n",
@@ -170,15 +184,8 @@ static int64_t add_frames(swm_call *call, bool overlaps) {
                    "along records the samples become the channels, and this data has both; keep "
                    "one channel or one sample with crop");
     if (swm_failed(call)) return 1;
-    swm_grid *grids = call->data.grids;
-    if (axis == SWM_RECORDS && shape.samples > 1) grids[SWM_CHANNELS] = grids[SWM_SAMPLES];
-    grids[SWM_RECORDS] = grids[axis];
-    /* The frames of several records lie on no even grid. */
-    if (axis == SWM_RECORDS || shape.records == 1)
-        swm_move_grid(call, SWM_RECORDS, (double)(n - 1) / 2, (double)step);
-    else
-        swm_drop_grid(call, SWM_RECORDS);
-    swm_drop_grid(call, SWM_SAMPLES);
+    /* A periodic window peaks at n / 2, which is where SciPy puts a spectrogram's times. */
+    label_frames(call, axis, (double)(is_for_psd ? n : n - 1) / 2, step);
     swm_add_operator(
         call, swm_frames_operator(shape.type, n, step, axis == SWM_SAMPLES ? shape.samples : 0));
     return n;
@@ -193,6 +200,9 @@ static void psd(swm_call *call) {
     cf64 *window = read_window(call, n);
     double energy = window ? 0 : (double)n;
     for (int64_t j = 0; window && j < n; j++) energy += swm_power_cf64(window[j], 0, 0);
+    const swm_ruler along = call->data.meanings[SWM_SAMPLES]->ruler;
+    if (along.unit == SWM_SECONDS) energy /= fabs(along.step);
+    swm_label_spectrum(call, SWM_SAMPLES, n, is_real ? SWM_ONE_SIDED : SWM_CENTRED);
     add_weighted(call, (swm_fourier_request){SWM_SAMPLES, n, n, .kept = kept},
                  is_real ? window : centred(call, window, n, n));
     swm_apply(call, "power", NULL, NULL);
@@ -218,9 +228,10 @@ static i64 take_turn(double *turns) {
 }
 
 static void mix(swm_call *call) {
-    double frequency = swm_read_number(call, "frequency").real;
+    swm_ruler rate;
+    double frequency = swm_read_frequency(call, "frequency", &rate);
     if (!isfinite(frequency)) swm_reject(call, "frequency", "the frequency must be finite");
-    swm_tone tone = {.axis = swm_read_axis(call)};
+    swm_tone tone = {.axis = swm_read_signal_axis(call)};
     if (swm_failed(call)) return;
     tone.high = take_turn(&frequency);
     tone.low = (i64)fmin(ldexp(frequency, 64), 0x1p63 - 1024);
@@ -260,12 +271,14 @@ const swm_stage_row swm_spectral_stages[] = {
      .lower = frame},
     {{"psd", "psd(n, axis, step, window=hann)", "The power spectral density of each frame",
       "As scipy.signal.spectrogram with detrend=False: one-sided for real data, and centred for "
-      "complex. Frames are as for frame, but overlap by half unless step is given. " WINDOW_HELP
+      "complex, and for each Hz if the axis is in seconds. Frames are as for frame, but overlap by "
+      "half unless step is given. " WINDOW_HELP
       "With mean(records) after it, it is scipy.signal.welch."},
      .lower = psd},
     {{"mix", "mix(frequency, axis)", "Moves the spectrum by a frequency",
-      "Multiplies by exp(2 pi i * frequency * k), where k is the index along the axis, so the "
-      "frequency is in cycles for each record or sample. The phase does not drift, and keeps "
+      "Multiplies by exp(2 pi i * frequency * k), where k is the index along the axis, so a "
+      "frequency with no unit is in cycles for each record or sample. The phase does not drift, "
+      "and keeps "
       "counting across a gap."},
      .lower = mix},
     {.lower = NULL}};

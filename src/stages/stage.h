@@ -5,6 +5,7 @@
 #define SWM_STAGES_STAGE_H
 
 #include "base/types.h"
+#include "stages/meaning.h"
 #include "stages/nodes.h"
 #include "stages/syntax.h"
 
@@ -16,7 +17,7 @@ enum { SWM_MOST_PARAMETERS = 5, SWM_LONGEST_WINDOW = 1 << 24 };
 typedef struct swm_data {
     const swm_node *node;
     swm_type working; /* the working float: SWM_F32 or SWM_F64 */
-    swm_grid grids[SWM_AXES];
+    const swm_meaning *meanings[SWM_AXES];
     bool has_missing; /* values that equal `code`, or are NaN, are missing */
     double code;
     bool holds_codes; /* each value is one of the input's, as it was stored */
@@ -102,13 +103,33 @@ swm_number swm_read_level(swm_call *call, const char *name);
 int64_t swm_read_integer(swm_call *call, const char *name, int64_t lowest, int64_t highest);
 /* The place of the word among `choices`, which have spaces between them. */
 int swm_read_choice(swm_call *call, const char *name, const char *choices);
-/* "axis": records or samples, which the data must have. */
+swm_binding swm_read_vector(swm_call *call, const char *name);
+
+/* ---- Arguments that name an axis, or are measured along one (axes.c) ---- */
+
+/* "axis": records or samples, by any of its names. The data must have it. */
 int swm_read_axis(swm_call *call);
 /* The same, or channels. */
 int swm_read_any_axis(swm_call *call);
-/* "start" and "stop" along an axis, with the stop clipped to its length. */
+/* The same as the first, for a stage that treats the values along it as one signal. */
+int swm_read_signal_axis(swm_call *call);
+/* Fails if the axis holds separate channels. `instead` says what to write. */
+void swm_need_signal(swm_call *call, int axis, const char *instead);
+
+/* The arguments below may have a unit. Their axis may be this: the one that "axis" names. */
+enum { SWM_GIVEN_AXIS = -1 };
+
+bool swm_has_unit(const swm_call *call, const char *name);
+/* A whole number of steps, from 1. */
+int64_t swm_read_length(swm_call *call, const char *name, int axis, int64_t longest);
+/* Any number of steps. */
+double swm_read_extent(swm_call *call, const char *name, int axis);
+/* In cycles for each step of the given axis. The step of `rate` is what gives one cycle. */
+double swm_read_frequency(swm_call *call, const char *name, swm_ruler *rate);
+/* "start" and "stop", with the stop clipped to the axis's length. */
 swm_crop swm_read_range(swm_call *call, int axis);
-swm_binding swm_read_vector(swm_call *call, const char *name);
+/* Fails if only one of the two has a unit. */
+void swm_need_same_kind(swm_call *call, const char *first, const char *second);
 
 /* ---- Checks, types and nodes (lowering.c) ---- */
 
@@ -169,9 +190,24 @@ swm_combination swm_prepare_combination(swm_call *call, swm_reduction reduction,
 /* The same for a sink. */
 swm_fold swm_prepare_fold(swm_call *call, swm_reduction reduction, int64_t terms);
 
+/* ---- What the axes stand for (meaning.c) ---- */
+
 /* Result i along the axis is now centred on the old index first + i * step. */
 void swm_move_grid(swm_call *call, int axis, double first, double step);
 /* The results along the axis no longer lie along the input. */
 void swm_drop_grid(swm_call *call, int axis);
+void swm_set_meaning(swm_call *call, int axis, swm_meaning meaning);
+/* Of an axis that a stage makes. */
+swm_meaning swm_new_meaning(const char *name);
+/* The same, if it counts the steps of an old one from 0, as the samples of a frame do. */
+swm_meaning swm_offsets_along(const swm_meaning *old, const char *name);
+
+typedef enum swm_spectrum_order { SWM_FROM_ZERO, SWM_CENTRED, SWM_ONE_SIDED } swm_spectrum_order;
+
+/* The axis now holds the results of transforms of that length, or of inverse ones. */
+void swm_label_spectrum(swm_call *call, int axis, int64_t length, swm_spectrum_order order);
+void swm_label_inverse(swm_call *call, int axis, int64_t length);
+/* Frequencies that have come to lie within one period are a plain rising run from here on. */
+void swm_settle_meanings(swm_call *call);
 
 #endif

@@ -25,7 +25,7 @@ typedef struct parser {
 
 static bool is_fine(const parser *p) { return p->script->status == SWM_OK; }
 
-/* A number takes a sign only in its exponent. Letters that follow are part of it, to be refused. */
+/* A number takes a sign only in its exponent. Letters that follow are its unit, as is "/m". */
 static size_t word_length(const char *at) {
     size_t length = strspn(at, NAME_CHARACTERS ".");
     if (length == 0 || !strchr(DIGITS ".", *at)) return length;
@@ -33,7 +33,11 @@ static size_t word_length(const char *at) {
     if (strchr(is_hexadecimal ? "pP" : "eE", at[length - 1]) &&
         (at[length] == '-' || at[length] == '+'))
         length += 1 + strspn(at + length + 1, NAME_CHARACTERS ".");
-    return length;
+    if (at[length] != '/') return length;
+    const swm_span per = {at + length, 1 + (int)strspn(at + length + 1, NAME_CHARACTERS)};
+    swm_unit unit;
+    int exponent;
+    return length + (swm_read_symbol(per, &unit, &exponent) ? (size_t)per.length : 0);
 }
 
 static swm_span token_after(const char *at) {
@@ -104,8 +108,20 @@ static bool is_number(swm_span token) {
            (strchr(DIGITS ".", *token.at) || swm_word_index(token, "inf nan") >= 0);
 }
 
-static swm_number parse_number(parser *p) {
+/* A unit that stands apart from its number, or has a sign for micro. */
+static void check_loose_unit(parser *p) {
+    const swm_span next = p->token, rest = token_after(next.at + next.length);
+    const bool has_sign = (unsigned char)*next.at > '~' && rest.at == next.at + next.length;
+    swm_unit unit;
+    int exponent;
+    if (swm_read_symbol((swm_span){next.at, next.length + (has_sign ? rest.length : 0)}, &unit,
+                        &exponent))
+        reject(p, next, "write a unit directly after its number, and u for micro, as in 4us");
+}
+
+static swm_number parse_number(parser *p, swm_unit *unit) {
     const swm_span token = take(p);
+    check_loose_unit(p);
     char *end = NULL;
     errno = 0;
     const int64_t integer = strtoll(token.at, &end, 10);
@@ -116,13 +132,16 @@ static swm_number parse_number(parser *p) {
         p->script->status = swm_out_of_memory(p->script->error);
         return swm_number_of(0);
     }
-    if (end != p->consumed)
+    const bool overflows = isinf(real) && errno == ERANGE;
+    const swm_span symbol = {end, (int)(p->consumed - end)};
+    int exponent = 0;
+    if (end == token.at || (symbol.length && !swm_read_symbol(symbol, unit, &exponent)))
         reject(p, token, "'%.*s' is not a number; write one such as 12, -0.5 or 1e-3%s",
                SWM_QUOTE(token),
-               p->consumed[-1] == 'j' ? ", and bind a complex vector as @name" : "");
-    if (isinf(real) && errno == ERANGE)
-        reject(p, token, "this number is too large; for infinity, write inf");
-    return swm_number_of(real);
+               p->consumed[-1] == 'j' ? ", and bind a complex vector as @name"
+                                      : ", or with a unit, such as 4ms, 2kHz or 10m");
+    if (overflows) reject(p, token, "this number is too large; for infinity, write inf");
+    return swm_number_of(swm_shift_point(real, exponent));
 }
 
 double swm_operate(swm_operation operation, double left, double right) {
@@ -207,6 +226,9 @@ static swm_term *parse_call(parser *p) {
 
 static swm_term *joined(parser *p, swm_operation operation, swm_span sign, swm_term *left,
                         swm_term *right) {
+    if (left->kind == SWM_TERM_QUANTITY || right->kind == SWM_TERM_QUANTITY)
+        reject(p, sign,
+               "a number with a unit must be the whole argument, as in movmean(4ms, time)");
     if (left->kind == SWM_TERM_NUMBER && right->kind == SWM_TERM_NUMBER) {
         left->number = swm_number_of(swm_operate(operation, left->number.real, right->number.real));
         return left;
@@ -226,6 +248,10 @@ static swm_term *parse_signed(parser *p) {
     const int factor = *sign.at == '-' ? -1 : 1;
     swm_term *term = parse_nested(p, parse_unary, false);
     swm_number *number = &term->number;
+    if (term->kind == SWM_TERM_QUANTITY) {
+        *number = swm_number_of(factor * number->real);
+        return term;
+    }
     if (term->kind == SWM_TERM_NUMBER && number->is_integer && number->integer != INT64_MIN) {
         *number = (swm_number){factor * number->real, factor * number->integer, true};
         return term;
@@ -250,7 +276,8 @@ static swm_term *parse_unary(parser *p) {
         term->name = parse_name(p, "the name of a bound array");
     } else if (is_number(p->token)) {
         term = new_term(p, SWM_TERM_NUMBER);
-        term->number = parse_number(p);
+        term->number = parse_number(p, &term->unit);
+        if (term->unit != SWM_NO_UNIT) term->kind = SWM_TERM_QUANTITY;
     } else {
         term = parse_call(p);
     }

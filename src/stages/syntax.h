@@ -5,8 +5,8 @@
  *   term     = sum [ ( "<" | "<=" | ">" | ">=" ) sum ]
  *   sum      = product { ( "+" | "-" ) product }
  *   product  = unary { ( "*" | "/" ) unary }
- *   unary    = ( "-" | "+" ) unary | number | "[" term { "," term } "]" | "@" name | call
- *            | "(" chain ")"
+ *   unary    = ( "-" | "+" ) unary | number [ unit ] | "[" term { "," term } "]" | "@" name
+ *            | call | "(" chain ")"
  *   call     = name [ "(" [ argument { "," argument } ] ")" ]
  *   argument = [ name "=" ] chain
  */
@@ -40,7 +40,8 @@ typedef enum swm_operation {
 double swm_operate(swm_operation operation, double left, double right);
 
 typedef enum swm_term_kind {
-    SWM_TERM_NUMBER, /* operations on numbers alone are already worked out */
+    SWM_TERM_NUMBER,   /* operations on numbers alone are already worked out */
+    SWM_TERM_QUANTITY, /* a number with a unit, which takes part in no operation */
     SWM_TERM_VECTOR,
     SWM_TERM_BINDING,
     SWM_TERM_CALL, /* with no arguments, it may also be x, or a word such as `records` */
@@ -55,6 +56,7 @@ typedef struct swm_term {
     swm_span label; /* the name that an argument is given by, if any */
     bool has_call;  /* within it */
     swm_number number;
+    swm_unit unit;
     const double *vector;
     int64_t length;
     swm_operation operation;

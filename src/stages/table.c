@@ -51,5 +51,6 @@ swm_data swm_lower_stage(swm_lowering *lowering, const swm_term *term, swm_data 
         call.data.holds_codes = false;
     }
     if (!swm_failed(&call)) stage->lower(&call);
+    swm_settle_meanings(&call);
     return call.data;
 }

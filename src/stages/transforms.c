@@ -91,7 +91,6 @@ static void add_by_chirps(swm_call *call, swm_fourier_request r) {
 
 void swm_add_transform(swm_call *call, swm_fourier_request request) {
     if (swm_failed(call)) return;
-    swm_drop_grid(call, request.axis);
     (swm_is_smooth(request.length) ? add_smooth : add_by_chirps)(call, request);
 }
 

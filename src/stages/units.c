@@ -50,6 +50,15 @@ const char *swm_unit_symbol(swm_unit unit) {
 }
 
 bool swm_read_symbol(swm_span symbol, swm_unit *unit, int *exponent) {
+    if (symbol.length > 1 && symbol.at[0] == '/' && symbol.at[1] != '/') {
+        swm_unit inverse = SWM_NO_UNIT;
+        if (!swm_read_symbol((swm_span){symbol.at + 1, symbol.length - 1}, &inverse, exponent) ||
+            inverse != SWM_METRES)
+            return false;
+        *unit = SWM_PER_METRE;
+        *exponent = -*exponent;
+        return true;
+    }
     for (int p = 0; p < SWM_COUNT(prefixes); p++) {
         const int length = (int)strlen(prefixes[p].symbol);
         if (length > symbol.length || memcmp(symbol.at, prefixes[p].symbol, (size_t)length) != 0)

@@ -23,7 +23,7 @@ static swm_edge read_edge(swm_call *call, int axis) {
 }
 
 static int64_t read_step(swm_call *call) {
-    return swm_read_integer(call, "step", 1, SWM_LONGEST_WINDOW);
+    return swm_read_length(call, "step", SWM_GIVEN_AXIS, SWM_LONGEST_WINDOW);
 }
 
 static void add_window(swm_call *call, int axis, swm_operator op) {
@@ -73,8 +73,8 @@ static void add_moving(swm_call *call, const swm_combiner *self, swm_reduction r
 }
 
 swm_footprint swm_read_moving_window(swm_call *call, int64_t longest, int *axis) {
-    const int64_t n = swm_read_integer(call, "n", 1, longest);
-    *axis = swm_read_axis(call);
+    const int64_t n = swm_read_length(call, "n", SWM_GIVEN_AXIS, longest);
+    *axis = swm_read_signal_axis(call);
     const swm_edge edge = read_edge(call, *axis);
     const int64_t step = read_step(call);
     const bool is_trailing = swm_read_choice(call, "align", "center end");
@@ -137,7 +137,7 @@ static void fir(swm_call *call) {
     if (vector.length < 1 || vector.length > MOST_TAPS)
         swm_reject(call, "taps", "there are %" PRId64 " taps; give from 1 to %d", vector.length,
                    MOST_TAPS);
-    const int axis = swm_read_axis(call);
+    const int axis = swm_read_signal_axis(call);
     const swm_edge edge = read_edge(call, axis);
     const int64_t step = read_step(call);
     /* One tap is only a gain. Back ends may rely on a convolution's blocks to overlap. */
@@ -176,11 +176,11 @@ static double hamming_sinc(double x) {
 }
 
 static void gaussian(swm_call *call) {
-    const double sigma = swm_read_number(call, "sigma").real, reach = 4 * sigma + 0.5;
+    const double sigma = swm_read_extent(call, "sigma", SWM_GIVEN_AXIS), reach = 4 * sigma + 0.5;
     if (!(sigma > 0 && 2 * reach < MOST_TAPS))
         swm_reject(call, "sigma", "sigma must be above 0 and at most %d, for at most %d taps",
                    MOST_TAPS / 8 - 1, MOST_TAPS);
-    const int axis = swm_read_axis(call);
+    const int axis = swm_read_signal_axis(call);
     const swm_edge edge = read_edge(call, axis);
     const int64_t radius = swm_failed(call) ? 0 : (int64_t)reach;
     const windows w =
@@ -192,12 +192,12 @@ static void gaussian(swm_call *call) {
 }
 
 static void decimate(swm_call *call) {
-    const int64_t q = swm_read_integer(call, "q", 1, INT64_MAX);
+    const int64_t q = swm_read_length(call, "q", SWM_GIVEN_AXIS, INT64_MAX);
     const int most = (MOST_TAPS - 1) / (2 * DECIMATE_REACH);
     if (q > most)
         swm_reject(call, "q", "q is at most %d, for at most %d taps; decimate in two stages", most,
                    MOST_TAPS);
-    const int axis = swm_read_axis(call);
+    const int axis = swm_read_signal_axis(call);
     const swm_edge edge = read_edge(call, axis);
     if (q == 1 || swm_failed(call)) {
         swm_convert(call, swm_float_type(call));
