@@ -1,7 +1,7 @@
 /* The module sweepmill._core: its functions, and failures as exceptions. */
 #include "extension.h"
 
-#include <time.h>
+#include "system/threads.h"
 
 PyTypeObject *view_class, *memory_class, *plan_class, *stream_class, *parts_class;
 
@@ -47,9 +47,7 @@ PyObject *tuple_of(const int64_t *numbers, int count) {
 bool was_interrupted(void *user) {
     enum { MILLISECONDS_BETWEEN_LOOKS = 50 };
     signal_watch *watch = user;
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-    const int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    const int64_t now = (int64_t)(swm_now() * 1000);
     if (now < watch->next_look) return false;
     const bool has_just_begun = watch->next_look == 0;
     watch->next_look = now + MILLISECONDS_BETWEEN_LOOKS;

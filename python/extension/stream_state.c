@@ -1,8 +1,9 @@
 /* Opens and closes a stream, which can happen on any thread and while its buffers are on loan. */
 #include "stream_state.h"
 
+#include "system/threads.h"
+
 #include <stdlib.h>
-#include <time.h>
 
 static _Thread_local bool is_library_thread;
 
@@ -58,7 +59,7 @@ stream_state *open_stream_state(PyObject *plan, swm_stream_options options, PyOb
     return NULL;
 }
 
-static void pause_briefly(void) { nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL); }
+static void pause_briefly(void) { swm_sleep(0.001); }
 
 static void discard_results(const stream_state *state, int output) {
     enum { BYTES_AT_ONCE = 1 << 22 };

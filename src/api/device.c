@@ -2,13 +2,13 @@
 #include "api/device.h"
 
 #include "api/api.h"
-#include "base/cores.h"
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/sizes.h"
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
 #include "cuda/runtime/driver.h"
+#include "system/memory.h"
+#include "system/threads.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #include "api/api.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "exec/run.h"
+#include "system/memory.h"
 
 void swm_plan_let_go(swm_plan *plan) {
     if (--plan->holders > 0) return;

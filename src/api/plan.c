@@ -1,9 +1,9 @@
 /* Plans, and runs on whole arrays. */
 #include "api/api.h"
 
-#include "base/cores.h"
 #include "base/error.h"
-#include "base/memory.h"
+#include "system/memory.h"
+#include "system/threads.h"
 
 #include "exec/run.h"
 

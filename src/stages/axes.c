@@ -174,7 +174,7 @@ double swm_read_extent(swm_call *call, const char *name, int axis) {
     const swm_term *quantity = quantity_of(call, name);
     if (!quantity) return swm_read_number(call, name).real;
     const double steps = quantity->number.real / fabs(ruler_for(call, name, axis, false).step);
-    return round(steps) == 0 ? steps : snapped(steps);
+    return fabs(snapped(steps) - steps) <= 1e-6 * fabs(steps) ? snapped(steps) : steps;
 }
 
 int64_t swm_read_length(swm_call *call, const char *name, int axis, int64_t longest) {

@@ -1,10 +1,10 @@
 /* Stages whose results depend on all values before them: filters, cumsum and unwrap. */
 #include "base/error.h"
-#include "base/memory.h"
 #include "operators/scan.h"
 #include "stages/butterworth.h"
 #include "stages/stage.h"
 #include "stages/units.h"
+#include "system/memory.h"
 
 #include <float.h>
 

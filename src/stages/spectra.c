@@ -1,8 +1,8 @@
 /* Stages of the frequency domain: transforms, what is made of them, frames and mixing. */
-#include "base/memory.h"
 #include "math/formulas.h"
 #include "operators/fourier.h"
 #include "stages/transforms.h"
+#include "system/memory.h"
 
 /* ---- Arguments ---- */
 

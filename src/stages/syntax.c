@@ -1,7 +1,7 @@
 #include "stages/syntax.h"
 
-#include "base/error.h"
 #include "stages/units.h"
+#include "system/process.h"
 
 #include <errno.h>
 #include <math.h>
@@ -127,11 +127,8 @@ static swm_number parse_number(parser *p, swm_unit *unit) {
     const int64_t integer = strtoll(token.at, &end, 10);
     if (end == p->consumed && errno == 0) return (swm_number){(double)integer, integer, true};
 
-    double real = 0;
-    if (!swm_read_real(token.at, &real, &end)) {
-        p->script->status = swm_out_of_memory(p->script->error);
-        return swm_number_of(0);
-    }
+    errno = 0;
+    const double real = swm_strtod(token.at, &end);
     const bool overflows = isinf(real) && errno == ERANGE;
     const swm_span symbol = {end, (int)(p->consumed - end)};
     int exponent = 0;

@@ -1,9 +1,9 @@
 #include "stages/transforms.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "math/formulas.h"
 #include "operators/fourier.h"
+#include "system/memory.h"
 
 cf64 *swm_spare_values(swm_call *call, int64_t count) {
     swm_script *script = call->nodes->script;

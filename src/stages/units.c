@@ -2,10 +2,9 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "system/process.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,17 +25,6 @@ static const struct {
                 {"m", "milli", -3}, {"\xCE\xBC", "micro", -6}, {"c", "centi", -2},
                 {"k", "kilo", 3},   {"M", "mega", 6},          {"G", "giga", 9},
                 {"T", "tera", 12}};
-
-bool swm_read_real(const char *text, double *real, char **end) {
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain) return false;
-    errno = 0;
-    *real = strtod_l(text, end, plain);
-    const int fault = errno;
-    freelocale(plain);
-    errno = fault;
-    return true;
-}
 
 /* Powers of ten above 1 are exact, and those below are not. */
 double swm_shift_point(double value, int exponent) {
@@ -114,9 +102,8 @@ swm_status swm_unit_parse(const char *name, swm_unit *unit, double *factor, swm_
 }
 
 swm_status swm_ruler_parse(const char *text, swm_ruler *ruler, swm_error *error) {
-    double value = 0;
     char *end = NULL;
-    if (!swm_read_real(text, &value, &end)) return swm_out_of_memory(error);
+    double value = swm_strtod(text, &end);
     const char *name = end + strspn(end, " ");
     swm_unit unit = SWM_NO_UNIT;
     int exponent = 0;

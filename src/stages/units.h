@@ -4,9 +4,6 @@
 
 #include "stages/script.h"
 
-/* strtod with a decimal point, whatever the program's locale. False if memory ran out. */
-bool swm_read_real(const char *text, double *real, char **end);
-
 /* Reads a symbol with an SI prefix or none, such as "ms" or "/km": 10^exponent of the unit. */
 bool swm_read_symbol(swm_span symbol, swm_unit *unit, int *exponent);
 /* value * 10^exponent, rounded once. */

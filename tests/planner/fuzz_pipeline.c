@@ -1,9 +1,9 @@
 #include "fuzz_pipeline.h"
 
-#include "base/memory.h"
 #include "base/sizes.h"
 #include "base/types.h"
 #include "plan/program.h"
+#include "system/memory.h"
 
 #undef NDEBUG
 #include <assert.h>
@@ -189,6 +189,16 @@ static void check_pass(const swm_program *program, const swm_pass *pass) {
            pass->rows == swm_footprint_results(down, pass->records, true));
 }
 
+static void check_axes(const swm_output *output) {
+    for (int axis = 0; axis < SWM_AXES; axis++) {
+        const swm_ruler ruler = output->rulers[axis];
+        assert(isfinite(ruler.start) && isfinite(ruler.step) && swm_unit_symbol(ruler.unit));
+        assert(ruler.step != 0 ? swm_has_axis(output->shape.axes, axis) : !ruler.unit);
+        assert(swm_has_axis(output->periodic_axes, axis) == (output->periods[axis] > 0));
+        assert(!isnan(swm_output_coordinate(output, axis, 1)));
+    }
+}
+
 static void check_program(const swm_program *program) {
     int writers[SWM_MOST_OUTPUTS] = {0};
     for (int i = 0; i < program->pass_count; i++) {
@@ -202,7 +212,10 @@ static void check_program(const swm_program *program) {
             assert(sink->output >= 0 || program->sources[sink->source].last_reader > i);
         }
     }
-    for (int i = 0; i < program->graph.output_count; i++) assert(writers[i] == 1);
+    for (int i = 0; i < program->graph.output_count; i++) {
+        assert(writers[i] == 1);
+        check_axes(&program->graph.outputs[i]);
+    }
 }
 
 /* ---- One input ---- */
@@ -230,6 +243,18 @@ static swm_layout layout_of(const uint8_t *settings) {
     return (swm_layout){.size = sizeof(swm_layout), .shape = shape};
 }
 
+static void set_axes(swm_options *options, int choice) {
+    static const swm_ruler rulers[][SWM_AXES] = {
+        {{SWM_NO_UNIT, 0, 0}},
+        {{SWM_SECONDS, 0, 1e-3}, {SWM_METRES, 0, 1}, {SWM_METRES, 100, -2}},
+        {{SWM_SECONDS, -1, 1e-3}},
+        {{SWM_SECONDS, 1e9, 1e-300}, {SWM_NO_UNIT, 0, 1e300}, {SWM_HERTZ, 90, -1}}};
+    memcpy(options->rulers, rulers[choice], sizeof options->rulers);
+    options->samples_are_separate = choice == 2;
+    options->axis_names[SWM_SAMPLES] = choice == 1 ? "x" : NULL;
+    options->ruler_faults[SWM_SAMPLES] = choice == 2 ? "%s is no format" : NULL;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < FUZZ_SETTINGS) return 0;
     static const cf32 values[100];
@@ -239,6 +264,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     options.binding_count = SWM_COUNT(bindings);
     options.has_nodata = data[0] >= 192;
     options.is_packed = data[0] / 32 % 4 == 3;
+    set_axes(&options, data[2] / 8 % 4);
     const swm_layout layout = layout_of(data);
     char *text = strndup((const char *)data + FUZZ_SETTINGS, size - FUZZ_SETTINGS);
     swm_program *program = NULL;
