@@ -20,6 +20,10 @@ typedef enum value_kind {
     LINES,
     NODATA,
     DEVICE,
+    STEP,
+    RANGE,
+    SIZE,
+    PACE,
     TYPE
 } value_kind;
 
@@ -33,9 +37,15 @@ typedef struct option {
 #define AT(member) offsetof(arguments, member)
 
 static const option options[] = {
-    {"-o", "[NAME=]FILE", LIST, AT(outputs), "where a result goes: .npy .csv .h5 .tif .png .bin"},
+    {"-o", "[NAME=]FILE", LIST, AT(outputs),
+     "where a result goes: .npy .csv .h5 .tif .wav .png .pdf"},
     {"--output", "[NAME=]FILE", LIST, AT(outputs), "the same as -o"},
     {"--force", "", FLAG, AT(force), "replace an output that exists"},
+    {"--labels", "", FLAG, AT(writing.labels), "CSV output: add titles, and the axis's values"},
+    {"--range", "LOW,HIGH", RANGE, AT(writing.range), "pictures: the values that are shown"},
+    {"--log", "", FLAG, AT(writing.logarithmic), "pictures: values on a logarithmic scale"},
+    {"--size", "WIDTHxHEIGHT", SIZE, AT(writing.size), "pictures: the size in pixels"},
+    {"--every", "TIME", PACE, AT(writing.every), "rewrite pictures and running results: 0.5s"},
     {"--array", "NAME=FILE", LIST, AT(arrays), "the vector that the pipeline calls @NAME"},
     {"--device", "DEVICE", DEVICE, AT(planning.device), "auto (the default), cpu, cuda or cuda:N"},
     {"--memory", "SIZE", BYTES, AT(planning.memory), "the budget for working memory: 256M, 2G"},
@@ -58,6 +68,8 @@ static const option options[] = {
     {"--nodata", "VALUE", NODATA, AT(reading.nodata),
      "what marks missing values: a number, nan or none"},
     {"--codes", "", FLAG, AT(reading.codes), "read what is stored, without scale and offset"},
+    {"--step", "AXIS=STEP", STEP, AT(reading.steps),
+     "an axis's step or rate: samples=4ns, records=48kHz"},
     {"--transpose", "", FLAG, AT(reading.transpose), "the file holds one record in each column"},
     {"--join", "", FLAG, AT(reading.join), "inputs are one run, though they seem not to match"},
     {"--quiet", "", FLAG, AT(quiet), "no progress bar and no closing line"},
@@ -124,6 +136,50 @@ static swm_status parse_nodata(const char *text, nodata_option *nodata, swm_erro
     return bad_call(error, "'%s' is not a number, nan or none", text);
 }
 
+static bool is_word(const char *name, const char *text, size_t length) {
+    return strlen(name) == length && strncmp(name, text, length) == 0;
+}
+
+static swm_status parse_step(const char *text, swm_ruler steps[3], swm_error *error) {
+    static const char *const axes[] = {"records", "channels", "samples"};
+    for (int axis = RECORDS; axis <= SAMPLES; axis++) {
+        if (!is_word(axes[axis], text, name_length(text))) continue;
+        if (steps[axis].step != 0) return bad_call(error, "it is given twice for %s", axes[axis]);
+        return swm_ruler_parse(file_of(text), &steps[axis], error);
+    }
+    return bad_call(error, "'%s' does not begin with records=, channels= or samples=", text);
+}
+
+static swm_status parse_range(const char *text, value_range *range, swm_error *error) {
+    char *end;
+    *range = (value_range){true, strtod(text, &end), NAN};
+    const char *second = end > text && *end == ',' ? end + 1 : "";
+    range->high = strtod(second, &end);
+    if (end > second && !*end && range->low < range->high && isfinite(range->high - range->low))
+        return SWM_OK;
+    return bad_call(error, "'%s' is not a lower and a higher number, such as -80,0", text);
+}
+
+static swm_status parse_size(const char *text, picture_size *size, swm_error *error) {
+    const long long least_width = 320, least_height = 240, most = 4096;
+    char *end;
+    const long long width = strtoll(text, &end, 10);
+    const long long height = *end == 'x' ? strtoll(end + 1, &end, 10) : 0;
+    if (*end || width < least_width || height < least_height || width > most || height > most)
+        return bad_call(error, "'%s' is not a size from %lldx%lld to %lldx%lld", text, least_width,
+                        least_height, most, most);
+    *size = (picture_size){(int)width, (int)height};
+    return SWM_OK;
+}
+
+static swm_status parse_pace(const char *text, double *seconds, swm_error *error) {
+    swm_ruler pace;
+    if (swm_ruler_parse(text, &pace, NULL) != SWM_OK || pace.unit != SWM_SECONDS || pace.step <= 0)
+        return bad_call(error, "'%s' is not a time, such as 0.5s or 200ms", text);
+    *seconds = pace.step;
+    return SWM_OK;
+}
+
 static swm_status set_option(const option *which, const char *text, arguments *parsed,
                              swm_error *error) {
     void *field = (char *)parsed + which->field;
@@ -138,6 +194,10 @@ static swm_status set_option(const option *which, const char *text, arguments *p
     case LINES: return parse_lines(text, field, error);
     case NODATA: return parse_nodata(text, field, error);
     case DEVICE: return swm_device_parse(text, field, error);
+    case STEP: return parse_step(text, field, error);
+    case RANGE: return parse_range(text, field, error);
+    case SIZE: return parse_size(text, field, error);
+    case PACE: return parse_pace(text, field, error);
     case THREADS:
         TRY(parse_number(text, INT_MAX, &threads, error));
         *(int *)field = (int)threads;
@@ -147,10 +207,6 @@ static swm_status set_option(const option *which, const char *text, arguments *p
         return swm_type_parse(text, field, &parsed->reading.framing.big_endian, error);
     }
     return SWM_OK;
-}
-
-static bool is_word(const char *name, const char *text, size_t length) {
-    return strlen(name) == length && strncmp(name, text, length) == 0;
 }
 
 /* Takes the option at `*next`, and its value, which follows "=" or is the next word. */
@@ -217,6 +273,9 @@ swm_status parse_arguments(int argc, char **argv, bool takes_pipeline, arguments
         }
     }
     parsed->reading.memory = parsed->planning.memory;
+    const write_options *writing = &parsed->writing;
+    if (writing->logarithmic && writing->range.is_given && writing->range.low <= 0)
+        return bad_call(error, "with --log, --range must lie above 0");
     return check_raw_options(&parsed->reading, error);
 }
 

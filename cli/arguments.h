@@ -3,6 +3,7 @@
 #define CLI_ARGUMENTS_H
 
 #include "reader.h"
+#include "writer.h"
 
 typedef struct word_list {
     const char **words;
@@ -15,6 +16,7 @@ typedef struct arguments {
     word_list arrays;  /* NAME=FILE */
     read_options reading;
     swm_options planning;
+    write_options writing;
     bool force, quiet, help;
 } arguments;
 

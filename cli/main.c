@@ -45,7 +45,7 @@ static swm_status help_command(const arguments *call, swm_error *error) {
 
 static swm_status version_command(const arguments *call, swm_error *error) {
     (void)call, (void)error;
-    char formats[128];
+    char formats[256];
     describe_formats(formats, sizeof formats);
     printf("sweepmill %s\n%s\n", swm_version(), formats);
     return SWM_OK;

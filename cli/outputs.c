@@ -110,30 +110,64 @@ static swm_status write_heading(const writer *out, int fd, bool is_first, swm_er
     return system_failure(error);
 }
 
-/* Outputs share an HDF5 file. On a stream, each follows the one before. */
+/* Makes the outputs that share a CSV file its columns, if they all fit together. */
+static void join_columns(outputs *all, int first) {
+    writer *columns[MOST_OUTPUTS];
+    int count = 0;
+    if (all->writers[first].format != csv_format || all->files[first].is_stream) return;
+    for (int i = first; i < all->count; i++) {
+        if (!same_destination(&all->files[i], &all->files[first])) continue;
+        if (!are_columns(&all->writers[first], &all->writers[i])) return;
+        columns[count++] = &all->writers[i];
+    }
+    for (int i = 0; i < count; i++) {
+        columns[i]->is_column = true;
+        columns[i]->next_column = i + 1 < count ? columns[i + 1] : NULL;
+    }
+}
+
+/* Outputs share an HDF5 file, or a CSV as its columns. On a stream, each follows the one before. */
 static swm_status open_file(outputs *all, int index, swm_error *error) {
     writer *out = &all->writers[index];
     destination *to = &all->files[index];
     const unsigned traits = out->format->traits;
     int first = index;
     const bool shared = count_sharers(all, index, &first) > 1;
-    if (shared && traits & HOLDS_SEVERAL && first != index) {
+    if (shared && first == index) join_columns(all, first);
+    const bool holds_several = traits & HOLDS_SEVERAL || out->is_column;
+    if (shared && holds_several && first != index) {
         to = &all->files[first];
-    } else if (shared && !(traits & HOLDS_SEVERAL) && !to->is_stream) {
-        return bad_call(error,
-                        "it cannot hold several outputs; give each its own, as in -o "
-                        "%s=FILE, or write one .h5 file",
-                        out->output->name);
+    } else if (shared && !holds_several && !to->is_stream) {
+        return bad_call(
+            error,
+            "it cannot hold several outputs%s; give each its own, as in -o "
+            "%s=FILE, or write one .h5 file",
+            out->format == csv_format ? ", unless each is one column along the same axis" : "",
+            out->output->name);
     } else {
         const bool uncounted = all->live || out->output->shape.records == SWM_UNKNOWN;
         const bool seeks = traits & WRITES_BY_SEEKING || (traits & COUNTS_FIRST && uncounted);
         TRY(open_destination(to, seeks || first != index, error));
-        if (shared && out->format == csv_format)
+        if (shared && out->format == csv_format && !out->is_column)
             TRY(write_heading(out, to->fd, first == index, error));
     }
     all->file_of[index] = to;
-    out->fd = to->fd;
+    out->fd = out->is_column && first != index ? -1 : to->fd;
     out->path = to->draft;
+    return SWM_OK;
+}
+
+static swm_status check_options(const outputs *all, const write_options *options,
+                                swm_error *error) {
+    bool has_picture = false, has_text = false;
+    for (const writer *out = all->writers; out < all->writers + all->count; out++) {
+        has_picture |= (out->format->traits & IS_PICTURE) != 0;
+        has_text |= out->format == csv_format;
+    }
+    if (options->labels && !has_text)
+        return bad_call(error, "--labels applies to CSV, and no output is that");
+    if (!has_picture && (options->range.is_given || options->logarithmic || options->size.width))
+        return bad_call(error, "--range, --log and --size apply to pictures; add -o FILE.png");
     return SWM_OK;
 }
 
@@ -144,9 +178,12 @@ swm_status open_outputs(outputs *all, const job *work, const arguments *call, sw
     for (int i = 0; i < MOST_OUTPUTS && paths[i]; i++) {
         all->writers[i] = (writer){.output = swm_plan_output(work->plan, i),
                                    .pipeline = work->pipeline,
-                                   .source = &work->input.readers[0]->about};
+                                   .source = &work->input.readers[0]->about,
+                                   .input_name = input_name(call->operands.words[1]),
+                                   .options = call->writing};
         TRY(blame(paths[i], choose_file(all, paths[i], call, error), error));
     }
+    TRY(check_options(all, &call->writing, error));
     for (int i = 0; i < all->count; i++) {
         writer *out = &all->writers[i];
         out->name = all->files[i].name;

@@ -28,3 +28,10 @@ add_format(TIFF tiffio.h tiff geotiff.c tiff_coding.c tiff_image.c tiff_mask.c t
            tiff_read.c tiff_support.c tiff_write.c)
 add_format(WAV sndfile.h sndfile riff.c wav.c)
 add_subdirectory(pictures)
+
+target_sources(formats PRIVATE axes.c csv_table.c quantity.c)
+if(SWEEPMILL_HDF5 AND HDF5_HEADERS AND HDF5_LINKED)
+  find_library(HDF5_SCALES_LINKED hdf5_hl PATH_SUFFIXES hdf5/serial REQUIRED)
+  target_sources(formats PRIVATE hdf5_scales.c)
+  target_link_libraries(formats PRIVATE ${HDF5_SCALES_LINKED})
+endif()

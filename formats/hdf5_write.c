@@ -1,5 +1,6 @@
 /* Writes an output as a dataset. Writers with the same path share the file. */
 #include "hdf5_coding.h"
+#include "hdf5_scales.h"
 
 #include <unistd.h>
 
@@ -88,6 +89,8 @@ static swm_status finish(writer *out, swm_error *error) {
     drop_id(self->type);
     if (out->withdrawn)
         TRY(check_hdf5(H5Ldelete(self->file, dataset_name(out), H5P_DEFAULT), error));
+    else
+        TRY(write_hdf5_scales(out, self->file, self->dataset, error));
     TRY(check_hdf5(H5Fflush(self->file, H5F_SCOPE_LOCAL), error));
     TRY(check_hdf5(H5Dclose(self->dataset), error));
     return check_hdf5(H5Fclose(self->file), error);

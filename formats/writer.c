@@ -54,13 +54,22 @@ void *attach_writer_state(writer *out, size_t size, void (*release)(void *state)
     return out->state = calloc(1, size);
 }
 
+static unsigned exchange_axes(unsigned axes) {
+    return (axes & SWM_AXIS_CHANNELS) | (axes & SWM_AXIS_RECORDS ? SWM_AXIS_SAMPLES : 0U) |
+           (axes & SWM_AXIS_SAMPLES ? SWM_AXIS_RECORDS : 0U);
+}
+
 swm_output stored_output(const writer *out) {
     swm_output stored = *out->output;
     if (!stored.is_split) return stored;
-    const unsigned axes = stored.shape.axes;
-    stored.shape.axes = (axes & SWM_AXIS_CHANNELS) |
-                        (axes & SWM_AXIS_RECORDS ? SWM_AXIS_SAMPLES : 0U) |
-                        (axes & SWM_AXIS_SAMPLES ? SWM_AXIS_RECORDS : 0U);
+    unsigned *const flags[] = {&stored.shape.axes, &stored.separate_axes, &stored.binned_axes,
+                               &stored.spectral_axes, &stored.periodic_axes};
+    for (size_t i = 0; i < COUNT(flags); i++) *flags[i] = exchange_axes(*flags[i]);
+    for (int axis = RECORDS; axis <= SAMPLES; axis++) {
+        stored.rulers[axis] = out->output->rulers[SAMPLES - axis];
+        stored.periods[axis] = out->output->periods[SAMPLES - axis];
+        stored.lowest[axis] = out->output->lowest[SAMPLES - axis];
+    }
     stored.shape.samples = stored.shape.records;
     stored.shape.records = 1;
     stored.record_bytes *= stored.shape.samples;

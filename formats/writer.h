@@ -7,6 +7,23 @@
 typedef struct coding coding;
 typedef struct metadata metadata;
 
+typedef struct value_range {
+    bool is_given;
+    double low, high;
+} value_range;
+
+typedef struct picture_size {
+    int width, height; /* in pixels; 0 chooses */
+} picture_size;
+
+typedef struct write_options {
+    bool labels; /* CSV has titles, and the coordinates of its lines */
+    value_range range;
+    bool logarithmic;
+    picture_size size;
+    double every; /* the seconds between live views, or 0 */
+} write_options;
+
 struct writer {
     /* The caller sets these, and zeroes the rest. */
     const char *name; /* the file's, for messages */
@@ -16,6 +33,12 @@ struct writer {
     const swm_output *output;
     const char *pipeline;
     const metadata *source; /* of the first input */
+    const char *input_name;
+    write_options options;
+    bool takes_turns; /* with others on a stream, so the caller asks for its titles each time */
+    /* It is one of the columns of a CSV. The first has the file, and leads to the others. */
+    bool is_column;
+    writer *next_column;
 
     bool
         withdrawn; /* set by the caller: the output has no result, so a shared file leaves it out */
@@ -27,6 +50,9 @@ struct writer {
 
     /* The rest is for the formats. */
     swm_status (*write)(writer *out, const void *records, int64_t count, swm_error *error);
+    swm_status (*write_titles)(writer *out, swm_error *error); /* CSV only */
+    /* Pictures only: gives `copy` a state of its own, with what has been written so far. */
+    swm_status (*copy)(const writer *out, writer *copy, swm_error *error);
     swm_status (*finish)(writer *out, swm_error *error); /* may be NULL */
     void (*release)(void *state);                        /* may be NULL */
     void *state;                                         /* freed after `release` */
@@ -37,6 +63,10 @@ swm_status writer_open(writer *out, swm_error *error);
 swm_status writer_write(writer *out, const void *records, int64_t count, swm_error *error);
 swm_status writer_finish(writer *out, swm_error *error);
 void writer_close(writer *out);
+
+/* Whether two outputs can be columns of one CSV: each has one axis, and their places on it agree.
+ */
+bool are_columns(const writer *a, const writer *b);
 
 /* ---- For the formats ---- */
 

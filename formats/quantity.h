@@ -1,0 +1,16 @@
+/* What the values of a result are, as far as the text of its pipeline tells. */
+#ifndef FORMATS_QUANTITY_H
+#define FORMATS_QUANTITY_H
+
+#include "writer.h"
+
+typedef struct quantity {
+    char steps[256];     /* the chain that leads to this output, on one line */
+    const char *name;    /* such as "level", "count" or just "value" */
+    char unit[32];       /* empty if it is not known */
+    char counted[2][64]; /* what a histogram's records and samples count; empty if not known */
+} quantity;
+
+quantity quantity_of(const writer *out);
+
+#endif
