@@ -58,9 +58,10 @@ static swm_status create(const scale *self, hid_t file, const char *name, hid_t 
 /* An axis is called by its kind, such as "time". If that is taken, by "time_2" and so on. */
 static swm_status attach(const scale *self, hid_t file, hid_t dataset, unsigned dimension,
                          swm_error *error) {
+    const char *given = self->output->axis_names[self->axis.index];
     for (int attempt = 1;; attempt++) {
         char name[NAME_BYTES] = "";
-        APPEND(name, "%s", self->axis.name);
+        APPEND(name, "%s", given ? given : self->axis.name);
         if (attempt > 1) APPEND(name, "_%d", attempt);
         const htri_t exists = H5Lexists(file, name, H5P_DEFAULT);
         TRY(check_hdf5(exists, error));

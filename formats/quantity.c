@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 enum { STEP_BYTES = 256 };
 
@@ -46,8 +47,9 @@ static const char *split_stage(const char *step, char name[32]) {
 }
 
 static void become(quantity *found, const char *name, const char *unit) {
-    found->name = name;
-    snprintf(found->unit, sizeof found->unit, "%s", unit);
+    const bool is_volt = strcasecmp(unit, "volt") == 0 || strcasecmp(unit, "volts") == 0;
+    snprintf(found->name, sizeof found->name, "%s", name);
+    snprintf(found->unit, sizeof found->unit, "%s", is_volt ? "V" : unit);
 }
 
 static void name_bins(quantity *found, const char *name, const char *arguments) {

@@ -6,7 +6,7 @@
 
 typedef struct quantity {
     char steps[256];     /* the chain that leads to this output, on one line */
-    const char *name;    /* such as "level", "count" or just "value" */
+    char name[16];       /* such as "level", "count" or just "value" */
     char unit[32];       /* empty if it is not known */
     char counted[2][64]; /* what a histogram's records and samples count; empty if not known */
 } quantity;

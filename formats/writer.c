@@ -67,6 +67,7 @@ swm_output stored_output(const writer *out) {
     for (size_t i = 0; i < COUNT(flags); i++) *flags[i] = exchange_axes(*flags[i]);
     for (int axis = RECORDS; axis <= SAMPLES; axis++) {
         stored.rulers[axis] = out->output->rulers[SAMPLES - axis];
+        stored.axis_names[axis] = out->output->axis_names[SAMPLES - axis];
         stored.periods[axis] = out->output->periods[SAMPLES - axis];
         stored.lowest[axis] = out->output->lowest[SAMPLES - axis];
     }

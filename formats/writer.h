@@ -35,7 +35,8 @@ struct writer {
     const metadata *source; /* of the first input */
     const char *input_name;
     write_options options;
-    bool takes_turns; /* with others on a stream, so the caller asks for its titles each time */
+    bool takes_turns;  /* with others on a stream, so the caller asks for its titles each time */
+    bool shows_latest; /* a waterfall drops its older records; set before the first is written */
     /* It is one of the columns of a CSV. The first has the file, and leads to the others. */
     bool is_column;
     writer *next_column;
@@ -51,7 +52,7 @@ struct writer {
     /* The rest is for the formats. */
     swm_status (*write)(writer *out, const void *records, int64_t count, swm_error *error);
     swm_status (*write_titles)(writer *out, swm_error *error); /* CSV only */
-    /* Pictures only: gives `copy` a state of its own, with what has been written so far. */
+    /* Pictures only: gives a newly opened writer what this one has been given so far. */
     swm_status (*copy)(const writer *out, writer *copy, swm_error *error);
     swm_status (*finish)(writer *out, swm_error *error); /* may be NULL */
     void (*release)(void *state);                        /* may be NULL */
