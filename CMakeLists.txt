@@ -16,6 +16,12 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -ffp-contract=off)
 
 find_package(Threads REQUIRED)
+if(WIN32)
+  include(cmake/windows.cmake)
+else()
+  set(system_sources src/system/linux.c src/system/linux_conventions.c src/system/cgroups.c)
+  set(system_libraries Threads::Threads m ${CMAKE_DL_LIBS})
+endif()
 
 # A room of the library is compiled once, for both the shared and the static library.
 function(add_room name)
@@ -24,7 +30,7 @@ function(add_room name)
   set_property(GLOBAL APPEND PROPERTY room_objects $<TARGET_OBJECTS:${name}>)
 endfunction()
 
-add_room(system src/system/linux.c src/system/cgroups.c)
+add_room(system ${system_sources})
 file(GLOB core_sources CONFIGURE_DEPENDS
      src/base/*.c src/operators/*.c src/stages/*.c src/plan/*.c src/exec/*.c src/stream/*.c
      src/api/*.c)
@@ -38,7 +44,7 @@ add_library(sweepmill_static STATIC ${room_objects})
 foreach(library sweepmill_shared sweepmill_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME sweepmill)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${library} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
+  target_link_libraries(${library} PRIVATE ${system_libraries})
 endforeach()
 # The formats and the command reach the system through the library's lowest room.
 target_include_directories(sweepmill_static INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
@@ -47,6 +53,12 @@ set_target_properties(sweepmill_shared PROPERTIES VERSION ${PROJECT_VERSION} SOV
 
 add_subdirectory(formats)
 add_subdirectory(cli)
+if(SWEEPMILL_OWN_LIBRARIES)
+  include(cmake/carried.cmake)
+endif()
+if(WIN32)
+  finish_for_windows()
+endif()
 if(SKBUILD)
   add_subdirectory(python)
 endif()

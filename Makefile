@@ -3,8 +3,11 @@
 # make test      runs the tests; SUITES="address threads" picks others of those in tools/test
 # make lint      runs the formatters' checks and the linters
 # make install   installs below PREFIX
+# make wheel     puts a wheel for any Linux with glibc 2.28 into dist/, with every format
+# make windows   builds build/windows/sweepmill.exe and the DLL, and puts a wheel into dist/
 #
-# demo, test and lint first install what they lack, with apt-get and pip, and say so.
+# All but make and install first fetch what they lack, with apt-get and pip, and say so. The last two
+# also need micromamba, mamba or conda.
 
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
@@ -14,11 +17,14 @@ PICTURE_PACKAGES := libcairo2-dev fonts-dejavu-core
 FORMAT_PACKAGES := libhdf5-dev libtiff-dev libsndfile1-dev libjansson-dev libcsv-dev libsegyio-dev \
                    libmatio-dev libarchive-dev $(PICTURE_PACKAGES)
 TEST_PACKAGES := g++ ccache libcmocka-dev python3-dev python3-venv
+WHEEL_PACKAGES := make g++ ninja-build dpkg-dev xz-utils debian-archive-keyring python3-dev \
+                  python3-venv fonts-dejavu-core libaec-dev
+WINDOWS_PACKAGES := g++-mingw-w64-x86-64-posix
 LINT_PACKAGES := clang-format clang-tidy
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all demo test lint install clean test-packages test-build
+.PHONY: all demo test lint install wheel windows clean wheel-tools test-packages test-build
 
 all:
 	cmake -S . -B build $(CMAKE_FLAGS)
@@ -53,5 +59,18 @@ install: all
 	cmake --install build --prefix '$(PREFIX)'
 	@if [ -z '$(DESTDIR)' ] && [ "$$(id -u)" = 0 ]; then ldconfig; fi
 
+wheel-tools:
+	@tools/install-packages $(COMPILER_PACKAGES) $(WHEEL_PACKAGES)
+	@tools/install-python 'pip>=23.1' auditwheel meson patchelf wheel
+
+wheel: wheel-tools
+	@tools/build-libraries linux
+	@tools/build-wheel linux dist -DSWEEPMILL_ALL_FORMATS=ON
+
+windows: wheel-tools
+	@tools/install-packages $(WINDOWS_PACKAGES)
+	@tools/build-libraries windows
+	@tools/build-wheel windows dist -DSWEEPMILL_ALL_FORMATS=ON
+
 clean:
-	rm -rf build .venv
+	rm -rf build dist .venv

@@ -5,9 +5,9 @@
 #include "bench_timing.h"
 #include "bench_trial.h"
 #include "report.h"
+#include "system/threads.h"
 
 #include <inttypes.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,9 +104,7 @@ static swm_status list_cases(case_list *list, const request *call, bool on_gpu, 
 static bench share_resources(const arguments *call) {
     swm_options options = call->planning;
     if (options.device == SWM_DEVICE_AUTO) options.device = swm_gpu_count() ? 0 : SWM_DEVICE_CPU;
-    cpu_set_t cores;
-    if (!options.threads)
-        options.threads = sched_getaffinity(0, sizeof cores, &cores) ? 1 : CPU_COUNT(&cores);
+    if (!options.threads) options.threads = swm_core_count();
     return (bench){.options = options,
                    .framing = call->reading.framing,
                    .offset = call->reading.offset,

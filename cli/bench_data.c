@@ -1,8 +1,8 @@
 #include "bench_data.h"
 
 #include "coding.h"
+#include "system/threads.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -37,13 +37,13 @@ static void *take_tasks(void *shared) {
 void run_in_parallel(int threads, int64_t count, void (*task)(void *context, int64_t index),
                      void *context) {
     task_queue queue = {task, context, count, 0};
-    pthread_t helpers[MOST_THREADS];
+    swm_thread helpers[MOST_THREADS];
     int started = 0;
     while (started + 1 < least(threads, MOST_THREADS) &&
-           pthread_create(&helpers[started], NULL, take_tasks, &queue) == 0)
+           swm_thread_start(&helpers[started], take_tasks, &queue))
         started++;
     take_tasks(&queue);
-    while (started) pthread_join(helpers[--started], NULL);
+    while (started) swm_thread_join(&helpers[--started]);
 }
 
 swm_status grow_room(room *space, int64_t bytes, swm_error *error) {

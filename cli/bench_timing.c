@@ -1,28 +1,22 @@
 #include "bench_timing.h"
 
 #include "bench_data.h"
+#include "system/threads.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { FEWEST_BATCHES = 3, MOST_BATCHES = 99 };
 /* Long enough that the wait at its end does not count. */
 static const double BATCH_SECONDS = 0.004;
 
-static double clock_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static swm_status time_batch(const timed_call *timed, int calls, double *seconds,
                              swm_error *error) {
-    const double started = clock_seconds();
+    const double started = swm_now();
     for (int i = 0; i < calls; i++) TRY(timed->call(timed->context, error));
     if (timed->device >= 0) TRY(swm_device_wait(timed->device, NULL, error));
-    *seconds = (clock_seconds() - started) / calls;
+    *seconds = (swm_now() - started) / calls;
     return SWM_OK;
 }
 

@@ -3,11 +3,11 @@
 #include "bench_reference.h"
 #include "bench_timing.h"
 #include "bench_vectors.h"
+#include "system/memory.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MOST_OUTPUTS = 32, ALIGNMENT = 4096, MOST_COPIES = 1024 };
 /* A larger result is compared in this many parts, from its start to its end. */
@@ -20,9 +20,7 @@ static bool is_on_gpu(const bench *shared, const trial *each) {
 }
 
 /* Going through this much memory leaves nothing of its start in a cache. */
-static int64_t rotation_bytes(void) {
-    return greatest(512 * MEBIBYTE, 4 * (int64_t)sysconf(_SC_LEVEL3_CACHE_SIZE));
-}
+static int64_t rotation_bytes(void) { return greatest(512 * MEBIBYTE, 4 * swm_last_cache_bytes()); }
 
 static swm_status create_plan(const bench *shared, const trial *each, swm_options options,
                               swm_plan **plan, swm_error *error) {

@@ -19,5 +19,11 @@ install(FILES cmake/sweepmill-config.cmake ${PROJECT_BINARY_DIR}/sweepmill-confi
         DESTINATION ${package_folder})
 
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+if(WIN32)
+  install(FILES ${PROJECT_BINARY_DIR}/sweepmill.lib ${math_library} TYPE LIB)
+  set(private_libraries -lsweepmill_math)
+else()
+  set(private_libraries "-pthread -lm -ldl")
+endif()
 configure_file(cmake/sweepmill.pc.in sweepmill.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/sweepmill.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -21,7 +21,11 @@
 extern "C" {
 #endif
 
+#ifdef _WIN32
+#define SWM_API /* the DLL exports a list that is made from these marks */
+#else
 #define SWM_API __attribute__((visibility("default")))
+#endif
 
 #define SWM_VERSION "0.1.0"
 

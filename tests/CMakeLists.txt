@@ -1,5 +1,20 @@
 file(GLOB test_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+if(WIN32)
+  list(FILTER test_lists EXCLUDE REGEX "/(cuda|standin)/CMakeLists.txt$")
+  find_path(CMOCKA_HEADERS cmocka.h REQUIRED)
+  include_directories(SYSTEM windows/posix ${CMOCKA_HEADERS})
+  add_compile_options(-include${CMAKE_CURRENT_SOURCE_DIR}/windows/posix/stand_ins.h -Wno-conversion)
+else()
+  list(FILTER test_lists EXCLUDE REGEX "/windows/CMakeLists.txt$")
+endif()
 foreach(test_list ${test_lists})
   get_filename_component(folder ${test_list} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+
+# These test what only Linux has, or need its shell.
+if(WIN32)
+  set_target_properties(test_api_cores huge faulty_calls sweepmill_faulty PROPERTIES EXCLUDE_FROM_ALL ON)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/CTestCustom.cmake CONTENT
+       "set(CTEST_CUSTOM_TESTS_IGNORE api_cores example_acquisition example_spectrometer)")
+endif()

@@ -30,8 +30,8 @@ static inline bool swm_is_same_file(const swm_file_facts *a, const swm_file_fact
 }
 
 bool swm_is_terminal(int fd);
-/* What this user may still write to the file's disk. */
-int64_t swm_free_disk_bytes(int fd);
+/* What this user may still write to a folder's disk. */
+int64_t swm_free_disk_bytes(const char *folder);
 
 /* ---- Opening ---- */
 

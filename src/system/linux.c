@@ -187,9 +187,9 @@ bool swm_examine(int fd, swm_file_facts *facts) {
 
 bool swm_is_terminal(int fd) { return isatty(fd); }
 
-int64_t swm_free_disk_bytes(int fd) {
+int64_t swm_free_disk_bytes(const char *folder) {
     struct statvfs disk;
-    return fstatvfs(fd, &disk) == 0 ? (int64_t)(disk.f_bavail * disk.f_frsize) : -1;
+    return statvfs(folder, &disk) == 0 ? (int64_t)(disk.f_bavail * disk.f_frsize) : -1;
 }
 
 int swm_open(const char *path) { return open(path, O_RDONLY | O_CLOEXEC); }
@@ -367,6 +367,9 @@ double swm_strtod(const char *text, char **end) {
     return real;
 }
 
+unsigned swm_widen_long_double(void) { return 0; }
+void swm_restore_long_double(unsigned before) { (void)before; }
+
 void *swm_load_library(const char *path) { return dlopen(path, RTLD_NOW | RTLD_LOCAL); }
 
 void *swm_find_function(void *library, const char *name) { return dlsym(library, name); }
@@ -384,36 +387,6 @@ void swm_path_of_code(const void *address, char path[SWM_PATH_BYTES]) {
         dladdr1(address, &symbol, (void **)&object, RTLD_DL_LINKMAP) && object->l_name[0];
     if (!realpath(is_named ? object->l_name : "/proc/self/exe", path)) *path = '\0';
 }
-
-/* NVIDIA's wheels: nvidia/cuda_nvrtc/lib for CUDA 12, nvidia/cu13/lib since. */
-#define IN_PACKAGES "nvidia/cu*/lib"
-#define IN_PREFIX "/{lib/python3*/*-packages/" IN_PACKAGES ",lib,lib64}"
-
-const swm_conventions swm_system = {
-    .shell_expands_wildcards = true,
-    .list_separator = ':',
-    .caches = (const swm_place_rule[]){{"SWEEPMILL_CACHE", ""},
-                                       {"XDG_CACHE_HOME", "/sweepmill"},
-                                       {"HOME", "/.cache/sweepmill"},
-                                       {0}},
-    .cuda_driver = "libcuda.so.1",
-    .nvrtc = {"libnvrtc.so.", "", ""},
-    .nvrtc_builtins = {"libnvrtc-builtins.so.", ".", ""},
-    .nvrtc_nearby = (const swm_place_rule[]){{"/site-packages/", "/site-packages/" IN_PACKAGES},
-                                             {"/dist-packages/", "/dist-packages/" IN_PACKAGES},
-                                             {"/bin/", IN_PREFIX},
-                                             {"/lib/", IN_PREFIX},
-                                             {0}},
-    .nvrtc_elsewhere =
-        (const swm_place_rule[]){{"VIRTUAL_ENV", IN_PREFIX},
-                                 {"CONDA_PREFIX", IN_PREFIX},
-                                 {"CUDA_HOME", "/{lib,lib64}"},
-                                 {"CUDA_PATH", "/{lib,lib64}"},
-                                 {"HOME", "/.local/lib/python3*/site-packages/" IN_PACKAGES},
-                                 {"", "/{opt,usr/local}/cuda*/{lib,lib64}"},
-                                 {"", "/usr/local/lib/python3*/*-packages/" IN_PACKAGES},
-                                 {0}},
-};
 
 char **swm_begin_program(int *count, char **arguments) {
     (void)count;

@@ -10,6 +10,11 @@ const char *swm_variable(const char *name);
 /* As strtod, with a decimal point whatever the program's locale. */
 double swm_strtod(const char *text, char **end);
 
+/* Until it is restored, this thread's arithmetic keeps all the digits of a long double. Windows
+ * otherwise rounds it to those of a double. */
+unsigned swm_widen_long_double(void);
+void swm_restore_long_double(unsigned before);
+
 /* ---- Libraries that are loaded at run time, for the life of the process ---- */
 
 /* A bare name is looked for where the system keeps libraries. Both give NULL if they fail. */
