@@ -4,6 +4,7 @@
     python bench/compare.py --device cpu max resize     some of them
     python bench/compare.py --device cuda spectra       transforms, beside cuFFT, or FFTW and SciPy
     python bench/compare.py --device cuda recurrences   filters, running sums and medians
+    python bench/compare.py --device cpu floors         everyday jobs, on one thread
     python bench/compare.py --device cuda sweep         shapes, squares and layouts, with a plot
     python bench/compare.py --draw build/compare/cuda-sweep.jsonl
 
@@ -24,7 +25,7 @@ from comparison.peer import OURS, OURS_ALLOCATING, OWN_PEERS, PEERS, SWEEP_PEERS
 from comparison.results import Results
 from comparison.trials import Trial
 from comparison.workers import Contest
-from comparison.workloads import RECURRENCES, SPECTRA, SWEEPS, Case
+from comparison.workloads import FLOORS, RECURRENCES, SPECTRA, SWEEPS, Case
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -50,6 +51,10 @@ def choose_cases(options: argparse.Namespace, parser: argparse.ArgumentParser) -
         return workloads.spectra(options.device, options.shrink)
     if options.workloads == [RECURRENCES]:
         return workloads.table(options.device, options.shrink, RECURRENCES)
+    if options.workloads == [FLOORS]:
+        if options.device != "cpu":
+            parser.error(f"{FLOORS} has peers only on the CPU; run sweepmill bench {FLOORS}")
+        return workloads.floors(options.shrink)
     names = set(SWEEPS if options.workloads == ["sweep"] else options.workloads)
     table = workloads.table(options.device, options.shrink)
     for cases in table, workloads.sweep(options.device, options.shrink):
@@ -58,7 +63,7 @@ def choose_cases(options: argparse.Namespace, parser: argparse.ArgumentParser) -
     known = " ".join(dict.fromkeys(case.workload for case in table))
     parser.error(
         f"name any of: {known}; or any of: {' '.join(SWEEPS)}; "
-        f"or sweep for those three; or {SPECTRA} or {RECURRENCES} alone"
+        f"or sweep for those three; or {SPECTRA}, {RECURRENCES} or {FLOORS} alone"
     )
 
 

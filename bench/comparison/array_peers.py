@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from . import floors
 from .devices import Array, Device
 from .formulas import WIDE, variety_inside, whole_windows
 from .peer import Ways, attempt_each
 from .recurrences import RecurrencePeer, burst_table, sections, signal_ways, steady_levels
 from .spectra import SpectralPeer
-from .workloads import DTYPES, RECORDS, RECURRENCES, SPECTRA, SWEEPS, Case
+from .workloads import DTYPES, FLOORS, RECORDS, RECURRENCES, SPECTRA, SWEEPS, Case
 
 MOST_STEPS = 1 << 16
 """Of a loop in JAX, which launches kernels for each."""
@@ -31,6 +32,9 @@ class StridedPeer(SpectralPeer, RecurrencePeer):
 
 class NumPy(StridedPeer):
     xp, version = np, np.__version__
+
+    def ways(self, case: Case) -> Ways:
+        return floors.numpy_ways(case) if case.workload == FLOORS else super().ways(case)
 
     def cumsum(self, case: Case) -> Ways:
         def by_records(x: Array) -> Array:

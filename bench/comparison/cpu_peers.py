@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .devices import Array, Device
+from .floors import filter_ways, in_turn
 from .formulas import cut, resize_matrix, whole_windows
 from .peer import Peer, Ways
 from .recurrences import CUTS, LONG, SHORT, sections, signal_ways
@@ -44,6 +45,8 @@ class Library(Peer):
         match case.operation:
             case "movmean":
                 return lambda x: self.moving_mean(x, case.n, case.axis)
+            case "movmean_both_ways":
+                return in_turn(case, self.moving_mean)
             case "movpower":
                 return lambda x: self.moving_sum(power(x), case.n, case.axis)
             case "chain":
@@ -100,6 +103,8 @@ class SciPy(Library):
             from scipy import signal
 
             return signal_ways(case, signal, signal.sosfilt_zi(sections(case)), np.asarray)
+        if case.operation in ("fir", "decimate", "gaussian"):
+            return filter_ways(case)
         if case.operation == "movmedian" and case.axis == SAMPLES:
             return {self.module: lambda x: self.moving_median(x, case.n)}
         if case.operation == "less_movmean":

@@ -22,7 +22,9 @@ UNCACHED_BYTES = 512 << 20
 ALIGNMENT = 512
 CLASSES = 8
 PULSE_SPACING, PULSE_HEIGHT, NOISE = 1000, 200, (96, 104)
+DENSE_PULSE_SPACING = 50
 KINDS = {"variety": "classes", "pulses": "pulses", "bursts": "pulses", "unwrap": "phases"}
+KINDS |= {"peak_table": "pulses", "pulse_heights": "dense pulses"}
 """The operations that need something other than noise."""
 
 
@@ -78,11 +80,14 @@ class Device:
         dtype = getattr(self.xp, DTYPES[element])
         if kind == "classes":
             return self.integers(0, CLASSES, count, dtype)
-        if kind == "pulses":
+        if kind.endswith("pulses"):
+            spacing = PULSE_SPACING if kind == "pulses" else DENSE_PULSE_SPACING
             values = self.integers(*NOISE, count, dtype)
-            places = self.integers(0, count, count // PULSE_SPACING, self.xp.int64)
+            places = self.integers(0, count, count // spacing, self.xp.int64)
             values[places] += PULSE_HEIGHT
             return values
+        if element == "u8":
+            return self.integers(0, 256, count, dtype)
         if element in ("i16", "ci16"):
             return self.integers(-(2**15), 2**15, count, dtype)
         values = self.floats(count * 2 if element == "cf32" else count)

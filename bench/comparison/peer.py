@@ -11,7 +11,7 @@ from sweepmill import _core
 
 from .devices import Array, Device
 from .vectors import vectors
-from .workloads import RECURRENCES, SPECTRA, Case
+from .workloads import FLOORS, RECURRENCES, SPECTRA, Case
 
 Ways: TypeAlias = dict[str, Callable[..., Any]]
 """Formulations by name. The sweep has time for the first alone."""
@@ -53,6 +53,7 @@ _ARRAY_PEERS = ["PyTorch", "torch.compile", "CuPy", "JAX"]
 OWN_PEERS = {
     SPECTRA: {"cuda": _ARRAY_PEERS, "cpu": ["FFTW", "SciPy"]},
     RECURRENCES: {"cuda": _ARRAY_PEERS, "cpu": ["NumPy", "SciPy", "bottleneck"]},
+    FLOORS: {"cpu": ["NumPy", "SciPy", "bottleneck"]},
 }
 SWEEP_PEERS = {"cuda": ["PyTorch", "CuPy"], "cpu": ["NumPy"]}
 """These compile nothing for a new shape."""
@@ -128,7 +129,7 @@ class Sweepmill(Peer):
         pipeline = pipeline_for(case, self.device)
         if case.operation == "pulses":  # A peak table cannot be an `out`.
             return {"out=": lambda x, out: pipeline(x, out={"spectrum": out["spectrum"]})}
-        if case.operation == "bursts":
+        if case.operation in ("bursts", "peak_table"):
             return {"call": lambda x, out: pipeline(x)}
         return {"out=": lambda x, out: pipeline(x, out=out)}
 

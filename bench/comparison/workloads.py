@@ -14,7 +14,7 @@ from typing import Any
 DTYPES = {"u8": "uint8", "i16": "int16", "i32": "int32", "f32": "float32", "cf32": "complex64"}
 DTYPES["ci16"] = "int16"  # In pairs, along a last axis.
 RECORDS, SAMPLES = 0, -1
-SPECTRA, RECURRENCES = "spectra", "recurrences"
+SPECTRA, RECURRENCES, FLOORS = "spectra", "recurrences", "floors"
 """The workloads that run only when named, and have peers of their own."""
 BEST_PEER = "the best peer"
 
@@ -31,7 +31,7 @@ OPERATIONS = {
     "max": rf"max\({_AXIS}\)",
     "argmax": rf"argmax\({_AXIS}\)",
     "both_cuts": re.escape("{ a: max(records), b: max(samples) }"),
-    "variety": "variety",
+    "variety": rf"variety(\({_N}\))?",
     "resize": r"resize\((?P<rows>\d+), (?P<columns>\d+)(, (?P<filter>\w+))?\)",
     "transpose": "transpose",
     "chain": re.escape("accumulate(4) | abs | movmean(32, samples) | max(samples)"),
@@ -68,6 +68,19 @@ OPERATIONS = {
         "power | movmean(20, records, zero, align=end) / movmean(250, records, zero, align=end)"
     ),
     "bursts": re.escape("peaks(200, axis=records)"),
+    "fir": rf"fir\(@taps\d*, {_AXIS}\)",
+    "decimate": rf"decimate\({_N}, {_AXIS}\)",
+    "gaussian": r"gaussian\(\d+, \w+\)( \| gaussian\(\d+, \w+\))?",
+    "movmean_both_ways": r"movmean\(\d+, \w+\) \| movmean\(\d+, \w+\)",
+    "histogram": r"histogram\(\d+, -?\d+, \d+\)",
+    "demodulation": re.escape("multiply(@w) | sum(samples) | cycle(8)"),
+    "pulse_maximum": re.escape("baseline(0, 200) | max(samples)"),
+    "five_reductions": re.escape(
+        "{ a: sum(samples), b: mean(samples), c: std(samples), "
+        "d: max(samples), e: argmax(samples) }"
+    ),
+    "peak_table": re.escape("peaks(200, axis=samples)"),
+    "pulse_heights": re.escape("peaks(200) | histogram(1024, 0, 4096, of=height)"),
 }
 """The pipelines that the peers can compute, under the names by which they know them."""
 
@@ -133,7 +146,7 @@ def _make_case(
             found = match.groupdict()
             return replace(
                 Case(workload, pipeline, element, *shape, target, operation),
-                n=int(found.get("n", 0)),
+                n=int(found.get("n") or 0),
                 axis=SAMPLES if found.get("axis") == "samples" else RECORDS,
                 size=(int(found.get("rows", 0)), int(found.get("columns", 0))),
                 filter=found.get("filter") or "linear",
@@ -192,6 +205,20 @@ def table(device: str, shrink: int = 1, *workloads: str) -> list[Case]:
     return [
         replace(case, records=shrunk(case.records), samples=shrunk(case.samples))
         for case in _listed(device, *workloads)
+    ]
+
+
+def floors(shrink: int = 1) -> list[Case]:
+    """On one thread of the CPU. Shrunk, it keeps room for a window, and whole turns of a cycle."""
+
+    def shrunk(case: Case) -> Case:
+        window = 1024 if case.operation == "fir" else case.n
+        records = case.records // shrink**2 + window * (case.axis == RECORDS)
+        return replace(case, records=min(records // 8 * 8 + 8, case.records))
+
+    return [
+        replace(shrunk(case), threads=1, peer=BEST_PEER, times_peer=1)
+        for case in _listed("cpu", FLOORS)
     ]
 
 

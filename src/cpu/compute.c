@@ -67,10 +67,13 @@ static bool prepare_operator(swm_kernel *kernel, const swm_operator *op) {
 
 static void release(swm_kernel *kernel) {
     if (!kernel) return;
-    for (int i = 0; i < kernel->op_count; i++)
+    for (int i = 0; i < kernel->op_count; i++) {
         for (int k = 0; k < SWM_OPERANDS; k++) swm_free(kernel->ops[i].vectors[k]);
+        swm_free(kernel->ops[i].tones);
+    }
     for (int i = 0; i < SWM_COUNT(kernel->tables); i++) swm_free(kernel->tables[i]);
     for (int i = 0; i < SWM_PASS_OPERATORS; i++) swm_release_transform(&kernel->transforms[i]);
+    for (int i = 0; i < SWM_PASS_SINKS; i++) swm_free(kernel->bin_tables[i]);
     swm_free(kernel->network);
     swm_free(kernel);
 }
@@ -87,6 +90,7 @@ static bool prepare_parts(swm_kernel *kernel) {
     for (int i = 0; i < pass->sink_count; i++)
         has_memory &= swm_prepare_expression(kernel, pass->sinks[i].expression, pass->row_samples,
                                              &kernel->sink_expressions[i]);
+    for (int i = 0; i < pass->sink_count; i++) has_memory &= swm_prepare_histogram(kernel, i);
     kernel->effort += 1 + kernel->op_count;
     return has_memory;
 }

@@ -9,6 +9,8 @@
 
 /* A vector is repeated up to this length, so that one call of a loop does many short rows. */
 enum { REPEATED_VALUES = 1024 };
+/* Up to this length, a tone along samples is made once for all records. */
+enum { LONGEST_KEPT_TONE = 1 << 18 };
 
 /* ---- Preparing ---- */
 
@@ -46,6 +48,28 @@ int swm_expression_buffers(swm_expression expression) {
     return most;
 }
 
+/* Of the indices from `first` on, by way of their `phases`. */
+static void make_tones(const swm_cpu_op *own, void *out, i64 *phases, i64 first, int64_t step,
+                       int64_t count) {
+    const swm_operand *numbers = own->op->operands;
+    const i64 high = numbers[0].number.i64, low = numbers[1].number.i64;
+    const bool is_double = own->op->type == SWM_CF64;
+    first += numbers[2].number.i64;
+    for (int64_t i = 0; i < count; i++)
+        phases[i] = swm_phase_at(first + i * step, high, low, is_double);
+    own->loop(out, phases, count, phases, phases, 1);
+}
+
+static bool keep_tone(swm_cpu_op *own, int64_t samples) {
+    enum { AT_ONCE = 256 };
+    const int64_t size = swm_size_of(own->op->type);
+    own->tones = swm_allocate(swm_padded(swm_round_up(samples, AT_ONCE) * size));
+    i64 phases[AT_ONCE];
+    for (int64_t first = 0; own->tones && first < samples; first += AT_ONCE)
+        make_tones(own, own->tones + first * size, phases, first, 1, AT_ONCE);
+    return own->tones;
+}
+
 bool swm_prepare_expression(swm_kernel *kernel, swm_expression expression, int64_t samples,
                             swm_cpu_expression *prepared) {
     *prepared = (swm_cpu_expression){kernel->ops + kernel->op_count, expression.count, samples,
@@ -59,6 +83,9 @@ bool swm_prepare_expression(swm_kernel *kernel, swm_expression expression, int64
                 ? op->formula
                 : swm_formula_find(op->type == SWM_CF32 ? "tone_f32" : "tone_f64", SWM_I64);
         own->loop = formula ? kernel->loops.pointwise->formulas[formula->index] : NULL;
+        if (op->kind == SWM_OP_TONE && op->axis == SWM_SAMPLES && kernel->pass->rows != 1 &&
+            samples <= LONGEST_KEPT_TONE && !keep_tone(own, samples))
+            return false;
         own->spent = (held_at(expression, i) | UINT64_C(2) << i) & ~held_at(expression, i + 1);
         own->takes_one_tile = value_number(op->operands[0]) >= 0;
         for (int k = 0; k < SWM_OPERANDS; k++) {
@@ -147,20 +174,23 @@ static swm_tile apply_formula(frame *f, const swm_cpu_op *own) {
 /* One row of it, or one column. */
 static swm_tile tone(frame *f, const swm_cpu_op *own) {
     const swm_job *job = f->worker->job;
-    const swm_operand *numbers = own->op->operands;
-    const bool is_down = own->op->axis == SWM_RECORDS, is_double = own->op->type == SWM_CF64;
+    const swm_type type = own->op->type;
+    if (own->tones)
+        return (swm_tile){own->tones + f->area.column * swm_size_of(type),
+                          f->area.columns * swm_size_of(type),
+                          1,
+                          f->area.columns,
+                          type,
+                          NULL};
+    const bool is_down = own->op->axis == SWM_RECORDS;
     const int64_t count = is_down ? f->area.rows : f->area.columns,
                   step = is_down ? job->row_step : 1;
-    const i64 high = numbers[0].number.i64, low = numbers[1].number.i64;
-    const i64 first = numbers[2].number.i64 + (is_down ? job->origin + f->area.row * step +
-                                                             f->worker->batch * job->batch_step
-                                                       : f->area.column);
+    const i64 first = is_down
+                          ? job->origin + f->area.row * step + f->worker->batch * job->batch_step
+                          : f->area.column;
     i64 *phases = (i64 *)swm_take_buffer(f->worker);
-    for (int64_t i = 0; i < count; i++)
-        phases[i] = swm_phase_at(first + i * step, high, low, is_double);
-    const swm_tile tones =
-        swm_new_tile(f->worker, is_down ? count : 1, is_down ? 1 : count, own->op->type);
-    own->loop(tones.buffer, phases, count, phases, phases, 1);
+    const swm_tile tones = swm_new_tile(f->worker, is_down ? count : 1, is_down ? 1 : count, type);
+    make_tones(own, tones.buffer, phases, first, step, count);
     swm_free_buffer(f->worker, (char *)phases);
     return tones;
 }

@@ -7,6 +7,7 @@
 
 #define INSTRUCTION_SET(set, name)                                                                 \
     extern const swm_pointwise_loops swm_pointwise_##set;                                          \
+    extern const swm_bin_loops swm_bins_##set;                                                     \
     extern const swm_line_loops swm_lines_##set;                                                   \
     extern const swm_memo_loops swm_memos_##set;                                                   \
     extern const swm_run_loops swm_runs_##set;                                                     \
@@ -18,6 +19,7 @@
     extern const swm_median_loops swm_medians_f32_##set, swm_medians_f64_##set;                    \
     static const swm_loops set = {name,                                                            \
                                   &swm_pointwise_##set,                                            \
+                                  &swm_bins_##set,                                                 \
                                   &swm_lines_##set,                                                \
                                   &swm_memos_##set,                                                \
                                   &swm_runs_##set,                                                 \

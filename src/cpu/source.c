@@ -272,6 +272,31 @@ static void take_shifted_row(const lookup *l, char *to, int64_t record, int64_t 
     take_values(l, to + stop * l->size, record, l->last_sample, 0, count - stop);
 }
 
+static inline void pick_samples(const lookup *l, char *to, int64_t record, int64_t sample,
+                                const i64 *by, int64_t count, int64_t size) {
+    const char *from =
+        l->first_record + swm_clamp(record, 0, l->last_record) * l->record_stride + l->offset;
+    const int64_t last = l->last_sample, stride = l->stride;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t at = sample + i - by[i];
+        if (__builtin_expect((u64)at > (u64)last, 0)) at = swm_clamp(at, 0, last);
+        memcpy(to + i * size, from + at * stride, (size_t)size);
+    }
+}
+
+static void take_scattered_row(const lookup *l, char *to, int64_t record, int64_t sample,
+                               const i64 *by, int64_t count) {
+    switch (l->is_packed ? 0 : l->size) {
+    case 1: pick_samples(l, to, record, sample, by, count, 1); break;
+    case 2: pick_samples(l, to, record, sample, by, count, 2); break;
+    case 4: pick_samples(l, to, record, sample, by, count, 4); break;
+    case 8: pick_samples(l, to, record, sample, by, count, 8); break;
+    default:
+        for (int64_t i = 0; i < count; i++)
+            take_values(l, to + i * l->size, record, sample + i - by[i], 0, 1);
+    }
+}
+
 void swm_look_up_tile(swm_worker *worker, int input, swm_area area, int axis,
                       const swm_tile *displacement, swm_tile *tile) {
     const swm_type encoding = worker->pass->inputs[input].encoding;
@@ -289,9 +314,8 @@ void swm_look_up_tile(swm_worker *worker, int input, swm_area area, int axis,
         const i64 *by = (const i64 *)swm_row_of(displacement, row);
         if (axis == SWM_SAMPLES && displacement->columns == 1)
             take_shifted_row(&l, to, record + row, sample - *by, area.columns);
-        for (int64_t column = 0;
-             axis == SWM_SAMPLES && displacement->columns > 1 && column < area.columns; column++)
-            take_values(&l, to + column * l.size, record + row, sample + column - by[column], 0, 1);
+        else if (axis == SWM_SAMPLES)
+            take_scattered_row(&l, to, record + row, sample, by, area.columns);
         for (int64_t column = 0; axis == SWM_RECORDS && column < area.columns; column++)
             take_values(&l, to + column * l.size, record + row - by[column], sample + column, 0, 1);
     }

@@ -57,18 +57,18 @@ void swm_transpose_tile(swm_worker *worker, swm_tile *tile) {
     swm_replace_tile(worker, tile, transposed);
 }
 
-/* Repeats the one value of each line `move.count` times. */
-static void fill_lines(const swm_worker *worker, swm_move move) {
+void swm_pick_lines(const swm_worker *worker, swm_move move, int64_t stride) {
     const swm_move_loops *moves = worker->loops->moves;
     const int64_t count = move.count;
     if (count > move.lines) {
         for (int64_t line = 0; line < move.lines; line++)
-            moves->pick(move.to + line * move.to_pitch, move.from + line * move.from_pitch, 0,
+            moves->pick(move.to + line * move.to_pitch, move.from + line * move.from_pitch, stride,
                         count, move.size);
         return;
     }
     move.count = 1;
-    for (int64_t i = 0; i < count; i++, move.to += move.size) moves->copy(&move);
+    for (int64_t i = 0; i < count; i++, move.to += move.size, move.from += stride)
+        moves->copy(&move);
 }
 
 void swm_pad_tile(swm_worker *worker, swm_tile *tile, swm_area held, swm_area wanted) {
@@ -81,11 +81,13 @@ void swm_pad_tile(swm_worker *worker, swm_tile *tile, swm_area held, swm_area wa
     const int64_t right = left + tile->columns;
     char *top = padded.buffer + above * pitch, *bottom = top + (tile->rows - 1) * pitch;
     const swm_move inside = swm_move_of(tile, top + left * size, pitch);
-    fill_lines(worker, (swm_move){top, pitch, tile->data, tile->pitch, tile->rows, left, size});
+    swm_pick_lines(worker, (swm_move){top, pitch, tile->data, tile->pitch, tile->rows, left, size},
+                   0);
     copy(&inside);
-    fill_lines(worker,
-               (swm_move){top + right * size, pitch, tile->data + (tile->columns - 1) * size,
-                          tile->pitch, tile->rows, wanted.columns - right, size});
+    swm_pick_lines(worker,
+                   (swm_move){top + right * size, pitch, tile->data + (tile->columns - 1) * size,
+                              tile->pitch, tile->rows, wanted.columns - right, size},
+                   0);
     copy(&(swm_move){padded.buffer, pitch, top, 0, above, wanted.columns, size});
     copy(&(swm_move){bottom + pitch, pitch, bottom, 0, wanted.rows - above - tile->rows,
                      wanted.columns, size});
@@ -102,7 +104,7 @@ void swm_broadcast_tile(swm_worker *worker, swm_tile *tile, int64_t rows, int64_
                            columns,
                            swm_size_of(tile->type)};
     if (tile->columns < columns)
-        fill_lines(worker, move);
+        swm_pick_lines(worker, move, 0);
     else
         worker->loops->moves->copy(&move);
     swm_replace_tile(worker, tile, whole);

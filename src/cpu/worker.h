@@ -25,6 +25,7 @@ typedef struct swm_cpu_op {
     u64 spent;                  /* a bit for each value that nothing after this op needs */
     cf64 numbers[SWM_OPERANDS]; /* room for any type */
     char *vectors[SWM_OPERANDS];
+    char *tones; /* NULL, or a tone's value for each sample */
 } swm_cpu_op;
 
 typedef struct swm_cpu_expression {
@@ -53,8 +54,9 @@ struct swm_kernel {
     swm_tiling tilings[2][2]; /* [channels are joined][is column major] */
     swm_tiling many_channel_tiling;
     swm_memo_layout memo;
-    swm_rows_maker *make_rows; /* of the last level */
-    int64_t effort;            /* steps of arithmetic for each value of a row */
+    i32 *bin_tables[SWM_PASS_SINKS]; /* NULL, or a histogram's bin for each short integer */
+    swm_rows_maker *make_rows;       /* of the last level */
+    int64_t effort;                  /* steps of arithmetic for each value of a row */
     swm_cpu_expression levels[SWM_PASS_OPERATORS + 1], sink_expressions[SWM_PASS_SINKS];
     swm_cpu_op ops[SWM_PASS_OPS];
     int op_count;
@@ -196,6 +198,8 @@ static inline swm_move swm_move_of(const swm_tile *tile, char *to, int64_t pitch
 void swm_make_dense(swm_worker *worker, swm_tile *tile);
 /* The same for a tile whose columns are `stride` bytes apart, with any alignment. */
 void swm_gather_tile(swm_worker *worker, swm_tile *tile, int64_t stride);
+/* A move whose values lie `stride` bytes apart in each line. With 0, one is repeated. */
+void swm_pick_lines(const swm_worker *worker, swm_move move, int64_t stride);
 /* Swaps rows and columns. */
 void swm_transpose_tile(swm_worker *worker, swm_tile *tile);
 /* Real to real, as far as the loops have it, or complex to complex. */
@@ -249,7 +253,14 @@ int64_t swm_channels_in_group(const swm_work *work);
 /* Turns a tile that lies in the source into one of the worker's group, if that can hold it. */
 bool swm_read_from_group(swm_worker *worker, int input, swm_area area, swm_tile *tile);
 
-/* operators/edges.c: an area that may pass the ends of the operator's axis. If that is samples, it
+/* Neighbouring indices that stand for `first`, `first` + `step` and so on. */
+typedef struct swm_edge_run {
+    int64_t first, step, count;
+} swm_edge_run;
+
+/* operators/edges.c: the longest from `index` on, up to `stop`. */
+swm_edge_run swm_edge_run_at(int64_t index, int64_t stop, int64_t length, swm_edge edge);
+/* An area that may pass the ends of the operator's axis. If that is samples, it
  * has one row. */
 void swm_read_past_edges(swm_worker *worker, const swm_operator *op, swm_area area, swm_tile *tile);
 

@@ -48,5 +48,17 @@ def test_larger_windows(type, spacing, classes, rng, check):
     )
 
 
+@pytest.mark.parametrize(("type", "classes"), [("u1", 256), ("i2", 400), ("f4", 400), ("i8", 400)])
+@pytest.mark.parametrize("samples", [9, 300])
+def test_windows_of_many_classes_compare_their_cells(type, classes, samples, rng, check):
+    values = (rng.integers(0, classes, (40, samples)) * (1 if type == "u1" else 77)).astype(type)
+    values[rng.random(values.shape) < 0.05] = 0
+    check(
+        "{ a: variety(5, count=others, nodata=0), b: variety(7), c: variety(9, nodata=0),"
+        " d: variety(11, count=others), e: variety(13) }",
+        values,
+    )
+
+
 def test_a_class_may_have_more_votes_than_fit_a_byte(rng, check):
     check("majority(25)", rng.integers(0, 2, (70, 140), np.uint8))

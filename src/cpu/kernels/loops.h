@@ -36,10 +36,13 @@ typedef struct swm_pointwise_loops {
     /* Of those that are not NaN: how many there are, and the sums of their distances from `pivot` +
      * `offset` and of the squares of those. Exact. */
     void (*sum_present)(const f64 *values, int64_t count, f64 pivot, f64 offset, f64 sums[3]);
-    /* Each value's bin, or bins->count if it is outside. */
-    void (*find_bins)(i32 *restrict out, const f64 *restrict in, int64_t count,
-                      const swm_bins *bins);
 } swm_pointwise_loops;
+
+typedef struct swm_bin_loops {
+    /* Each float's bin, or bins->count if it is outside. */
+    void (*find[SWM_REAL_TYPES])(i32 *restrict out, const void *restrict values, int64_t count,
+                                 const swm_bins *bins);
+} swm_bin_loops;
 
 /* ---- Across lines: result i comes from value i of each line ---- */
 
@@ -225,7 +228,7 @@ typedef struct swm_move_loops {
 
 /* ---- Variety, on keys: unsigned integers that are equal where the values are ---- */
 
-enum { SWM_MOST_COMPARED = 25, SWM_KEY_SIZES = 4 };
+enum { SWM_MOST_COMPARED = 25, SWM_KEY_SIZES = 4, SWM_LARGEST_MARCH = 13 };
 
 /* The keys of a window's cells, for a line of results. `blank` marks a cell that is not counted. */
 typedef struct swm_neighbours {
@@ -255,6 +258,10 @@ typedef struct swm_variety_loops {
     /* Adds 1 where a cell is not blank and differs from the centre. Exact. */
     void (*different[SWM_KEY_SIZES])(u16 *restrict out, const void *cells, const void *centres,
                                      int64_t count, const swm_neighbours *blanks);
+    /* As `squares`, for an odd `size` from 5 to SWM_LARGEST_MARCH. */
+    void (*large_squares[SWM_KEY_SIZES])(u8 *restrict out, const void *keys, int64_t pitch,
+                                         int64_t rows, int size, const swm_neighbours *blanks,
+                                         bool others);
 } swm_variety_loops;
 
 /* ---- The same and majority, on a dense tile of byte keys, a few classes at a time ---- */
@@ -365,6 +372,7 @@ typedef struct swm_median_loops {
 typedef struct swm_loops {
     const char *name;
     const swm_pointwise_loops *pointwise;
+    const swm_bin_loops *bins;
     const swm_line_loops *lines;
     const swm_memo_loops *memos;
     const swm_run_loops *runs;

@@ -112,38 +112,6 @@ static void sum_present(const f64 *values, int64_t count, f64 pivot, f64 offset,
     sums[0] = present, sums[1] = distances, sums[2] = squares;
 }
 
-/* Guesses each bin and checks it against its edges. The few values that fail are left at -1. */
-INLINE bool guess_bins(i32 *restrict out, const f64 *restrict in, swm_bins bins, bool is_f32) {
-    bins.is_f32 = is_f32;
-    const f64 low = swm_bin_edge(bins, 0);
-    const f64 high = swm_bin_edge(bins, bins.count);
-    const f64 last = bins.count - 1;
-    i32 signs = 0;
-    for (int i = 0; i < VECTOR_BYTES / 2; i++) {
-        const f64 x = in[i];
-        const f64 place = (x - bins.low) * bins.per_unit;
-        const f64 above_zero = place > 0 ? place : 0;
-        const i32 k = (i32)(above_zero < last ? above_zero : last);
-        const bool fits = (x >= swm_bin_edge(bins, k)) & (x < swm_bin_edge(bins, k + 1));
-        const i32 inside = fits ? k : -1;
-        out[i] = (x >= low) & (x <= high) ? inside : bins.count;
-        signs |= out[i];
-    }
-    return signs >= 0;
-}
-
-static void find_bins(i32 *restrict out, const f64 *restrict in, int64_t count,
-                      const swm_bins *bins) {
-    const swm_bins own = *bins;
-    for (int64_t at = 0; at < count; at += VECTOR_BYTES / 2) {
-        if (own.is_f32 ? guess_bins(out + at, in + at, own, true)
-                       : guess_bins(out + at, in + at, own, false))
-            continue;
-        for (int64_t i = at; i < swm_min(at + VECTOR_BYTES / 2, count); i++)
-            if (out[i] < 0) out[i] = swm_bin_of(own, in[i]);
-    }
-}
-
 #define FORMULA(NAME, IN, ...) map_##NAME##_##IN,
 static swm_map_loop *const formulas[] = {SWM_FORMULAS(FORMULA)};
 
@@ -159,5 +127,4 @@ const swm_pointwise_loops TABLE(pointwise) = {
     .multiply = {[SWM_F32] = map_multiply_f32, [SWM_F64] = map_multiply_f64},
     .has_extremes = has_extremes,
     .sum_present = sum_present,
-    .find_bins = find_bins,
 };

@@ -152,10 +152,62 @@ SQUARES(u16)
 SQUARES(u32)
 SQUARES(u64)
 
+/* The same for larger windows, whose earlier lines are read again. Where `counts[up]` is for the
+ * window that begins `up` lines above, each has so far only its lines down to this one. A match is
+ * -1. */
+#define ACROSS_WINDOW(k) _Pragma("GCC unroll 13") for (int k = 0; k < size; k++)
+#define EACH_LARGE_SIZE(n) _Pragma("GCC unroll 5") for (int n = 5; n <= SWM_LARGEST_MARCH; n += 2)
+#define LARGE_SQUARES(KEY)                                                                         \
+    INLINE void march_large_##KEY(u8 *restrict out, const KEY *keys, int64_t pitch, int64_t rows,  \
+                                  int size, const swm_neighbours *blanks, bool others) {           \
+        typedef KEY some __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(KEY))));         \
+        const KEY blank = (KEY)blanks->blank, has_blank = (KEY)(0 - blanks->has_blank);            \
+        some counts[SWM_LARGEST_MARCH] = {0};                                                      \
+        for (int64_t line = 0; line < rows + size - 1; line++, keys += pitch) {                    \
+            swm_prefetch(blanks->ahead, size *size);                                               \
+            some cells[SWM_LARGEST_MARCH], is_old[SWM_LARGEST_MARCH], count = {0};                 \
+            ACROSS_WINDOW(k) {                                                                     \
+                cells[k] = *(const some *)(keys + k);                                              \
+                is_old[k] = (some)(cells[k] == blank) & has_blank;                                 \
+                ACROSS_WINDOW(other)                                                               \
+                if (other < k) is_old[k] |= (some)(cells[k] == cells[other]);                      \
+            }                                                                                      \
+            for (int64_t up = 0; up <= swm_min(line, size - 1); up++) {                            \
+                for (int other = 0; up > 0 && other < size; other++) {                             \
+                    const some seen = *(const some *)(keys - up * pitch + other);                  \
+                    ACROSS_WINDOW(k) is_old[k] |= (some)(cells[k] == seen);                        \
+                }                                                                                  \
+                some sum = count + (KEY)size;                                                      \
+                ACROSS_WINDOW(k) sum += is_old[k];                                                 \
+                count = counts[up];                                                                \
+                counts[up] = sum;                                                                  \
+            }                                                                                      \
+            if (line < size - 1) continue;                                                         \
+            const some centre = *(const some *)(keys - size / 2 * (pitch - 1));                    \
+            count = counts[size - 1];                                                              \
+            if (others) count += ~((some)(centre == blank) & has_blank);                           \
+            EACH (i, LANES(KEY)) out[(line - size + 1) * pitch + i] = (u8)count[i];                \
+        }                                                                                          \
+    }                                                                                              \
+    static void large_squares_##KEY(u8 *restrict out, const void *keys, int64_t pitch,             \
+                                    int64_t rows, int size, const swm_neighbours *blanks,          \
+                                    bool others) {                                                 \
+        for (int64_t at = (pitch - size) & -LANES(KEY); at >= 0; at -= LANES(KEY))                 \
+            EACH_LARGE_SIZE(known)                                                                 \
+        if (size == known)                                                                         \
+            march_large_##KEY(out + at, (const KEY *)keys + at, pitch, rows, known, blanks,        \
+                              others);                                                             \
+    }
+LARGE_SQUARES(u8)
+LARGE_SQUARES(u16)
+LARGE_SQUARES(u32)
+LARGE_SQUARES(u64)
+
 const swm_variety_loops TABLE(variety) = {
     .float_keys = {NULL, NULL, keys_f32, keys_f64},
     .narrow = {NULL, narrow_u16, narrow_u32, narrow_u64},
     .distinct = {distinct_u8, distinct_u16, distinct_u32, distinct_u64},
     .squares = {squares_u8, squares_u16, squares_u32, squares_u64},
+    .large_squares = {large_squares_u8, large_squares_u16, large_squares_u32, large_squares_u64},
     .different = {different_u8, different_u16, different_u32, different_u64},
 };

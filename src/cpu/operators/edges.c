@@ -3,20 +3,16 @@
 
 #include <string.h>
 
-/* Neighbouring indices that stand for `first`, `first` + `step` and so on. */
-typedef struct stretch {
-    int64_t first, step, count;
-} stretch;
-
-/* The longest from `index` on. */
-static stretch stretch_at(int64_t index, int64_t stop, int64_t length, swm_edge edge) {
-    if (index >= 0 && index < length) return (stretch){index, 1, swm_min(stop, length) - index};
+swm_edge_run swm_edge_run_at(int64_t index, int64_t stop, int64_t length, swm_edge edge) {
+    if (index >= 0 && index < length)
+        return (swm_edge_run){index, 1, swm_min(stop, length) - index};
     const int64_t first = swm_edge_index(index, length, edge);
     if (edge == SWM_EDGE_ZERO || edge == SWM_EDGE_NEAREST || length == 1)
-        return (stretch){first, 0, (index < 0 ? swm_min(stop, 0) : stop) - index};
+        return (swm_edge_run){first, 0, (index < 0 ? swm_min(stop, 0) : stop) - index};
     const int64_t step = swm_edge_index(index + 1, length, edge) - first;
-    if (step != 1 && step != -1) return (stretch){first, 1, 1};
-    return (stretch){first, step, swm_min(stop - index, step > 0 ? length - first : first + 1)};
+    if (step != 1 && step != -1) return (swm_edge_run){first, 1, 1};
+    return (swm_edge_run){first, step,
+                          swm_min(stop - index, step > 0 ? length - first : first + 1)};
 }
 
 void swm_read_past_edges(swm_worker *worker, const swm_operator *op, swm_area area,
@@ -32,10 +28,10 @@ void swm_read_past_edges(swm_worker *worker, const swm_operator *op, swm_area ar
     }
     *tile = swm_new_tile(worker, area.rows, area.columns, op->input);
     const int64_t size = swm_size_of(tile->type), pitch = is_down ? tile->pitch : size;
-    stretch s;
+    swm_edge_run s;
     for (int64_t index = first; index < stop; index += s.count) {
         char *to = tile->buffer + (index - first) * pitch;
-        s = stretch_at(index, stop, length, edge);
+        s = swm_edge_run_at(index, stop, length, edge);
         if (s.step == 0 && edge == SWM_EDGE_ZERO) {
             memset(to, 0, (size_t)(s.count * pitch));
             continue;

@@ -187,18 +187,22 @@ static void pad_samples(swm_worker *worker, const swm_operator *op, swm_tile *ti
     const int64_t samples = worker->tiling->samples;
     const int64_t size = swm_size_of(tile->type);
     const swm_tile padded = swm_new_tile(worker, tile->rows, width, tile->type);
-    swm_move move = swm_move_of(tile, NULL, padded.pitch);
-    for (int64_t sample = wanted.first; sample < wanted.stop; sample += move.count) {
-        const bool is_inside = sample >= 0 && sample < samples;
-        const bool is_zero = !is_inside && op->footprint.edge == SWM_EDGE_ZERO;
-        move.to = padded.buffer + (sample - wanted.first) * size;
-        move.from =
-            is_zero ? (const char *)&zero
-                    : tile->data +
-                          (swm_edge_index(sample, samples, op->footprint.edge) - held.first) * size;
-        move.from_pitch = is_zero ? 0 : tile->pitch;
-        move.count = is_inside ? swm_min(wanted.stop, samples) - sample : 1;
-        worker->loops->moves->copy(&move);
+    swm_edge_run run;
+    for (int64_t sample = wanted.first; sample < wanted.stop; sample += run.count) {
+        run = swm_edge_run_at(sample, wanted.stop, samples, op->footprint.edge);
+        const bool is_zero = run.step == 0 && op->footprint.edge == SWM_EDGE_ZERO;
+        const swm_move move = {padded.buffer + (sample - wanted.first) * size,
+                               padded.pitch,
+                               is_zero ? (const char *)&zero
+                                       : tile->data + (run.first - held.first) * size,
+                               is_zero ? 0 : tile->pitch,
+                               tile->rows,
+                               run.count,
+                               size};
+        if (run.step == 1)
+            worker->loops->moves->copy(&move);
+        else
+            swm_pick_lines(worker, move, run.step * size);
     }
     swm_replace_tile(worker, tile, padded);
 }

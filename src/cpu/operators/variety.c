@@ -1,14 +1,13 @@
 /* Distinct values in a window. Small windows compare each pair of cells. Larger ones take sets of
- * classes, or if there are too many of those, keep a count of each value as they slide. */
+ * classes, or if there are too many of those, compare too or keep a count of each value as they
+ * slide. */
 #include "cpu/expression.h"
 #include "cpu/operators/neighbourhood.h"
 
 #include <string.h>
 
-enum {
-    FEW_CELLS = 9,       /* are always compared */
-    CLASSES_PER_CELL = 4 /* with more, comparing bytes is quicker than sets */
-};
+/* What a result costs each way, in comparisons of bytes. */
+enum { LISTING_COST = 250, CLASS_COST = 6, NAMING_COST = 2000, SLIDING_COST = 500 /* a row */ };
 
 static bool is_small(const swm_operator *op) {
     return op->neighbourhood.size <= 3 && op->neighbourhood.count != SWM_MAJORITY;
@@ -48,6 +47,12 @@ static swm_tile compare_pairs(swm_worker *worker, swm_area area, swm_cells *cell
     if (reach == 1 && !variety->is_cross && area.rows >= 8 && area.columns >= SWM_BLOCK) {
         worker->loops->variety->squares[swm_size_class(tile)](
             (u8 *)counts.buffer, tile->data, counts.pitch, area.rows, neighbours, others);
+        return counts;
+    }
+    if (reach > 1 && !variety->is_cross) {
+        worker->loops->variety->large_squares[swm_size_class(tile)](
+            (u8 *)counts.buffer, tile->data, counts.pitch, area.rows, variety->size, neighbours,
+            others);
         return counts;
     }
     const char *centre = tile->data + reach * (tile->columns + 1) * size;
@@ -112,17 +117,25 @@ static swm_tile slide_counts(swm_worker *worker, swm_area area, swm_cells *cells
     return out;
 }
 
+static int64_t cost_of_pairs(const swm_neighbourhood *variety, const swm_cells *cells) {
+    const int64_t size = variety->size;
+    if (variety->is_cross ? 2 * size - 1 > SWM_MOST_COMPARED : size > SWM_LARGEST_MARCH)
+        return INT64_MAX;
+    return size * size * (variety->is_cross ? 4 : size) * swm_size_of(cells->tile.type);
+}
+
 static swm_tile count_distinct(swm_worker *worker, swm_area area, swm_cells *cells) {
     const swm_neighbourhood *variety = swm_window_of(worker);
-    const int window = variety->is_cross ? 2 * variety->size - 1 : variety->size * variety->size;
     swm_classes classes;
     pad_keys(worker, area, cells);
-    if (window <= FEW_CELLS) return compare_pairs(worker, area, cells);
-    if (!swm_list_classes(worker, cells, &classes))
-        return (window <= SWM_MOST_COMPARED ? compare_pairs : slide_counts)(worker, area, cells);
-    if (window <= SWM_MOST_COMPARED && classes.count > CLASSES_PER_CELL * window)
+    if (variety->size <= 3 || cost_of_pairs(variety, cells) <= LISTING_COST)
         return compare_pairs(worker, area, cells);
-    return swm_count_classes(worker, area, cells, &classes);
+    const bool is_listed = swm_list_classes(worker, cells, &classes);
+    if (cost_of_pairs(variety, cells) <=
+        (is_listed ? CLASS_COST * classes.count : NAMING_COST + SLIDING_COST * variety->size))
+        return compare_pairs(worker, area, cells);
+    return is_listed ? swm_count_classes(worker, area, cells, &classes)
+                     : slide_counts(worker, area, cells);
 }
 
 /* For each place in the window, compares the centres whose cell there lies within the array. */

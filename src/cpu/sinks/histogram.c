@@ -11,6 +11,10 @@ static bool counts_privately(const swm_worker *worker, int sink) {
            counters_of(&worker->pass->sinks[sink]) <= SWM_PRIVATE_BINS;
 }
 
+static bool is_shared(const swm_worker *worker, int sink) {
+    return worker->work->shares.workers > 1 && !counts_privately(worker, sink);
+}
+
 static int64_t open_job(const swm_work *work, int sink) {
     const swm_target *target = &work->job->targets[sink];
     if (target->opens)
@@ -34,7 +38,7 @@ static inline void count(const swm_worker *worker, int sink, const i32 *bins,
     const i32 none = histogram->bins.count;
     i64 *own = (i64 *)worker->folds[sink].accumulators + channel * none;
     const int64_t outside = counters_of(histogram) - 1 - channel * none;
-    const bool is_shared = worker->work->shares.workers > 1 && !counts_privately(worker, sink);
+    const bool is_atomic = is_shared(worker, sink);
     for (int64_t i = 0; i < values; i++) {
         const int64_t inside =
             bins[i] + (record_bins ? record_bins[i] * histogram->result.channels * none : 0);
@@ -42,7 +46,7 @@ static inline void count(const swm_worker *worker, int sink, const i32 *bins,
             (bins[i] == none) | (record_bins && record_bins[i] == histogram->record_bins.count);
         /* No branch: values often fall outside at random. */
         i64 *counter = own + inside + (-(int64_t)is_outside & (outside - inside));
-        if (is_shared)
+        if (is_atomic)
             __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
         else
             ++*counter;
@@ -62,27 +66,87 @@ static void take_peaks(const swm_worker *worker, int sink, const swm_tile *table
 /* Gives a buffer with the bin of each value's real or imaginary part. */
 static i32 *find_bins(swm_worker *worker, const swm_tile *tile, int64_t part,
                       const swm_bins *bins) {
-    swm_tile parts = {tile->data + part * (int64_t)sizeof(f64),
-                      tile->pitch,
-                      tile->rows,
-                      tile->columns,
-                      SWM_F64,
-                      NULL};
-    if (tile->type == SWM_CF64) swm_gather_tile(worker, &parts, sizeof(cf64));
+    const swm_type real = swm_type_real(tile->type);
+    swm_tile parts = {
+        tile->data + part * swm_size_of(real), tile->pitch, tile->rows, tile->columns, real, NULL};
+    if (real != tile->type) swm_gather_tile(worker, &parts, swm_size_of(tile->type));
     i32 *found = (i32 *)swm_take_buffer(worker);
-    worker->loops->pointwise->find_bins(found, (const f64 *)parts.data, tile->rows * tile->columns,
-                                        bins);
+    worker->loops->bins->find[real](found, parts.data, tile->rows * tile->columns, bins);
     swm_free_buffer(worker, parts.buffer);
     return found;
 }
 
+/* ---- Short integers look their bins up, by their bits ---- */
+
+bool swm_prepare_histogram(swm_kernel *kernel, int sink) {
+    enum { AT_ONCE = 256 };
+    const swm_pass *pass = kernel->pass;
+    const swm_sink *histogram = &pass->sinks[sink];
+    if (histogram->kind != SWM_SINK_HISTOGRAM || swm_size_of(histogram->input) > 2) return true;
+    const int64_t count = INT64_C(1) << 8 * swm_size_of(histogram->input);
+    if (pass->rows != SWM_UNKNOWN &&
+        swm_times(pass->rows, pass->channels * pass->row_samples) < count)
+        return true;
+    i32 *table = kernel->bin_tables[sink] = swm_allocate(count * (int64_t)sizeof *table);
+    const bool is_signed = histogram->input == SWM_I8 || histogram->input == SWM_I16;
+    for (int64_t first = 0; table && first < count; first += AT_ONCE) {
+        f64 values[AT_ONCE];
+        for (int64_t i = first; i < first + AT_ONCE; i++)
+            values[i - first] = (f64)(is_signed && i >= count / 2 ? i - count : i);
+        kernel->loops.bins->find[SWM_F64](table + first, values, AT_ONCE, &histogram->bins);
+    }
+    return table;
+}
+
+static i32 *look_up_bins(swm_worker *worker, const swm_tile *tile, const i32 *table) {
+    i32 *found = (i32 *)swm_take_buffer(worker);
+    const int64_t count = tile->rows * tile->columns;
+    const bool has_bytes = swm_size_of(tile->type) == 1;
+    const void *data = tile->data;
+    for (int64_t i = 0; i < count; i++)
+        found[i] = table[has_bytes ? ((const u8 *)data)[i] : ((const u16 *)data)[i]];
+    return found;
+}
+
+/* ---- Counting ---- */
+
+/* Counts a tile of bins, or of indices to a table of them, where no other thread does. What is
+ * outside falls on the next channel's first counter, and is moved from there. */
+static void count_alone(const swm_worker *worker, int sink, const swm_tile *tile,
+                        const i32 *table) {
+    const swm_sink *histogram = &worker->pass->sinks[sink];
+    i64 *const counters = (i64 *)worker->folds[sink].accumulators;
+    i64 *const own = counters + worker->channel * histogram->bins.count;
+    const i64 before = own[histogram->bins.count];
+    const int64_t count = tile->rows * tile->columns;
+    const void *const data = tile->data;
+    if (!table) {
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < count; i++) own[((const i32 *)data)[i]]++;
+    } else if (swm_size_of(tile->type) == 1) {
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < count; i++) own[table[((const u8 *)data)[i]]]++;
+    } else {
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < count; i++) own[table[((const u16 *)data)[i]]]++;
+    }
+    const i64 outside = own[histogram->bins.count] - before;
+    own[histogram->bins.count] = before;
+    counters[swm_sink_counts(histogram)] += outside;
+}
+
 /* They have just been counted as outside. */
 static void forget_missing(const swm_worker *worker, int sink, const swm_tile *tile) {
-    const f64 *parts = (const f64 *)tile->data;
-    const int64_t step = swm_parts_of(tile->type);
-    i64 missing = 0;
-    for (int64_t i = 0; i < tile->rows * tile->columns * step; i += step)
-        missing += (parts[i] != parts[i]) | (parts[i + step - 1] != parts[i + step - 1]);
+    const int64_t step = swm_parts_of(tile->type), count = tile->rows * tile->columns;
+    i32 missing = 0;
+    if (tile->type == SWM_F32) {
+        const f32 *values = (const f32 *)tile->data;
+        for (int64_t i = 0; i < count; i++) missing += values[i] != values[i];
+    } else {
+        const f64 *parts = (const f64 *)tile->data;
+        for (int64_t i = 0; i < count * step; i += step)
+            missing += (parts[i] != parts[i]) | (parts[i + step - 1] != parts[i + step - 1]);
+    }
     i64 *outside =
         (i64 *)worker->folds[sink].accumulators + swm_sink_counts(&worker->pass->sinks[sink]);
     __atomic_fetch_sub(outside, missing, __ATOMIC_RELAXED);
@@ -94,16 +158,25 @@ static void take(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
         take_peaks(worker, sink, tile);
         return;
     }
+    const i32 *table = worker->kernel->bin_tables[sink];
     const bool has_pairs = swm_type_is_complex(tile->type);
-    swm_convert_tile(worker, tile, has_pairs ? SWM_CF64 : SWM_F64);
+    if (!table && tile->type != SWM_F32)
+        swm_convert_tile(worker, tile, has_pairs ? SWM_CF64 : SWM_F64);
     swm_make_dense(worker, tile);
-    i32 *bins = find_bins(worker, tile, has_pairs, &histogram->bins);
+    if (table && !is_shared(worker, sink)) {
+        count_alone(worker, sink, tile, table);
+        return;
+    }
+    i32 *bins = table ? look_up_bins(worker, tile, table)
+                      : find_bins(worker, tile, has_pairs, &histogram->bins);
     i32 *record_bins = has_pairs ? find_bins(worker, tile, 0, &histogram->record_bins) : NULL;
-    if (has_pairs)
+    if (has_pairs || is_shared(worker, sink))
         count(worker, sink, bins, record_bins, area.rows * area.columns, worker->channel);
     else
-        count(worker, sink, bins, NULL, area.rows * area.columns, worker->channel);
-    if (histogram->fold.skips_nan) forget_missing(worker, sink, tile);
+        count_alone(worker, sink,
+                    &(swm_tile){(const char *)bins, 0, 1, area.rows * area.columns, SWM_I32, NULL},
+                    NULL);
+    if (histogram->fold.skips_nan && !table) forget_missing(worker, sink, tile);
     swm_free_buffer(worker, (char *)record_bins);
     swm_free_buffer(worker, (char *)bins);
 }

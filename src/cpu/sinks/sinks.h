@@ -23,6 +23,8 @@ typedef struct swm_sink_steps {
 
 extern const swm_sink_steps swm_row_fold_steps, swm_column_fold_steps, swm_whole_fold_steps,
     swm_histogram_steps;
+/* False if there is no memory. Other sinks need nothing. */
+bool swm_prepare_histogram(swm_kernel *kernel, int sink);
 
 /* As a search for peaks compares it. */
 static inline f64 swm_value_at(const void *values, swm_type type, int64_t i) {

@@ -1,0 +1,32 @@
+"""Histograms whose bins are found by a shortcut: an estimate for floats, or a table."""
+
+import numpy as np
+import pytest
+
+
+@pytest.mark.parametrize("type", ["f4", "f8"])
+@pytest.mark.parametrize(
+    ("bins", "low", "high"),
+    [(1000, -2048, 2048), (7, 0.1, 0.8), (333, 100.3, 110.1), (9999, -1e-20, 3e-21), (3, 0, 1e35)],
+)
+def test_floats_beside_an_edge(type, bins, low, high, rng, result):
+    values = rng.uniform(low - (high - low) / 9, high + (high - low) / 9, (8000, 64)).astype(type)
+    edges = np.linspace(low, high, bins + 1).astype(type)
+    # Only a few, since a tile that has many gives up its estimates.
+    chosen = edges[np.clip(rng.integers(-bins // 9 - 1, bins * 10 // 9 + 2, 8000), 0, bins)]
+    steps = rng.choice([-1, 1], 8000) * np.floor(2 ** rng.uniform(-1, 7, 8000))
+    values[:, 5] = chosen + (np.spacing(chosen) * steps).astype(type)
+    values[:4, 40] = np.nan, np.inf, -np.inf, np.finfo(type).min
+    found = result(f"histogram({bins}, {low}, {high})", values)
+    np.testing.assert_array_equal(found, np.histogram(values[np.isfinite(values)], edges)[0])
+
+
+@pytest.mark.parametrize("type", ["u1", "i1", "u2", "i2"])
+@pytest.mark.parametrize(("bins", "low", "high"), [(77, -100.5, 120), (20000, -30000, 50000)])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_short_integers_in_channels(type, bins, low, high, threads, rng, result):
+    limits = np.iinfo(type)
+    values = rng.integers(limits.min, limits.max, (300, 3, 2000), type, endpoint=True)
+    expected = [np.histogram(values[:, c], bins, (low, high))[0] for c in range(3)]
+    found = result(f"histogram({bins}, {low}, {high})", values, "--threads", threads)
+    np.testing.assert_array_equal(found, expected)
