@@ -47,7 +47,9 @@ void read_map_rulers(reader *in, const georeference *map) {
 
 /* NAME.tfw, NAME.tifw or NAME.wld, in either case. -1 if there is none. */
 static int open_world_file(const char *path, char name[PATH_MAX]) {
-    const char *dot = strrchr(path, '.');
+    const char *dot = extension_of(path);
+    errno = ENOENT;
+    if (strlen(dot) < 2) return -1;
     char endings[3][8] = {{dot[1], dot[strlen(dot) - 1], 'w'}, "", "wld"};
     APPEND(endings[1], "%sw", dot + 1);
     for (size_t i = 0; i < 2 * COUNT(endings); i++) {

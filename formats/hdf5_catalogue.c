@@ -1,6 +1,5 @@
 #include "hdf5_catalogue.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,92 +45,50 @@ static void mark_coordinates(hid_t file, catalogue *found, catalogue_entry *entr
 
 /* ---- The list ---- */
 
+bool is_from_matlab(hid_t dataset) { return H5Aexists(dataset, "MATLAB_class") > 0; }
+
+/* MATLAB stores text, empty arrays and its objects as numbers, and cells in groups of its own. */
+static bool holds_no_data(hid_t dataset, const char *name) {
+    char class[LONGEST_WORDS];
+    read_words(dataset, "MATLAB_class", class);
+    return strcmp(class, "char ") == 0 || H5Aexists(dataset, "MATLAB_empty") > 0 ||
+           H5Aexists(dataset, "MATLAB_object_decode") > 0 || strncmp(name, "#refs#/", 7) == 0 ||
+           strncmp(name, "#subsystem#/", 12) == 0;
+}
+
 /* Numbers that pipelines do not take count too, or a mask beside them would be read in their place.
  */
 static bool describe(hid_t dataset, catalogue_entry *entry) {
     const hdf5_array array = examine_dataset(dataset);
     const hid_t stored = H5Dget_type(dataset);
     const H5T_class_t class = H5Tget_class(stored);
-    const bool is_u64 = class == H5T_INTEGER && H5Tget_size(stored) == 8;
+    const bool is_turned = is_from_matlab(dataset);
+    int64_t lengths[H5S_MAX_RANK];
     drop_id(stored);
     drop_id(array.memory_type);
-    APPEND(entry->shape, "%s",
-           array.memory_type >= 0 ? swm_type_name(array.type)
-           : is_u64               ? "u64"
-                                  : "(other type)");
-    entry->rank = array.rank;
-    entry->values = 1;
-    for (int i = 0; i < array.rank; i++) {
-        APPEND(entry->shape, "%s%" PRId64, i ? " x " : " ", array.lengths[i]);
-        entry->values *= (double)array.lengths[i];
-    }
+    for (int i = 0; i < array.rank; i++) lengths[i] = array.lengths[is_turned ? array.rank - 1 - i : i];
+    describe_entry(entry, array.memory_type < 0 ? "(other type)" : stored_name((stored_type){array.type, array.form, false}),
+                   array.rank, lengths);
+    if (is_turned) count_long_axes(entry, lengths);
     return array.rank > 0 && class != H5T_STRING && class != H5T_REFERENCE && class != H5T_OPAQUE;
 }
 
-static herr_t add_entry(hid_t root, const char *name, const H5L_info_t *link, void *user) {
-    catalogue *found = user;
+static herr_t visit_link(hid_t root, const char *name, const H5L_info_t *link, void *user) {
     catalogue_entry entry = {.is_in_other_file = link->type == H5L_TYPE_EXTERNAL};
     if (link->type != H5L_TYPE_HARD && !entry.is_in_other_file) return 0;
     const hid_t object = H5Oopen(root, name, H5P_DEFAULT);
-    const bool has_numbers = H5Iget_type(object) == H5I_DATASET && describe(object, &entry);
+    const bool has_numbers =
+        H5Iget_type(object) == H5I_DATASET && !holds_no_data(object, name) && describe(object, &entry);
     drop_id(object);
-    if (!has_numbers) return 0;
-    if (found->count == found->capacity) {
-        catalogue_entry *grown = realloc(found->entries, (2 * found->count + 1) * sizeof *grown);
-        if (!grown) return 1;
-        found->entries = grown;
-        found->capacity = 2 * found->count + 1;
-    }
-    entry.name = strdup(name);
-    if (!entry.name) return 1;
-    found->entries[found->count++] = entry;
-    return 0;
+    swm_error ignored;
+    return has_numbers && add_entry(user, name, entry, &ignored) != SWM_OK;
 }
 
 swm_status read_catalogue(hid_t file, catalogue *found, swm_error *error) {
-    const herr_t result = H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add_entry, found);
+    const herr_t result = H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, visit_link, found);
     if (result != 0) return result > 0 ? no_memory(error) : check_hdf5(result, error);
     if (found->count < 2) return SWM_OK;
     qsort(found->entries, found->count, sizeof *found->entries, compare_names);
     for (size_t i = 0; i < found->count; i++) mark_coordinates(file, found, &found->entries[i]);
     return SWM_OK;
-}
-
-void free_catalogue(catalogue *found) {
-    for (size_t i = 0; i < found->count; i++) free(found->entries[i].name);
-    free(found->entries);
-}
-
-static bool is_candidate(const catalogue_entry *entry) {
-    return entry->values != 1 && !entry->is_coordinate;
-}
-
-void list_datasets(const catalogue *found, char *text, size_t capacity) {
-    /* The likeliest come first, since a long list is cut. */
-    for (int likelihood = 2; likelihood >= 0; likelihood--)
-        for (size_t i = 0; i < found->count; i++) {
-            const catalogue_entry *entry = &found->entries[i];
-            char line[512] = "";
-            if ((is_candidate(entry) ? 1 + (entry->rank > 1) : 0) != likelihood) continue;
-            APPEND(line, "  /%s  %s%s%s", entry->name, entry->shape,
-                   entry->is_coordinate ? ", a coordinate" : "",
-                   entry->is_in_other_file ? ", in another file" : "");
-            make_printable(line);
-            append_text(text, capacity, "%s\n", line);
-        }
-}
-
-const char *default_dataset(const catalogue *found) {
-    const catalogue_entry *best = NULL;
-    size_t candidates = 0, tables = 0; /* those of two or more dimensions */
-    double most_values = 0;
-    for (size_t i = 0; i < found->count; i++) {
-        const catalogue_entry *entry = &found->entries[i];
-        if (found->count > 1 && !is_candidate(entry)) continue;
-        if (candidates++ == 0 || entry->rank > 1) best = entry;
-        tables += entry->rank > 1;
-        if (entry->values > most_values) most_values = entry->values;
-    }
-    const bool is_clear = candidates == 1 || (tables == 1 && best->values == most_values);
-    return is_clear && !best->is_in_other_file ? best->name : NULL;
 }

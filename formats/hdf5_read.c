@@ -26,38 +26,29 @@ static int role_of(const hdf5_reader *self, int axis) {
     return axis + 1 == self->values.rank ? SAMPLES : axis;
 }
 
-/* Leaves `dataset` unopened when the choice is the user's and the reader only browses. */
-static swm_status take_default(reader *in, const catalogue *found, swm_error *error) {
-    hdf5_reader *self = in->state;
-    const char *name = default_dataset(found);
-    if (found->count == 0) return bad_file(error, "it has no dataset of numbers");
-    if (!name && in->options.browsing) return SWM_OK;
-    if (!name)
-        return bad_call(error, "choose one of its datasets with --dataset:\n%s", in->about.details);
+static swm_status open_named(hdf5_reader *self, const char *name, swm_error *error) {
     self->name = strdup(name);
     if (!self->name) return no_memory(error);
-    if (found->count > 1)
-        ADD_CLAUSE(in->about.note, "read the dataset /%s, one of %zu that info lists", name,
-                   found->count);
-    make_printable(in->about.note);
-    TRY(identify(in, error, "the dataset /%s", name));
     self->dataset = H5Dopen2(self->file, name, self->access);
-    return check_hdf5(self->dataset, error);
+    return SWM_OK;
 }
 
+/* Leaves `dataset` unopened when the choice is the user's and the reader only browses. */
 static swm_status open_dataset(reader *in, catalogue *found, swm_error *error) {
     hdf5_reader *self = in->state;
     const char *name = in->options.dataset;
-    if (name) self->name = strdup(name);
-    if (name && !self->name) return no_memory(error);
-    if (name) self->dataset = H5Dopen2(self->file, name, self->access);
+    if (name) TRY(open_named(self, name, error));
     if (self->dataset > 0 && !in->options.browsing) return SWM_OK;
     TRY(read_catalogue(self->file, found, error));
-    list_datasets(found, in->about.details, sizeof in->about.details);
+    if (name) list_entries(found, in->about.details, sizeof in->about.details);
     if (self->dataset < 0)
         return bad_call(error, "it has no dataset %s; those with numbers are:\n%s", name,
                         in->about.details);
-    return name ? SWM_OK : take_default(in, found, error);
+    const catalogue_entry *chosen = NULL;
+    if (!name) TRY(choose_entry(in, found, &chosen, error));
+    if (!chosen) return SWM_OK;
+    TRY(open_named(self, chosen->name, error));
+    return check_hdf5(self->dataset, error);
 }
 
 static void choose_hole_policy(const reader *in, hdf5_reader *self) {
@@ -156,7 +147,9 @@ static swm_status read_region(reader *in, const region *part, char *to, swm_erro
         count[i] = part->count[role_of(self, i)];
     }
     TRY(transfer_box(self->dataset, &self->values, first, count, to, NULL, error));
-    return patch_box(&self->values, &self->holes, first, count, to, error);
+    TRY(patch_box(&self->values, &self->holes, first, count, to, error));
+    return widen_values((stored_type){self->values.type, self->values.form, false}, to,
+                        part->count[RECORDS] * part->count[CHANNELS] * part->count[SAMPLES], error);
 }
 
 static swm_status refill(reader *in, swm_error *error) {
@@ -197,7 +190,7 @@ swm_status open_hdf5_reader(reader *in, swm_error *error) {
     TRY(open_hdf5_file(in->path, &self->file, &growing, error));
     self->access = H5Pcreate(H5P_DATASET_ACCESS);
     TRY(check_hdf5(H5Pset_virtual_printf_gap(self->access, MISSING_FILES_SOUGHT), error));
-    catalogue found = {0};
+    catalogue found = {.noun = "dataset", .lead = "/"};
     const swm_status status = open_dataset(in, &found, error);
     free_catalogue(&found);
     if (status != SWM_OK || !self->dataset) return status;
@@ -211,6 +204,7 @@ swm_status open_hdf5_reader(reader *in, swm_error *error) {
     TRY(read_hdf5_coding(in, self->dataset, &self->values, error));
     TRY(set_array_layout(in, in->about.coding.type, false, self->values.rank, self->values.lengths,
                          error));
+    in->column_major = is_from_matlab(self->dataset);
     read_hdf5_rulers(in, self->file, self->name, self->dataset, &self->values);
     if (growing)
         ADD_CLAUSE(in->about.warning, "its writer has not closed it; what it holds now is read");

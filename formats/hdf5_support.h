@@ -2,7 +2,7 @@
 #ifndef FORMATS_HDF5_SUPPORT_H
 #define FORMATS_HDF5_SUPPORT_H
 
-#include "support.h"
+#include "widen.h"
 
 #include <hdf5.h>
 
@@ -34,6 +34,7 @@ typedef struct hdf5_array {
     int rank;
     int64_t lengths[H5S_MAX_RANK];
     swm_type type;
+    value_form form; /* UNSIGNED_64, which has to be checked, or AS_IT_IS; HDF5 converts the rest */
     hid_t memory_type; /* the caller's to drop; negative if pipelines take no such values */
 } hdf5_array;
 

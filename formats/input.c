@@ -15,7 +15,7 @@ static swm_status check_options(const reader *in, swm_error *error) {
     const char *stray = options->samples && !(traits & TAKES_SAMPLES)       ? "--samples"
                         : options->dataset && !(traits & TAKES_DATASET)     ? "--dataset"
                         : options->columns && !(traits & TAKES_COLUMNS)     ? "--columns"
-                        : options->lines.first && !(traits & TAKES_COLUMNS) ? "--lines"
+                        : options->lines.first && !(traits & TAKES_LINES) ? "--lines"
                         : options->page && !(traits & TAKES_PAGE)           ? "--page"
                                                                             : NULL;
     if (!stray) return SWM_OK;
@@ -77,6 +77,8 @@ static swm_status open_format(reader **opened, swm_error *error) {
         return bad_call(error, "%s cannot be read from a pipe", in->format->name);
     TRY(in->format->open_reader(in, error));
     if (!in->layout.size) return SWM_OK; /* browsing */
+    if (in->form) TRY(widen_reader(opened, error));
+    in = *opened;
     coding *found = &in->about.coding;
     found->type = in->layout.shape.type;
     found->big_endian = in->layout.big_endian;

@@ -1,5 +1,6 @@
 /* NumPy's format: a magic string, a version, a Python dict as text, then the values. */
-#include "reader.h"
+#include "npy.h"
+
 #include "writer.h"
 
 #include <ctype.h>
@@ -11,7 +12,7 @@
 
 #define MAGIC "\x93NUMPY"
 
-enum { MAGIC_BYTES = 6, LONGEST_HEADER = 1 << 16, WRITTEN_HEADER = 192, MOST_DIMENSIONS = 64 };
+enum { MAGIC_BYTES = 6, LONGEST_HEADER = 1 << 16, WRITTEN_HEADER = 192 };
 
 static const char *skip_spaces(const char *text) { return text + strspn(text, " \t\r\n"); }
 
@@ -25,14 +26,16 @@ static const char *find_value(const char *dict, const char *key) {
     return *found == ':' ? skip_spaces(found + 1) : "";
 }
 
-static swm_status parse_type(const char *text, swm_type *type, bool *big_endian, swm_error *error) {
-    if (*text == '[') return bad_file(error, "it is a structured array; save one field of it");
-    if (*text != '\'' && *text != '"') return bad_file(error, "its NPY header names no type");
-    text++;
-    *big_endian = *text == '>';
-    if (*text && strchr("<>|=", *text)) text++;
-    const char kind = (char)(*text == 'b' ? 'u' : *text); /* a bool is a byte */
-    return find_type(kind, kind ? strtol(text + 1, NULL, 10) : 0, type, error);
+static swm_status parse_type(const char *text, npy_header *header, swm_error *error) {
+    header->kind = 'V';
+    if (*text == '[') return SWM_OK;
+    if ((*text != '\'' && *text != '"') || !text[1] || !text[2])
+        return bad_file(error, "its NPY header names no type");
+    header->big_endian = *++text == '>';
+    if (strchr("<>|=", *text)) text++;
+    header->kind = (char)(*text == 'b' ? 'u' : *text); /* a bool is a byte */
+    header->value_bytes = strtoll(text + 1, NULL, 10);
+    return SWM_OK;
 }
 
 static bool parse_shape(const char *text, int64_t *lengths, int *rank) {
@@ -48,58 +51,76 @@ static bool parse_shape(const char *text, int64_t *lengths, int *rank) {
     return *text == ')';
 }
 
-static swm_status parse_header(reader *in, const char *dict, swm_error *error) {
-    swm_type type;
-    bool big_endian;
-    int64_t lengths[MOST_DIMENSIONS];
-    int rank;
-    TRY(parse_type(find_value(dict, "descr"), &type, &big_endian, error));
+static swm_status parse_header(const char *dict, npy_header *header, swm_error *error) {
+    TRY(parse_type(find_value(dict, "descr"), header, error));
     const char *order = find_value(dict, "fortran_order");
-    in->column_major = strncmp(order, "True", 4) == 0;
-    if (!parse_shape(find_value(dict, "shape"), lengths, &rank) ||
-        (!in->column_major && strncmp(order, "False", 5) != 0))
+    header->column_major = strncmp(order, "True", 4) == 0;
+    if (!parse_shape(find_value(dict, "shape"), header->lengths, &header->rank) ||
+        (!header->column_major && strncmp(order, "False", 5) != 0))
         return bad_file(error, "its NPY header is damaged");
-    if (in->column_major && rank > 1) {
-        const int64_t outermost = lengths[0];
-        lengths[0] = lengths[rank - 1];
-        lengths[rank - 1] = outermost;
-        APPEND(in->about.details, "  Fortran order\n");
-    }
-    return set_array_layout(in, type, big_endian, rank, lengths, error);
+    return SWM_OK;
 }
 
-static swm_status read_header_part(reader *in, void *to, int64_t bytes, swm_error *error) {
+static swm_status read_header_part(fetch_function *fetch, void *source, void *to, int64_t bytes, swm_error *error) {
     int64_t got;
-    TRY(read_fully(in->fd, to, bytes, &got, error));
+    TRY(fetch(source, to, bytes, &got, error));
     return got == bytes ? SWM_OK : bad_file(error, "it is cut off within its NPY header");
 }
 
-swm_status open_npy_reader(reader *in, swm_error *error) {
+swm_status read_npy_header(fetch_function *fetch, void *source, npy_header *header, swm_error *error) {
     unsigned char lead[MAGIC_BYTES + 6] = {0};
     int64_t got;
-    TRY(read_fully(in->fd, lead, MAGIC_BYTES, &got, error));
-    if (memcmp(lead, MAGIC, MAGIC_BYTES) != 0) {
-        if (strcmp(in->path, "-") != 0) return bad_file(error, "it is not an NPY file");
-        return bad_call(error, "it is not NPY; give --type and --samples for raw values, or "
-                               "write -.csv for CSV");
-    }
-    TRY(read_header_part(in, lead + MAGIC_BYTES, 2, error));
+    *header = (npy_header){0};
+    TRY(fetch(source, lead, MAGIC_BYTES, &got, error));
+    if (memcmp(lead, MAGIC, MAGIC_BYTES) != 0) return SWM_OK;
+    TRY(read_header_part(fetch, source, lead + MAGIC_BYTES, 2, error));
     const int version = lead[MAGIC_BYTES], length_bytes = version == 1 ? 2 : 4;
     if (version < 1 || version > 3) return bad_file(error, "NPY version %d is unknown", version);
-    TRY(read_header_part(in, lead + 8, length_bytes, error));
+    TRY(read_header_part(fetch, source, lead + 8, length_bytes, error));
     const int64_t length = lead[8] | lead[9] << 8 | lead[10] << 16 | (int64_t)lead[11] << 24;
     if (length > LONGEST_HEADER) return bad_file(error, "its NPY header is longer than 64 KiB");
     char dict[LONGEST_HEADER + 1];
-    TRY(read_header_part(in, dict, length, error));
+    TRY(read_header_part(fetch, source, dict, length, error));
     dict[length] = '\0';
-    TRY(parse_header(in, dict, error));
-    const int64_t present = in->file_bytes - 8 - length_bytes - length;
-    if (in->file_bytes != SWM_UNKNOWN && present < in->bytes)
+    header->bytes = 8 + length_bytes + length;
+    return parse_header(dict, header, error);
+}
+
+swm_status set_npy_layout(reader *in, npy_header header, int64_t file_bytes, swm_error *error) {
+    stored_type stored;
+    if (header.kind == 'V') return bad_file(error, "it is a structured array; save one field of it");
+    TRY(find_stored_type(header.kind, header.value_bytes, &stored, error));
+    in->form = stored.form;
+    in->column_major = header.column_major;
+    if (in->column_major && header.rank > 1) {
+        const int64_t outermost = header.lengths[0];
+        header.lengths[0] = header.lengths[header.rank - 1];
+        header.lengths[header.rank - 1] = outermost;
+        APPEND(in->about.details, "  Fortran order\n");
+    }
+    TRY(set_array_layout(in, stored.type, header.big_endian, header.rank, header.lengths, error));
+    const int64_t present = file_bytes - header.bytes;
+    if (file_bytes != SWM_UNKNOWN && present < in->bytes)
         return bad_file(error, "it is cut off after %" PRId64 " of %" PRId64 " bytes of values",
                         present, in->bytes);
-    if (in->file_bytes != SWM_UNKNOWN && present > in->bytes)
-        APPEND(in->about.note, "the %" PRId64 " bytes after the array are left out",
-               present - in->bytes);
+    if (file_bytes != SWM_UNKNOWN && present > in->bytes)
+        ADD_CLAUSE(in->about.note, "the %" PRId64 " bytes after the array are left out",
+                   present - in->bytes);
+    return SWM_OK;
+}
+
+static swm_status fetch_from_file(void *source, void *to, int64_t bytes, int64_t *got, swm_error *error) {
+    return read_fully(((const reader *)source)->fd, to, bytes, got, error);
+}
+
+swm_status open_npy_reader(reader *in, swm_error *error) {
+    npy_header header;
+    TRY(read_npy_header(fetch_from_file, in, &header, error));
+    if (!header.kind && strcmp(in->path, "-") != 0) return bad_file(error, "it is not an NPY file");
+    if (!header.kind)
+        return bad_call(error, "it is not NPY; give --type and --samples for raw values, or "
+                               "write -.csv for CSV");
+    TRY(set_npy_layout(in, header, in->file_bytes, error));
     return begin_plain_records(in, error);
 }
 

@@ -1,8 +1,10 @@
 /* Values with no description of their own. */
-#include "reader.h"
+#include "rulers.h"
 #include "writer.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 static swm_status skip(reader *in, int64_t bytes, swm_error *error) {
@@ -24,6 +26,7 @@ swm_status open_raw_reader(reader *in, swm_error *error) {
     const read_options *options = &in->options;
     TRY(swm_layout_framed(options->type, SWM_UNKNOWN, options->samples, &options->framing,
                           &in->layout, error));
+    in->form = options->form;
     TRY(skip(in, options->offset, error));
     TRY(begin_plain_records(in, error));
     in->bytes = SWM_UNKNOWN;
@@ -32,6 +35,24 @@ swm_status open_raw_reader(reader *in, swm_error *error) {
         in->layout.shape.records = in->bytes / in->layout.record_stride;
     }
     return SWM_OK;
+}
+
+/* Radio programs name the type in the extension, as in .cu8 or .cs16. */
+swm_status open_iq_reader(reader *in, swm_error *error) {
+    char name[8] = "";
+    stored_type stored;
+    APPEND(name, "%s", extension_of(in->path) + 1);
+    for (char *letter = name; *letter; letter++) *letter = (char)tolower((unsigned char)*letter);
+    if (name[1] == 's') name[1] = 'i';
+    TRY(parse_stored_type(strcmp(name, "cfile") == 0 ? "cf32" : name, &stored, error));
+    const bool is_sized = in->file_bytes != SWM_UNKNOWN;
+    const int64_t frames = is_sized ? whole_frames(in, in->file_bytes, type_bytes(stored.type)) : 0;
+    TRY(set_frame_layout(in, stored.type, false, 1, frames, error));
+    if (!is_sized) in->bytes = in->layout.shape.records = SWM_UNKNOWN;
+    in->form = stored.form;
+    set_frame_rulers(in, 0, 0);
+    APPEND(in->about.ruler_faults[RECORDS], "a raw file does not hold its rate");
+    return begin_plain_records(in, error);
 }
 
 swm_status open_raw_writer(writer *out, swm_error *error) {

@@ -4,6 +4,7 @@
 
 #include "coding.h"
 #include "format.h"
+#include "widen.h"
 
 #include <sys/stat.h>
 
@@ -21,6 +22,7 @@ typedef struct nodata_option {
 typedef struct read_options {
     bool raw; /* the file is raw values of `type`, whatever its name */
     swm_type type;
+    value_form form;
     int64_t samples; /* 0 if not given */
     swm_framing framing;
     int64_t offset;
@@ -124,6 +126,7 @@ struct reader {
     int fd;
     int64_t file_bytes; /* from where reading began; SWM_UNKNOWN for a pipe */
     int64_t start;      /* where the records begin in `fd`, if they lie there as they are */
+    value_form form; /* of the values, if they have yet to be converted */
     bool column_major;  /* the file's axes are in the opposite order to its meaning */
     /* Decodes the next records into `slab`, or none at the end. NULL if they need no decoding. */
     swm_status (*refill)(reader *in, swm_error *error);

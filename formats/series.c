@@ -189,10 +189,29 @@ static void note_coding(const series *all) {
     if (*text) all->note(first->name, text);
 }
 
+static swm_status add_inputs(series *all, const char *path, bool again, swm_error *error) {
+    path_list *files = &all->files;
+    const int first = files->count;
+    files->left_out = 0;
+    TRY(list_inputs(files, path, false, error));
+    if (again || strcmp(files->paths[first], path) == 0) return SWM_OK;
+    char text[1024] = "";
+    const int count = files->count - first;
+    APPEND(text, "read %d file%s, from %s to %s", count, plural(count), strrchr(files->paths[first], '/') + 1,
+           strrchr(files->paths[files->count - 1], '/') + 1);
+    if (files->left_out) APPEND(text, "; passed over %d that hold no data of their own", files->left_out);
+    make_printable(text);
+    all->note(path, text);
+    return SWM_OK;
+}
+
 swm_status series_open(series *all, const char *const *paths, int count,
                        const read_options *options, note_function *note, bool again,
                        swm_error *error) {
-    *all = (series){.paths = paths, .count = count, .options = *options, .note = note};
+    *all = (series){.options = *options, .note = note};
+    for (int i = 0; i < count; i++) TRY(add_inputs(all, paths[i], again, error));
+    all->paths = (const char *const *)all->files.paths;
+    count = all->count = all->files.count;
     all->readers = calloc((size_t)count, sizeof(reader *));
     all->sizes = calloc((size_t)count, sizeof *all->sizes);
     all->gaps = calloc((size_t)count, sizeof *all->gaps);
@@ -305,6 +324,7 @@ void series_close(series *all) {
     free((void *)all->readers);
     free(all->sizes);
     free(all->gaps);
+    free_paths(&all->files);
     all->readers = NULL;
     all->sizes = all->gaps = NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef FORMATS_SERIES_H
 #define FORMATS_SERIES_H
 
+#include "folder.h"
 #include "reader.h"
 
 typedef void note_function(const char *name, const char *text);
@@ -20,7 +21,8 @@ typedef struct series {
      * the caller has declared the gap and set this to 0. */
     int64_t gap;
 
-    const char *const *paths;
+    path_list files;
+    const char *const *paths; /* of those files: a folder has given way to what is in it */
     int count, current;
     int model; /* the first file that has an identity, or else 0 */
     read_options options;

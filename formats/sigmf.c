@@ -1,11 +1,11 @@
 /* A SigMF recording: frames in NAME.sigmf-data, described by JSON in NAME.sigmf-meta. */
+#include "sigmf.h"
+
 #include "rulers.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <float.h>
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,32 +13,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The path of one file of the pair; `ending` is "meta" or "data". NULL if memory is short. */
-static char *pair_path(const char *given, const char *ending) {
-    char *path = strdup(given);
-    if (!path) return NULL;
-    char *last = path + strlen(path) - strlen(ending);
-    for (; *ending; ending++, last++)
-        *last = (char)(isupper((unsigned char)*last) ? toupper(*ending) : *ending);
-    return path;
-}
-
 /* "ri16_le" is our i16, "ci16_be" our ci16be. */
-static swm_status parse_type(const char *name, swm_type *type, bool *big_endian, swm_error *error) {
+static swm_status parse_type(const char *name, stored_type *stored, swm_error *error) {
     char ours[16] = "";
     const size_t length = strcspn(name, "_");
     const bool real = *name == 'r';
     APPEND(ours, "%.*s", (int)length - real, name + real);
-    const bool known = swm_type_parse(ours, type, big_endian, NULL) == SWM_OK &&
-                       *type != SWM_I12P && real != is_complex(*type);
-    *big_endian = strcmp(name + length, "_be") == 0;
-    if (known && (*big_endian || !name[length] || strcmp(name + length, "_le") == 0)) return SWM_OK;
+    const bool known = parse_stored_type(ours, stored, error) == SWM_OK && stored->type != SWM_I12P &&
+                       real != is_complex(stored->type);
+    stored->big_endian = strcmp(name + length, "_be") == 0;
+    if (known && (stored->big_endian || !name[length] || strcmp(name + length, "_le") == 0)) return SWM_OK;
     char shown[32] = "";
     APPEND(shown, "%s", name);
     make_printable(shown);
     return bad_file(error,
                     "its core:datatype '%s' is none of rf32 rf64 ri8 ri16 ri32 ru8 ru16 "
-                    "ru32 cf32 cf64 ci8 ci16 cu8",
+                    "ru32 cf32 cf64 ci8 ci16 ci32 cu8 cu16",
                     shown);
 }
 
@@ -114,7 +104,7 @@ static void read_times(reader *in, const json_t *captures, double rate, int64_t 
 
 /* core:dataset names a data file beside the description, if its name is not the usual one. */
 static char *data_path(const char *given, const char *dataset) {
-    if (!dataset) return pair_path(given, "data");
+    if (!dataset) return sigmf_path(given, "data");
     const char *slash = strrchr(given, '/');
     char *path;
     return asprintf(&path, "%.*s%s", slash ? (int)(slash + 1 - given) : 0, given, dataset) < 0
@@ -122,8 +112,7 @@ static char *data_path(const char *given, const char *dataset) {
                : path;
 }
 
-static swm_status open_data(reader *in, const json_t *global, swm_error *error) {
-    const char *dataset = json_string_value(json_object_get(global, "core:dataset"));
+static swm_status open_data(reader *in, const char *dataset, swm_error *error) {
     if (dataset && strchr(dataset, '/'))
         return bad_file(error, "its core:dataset is not the name of a file beside it");
     char *path = data_path(in->path, dataset);
@@ -138,14 +127,18 @@ static swm_status open_data(reader *in, const json_t *global, swm_error *error) 
     return status;
 }
 
-static swm_status follow_description(reader *in, const json_t *root, swm_error *error) {
+const char *dataset_name(const json_t *root) {
+    return json_string_value(json_object_get(json_object_get(root, "global"), "core:dataset"));
+}
+
+swm_status follow_description(reader *in, const json_t *root, int64_t bytes, int64_t *header, swm_error *error) {
     const json_t *global = json_object_get(root, "global");
     const char *datatype = json_string_value(json_object_get(global, "core:datatype"));
     if (!datatype) return bad_file(error, "its description has no core:datatype");
-    swm_type type;
-    bool big_endian;
-    int64_t channels = 1, header = 0, trailer = 0;
-    TRY(parse_type(datatype, &type, &big_endian, error));
+    stored_type stored;
+    int64_t channels = 1, trailer = 0;
+    *header = 0;
+    TRY(parse_type(datatype, &stored, error));
     TRY(read_count(global, "core:num_channels", &channels, error));
     if (channels < 1 || channels > INT32_MAX)
         return bad_file(error, "it claims %" PRId64 " channels", channels);
@@ -153,31 +146,56 @@ static swm_status follow_description(reader *in, const json_t *root, swm_error *
     const json_t *rate = json_object_get(global, "core:sample_rate");
     if (rate) APPEND(in->about.details, "  %.12g frames a second\n", json_number_value(rate));
     if (rate) TRY(identify(in, error, "%.12g frames a second", json_number_value(rate)));
-    TRY(read_captures(in, json_object_get(root, "captures"), &header, error));
-    TRY(open_data(in, global, error));
-    if (header + trailer > in->file_bytes) return bad_file(error, "its data file is cut off");
-    if (lseek(in->fd, header, SEEK_SET) < 0) return system_failure(error);
-    TRY(begin_plain_records(in, error));
-    const int64_t frames =
-        whole_frames(in, in->file_bytes - header - trailer, channels * type_bytes(type));
+    TRY(read_captures(in, json_object_get(root, "captures"), header, error));
+    if (*header + trailer > bytes) return bad_file(error, "its data file is cut off");
+    if (bytes > INT64_MAX / 4) return bad_file(error, "it claims a size beyond 2^61 bytes");
+    const int64_t frames = whole_frames(in, bytes - *header - trailer, channels * type_bytes(stored.type));
     read_times(in, json_object_get(root, "captures"), json_number_value(rate), frames);
-    return set_frame_layout(in, type, big_endian, channels, frames, error);
+    in->form = stored.form;
+    return set_frame_layout(in, stored.type, stored.big_endian, channels, frames, error);
+}
+
+typedef struct text_source {
+    json_load_callback_t fill;
+    void *source;
+    bool has_begun;
+} text_source;
+
+/* Windows editors begin UTF-8 with a byte-order mark, which Jansson refuses. */
+static size_t fill_without_mark(void *to, size_t bytes, void *user) {
+    text_source *text = user;
+    const size_t got = text->fill(to, bytes, text->source);
+    if (!text->has_begun && got >= 3 && got <= bytes && memcmp(to, "\xef\xbb\xbf", 3) == 0) memset(to, ' ', 3);
+    text->has_begun = true;
+    return got;
+}
+
+swm_status parse_description(json_load_callback_t fill, void *source, json_t **root, swm_error *error) {
+    json_error_t fault;
+    *root = json_load_callback(fill_without_mark, &(text_source){fill, source, false}, JSON_DECODE_INT_AS_REAL, &fault);
+    return *root ? SWM_OK : bad_file(error, "line %d of its description: %s", fault.line, fault.text);
+}
+
+static size_t fill_from_file(void *to, size_t bytes, void *file) { return fread(to, 1, bytes, file); }
+
+static swm_status open_frames(reader *in, const json_t *root, swm_error *error) {
+    int64_t header;
+    TRY(open_data(in, dataset_name(root), error));
+    TRY(follow_description(in, root, in->file_bytes, &header, error));
+    if (lseek(in->fd, header, SEEK_SET) < 0) return system_failure(error);
+    return begin_plain_records(in, error);
 }
 
 static swm_status read_description(reader *in, FILE *file, swm_error *error) {
-    char mark[3]; /* Windows editors begin UTF-8 with a byte-order mark, which Jansson refuses */
-    if (fread(mark, sizeof mark, 1, file) != 1 || memcmp(mark, "\xef\xbb\xbf", sizeof mark) != 0)
-        if (fseek(file, 0, SEEK_SET) != 0) return system_failure(error);
-    json_error_t fault;
-    json_t *root = json_loadf(file, JSON_DECODE_INT_AS_REAL, &fault);
-    if (!root) return bad_file(error, "line %d of its description: %s", fault.line, fault.text);
-    const swm_status status = follow_description(in, root, error);
+    json_t *root;
+    TRY(parse_description(fill_from_file, file, &root, error));
+    const swm_status status = open_frames(in, root, error);
     json_decref(root);
     return status;
 }
 
 swm_status open_sigmf_reader(reader *in, swm_error *error) {
-    char *path = pair_path(in->path, "meta");
+    char *path = sigmf_path(in->path, "meta");
     if (!path) return no_memory(error);
     FILE *file = fopen(path, "rb");
     const swm_status status =

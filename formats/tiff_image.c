@@ -6,17 +6,16 @@
 
 static const int64_t largest_block = 1024 * MEBIBYTE;
 
-static swm_status find_cell_type(const tiff_image *self, swm_type *type, swm_error *error) {
+static swm_status find_cell_type(tiff_image *self, swm_error *error) {
     const uint16_t format = short_tag(self->file, TIFFTAG_SAMPLEFORMAT);
     const char kind = (char)(format == SAMPLEFORMAT_INT             ? 'i'
                              : format == SAMPLEFORMAT_IEEEFP        ? 'f'
                              : format == SAMPLEFORMAT_COMPLEXIEEEFP ? 'c'
-                             : format == SAMPLEFORMAT_COMPLEXINT    ? '?'
+                             : format == SAMPLEFORMAT_COMPLEXINT    ? 'j'
                                                                     : 'u');
-    *type = kind == '?' ? SWM_CI16 : SWM_U8;
-    if (kind == '?' && self->bits == 32) return SWM_OK;
-    if (kind == 'u' && self->bits > 0 && 8 % self->bits == 0) return SWM_OK;
-    return find_type(kind, self->bits % 8 ? 0 : self->bits / 8, type, error);
+    const bool is_unpacked = kind == 'u' && self->bits < 16;
+    const int bytes = is_unpacked ? (self->bits + 7) / 8 : self->bits % 8 ? 0 : self->bits / 8;
+    return find_stored_type(kind, kind == 'j' && bytes < 4 ? 0 : bytes, &self->stored, error);
 }
 
 uint32_t strip_rows(const tiff_image *self) {
@@ -56,9 +55,8 @@ swm_status examine_image(tiff_image *self, swm_error *error) {
     framing.planar = bands > 1 && short_tag(file, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
     self->planes = framing.planar ? bands : 1;
     self->bits = short_tag(file, TIFFTAG_BITSPERSAMPLE);
-    swm_type type;
-    TRY(find_cell_type(self, &type, error));
-    if (swm_layout_framed(type, long_tag(file, TIFFTAG_IMAGELENGTH),
+    TRY(find_cell_type(self, error));
+    if (swm_layout_framed(widened_type(self->stored), long_tag(file, TIFFTAG_IMAGELENGTH),
                           long_tag(file, TIFFTAG_IMAGEWIDTH), &framing, &self->layout,
                           error) != SWM_OK)
         return error->status = SWM_ERROR_DATA; /* the sizes are the file's, not the caller's */
@@ -66,10 +64,9 @@ swm_status examine_image(tiff_image *self, swm_error *error) {
 }
 
 /* GDAL leaves out blocks that hold nothing but nodata. */
-static void fill_with_blanks(const tiff_image *self) {
+static void fill_with_blanks(const tiff_image *self, int64_t count, char *to) {
     const int64_t size = type_bytes(self->layout.shape.type);
-    for (int64_t at = 0; at + size <= self->block_pitch * self->block_height; at += size)
-        memcpy(self->block + at, self->blank, (size_t)size);
+    for (int64_t i = 0; i < count; i++) memcpy(to + i * size, self->blank, (size_t)size);
 }
 
 static swm_status read_plain_row(const tiff_image *self, uint32_t row, swm_error *error) {
@@ -79,14 +76,15 @@ static swm_status read_plain_row(const tiff_image *self, uint32_t row, swm_error
         return system_failure(error);
     TRY(read_fully(fd, self->block, self->block_pitch, &got, error));
     if (got < self->block_pitch) return bad_file(error, "it was cut off while being read");
-    if (TIFFIsByteSwapped(self->file))
+    if (TIFFIsByteSwapped(self->file) && self->bits % 8 == 0)
         swap_bytes((char *)self->block, got,
                    self->bits / (is_complex(self->layout.shape.type) ? 16 : 8));
     return SWM_OK;
 }
 
 static swm_status decode_block(const tiff_image *self, uint32_t left, uint32_t top, uint16_t plane,
-                               swm_error *error) {
+                               bool *is_blank, swm_error *error) {
+    *is_blank = false;
     if (self->start) return read_plain_row(self, top, error);
     TIFF *file = self->file;
     const uint32_t index = self->kind == TILES ? TIFFComputeTile(file, left, top, 0, plane)
@@ -94,7 +92,7 @@ static swm_status decode_block(const tiff_image *self, uint32_t left, uint32_t t
     int failed = 0;
     tmsize_t result = 0;
     if (TIFFGetStrileByteCountWithErr(file, index, &failed) == 0 && !failed)
-        fill_with_blanks(self);
+        *is_blank = true;
     else
         result = self->kind == TILES    ? TIFFReadEncodedTile(file, index, self->block, -1)
                  : self->kind == STRIPS ? TIFFReadEncodedStrip(file, index, self->block, -1)
@@ -102,12 +100,28 @@ static swm_status decode_block(const tiff_image *self, uint32_t left, uint32_t t
     return result < 0 ? tiff_failure(error) : SWM_OK;
 }
 
-static void copy_cells(const unsigned char *from, int64_t count, int bits, char *to) {
-    if (bits >= 8)
-        memcpy(to, from, (size_t)(count * bits / 8));
+/* Cells of an odd size follow each other with no gap, the high bits first. */
+static void unpack_cells(const unsigned char *from, int64_t count, int bits, char *to) {
+    uint32_t waiting = 0;
+    int held = 0;
+    for (int64_t i = 0; i < count; i++) {
+        for (; held < bits; held += 8) waiting = waiting << 8 | *from++;
+        held -= bits;
+        const uint16_t cell = (uint16_t)(waiting >> held & ((1U << bits) - 1));
+        if (bits < 8)
+            to[i] = (char)cell;
+        else
+            memcpy(to + 2 * i, &cell, sizeof cell);
+    }
+}
+
+static swm_status copy_cells(const tiff_image *self, const unsigned char *from, int64_t count, char *to,
+                             swm_error *error) {
+    if (self->bits % 8)
+        unpack_cells(from, count, self->bits, to);
     else
-        for (int64_t i = 0; i < count; i++)
-            to[i] = (char)(from[i * bits / 8] >> (8 - bits - i * bits % 8) & ((1 << bits) - 1));
+        memcpy(to, from, (size_t)(count * self->bits / 8));
+    return widen_values(self->stored, to, count, error);
 }
 
 /* Copies rows [first, end) out of the row of blocks that begins at `top`. */
@@ -116,13 +130,18 @@ static swm_status read_blocks(const tiff_image *self, int64_t top, int64_t first
     const swm_layout *layout = &self->layout;
     for (uint16_t plane = 0; plane < self->planes; plane++)
         for (int64_t left = 0; left < layout->shape.samples; left += self->block_width) {
-            TRY(decode_block(self, (uint32_t)left, (uint32_t)top, plane, error));
+            bool is_blank;
+            TRY(decode_block(self, (uint32_t)left, (uint32_t)top, plane, &is_blank, error));
             const int64_t cells = least(self->block_width, layout->shape.samples - left) *
                                   layout->shape.channels / self->planes;
             char *corner = to + plane * layout->channel_stride + left * layout->sample_stride;
-            for (int64_t row = first; row < end; row++)
-                copy_cells(self->block + (row - top) * self->block_pitch, cells, self->bits,
-                           corner + (row - first) * layout->record_stride);
+            for (int64_t row = first; row < end; row++) {
+                char *start = corner + (row - first) * layout->record_stride;
+                if (is_blank)
+                    fill_with_blanks(self, cells, start);
+                else
+                    TRY(copy_cells(self, self->block + (row - top) * self->block_pitch, cells, start, error));
+            }
         }
     return SWM_OK;
 }

@@ -3,6 +3,7 @@
 #define FORMATS_TIFF_IMAGE_H
 
 #include "tiff_support.h"
+#include "widen.h"
 
 /* It is decoded in blocks: tiles, strips, or single rows of a strip. */
 typedef struct tiff_image {
@@ -11,6 +12,7 @@ typedef struct tiff_image {
     enum { TILES, STRIPS, ROWS } kind;
     uint32_t block_width, block_height;
     int64_t block_pitch; /* bytes from row to row */
+    stored_type stored;
     uint16_t bits, planes;
     int64_t start;  /* if not 0, the rows lie there as they are, whatever the directory says */
     char blank[16]; /* the value of the cells in a block that the file leaves out */

@@ -1,10 +1,13 @@
 /* Reads the frames of a WAV file, with integer codes as they are stored. libsndfile says what they
  * are and where they begin; it would stop where the header claims that they end. */
+#include "channels.h"
 #include "riff.h"
 #include "rulers.h"
 
 #include <inttypes.h>
 #include <sndfile.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct wav_reader {
@@ -12,7 +15,9 @@ typedef struct wav_reader {
     swm_type type;
     int stored_bytes; /* of a value */
     bool big_endian;
-    int64_t start, values_left;
+    int64_t start, frames_left;
+    channel_choice chosen;
+    char *frames; /* as they are stored, if they have to be decoded */
 } wav_reader;
 
 static const struct {
@@ -23,22 +28,37 @@ static const struct {
     {SF_FORMAT_PCM_32, 4, SWM_I32}, {SF_FORMAT_FLOAT, 4, SWM_F32},  {SF_FORMAT_DOUBLE, 8, SWM_F64},
 };
 
-/* Widens codes of three bytes to four, in place and therefore from the last one back. */
-static swm_status refill_from_24_bits(reader *in, swm_error *error) {
-    wav_reader *self = in->state;
-    const int64_t values = least(rows_per_slab(in, sizeof(int32_t), 1), self->values_left);
+static void copy_value(const wav_reader *self, const char *from, char *to) {
+    const uint8_t *code = (const uint8_t *)from;
     const int high = self->big_endian ? 0 : 2;
+    if (self->stored_bytes == 3)
+        memcpy(to, &(int32_t){(int8_t)code[high] * 65536 + code[1] * 256 + code[2 - high]}, 4);
+    else
+        memcpy(to, from, (size_t)self->stored_bytes);
+}
+
+/* Picks channels, and widens codes of three bytes to four. */
+static swm_status refill(reader *in, swm_error *error) {
+    wav_reader *self = in->state;
+    const int64_t size = type_bytes(self->type), frame_bytes = (int64_t)self->stored_bytes * self->info.channels;
+    const int64_t most = rows_per_slab(in, 2 * size * self->info.channels, 1);
     int64_t got;
-    TRY(size_slab(in, 4 * values, error));
-    TRY(read_fully(in->fd, in->slab.data, 3 * values, &got, error));
-    int32_t *codes = (void *)in->slab.data;
-    for (int64_t i = got / 3 - 1; i >= 0; i--) {
-        const uint8_t *code = (const uint8_t *)in->slab.data + 3 * i;
-        codes[i] = (int8_t)code[high] * 65536 + code[1] * 256 + code[2 - high];
-    }
-    in->slab.filled = got / 3 * 4;
-    self->values_left -= got / 3;
+    if (!self->frames && !(self->frames = malloc((size_t)(most * frame_bytes)))) return no_memory(error);
+    TRY(read_fully(in->fd, self->frames, least(most, self->frames_left) * frame_bytes, &got, error));
+    const int64_t count = got / frame_bytes;
+    TRY(size_slab(in, count * self->chosen.count * size, error));
+    char *to = in->slab.data;
+    for (int64_t i = 0; i < count; i++)
+        for (int64_t j = 0; j < self->chosen.count; j++, to += size)
+            copy_value(self, self->frames + i * frame_bytes + self->chosen.indices[j] * self->stored_bytes, to);
+    self->frames_left -= count;
     return SWM_OK;
+}
+
+static void release(void *state) {
+    wav_reader *self = state;
+    free(self->chosen.indices);
+    free(self->frames);
 }
 
 static swm_status find_encoding(wav_reader *self, swm_error *error) {
@@ -93,7 +113,7 @@ static swm_status count_frames(reader *in, const wav_reader *self, int64_t *fram
 }
 
 swm_status open_wav_reader(reader *in, swm_error *error) {
-    wav_reader *self = attach_state(in, sizeof *self, NULL);
+    wav_reader *self = attach_state(in, sizeof *self, release);
     if (!self) return no_memory(error);
     int64_t frames;
     TRY(read_header(in, self, error));
@@ -102,12 +122,13 @@ swm_status open_wav_reader(reader *in, swm_error *error) {
     APPEND(in->about.details, "  %d frames a second, %d bits\n", rate, bits);
     TRY(identify(in, error, "%d frames a second", rate));
     TRY(identify(in, error, "codes of %d bits", bits));
-    TRY(set_frame_layout(in, self->type, self->big_endian && bits != 24, self->info.channels,
+    TRY(choose_channels(in->options.columns, NULL, self->info.channels, &self->chosen, error));
+    TRY(set_frame_layout(in, self->type, self->big_endian && bits != 24, self->chosen.count,
                          frames, error));
     set_frame_rulers(in, 0, 1.0 / rate);
     if (lseek(in->fd, self->start, SEEK_SET) < 0) return system_failure(error);
-    if (bits != 24) return begin_plain_records(in, error);
-    self->values_left = frames * self->info.channels;
-    in->refill = refill_from_24_bits;
+    if (bits != 24 && !in->options.columns) return begin_plain_records(in, error);
+    self->frames_left = frames;
+    in->refill = refill;
     return SWM_OK;
 }

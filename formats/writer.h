@@ -29,6 +29,7 @@ struct writer {
     const char *name; /* the file's, for messages */
     const file_format *format;
     int fd;           /* the caller closes it */
+    int companion_fd; /* if the format writes a pair, that of the description; as `fd` */
     const char *path; /* of `fd`, which is a regular file if the format writes by seeking */
     const swm_output *output;
     const char *pipeline;
