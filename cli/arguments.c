@@ -53,7 +53,8 @@ static const option options[] = {
     {"--chunk", "RECORDS", NUMBER, AT(planning.chunk), "the records in a block"},
     {"--unfused", "", FLAG, AT(planning.unfused), "a pass for each stage, to compare against"},
     {"--type", "TYPE", TYPE, AT(reading.type), "the input is raw values: i16, u16be, f32, cu8 ..."},
-    {"--samples", "N", NUMBER, AT(reading.samples), "raw, WAV, SigMF: the samples in a record"},
+    {"--samples", "N", NUMBER, AT(reading.samples),
+     "raw input and frames: the samples in a record"},
     {"--channels", "C", NUMBER, AT(reading.framing.channels),
      "raw: channels, which alternate sample by sample"},
     {"--planar", "", FLAG, AT(reading.framing.planar),
@@ -61,8 +62,9 @@ static const option options[] = {
     {"--offset", "BYTES", BYTES, AT(reading.offset), "raw: bytes to pass over at a file's start"},
     {"--header", "BYTES", BYTES, AT(reading.framing.header), "raw: bytes before each record"},
     {"--footer", "BYTES", BYTES, AT(reading.framing.footer), "raw: bytes after each record"},
-    {"--dataset", "PATH", TEXT, AT(reading.dataset), "HDF5: the dataset"},
-    {"--columns", "LIST", TEXT, AT(reading.columns), "CSV: columns by name or by number from 1"},
+    {"--dataset", "PATH", TEXT, AT(reading.dataset), "HDF5, MAT, NPZ: the array; TDMS: the group"},
+    {"--columns", "LIST", TEXT, AT(reading.columns),
+     "CSV, WAV, TDMS, LVM: by name or number from 1"},
     {"--lines", "FIRST-[LAST]", LINES, AT(reading.lines), "CSV: the lines that are data, from 1"},
     {"--page", "N", NUMBER, AT(reading.page), "TIFF: one page of a stack, from 1"},
     {"--nodata", "VALUE", NODATA, AT(reading.nodata),
@@ -180,6 +182,16 @@ static swm_status parse_pace(const char *text, double *seconds, swm_error *error
     return SWM_OK;
 }
 
+static swm_status parse_type(const char *text, read_options *reading, swm_error *error) {
+    stored_type stored;
+    TRY(parse_stored_type(text, &stored, error));
+    reading->raw = true;
+    reading->type = stored.type;
+    reading->form = stored.form;
+    reading->framing.big_endian = stored.big_endian;
+    return SWM_OK;
+}
+
 static swm_status set_option(const option *which, const char *text, arguments *parsed,
                              swm_error *error) {
     void *field = (char *)parsed + which->field;
@@ -202,9 +214,7 @@ static swm_status set_option(const option *which, const char *text, arguments *p
         TRY(parse_number(text, INT_MAX, &threads, error));
         *(int *)field = (int)threads;
         break;
-    case TYPE:
-        parsed->reading.raw = true;
-        return swm_type_parse(text, field, &parsed->reading.framing.big_endian, error);
+    case TYPE: return parse_type(text, &parsed->reading, error);
     }
     return SWM_OK;
 }

@@ -79,6 +79,7 @@ static swm_status add_own_case(case_list *list, const request *call, swm_error *
     if (!call->pipeline || !reading->raw || records < 1 || *end)
         return bad_call(error, "a case of your own needs --pipeline, --type, --samples and "
                                "--records, a whole number from 1 up");
+    if (reading->form) return bad_call(error, "bench takes only the types that pipelines have");
     const nodata_option *nodata = &reading->nodata;
     const bench_case own = {"own",
                             call->pipeline,

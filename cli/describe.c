@@ -51,13 +51,17 @@ static swm_status describe_file(const char *path, read_options options, swm_erro
 swm_status info_command(const arguments *call, swm_error *error) {
     if (call->operands.count == 0) return bad_call(error, "info needs an input");
     swm_status status = SWM_OK;
-    for (int i = 0; i < call->operands.count; i++) {
+    path_list files = {0};
+    for (int i = 0; i < call->operands.count && status == SWM_OK; i++)
+        status = list_inputs(&files, call->operands.words[i], true, error);
+    for (int i = 0; i < files.count; i++) {
         swm_error failure;
-        if (describe_file(call->operands.words[i], call->reading, &failure) == SWM_OK) continue;
+        if (describe_file(files.paths[i], call->reading, &failure) == SWM_OK) continue;
         if (status != SWM_OK) say("%s", error->message);
         *error = failure;
         status = failure.status;
     }
+    free_paths(&files);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #include "report.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -67,17 +68,35 @@ static bool leads_to(const char *path, const struct stat *file) {
 }
 
 static swm_status check_replaceable(const destination *to, const arguments *call,
-                                    const metadata *source, swm_error *error) {
+                                    const series *input, swm_error *error) {
     if (!to->exists || !S_ISREG(to->found.st_mode)) return SWM_OK;
-    bool is_input = is_same_file(&source->companion, &to->found);
-    for (int i = 1; i < call->operands.count; i++)
-        is_input |= leads_to(call->operands.words[i], &to->found);
+    bool is_input = is_same_file(&input->readers[0]->about.companion, &to->found);
+    for (int i = 0; i < input->count; i++) is_input |= leads_to(input->paths[i], &to->found);
     for (int i = 0; i < call->arrays.count; i++)
         is_input |= leads_to(file_of(call->arrays.words[i]), &to->found);
     if (is_input) return bad_call(error, "it is also an input; write to another file");
     if (!to->is_stream && !call->force)
         return bad_call(error, "it exists already; add --force to replace it");
     return SWM_OK;
+}
+
+/* Whichever of the pair is named, the values' file is the output's own. */
+static swm_status choose_pair(outputs *all, int index, const char *path, const arguments *call,
+                              swm_error *error) {
+    destination *to = &all->files[index], *companion = &all->companions[index];
+    char **names = all->pair_names[index];
+    if (to->is_stream) return bad_call(error, "SigMF is two files, so it cannot go to a stream");
+    names[0] = sigmf_path(path, "data");
+    names[1] = names[0] ? sigmf_path(path, "meta") : NULL;
+    if (!names[1]) return no_memory(error);
+    TRY(find_destination(companion, 2 * MOST_OUTPUTS + index, names[1], error));
+    close_destination(to);
+    TRY(find_destination(to, index, names[0], error));
+    const bool names_values = strcmp(path, names[0]) == 0;
+    const destination *named = names_values ? to : companion,
+                      *other = names_values ? companion : to;
+    TRY(check_replaceable(named, call, all->input, error));
+    return blame(other->name, check_replaceable(other, call, all->input, error), error);
 }
 
 static swm_status choose_file(outputs *all, const char *path, const arguments *call,
@@ -91,7 +110,8 @@ static swm_status choose_file(outputs *all, const char *path, const arguments *c
         all->to_terminal = true;
         if (out->format == raw_format) out->format = csv_format;
     }
-    return check_replaceable(to, call, out->source, error);
+    if (out->format->traits & WRITES_A_PAIR) return choose_pair(all, index, path, call, error);
+    return check_replaceable(to, call, all->input, error);
 }
 
 /* How many outputs go where output `index` does, and which is the first. */
@@ -151,6 +171,10 @@ static swm_status open_file(outputs *all, int index, swm_error *error) {
         if (shared && out->format == csv_format && !out->is_column)
             TRY(write_heading(out, to->fd, first == index, error));
     }
+    if (traits & WRITES_A_PAIR) {
+        TRY(open_destination(&all->companions[index], false, error));
+        out->companion_fd = all->companions[index].fd;
+    }
     all->file_of[index] = to;
     out->fd = out->is_column && first != index ? -1 : to->fd;
     out->path = to->draft;
@@ -173,7 +197,7 @@ static swm_status check_options(const outputs *all, const write_options *options
 
 swm_status open_outputs(outputs *all, const job *work, const arguments *call, swm_error *error) {
     const char *paths[MOST_OUTPUTS] = {0};
-    *all = (outputs){.force = call->force, .live = work->input.live};
+    *all = (outputs){.force = call->force, .input = &work->input, .live = work->input.live};
     TRY(assign_paths(work->plan, &call->outputs, paths, error));
     for (int i = 0; i < MOST_OUTPUTS && paths[i]; i++) {
         all->writers[i] = (writer){.output = swm_plan_output(work->plan, i),
@@ -222,6 +246,18 @@ static bool holds_results(const outputs *all, const destination *to) {
     return false;
 }
 
+/* NULL unless the file is one of a pair. */
+static destination *companion_of(outputs *all, const destination *to) {
+    return all->pair_names[to - all->files][1] ? &all->companions[to - all->files] : NULL;
+}
+
+static swm_status complete_file(outputs *all, destination *to, swm_error *error) {
+    destination *companion = companion_of(all, to);
+    TRY(blame(to->name, complete_destination(to, error), error));
+    return companion ? blame(companion->name, complete_destination(companion, error), error)
+                     : SWM_OK;
+}
+
 static swm_status complete_files(outputs *all, swm_error *error) {
     destination *end = all->files + all->count;
     for (destination *to = all->files; to < end; to++) to->abandoned |= !holds_results(all, to);
@@ -230,23 +266,28 @@ static swm_status complete_files(outputs *all, swm_error *error) {
             TRY(abandon_on_failure(all, all->file_of[i], writer_finish(&all->writers[i], error),
                                    error));
     for (destination *to = all->files; to < end; to++)
-        if (!to->abandoned)
-            TRY(abandon_on_failure(all, to, blame(to->name, complete_destination(to, error), error),
-                                   error));
+        if (!to->abandoned) TRY(abandon_on_failure(all, to, complete_file(all, to, error), error));
     return SWM_OK;
 }
 
 /* After a failure the new files go again, but one that may have replaced an older file stays,
  * whole. The results of a live input all stay, if need be under the draft's name. */
 static swm_status rename_files(outputs *all, swm_error *error) {
+    destination *due[2 * MOST_OUTPUTS];
+    int count = 0;
     for (destination *to = all->files; to < all->files + all->count; to++) {
-        if (to->abandoned || publish_destination(to, all->force, error) == SWM_OK) continue;
+        if (!to->abandoned) due[count++] = to;
+        if (!to->abandoned && companion_of(all, to)) due[count++] = companion_of(all, to);
+    }
+    for (int i = 0; i < count; i++) {
+        destination *to = due[i];
+        if (publish_destination(to, all->force, error) == SWM_OK) continue;
         if (all->live) {
             APPEND(error->message, "; the results are in %s", to->draft);
             forget_draft(to);
         }
-        for (const destination *earlier = all->files; earlier < to && !all->live; earlier++)
-            if (!earlier->exists && !earlier->abandoned) unlink(earlier->path);
+        for (int earlier = 0; earlier < i && !all->live; earlier++)
+            if (!due[earlier]->exists) unlink(due[earlier]->path);
         TRY(outlast(all, blame(to->name, error->status, error), error));
     }
     return SWM_OK;
@@ -265,5 +306,10 @@ swm_status publish_outputs(outputs *all, swm_error *error) {
 
 void close_outputs(outputs *all) {
     for (int i = 0; i < all->count; i++) writer_close(&all->writers[i]);
-    for (int i = 0; i < all->count; i++) close_destination(&all->files[i]);
+    for (int i = 0; i < all->count; i++) {
+        close_destination(&all->files[i]);
+        if (all->pair_names[i][1]) close_destination(&all->companions[i]);
+        free(all->pair_names[i][0]);
+        free(all->pair_names[i][1]);
+    }
 }

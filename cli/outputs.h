@@ -13,6 +13,10 @@ typedef struct outputs {
     writer writers[MOST_OUTPUTS];
     destination files[MOST_OUTPUTS]; /* not opened for an output that joins an earlier one's */
     destination *file_of[MOST_OUTPUTS];
+    /* If a format writes a pair, the second file, and the names of both; else NULL names. */
+    destination companions[MOST_OUTPUTS];
+    char *pair_names[MOST_OUTPUTS][2];
+    const series *input;
     bool live;         /* the input cannot be read again, so a failure must not discard them */
     swm_error failure; /* the first one that they have outlasted, or SWM_OK */
 } outputs;

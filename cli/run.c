@@ -87,15 +87,27 @@ static swm_status push_next_buffer(run *self, swm_error *error) {
     int64_t capacity, got;
     TRY(borrow(self, &data, &capacity, error));
     TRY(outlast(&self->out, series_read(input, data, capacity, &got, error), error));
-    while (got == 0 && wants_input(self) && !stop_requested()) {
+    while (got == 0 && !input->gap && wants_input(self) && !stop_requested()) {
         TRY(write_results(self, SWM_EVENT_IDLE, error));
         TRY(outlast(&self->out, series_read(input, data, capacity, &got, error), error));
     }
     return got ? push(self, data, got, self->place, error) : SWM_OK;
 }
 
+static swm_status declare_gap(run *self, swm_error *error) {
+    series *input = &self->work.input;
+    swm_status status;
+    while ((status = swm_stream_gap(self->stream, input->gap, error)) == SWM_FULL)
+        TRY(write_results(self, SWM_EVENT_IDLE, error));
+    input->gap = 0;
+    if (status != SWM_ERROR_PIPELINE) return status;
+    APPEND(error->message, "; --join reads the files as one run all the same");
+    return blame(input_name(input->paths[input->current]), error->status = SWM_ERROR_DATA, error);
+}
+
 /* A large file is pushed where it lies in the page cache; anything else is read into a buffer. */
 static swm_status push_next(run *self, swm_error *error) {
+    if (self->work.input.gap) TRY(declare_gap(self, error));
     mapping *window = &self->windows[self->windows_pushed % WINDOWS];
     unmap(window);
     TRY(series_map(&self->work.input, self->window_bytes,

@@ -6,14 +6,14 @@
 #include <string.h>
 #include <unistd.h>
 
-static _Atomic(const char *) unfinished[MOST_OUTPUTS];
+static _Atomic(const char *) unfinished[MOST_DRAFTS];
 static atomic_bool gentle, stopping, holding;
 static atomic_int postponed;
 static const mapping *watched;
 static int watched_count;
 
 static void remove_unfinished(void) {
-    for (int i = 0; i < MOST_OUTPUTS; i++) {
+    for (int i = 0; i < MOST_DRAFTS; i++) {
         const char *path = unfinished[i];
         if (path) unlink(path);
     }

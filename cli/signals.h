@@ -4,7 +4,8 @@
 
 #include "reader.h"
 
-enum { MOST_OUTPUTS = 32 };
+/* An output may have a draft of its own, one for the live view, and one for a second file. */
+enum { MOST_OUTPUTS = 32, MOST_DRAFTS = 3 * MOST_OUTPUTS };
 
 /* From now on a signal removes the unfinished files and ends the process. If `gently`, the first
  * Ctrl-C or termination only sets stop_requested. */
