@@ -125,8 +125,6 @@ struct swm_program;
 int64_t program_bytes(const struct swm_program *program);
 /* With its kernels' copies of vectors and weights, on the host or a GPU. */
 int64_t plan_bytes(const swm_plan *plan);
-/* For an axis of an output, by number: a word for what made it. */
-PyObject *describe_origin(const struct swm_program *program, int output, int axis);
 
 /* ---- stream.c ---- */
 

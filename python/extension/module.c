@@ -85,6 +85,25 @@ static PyObject *parse_device(PyObject *Py_UNUSED(module), PyObject *arguments) 
     return PyLong_FromLong(device);
 }
 
+static PyObject *parse_unit(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *name = NULL;
+    if (!PyArg_ParseTuple(arguments, "s", &name)) return NULL;
+    swm_error error;
+    swm_unit unit = SWM_NO_UNIT;
+    double factor = 1;
+    if (swm_unit_parse(name, &unit, &factor, &error) != SWM_OK) return raise_error(&error);
+    return Py_BuildValue("id", unit, factor);
+}
+
+static PyObject *parse_step(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *text = NULL;
+    if (!PyArg_ParseTuple(arguments, "s", &text)) return NULL;
+    swm_error error;
+    swm_ruler ruler;
+    if (swm_ruler_parse(text, &ruler, &error) != SWM_OK) return raise_error(&error);
+    return Py_BuildValue("id", ruler.unit, ruler.step);
+}
+
 static PyObject *describe_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
     char text[16384];
     WITHOUT_GIL(swm_describe_devices(text, sizeof text));
@@ -122,6 +141,8 @@ static PyMethodDef functions[] = {
     {"stage", stage, METH_VARARGS, NULL},
     {"parse_type", parse_type, METH_VARARGS, NULL},
     {"parse_device", parse_device, METH_VARARGS, NULL},
+    {"parse_unit", parse_unit, METH_VARARGS, NULL},
+    {"parse_step", parse_step, METH_VARARGS, NULL},
     {"describe_devices", describe_devices, METH_NOARGS, NULL},
     {"wait", wait_for_stream, METH_VARARGS, NULL},
     {"order", order_streams, METH_VARARGS, NULL},

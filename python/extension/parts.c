@@ -63,19 +63,6 @@ static PyObject *output(parts_object *self, PyObject *arguments) {
     return describe_output(&self->program->graph.outputs[index]);
 }
 
-static PyObject *origin(parts_object *self, PyObject *arguments) {
-    int index = 0, axis = SWM_RECORDS;
-    if (!PyArg_ParseTuple(arguments, "ii", &index, &axis)) return NULL;
-    return describe_origin(self->program, index, axis);
-}
-
-static PyObject *channel_grid(parts_object *self, PyObject *arguments) {
-    int index = 0;
-    if (!PyArg_ParseTuple(arguments, "i", &index)) return NULL;
-    const swm_grid *grid = &self->program->graph.outputs[index].channel_grid;
-    return Py_BuildValue("Idd", grid->source, grid->origin, grid->step);
-}
-
 /* Of an output, or for -1 of the input. */
 static PyObject *is_split(parts_object *self, PyObject *arguments) {
     int index = 0;
@@ -267,8 +254,6 @@ static PyObject *finish(parts_object *self, PyObject *arguments) {
 
 static PyMethodDef methods[] = {
     {"output", (PyCFunction)output, METH_VARARGS, NULL},
-    {"origin", (PyCFunction)origin, METH_VARARGS, NULL},
-    {"channel_grid", (PyCFunction)channel_grid, METH_VARARGS, NULL},
     {"is_split", (PyCFunction)is_split, METH_VARARGS, NULL},
     {"size", (PyCFunction)size, METH_NOARGS, NULL},
     {"describe_pass", (PyCFunction)describe_pass, METH_VARARGS, NULL},

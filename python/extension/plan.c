@@ -79,15 +79,35 @@ static bool read_bindings(PyObject *items, swm_options *options) {
     return true;
 }
 
+/* Each item is an axis's place, its ruler, and None or a text for its name and its fault. */
+static bool read_axes(PyObject *items, const swm_shape *shape, swm_options *options) {
+    for (Py_ssize_t i = 0; i < PyTuple_Size(items); i++) {
+        int axis = 0;
+        swm_ruler ruler = {0};
+        const char *name = NULL, *fault = NULL;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(items, i), "iiddzz", &axis, &ruler.unit, &ruler.start,
+                              &ruler.step, &name, &fault))
+            return false;
+        if (axis < 0 || axis > 2 || !(shape->axes >> axis & 1))
+            return PyErr_Format(PyExc_ValueError, "steps names the %s, but the input has only %s",
+                                axis ? "channels" : "records",
+                                shape->axes & SWM_AXIS_RECORDS ? "records and samples" : "samples");
+        options->rulers[axis] = ruler;
+        options->axis_names[axis] = name;
+        options->ruler_faults[axis] = fault;
+    }
+    return true;
+}
+
 bool read_request(PyObject *arguments, plan_request *request) {
     swm_options *options = &request->options;
     *options = (swm_options)SWM_OPTIONS_INIT;
     int where = 0, has_nodata = 0;
-    PyObject *layout = NULL, *bindings = NULL;
-    if (!PyArg_ParseTuple(arguments, "sSiiLiL(pddd)O!", &request->text, &layout, &where,
+    PyObject *layout = NULL, *axes = NULL, *bindings = NULL;
+    if (!PyArg_ParseTuple(arguments, "sSiiLiL(pddd)O!O!", &request->text, &layout, &where,
                           &options->device, &options->memory, &options->threads, &options->chunk,
                           &has_nodata, &options->nodata, &options->scale, &options->offset,
-                          &PyTuple_Type, &bindings))
+                          &PyTuple_Type, &axes, &PyTuple_Type, &bindings))
         return false;
     options->has_nodata = has_nodata;
     options->is_packed = options->scale != 1 || options->offset != 0;
@@ -95,7 +115,7 @@ bool read_request(PyObject *arguments, plan_request *request) {
         return PyErr_Format(PyExc_ValueError, "not a layout");
     memcpy(&request->layout, PyBytes_AsString(layout), sizeof request->layout);
     options->input = place_of(where);
-    return read_bindings(bindings, options);
+    return read_axes(axes, &request->layout.shape, options) && read_bindings(bindings, options);
 }
 
 void release_request(plan_request *request) { PyMem_Free((void *)request->options.bindings); }
@@ -132,14 +152,21 @@ static PyObject *describe_columns(const swm_output *output) {
     return titles;
 }
 
+static PyObject *describe_axis(const swm_output *output, int axis, swm_grid grid) {
+    const swm_ruler ruler = output->rulers[axis];
+    return Py_BuildValue("(Idd)(idd)(dd)z", grid.source, grid.origin, grid.step, ruler.unit,
+                         ruler.start, ruler.step, output->periods[axis], output->lowest[axis],
+                         output->axis_names[axis]);
+}
+
 PyObject *describe_output(const swm_output *output) {
     const swm_shape *shape = &output->shape;
-    const swm_grid *records = &output->record_grid, *samples = &output->sample_grid;
     PyObject *nodata = output->has_nodata ? PyFloat_FromDouble(output->nodata) : Py_NewRef(Py_None);
-    return Py_BuildValue("siI(LLL)N((Idd)(Idd))NN", output->name, shape->type, shape->axes,
-                         shape->records, shape->channels, shape->samples, describe_columns(output),
-                         records->source, records->origin, records->step, samples->source,
-                         samples->origin, samples->step, nodata,
+    return Py_BuildValue("siI(LLL)N(NNN)NN", output->name, shape->type, shape->axes, shape->records,
+                         shape->channels, shape->samples, describe_columns(output),
+                         describe_axis(output, 0, output->record_grid),
+                         describe_axis(output, 1, output->channel_grid),
+                         describe_axis(output, 2, output->sample_grid), nodata,
                          PyBool_FromLong(output->holds_codes));
 }
 

@@ -9,6 +9,7 @@ from . import _core
 from ._eager import DataWarning
 from ._pipeline import Pipeline, explain, run
 from ._recurrences import bandpass, bandstop, cumsum, highpass, iir, lowpass, unwrap
+from ._rulers import Ruler
 from ._stages import (
     BURST_COLUMNS,
     PEAK_COLUMNS,
@@ -82,6 +83,7 @@ __all__ = [
     "Counters",
     "DataWarning",
     "Pipeline",
+    "Ruler",
     "Snapshot",
     "Stream",
     "above",

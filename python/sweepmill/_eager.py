@@ -10,7 +10,7 @@ from . import _core
 from ._cache import PlanCache, entry_bytes
 from ._libraries import LIBRARIES, Library, Room, stream_handle
 from ._missing import renew_mask
-from ._request import READING, Request, plan_arguments
+from ._request import DECLARED, READING, Request, plan_arguments
 from ._types import Array, Output, by_name, read_outputs
 
 FIRST_TABLE_ROWS = 4096
@@ -26,6 +26,7 @@ class Job:
     def __init__(self, request: Request, layout: bytes, where: int) -> None:
         self.plan = _core.plan(*plan_arguments(request, layout, where))
         self.layout, self.where, self.reading = layout, where, request[READING]
+        self.declared = request[DECLARED]
         self.size, self.last_use = entry_bytes(request, self.plan.size()), 0
         self.outputs = read_outputs(self.plan.output)
         self.tables = [index for index, output in enumerate(self.outputs) if output.columns]

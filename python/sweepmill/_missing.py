@@ -59,6 +59,8 @@ def is_exact(code: float) -> bool:
 
 def held(name: str, code: float, dtype: np.dtype[Any]) -> float:
     """A code as an array of that type holds it."""
+    if dtype.kind == "b":
+        dtype = np.dtype(np.uint8)
     if dtype.kind in "fc":
         with np.errstate(over="ignore"):
             rounded = float(np.finfo(dtype).dtype.type(code))

@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from . import _eager
 from ._attributes import applied, attributes_of, has_attributes
 from ._libraries import ARRAY_LIKE, LIBRARIES, ON_HOST, is_labelled, is_lazy, is_masked
-from ._missing import Nodata, has_mask, reading_of, unmasked, with_mask
-from ._request import READING, Request, bind, with_reading
+from ._missing import Nodata, has_mask, held, reading_of, unmasked, with_mask
+from ._request import DECLARED, READING, Request, bind, with_declared, with_reading
+from ._rulers import Steps, declare
 from ._types import Array, by_name, dense_layout
+from ._widening import needs_widening, widened
 
 
 def run(
@@ -21,6 +25,7 @@ def run(
     memory: int | str | None = None,
     threads: int | None = None,
     arrays: Mapping[str, Array] | None = None,
+    steps: Steps | None = None,
     nodata: Nodata = None,
     codes: bool = False,
 ) -> Array:
@@ -39,12 +44,16 @@ def run(
         memory: The budget for working memory, in bytes or as text such as ``"256M"``.
         threads: How many threads to use; every core by default.
         arrays: The vectors that the text calls ``@name``.
+        steps: The step or the rate of any axis, as in ``{"records": "48kHz", "samples": "2m"}``,
+            in place of what xarray's coordinates say. The text may then use units.
         nodata: The value that marks missing ones, which may be NaN, in place of what the array's
             attributes say. ``"none"`` turns those off, and a mask too.
         codes: Reads packed values as they are stored.
     """
     reading = reading_of(nodata, codes)
-    request = (pipeline, device, memory, threads, reading, bind(arrays, reading) if arrays else ())
+    declared = () if steps is None else declare(steps)
+    bindings = bind(arrays, reading) if arrays else ()
+    request = (pipeline, device, memory, threads, reading, declared, bindings)
     return _dispatch(request, x, out, stream, _eager.job_for)
 
 
@@ -56,6 +65,7 @@ def explain(
     memory: int | str | None = None,
     threads: int | None = None,
     arrays: Mapping[str, Array] | None = None,
+    steps: Steps | None = None,
     nodata: Nodata = None,
     codes: bool = False,
 ) -> str:
@@ -66,6 +76,7 @@ def explain(
         memory=memory,
         threads=threads,
         arrays=arrays,
+        steps=steps,
         nodata=nodata,
         codes=codes,
     ).explain(x)
@@ -88,11 +99,13 @@ class Pipeline:
         memory: int | str | None = None,
         threads: int | None = None,
         arrays: Mapping[str, Array] | None = None,
+        steps: Steps | None = None,
         nodata: Nodata = None,
         codes: bool = False,
     ) -> None:
         reading = reading_of(nodata, codes)
-        self._request: Request = (pipeline, device, memory, threads, reading, bind(arrays, reading))
+        declared, bindings = declare(steps), bind(arrays, reading)
+        self._request: Request = (pipeline, device, memory, threads, reading, declared, bindings)
 
     def __call__(
         self, x: Array, *, out: Array | dict[str, Array] | None = None, stream: Any = None
@@ -102,16 +115,28 @@ class Pipeline:
 
     def explain(self, x: Array) -> str:
         """What a call on `x` would do."""
+        return self._planned(x).plan.explain()
+
+    def axes(self, x: Array) -> dict[str, Any]:
+        """A `Ruler` for each axis of the result of a call on `x`, by the axis's name and in order.
+
+        Branches give such a dict for each output. Nothing is computed.
+        """
+        outputs = self._planned(x).outputs
+        return dict(by_name(outputs, [output.axes_by_name() for output in outputs]))
+
+    def _planned(self, x: Array) -> _eager.Job:
         request = self._request
         if LIBRARIES[type(x)] is ARRAY_LIKE:
-            request, x, _ = _read(request, x)
+            request, x, _ = _read(request, x, keeps_starts=True)
+        request, x = _widened(request, x)
         if is_lazy(x):
             layout, where = dense_layout(x.dtype, x.shape), ON_HOST
         else:
             library = LIBRARIES[type(x)]
             view = library.view(library.adopt(x))
             layout, where = view.layout, view.where
-        return _eager.job_for(request, layout, where).plan.explain()
+        return _eager.job_for(request, layout, where)
 
     def __repr__(self) -> str:
         return f"Pipeline({self._request[0]!r})"
@@ -127,18 +152,29 @@ class Pipeline:
             or job.layout != layout
             or job.where != where
             or job.reading != request[READING]
+            or job.declared != request[DECLARED]
         ):
             job = self._last_job = _eager.job_for(request, layout, where)
         return job
 
 
-def _read(request: Request, x: Array) -> tuple[Request, Array, bool]:
+def _widened(request: Request, x: Array) -> tuple[Request, Array]:
+    if not needs_widening(x):
+        return request, x
+    reading = request[READING]
+    if reading.code is not None and isinstance(x.dtype, np.dtype) and x.dtype.kind == "f":
+        request = with_reading(request, reading.with_code(held("nodata", reading.code, x.dtype)))
+    return request, widened(x)
+
+
+def _read(request: Request, x: Array, keeps_starts: bool = False) -> tuple[Request, Array, bool]:
     """Puts what an array says of itself into the request. Also gives its values, with no labels or
     mask, and whether its results get a mask."""
     if is_labelled(x):
         from . import _xarray
 
         values = _xarray.values_of(x)
+        request = with_declared(request, _xarray.axes_of(x, request[DECLARED], keeps_starts))
     else:
         values = x if is_lazy(x) else ARRAY_LIKE.adopt(x)
     if has_attributes(x):
@@ -157,8 +193,14 @@ def _dispatch(
         raise TypeError(f"the pipeline comes first and is text, not {type(request[0]).__name__}")
     library = LIBRARIES[type(x)]
     if library is not ARRAY_LIKE:
-        return _eager.run(request, library, x, out, stream, find_job)
+        try:
+            return _eager.run(request, library, x, out, stream, find_job)
+        except TypeError:  # so that the usual types pay for no test
+            if not needs_widening(x):
+                raise
+        return _dispatch(*_widened(request, x), out, stream, find_job)
     request, values, gives_masks = _read(request, x)
+    request, values = _widened(request, values)
 
     def run_on(out: Any) -> Array:
         if is_lazy(values):

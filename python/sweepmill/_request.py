@@ -10,21 +10,29 @@ from . import _core
 from ._attributes import applied, attributes_of, has_attributes
 from ._libraries import is_lazy, is_masked
 from ._missing import AS_DECLARED, Reading, is_exact, with_nan
-from ._types import DTYPES, Array, unsupported
+from ._rulers import Declarations
+from ._types import AXIS_NAMES, DTYPES, Array, unsupported
 
 Bindings: TypeAlias = tuple[tuple[str, int, bytes, bool], ...]
 """The name, type and values of each vector."""
 
-Request: TypeAlias = tuple[str, str, int | str | None, int | None, Reading, Bindings]
-"""Text, device, memory, threads, reading and bindings: a plain tuple, as each call makes one."""
+Request: TypeAlias = tuple[str, str, int | str | None, int | None, Reading, Declarations, Bindings]
+"""Text, device, memory, threads, reading, axes and bindings: a plain tuple, as each call makes
+one."""
 READING: Final = 4
+DECLARED: Final = 5
 
 DEVICE_AUTO, DEVICE_CPU = -2, -1
 
 
 def with_reading(request: Request, reading: Reading) -> Request:
-    text, device, memory, threads, _, bindings = request
-    return text, device, memory, threads, reading, bindings
+    text, device, memory, threads, _, declared, bindings = request
+    return text, device, memory, threads, reading, declared, bindings
+
+
+def with_declared(request: Request, declared: Declarations) -> Request:
+    text, device, memory, threads, reading, _, bindings = request
+    return text, device, memory, threads, reading, declared, bindings
 
 
 def bind(arrays: Mapping[str, Array] | None, reading: Reading) -> Bindings:
@@ -87,8 +95,15 @@ def device_number(device: object, where: int) -> int:
     return where
 
 
+def _place_of(axis: object) -> int:
+    names = list(AXIS_NAMES.values())
+    if axis not in names:
+        raise ValueError(f"steps names {axis!r}; the axes are records, channels and samples")
+    return names.index(str(axis))
+
+
 def plan_arguments(request: Request, layout: bytes, where: int, chunk: int = 0) -> tuple[Any, ...]:
-    text, device, memory, threads, reading, bindings = request
+    text, device, memory, threads, reading, declared, bindings = request
     number = device_number(device, where)
     code = reading.code
     if code is not None and not is_exact(code):
@@ -97,4 +112,6 @@ def plan_arguments(request: Request, layout: bytes, where: int, chunk: int = 0) 
             "mask such values instead, as numpy.ma.masked_equal does"
         )
     coding = code is not None, code or 0, reading.scale, reading.offset
-    return text, layout, where, number, _bytes_of(memory), threads or 0, chunk, coding, bindings
+    axes = tuple((_place_of(axis), *rest) for axis, *rest in declared)
+    budget = _bytes_of(memory)
+    return text, layout, where, number, budget, threads or 0, chunk, coding, axes, bindings

@@ -3,27 +3,34 @@
 To fuse several stages into one read of the input, give `run` their text instead.
 """
 
-import operator
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict, Unpack
+from collections.abc import Sequence
+from typing import Literal, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._libraries import is_labelled
+from ._arguments import (
+    Axis,
+    Extent,
+    Frequency,
+    Length,
+    Options,
+    OptionsButNodata,
+    Window,
+    formula,
+    is_quantity,
+    one_or_pair,
+    run_stage,
+    run_windowed,
+)
 from ._missing import Nodata
-from ._pipeline import run
-from ._types import AXIS_NAMES, Array, axes_named, axes_of, type_name
+from ._rulers import Duration
+from ._types import Array, type_name
 
-Axis: TypeAlias = int | str
-"""``"records"``, ``"samples"``, a number as in NumPy, or the name of an xarray dimension.
-Reductions and `crop` also take ``"channels"``."""
 Edge: TypeAlias = Literal["valid", "reflect", "mirror", "nearest", "zero", "wrap"]
 """As in ``scipy.ndimage``. ``"wrap"`` works along samples only."""
 Align: TypeAlias = Literal["center", "end"]
 """With ``"end"``, each window ends at its own result, and so looks only back."""
-Window: TypeAlias = Literal["none", "hann", "hamming", "blackman", "blackmanharris", "flattop"]
-"""Periodic, as from ``scipy.signal.get_window``. A vector may stand in the place of a name."""
 
 PEAK_COLUMNS = ("record", "channel", "start", "width", "position", "height", "area", "centroid")
 """The columns of a table of peaks along samples."""
@@ -31,182 +38,94 @@ BURST_COLUMNS = ("sample", *PEAK_COLUMNS[1:])
 """The columns of a table of peaks along records."""
 
 
-class OptionsButNodata(TypedDict, total=False):
-    """For a stage that has a `nodata` of its own."""
-
-    device: str
-    out: Array
-    stream: Any
-    memory: int | str | None
-    threads: int | None
-    codes: bool
-
-
-class Options(OptionsButNodata, total=False):
-    """The options of `run`."""
-
-    nodata: Nodata
-
-
-def _axis_name(x: Array, axis: Axis) -> str:
-    if is_labelled(x) and axis in x.dims:
-        axis = x.dims.index(axis)
-    if isinstance(axis, str):
-        return axis
-    if not isinstance(axis, int | np.integer):
-        raise TypeError(
-            f"axis is one name or number, not {axis!r}; a reduction with none takes both"
-        )
-    axes = axes_named(x.dims) if is_labelled(x) else axes_of(np.ndim(x))
-    if not -len(axes) <= axis < len(axes):
-        raise np.exceptions.AxisError(axis, len(axes))
-    return AXIS_NAMES[axes[axis]]
-
-
-class _Text(str):
-    """An argument that is pipeline text already."""
-
-
-def _formula(name: str, text: str) -> _Text:
-    if not isinstance(text, str):
-        raise TypeError(f"{name} is a formula as text, such as 'max(samples)'")
-    return _Text(f"({text})")
-
-
-def _one_or_pair(name: str, value: Any) -> Any:
-    if np.ndim(value) == 0:
-        return value
-    return _Text(f"[{', '.join(_text_of(name, one) for one in value)}]")
-
-
-def _text_of(name: str, value: Any) -> str:
-    if type(value) in (int, float):
-        return repr(value)
-    if isinstance(value, _Text):
-        return value
-    if isinstance(value, str):
-        if not value.isidentifier():
-            raise ValueError(f"{name} takes one word, not {value!r}")
-        return value
-    if isinstance(value, bool | np.bool_):
-        return "true" if value else "false"
-    if np.iscomplexobj(value):
-        raise TypeError(f"{name} must be real; `multiply` takes complex values")
-    try:
-        return str(operator.index(value))
-    except TypeError:
-        return repr(float(value))
-
-
-def _stage(
-    stage: str, x: Array, options: Options, vectors: Mapping[str, Array] | None = None, **given: Any
-) -> Array:
-    if given.get("axis") is not None:
-        given["axis"] = _axis_name(x, given["axis"])
-    words = [f"{key}={_text_of(key, value)}" for key, value in given.items() if value is not None]
-    if vectors:
-        words += [f"{key}=@{key}" for key in vectors]
-    return run(f"{stage}({', '.join(words)})", x, arrays=vectors, **options)
-
-
-def _windowed(
-    stage: str, x: Array, options: Options, window: Window | Array, **given: Any
-) -> Array:
-    if window is None or isinstance(window, str):
-        return _stage(stage, x, options, window="none" if window is None else window, **given)
-    if isinstance(window, tuple) and any(isinstance(part, str) for part in window):
-        raise TypeError(f"window is a name or a vector; pass scipy.signal.get_window({window}, n)")
-    return _stage(stage, x, options, {"window": window}, **given)
-
-
 def scale(x: Array, gain: float, offset: float = 0, **options: Unpack[Options]) -> Array:
     """``x * gain + offset``, as one fused multiply-add."""
-    return _stage("scale", x, options, gain=gain, offset=offset)
+    return run_stage("scale", x, options, gain=gain, offset=offset)
 
 
 def subtract(x: Array, vector: Array, **options: Unpack[Options]) -> Array:
     """Each record less `vector`, which has a real or complex value for each sample."""
-    return _stage("subtract", x, options, {"vector": vector})
+    return run_stage("subtract", x, options, {"vector": vector})
 
 
 def multiply(x: Array, vector: Array, **options: Unpack[Options]) -> Array:
     """Each record times `vector`, which has a real or complex value for each sample."""
-    return _stage("multiply", x, options, {"vector": vector})
+    return run_stage("multiply", x, options, {"vector": vector})
 
 
 def abs(x: Array, **options: Unpack[Options]) -> Array:
     """The magnitude, as a float."""
-    return _stage("abs", x, options)
+    return run_stage("abs", x, options)
 
 
 def power(x: Array, **options: Unpack[Options]) -> Array:
     """The squared magnitude, as a float."""
-    return _stage("power", x, options)
+    return run_stage("power", x, options)
 
 
 def phase(x: Array, **options: Unpack[Options]) -> Array:
     """The angle in radians."""
-    return _stage("phase", x, options)
+    return run_stage("phase", x, options)
 
 
 def real(x: Array, **options: Unpack[Options]) -> Array:
     """The real part, as a float."""
-    return _stage("real", x, options)
+    return run_stage("real", x, options)
 
 
 def imag(x: Array, **options: Unpack[Options]) -> Array:
     """The imaginary part, as a float."""
-    return _stage("imag", x, options)
+    return run_stage("imag", x, options)
 
 
 def conj(x: Array, **options: Unpack[Options]) -> Array:
     """The complex conjugate; real values stay real, as floats."""
-    return _stage("conj", x, options)
+    return run_stage("conj", x, options)
 
 
 def exp(x: Array, **options: Unpack[Options]) -> Array:
     """The exponential of real or complex values."""
-    return _stage("exp", x, options)
+    return run_stage("exp", x, options)
 
 
 def log(x: Array, **options: Unpack[Options]) -> Array:
     """The natural logarithm of real values."""
-    return _stage("log", x, options)
+    return run_stage("log", x, options)
 
 
 def sqrt(x: Array, **options: Unpack[Options]) -> Array:
     """The square root of real values."""
-    return _stage("sqrt", x, options)
+    return run_stage("sqrt", x, options)
 
 
 def db(x: Array, **options: Unpack[Options]) -> Array:
     """``10 * log10(x)`` of real values."""
-    return _stage("db", x, options)
+    return run_stage("db", x, options)
 
 
 def threshold(x: Array, level: float, **options: Unpack[Options]) -> Array:
     """A gate: 0 where ``x < level``, else `x`."""
-    return _stage("threshold", x, options, level=level)
+    return run_stage("threshold", x, options, level=level)
 
 
 def above(x: Array, level: float, **options: Unpack[Options]) -> Array:
     """1 where ``x >= level``, else 0, as uint8."""
-    return _stage("above", x, options, level=level)
+    return run_stage("above", x, options, level=level)
 
 
 def clip(x: Array, low: float, high: float, **options: Unpack[Options]) -> Array:
     """Limits values to a range and keeps their type; integers to the whole numbers in it."""
-    return _stage("clip", x, options, low=low, high=high)
+    return run_stage("clip", x, options, low=low, high=high)
 
 
 def bits(x: Array, low: int, count: int, signed: bool = True, **options: Unpack[Options]) -> Array:
     """`count` bits of each integer from bit `low`; with `signed`, signed types keep the sign."""
-    return _stage("bits", x, options, low=low, count=count, signed=signed)
+    return run_stage("bits", x, options, low=low, count=count, signed=signed)
 
 
 def fill(x: Array, value: float, **options: Unpack[Options]) -> Array:
     """Puts `value` in the place of missing values and NaN, as a float."""
-    return _stage("fill", x, options, value=value)
+    return run_stage("fill", x, options, value=value)
 
 
 def cast(x: Array, type: str | DTypeLike, **options: Unpack[Options]) -> Array:
@@ -215,17 +134,17 @@ def cast(x: Array, type: str | DTypeLike, **options: Unpack[Options]) -> Array:
     To an integer it rounds to nearest with ties to even, saturates, and takes NaN to 0. Missing
     values become a signed type's least value, or an unsigned type's greatest.
     """
-    return _stage("cast", x, options, type=type_name(type))
+    return run_stage("cast", x, options, type=type_name(type))
 
 
-def crop(x: Array, start: int, stop: float, axis: Axis, **options: Unpack[Options]) -> Array:
+def crop(x: Array, start: Length, stop: Extent, axis: Axis, **options: Unpack[Options]) -> Array:
     """The indices from `start` up to `stop`, which is clipped to the length and may be ``inf``."""
-    return _stage("crop", x, options, start=start, stop=stop, axis=axis)
+    return run_stage("crop", x, options, start=start, stop=stop, axis=axis)
 
 
 def shift(
     x: Array,
-    by: float | Array | str,
+    by: Extent | Array,
     axis: Axis,
     edge: Literal["zero", "nearest"] = "zero",
     **options: Unpack[Options],
@@ -235,154 +154,154 @@ def shift(
     Along records, `by` may be a vector with a value for each sample. Along samples, it may be a
     formula with a value for each record, such as ``"100 - argmax(samples)"``.
     """
-    if isinstance(by, str):
-        by = _formula("by", by)
-    elif np.ndim(by):
-        return _stage("shift", x, options, {"by": by}, axis=axis, edge=edge)
-    return _stage("shift", x, options, by=by, axis=axis, edge=edge)
+    if isinstance(by, str) and not is_quantity(by):
+        by = formula("by", by)
+    elif not isinstance(by, Duration) and np.ndim(by):
+        return run_stage("shift", x, options, {"by": by}, axis=axis, edge=edge)
+    return run_stage("shift", x, options, by=by, axis=axis, edge=edge)
 
 
 def interp(x: Array, positions: Array, **options: Unpack[Options]) -> Array:
     """Each record at the given positions, which count samples from 0, as ``numpy.interp``."""
-    return _stage("interp", x, options, {"positions": positions})
+    return run_stage("interp", x, options, {"positions": positions})
 
 
 def diff(x: Array, axis: Axis, **options: Unpack[Options]) -> Array:
     """``x[i + 1] - x[i]``, as ``numpy.diff``, but integers are widened first."""
-    return _stage("diff", x, options, axis=axis)
+    return run_stage("diff", x, options, axis=axis)
 
 
 def crossing(x: Array, level: float, **options: Unpack[Options]) -> Array:
     """Where each record first rises through `level`, between two samples; NaN if it never does."""
-    return _stage("crossing", x, options, level=level)
+    return run_stage("crossing", x, options, level=level)
 
 
-def baseline(x: Array, start: int, stop: int, **options: Unpack[Options]) -> Array:
+def baseline(x: Array, start: Length, stop: Length, **options: Unpack[Options]) -> Array:
     """Each record less its own mean over the samples from `start` up to `stop`."""
-    return _stage("baseline", x, options, start=start, stop=stop)
+    return run_stage("baseline", x, options, start=start, stop=stop)
 
 
 def accumulate(
     x: Array,
-    n: int,
+    n: Length,
     op: Literal["sum", "mean", "min", "max"] = "sum",
     tail: Literal["drop", "keep"] = "drop",
     **options: Unpack[Options],
 ) -> Array:
     """Makes each `n` neighbouring records into one. `tail` decides on a last short group."""
-    return _stage("accumulate", x, options, n=n, op=op, tail=tail)
+    return run_stage("accumulate", x, options, n=n, op=op, tail=tail)
 
 
 def cycle(
-    x: Array, n: int, op: Literal["mean", "sum"] = "mean", **options: Unpack[Options]
+    x: Array, n: Length, op: Literal["mean", "sum"] = "mean", **options: Unpack[Options]
 ) -> Array:
     """`n` records: record r goes into r mod `n`. A slot that got nothing is NaN, or 0 for sums."""
-    return _stage("cycle", x, options, n=n, op=op)
+    return run_stage("cycle", x, options, n=n, op=op)
 
 
 def sum(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
     """The sum along an axis, or over records and samples; int64 for integers."""
-    return _stage("sum", x, options, axis=axis)
+    return run_stage("sum", x, options, axis=axis)
 
 
 def mean(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
     """The mean along an axis, or over records and samples."""
-    return _stage("mean", x, options, axis=axis)
+    return run_stage("mean", x, options, axis=axis)
 
 
 def std(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
     """The standard deviation along an axis, or over records and samples, dividing by the count."""
-    return _stage("std", x, options, axis=axis)
+    return run_stage("std", x, options, axis=axis)
 
 
 def median(x: Array, axis: Axis, **options: Unpack[Options]) -> Array:
     """The median along an axis, in the working float. NaN propagates unless missing."""
-    return _stage("median", x, options, axis=axis)
+    return run_stage("median", x, options, axis=axis)
 
 
 def min(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
     """The least value along an axis, or over records and samples. NaN propagates unless missing."""
-    return _stage("min", x, options, axis=axis)
+    return run_stage("min", x, options, axis=axis)
 
 
 def max(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
     """The greatest value along an axis, or over records and samples. NaN is as in `min`."""
-    return _stage("max", x, options, axis=axis)
+    return run_stage("max", x, options, axis=axis)
 
 
 def argmin(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
     """The index of the first least value; with no axis, ``record * samples + sample``."""
-    return _stage("argmin", x, options, axis=axis)
+    return run_stage("argmin", x, options, axis=axis)
 
 
 def argmax(x: Array, axis: Axis | None = None, **options: Unpack[Options]) -> Array:
     """The index of the first greatest value; with no axis, ``record * samples + sample``."""
-    return _stage("argmax", x, options, axis=axis)
+    return run_stage("argmax", x, options, axis=axis)
 
 
 def movsum(
     x: Array,
-    n: int,
+    n: Length,
     axis: Axis,
     edge: Edge = "valid",
-    step: int = 1,
+    step: Length = 1,
     align: Align = "center",
     **options: Unpack[Options],
 ) -> Array:
     """Every `step`-th sum of a moving window of `n`. Edges but ``"valid"`` keep the length."""
-    return _stage("movsum", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
+    return run_stage("movsum", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
 
 
 def movmean(
     x: Array,
-    n: int,
+    n: Length,
     axis: Axis,
     edge: Edge = "valid",
-    step: int = 1,
+    step: Length = 1,
     align: Align = "center",
     **options: Unpack[Options],
 ) -> Array:
     """Every `step`-th mean of a moving window of `n`. Edges but ``"valid"`` keep the length."""
-    return _stage("movmean", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
+    return run_stage("movmean", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
 
 
 def movmin(
     x: Array,
-    n: int,
+    n: Length,
     axis: Axis,
     edge: Edge = "valid",
-    step: int = 1,
+    step: Length = 1,
     align: Align = "center",
     **options: Unpack[Options],
 ) -> Array:
     """Every `step`-th minimum of a moving window of `n`. Edges but ``"valid"`` keep the length."""
-    return _stage("movmin", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
+    return run_stage("movmin", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
 
 
 def movmax(
     x: Array,
-    n: int,
+    n: Length,
     axis: Axis,
     edge: Edge = "valid",
-    step: int = 1,
+    step: Length = 1,
     align: Align = "center",
     **options: Unpack[Options],
 ) -> Array:
     """Every `step`-th maximum of a moving window of `n`. Edges but ``"valid"`` keep the length."""
-    return _stage("movmax", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
+    return run_stage("movmax", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
 
 
 def movmedian(
     x: Array,
-    n: int,
+    n: Length,
     axis: Axis,
     edge: Edge = "valid",
-    step: int = 1,
+    step: Length = 1,
     align: Align = "center",
     **options: Unpack[Options],
 ) -> Array:
     """Every `step`-th median of a moving window of up to 4,096. Edges are as in `movmean`."""
-    return _stage("movmedian", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
+    return run_stage("movmedian", x, options, n=n, axis=axis, edge=edge, step=step, align=align)
 
 
 def fir(
@@ -390,7 +309,7 @@ def fir(
     taps: Array,
     axis: Axis,
     edge: Edge = "valid",
-    step: int = 1,
+    step: Length = 1,
     method: Literal["direct", "fft"] = "direct",
     **options: Unpack[Options],
 ) -> Array:
@@ -400,27 +319,27 @@ def fir(
     nearby, and a NaN spreads further.
     """
     vectors = {"taps": taps}
-    return _stage("fir", x, options, vectors, axis=axis, edge=edge, step=step, method=method)
+    return run_stage("fir", x, options, vectors, axis=axis, edge=edge, step=step, method=method)
 
 
 def gaussian(
-    x: Array, sigma: float, axis: Axis, edge: Edge = "reflect", **options: Unpack[Options]
+    x: Array, sigma: Extent, axis: Axis, edge: Edge = "reflect", **options: Unpack[Options]
 ) -> Array:
     """Smooths as ``scipy.ndimage.gaussian_filter1d`` does."""
-    return _stage("gaussian", x, options, sigma=sigma, axis=axis, edge=edge)
+    return run_stage("gaussian", x, options, sigma=sigma, axis=axis, edge=edge)
 
 
 def decimate(
-    x: Array, q: int, axis: Axis, edge: Edge = "zero", **options: Unpack[Options]
+    x: Array, q: Length, axis: Axis, edge: Edge = "zero", **options: Unpack[Options]
 ) -> Array:
     """Filters and keeps every `q`-th value, as ``scipy.signal.decimate(ftype="fir")`` does."""
-    return _stage("decimate", x, options, q=q, axis=axis, edge=edge)
+    return run_stage("decimate", x, options, q=q, axis=axis, edge=edge)
 
 
 def fft(
     x: Array,
     axis: Axis,
-    n: int | None = None,
+    n: Length | None = None,
     window: Window | Array = "none",
     center: bool = False,
     **options: Unpack[Options],
@@ -430,48 +349,48 @@ def fft(
     Along samples a record is cut or padded to `n`. Along records each `n` neighbours are
     transformed, and a last short group is dropped.
     """
-    return _windowed("fft", x, options, window, axis=axis, n=n, center=center)
+    return run_windowed("fft", x, options, window, axis=axis, n=n, center=center)
 
 
 def rfft(
     x: Array,
     axis: Axis,
-    n: int | None = None,
+    n: Length | None = None,
     window: Window | Array = "none",
     **options: Unpack[Options],
 ) -> Array:
     """``numpy.fft.rfft`` of the windowed real values. `n` is as in `fft`."""
-    return _windowed("rfft", x, options, window, axis=axis, n=n)
+    return run_windowed("rfft", x, options, window, axis=axis, n=n)
 
 
-def ifft(x: Array, axis: Axis, n: int | None = None, **options: Unpack[Options]) -> Array:
+def ifft(x: Array, axis: Axis, n: Length | None = None, **options: Unpack[Options]) -> Array:
     """``numpy.fft.ifft``. `n` is as in `fft`."""
-    return _stage("ifft", x, options, axis=axis, n=n)
+    return run_stage("ifft", x, options, axis=axis, n=n)
 
 
-def irfft(x: Array, axis: Axis, n: int | None = None, **options: Unpack[Options]) -> Array:
+def irfft(x: Array, axis: Axis, n: Length | None = None, **options: Unpack[Options]) -> Array:
     """``numpy.fft.irfft``, along samples only. It gives `n` samples, or ``2 * (samples - 1)``."""
-    return _stage("irfft", x, options, axis=axis, n=n)
+    return run_stage("irfft", x, options, axis=axis, n=n)
 
 
 def hilbert(x: Array, axis: Axis, **options: Unpack[Options]) -> Array:
     """The analytic signal of real values, as ``scipy.signal.hilbert``."""
-    return _stage("hilbert", x, options, axis=axis)
+    return run_stage("hilbert", x, options, axis=axis)
 
 
 def frame(
-    x: Array, n: int, axis: Axis, step: int | None = None, **options: Unpack[Options]
+    x: Array, n: Length, axis: Axis, step: Length | None = None, **options: Unpack[Options]
 ) -> Array:
     """Makes a record of each whole segment of `n`. One begins at every `step`, which is `n`
     unless given. Along records, the samples become the channels."""
-    return _stage("frame", x, options, n=n, axis=axis, step=step)
+    return run_stage("frame", x, options, n=n, axis=axis, step=step)
 
 
 def psd(
     x: Array,
-    n: int,
+    n: Length,
     axis: Axis,
-    step: int | None = None,
+    step: Length | None = None,
     window: Window | Array = "hann",
     **options: Unpack[Options],
 ) -> Array:
@@ -480,12 +399,12 @@ def psd(
     It is one-sided for real values, and centred for complex ones. Frames are as in `frame`, but
     overlap by half unless `step` is given.
     """
-    return _windowed("psd", x, options, window, n=n, axis=axis, step=step)
+    return run_windowed("psd", x, options, window, n=n, axis=axis, step=step)
 
 
-def mix(x: Array, frequency: float, axis: Axis, **options: Unpack[Options]) -> Array:
+def mix(x: Array, frequency: Frequency, axis: Axis, **options: Unpack[Options]) -> Array:
     """``x * exp(2j * pi * frequency * k)``, where k is the index along the axis."""
-    return _stage("mix", x, options, frequency=frequency, axis=axis)
+    return run_stage("mix", x, options, frequency=frequency, axis=axis)
 
 
 def resize(
@@ -499,7 +418,7 @@ def resize(
 
     ``"max"`` lets a thin peak survive, and ``"nearest"`` keeps the values, as classes need.
     """
-    return _stage("resize", x, options, records=records, samples=samples, filter=filter)
+    return run_stage("resize", x, options, records=records, samples=samples, filter=filter)
 
 
 def variety(
@@ -520,7 +439,7 @@ def variety(
     of_run: Options = {**options, "nodata": None}
     if isinstance(nodata, str) and nodata == "none":  # the text has no such word
         of_run["nodata"], nodata = "none", None
-    return _stage(
+    return run_stage(
         "variety", x, of_run, size=size, shape=shape, count=count, edge=edge, nodata=nodata
     )
 
@@ -530,12 +449,12 @@ def majority(x: Array, size: int = 3, **options: Unpack[Options]) -> Array:
 
     Missing cells have no vote, and stay missing.
     """
-    return _stage("majority", x, options, size=size)
+    return run_stage("majority", x, options, size=size)
 
 
 def transpose(x: Array, **options: Unpack[Options]) -> Array:
     """Swaps records and samples, into a new dense array."""
-    return _stage("transpose", x, options)
+    return run_stage("transpose", x, options)
 
 
 def histogram(x: Array, bins: int, low: float, high: float, **options: Unpack[Options]) -> Array:
@@ -543,7 +462,7 @@ def histogram(x: Array, bins: int, low: float, high: float, **options: Unpack[Op
 
     To count a column of a peak table, run ``"peaks(...) | histogram(..., of=height)"``.
     """
-    return _stage("histogram", x, options, bins=bins, low=low, high=high)
+    return run_stage("histogram", x, options, bins=bins, low=low, high=high)
 
 
 def histogram2(
@@ -560,15 +479,15 @@ def histogram2(
     The first's bins are the records, and the second's the samples. `bins`, `low` and `high` are
     each one number for both, or a pair.
     """
-    return _stage(
+    return run_stage(
         "histogram2",
         x,
         options,
-        first=_formula("first", first),
-        second=_formula("second", second),
-        bins=_one_or_pair("bins", bins),
-        low=_one_or_pair("low", low),
-        high=_one_or_pair("high", high),
+        first=formula("first", first),
+        second=formula("second", second),
+        bins=one_or_pair("bins", bins),
+        low=one_or_pair("low", low),
+        high=one_or_pair("high", high),
     )
 
 
@@ -584,4 +503,4 @@ def peaks(
     A peak starts where ``x >= level``, and lasts while ``x >= release``, which defaults to `level`.
     Along records the columns are `BURST_COLUMNS`, and rows are in the order in which peaks end.
     """
-    return _stage("peaks", x, options, level=level, release=release, axis=axis)
+    return run_stage("peaks", x, options, level=level, release=release, axis=axis)

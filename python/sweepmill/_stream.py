@@ -21,6 +21,7 @@ from ._eager import writable_view
 from ._libraries import ARRAY_LIKE, LIBRARIES, ON_HOST, ON_PINNED_HOST, is_masked, stream_handle
 from ._missing import Nodata, filled, reading_of, renew_mask
 from ._request import bind, device_number, plan_arguments
+from ._rulers import Ruler, Steps, declare
 from ._types import (
     DTYPES,
     RECORDS,
@@ -149,6 +150,7 @@ class Stream:
         threads: int | None = None,
         chunk: int | None = None,
         arrays: Mapping[str, Array] | None = None,
+        steps: Steps | None = None,
         nodata: Nodata = None,
         codes: bool = False,
         queue_depth: int | None = None,
@@ -171,7 +173,15 @@ class Stream:
             "device": max(device_number(device, ON_HOST), 0),
         }
         reading = self._input_reading = reading_of(nodata, codes)
-        request = (pipeline, device, memory, threads, reading, bind(arrays, reading))
+        request = (
+            pipeline,
+            device,
+            memory,
+            threads,
+            reading,
+            declare(steps),
+            bind(arrays, reading),
+        )
         plan = _core.plan(
             *plan_arguments(request, layout, _choose(places, place, "place"), chunk or 0)
         )
@@ -209,6 +219,13 @@ class Stream:
     def nodata(self, name: str | None = None) -> float | None:
         """What marks a missing value in an output: NaN, a code, or None if it has none."""
         return self._output(name)[1].nodata
+
+    def axes(self, name: str | None = None) -> dict[str, Ruler]:
+        """A `Ruler` for each axis of an output, by the axis's name and in order.
+
+        A batch's records lie at ``ruler.at(batch.first + np.arange(len(batch.values)))``.
+        """
+        return self._output(name)[1].axes_by_name()
 
     def explain(self) -> str:
         """Shapes, types, passes, the device and why, and memory."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from . import _core
+from ._rulers import UNITS, Ruler
 
 Array: TypeAlias = Any
 """An array of NumPy, PyTorch, CuPy, JAX, Dask or xarray, or anything with DLPack."""
@@ -90,6 +91,9 @@ class Output(NamedTuple):
     """The lengths of the axes that are left."""
     columns: tuple[str, ...]
     grids: dict[int, Grid]
+    rulers: dict[int, Ruler]
+    """Of the axes that have one."""
+    axis_names: dict[int, str | None]
     nodata: float | None
     """What marks a missing value, if there may be any."""
     holds_codes: bool
@@ -97,6 +101,14 @@ class Output(NamedTuple):
     @property
     def dtype(self) -> np.dtype[Any]:
         return DTYPES[self.type]
+
+    def axes_by_name(self) -> dict[str, Ruler]:
+        """An axis with no ruler of its own is measured in the input's indices."""
+        rulers = {}
+        for axis, length in zip(self.axes, self.shape, strict=True):
+            ruler = self.rulers.get(axis) or Ruler("", *self.grids[axis][1:])
+            rulers[AXIS_NAMES[axis]] = ruler._replace(length=None if length == UNKNOWN else length)
+        return rulers
 
     def shape_with(self, records: int) -> tuple[int, ...]:
         return (records, *self.shape[1:]) if RECORDS in self.axes else self.shape
@@ -109,15 +121,31 @@ def listed(describe: Callable[[int], Any]) -> Iterator[Any]:
 
 def read_outputs(describe: Callable[[int], Any]) -> tuple[Output, ...]:
     outputs = []
-    for name, element, mask, lengths, columns, placing, nodata, holds_codes in listed(describe):
+    for name, element, mask, lengths, columns, meanings, nodata, holds_codes in listed(describe):
         axes = tuple(axis for axis in AXES if axis & mask)
         shape = tuple(lengths[AXES.index(axis)] for axis in axes)
-        records, samples = placing
-        grids = {RECORDS: Grid(*records), SAMPLES: Grid(*samples)}
+        grids, rulers, names = {}, {}, {}
+        for axis, length, meaning in zip(AXES, lengths, meanings, strict=True):
+            grid, (unit, start, step), wrapping, names[axis] = meaning
+            grids[axis] = Grid(*grid)
+            if step:
+                rulers[axis] = Ruler(UNITS[unit], start, step, length, *wrapping)
         if nodata is not None and DTYPES[element].kind in "iu":
             nodata = int(nodata)
         outputs.append(
-            Output(name, element, axes, lengths, shape, columns, grids, nodata, holds_codes)
+            Output(
+                name,
+                element,
+                axes,
+                lengths,
+                shape,
+                columns,
+                grids,
+                rulers,
+                names,
+                nodata,
+                holds_codes,
+            )
         )
     return tuple(outputs)
 

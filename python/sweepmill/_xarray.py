@@ -12,29 +12,19 @@ from ._attributes import attributes_of, result_attributes
 from ._coordinates import values_at
 from ._libraries import ON_HOST
 from ._request import READING, Request, plan_arguments
+from ._rulers import UNITS, Declarations, Declared
+from ._spacing import coordinates_along, spacing_of
 from ._types import (
     AXES,
     AXES_OF_DIMENSIONS,
     AXIS_NAMES,
-    CHANNELS,
     Array,
-    Grid,
     Output,
     axes_named,
     by_name,
     dense_layout,
     read_outputs,
 )
-
-NEW_DIMENSIONS = {
-    "cycle": "slot",
-    "histogram": "bin",
-    "first": "first_bin",
-    "second": "second_bin",
-    "frame": "frame",
-    "transform": "frequency",
-}
-"""By what made an axis that does not lie along the input. Any other has the name of the axis."""
 
 
 def values_of(x: Any) -> Array:
@@ -44,13 +34,30 @@ def values_of(x: Any) -> Array:
     return _rearranged(x.data, axes, needed)
 
 
+def axes_of(x: Any, given: Declarations, keeps_starts: bool) -> Declarations:
+    """What the dimensions and coordinates say of the axes, unless the caller's steps say it."""
+    axes = dict(zip(x.dims, (AXIS_NAMES[axis] for axis in axes_named(x.dims)), strict=True))
+    own = {axes.get(one.axis, one.axis): one for one in given}
+    if len(own) < len(given):
+        raise ValueError("steps names one axis twice")
+    for unknown in own.keys() - axes.values():
+        raise ValueError(f"steps names {unknown!r}, but the dimensions are {x.dims}")
+    declared = []
+    for dimension, axis in axes.items():
+        one: Declared = own.get(axis) or spacing_of(x, dimension)
+        # Only ranges of frequencies need the start. Without it, slices of a recording share a plan.
+        if not (keeps_starts or axis in own or UNITS[one.unit] in ("Hz", "1/m")):
+            one = one._replace(start=0)
+        is_word = isinstance(dimension, str) and dimension.isidentifier()
+        declared.append(one._replace(axis=axis, name=dimension if is_word else None))
+    return tuple(declared)
+
+
 def run(request: Request, x: Any, values: Array, out: Any, run_on: Callable[[Any], Array]) -> Array:
     """`values` are those of `x` as the library reads them. `run_on` takes a plain `out`."""
     layout = dense_layout(values.dtype, values.shape)
     parts = _core.parts(plan_arguments(request, layout, ON_HOST), False)
     outputs = read_outputs(parts.output)
-    for index, output in enumerate(outputs):
-        output.grids[CHANNELS] = Grid(*parts.channel_grid(index))
     names = dict(zip(axes_named(x.dims), x.dims, strict=True))
     if isinstance(out, dict):
         out = out | {o.name: _plain_out(out[o.name], o, names) for o in outputs if o.name in out}
@@ -59,10 +66,9 @@ def run(request: Request, x: Any, values: Array, out: Any, run_on: Callable[[Any
     results = run_on(out)
     attributes = attributes_of(x)
     labelled = []
-    for index, output in enumerate(outputs):
-        makers = {axis: parts.origin(index, AXES.index(axis)) for axis in output.axes}
+    for output in outputs:
         result = results[output.name] if output.name else results
-        result = _label(x, names, output, makers, result)
+        result = _label(x, names, output, result)
         if not output.columns:
             result.attrs = result_attributes(request[READING], attributes, x.dtype, output)
         labelled.append(result)
@@ -101,13 +107,7 @@ def _plain_out(out: Array, output: Output, names: dict[int, Hashable]) -> Array:
     return _rearranged(out, axes, output.axes)
 
 
-def _label(
-    x: Any,
-    names: dict[int, Hashable],
-    output: Output,
-    makers: dict[int, str],
-    values: Array,
-) -> Any:
+def _label(x: Any, names: dict[int, Hashable], output: Output, values: Array) -> Any:
     name = output.name or x.name
     if output.columns and math.isnan(values.shape[0]):
         return values  # a DataArray cannot be of unknown length
@@ -117,6 +117,7 @@ def _label(
     axes = _shown_axes(output, names)
     dimensions: list[Hashable] = []
     positions = {}
+    coordinates = {}
     for axis in axes:
         source, origin, step = output.grids[axis]
         # A formula can lay one dimension along both axes, and xarray needs two names.
@@ -124,14 +125,18 @@ def _label(
             dimensions.append(names[source])
             positions[names[source]] = origin + step * np.arange(output.lengths[AXES.index(axis)])
         else:
-            new = NEW_DIMENSIONS.get(makers[axis], AXIS_NAMES[source or axis])
+            new = AXIS_NAMES[source] if source else output.axis_names[axis] or AXIS_NAMES[axis]
             dimensions.append(_unused(new, (*x.dims, *dimensions)))
+        ruler = output.rulers.get(axis)
+        if ruler and not (source in names and coordinates_along(x, names[source])):
+            attributes = {"units": ruler.unit} if ruler.unit else {}
+            coordinates[dimensions[-1]] = xr.Variable(dimensions[-1:], ruler.values(), attributes)
 
-    coordinates = {}
     for key, coordinate in x.coords.items():
         if (
             positions.keys() >= set(coordinate.dims)
             and key not in set(dimensions) - positions.keys()
+            and key not in coordinates
         ):
             variable = coordinate.variable.to_base_variable()
             for dimension in variable.dims:

@@ -44,12 +44,19 @@ static void ask_for_step(swm_call *call, const char *name, const char *problem, 
 
 /* ---- Names ---- */
 
+/* The axis that a user most likely takes to be in this unit. */
+static int likely_axis(const swm_call *call, swm_unit unit) {
+    const int usual = unit == SWM_SECONDS ? SWM_RECORDS : SWM_SAMPLES;
+    const bool is_free =
+        swm_length(call, usual) != 1 && meaning_of(call, usual)->ruler.unit == SWM_NO_UNIT;
+    const int other = swm_transposed_axis(usual);
+    return is_free || !swm_has_axis(swm_data_shape(call).axes, other) ? usual : other;
+}
+
 static void reject_name(swm_call *call, swm_span word, swm_unit unit) {
     if (unit != SWM_NO_UNIT) {
         char problem[64];
         (void)snprintf(problem, sizeof problem, "no axis is in %s here", unit_names[unit]);
-        const bool may_be_records = swm_data_shape(call).axes & SWM_AXIS_RECORDS &&
-                                    (unit == SWM_SECONDS || swm_length(call, SWM_SAMPLES) == 1);
         if (swm_is_frequency(unit))
             swm_reject(call, "axis", "%s; put a transform first, such as rfft(%s)", problem,
                        unit == SWM_HERTZ ? "time" : "distance");
@@ -58,7 +65,7 @@ static void reject_name(swm_call *call, swm_span word, swm_unit unit) {
                 swm_reject(call, "axis",
                            "%s; put this stage before the one that removes or transforms it",
                            problem);
-        ask_for_step(call, "axis", problem, may_be_records ? SWM_RECORDS : SWM_SAMPLES, unit);
+        ask_for_step(call, "axis", problem, likely_axis(call, unit), unit);
     }
     char known[256] = "records samples channels";
     for (int axis = 0; axis < SWM_AXES; axis++) {

@@ -110,9 +110,11 @@ def test_an_empty_array(library):
     assert tuple(y.shape) == (0, 50)
 
 
-def test_an_unsupported_type(library):
-    with pytest.raises(TypeError, match=r"float16.*complex64"):
-        sweepmill.run("sum", library.array(np.zeros(4, "f2")))
+@pytest.mark.parametrize(("dtype", "read_as"), [("f2", "f4"), ("?", "u1")])
+def test_types_that_are_read_as_another(dtype, read_as, library, records):
+    x = records.astype(dtype)
+    y = sweepmill.run("max(samples)", library.array(x))
+    assert_array_equal(library.numpy(y), x.max(1).astype(read_as), strict=True)
 
 
 def test_a_vector_of_the_library(library, records):
@@ -253,7 +255,7 @@ def test_a_dask_part_runs_on_the_gpu(chunks, records, device):
         else (load_cupy(device).array, load_cupy(device).numpy)
     )
     text = "movsum(3, samples, mirror) | { rows: abs, top: argmax }"
-    request = (text, "cuda", None, None, AS_DECLARED, ())
+    request = (text, "cuda", None, None, AS_DECLARED, (), ())
     work = _tasks.Pass(request, dense_layout(records.dtype, records.shape), 0)
     chunk = array(records[4:20, None, 9:])
     everything = tuple(slice(0, length) for length in chunk.shape)

@@ -49,7 +49,36 @@ def test_every_type(dtype, records, agree):
     agree(sweepmill.run("accumulate(3)", x), "accumulate(3)", x)
 
 
-@pytest.mark.parametrize("dtype", ["bool", "float16", "uint64", "longdouble", "M8[s]", "O", "U3"])
+@pytest.mark.parametrize("kind", ["numpy", "masked", "dask", "xarray"])
+@pytest.mark.parametrize(
+    ("dtype", "read_as"), [("f2", "f4"), (">f2", "f4"), ("u8", "i8"), (">u8", "i8"), ("?", "u1")]
+)
+def test_types_that_are_read_as_another(dtype, read_as, kind, records):
+    x = (records % 100).astype(dtype)[:, ::2]
+    expected = x.max(1).astype(read_as)
+    if kind == "masked":
+        x, expected = np.ma.array(x), expected.astype(np.promote_types(read_as, "f4"))
+    elif kind == "dask":
+        x = pytest.importorskip("dask.array").from_array(x, 7)
+    elif kind == "xarray":
+        x = pytest.importorskip("xarray").DataArray(x)
+    result = np.asarray(sweepmill.run("max(samples)", x))
+    np.testing.assert_array_equal(result, expected, strict=True)
+    assert "24 records" in sweepmill.explain("abs", x)
+
+
+def test_uint64_is_exact_or_refused():
+    assert sweepmill.max(np.array([1, 2**63 - 1], "u8")) == 2**63 - 1
+    assert sweepmill.sum(np.zeros(0, "u8")) == 0
+    with pytest.raises(ValueError, match=r"2\*\*63"):
+        sweepmill.max(np.array([1, 2**63], "u8"))
+
+
+def test_a_code_is_rounded_as_half_floats_hold_it():
+    assert sweepmill.mean(np.array([1, -9999, 3], "f2"), nodata=-9999) == 2
+
+
+@pytest.mark.parametrize("dtype", ["longdouble", "M8[s]", "O", "U3"])
 def test_an_unsupported_type_names_the_supported_ones(dtype):
     with pytest.raises(TypeError, match=r"uint8, int8, .*complex128") as raised:
         sweepmill.run("sum", np.zeros((2, 2), dtype))

@@ -229,7 +229,8 @@ def strain(records):
         ("ifft(samples, 53)", ("time", "samples")),
         ("hilbert(samples) | mix(0.1, records)", ("time", "distance")),
         ("fir([1, 2, 1], samples, method=fft)", ("time", "distance")),
-        ("interp([0.5, 3])", ("time", "samples")),
+        ("interp([0.5, 3])", ("time", "distance")),
+        ("interp([0.5, 3, 4])", ("time", "samples")),
         ("frame(10, samples)", ("frame", "samples")),
         ("psd(10, samples)", ("frame", "frequency")),
         ("psd(8, records)", ("time", "distance", "frequency")),
@@ -239,7 +240,8 @@ def strain(records):
 def test_dimensions(text, dimensions, strain):
     result = sweepmill.run(text, strain)
     assert result.dims == dimensions
-    assert set(result.coords) == set(dimensions) & set(strain.dims)
+    is_labelled = text == "frame(10, samples)"
+    assert set(result.coords) == set(dimensions) - {"frame", None if is_labelled else "samples"}
     assert_array_equal(result, sweepmill.run(text, strain.data))
     lazy = sweepmill.run(text, strain.chunk(9))
     xr.testing.assert_allclose(lazy.compute(scheduler="synchronous"), result, atol=0.01)
@@ -247,7 +249,7 @@ def test_dimensions(text, dimensions, strain):
 
 def test_frames_lie_at_their_centres(strain):
     result = sweepmill.run("diff(samples) | psd(8, records) | crop(2, 5, channels)", strain)
-    assert_array_equal(result.time, [1.75, 3.75, 5.75, 7.75, 9.75])
+    assert_array_equal(result.time, [2, 4, 6, 8, 10])
     assert_array_equal(result.distance, [15, 17, 19])
     of_one_place = sweepmill.psd(strain[:, 0], 8, "time")
     assert of_one_place.dims == ("time", "frequency")

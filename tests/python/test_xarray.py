@@ -1,5 +1,6 @@
 """Dimension names and coordinates."""
 
+import re
 from itertools import permutations
 
 import numpy as np
@@ -11,6 +12,7 @@ xr = pytest.importorskip("xarray")
 pd = pytest.importorskip("pandas")
 
 START = np.datetime64("2024-01-01T00:00:00", "ns")
+BINS = ("first_bin", "second_bin")
 
 
 @pytest.fixture
@@ -176,7 +178,7 @@ def test_windows_go_over_the_picture_and_not_its_bands(bands, order, name, is_la
         "accumulate(2) | movsum(2, samples, step=2)", x.chunk(3) if is_lazy else x
     )
     xr.testing.assert_equal(result.compute(), x.coarsen(y=2, x=2).sum())
-    assert "6 records x 2 channels x 8 samples" in sweepmill.explain("abs", x)
+    assert re.search("6 records .* x 2 channels .* x 8 samples", sweepmill.explain("abs", x))
 
 
 def test_transpose_leaves_the_bands_in_place(bands):
@@ -261,10 +263,10 @@ def test_a_crossing_has_the_records_labels(x):
 @pytest.mark.parametrize(
     ("text", "dims", "coordinates"),
     [
-        ("histogram2(x, -x, 3, -1e3, 1e3)", ("first_bin", "second_bin"), []),
-        ("histogram2(x, -x, 3, -1e3, 1e3) | transpose", ("second_bin", "first_bin"), []),
-        ("histogram2(x, -x, 3, -1e3, 1e3) | x / sum | sum(samples)", ("first_bin",), []),
-        ("cycle(3) | sum(samples)", ("slot",), []),
+        ("histogram2(x, -x, 3, -1e3, 1e3)", BINS, list(BINS)),
+        ("histogram2(x, -x, 3, -1e3, 1e3) | transpose", BINS[::-1], list(BINS[::-1])),
+        ("histogram2(x, -x, 3, -1e3, 1e3) | x / sum | sum(samples)", ("first_bin",), ["first_bin"]),
+        ("cycle(3) | sum(samples)", ("slot",), ["slot"]),
         ("crop(3, 4, samples) * [1, 2]", ("time", "samples"), ["time"]),
         (
             "crop(0, 2, samples) | sum(samples) * [1, 2] + x",
