@@ -139,12 +139,17 @@ static void sync_folder(const char *path) {
     close(fd);
 }
 
+swm_status rename_draft(const destination *to, bool replaces, swm_error *error) {
+    if (to->is_stream || (replaces ? rename : rename_unless_taken)(to->draft, to->path) == 0)
+        return SWM_OK;
+    return errno == EEXIST
+               ? bad_call(error, "it appeared during the run, and only --force replaces it")
+               : system_failure(error);
+}
+
 swm_status publish_destination(destination *to, bool force, swm_error *error) {
     if (to->is_stream) return SWM_OK;
-    if ((force ? rename : rename_unless_taken)(to->draft, to->path) != 0)
-        return errno == EEXIST
-                   ? bad_call(error, "it appeared during the run, and only --force replaces it")
-                   : system_failure(error);
+    TRY(rename_draft(to, force || to->is_ours, error));
     forget_draft(to);
     sync_folder(to->path);
     return SWM_OK;

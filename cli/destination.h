@@ -15,6 +15,8 @@ typedef struct destination {
     bool is_stream;    /* standard output, a pipe or a device, which is written to as it is */
     int fd;            /* for the writer; -1 until opened */
     bool abandoned;    /* it will not be published */
+    bool is_ours;      /* a live view has put a file at the path */
+    int speaker;       /* of outputs that take turns on it, the last to write, plus 1 */
     char *draft;       /* the path of `fd`, unless that is the stream itself */
 } destination;
 
@@ -25,6 +27,8 @@ bool same_destination(const destination *a, const destination *b);
 swm_status open_destination(destination *to, bool postponed, swm_error *error);
 /* Everything that can still fail, short of the renaming. */
 swm_status complete_destination(destination *to, swm_error *error);
+/* Only the renaming, which any thread may do. */
+swm_status rename_draft(const destination *to, bool replaces, swm_error *error);
 swm_status publish_destination(destination *to, bool force, swm_error *error);
 /* Lets the draft stay on the disk. */
 void forget_draft(destination *to);

@@ -125,9 +125,20 @@ static int count_sharers(const outputs *all, int index, int *first) {
     return count;
 }
 
+static bool has_other_formats(const outputs *all, int index) {
+    for (int i = 0; i < all->count; i++)
+        if (same_destination(&all->files[i], &all->files[index]) &&
+            all->writers[i].format != all->writers[index].format)
+            return true;
+    return false;
+}
+
 static swm_status write_heading(const writer *out, int fd, bool is_first, swm_error *error) {
-    if (dprintf(fd, "%s# %s\n", is_first ? "" : "\n", out->output->name) >= 0) return SWM_OK;
-    return system_failure(error);
+    const char *name = out->output->name;
+    const char *parts[] = {is_first ? "" : "\n", *name ? "# " : "", name, *name ? "\n" : ""};
+    for (size_t i = 0; i < COUNT(parts); i++)
+        TRY(write_all(fd, parts[i], (int64_t)strlen(parts[i]), error));
+    return SWM_OK;
 }
 
 /* Makes the outputs that share a CSV file its columns, if they all fit together. */
@@ -146,7 +157,8 @@ static void join_columns(outputs *all, int first) {
     }
 }
 
-/* Outputs share an HDF5 file, or a CSV as its columns. On a stream, each follows the one before. */
+/* Outputs share an HDF5 file, or a CSV as its columns. On a stream, each follows the one before,
+ * unless they take turns. */
 static swm_status open_file(outputs *all, int index, swm_error *error) {
     writer *out = &all->writers[index];
     destination *to = &all->files[index];
@@ -155,7 +167,9 @@ static swm_status open_file(outputs *all, int index, swm_error *error) {
     const bool shared = count_sharers(all, index, &first) > 1;
     if (shared && first == index) join_columns(all, first);
     const bool holds_several = traits & HOLDS_SEVERAL || out->is_column;
-    if (shared && holds_several && first != index) {
+    out->takes_turns = out->options.every > 0 && to->is_stream && out->format == csv_format &&
+                       !has_other_formats(all, index);
+    if (shared && (holds_several || out->takes_turns) && first != index) {
         to = &all->files[first];
     } else if (shared && !holds_several && !to->is_stream) {
         return bad_call(
@@ -168,7 +182,7 @@ static swm_status open_file(outputs *all, int index, swm_error *error) {
         const bool uncounted = all->live || out->output->shape.records == SWM_UNKNOWN;
         const bool seeks = traits & WRITES_BY_SEEKING || (traits & COUNTS_FIRST && uncounted);
         TRY(open_destination(to, seeks || first != index, error));
-        if (shared && out->format == csv_format && !out->is_column)
+        if (shared && out->format == csv_format && !out->is_column && !out->takes_turns)
             TRY(write_heading(out, to->fd, first == index, error));
     }
     if (traits & WRITES_A_PAIR) {
@@ -232,12 +246,30 @@ static swm_status abandon_on_failure(outputs *all, destination *to, swm_status s
     return outlast(all, status, error);
 }
 
+/* Its heading and titles come again whenever another output has printed since, or a snapshot. */
+static swm_status take_turn(outputs *all, int index, swm_error *error) {
+    writer *out = &all->writers[index];
+    destination *to = all->file_of[index];
+    if (!out->takes_turns || to->speaker == index + 1) return SWM_OK;
+    TRY(blame(out->name, write_heading(out, to->fd, to->speaker == 0, error), error));
+    to->speaker = index + 1;
+    return blame(out->name, out->write_titles(out, error), error);
+}
+
+swm_status print_snapshot(outputs *all, int index, const swm_buffer *snapshot, swm_error *error) {
+    TRY(write_output(all, index, snapshot->data, snapshot->records, error));
+    all->writers[index].records = 0;
+    all->file_of[index]->speaker = -1;
+    return SWM_OK;
+}
+
 swm_status write_output(outputs *all, int index, const void *records, int64_t count,
                         swm_error *error) {
     destination *to = all->file_of[index];
     if (to->abandoned) return SWM_OK;
-    return abandon_on_failure(all, to, writer_write(&all->writers[index], records, count, error),
-                              error);
+    swm_status status = take_turn(all, index, error);
+    if (status == SWM_OK) status = writer_write(&all->writers[index], records, count, error);
+    return abandon_on_failure(all, to, status, error);
 }
 
 static bool holds_results(const outputs *all, const destination *to) {
@@ -260,6 +292,10 @@ static swm_status complete_file(outputs *all, destination *to, swm_error *error)
 
 static swm_status complete_files(outputs *all, swm_error *error) {
     destination *end = all->files + all->count;
+    for (int i = 0; i < all->count; i++) /* an empty table still has its titles */
+        if (all->writers[i].takes_turns && all->writers[i].records == 0 &&
+            !all->writers[i].withdrawn)
+            TRY(write_output(all, i, NULL, 0, error));
     for (destination *to = all->files; to < end; to++) to->abandoned |= !holds_results(all, to);
     for (int i = 0; i < all->count; i++)
         if (!all->file_of[i]->abandoned)

@@ -27,6 +27,8 @@ swm_status open_outputs(outputs *all, const job *work, const arguments *call, sw
 swm_status outlast(outputs *all, swm_status status, const swm_error *error);
 swm_status write_output(outputs *all, int index, const void *records, int64_t count,
                         swm_error *error);
+/* Prints a running result so far, for an output that takes turns. */
+swm_status print_snapshot(outputs *all, int index, const swm_buffer *snapshot, swm_error *error);
 /* No file appears before every one is whole, or has been given up. */
 swm_status publish_outputs(outputs *all, swm_error *error);
 void close_outputs(outputs *all);

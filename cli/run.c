@@ -1,6 +1,6 @@
 /* sweepmill run. This thread reads and writes, while the stream computes in the background. */
 #include "commands.h"
-#include "outputs.h"
+#include "live.h"
 #include "report.h"
 #include "salvage.h"
 
@@ -28,6 +28,7 @@ typedef struct run {
     bool ended[MOST_OUTPUTS];
     int ended_count;
     snapshots last; /* of a live input, just before its end */
+    live_views views;
     progress meter;
 } run;
 
@@ -53,7 +54,7 @@ static swm_status write_results(run *self, unsigned events, swm_error *error) {
     if (status != SWM_TIMED_OUT) TRY(status);
     for (int i = 0; i < self->out.count; i++) TRY(drain_output(self, i, error));
     show_progress(&self->meter, self->work.input.position);
-    return SWM_OK;
+    return refresh_views(&self->views, error);
 }
 
 static swm_status borrow(run *self, void **data, int64_t *capacity, swm_error *error) {
@@ -235,8 +236,10 @@ static swm_status run_job(run *self, const arguments *call, swm_error *error) {
     watch_windows(self->windows, WINDOWS);
     TRY(open_outputs(&self->out, &self->work, call, error));
     TRY(blame_records(input, open_stream(self, &call->planning, error), error));
+    TRY(start_views(&self->views, &self->out, self->stream, call->writing.every, error));
     self->meter = start_progress(input->bytes, !call->quiet && !self->out.to_terminal);
     TRY(outlast(&self->out, push_input(self, error), error));
+    end_views(&self->views);
     for (reader **in = input->readers; in < input->readers + input->count; in++)
         if (*in) TRY(outlast(&self->out, (*in)->failure.status, &(*in)->failure));
     TRY(outlast(&self->out, finish_stream(self, error), error));
@@ -258,6 +261,7 @@ static swm_status run_job(run *self, const arguments *call, swm_error *error) {
 swm_status run_command(const arguments *call, swm_error *error) {
     run self = {0};
     const swm_status status = run_job(&self, call, error);
+    end_views(&self.views);
     if (self.stream) swm_stream_close(self.stream);
     for (int i = 0; i < WINDOWS; i++) unmap(&self.windows[i]);
     if (self.results) swm_memory_free(swm_plan_device(self.work.plan), self.place, self.results);

@@ -15,7 +15,8 @@ bool stop_requested(void);
 /* From now on a page that is lost from one of these ends the process, naming its file. */
 void watch_windows(const mapping *windows, int count);
 
-/* Names the unfinished file of output `index`, or NULL. */
+/* Names the unfinished file of output `index`, or NULL. From MOST_OUTPUTS on, those of the live
+ * views. */
 void set_unfinished(int index, const char *path);
 
 /* Makes signals wait, so that a file and its entry above change together. */

@@ -20,7 +20,7 @@ static const char *name_of(const swm_output *output, const result_axis *axis) {
 }
 
 static void write_epoch(double epoch, char *text, size_t capacity) {
-    if (!(fabs(epoch) < 1e11)) return;
+    if (epoch == 0 || !(fabs(epoch) < 1e11)) return; /* 0 is a clock that was never set */
     const double microseconds = round(epoch * 1e6), seconds = floor(microseconds / 1e6);
     const time_t whole = (time_t)seconds;
     const struct tm *date = gmtime(&whole);

@@ -151,6 +151,18 @@ static double drop_background(sample *picks) {
     return middle;
 }
 
+/* Strong values can be too many for a percentile to leave out, as a radar's direct wave is. So the
+ * scale also ends within a few times the reach of the bulk. That leaves normal noise as it is. */
+static extremes robust_span(sample picks) {
+    extremes span = inner(picks, clipped_share);
+    const extremes bulk = inner(picks, 0.025);
+    const double median = inner(picks, 0.5).high,
+                 reach = 2 * fmax(bulk.high - median, median - bulk.low);
+    if (reach > 0)
+        span = (extremes){fmax(span.low, median - reach), fmin(span.high, median + reach)};
+    return span;
+}
+
 /* Levels in dB and temperatures cross zero too, but are not centred on it. */
 static bool is_signed(const figure *shown, extremes span, double median) {
     if (shown->options.logarithmic || span.low >= 0 || span.high <= 0) return false;
@@ -196,7 +208,8 @@ swm_status choose_colouring(const figure *shown, const cell *cells, int64_t coun
     sample picks = take_sample(cells, count, PICK, logarithmic, room);
     const int64_t picked = picks.count;
     const double median = inner(picks, 0.5).high, background = drop_background(&picks);
-    extremes span = joined(inner(picks, clipped_share), (extremes){background, background});
+    extremes span = joined(logarithmic ? inner(picks, clipped_share) : robust_span(picks),
+                           (extremes){background, background});
     span = take_in_near(span, showable, options);
     if (options->range.is_given) span = (extremes){options->range.low, options->range.high};
     made->is_diverging = is_signed(shown, span, median);

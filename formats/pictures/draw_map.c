@@ -216,10 +216,12 @@ static void write_remark(const map *self, int64_t length, char *text, size_t cap
                           (double)self->shown->columns.length / (double)self->columns;
     if (self->shown->palette) return;
     if (key->clips_low || key->clips_high)
-        append_text(text, capacity, "values from %.4g to %.4g", key->values.low, key->values.high);
+        append_text(text, capacity, "values from %.5g to %.5g", key->values.low, key->values.high);
     if (pooled > 1)
         append_text(text, capacity, "%sa pixel blends %.*f values", *text ? "; " : "", pooled < 10,
                     pooled);
+    if (pooled > 1 && key->is_diverging)
+        append_text(text, capacity, ", so both signs in one give purple");
 }
 
 static swm_status draw_page(map *self, const writer *out, int64_t length, swm_error *error) {
@@ -232,7 +234,7 @@ static swm_status draw_page(map *self, const writer *out, int64_t length, swm_er
     const picture_size size = given.width ? given : needed;
     const int left = zoomed(shown, LEFT_MARGIN) + (size.width - needed.width) / 2;
     const int top = zoomed(shown, TOP_MARGIN) + (size.height - needed.height) / 2;
-    char remark[128] = "";
+    char remark[192] = "";
     open_page(&self->sheet, out, size.width, size.height);
     const box plot = draw_panels(self, (box){left, top, width, height}, length);
     if (!shown->palette) draw_bar(self, plot);

@@ -140,11 +140,11 @@ void draw_heading(page *sheet, const figure *shown, box area, const char *remark
     const double right = sheet->width - 12 * zoom;
     const text_style title = {.size = 17, .room = right - area.left, .ink = INK};
     const text_style steps = {.size = 12, .room = right - area.left, .ink = FAINT_INK};
-    const text_style aside = {.size = 11, .anchor = 1, .ink = FAINT_INK};
+    const text_style aside = {
+        .size = 11, .anchor = 1, .room = sheet->width - 16 * zoom, .ink = FAINT_INK};
     const bool is_plain = strcmp(shown->values.steps, "x") == 0;
     const double baseline = top + (is_plain && shown->panels.length == 1 ? 44 : 20) * zoom;
     draw_text(sheet, area.left, baseline, shown->source, title);
     if (!is_plain) draw_text(sheet, area.left, top + 41 * zoom, shown->values.steps, steps);
-    if (text_width(sheet, remark, aside) < sheet->width / 2.0 - 90 * zoom)
-        draw_text(sheet, right, sheet->height - 12 * zoom, remark, aside);
+    draw_text(sheet, right, area.top + area.height + (BOTTOM_MARGIN - 11) * zoom, remark, aside);
 }

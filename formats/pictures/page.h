@@ -8,7 +8,7 @@
 
 enum { INK = 0x1e1e1e, FAINT_INK = 0x666666 };
 /* Around the plot, on a page whose `zoom` is 1. */
-enum { LEFT_MARGIN = 92, TOP_MARGIN = 66, BOTTOM_MARGIN = 60, RIGHT_MARGIN = 36 };
+enum { LEFT_MARGIN = 92, TOP_MARGIN = 66, BOTTOM_MARGIN = 72, RIGHT_MARGIN = 36 };
 
 typedef struct box {
     double left, top, width, height;
