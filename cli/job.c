@@ -36,14 +36,25 @@ static swm_status create_plan(job *work, swm_options options, swm_error *error) 
                                                                                           : status;
 }
 
+static swm_status check_steps(const job *work, const swm_ruler steps[3], swm_error *error) {
+    const unsigned axes = work->input.layout.shape.axes;
+    if (steps[RECORDS].step != 0 && !(axes & SWM_AXIS_RECORDS))
+        return bad_call(error, "--step records: the input is one record; write --step samples=");
+    if (steps[CHANNELS].step != 0 && !(axes & SWM_AXIS_CHANNELS))
+        return bad_call(error, "--step channels: the input has only records and samples");
+    return SWM_OK;
+}
+
 static swm_status plan_job(job *work, const arguments *call, swm_options options,
                            swm_error *error) {
     TRY(open_input(work, call, false, error));
+    TRY(check_steps(work, call->reading.steps, error));
     series_coding(&work->input, &options);
     const swm_status status = create_plan(work, options, error);
     if (status != SWM_ERROR_PIPELINE || !needs_count(work, options)) return status;
     series_close(&work->input);
     TRY(open_input(work, call, true, error));
+    series_coding(&work->input, &options);
     return create_plan(work, options, error);
 }
 

@@ -47,6 +47,7 @@ static bool has_news(live_views *self, int first) {
     const destination *to = &self->all->files[first];
     const writer *out = &self->all->writers[first];
     if (!shares_file(self, first, first) || to->is_stream || to->abandoned) return false;
+    if (out->format->traits & WRITES_A_PAIR) return false; /* two files cannot change as one */
     self->views[first].snapshot.records = 0;
     if (out->copy && out->records > 0) return true;
     for (int i = first; i < self->all->count; i++)

@@ -31,6 +31,7 @@ static const char examples[] =
     "Examples:\n"
     "  sweepmill run 'accumulate(2) | cast(f32)' in.dat --type i16 --samples 45000 -o out.npy\n"
     "  sweepmill run 'power | movsum(16, records) | db' sweeps.h5 -o waterfall.png\n"
+    "  sweepmill run 'bandpass(300Hz, 3kHz, time)' speech.wav -o band.wav\n"
     "  sweepmill run 'x - movmean(51, samples, reflect) | max(samples)' in.npy\n"
     "  sweepmill run '-x | peaks(50)' pulses.npy -o events.csv\n"
     "  sweepmill run '{ a: max(records), b: max(samples) }' map.npy -o a=a.csv -o b=b.csv\n";

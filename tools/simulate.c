@@ -1,38 +1,41 @@
-/* simulate RECORDS SAMPLES FILE writes raw i16 records: echoes that drift, in noise. */
+/* simulate RECORDS SAMPLES FILE writes raw i16 records: tones that drift, in noise. */
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Places and widths are shares of the record; the place swings `turns` times in the recording. */
+enum { WAVE_BITS = 14 };
+
+/* Frequencies are in cycles for each sample. Each swings `turns` times in the recording, and a tone
+ * with `bursts` is on only for half of each. */
 static const struct {
-    double place, swing, turns, width, height;
-} echoes[] = {
-    {0.12, 0, 0, 0.004, 900},
-    {0.35, 0.10, 1.5, 0.006, 600},
-    {0.60, 0.22, 0.5, 0.003, 450},
-    {0.80, 0.03, 6, 0.010, 300},
+    double frequency, swing, turns, bursts, height;
+} tones[] = {
+    {0.06, 0, 0, 0, 300}, {0.17, 0.05, 1.5, 0, 200}, {0.30, 0.11, 0.5, 0, 120},
+    {0.36, 0, 0, 9, 150}, {0.45, 0.015, 6, 0, 80},
 };
 
 static void add_noise(int16_t *record, long samples) {
     static uint64_t state = 1;
     for (long i = 0; i < samples; i++) {
         state = state * 6364136223846793005U + 1442695040888963407U;
-        record[i] = (int16_t)(200 + (state >> 58) + (state >> 52 & 63));
+        record[i] = (int16_t)((int)(state >> 58) - (int)(state >> 52 & 63));
     }
 }
 
-static void add_echoes(int16_t *record, long samples, double time) {
-    for (size_t e = 0; e < sizeof echoes / sizeof echoes[0]; e++) {
-        const double place =
-            echoes[e].place + echoes[e].swing * sin(2 * M_PI * echoes[e].turns * time);
-        const double centre = place * (double)samples;
-        const double width = echoes[e].width * (double)samples;
-        for (long i = lround(fmax(centre - 3 * width, 0)); i < samples; i++) {
-            const double distance = ((double)i - centre) / width;
-            if (distance > 3) break;
-            record[i] = (int16_t)(record[i] + echoes[e].height * exp(-distance * distance));
-        }
+static void add_tones(int16_t *record, long samples, double time) {
+    static float wave[1 << WAVE_BITS];
+    for (int i = 0; time == 0 && i < 1 << WAVE_BITS; i++)
+        wave[i] = (float)sin(2 * M_PI * i / (1 << WAVE_BITS));
+    for (size_t t = 0; t < sizeof tones / sizeof tones[0]; t++) {
+        if (fmod(tones[t].bursts * time, 1) > 0.5) continue;
+        const double frequency =
+            tones[t].frequency + tones[t].swing * sin(2 * M_PI * tones[t].turns * time);
+        const uint32_t step = (uint32_t)ldexp(frequency, 32);
+        const float height = (float)tones[t].height;
+        uint32_t phase = 0;
+        for (long i = 0; i < samples; i++, phase += step)
+            record[i] = (int16_t)(record[i] + (int)(height * wave[phase >> (32 - WAVE_BITS)]));
     }
 }
 
@@ -48,7 +51,7 @@ int main(int argc, char **argv) {
     long written = 0;
     for (; file && written < records; written++) {
         add_noise(record, samples);
-        add_echoes(record, samples, (double)written / (double)records);
+        add_tones(record, samples, (double)written / (double)records);
         if (fwrite(record, sizeof *record, (size_t)samples, file) != (size_t)samples) break;
     }
     const int failed = !file || fclose(file) != 0 || written < records;

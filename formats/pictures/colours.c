@@ -85,7 +85,10 @@ colour colour_of(const figure *shown, const colouring *key, const cell *pixel) {
         return is_known ? shown->palette[(int64_t)code] : MISSING_GREY;
     }
     const bool peaks = share_of(&key->scale, range.high) > key->usual.high;
-    const bool dips = share_of(&key->scale, range.low) < key->usual.low;
+    /* A zero among many values is common, and its logarithm must not blacken their pixel. */
+    const bool dips = can_show(range.low, key->scale.is_logarithmic) &&
+                      share_of(&key->scale, range.low) < key->usual.low;
+    if (!can_show(range.high, key->scale.is_logarithmic)) return shade(key, range.high);
     if (peaks && dips && key->is_diverging)
         return mix_colours(shade(key, range.low), shade(key, range.high), 0.5);
     if (peaks || dips || !(pixel->weight > 0))

@@ -221,7 +221,7 @@ static void write_remark(const map *self, int64_t length, char *text, size_t cap
         append_text(text, capacity, "%sa pixel blends %.*f values", *text ? "; " : "", pooled < 10,
                     pooled);
     if (pooled > 1 && key->is_diverging)
-        append_text(text, capacity, ", so both signs in one give purple");
+        append_text(text, capacity, "; purple is a blend of both signs");
 }
 
 static swm_status draw_page(map *self, const writer *out, int64_t length, swm_error *error) {

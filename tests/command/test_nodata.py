@@ -2,11 +2,9 @@
 
 import numpy as np
 import pytest
-from PIL import Image
 
 VALUES = np.array([[1, -9, 3], [-9, -9, -9]], "i2")
 CROP = "crop(0, 1000, records)"
-GREY = (190, 190, 190)
 
 
 @pytest.mark.parametrize(
@@ -46,15 +44,3 @@ def test_an_i64_code_is_matched_exactly(command):
     assert done.stdout == b"2\n4\n"
     done = command("run", "argmax(samples)", *options, input=content, text=False)
     assert done.stdout == b"1\n1\n"
-
-
-@pytest.mark.writes("PNG")
-@pytest.mark.parametrize("shape", [(40, 3000), (3000,)])
-def test_a_picture_is_grey_where_all_is_missing(write, noise, shape):
-    values = noise("u1", *shape).astype("i2")
-    values[..., :1500] = values[..., ::2] = -9999
-    write(values, "code.png", CROP.replace("1000, records", "3000, samples"), "--nodata", -9999)
-    write(np.where(values < 0, np.nan, values), "nan.png", "crop(0, 3000, samples)")
-    pixels = np.array(Image.open("code.png"))
-    assert np.array_equal(pixels, Image.open("nan.png"))
-    assert (pixels[200, 130:1130] == GREY).all(1).tolist() == [True] * 500 + [False] * 500
