@@ -50,8 +50,8 @@ static double read_cut(swm_call *call, const char *name) {
     if (!(cut >= lowest && cut < 0.5))
         swm_reject(call, name,
                    "%s is in cycles for each record or sample, so it must be from %g to below 0.5, "
-                   "which is half the rate; write a unit, as in 50Hz, or divide by the rate, as in "
-                   "50/48000",
+                   "which is half the rate; divide a frequency by the rate, as in 50/48000, or "
+                   "give it a unit, as in 50Hz",
                    name, lowest);
     return cut;
 }
