@@ -154,8 +154,11 @@ static double drop_background(sample *picks) {
     return middle;
 }
 
+static bool is_level(const figure *shown) { return strcmp(shown->values.unit, "dB") == 0; }
+
 /* Strong values can be too many for a percentile to leave out, as a radar's direct wave is. So the
- * scale also ends within a few times the reach of the bulk. That leaves normal noise as it is. */
+ * scale also ends within a few times the reach of the bulk. That leaves normal noise as it is, and
+ * logarithms do not need it. */
 static extremes robust_span(sample picks) {
     extremes span = inner(picks, clipped_share);
     const extremes bulk = inner(picks, 0.025);
@@ -169,7 +172,7 @@ static extremes robust_span(sample picks) {
 /* Levels in dB and temperatures cross zero too, but are not centred on it. */
 static bool is_signed(const figure *shown, extremes span, double median) {
     if (shown->options.logarithmic || span.low >= 0 || span.high <= 0) return false;
-    if (strcmp(shown->values.unit, "dB") == 0) return false;
+    if (is_level(shown)) return false;
     const double lesser = fmin(-span.low, span.high), greater = fmax(-span.low, span.high);
     return lesser > greater / 2 || fabs(median) < lesser / 3;
 }
@@ -211,8 +214,9 @@ swm_status choose_colouring(const figure *shown, const cell *cells, int64_t coun
     sample picks = take_sample(cells, count, PICK, logarithmic, room);
     const int64_t picked = picks.count;
     const double median = inner(picks, 0.5).high, background = drop_background(&picks);
-    extremes span = joined(logarithmic ? inner(picks, clipped_share) : robust_span(picks),
-                           (extremes){background, background});
+    extremes span =
+        joined(logarithmic || is_level(shown) ? inner(picks, clipped_share) : robust_span(picks),
+               (extremes){background, background});
     span = take_in_near(span, showable, options);
     if (options->range.is_given) span = (extremes){options->range.low, options->range.high};
     made->is_diverging = is_signed(shown, span, median);

@@ -75,8 +75,7 @@ static void merge_panels(figure *made) {
 }
 
 static figure_kind choose_kind(const figure *made) {
-    if (made->panels.length > 1 || made->cell_shape > 0 || made->palette || made->rows_run_across)
-        return COLOUR_MAP;
+    if (made->cell_shape > 0 || made->palette || made->rows_run_across) return COLOUR_MAP;
     const bool has_few_rows = is_few(&made->rows, MOST_LINES);
     if (has_few_rows && made->columns.length > made->rows.length && !made->columns.about.titles)
         return LINE_OF_EACH_ROW;
@@ -107,6 +106,6 @@ swm_status describe_figure(const writer *out, figure *made, swm_error *error) {
     if (made->panels.length > MOST_PANELS) merge_panels(made);
     made->rows_run_across = rank == 2 && axes[0].about.is_binned && axes[1].about.is_binned;
     if (rank > 1) TRY(describe_raster(out, made, error));
-    made->kind = choose_kind(made);
+    made->kind = rank == 3 ? COLOUR_MAP : choose_kind(made);
     return SWM_OK;
 }

@@ -160,6 +160,18 @@ static void sum_run(const double *values, int64_t count, int64_t offset, double 
     *right = far;
 }
 
+/* The same without runs, for a node at each column. */
+static void add_each(cell *upper, cell *lower, const double *values, int64_t count, double share) {
+    for (int64_t i = 0; i < count; i++) {
+        const double value = values[i];
+        const cell one = {.weight = 1, .sum = value, .squares = value * value};
+        upper[i].range = joined(upper[i].range, (extremes){value, value});
+        if (!isfinite(value)) continue;
+        add_sums(&upper[i], &one, 1 - share);
+        add_sums(&lower[i], &one, share);
+    }
+}
+
 void add_to_row(mosaic *self, const figure *shown, int64_t panel, int64_t place,
                 const double *values, int64_t count) {
     const int64_t row = place_of_row(shown, self->rows - 1), down = row % self->row_span;
@@ -167,16 +179,21 @@ void add_to_row(mosaic *self, const figure *shown, int64_t panel, int64_t place,
     const double share = (double)down / (double)self->row_span, per_place = 1 / (double)span;
     const bool picks = down == 0 || down == scatter(self->open_row, -1, self->row_span);
     int64_t node = panel * self->nodes + place / span, offset = place % span;
+    if (span == 1) {
+        add_each(self->upper + node, self->lower + node, values, count, share);
+        for (int64_t i = 0; picks && i < count; i++) self->upper[node + i].pick = values[i];
+        return;
+    }
     for (int64_t at = 0; at < count; node++, offset = 0) {
         const int64_t run = least(span - offset, count - at);
         cell left, right, *upper = &self->upper[node], *lower = &self->lower[node];
         sum_run(values + at, run, offset, per_place, &left, &right);
         upper->range = joined(upper->range, left.range);
-        if (picks) upper->pick = values[at + (run > 1 ? scatter(row, node, run) : 0)];
+        if (picks) upper->pick = values[at + scatter(row, node, run)];
         add_sums(upper, &left, 1 - share);
         add_sums(lower, &left, share);
-        if (span > 1) add_sums(upper + 1, &right, 1 - share);
-        if (span > 1) add_sums(lower + 1, &right, share);
+        add_sums(upper + 1, &right, 1 - share);
+        add_sums(lower + 1, &right, share);
         at += run;
     }
 }

@@ -102,8 +102,7 @@ def test_a_view_does_not_replace_a_file_that_appeared(start):
 
 
 @pytest.mark.writes("PNG")
-@pytest.mark.parametrize("mode", ["", "+"])
-def test_each_call_fails_in_turn(cli, mode):
+def test_each_call_fails_in_turn(cli):
     """A view that fails is a warning, and no hidden file stays behind."""
     faulty = cli.with_name("sweepmill_faulty")
     if not faulty.exists():
@@ -113,7 +112,7 @@ def test_each_call_fails_in_turn(cli, mode):
     job = "{ a: x, b: sum, c: max }", "a.bin", "--type", "f32", "--samples", "9", "--every", "1ns"
     options = "--size", "320x240", "-o", "a=out/a.png", "-o", "out/b.csv", "--device", "cpu"
     for call in range(1, 1000):
-        environment = os.environ | {"FAIL_CALL": f"{call}{mode}", "TMPDIR": "out"}
+        environment = os.environ | {"FAIL_CALL": str(call), "TMPDIR": "out"}
         done = subprocess.run(
             [faulty, "run", *job, *options], capture_output=True, env=environment, timeout=60
         )

@@ -80,7 +80,7 @@ def test_a_waterfall_shows_a_peak_of_one_sample(command, noise, peak, from_pipe)
         (0.145, 0, True),
         (0.251, 0.003, True),
         (0, 0.27, False),
-        (0.01, 0.49, True),
+        (0.01, 0.41, True),
     ],
 )
 @pytest.mark.parametrize("level", [0, 2])
@@ -200,7 +200,7 @@ def test_axes_have_units_and_lines_the_files_titles(command):
     rows = "".join(f"{i * 2e-9:.3e},{i % 7},{i % 5}\n" for i in range(200))
     Path("a.csv").write_bytes(b"time,probe <&>,%s\xed\xa0\x80\n" + rows.encode())
     command("run", "{ a: x, b: psd(32, time) | db, c: max(samples) | histogram(8, 0, 8) }", "a.csv",
-            "-o", "a=a.pdf", "-o", "b=b.pdf", "-o", "c=c.pdf")  # fmt: skip
+            "-o", "a=a.pdf", "-o", "b=b.pdf", "-o", "c=c.pdf", text=False)  # fmt: skip
     for name, texts in {
         "a.pdf": ["Time (ns)", "probe <&>", "%s", "a.csv: a"],
         "b.pdf": ["Frequency (MHz)", "Level (dB)", "probe <&>", "psd(32, time) | db"],
@@ -212,7 +212,7 @@ def test_axes_have_units_and_lines_the_files_titles(command):
 @pytest.mark.reads("TIFF")
 def test_a_raster_has_square_cells_its_place_and_its_palette(command, create, noise):
     palette = {0: (255, 0, 0), 1: (0, 128, 0), 2: (1, 2, 3)}
-    with create(noise("u1", 1000, 2000) % 3) as file:
+    with create(noise("u1", 1000, 2000) % 3, photometric="palette") as file:
         file.write_colormap(1, palette)
     command("run", "{ a: x, b: x }", "a.tif", "-o", "a=out.png", "-o", "b=out.pdf")
     (plot,) = panels()
