@@ -128,14 +128,11 @@ static void draw_traces(plot *self, const figure *shown, const traces *lines) {
     cairo_set_line_cap(pen, CAIRO_LINE_CAP_ROUND);
     const bool is_dense = count > 1 && self->span > 1; /* so one line could hide another */
     for (int64_t line = 0; line < count; line++) {
-        if (is_dense) cairo_push_group(pen);
-        set_colour(&self->sheet, inks[line]);
+        set_tint(&self->sheet, inks[line], is_dense ? 0.75 : 1);
         if (axis_along(shown)->about.is_binned)
             draw_steps(self, lines->bins[line], inks[line], count == 1);
         else
             draw_curve(self, lines->bins[line]);
-        if (is_dense) cairo_pop_group_to_source(pen);
-        if (is_dense) cairo_paint_with_alpha(pen, 0.75);
     }
     cairo_restore(pen);
 }

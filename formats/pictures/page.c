@@ -8,6 +8,14 @@ enum { LONGEST_TEXT = 320 };
 
 const text_style label_style = {.size = 13, .anchor = 0.5, .ink = INK};
 
+#ifdef __SANITIZE_ADDRESS__
+/* Fontconfig links its lasting data by offsets, so LeakSanitizer takes that for lost. */
+#pragma GCC visibility push(default)
+const char *__lsan_default_suppressions(void) { return "leak:libfontconfig"; }
+const char *__lsan_default_options(void) { return "print_suppressions=0"; }
+#pragma GCC visibility pop
+#endif
+
 static void choose_font(cairo_t *pen) {
     cairo_select_font_face(pen, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
 }
@@ -61,10 +69,12 @@ swm_status close_page(page *sheet, swm_error *error) {
     return status ? bad_file(error, "Cairo failed: %s", cairo_status_to_string(status)) : SWM_OK;
 }
 
-void set_colour(page *sheet, colour ink) {
-    cairo_set_source_rgb(sheet->pen, (ink >> 16) / 255.0, (ink >> 8 & 255) / 255.0,
-                         (ink & 255) / 255.0);
+void set_tint(page *sheet, colour ink, double opacity) {
+    cairo_set_source_rgba(sheet->pen, (ink >> 16) / 255.0, (ink >> 8 & 255) / 255.0,
+                          (ink & 255) / 255.0, opacity);
 }
+
+void set_colour(page *sheet, colour ink) { set_tint(sheet, ink, 1); }
 
 void fill_box(page *sheet, box area, colour ink) {
     set_colour(sheet, ink);

@@ -28,6 +28,7 @@ double zoom_for(picture_size size);
 void open_page(page *sheet, const writer *out, int width, int height);
 swm_status close_page(page *sheet, swm_error *error);
 
+void set_tint(page *sheet, colour ink, double opacity);
 void set_colour(page *sheet, colour ink);
 void fill_box(page *sheet, box area, colour ink);
 /* Just outside the box. */
