@@ -23,7 +23,10 @@ enum {
     FEW_ROWS = 4,
     LONG_STEP = 64,
     LONG_WINDOW = 65536, /* values; beyond this, memory counts for more than speed */
-    RING_BYTES = 1 << 20
+    RING_BYTES = 1 << 20,
+
+    MANY_TAPS = 48,
+    FILTER_LINE_BYTES = 512 /* so that the lines which are joined at once lie in L1 */
 };
 
 /* ---- What a pass holds ---- */
@@ -152,6 +155,11 @@ static int64_t overlap_of(const swm_pass *pass) {
 /* The new inputs that a tile should take, so that few are read twice. */
 static int64_t worth_of(int64_t terms) { return swm_clamp(LONG_WINDOW, terms, 3 * terms); }
 
+/* Along records, such a filter reads each line for so many results that it should stay close. */
+static bool is_long_filter(const swm_operator *op) {
+    return op->taps && op->footprint.terms / op->footprint.step >= MANY_TAPS;
+}
+
 /* ---- The shape of a tile ---- */
 
 static swm_method method_for_sequence(const swm_operator *op) {
@@ -235,6 +243,8 @@ static int64_t wanted_samples(const swm_pass *pass, const swm_tiling *tiling, in
     if (tiling->along_records == SWM_METHOD_RING)
         return swm_clamp(RING_BYTES / (op->footprint.terms * swm_size_of(op->work)), SWM_BLOCK,
                          swm_min(values, TILE_BYTES / 2 / swm_size_of(op->work)));
+    if (tiling->along_records == SWM_METHOD_LINES && is_long_filter(op))
+        return FILTER_LINE_BYTES / swm_size_of(op->work);
     /* A tile that overlaps its neighbours on all sides has to be large, so it lies in L2. */
     if (tiling->along_records == SWM_METHOD_LINES && overlap_of(pass))
         return swm_needs_table(across_of(pass)) ? 2 * values : values / 2;
@@ -470,6 +480,8 @@ static swm_tiling tile_pass(const swm_pass *pass, int64_t joined, bool is_column
     const int64_t fitting = swm_max(values / width, 1);
     tiling.rows = has_bands ? BAND_ROWS : swm_round_to_block(tile_rows(pass, &tiling, fitting));
     tiling.chunk = swm_clamp(fitting, SWM_FEW_LINES, SWM_LINES_AT_ONCE);
+    tiling.gathers_chunks = !parted && is_long_filter(down_of(pass));
+    if (tiling.gathers_chunks) tiling.chunk = swm_max(tiling.chunk, SWM_LINES_AT_ONCE / 2);
 
     if (parted)
         tiling.rows = swm_min(tiling.rows, swm_max(swm_round_to_block(fitting), PARTED_ROWS));

@@ -72,7 +72,9 @@ typedef struct swm_tiling {
     int64_t chunk;   /* the records that LINES and RING read at once */
     int64_t panel;   /* rows */
     int64_t strip;   /* columns */
-    bool is_unaided; /* the processor is left to fetch the source by itself */
+    bool
+        gathers_chunks; /* LINES copies them, since far-spaced lines may share a set of the cache */
+    bool is_unaided;    /* the processor is left to fetch the source by itself */
     int buffers;
     int64_t buffer_bytes;
     int64_t ring, prefix, record_weights, sample_weights, block_scratch;

@@ -75,3 +75,11 @@ def test_complex_values(rng, result):
     values = (rng.integers(0, 99, (20000, 2)) + 1j * rng.integers(0, 99, (20000, 2))).astype("c8")
     found = result("movsum(7001, records)", values)
     np.testing.assert_array_equal(found, sums(values, 7001))
+
+
+@pytest.mark.parametrize(
+    ("type", "taps", "options"), [("f4", 64, ""), ("i2", 301, ", reflect"), ("c16", 99, ", zero, 2")]
+)
+def test_long_filters_down_wide_records(type, taps, options, rng, check):
+    values = rng.integers(-99, 99, (400, 300)).astype(type)
+    check(f"fir(@t, records{options})", values, {"t": rng.random(taps)}, [(), ("--chunk", 90)])

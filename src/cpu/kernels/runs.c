@@ -64,8 +64,9 @@ LANE_SUMS(SUM)
 /* Widening takes longer than reading, so values of a long run are first added in fours as f32. That
  * rounds twice, well within what is promised, but may overflow where an f64 would not. */
 static void sum_runs_in_fours(const swm_lanes *lanes, const swm_runs *runs) {
-    const int64_t whole = runs->count & -(4 * LANES(f32));
-    if (whole < 16 * LANES(f32) || runs->parts > 1) {
+    const int parts = runs->parts;
+    const int64_t length = runs->count * parts, whole = length & -(4 * LANES(f32));
+    if (whole < 16 * LANES(f32)) {
         sum_runs_f32(lanes, runs);
         return;
     }
@@ -79,12 +80,14 @@ static void sum_runs_in_fours(const swm_lanes *lanes, const swm_runs *runs) {
             EACH (i, BLOCK)
                 all_lanes[i] += (at[i] + at[i + BLOCK]) + (at[i + 2L * BLOCK] + at[i + 3L * BLOCK]);
         }
-        JOIN_HALVES(sum_f64, all_lanes, 1);
-        const int64_t done = swm_is_finite(all_lanes[0]) ? whole : 0;
-        if (done < runs->count)
-            sum_runs_f32(&(swm_lanes){.values = sum},
-                         &(swm_runs){(const char *)(x + done), 0, 1, runs->count - done, 1, ahead});
-        ((f64 *)lanes->values)[run] = done ? all_lanes[0] + sum[0] : sum[0];
+        JOIN_HALVES(sum_f64, all_lanes, parts);
+        const int64_t done = swm_is_finite(all_lanes[0] + all_lanes[parts - 1]) ? whole : 0;
+        if (done < length)
+            sum_runs_f32(
+                &(swm_lanes){.values = sum},
+                &(swm_runs){(const char *)(x + done), 0, 1, (length - done) / parts, parts, ahead});
+        for (int part = 0; part < parts; part++)
+            ((f64 *)lanes->values)[run * parts + part] = sum[part] + (done ? all_lanes[part] : 0);
     }
 }
 

@@ -58,7 +58,7 @@ static void slide_lines(swm_worker *worker, const swm_term_table *taps, swm_area
         area.row = swm_max(area.row, swm_terms_of(taps, sums.results.first).first);
         area.rows = swm_min(inputs.stop - area.row, worker->tiling->chunk);
         swm_read_padded(worker, taps->op, area, tile);
-
+        if (worker->tiling->gathers_chunks) swm_make_dense(worker, tile);
         swm_add_to_sums(worker, &sums, tile, area.row);
     }
     *tile = swm_close_sums(worker, &sums);

@@ -83,10 +83,10 @@ static void describe(const search *where, int64_t line, swm_range peak, f64 *row
     const swm_pass *pass = where->kernel->pass;
     const int64_t origin = line * pass->samples;
     int64_t position = peak.first;
-    f64 height = -INFINITY;
-    swm_total area = {0, 0};
-    swm_total moment = {0, 0};
-    for (int64_t at = peak.first; at < peak.stop; at++) {
+    f64 height = swm_value_at(where->values, pass->inputs[0].encoding, position);
+    swm_total area = {height, 0};
+    swm_total moment = {height * (f64)(position - origin), 0};
+    for (int64_t at = peak.first + 1; at < peak.stop; at++) {
         const f64 value = swm_value_at(where->values, pass->inputs[0].encoding, at);
         if (value > height) {
             height = value;
@@ -95,9 +95,9 @@ static void describe(const search *where, int64_t line, swm_range peak, f64 *row
         area = swm_total_merge(area, (swm_total){value, 0});
         moment = swm_total_merge(moment, (swm_total){value * (f64)(at - origin), 0});
     }
-    const int64_t record = where->job->first + line / pass->channels;
-    const f64 columns[SWM_PEAK_COLUMNS] = {(f64)record,
-                                           (f64)(line % pass->channels),
+    const int64_t record = pass->channels == 1 ? line : line / pass->channels;
+    const f64 columns[SWM_PEAK_COLUMNS] = {(f64)(where->job->first + record),
+                                           (f64)(line - record * pass->channels),
                                            (f64)(peak.first - origin),
                                            (f64)(peak.stop - peak.first),
                                            (f64)(position - origin),

@@ -24,7 +24,8 @@ static void reduce_rows(swm_worker *worker, int sink, swm_tile part) {
     const swm_fold *fold = swm_fold_of(worker, sink);
     swm_run_loop *loop =
         worker->loops->runs->reduce[swm_lane_reduction(fold)][swm_type_real(part.type)];
-    if (swm_lane_reduction(fold) == SWM_SUM && part.type == SWM_F32 && fold->output == SWM_F32)
+    if (swm_lane_reduction(fold) == SWM_SUM && swm_type_real(part.type) == SWM_F32 &&
+        fold->output == part.type)
         loop = worker->loops->runs->sum_in_fours;
     loop(&worker->folds[sink].lanes, &runs);
 }
