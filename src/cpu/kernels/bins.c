@@ -12,6 +12,7 @@ INLINE bool guess_bins(i32 *restrict out, const f64 *restrict in, swm_bins bins,
     const f64 high = swm_bin_edge(bins, bins.count);
     const f64 last = bins.count - 1;
     i32 signs = 0;
+#pragma omp simd reduction(| : signs)
     for (int i = 0; i < BLOCK; i++) {
         const f64 x = in[i];
         const f64 place = (x - bins.low) * bins.per_unit;
