@@ -78,7 +78,8 @@ def test_complex_values(rng, result):
 
 
 @pytest.mark.parametrize(
-    ("type", "taps", "options"), [("f4", 64, ""), ("i2", 301, ", reflect"), ("c16", 99, ", zero, 2")]
+    ("type", "taps", "options"),
+    [("f4", 64, ""), ("i2", 301, ", reflect"), ("c16", 99, ", zero, 2")],
 )
 def test_long_filters_down_wide_records(type, taps, options, rng, check):
     values = rng.integers(-99, 99, (400, 300)).astype(type)

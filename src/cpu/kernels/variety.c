@@ -164,7 +164,7 @@ SQUARES(u64)
         const KEY blank = (KEY)blanks->blank, has_blank = (KEY)(0 - blanks->has_blank);            \
         some counts[SWM_LARGEST_MARCH] = {0};                                                      \
         for (int64_t line = 0; line < rows + size - 1; line++, keys += pitch) {                    \
-            swm_prefetch(blanks->ahead, size *size);                                               \
+            swm_prefetch(blanks->ahead, (int64_t)size *size);                                      \
             some cells[SWM_LARGEST_MARCH], is_old[SWM_LARGEST_MARCH], count = {0};                 \
             ACROSS_WINDOW(k) {                                                                     \
                 cells[k] = *(const some *)(keys + k);                                              \
