@@ -6,44 +6,38 @@
 #include <jansson.h>
 
 static swm_status take(writer *out, const void *values, int64_t count, swm_error *error) {
-    return write_all(out->fd, values, count * type_bytes(((const frame_plan *)out->state)->type), error);
+    return write_all(out->fd, values, count * type_bytes(((const frame_plan *)out->state)->type),
+                     error);
 }
 
 static swm_status write_records(writer *out, const void *records, int64_t count, swm_error *error) {
     return write_frames(out, out->state, records, count, take, error);
 }
 
-typedef struct text_sink {
-    int fd;
-    swm_error *error;
-} text_sink;
-
-static int put(const char *text, size_t bytes, void *user) {
-    const text_sink *sink = user;
-    return sink->error->status == SWM_OK && write_all(sink->fd, text, (int64_t)bytes, sink->error) == SWM_OK ? 0 : -1;
-}
-
 /* The centre frequency is left out, since the pipeline may have moved it. */
 static json_t *describe(const writer *out, const frame_plan *plan) {
     char type[16] = "", date[40], pipeline[1024] = "";
-    APPEND(type, "%s%s%s", is_complex(plan->type) ? "" : "r", swm_type_name(plan->type), type_bytes(plan->type) > 1 ? "_le" : "");
+    APPEND(type, "%s%s%s", is_complex(plan->type) ? "" : "r", swm_type_name(plan->type),
+           type_bytes(plan->type) > 1 ? "_le" : "");
     APPEND(pipeline, "%s", out->pipeline);
     make_printable(pipeline);
     const bool is_dated = out->source->is_dated && plan->rate && out->output->record_grid.source;
-    return json_pack("{s:{s:s, s:s, s:I, s:o*, s:s, s:s}, s:[{s:i, s:s*}], s:[]}", "global", "core:datatype", type,
-                     "core:version", "1.2.0", "core:num_channels", (json_int_t)plan->channels,
-                     "core:sample_rate", plan->rate ? json_real(plan->rate) : NULL, "core:recorder", "Sweepmill",
-                     "core:description", pipeline, "captures", "core:sample_start", 0, "core:datetime",
-                     is_dated ? moment_text(out->source->epoch + plan->start, date) : NULL, "annotations");
+    return json_pack(
+        "{s:{s:s, s:s, s:I, s:o*, s:s, s:s}, s:[{s:i, s:s*}], s:[]}", "global", "core:datatype",
+        type, "core:version", "1.2.0", "core:num_channels", (json_int_t)plan->channels,
+        "core:sample_rate", plan->rate ? json_real(plan->rate) : NULL, "core:recorder", "Sweepmill",
+        "core:description", pipeline, "captures", "core:sample_start", 0, "core:datetime",
+        is_dated ? moment_text(out->source->epoch + plan->start, date) : NULL, "annotations");
 }
 
 static swm_status finish(writer *out, swm_error *error) {
+    char text[4096];
     json_t *root = describe(out, out->state);
-    swm_error failure = {SWM_OK, ""};
-    const int result = root ? json_dump_callback(root, put, &(text_sink){out->companion_fd, &failure}, JSON_INDENT(4)) : -1;
+    const size_t bytes = root ? json_dumpb(root, text, sizeof text, JSON_INDENT(4)) : 0;
     json_decref(root);
-    if (failure.status != SWM_OK) return (*error = failure).status;
-    return result == 0 ? write_all(out->companion_fd, "\n", 1, error) : no_memory(error);
+    if (bytes == 0 || bytes >= sizeof text) return no_memory(error);
+    text[bytes] = '\n';
+    return write_all(out->companion_fd, text, (int64_t)bytes + 1, error);
 }
 
 swm_status open_sigmf_writer(writer *out, swm_error *error) {
@@ -55,7 +49,10 @@ swm_status open_sigmf_writer(writer *out, swm_error *error) {
         plan->type = SWM_F64;
         ADD_CLAUSE(out->note, "SigMF has no i64, so the values are written as f64");
     }
-    if (!plan->rate) ADD_CLAUSE(out->note, "it has no rate, since the result has no axis in seconds; --step gives the input's");
+    if (!plan->rate)
+        ADD_CLAUSE(
+            out->note,
+            "it has no rate, since the result has no axis in seconds; --step gives the input's");
     out->write = write_records;
     out->finish = finish;
     return SWM_OK;

@@ -15,25 +15,34 @@ void add_position(spacing *run, int64_t index, double value, double grain) {
     grain = fmax(grain, 4 * DBL_EPSILON * fabs(value));
     run->is_uneven |= !isfinite(value);
     if (run->count++ == 0) {
-        *run = (spacing){1,         0,        value,    value,     grain,         grain,
-                         -INFINITY, INFINITY, INFINITY, -INFINITY, run->is_uneven};
+        run->first = run->last = value;
+        run->first_grain = run->last_grain = run->finest_grain = grain;
+        run->low = run->most_rise = -INFINITY;
+        run->high = run->least_rise = INFINITY;
         return;
     }
     const double steps = (double)index, span = value - run->first, rise = value - run->last;
     const double room = (run->first_grain + grain) / 2 + leeway * fabs(span) / steps;
+    const double apart = (double)(index - run->last_index);
     run->low = fmax(run->low, (span - room) / steps);
     run->high = fmin(run->high, (span + room) / steps);
     run->is_uneven |= !(run->low <= run->high);
-    if (index == run->last_index + 1) {
+    if (apart == 1) {
         run->least_rise = fmin(run->least_rise, rise);
         run->most_rise = fmax(run->most_rise, rise);
+    } else if (run->least_rise <= run->most_rise) {
+        run->surprise = fmax(run->surprise,
+                             fmax(rise - apart * run->most_rise, apart * run->least_rise - rise));
     }
     run->last_index = index;
     run->last = value;
     run->last_grain = grain;
+    run->finest_grain = fmin(run->finest_grain, grain);
 }
 
-double spacing_error(const spacing *run) { return fmax(run->most_rise - run->least_rise, 0); }
+double spacing_error(const spacing *run) {
+    return fmax(run->most_rise - run->least_rise, run->surprise);
+}
 
 static double round_to_digits(double value, int digits) {
     char text[40];
@@ -56,13 +65,15 @@ static double roundest(double low, double mean, double high) {
 }
 
 double even_step(const spacing *run) {
+    enum { FEW_VALUES = 16 };
     if (run->count < 2 || run->is_uneven) return 0;
     const double steps = (double)run->last_index, mean = (run->last - run->first) / steps;
     const double grain = fmax(run->first_grain, run->last_grain), size = fabs(mean);
     if (!isnormal(mean) || !isnormal(1 / mean)) return 0;
     /* Rounding makes neighbours differ by one digit at most. But where that digit is as large as
-     * the step, a row that was dropped or repeated would look the same. */
-    const double allowed = size < 1.25 * grain ? 0 : 1.5 * grain;
+     * the step, or nearly so among a few values, a dropped row would look the same. */
+    const bool is_coarse = size < (run->count < FEW_VALUES ? 10 : 1.5) * run->finest_grain;
+    const double allowed = is_coarse ? 0 : 1.5 * grain;
     if (spacing_error(run) > allowed + 4 * leeway * size) return 0;
     const double room = (run->first_grain + run->last_grain) / 2 / steps;
     return roundest(fmax(run->low, mean - room), mean, fmin(run->high, mean + room));

@@ -8,9 +8,10 @@
 typedef struct spacing {
     int64_t count, last_index;
     double first, last;
-    double first_grain, last_grain; /* the worth of their last digits */
-    double low, high;               /* the steps that would explain every value so far */
-    double least_rise, most_rise;   /* from a value to its neighbour */
+    double first_grain, last_grain, finest_grain; /* the worth of their last digits */
+    double low, high;             /* the steps that would explain every value so far */
+    double least_rise, most_rise; /* from a value to its neighbour */
+    double surprise; /* how far the rise over skipped values has gone beyond what those allow */
     bool is_uneven;
 } spacing;
 

@@ -13,7 +13,9 @@ int64_t fuzz_files_read;
 
 enum { SIGMF_DATA = FUZZ_FORMATS };
 
-static const char *const names[] = {"a.npy", "a.csv", "a.sigmf-meta", "a.bin", "a.sigmf-data"};
+static const char *const names[] = {"a.npy",   "a.csv", "a.sigmf-meta", "a.bin",
+                                    "a.tdms",  "a.sgy", "a.lvm",        "a.npz",
+                                    "a.sigmf", "a.mat", "a.sigmf-data"};
 static char folder[] = "/tmp/fuzz-readers-XXXXXX", paths[COUNT(names)][64];
 
 static void save(int file, const void *data, size_t size) {
@@ -38,7 +40,12 @@ static void prepare_files(void) {
 static void describe_raw(const uint8_t *data, read_options *options) {
     static const int64_t sizes[] = {0, 0, 1, 2, 3, 7, 1025, (int64_t)1 << 31, (int64_t)1 << 53};
     options->raw = true;
-    options->type = (swm_type)(data[0] % (SWM_I12P + 1));
+    static const char *const others[] = {"f16", "u64", "bool", "ci32", "cu16"};
+    stored_type stored = {(swm_type)(data[0] % (SWM_I12P + 1)), AS_IT_IS, false};
+    if (data[0] >= 192)
+        parse_stored_type(others[data[0] % COUNT(others)], &stored, &(swm_error){0});
+    options->type = stored.type;
+    options->form = stored.form;
     options->samples = greatest(sizes[data[1] % COUNT(sizes)], 1);
     options->offset = sizes[data[2] % COUNT(sizes)];
     options->framing = (swm_framing){.size = sizeof options->framing,
@@ -77,7 +84,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (format == FUZZ_CSV) options.columns = columns[data[1] / 4 % COUNT(columns)];
     if (format == FUZZ_CSV && data[1] / 16 % 4 == 3)
         options.lines = (line_range){2 + data[1] / 128 * 3, data[1] & 64 ? 6 : 0};
-    if (format == FUZZ_SIGMF) options.samples = data[1] / 4 % 4;
+    const bool has_channels = format == FUZZ_TDMS || format == FUZZ_LVM;
+    if (has_channels) options.columns = columns[data[1] / 16 % COUNT(columns)];
+    if (has_channels || format == FUZZ_SIGMF || format == FUZZ_SIGMF_ARCHIVE)
+        options.samples = data[1] / 4 % 4;
+    if (format == FUZZ_TDMS) options.codes = data[1] & 64;
+    if (format == FUZZ_TDMS && data[1] & 128) options.dataset = "h";
     if (format == FUZZ_RAW) describe_raw(data + 2, &options);
     save(format, data + 2, size - 2);
     reader *in;

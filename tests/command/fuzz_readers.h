@@ -5,7 +5,19 @@
 #include <stdint.h>
 
 /* The first byte of an input is one of these, and the second gives options. The file follows. */
-enum { FUZZ_NPY, FUZZ_CSV, FUZZ_SIGMF, FUZZ_RAW, FUZZ_FORMATS };
+enum {
+    FUZZ_NPY,
+    FUZZ_CSV,
+    FUZZ_SIGMF,
+    FUZZ_RAW,
+    FUZZ_TDMS,
+    FUZZ_SEGY,
+    FUZZ_LVM,
+    FUZZ_NPZ,
+    FUZZ_SIGMF_ARCHIVE,
+    FUZZ_MAT,
+    FUZZ_FORMATS
+};
 
 /* Aborts unless the file is refused with a message that names it, or gives the bytes that its
  * layout promises. Returns 0. */

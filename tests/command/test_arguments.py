@@ -39,7 +39,7 @@ def _input(_work_in_tmp_path):
         ("sum in.npy --array a=in.npy", "one row or one column"),
         ("sum - -", "once"),
         ("sum in.npy -o out.jpg", ".jpg"),
-        ("sum in.npy -o out.wav", "cannot be written|libsndfile"),
+        ("sum in.npy -o out.tdms", "cannot be written"),
         ("sum in.npy -o .", "folder"),
         ("sum in.npy -o a.npy -o b.npy", "same output"),
         ("sum in.npy -o a=a.npy", "no branches"),

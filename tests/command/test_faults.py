@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import re
+import shutil
 import subprocess
 import wave
 from pathlib import Path
@@ -30,6 +31,12 @@ def save_inputs():
     np.tile(VALUES, (1 << 15, 1)).tofile("a.bin")
     np.savetxt("a.csv", VALUES, "%d", ",", header="a,b,c")
     Image.fromarray(VALUES).save("a.tif")
+    for seed in (Path(__file__).parent / "seeds").glob("[0-9].*"):
+        shutil.copy(seed, ".")
+    Path("run").mkdir()
+    for start in 0, 30:
+        table = np.c_[start + np.arange(20), VALUES]
+        np.savetxt(f"run/{start}.csv", table, "%d", ",", header="Time,a,b,c")
     VALUES.tofile("a.sigmf-data")
     Path("a.sigmf-meta").write_text(json.dumps({"global": {"core:datatype": "ru8"}}))
     with h5py.File("a.h5", "w") as file:
@@ -65,6 +72,27 @@ def job(arguments, *formats):
     ],
 )
 def test_each_call_fails_in_turn(faulty, arguments, mode):
+    fail_each_call(faulty, arguments, mode)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        job("x 0.tdms -o out/a.wav", "TDMS", "WAV"),
+        job("x 1.tdms", "TDMS"),
+        job("x 0.sigmf -o out/a.sigmf-meta", "SigMF-archive"),
+        job("x 0.sgy --transpose", "SEG-Y"),
+        job("x 0.mat", "MAT"),
+        job("x 0.npz", "NPZ"),
+        job("x 0.lvm --columns b", "LVM"),
+        job("sum run", "CSV"),
+    ],
+)
+def test_each_call_of_a_reader_fails_alone(faulty, arguments):
+    fail_each_call(faulty, arguments, "")
+
+
+def fail_each_call(faulty, arguments, mode):
     save_inputs()
     Path("out").mkdir()
 

@@ -222,7 +222,7 @@ def test_sigmf_around_another_programs_file(reads_as, fails, noise):
 @pytest.mark.parametrize(
     ("datatype", "fields", "cause"),
     [
-        ("cu16_le", {}, "cu16_le"),
+        ("cu32_le", {}, "cu32_le"),
         ("", {}, "core:datatype"),
         (None, {}, "core:datatype"),
         ("ru8", {"num_channels": 0}, "0 channels"),

@@ -28,7 +28,7 @@ def test_types_that_become_others(reads_as, noise):
         save(values.view([("I", "i2"), ("Q", "i2")])[..., 0]),
     )
     reads_as(np.eye(3, dtype="f4"), save(np.eye(3, dtype="f2")))
-    reads_as(np.eye(3, dtype="i1"), save(np.eye(3, dtype=bool)))
+    reads_as(np.eye(3, dtype="u1"), save(np.eye(3, dtype=bool)))
 
 
 @pytest.mark.parametrize(

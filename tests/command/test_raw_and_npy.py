@@ -56,7 +56,7 @@ def test_booleans_are_bytes(reads_as):
         (b"", "not an NPY file"),
         (npy(np.zeros(4))[:60], "cut off"),
         (npy(np.zeros((4, 4)))[:-1], "127 of 128"),
-        (npy(np.zeros(4, "f2")), "f32"),
+        (npy(np.zeros(4, "M8[s]")), "f32"),
         (npy(np.zeros(4, "i2,i2")), "structured"),
         (npy(np.zeros(())), "0 dimensions"),
         (npy(np.zeros((1, 1, 1, 1))), "4 dimensions"),

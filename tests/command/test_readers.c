@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-enum { DAMAGES = 1500, ROOM = 512 };
+enum { DAMAGES = 1500, ROOM = 8192 };
 
 typedef struct sample {
     uint8_t format;
@@ -57,23 +57,53 @@ static size_t damage(uint8_t *input, size_t size, unsigned *seed) {
     }
 }
 
+static void damage_often(const sample *good, int rounds, unsigned *seed) {
+    static size_t index;
+    for (int round = 0; round < rounds; round++) {
+        uint8_t input[ROOM] = {good->format, (uint8_t)round};
+        size_t size = 2 + good->size;
+        memcpy(input + 2, good->content, good->size);
+        if (round == 0) keep_for_fuzzing(input, size, index++);
+        for (int count = rand_r(seed) % 4; count > 0; count--) size = damage(input, size, seed);
+        LLVMFuzzerTestOneInput(input, size);
+    }
+}
+
 static void damaged_files_are_read_or_refused(void **state) {
     (void)state;
     unsigned seed = 1;
     for (size_t i = 0; i < sizeof samples / sizeof *samples; i++)
-        for (int round = 0; round < DAMAGES; round++) {
-            uint8_t input[ROOM] = {samples[i].format, (uint8_t)round};
-            size_t size = 2 + samples[i].size;
-            memcpy(input + 2, samples[i].content, samples[i].size);
-            if (round == 0) keep_for_fuzzing(input, size, i);
-            for (int count = rand_r(&seed) % 4; count > 0; count--)
-                size = damage(input, size, &seed);
-            LLVMFuzzerTestOneInput(input, size);
-        }
+        damage_often(&samples[i], DAMAGES, &seed);
     assert_true(fuzz_files_read > DAMAGES / 2);
 }
 
+/* seeds/make.py wrote these. */
+static void damaged_binary_files_are_read_or_refused(void **state) {
+    static const struct {
+        uint8_t format;
+        const char *name;
+    } files[] = {{FUZZ_TDMS, "0.tdms"}, {FUZZ_TDMS, "1.tdms"},
+                 {FUZZ_TDMS, "2.tdms"}, {FUZZ_SEGY, "0.sgy"},
+                 {FUZZ_LVM, "0.lvm"},   {FUZZ_NPZ, "0.npz"},
+                 {FUZZ_NPZ, "1.npz"},   {FUZZ_SIGMF_ARCHIVE, "0.sigmf"},
+                 {FUZZ_MAT, "0.mat"},   {FUZZ_MAT, "1.mat"}};
+    (void)state;
+    unsigned seed = 1;
+    const int64_t before = fuzz_files_read;
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        char path[4096], content[ROOM / 2 + 1024];
+        snprintf(path, sizeof path, "%s/%s", SEEDS, files[i].name);
+        FILE *file = fopen(path, "rb");
+        assert_non_null(file);
+        const size_t size = fread(content, 1, sizeof content, file);
+        fclose(file);
+        damage_often(&(sample){files[i].format, content, size}, DAMAGES / 5, &seed);
+    }
+    assert_true(fuzz_files_read > before + DAMAGES / 50);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(damaged_files_are_read_or_refused)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(damaged_files_are_read_or_refused),
+                                       cmocka_unit_test(damaged_binary_files_are_read_or_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,11 +2,13 @@
 
 import json
 import struct
+import zipfile
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 
 def npy(shape, fortran_order=False):
@@ -74,6 +76,60 @@ def sigmf(field, value):
     return save
 
 
+def tdms(objects=1, count=1, path_bytes=8, properties=0, index=None, segments=0, length=None):
+    def save():
+        described = struct.pack("<I", objects)
+        for i in range(min(objects, 20000)):
+            path = f"/'g'/'{i}'".encode()
+            described += struct.pack("<I", max(len(path), path_bytes)) + path
+            described += (index or struct.pack("<IIIQ", 20, 5, 1, count)) + struct.pack("<I", properties)
+
+        def lead(flags, described, length):
+            return b"TDSm" + struct.pack("<IIQQ", flags, 4713, length, described)
+
+        raw = bytes(objects if segments else 64)
+        content = lead(14, len(described), length or len(described + raw)) + described + raw
+        Path("a.tdms").write_bytes(content + (lead(8, 0, 1) + b"1") * segments)
+        return "a.tdms"
+
+    return save
+
+
+def daqmx(count=1, scalers=1, offset=0, widths=1, width=1):
+    head = struct.pack("<IIIQI", 0x1269, 2**32 - 1, 1, count, scalers)
+    return head + struct.pack("<7I", 0, 0, offset, 0, 0, widths, width)
+
+
+def segy(fields):
+    def save():
+        content = bytearray(4000)
+        for place, (form, value) in ({3221: ("H", 4), 3225: ("H", 5), 3501: ("B", 2)} | fields).items():
+            struct.pack_into(">" + form, content, place - 1, value)
+        Path("a.sgy").write_bytes(content)
+        return "a.sgy"
+
+    return save
+
+
+def npz(shape):
+    def save():
+        with zipfile.ZipFile("a.npz", "w") as archive:
+            archive.write(npy(shape)())
+        return "a.npz"
+
+    return save
+
+
+def mat(rows, columns):
+    def save():
+        savemat("a.mat", {"x": np.ones((3, 5))})
+        content = Path("a.mat").read_bytes()
+        Path("a.mat").write_bytes(content.replace(struct.pack("<2I", 3, 5), struct.pack("<2I", rows, columns)))
+        return "a.mat"
+
+    return save
+
+
 FILES = {
     "NPY records": npy((2**40, 4)),
     "NPY samples": npy((4, 2**40)),
@@ -92,6 +148,22 @@ FILES = {
     "TIFF tile": tiles(16, 2**30),
     "TIFF large tile": tiles(16, 2**14),
     "TIFF tiles": tiles(2**19, 16),
+    "TDMS objects": tdms(objects=2**32 - 1),
+    "TDMS values": tdms(count=2**64 - 1),
+    "TDMS chunk": tdms(objects=2, count=2**39, length=2**64 - 1),
+    "TDMS path": tdms(path_bytes=2**32 - 1),
+    "TDMS properties": tdms(properties=2**32 - 1),
+    "TDMS scalers": tdms(index=daqmx(scalers=2**32 - 1)),
+    "TDMS scaler's offset": tdms(index=daqmx(offset=2**32 - 1)),
+    "TDMS buffers": tdms(index=daqmx(widths=2**32 - 1)),
+    "TDMS buffer's width": tdms(index=daqmx(width=2**32 - 1)),
+    "TDMS segments of many channels": tdms(objects=20000, index=daqmx(), segments=20000),
+    "SEG-Y samples": segy({3269: ("I", 2**32 - 1)}),
+    "SEG-Y text headers": segy({3505: ("h", 2**15 - 1)}),
+    "SEG-Y first trace": segy({3521: ("Q", 2**64 - 1)}),
+    "NPZ records": npz((2**40, 4)),
+    "MAT sides": mat(2**15, 2**15),
+    "MAT overflow": mat(2**31 - 1, 2**31 - 1),
     "WAV channels": wav(65535, 64),
     "SigMF channels": sigmf("core:num_channels", 2**62),
     "SigMF trailer": sigmf("core:trailing_bytes", 2**62),
