@@ -173,7 +173,8 @@ static swm_method method_along_samples(const swm_pass *pass, bool is_column_majo
     const swm_operator *op = across_of(pass);
     const swm_method method = method_for_sequence(op);
     /* ENDS has to go along one row at a time. */
-    if (swm_is_long_window(op, 1) && !is_column_major && !folds_columns(pass))
+    if (pass->operator_count == 1 && swm_is_long_window(op, 1) && !is_column_major &&
+        !folds_columns(pass))
         return SWM_METHOD_ENDS;
     if (method != SWM_METHOD_FLAT || op->footprint.step > 1 || op->footprint.terms < 8 ||
         pass->row_samples > 2)
@@ -187,7 +188,8 @@ static swm_method method_along_records(const swm_pass *pass, int64_t samples) {
     const int64_t terms = terms_of(op);
     if (if_narrow == SWM_METHOD_NONE) return SWM_METHOD_NONE;
     const bool is_narrow = samples * swm_size_of(op->work) < SWM_NARROW_BYTES;
-    if (is_narrow && swm_is_long_window(op, samples)) return SWM_METHOD_ENDS;
+    if (is_narrow && pass->operator_count == 1 && swm_is_long_window(op, samples))
+        return SWM_METHOD_ENDS;
     if (is_narrow && terms <= LONG_WINDOW / samples &&
         (if_narrow == SWM_METHOD_FLAT || samples == 1))
         return if_narrow;

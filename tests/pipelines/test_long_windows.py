@@ -30,6 +30,9 @@ def sums(values, n):
     ("type", "shape", "axis", "n", "edge"),
     [
         ("f4", (90001, 2), "samples", 20001, "reflect"),
+        ("f4", (9000, 5), "samples", 1537, "mirror"),
+        ("f8", (1100, 7), "samples", 1000, "valid"),
+        ("i2", (700, 40), "records", 49, "zero"),
         ("f4", (30000, 1), "samples", 8193, "valid"),
         ("f8", (9000, 3), "samples", 8000, "wrap"),
         ("u1", (70000, 1), "samples", 40000, "zero"),

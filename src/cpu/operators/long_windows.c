@@ -2,7 +2,7 @@
 
 #include "cpu/operators/methods.h"
 
-enum { LEAST_TILES = 4 };
+enum { LEAST_TILES = 3, LEAST_LINES = 16 /* in a tile */ };
 
 static int64_t line_items(const swm_operator *op, int64_t width) {
     int64_t items = 1;
@@ -11,8 +11,12 @@ static int64_t line_items(const swm_operator *op, int64_t width) {
 }
 
 bool swm_is_long_window(const swm_operator *op, int64_t width) {
+    /* A tile of whole sums is quick to slide by vectors, at any length that fits it. */
+    const bool is_quick =
+        width == 1 && op->work == SWM_I32 && swm_join_of(op->reduction) == SWM_SUM;
+    const int64_t lines = is_quick ? SWM_LINES_AT_ONCE : LEAST_LINES;
     return op->axes && op->footprint.step == 1 && !op->taps && !swm_needs_table(op) &&
-           op->footprint.terms > line_items(op, width) * SWM_LINES_AT_ONCE * LEAST_TILES;
+           op->footprint.terms > line_items(op, width) * lines * LEAST_TILES;
 }
 
 /* What whole tiles leave of the window is read with the first, so a size that leaves little is
@@ -20,8 +24,9 @@ bool swm_is_long_window(const swm_operator *op, int64_t width) {
 swm_ends swm_ends_of(const swm_operator *op, int64_t width) {
     const int64_t line = line_items(op, width), span = op->footprint.terms - 1;
     const int64_t overhead = 16 * line; /* of a tile, as so many more items */
-    int64_t best = SWM_LINES_AT_ONCE * line;
-    for (int64_t tile = best - line; tile > SWM_LINES_AT_ONCE / 2 * line; tile -= line)
+    const int64_t most = swm_min(span / LEAST_TILES / line, SWM_LINES_AT_ONCE) * line;
+    int64_t best = most;
+    for (int64_t tile = best - line; tile > most / 2; tile -= line)
         if ((span % tile + overhead) * best < (span % best + overhead) * tile) best = tile;
     return (swm_ends){line, best, span / best - 1, line * width * swm_size_of(op->work)};
 }

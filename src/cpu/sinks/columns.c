@@ -83,6 +83,14 @@ static void make_zeros(swm_worker *worker, swm_tile *tile) {
     swm_replace_tile(worker, tile, zeros);
 }
 
+/* Lanes of std and arg* are joined one by one, which only many rows repay. */
+static int64_t most_repeats(const swm_worker *worker, int sink) {
+    enum { ROWS_FOR_A_REPEAT = 32 };
+    const int64_t rows = worker->job->count;
+    return swm_fold_of(worker, sink)->reduction > SWM_MAX ? swm_divide_up(rows, ROWS_FOR_A_REPEAT)
+                                                          : rows;
+}
+
 static void take_columns(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
     swm_folding *folding = &worker->folds[sink];
     const bool is_in_band = area.columns < worker->strip.columns;
@@ -102,7 +110,8 @@ static void take_columns(swm_worker *worker, int sink, swm_tile *tile, swm_area 
         const int64_t left = area.rows - row;
         if (folding->terms == MOST_LINES || left < folding->repeats) empty_lanes(worker, sink);
         if (folding->terms == 0) {
-            folding->repeats = swm_repeats_for(area.columns, left);
+            folding->repeats =
+                swm_repeats_for(area.columns, swm_min(left, most_repeats(worker, sink)));
             folding->first_row = area.row + row;
         }
         const int64_t repeats = folding->repeats;
