@@ -160,6 +160,7 @@ static swm_status set_widened_layout(reader *in, widener *self, swm_error *error
     const reader *from = self->from;
     const swm_shape *shape = &from->layout.shape;
     const int64_t size = type_bytes(shape->type);
+    if (shape->samples == 0) return bad_file(error, "its records have no samples");
     swm_framing framing = SWM_FRAMING_INIT;
     framing.channels = shape->axes & SWM_AXIS_CHANNELS ? shape->channels : 0;
     framing.planar = from->layout.sample_stride == size;

@@ -45,12 +45,16 @@ class Tdms:
 
     def object(self, path, index=None, properties=None):
         listed = [self.text(name) + self.value(value) for name, value in (properties or {}).items()]
-        return self.text(path) + (index or self.none) + self.pack("I", len(listed)) + b"".join(listed)
+        return (
+            self.text(path) + (index or self.none) + self.pack("I", len(listed)) + b"".join(listed)
+        )
 
     def segment(self, objects, *arrays, flags=NEW_LIST, length=None):
         described = b"".join(self.object(*each) for each in objects or [])
         described = self.pack("I", len(objects)) + described if objects else b""
-        raw = b"".join(each.astype(each.dtype.newbyteorder(self.order)).tobytes() for each in arrays)
+        raw = b"".join(
+            each.astype(each.dtype.newbyteorder(self.order)).tobytes() for each in arrays
+        )
         flags |= METADATA * bool(objects) | RAW * bool(raw) | BIG_ENDIAN * (self.order == ">")
         sizes = self.pack("IQQ", 4713, length or len(described + raw), len(described))
         return b"TDSm" + struct.pack("<I", flags) + sizes + described + raw
@@ -103,5 +107,7 @@ def lvm(segments, x_columns="No", between="\t", names="abc", step=0.001):
         lines += [["***End_of_Header***"], [*across("X_Value", names, "X_Value"), "Comment"]]
         for i, row in enumerate(rows):
             time = "" if x_columns == "No" else f"{start + i * step:f}"
-            lines.append(across(time, [f"{value:f}" for value in row], time) + ['"a 5 note'] * (i == 0))
+            lines.append(
+                across(time, [f"{value:f}" for value in row], time) + ['"a 5 note'] * (i == 0)
+            )
     return "".join(between.join(map(str, line)) + "\r\n" for line in lines)

@@ -101,7 +101,10 @@ def test_frames_cut_into_records(rulers, reads_as, noise):
     frames = noise("i2", 80, 4)
     wavfile.write("a.wav", 8000, frames)
     assert rulers("a.wav") == {"records": (0, 1 / 8000, "s")}
-    assert rulers("a.wav", "--samples", 8) == {"records": (0, 1e-3, "s"), "samples": (0, 1 / 8000, "s")}
+    assert rulers("a.wav", "--samples", 8) == {
+        "records": (0, 1e-3, "s"),
+        "samples": (0, 1 / 8000, "s"),
+    }
     reads_as(frames[:, [3, 0, 1]], "a.wav", "--columns", "4,1-2")
 
 
@@ -122,7 +125,9 @@ def test_dimension_scales(rulers, command):
 def prodml(name, start, values, order=("time", "locus")):
     with h5py.File(name, "w") as file:
         raw = file.create_group("Acquisition/Raw[0]")
-        raw.parent.attrs.update({"SpatialSamplingInterval": 2.0, "SpatialSamplingInterval.uom": "m"})
+        raw.parent.attrs.update(
+            {"SpatialSamplingInterval": 2.0, "SpatialSamplingInterval.uom": "m"}
+        )
         raw.attrs.update(OutputDataRate=100.0, StartLocusIndex=-3)
         raw["RawData"] = values if order[0] == "time" else values.T
         raw["RawData"].attrs["Dimensions"] = np.array(order, "S")

@@ -38,7 +38,9 @@ def test_the_rate_follows_the_pipeline(command, reads_as, noise):
     command("run", "accumulate(3, max)", "in.wav", "-o", "a.wav")
     with wave.open("a.wav") as file:
         assert file.getparams()[:4] == (2, 2, 14700, 200)
-    assert "5512.5" in command("run", "accumulate(8, max)", "in.wav", "-o", "a.wav", "--force").stderr
+    assert (
+        "5512.5" in command("run", "accumulate(8, max)", "in.wav", "-o", "a.wav", "--force").stderr
+    )
     for pipeline, *options in [("x", "--samples", 50), ("transpose", "--transpose")]:
         command("run", pipeline, "in.wav", *options, "-o", "a.wav", "--force")
         assert_wav(44100, frames)

@@ -56,7 +56,9 @@ def test_mat_as_scipy_reads_it(reads_as, noise, compressed):
     arrays = {dtype: noise(dtype, 5, 4) for dtype in ["u1", "i2", "u4", "i8", "f4", "c8", "c16"]}
     arrays |= {"row": noise("f8", 9), "column": noise("f8", 9, 1), "cube": noise("f8", 2, 3, 4)}
     arrays |= {"mask": GRID > 5, "long": noise("c8", 700, 300)}
-    savemat("a.mat", arrays | {"run": {"name": "x", "inner": {"v": GRID}}}, do_compression=compressed)
+    savemat(
+        "a.mat", arrays | {"run": {"name": "x", "inner": {"v": GRID}}}, do_compression=compressed
+    )
     shown = loadmat("a.mat")
     for name in arrays:
         reads_as(shown[name], "a.mat", "--dataset", name, "--memory", "2M")
@@ -130,7 +132,9 @@ def test_sigmf_archives(reads_as, fails, noise, command):
     assert "steps of 5e-07 s" in command("info", "a.sigmf").stdout
     pack("one", "two")
     fails(2, ["--dataset", "two"], "sum", "a.sigmf")
-    reads_as((pairs[1] @ [1, 1j]).reshape(5, 1, 10), "a.sigmf", "--dataset", "two", "--samples", "10")
+    reads_as(
+        (pairs[1] @ [1, 1j]).reshape(5, 1, 10), "a.sigmf", "--dataset", "two", "--samples", "10"
+    )
 
 
 @reads("LVM")

@@ -61,6 +61,7 @@ def test_booleans_are_bytes(reads_as):
         (npy(np.zeros(())), "0 dimensions"),
         (npy(np.zeros((1, 1, 1, 1))), "4 dimensions"),
         (npy(np.zeros((3, 0))), "no samples"),
+        (npy(np.zeros((3, 0), "f2")), "no samples"),
         (b"\x93NUMPY\2\0\xff\xff\xff\xff", "64 KiB"),
         (npy_with_header("{'descr': '<i2', 'fortran_order': False, 'shape': (-1,)}"), "damaged"),
         (

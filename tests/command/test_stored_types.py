@@ -24,7 +24,11 @@ def test_npy(reads_as, fails):
 
 @pytest.mark.parametrize("order", ["", "be"])
 def test_raw_with_framing_that_is_no_whole_value(reads_as, noise, order):
-    signed, unsigned, halves = noise("i4", 9000, 6, 2), noise("u2", 9000, 6, 2), noise("f2", 9000, 6)
+    signed, unsigned, halves = (
+        noise("i4", 9000, 6, 2),
+        noise("u2", 9000, 6, 2),
+        noise("f2", 9000, 6),
+    )
     for name, stored, expected in [
         ("ci32", signed, signed @ [1, 1j]),
         ("cu16", unsigned, ((unsigned - 32767.5) @ [1, 1j]).astype("c8")),
@@ -34,10 +38,23 @@ def test_raw_with_framing_that_is_no_whole_value(reads_as, noise, order):
     ]:
         rows = stored.astype(stored.dtype.newbyteorder(">" if order else "<")).reshape(9000, -1)
         np.pad(rows.view("u1"), ((0, 0), (3, 2)), constant_values=255).tofile("a.bin")
-        options = ["--type", name + order, "--samples", 3, "--channels", 2, "--header", 3, "--footer", 2]
+        options = [
+            "--type",
+            name + order,
+            "--samples",
+            3,
+            "--channels",
+            2,
+            "--header",
+            3,
+            "--footer",
+            2,
+        ]
         reads_as(expected.reshape(-1, 3, 2).swapaxes(1, 2), "a.bin", *options)
         with open("a.bin", "rb") as file:
-            reads_as(expected.reshape(-1, 2, 3).T, "-", *options, "--planar", "--transpose", stdin=file)
+            reads_as(
+                expected.reshape(-1, 2, 3).T, "-", *options, "--planar", "--transpose", stdin=file
+            )
 
 
 @pytest.mark.reads("HDF5")

@@ -37,7 +37,10 @@ def test_each_type_in_either_order_and_layout(reads_as, noise, order, layout):
         values = noise(dtype, 3, 10, 2) // 2 if dtype == "u8" else noise(dtype, 3, 10, 2)
         stored = values if layout else values.swapaxes(1, 2)
         objects = [(A, make.index(dtype, 10)), (B, make.index(dtype, 10))]
-        save(make.segment(objects, stored[:2], flags=layout), make.segment(None, stored[2], flags=layout))
+        save(
+            make.segment(objects, stored[:2], flags=layout),
+            make.segment(None, stored[2], flags=layout),
+        )
         expected = values.reshape(-1, 2)
         if dtype[0] != "c":  # npTDMS does not read those interleaved
             np.testing.assert_array_equal(frames(), expected)
@@ -64,9 +67,17 @@ def test_more_than_fits_in_memory(reads_as, noise, layout):
     make, values = Tdms(), noise("f4", 400_000, 3)
     objects = [(path, make.index("f4", len(values))) for path in (A, B, C)]
     if layout == "apart":
-        save(*(make.segment([each], column) for each, column in zip(objects, values.T, strict=True)))
+        save(
+            *(make.segment([each], column) for each, column in zip(objects, values.T, strict=True))
+        )
     else:
-        save(make.segment(objects, values if layout == "rows" else values.T, flags=INTERLEAVED * (layout == "rows")))
+        save(
+            make.segment(
+                objects,
+                values if layout == "rows" else values.T,
+                flags=INTERLEAVED * (layout == "rows"),
+            )
+        )
     reads_as(values, "a.tdms")
     reads_as(values[:, [2, 0]], "a.tdms", "--columns", "c,1", "--memory", "4M")
     reads_as(values.T, "a.tdms", "--transpose")
@@ -75,7 +86,11 @@ def test_more_than_fits_in_memory(reads_as, noise, layout):
 
 def test_channels_of_several_types(reads_as, noise, fails):
     dates = np.arange(5).astype("M8[s]").astype("M8[us]")
-    numbers = [channel("a", noise("i2", 5)), channel("b", noise("f4", 5)), channel("c", np.arange(5) > 2)]
+    numbers = [
+        channel("a", noise("i2", 5)),
+        channel("b", noise("f4", 5)),
+        channel("c", np.arange(5) > 2),
+    ]
     objects = [ChannelObject("run", "note", ["a", "bc"]), *numbers, channel("at", dates)]
     write(objects, objects)
     expected = np.tile(np.stack([each.data.astype("f8") for each in numbers], 1), (2, 1))
@@ -87,7 +102,11 @@ def test_channels_of_several_types(reads_as, noise, fails):
 
 def test_a_group_is_chosen_as_a_dataset_is(reads_as, noise, fails, command):
     values = noise("f8", 9, 2)
-    first = [channel("a", values[:, 0]), channel("b", values[:, 1]), channel("gain", [2.0], "setup")]
+    first = [
+        channel("a", values[:, 0]),
+        channel("b", values[:, 1]),
+        channel("gain", [2.0], "setup"),
+    ]
     write(first)
     assert "read the group run" in reads_as(values, "a.tdms")
     write([*first, channel("a", values[:, 1], "Dr. T's"), channel("b", values[:, 0], "Dr. T's")])
@@ -111,7 +130,11 @@ RTD = LEADS | {"A": 3.9083e-3, "B": -5.775e-7, "C": -4.183e-12, "Current_Excitat
 THERMISTOR = LEADS | {"A": 1.3e-3, "B": 2.3e-4, "C": 1e-7, "R1_Reference_Resistance": 5e3}
 THERMISTOR |= {"Temperature_Offset": 273.15, "Excitation_Value": 2.5}
 STRAIN = LEADS | {"Poisson_Ratio": 0.3, "Gage_Resistance": 350.0, "Initial_Bridge_Voltage": 0.01}
-STRAIN |= {"Gage_Factor": 2.1, "Bridge_Shunt_Calibration_Gain_Adjustment": 1.1, "Voltage_Excitation": 2.5}
+STRAIN |= {
+    "Gage_Factor": 2.1,
+    "Bridge_Shunt_Calibration_Gain_Adjustment": 1.1,
+    "Voltage_Excitation": 2.5,
+}
 BRIDGES = [10183, 10184, 10185, 10188, 10189, 10271, 10272]
 THERMOCOUPLES = [10047, 10055, 10072, 10073, 10077, 10082, 10085, 10086]
 OPERANDS = {"Left_Operand_Input_Source": 0, "Right_Operand_Input_Source": 2**32 - 1}
@@ -132,9 +155,18 @@ SCALES = [
     [("Table", {"Pre_Scaled_Values": [0.7, 0.5, 0.3], "Scaled_Values": [1, 5, 2]})],
     *([linear(3, 1), (kind, OPERANDS)] for kind in ("Add", "Subtract")),
     [("AdvancedAPI", {})],
-    *([("RTD", RTD | {"R0_Nominal_Resistance": 100.0, "Resistance_Configuration": n})] for n in (2, 3, 4)),
+    *(
+        [("RTD", RTD | {"R0_Nominal_Resistance": 100.0, "Resistance_Configuration": n})]
+        for n in (2, 3, 4)
+    ),
     [("Thermistor", THERMISTOR | {"Excitation_Type": 10322, "Resistance_Configuration": 3})],
-    [("Thermistor", THERMISTOR | {"Excitation_Type": 10134, "Resistance_Configuration": 2, "Excitation_Value": 1e-4})],
+    [
+        (
+            "Thermistor",
+            THERMISTOR
+            | {"Excitation_Type": 10134, "Resistance_Configuration": 2, "Excitation_Value": 1e-4},
+        )
+    ],
     *([("Strain", STRAIN | {"Configuration": bridge})] for bridge in BRIDGES),
     *(thermocouple(kind, direction) for kind in THERMOCOUPLES for direction in (0, 1)),
 ]
@@ -152,7 +184,9 @@ def test_every_kind_of_scale(command):
 def test_whose_scales_apply(reads_as, fails):
     codes = np.arange(4, dtype="i2")
     own, done = scales(linear(2, 0)), scales(linear(9, 9)) | {"NI_Scaling_Status": "scaled"}
-    write([GroupObject("run", scales(linear(3, 1))), channel("a", codes, **own), channel("b", codes)])
+    write(
+        [GroupObject("run", scales(linear(3, 1))), channel("a", codes, **own), channel("b", codes)]
+    )
     assert "scaled" in reads_as(frames(), "a.tdms")
     reads_as(np.c_[codes, codes], "a.tdms", "--codes")
     write([channel("a", codes, **done)])
@@ -173,7 +207,10 @@ def test_daqmx_raw_data(reads_as, noise, order):
         (B, make.daqmx(7, [("u1", 0, 0), ("i4", 1, 0)], widths), both),
         (C, make.daqmx(7, [("u1", 1, 35)], widths, lines=True), {"NI_Number_Of_Scales": 1}),
     ]
-    save(make.segment(objects, noise("u1", 3 * 77) // 2, flags=DAQMX | NEW_LIST), make.segment(None, noise("u1", 77) // 2, flags=DAQMX))
+    save(
+        make.segment(objects, noise("u1", 3 * 77) // 2, flags=DAQMX | NEW_LIST),
+        make.segment(None, noise("u1", 77) // 2, flags=DAQMX),
+    )
     reads_as(frames().astype("f8"), "a.tdms")
     stored = TdmsFile.read("a.tdms")["run"]["a"].raw_scaler_data[0]
     reads_as(stored[:, None], "a.tdms", "--columns", "a", "--codes")
@@ -220,6 +257,12 @@ def test_waveforms_and_fibres_have_their_axes(command, fails):
     assert all(words in said for words in ["steps of 0.004 s", "2021-03-04T05:06:07.25", "in V"])
     fails(1, ["out of order"], "sum", "b.tdms", "a.tdms")
     fails(2, ["records"], "gaussian(1, samples)", "a.tdms")
-    fibre = {"SamplingFrequency[Hz]": 500.0, "SpatialResolution[m]": 2.0, "Start Distance (m)": -4.0}
+    fibre = {
+        "SamplingFrequency[Hz]": 500.0,
+        "SpatialResolution[m]": 2.0,
+        "Start Distance (m)": -4.0,
+    }
     write([RootObject(fibre), *(channel(str(i), np.ones(3)) for i in range(5))])
-    assert "samples from 0 m, in steps of 2 m" in command("info", "a.tdms", "--columns", "3-5").stdout
+    assert (
+        "samples from 0 m, in steps of 2 m" in command("info", "a.tdms", "--columns", "3-5").stdout
+    )

@@ -82,7 +82,9 @@ def tdms(objects=1, count=1, path_bytes=8, properties=0, index=None, segments=0,
         for i in range(min(objects, 20000)):
             path = f"/'g'/'{i}'".encode()
             described += struct.pack("<I", max(len(path), path_bytes)) + path
-            described += (index or struct.pack("<IIIQ", 20, 5, 1, count)) + struct.pack("<I", properties)
+            described += (index or struct.pack("<IIIQ", 20, 5, 1, count)) + struct.pack(
+                "<I", properties
+            )
 
         def lead(flags, described, length):
             return b"TDSm" + struct.pack("<IIQQ", flags, 4713, length, described)
@@ -103,7 +105,9 @@ def daqmx(count=1, scalers=1, offset=0, widths=1, width=1):
 def segy(fields):
     def save():
         content = bytearray(4000)
-        for place, (form, value) in ({3221: ("H", 4), 3225: ("H", 5), 3501: ("B", 2)} | fields).items():
+        for place, (form, value) in (
+            {3221: ("H", 4), 3225: ("H", 5), 3501: ("B", 2)} | fields
+        ).items():
             struct.pack_into(">" + form, content, place - 1, value)
         Path("a.sgy").write_bytes(content)
         return "a.sgy"
@@ -124,7 +128,9 @@ def mat(rows, columns):
     def save():
         savemat("a.mat", {"x": np.ones((3, 5))})
         content = Path("a.mat").read_bytes()
-        Path("a.mat").write_bytes(content.replace(struct.pack("<2I", 3, 5), struct.pack("<2I", rows, columns)))
+        Path("a.mat").write_bytes(
+            content.replace(struct.pack("<2I", 3, 5), struct.pack("<2I", rows, columns))
+        )
         return "a.mat"
 
     return save

@@ -8,7 +8,9 @@ import wave
 import h5py
 import numpy as np
 import pytest
+from nptdms import ChannelObject, TdmsWriter
 from PIL import Image
+from scipy.io import savemat
 
 RECORDS, SAMPLES = 2000, 2000
 RAW = ["--type", "i16", "--samples", SAMPLES]
@@ -77,7 +79,17 @@ def save_wav(values):
         file.writeframes(values)
 
 
+def save_tdms(values):
+    """Each channel has segments of its own, so they are never in step."""
+    with TdmsWriter("in.tdms") as writer:
+        for i, run in enumerate(values.reshape(-1, 10 * SAMPLES)):
+            writer.write_segment([ChannelObject("run", str(i % 4), run)])
+
+
 SAVERS = {
+    "tdms": save_tdms,
+    "npz": lambda values: np.savez("in.npz", values),
+    "mat": lambda values: savemat("in.mat", {"x": np.asfortranarray(values)}),
     "npy": lambda values: np.save("in.npy", values),
     "h5": save_hdf5,
     "tif": lambda values: Image.fromarray(values.view("u2")).save("in.tif"),
@@ -86,7 +98,14 @@ SAVERS = {
 
 
 @pytest.mark.parametrize(
-    ("source", "output"), [("npy", "h5"), ("h5", "tif"), ("tif", "png"), ("wav", "npy")]
+    ("source", "output"),
+    [
+        ("npy", "h5"),
+        ("h5", "tif"),
+        ("tif", "png"),
+        ("wav", "npy"),
+        *((source, "npy") for source in ["tdms", "npz", "mat"]),
+    ],
 )
 def test_formats(capped, source, output):
     def run(records):
