@@ -142,7 +142,7 @@ static swm_status convert_row(table_reader *self, const row *found, double *numb
 static void watch_times(reader *in, table_reader *self, const row *found) {
     time_column *times = &self->times;
     if (!in->live || !times->unit || times->run.is_uneven || self->records < times->rows ||
-        !in->about.rulers[RECORDS].step || in->options.steps[RECORDS].step)
+        in->about.rulers[RECORDS].step == 0 || in->options.steps[RECORDS].step != 0)
         return;
     add_time(times, self->records, found);
     if (times->run.is_uneven) in->uneven_line = found->line;

@@ -27,7 +27,8 @@ static double count_digits(time_column *self, const char *cell, double number) {
     const double place = (*cell ? strtod(cell + 1, NULL) : 0) - decimals;
     if (significant) self->finest = fmin(self->finest, pow(10, place));
     self->digits = (int)greatest(self->digits, significant);
-    const double by_digits = number ? pow(10, floor(log10(fabs(number))) + 1 - self->digits) : 0;
+    const double by_digits =
+        number != 0 ? pow(10, floor(log10(fabs(number))) + 1 - self->digits) : 0;
     return fmin(pow(10, place), fmax(self->finest, by_digits));
 }
 
@@ -206,7 +207,7 @@ static swm_status scan_file(scan *self, const reader *in, swm_error *error) {
 }
 
 swm_status survey_times(const reader *in, char separator, time_column *times, swm_error *error) {
-    if (in->live || !times->unit || !even_step(&times->run)) return SWM_OK;
+    if (in->live || !times->unit || even_step(&times->run) == 0) return SWM_OK;
     scan self = {.times = times, .blanks = {' ', '\t', '\r', '\x1a', separator}};
     splitter_open(&self.cells, separator, take_time, &self);
     const swm_status status = scan_file(&self, in, error);
@@ -225,7 +226,7 @@ void follow_times(reader *in, const time_column *times) {
     set_ruler(in, RECORDS, times->unit, start, step);
     if (times->unit == SWM_SECONDS && run->count && !in->live)
         set_own_times(in, RECORDS, start, step, times->rows, spacing_error(run) * times->factor);
-    if (step) return;
+    if (step != 0) return;
     APPEND(cause, "%s",
            times->is_index        ? "is an index, with no Start and Increment beside the titles"
            : !times->unit         ? "has a title that names no unit of time, length or frequency"

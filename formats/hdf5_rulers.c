@@ -100,9 +100,9 @@ static void follow_scale(reader *in, hid_t scale, int role, int64_t length) {
     read_unit(words, &unit, &factor);
     const double start = (double)(found.origin * factor), step = even_step(&found.run) * factor;
     set_ruler(in, role, unit, start, step);
-    if (!step || !unit)
+    if (step == 0 || !unit)
         APPEND(about->ruler_faults[role], "its dimension scale %s",
-               step         ? "has no unit of time, length or frequency"
+               step != 0    ? "has no unit of time, length or frequency"
                : length > 1 ? "is uneven"
                             : "has only one value");
     if (unit != SWM_SECONDS || about->times.is_known) return;
@@ -140,7 +140,7 @@ static void follow_prodml_times(reader *in, hid_t group, int role, int64_t lengt
     const double step = is_as_stated ? stated : even_step(&found.run) / 1e6;
     set_ruler(in, role, SWM_SECONDS, 0, step);
     if (!has_times) return;
-    if (!step) APPEND(in->about.ruler_faults[role], "its RawDataTime is uneven");
+    if (step == 0) APPEND(in->about.ruler_faults[role], "its RawDataTime is uneven");
     in->about.is_dated = true;
     in->about.epoch = (double)(found.origin / 1e6);
     set_own_times(in, role, 0, step, length, 1e-6);
@@ -189,7 +189,7 @@ void read_hdf5_rulers(reader *in, hid_t file, const char *name, hid_t dataset,
     for (int axis = 0; axis < values->rank; axis++) {
         const int role = role_of(values, axis);
         const hid_t scale = open_scale(dataset, values->rank, axis);
-        if (scale >= 0 && !in->about.rulers[role].step)
+        if (scale >= 0 && in->about.rulers[role].step == 0)
             follow_scale(in, scale, role, values->lengths[axis]);
         drop_id(scale);
     }

@@ -63,14 +63,18 @@ static double number_in(const char *cell) {
 static void read_settings(lvm_reader *self, int64_t count) {
     lvm_channel *end = self->channels + count;
     index_cells(self, &self->starts);
-    for (lvm_channel *each = self->channels; each < end; each++) each->start = number_in(self->cells[each->column]);
+    for (lvm_channel *each = self->channels; each < end; each++)
+        each->start = number_in(self->cells[each->column]);
     index_cells(self, &self->steps);
-    for (lvm_channel *each = self->channels; each < end; each++) each->step = number_in(self->cells[each->column]);
+    for (lvm_channel *each = self->channels; each < end; each++)
+        each->step = number_in(self->cells[each->column]);
     index_cells(self, &self->units);
-    for (lvm_channel *each = self->channels; each < end; each++) APPEND(each->unit, "%s", self->cells[each->column]);
+    for (lvm_channel *each = self->channels; each < end; each++)
+        APPEND(each->unit, "%s", self->cells[each->column]);
     index_cells(self, &self->dimensions);
     for (lvm_channel *each = self->channels; each < end; each++)
-        each->is_over_time = !*self->cells[each->column] || strcmp(self->cells[each->column], "Time") == 0;
+        each->is_over_time =
+            !*self->cells[each->column] || strcmp(self->cells[each->column], "Time") == 0;
 }
 
 static const lvm_channel *chosen_channel(const lvm_reader *self, int64_t index) {
@@ -89,7 +93,8 @@ static swm_status take_titles(reader *in, lvm_reader *self, const row *found, sw
     for (int64_t i = 0; i < found->count; i++, title += strlen(title) + 1) {
         make_printable(title);
         if (strcmp(title, "X_Value") == 0) times = i;
-        if (i == times || strcmp(title, "Comment") == 0 || (!*title && i + 1 == found->count)) continue;
+        if (i == times || strcmp(title, "Comment") == 0 || (!*title && i + 1 == found->count))
+            continue;
         self->channels[count] = (lvm_channel){.column = i, .time_column = times};
         self->names[count++] = title;
     }
@@ -101,8 +106,9 @@ static swm_status take_titles(reader *in, lvm_reader *self, const row *found, sw
         const char *name = self->names[width + (size_t)i] = self->names[self->chosen.indices[i]];
         const double step = chosen_channel(self, i)->step, first = chosen_channel(self, 0)->step;
         if (fabs(step - first) > 1e-6 * fabs(first))
-            return bad_file(error, "its channels %s and %s have different rates; choose some with --columns",
-                            in->about.titles[0], name);
+            return bad_file(
+                error, "its channels %s and %s have different rates; choose some with --columns",
+                in->about.titles[0], name);
         TRY(identify(in, error, "the channel \"%s\"", name));
     }
     start_times(&self->times, chosen_channel(self, 0)->time_column);
@@ -112,30 +118,36 @@ static swm_status take_titles(reader *in, lvm_reader *self, const row *found, sw
 static swm_status check_titles(const lvm_reader *self, const row *found, swm_error *error) {
     const char *title = found->cells, *first = self->titles.cells;
     bool is_same = found->count == self->titles.count;
-    for (int64_t i = 0; is_same && i < found->count; i++, title = next_cell(title), first = next_cell(first)) {
+    for (int64_t i = 0; is_same && i < found->count;
+         i++, title = next_cell(title), first = next_cell(first)) {
         char shown[40], expected[40];
         is_same = strcmp(show_cell(title, shown), show_cell(first, expected)) == 0;
     }
     if (is_same) return SWM_OK;
-    return bad_file(error, "the segment at line %" PRId64 " has other channels than the first", found->line);
+    return bad_file(error, "the segment at line %" PRId64 " has other channels than the first",
+                    found->line);
 }
 
 /* Many programs give every segment the same start, and mean that they follow each other. */
 static void check_later_setting(lvm_reader *self, const row *found) {
     const lvm_channel *first = chosen_channel(self, 0);
     const double value = number_in(cell_at(found, first->column));
-    if (strcmp(found->cells, "Delta_X") == 0) self->has_jump |= fabs(value - first->step) > 1e-6 * first->step;
+    if (strcmp(found->cells, "Delta_X") == 0)
+        self->has_jump |= fabs(value - first->step) > 1e-6 * first->step;
     if (strcmp(found->cells, "X0") != 0 || value == first->start) return;
     const double span = first->step * (double)self->frames;
-    self->has_jump |= fabs(value - first->start - span) > first->step / 2 + 5e-7 * (double)self->frames;
+    self->has_jump |=
+        fabs(value - first->start - span) > first->step / 2 + 5e-7 * (double)self->frames;
 }
 
-static swm_status take_header_row(reader *in, lvm_reader *self, const row *found, swm_error *error) {
+static swm_status take_header_row(reader *in, lvm_reader *self, const row *found,
+                                  swm_error *error) {
     const char *tag = found->cells;
     if (strcmp(tag, "X_Value") == 0) {
         self->part = IN_FRAMES;
         self->segments += !self->is_surveyed;
-        return self->titles.cells ? check_titles(self, found, error) : take_titles(in, self, found, error);
+        return self->titles.cells ? check_titles(self, found, error)
+                                  : take_titles(in, self, found, error);
     }
     if (self->titles.cells) {
         if (!self->is_surveyed) check_later_setting(self, found);
@@ -149,7 +161,8 @@ static swm_status take_header_row(reader *in, lvm_reader *self, const row *found
     return kept ? keep_row(kept, found, error) : SWM_OK;
 }
 
-static swm_status take_frame(reader *in, const lvm_reader *self, const row *found, swm_error *error) {
+static swm_status take_frame(reader *in, const lvm_reader *self, const row *found,
+                             swm_error *error) {
     const int64_t before = in->slab.filled;
     TRY(size_slab(in, before + self->chosen.count * (int64_t)sizeof(double), error));
     double *values = (void *)(in->slab.data + before);
@@ -159,14 +172,15 @@ static swm_status take_frame(reader *in, const lvm_reader *self, const row *foun
         char shown[40];
         values[i] = value.number;
         if (value.kind != CELL_NUMBER && value.kind != CELL_EMPTY)
-            return bad_file(error, "line %" PRId64 ", column %" PRId64 ": '%s' is not a number", found->line,
-                            column + 1, show_cell(self->cells[column], shown));
+            return bad_file(error, "line %" PRId64 ", column %" PRId64 ": '%s' is not a number",
+                            found->line, column + 1, show_cell(self->cells[column], shown));
     }
     return SWM_OK;
 }
 
 static bool begins_segment(const char *tag) {
-    static const char *const tags[] = {"Channels", "Notes", "Test_", "UUT_", "X_Value", "LabVIEW Measurement"};
+    static const char *const tags[] = {"Channels", "Notes",   "Test_",
+                                       "UUT_",     "X_Value", "LabVIEW Measurement"};
     for (size_t i = 0; i < COUNT(tags); i++)
         if (strncmp(tag, tags[i], strlen(tags[i])) == 0) return true;
     return false;
@@ -180,7 +194,8 @@ static swm_status take_row(void *user, const row *found, swm_error *error) {
         self->in_special = strcmp(tag, "***End_Special***") != 0;
         return SWM_OK;
     }
-    if (self->part == IN_FRAMES && read_cell(tag).kind == CELL_WORD && begins_segment(tag)) self->part = IN_HEADER;
+    if (self->part == IN_FRAMES && read_cell(tag).kind == CELL_WORD && begins_segment(tag))
+        self->part = IN_HEADER;
     if (self->part == IN_HEADER) return take_header_row(in, self, found, error);
     index_cells(self, found);
     bool has_value = false, is_short = false;
@@ -188,23 +203,28 @@ static swm_status take_row(void *user, const row *found, swm_error *error) {
         has_value |= *self->cells[chosen_channel(self, i)->column] != '\0';
         is_short |= chosen_channel(self, i)->column >= found->count;
     }
-    if (is_short && found->unfinished) return bad_file(error, "it is cut off within line %" PRId64, found->line);
+    if (is_short && found->unfinished)
+        return bad_file(error, "it is cut off within line %" PRId64, found->line);
     if (!has_value) return SWM_OK; /* a comment, or the rest of a longer channel */
     if (self->is_surveyed) return take_frame(in, self, found, error);
-    if (self->times.run.count || *self->cells[self->times.column]) add_time(&self->times, self->frames, found);
+    if (self->times.run.count || *self->cells[self->times.column])
+        add_time(&self->times, self->frames, found);
     self->frames++;
     return SWM_OK;
 }
 
 static swm_status feed(reader *in, lvm_reader *self, swm_error *error) {
     /* A short row gives as many values as a long one, so wide tables take small bites. */
-    const int64_t bite = least(greatest(MEBIBYTE / greatest(self->chosen.count, 1), 16), PIECE_BYTES);
+    const int64_t bite =
+        least(greatest(MEBIBYTE / greatest(self->chosen.count, 1), 16), PIECE_BYTES);
     int64_t got;
-    TRY(read_at(in->fd, self->text, self->offset, 0, least(bite, in->file_bytes - self->offset), &got, error));
+    TRY(read_at(in->fd, self->text, self->offset, 0, least(bite, in->file_bytes - self->offset),
+                &got, error));
     self->offset += got;
     self->ended = got < bite;
     /* A quotation mark has no meaning here, so one in a comment must not open a cell. */
-    for (char *mark = self->text; (mark = memchr(mark, '"', (size_t)(self->text + got - mark)));) *mark = '\'';
+    for (char *mark = self->text; (mark = memchr(mark, '"', (size_t)(self->text + got - mark)));)
+        *mark = '\'';
     return splitter_feed(&self->rows, self->text, got, self->ended, error);
 }
 
@@ -222,7 +242,7 @@ static void read_times(reader *in, const lvm_reader *self) {
     const double step = has_column ? even_step(run) : self->has_jump ? 0 : first->step;
     const double start = has_column ? run->first : isfinite(first->start) ? first->start : 0;
     set_frame_rulers(in, start, first->is_over_time ? step : 0);
-    if (!in->about.rulers[RECORDS].step)
+    if (in->about.rulers[RECORDS].step == 0)
         APPEND(in->about.ruler_faults[RECORDS], "%s",
                !first->is_over_time ? "its X_Dimension is not time"
                : has_column         ? "its X_Value is uneven"
@@ -235,7 +255,8 @@ static void read_times(reader *in, const lvm_reader *self) {
 
 static void release(void *state) {
     lvm_reader *self = state;
-    const row *kept[] = {&self->starts, &self->steps, &self->units, &self->dimensions, &self->titles};
+    const row *kept[] = {&self->starts, &self->steps, &self->units, &self->dimensions,
+                         &self->titles};
     for (size_t i = 0; i < COUNT(kept); i++) free((void *)kept[i]->cells);
     splitter_close(&self->rows);
     free(self->channels);
@@ -260,12 +281,14 @@ swm_status open_lvm_reader(reader *in, swm_error *error) {
     self->separator = (char)(first ? *first : '\t');
     for (start_pass(in, self); !self->ended;) TRY(feed(in, self, error));
     if (!self->titles.cells)
-        return bad_file(error, "it has no row of titles that begins with X_Value; if it was saved with no "
-                               "headers, name it .txt");
+        return bad_file(error,
+                        "it has no row of titles that begins with X_Value; if it was saved with no "
+                        "headers, name it .txt");
     splitter_close(&self->rows);
     start_pass(in, self);
     self->is_surveyed = true;
-    if (self->segments > 1) APPEND(in->about.note, "its %" PRId64 " segments are read as one", self->segments);
+    if (self->segments > 1)
+        APPEND(in->about.note, "its %" PRId64 " segments are read as one", self->segments);
     read_times(in, self);
     in->refill = refill;
     return set_frame_layout(in, SWM_F64, false, self->chosen.count, self->frames, error);

@@ -13,7 +13,7 @@ enum { HEADER_BYTES = 128, MOST_PARTS = 16, DEEPEST_FIELD = 8, MOST_DIMENSIONS =
 typedef struct mat_reader {
     mat_t *file;
     matvar_t *variable, *array; /* the array is the variable, or a field within it */
-    int64_t values, next;
+    int64_t variables, values, next;
     char *halves; /* the real parts of complex values, and then the imaginary ones */
 } mat_reader;
 
@@ -37,8 +37,8 @@ static int64_t word_at(const char *bytes, bool big_endian) {
     return big_endian ? __builtin_bswap32(word) : word;
 }
 
-/* matio would give zeros for what a file lacks. */
-static swm_status check_whole(const reader *in, swm_error *error) {
+/* matio would give zeros for what a file lacks, and take damage for the end of the file. */
+static swm_status count_variables(const reader *in, int64_t *count, swm_error *error) {
     char head[HEADER_BYTES] = "", tag[8];
     int64_t got;
     TRY(read_at(in->fd, head, 0, 0, sizeof head, &got, error));
@@ -48,8 +48,10 @@ static swm_status check_whole(const reader *in, swm_error *error) {
     for (int64_t at = HEADER_BYTES; at != in->file_bytes; at += 8 + word_at(tag + 4, big_endian)) {
         if (at + 8 > in->file_bytes) return bad_file(error, "it is cut off within a variable");
         TRY(read_at(in->fd, tag, at, 8, 8, &got, error));
-        if (word_at(tag, big_endian) != MAT_T_MATRIX && word_at(tag, big_endian) != MAT_T_COMPRESSED)
+        if (word_at(tag, big_endian) != MAT_T_MATRIX &&
+            word_at(tag, big_endian) != MAT_T_COMPRESSED)
             return bad_file(error, "it is damaged at byte %" PRId64, at);
+        ++*count;
     }
     return SWM_OK;
 }
@@ -57,12 +59,14 @@ static swm_status check_whole(const reader *in, swm_error *error) {
 /* Complex integers become floats, but matio gives them in their own type. */
 static bool find_part(const matvar_t *array, stored_type *part) {
     static const char *const names[] = {
-        [MAT_C_DOUBLE] = "f64", [MAT_C_SINGLE] = "f32", [MAT_C_INT8] = "i8",   [MAT_C_UINT8] = "u8",
-        [MAT_C_INT16] = "i16",  [MAT_C_UINT16] = "u16", [MAT_C_INT32] = "i32", [MAT_C_UINT32] = "u32",
-        [MAT_C_INT64] = "i64",  [MAT_C_UINT64] = "u64"};
+        [MAT_C_DOUBLE] = "f64", [MAT_C_SINGLE] = "f32", [MAT_C_INT8] = "i8",
+        [MAT_C_UINT8] = "u8",   [MAT_C_INT16] = "i16",  [MAT_C_UINT16] = "u16",
+        [MAT_C_INT32] = "i32",  [MAT_C_UINT32] = "u32", [MAT_C_INT64] = "i64",
+        [MAT_C_UINT64] = "u64"};
     swm_error ignored;
     const size_t class = array->class_type;
-    return class < COUNT(names) && names[class] && parse_stored_type(names[class], part, &ignored) == SWM_OK &&
+    return class < COUNT(names) && names[class] &&
+           parse_stored_type(names[class], part, &ignored) == SWM_OK &&
            !(array->isComplex && part->form);
 }
 
@@ -84,7 +88,8 @@ typedef struct search {
 } search;
 
 /* Cells and sparse arrays count too, or a small array beside them would be read in their place. */
-static swm_status visit(search *self, matvar_t *variable, const char *name, int depth, swm_error *error) {
+static swm_status visit(search *self, matvar_t *variable, const char *name, int depth,
+                        swm_error *error) {
     if (!variable || !variable->dims || variable->rank > MOST_DIMENSIONS) return SWM_OK;
     const bool has_fields = is_one_struct(variable) && depth < DEEPEST_FIELD;
     char *const *fields = has_fields ? Mat_VarGetStructFieldnames(variable) : NULL;
@@ -95,27 +100,30 @@ static swm_status visit(search *self, matvar_t *variable, const char *name, int 
     }
     stored_type part;
     const bool is_read = find_part(variable, &part);
-    if (has_fields || (!is_read && variable->class_type != MAT_C_CELL && variable->class_type != MAT_C_STRUCT &&
-                       variable->class_type != MAT_C_SPARSE))
+    if (has_fields ||
+        (!is_read && variable->class_type != MAT_C_CELL && variable->class_type != MAT_C_STRUCT &&
+         variable->class_type != MAT_C_SPARSE))
         return SWM_OK;
     catalogue_entry entry = {.place = self->place++};
     if (entry.place == self->wanted) self->array = variable;
     if (self->wanted >= 0) return SWM_OK;
     int64_t lengths[MOST_DIMENSIONS];
     for (int i = 0; i < variable->rank; i++) lengths[i] = (int64_t)(variable->dims[i] & INT64_MAX);
-    describe_entry(&entry, !is_read ? "(other type)" : part.form ? stored_name(part) : swm_type_name(type_of(variable, part)),
+    describe_entry(&entry,
+                   !is_read    ? "(other type)"
+                   : part.form ? stored_name(part)
+                               : swm_type_name(type_of(variable, part)),
                    variable->rank, lengths);
     count_long_axes(&entry, lengths);
-    return entry.values ? add_entry(self->found, name, entry, error) : SWM_OK;
+    return entry.values != 0 ? add_entry(self->found, name, entry, error) : SWM_OK;
 }
 
 static swm_status search_file(mat_reader *self, search *hunt, swm_error *error) {
     TRY(check_matio(Mat_Rewind(self->file) == 0, error));
-    while (!hunt->array) {
+    for (int64_t i = 0; i < self->variables && !hunt->array; i++) {
         Mat_VarFree(self->variable);
         self->variable = Mat_VarReadNextInfo(self->file);
-        TRY(check_matio(true, error));
-        if (!self->variable) break;
+        TRY(check_matio(self->variable != NULL, error));
         /* MATLAB keeps the insides of its objects in a variable with no name. */
         const char *name = self->variable->name;
         if (name && *name) TRY(visit(hunt, self->variable, name, 0, error));
@@ -146,11 +154,15 @@ static swm_status refill(reader *in, swm_error *error) {
     TRY(size_slab(in, count * size, error));
     in->slab.filled = 0;
     const bool is_split = self->array->isComplex;
-    if (is_split && !self->halves && !(self->halves = calloc((size_t)count, (size_t)size))) return no_memory(error);
-    mat_complex_split_t halves = {self->halves, is_split ? self->halves + count * type_bytes(part.type) : NULL};
+    if (is_split && !self->halves && !(self->halves = calloc((size_t)count, (size_t)size)))
+        return no_memory(error);
+    mat_complex_split_t halves = {self->halves,
+                                  is_split ? self->halves + count * type_bytes(part.type) : NULL};
     *first_complaint = '\0';
-    TRY(check_matio(Mat_VarReadDataLinear(self->file, self->array, is_split ? (void *)&halves : in->slab.data,
-                                          (int)self->next, 1, (int)count) == 0, error));
+    TRY(check_matio(Mat_VarReadDataLinear(self->file, self->array,
+                                          is_split ? (void *)&halves : in->slab.data,
+                                          (int)self->next, 1, (int)count) == 0,
+                    error));
     if (is_split) join_halves(self->halves, part.type, count, type, in->slab.data);
     in->slab.filled = count * size;
     self->next += count;
@@ -158,13 +170,16 @@ static swm_status refill(reader *in, swm_error *error) {
 }
 
 /* The columns lie one after another, which for a single row or column makes no difference. */
-static swm_status set_layout(reader *in, mat_reader *self, const catalogue_entry *entry, swm_error *error) {
+static swm_status set_layout(reader *in, mat_reader *self, const catalogue_entry *entry,
+                             swm_error *error) {
     enum { BEST_COMPRESSION = 1032 };
     const matvar_t *array = self->array;
     stored_type part;
     if (!find_part(array, &part))
-        return bad_file(error, "%s is a cell, struct or sparse array; save a full array of numbers", entry->name);
-    const double room = (double)in->file_bytes * (self->variable->compression ? BEST_COMPRESSION : 1);
+        return bad_file(error, "%s is a cell, struct or sparse array; save a full array of numbers",
+                        entry->name);
+    const double room =
+        (double)in->file_bytes * (self->variable->compression ? BEST_COMPRESSION : 1);
     if (entry->values > room || entry->values > INT_MAX)
         return bad_file(error, "%s claims more values than the file can hold", entry->name);
     int64_t lengths[MOST_DIMENSIONS];
@@ -185,7 +200,8 @@ static swm_status open_array(reader *in, mat_reader *self, catalogue *found, swm
     search hunt = {found, .wanted = chosen->place};
     TRY(search_file(self, &hunt, error));
     self->array = hunt.array;
-    return self->array ? set_layout(in, self, chosen, error) : bad_file(error, "it changed while being read");
+    return self->array ? set_layout(in, self, chosen, error)
+                       : bad_file(error, "it changed while being read");
 }
 
 static void release(void *state) {
@@ -198,7 +214,7 @@ static void release(void *state) {
 swm_status open_mat_reader(reader *in, swm_error *error) {
     mat_reader *self = attach_state(in, sizeof *self, release);
     if (!self) return no_memory(error);
-    TRY(check_whole(in, error));
+    TRY(count_variables(in, &self->variables, error));
     Mat_LogInitFunc("sweepmill", keep_complaint);
     *first_complaint = '\0';
     self->file = Mat_Open(in->path, MAT_ACC_RDONLY);

@@ -53,7 +53,7 @@ static void describe_rulers(metadata *about) {
     for (int axis = RECORDS; axis <= SAMPLES; axis++) {
         const swm_ruler *ruler = &about->rulers[axis];
         const char *unit = swm_unit_symbol(ruler->unit), *space = *unit ? " " : "";
-        if (ruler->step)
+        if (ruler->step != 0)
             APPEND(about->details, "  %s from %.9g%s%s, in steps of %.9g%s%s\n", names[axis],
                    ruler->start, space, unit, ruler->step, space, unit);
         else if (*about->ruler_faults[axis])
@@ -69,23 +69,23 @@ void settle_rulers(reader *in) {
     metadata *about = &in->about;
     const read_options *options = &in->options;
     if (about->rulers[SAMPLES].unit == SWM_SECONDS && about->rulers[RECORDS].unit != SWM_SECONDS &&
-        in->layout.shape.records != 1 && !options->transpose && !options->steps[SAMPLES].step)
+        in->layout.shape.records != 1 && !options->transpose && options->steps[SAMPLES].step == 0)
         ADD_CLAUSE(about->note,
                    "time runs along its samples; --transpose puts it along the records");
     for (int axis = RECORDS; axis <= SAMPLES; axis++) {
         swm_ruler given = options->steps[axis];
-        if (!given.step) continue;
-        if (!given.start && given.unit == about->rulers[axis].unit)
+        if (given.step == 0) continue;
+        if (given.start == 0 && given.unit == about->rulers[axis].unit)
             given.start = about->rulers[axis].start;
         about->rulers[axis] = given;
     }
     /* One step gives both those of frames that are cut into records. */
     const swm_ruler *fine = &options->steps[SAMPLES];
     if (about->holds_frames && options->samples && !options->transpose &&
-        fine->unit == SWM_SECONDS && !options->steps[RECORDS].step)
+        fine->unit == SWM_SECONDS && options->steps[RECORDS].step == 0)
         set_ruler(in, RECORDS, SWM_SECONDS, about->rulers[RECORDS].start,
                   fine->step * (double)options->samples);
-    if (about->rulers[SAMPLES].step) about->samples_are_separate = false;
+    if (about->rulers[SAMPLES].step != 0) about->samples_are_separate = false;
     if (!about->samples_are_separate) about->titles = NULL;
     describe_rulers(about);
 }

@@ -30,9 +30,10 @@ swm_status measure_gap(const own_times *before, const char *name, const reader *
         return bad_file(error,
                         "%s: the times are out of order: it begins at %s, but %s %s %s; --join "
                         "reads them as one run all the same",
-                        next->name, begins, name, before->step ? "runs until" : "begins at", ends);
+                        next->name, begins, name, before->step != 0 ? "runs until" : "begins at",
+                        ends);
     }
-    if (late <= room || !before->step) return SWM_OK;
+    if (late <= room || before->step == 0) return SWM_OK;
     const double lost = late / before->step / (double)greatest(next->options.samples, 1);
     if (!(lost < 0x1p53))
         return bad_file(error, "%s: it begins absurdly long after %s; --join reads them as one run",
@@ -46,13 +47,13 @@ void join_rulers(metadata *whole, const reader *next) {
     const metadata *own = &next->about;
     for (int axis = RECORDS; axis <= SAMPLES; axis++) {
         const swm_ruler *first = &whole->rulers[axis], *other = &own->rulers[axis];
-        if (!first->step || (first->unit == other->unit &&
-                             fabs(first->step - other->step) <= leeway * fabs(first->step)))
+        if (first->step == 0 || (first->unit == other->unit &&
+                                 fabs(first->step - other->step) <= leeway * fabs(first->step)))
             continue;
         whole->rulers[axis] = (swm_ruler){0};
         *whole->ruler_faults[axis] = '\0';
         APPEND(whole->ruler_faults[axis], "%s has %s", next->name,
-               other->step ? "another step than the first input" : "none");
+               other->step != 0 ? "another step than the first input" : "none");
     }
     if (strcmp(whole->value_unit, own->value_unit) != 0) *whole->value_unit = '\0';
 }

@@ -21,13 +21,15 @@ static json_t *describe(const writer *out, const frame_plan *plan) {
            type_bytes(plan->type) > 1 ? "_le" : "");
     APPEND(pipeline, "%s", out->pipeline);
     make_printable(pipeline);
-    const bool is_dated = out->source->is_dated && plan->rate && out->output->record_grid.source;
+    const bool is_dated =
+        out->source->is_dated && plan->rate != 0 && out->output->record_grid.source;
     return json_pack(
         "{s:{s:s, s:s, s:I, s:o*, s:s, s:s}, s:[{s:i, s:s*}], s:[]}", "global", "core:datatype",
         type, "core:version", "1.2.0", "core:num_channels", (json_int_t)plan->channels,
-        "core:sample_rate", plan->rate ? json_real(plan->rate) : NULL, "core:recorder", "Sweepmill",
-        "core:description", pipeline, "captures", "core:sample_start", 0, "core:datetime",
-        is_dated ? moment_text(out->source->epoch + plan->start, date) : NULL, "annotations");
+        "core:sample_rate", plan->rate != 0 ? json_real(plan->rate) : NULL, "core:recorder",
+        "Sweepmill", "core:description", pipeline, "captures", "core:sample_start", 0,
+        "core:datetime", is_dated ? moment_text(out->source->epoch + plan->start, date) : NULL,
+        "annotations");
 }
 
 static swm_status finish(writer *out, swm_error *error) {
@@ -49,7 +51,7 @@ swm_status open_sigmf_writer(writer *out, swm_error *error) {
         plan->type = SWM_F64;
         ADD_CLAUSE(out->note, "SigMF has no i64, so the values are written as f64");
     }
-    if (!plan->rate)
+    if (plan->rate == 0)
         ADD_CLAUSE(
             out->note,
             "it has no rate, since the result has no axis in seconds; --step gives the input's");

@@ -123,6 +123,8 @@ swm_status transpose_reader(reader **in, swm_error *error) {
     if (rows->layout.shape.type == SWM_I12P)
         return bad_call(error, "--transpose cannot part packed values; begin the pipeline with "
                                "the stage transpose instead");
+    if (!rows->read_region && rows->layout.record_stride == 0)
+        return bad_file(error, "its records have no samples");
     if (!rows->read_region) TRY(spool(rows, error));
     if (rows->layout.shape.records == 0) return bad_file(error, "its records have no samples");
     const bool is_one_column = rows->layout.record_stride == type_bytes(rows->layout.shape.type);

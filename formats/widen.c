@@ -25,10 +25,11 @@ swm_status parse_stored_type(const char *name, stored_type *stored, swm_error *e
     }
     stored->form = AS_IT_IS;
     if (swm_type_parse(name, &stored->type, &stored->big_endian, NULL) == SWM_OK) return SWM_OK;
-    return bad_call(error,
-                    "unknown type '%.40s'; the types are u8 i8 u16 i16 u32 i32 u64 i64 f16 f32 f64 "
-                    "cf32 cf64 ci8 ci16 ci32 cu8 cu16, each also big-endian as in i16be, bool and i12p",
-                    name);
+    return bad_call(
+        error,
+        "unknown type '%.40s'; the types are u8 i8 u16 i16 u32 i32 u64 i64 f16 f32 f64 "
+        "cf32 cf64 ci8 ci16 ci32 cu8 cu16, each also big-endian as in i16be, bool and i12p",
+        name);
 }
 
 swm_status find_stored_type(char kind, int64_t bytes, stored_type *stored, swm_error *error) {
@@ -65,7 +66,8 @@ static swm_status check_unsigned(const char *values, int64_t count, swm_error *e
         uint64_t value;
         memcpy(&value, values + 8 * i, sizeof value);
         if (value > INT64_MAX)
-            return bad_file(error, "it holds the u64 value %" PRIu64 ", which is too great for i64", value);
+            return bad_file(error, "it holds the u64 value %" PRIu64 ", which is too great for i64",
+                            value);
     }
     return SWM_OK;
 }
@@ -105,13 +107,6 @@ typedef struct widener {
     int64_t held;
 } widener;
 
-/* How many of the file's first `bytes` belong to values. */
-static int64_t value_bytes_in(const widener *self, int64_t bytes) {
-    const swm_layout *layout = &self->from->layout;
-    const int64_t part = bytes % layout->record_stride - layout->header;
-    return bytes / layout->record_stride * self->value_bytes + least(greatest(part, 0), self->value_bytes);
-}
-
 static int64_t drop_framing(const widener *self, char *piece, int64_t position, int64_t bytes) {
     const swm_layout *layout = &self->from->layout;
     if (layout->record_stride == self->value_bytes) return bytes;
@@ -138,7 +133,8 @@ static swm_status refill(reader *in, swm_error *error) {
         memcpy(piece, self->rest, (size_t)self->held);
         TRY(read_records(from, piece + self->held, PIECE_BYTES, &got, error));
         in->waiting = got < PIECE_BYTES && !from->ended;
-        const int64_t bytes = self->held + drop_framing(self, piece + self->held, from->position - got, got);
+        const int64_t bytes =
+            self->held + drop_framing(self, piece + self->held, from->position - got, got);
         count = bytes / size;
         self->held = bytes % size;
         memcpy(self->rest, piece + count * size, (size_t)self->held);
@@ -151,7 +147,8 @@ static swm_status refill(reader *in, swm_error *error) {
 static swm_status read_region(reader *in, const region *part, char *to, swm_error *error) {
     const widener *self = in->state;
     TRY(self->from->read_region(self->from, part, to, error));
-    return widen_values(self->stored, to, part->count[RECORDS] * part->count[CHANNELS] * part->count[SAMPLES], error);
+    return widen_values(self->stored, to,
+                        part->count[RECORDS] * part->count[CHANNELS] * part->count[SAMPLES], error);
 }
 
 static void release(void *state) { reader_close(((widener *)state)->from); }
@@ -165,15 +162,26 @@ static swm_status set_widened_layout(reader *in, widener *self, swm_error *error
     framing.channels = shape->axes & SWM_AXIS_CHANNELS ? shape->channels : 0;
     framing.planar = from->layout.sample_stride == size;
     self->value_bytes = shape->channels * shape->samples * size;
-    TRY(set_framed_layout(in, widened_type(self->stored), shape->records, shape->samples, &framing, error));
+    TRY(set_framed_layout(in, widened_type(self->stored), shape->records, shape->samples, &framing,
+                          error));
     in->layout.shape.axes = shape->axes;
     in->bytes = SWM_UNKNOWN;
     if (from->bytes == SWM_UNKNOWN) return SWM_OK;
-    const bool is_framed = from->layout.record_stride != self->value_bytes;
-    if (from->bytes % (is_framed ? from->layout.record_stride : size) && (in->options.join || !is_framed))
-        return bad_file(error, "it ends within a %s; such files of %s must first be joined or cut",
+    const int64_t stride = from->layout.record_stride;
+    const bool is_framed = stride != self->value_bytes;
+    const int64_t cut = from->bytes % (is_framed ? stride : size);
+    if (cut && in->options.join)
+        return bad_file(error, "it ends within a %s, which for %s cannot go on in another file",
                         is_framed ? "record" : "value", stored_name(self->stored));
-    if (__builtin_mul_overflow(value_bytes_in(self, from->bytes) / size, type_bytes(in->layout.shape.type), &in->bytes))
+    if (cut && !is_framed) return bad_file(error, "it ends within a value");
+    if (cut)
+        ADD_CLAUSE(in->about.warning,
+                   "the last record is cut short; its %" PRId64 " of %" PRId64
+                   " bytes are left out",
+                   cut, stride);
+    const int64_t values =
+        is_framed ? from->bytes / stride * (self->value_bytes / size) : from->bytes / size;
+    if (__builtin_mul_overflow(values, type_bytes(in->layout.shape.type), &in->bytes))
         return bad_file(error, "it claims a size beyond 2^63 bytes");
     return SWM_OK;
 }

@@ -19,7 +19,9 @@ typedef struct tdms_reader {
     tdms_file file;
 } tdms_reader;
 
-static bool has_numbers(const tdms_object *channel) { return channel->is_number && channel->is_used; }
+static bool has_numbers(const tdms_object *channel) {
+    return channel->is_number && channel->is_used;
+}
 
 /* ---- The group ---- */
 
@@ -28,8 +30,10 @@ typedef struct group_shape {
     const tdms_object *first;
 } group_shape;
 
-static swm_status list_groups(const tdms_file *file, group_shape *groups, catalogue *found, swm_error *error) {
-    for (const tdms_object *each = file->objects; each < file->objects + file->object_count; each++) {
+static swm_status list_groups(const tdms_file *file, group_shape *groups, catalogue *found,
+                              swm_error *error) {
+    for (const tdms_object *each = file->objects; each < file->objects + file->object_count;
+         each++) {
         group_shape *group = &groups[each->group];
         if (!has_numbers(each)) continue;
         group->lengths[0] = greatest(group->lengths[0], each->total);
@@ -52,7 +56,8 @@ static swm_status choose_group(reader *in, tdms_reader *self, swm_error *error) 
     group_shape *groups = calloc((size_t)self->file.object_count, sizeof *groups);
     swm_status status = groups ? list_groups(&self->file, groups, &found, error) : no_memory(error);
     if (status == SWM_OK) status = choose_entry(in, &found, &chosen, error);
-    if (status != SWM_OK && !found.count && self->file.cut_at >= 0) APPEND(error->message, "; it is cut short");
+    if (status != SWM_OK && !found.count && self->file.cut_at >= 0)
+        APPEND(error->message, "; it is cut short");
     if (status == SWM_OK && chosen) self->group = chosen->place;
     free_catalogue(&found);
     free(groups);
@@ -65,7 +70,8 @@ static const tdms_object *channel_of(const tdms_reader *self, int64_t column) {
     return &self->file.objects[self->frames.columns[column].object];
 }
 
-static swm_status take_columns(reader *in, tdms_reader *self, const channel_choice *chosen, swm_error *error) {
+static swm_status take_columns(reader *in, tdms_reader *self, const channel_choice *chosen,
+                               swm_error *error) {
     tdms_frames *frames = &self->frames;
     char left_out[200] = "";
     frames->columns = calloc((size_t)chosen->count + 1, sizeof *frames->columns);
@@ -110,7 +116,8 @@ static swm_status choose_columns(reader *in, tdms_reader *self, swm_error *error
 }
 
 /* A channel with no scales of its own takes its group's, or the file's. */
-static swm_status find_scales(tdms_reader *self, tdms_column *column, bool *is_scaled, bool applies, swm_error *error) {
+static swm_status find_scales(tdms_reader *self, tdms_column *column, bool *is_scaled, bool applies,
+                              swm_error *error) {
     const int64_t owners[] = {column->object, self->group, ROOT};
     for (size_t i = 0; i < COUNT(owners); i++) {
         scaling **scales = &self->scales[owners[i]];
@@ -133,12 +140,15 @@ static swm_status choose_type(reader *in, tdms_reader *self, bool *is_scaled, sw
         tdms_column *column = &frames->columns[i];
         const tdms_object *channel = channel_of(self, i);
         const swm_status status = find_scales(self, column, is_scaled, !in->options.codes, error);
-        if (status == SWM_ERROR_DATA) APPEND(error->message, "; --codes reads the values as they are stored");
+        if (status == SWM_ERROR_DATA)
+            APPEND(error->message, "; --codes reads the values as they are stored");
         TRY(blame(channel->name, status, error));
         if (!column->scales && channel->source_count > 1)
-            return bad_file(error, "%s: it has several DAQmx scalers, which only its scales can join", channel->name);
+            return bad_file(error,
+                            "%s: it has several DAQmx scalers, which only its scales can join",
+                            channel->name);
         const swm_type type = column->scales ? SWM_F64 : channel->sources->stored.type;
-        frames->type = i == 0 || type == frames->type                  ? type
+        frames->type = i == 0 || type == frames->type                 ? type
                        : is_complex(type) || is_complex(frames->type) ? SWM_CF64
                                                                       : SWM_F64;
     }
@@ -156,14 +166,19 @@ static swm_status count_frames(reader *in, tdms_reader *self, swm_error *error) 
     }
     self->frames.left = shortest->total;
     if (shortest->total == 0 || (shortest->total < longest->total && cut_at < 0))
-        return bad_file(error, "%sits channel \"%s\" has %" PRId64 " values, and \"%s\" has %" PRId64
-                        "; choose channels of one length with --columns", cut_at < 0 ? "" : "it is cut short: ",
-                        shortest->name, shortest->total, longest->name, longest->total);
+        return bad_file(error,
+                        "%sits channel \"%s\" has %" PRId64 " values, and \"%s\" has %" PRId64
+                        "; choose channels of one length with --columns",
+                        cut_at < 0 ? "" : "it is cut short: ", shortest->name, shortest->total,
+                        longest->name, longest->total);
     if (cut_at >= 0)
-        ADD_CLAUSE(in->about.warning, "it is cut short in the segment at byte %" PRId64 " of %" PRId64 "; its %" PRId64
-                   " whole frames are read", cut_at, self->file.bytes, shortest->total);
+        ADD_CLAUSE(in->about.warning,
+                   "it is cut short in the segment at byte %" PRId64 " of %" PRId64 "; its %" PRId64
+                   " whole frames are read",
+                   cut_at, self->file.bytes, shortest->total);
     if (shortest->total < longest->total)
-        APPEND(in->about.warning, ", though \"%s\" has %" PRId64 " values", longest->name, longest->total);
+        APPEND(in->about.warning, ", though \"%s\" has %" PRId64 " values", longest->name,
+               longest->total);
     /* Channels could all point at the same few bytes. Digital lines share a byte between eight. */
     if (shortest->total / 8 > self->file.bytes / self->frames.column_count)
         return bad_file(error, "it claims more values than it can hold");
@@ -185,13 +200,16 @@ static void follow_fibre(reader *in, const tdms_reader *self) {
     const name_table *names = &self->file.names;
     const double stretch = number_named(names, ROOT, "Fibre Length Multiplier");
     const double start = number_named(names, ROOT, "Start Distance (m)");
-    const double step = number_named(names, ROOT, "SpatialResolution[m]") * (isnan(stretch) ? 1 : stretch);
+    const double step =
+        number_named(names, ROOT, "SpatialResolution[m]") * (isnan(stretch) ? 1 : stretch);
     const tdms_column *columns = self->frames.columns;
-    const int64_t count = self->frames.column_count, apart = count > 1 ? columns[1].object - columns[0].object : 1;
+    const int64_t count = self->frames.column_count,
+                  apart = count > 1 ? columns[1].object - columns[0].object : 1;
     for (int64_t i = 1; i < count; i++)
         if (columns[i].object - columns[i - 1].object != apart) return;
     set_ruler(in, in->options.samples ? CHANNELS : SAMPLES, SWM_METRES,
-              (isnan(start) ? 0 : start) + step * (double)(columns->object - self->members[0]), step * (double)apart);
+              (isnan(start) ? 0 : start) + step * (double)(columns->object - self->members[0]),
+              step * (double)apart);
 }
 
 static swm_status read_axes(reader *in, const tdms_reader *self, swm_error *error) {
@@ -202,7 +220,9 @@ static swm_status read_axes(reader *in, const tdms_reader *self, swm_error *erro
         const double own = property(self, i, "wf_increment");
         if (isnan(step)) step = own;
         if (fabs(own - step) > 1e-9 * fabs(step))
-            return bad_file(error, "its channel \"%s\" has another rate than those before it; choose some with --columns",
+            return bad_file(error,
+                            "its channel \"%s\" has another rate than those before it; choose some "
+                            "with --columns",
                             self->titles[i]);
     }
     if (isnan(step)) {
@@ -215,7 +235,7 @@ static swm_status read_axes(reader *in, const tdms_reader *self, swm_error *erro
     start = isnan(start) ? 0 : start * factor;
     step *= factor;
     set_frame_rulers(in, start, step);
-    if (!in->about.rulers[RECORDS].step) {
+    if (in->about.rulers[RECORDS].step == 0) {
         APPEND(in->about.ruler_faults[RECORDS], "its channels have no wf_increment");
         return SWM_OK;
     }

@@ -106,6 +106,8 @@ def test_npz(reads_as, fails, noise, save):
     save("a.npz", x=np.asfortranarray(GRID, "f2"), Δ=GRID)
     fails(2, ["--dataset", "x  f16 8 x 3"], "sum", "a.npz")
     reads_as(GRID.astype("f4"), "a.npz", "--dataset", "x")
+    save("a.npz", np.zeros((3, 0)))
+    fails(1, ["no samples"], "sum", "a.npz", "--transpose")
     save("a.npz", values)
     content = bytearray(Path("a.npz").read_bytes())
     content[-1000] ^= 1
