@@ -8,7 +8,8 @@ static la_ssize_t read_piece(struct archive *archive, void *user, const void **p
     (void)archive;
     bundle *self = user;
     int64_t got;
-    if (read_at(self->fd, self->piece, self->position, 0, sizeof self->piece, &got, &self->failure) != SWM_OK)
+    if (read_at(self->fd, self->piece, self->position, 0, sizeof self->piece, &got,
+                &self->failure) != SWM_OK)
         return ARCHIVE_FATAL;
     self->position += got;
     *piece = self->piece;
@@ -34,7 +35,8 @@ static la_int64_t skip(struct archive *archive, void *user, la_int64_t bytes) {
 static swm_status failure(const bundle *self, swm_error *error) {
     if (self->failure.status != SWM_OK) return (*error = self->failure).status;
     const char *cause = archive_error_string(self->archive);
-    set_error(error, SWM_ERROR_DATA, "it is damaged or cut off, or no archive: %s", cause ? cause : "it cannot be unpacked");
+    set_error(error, SWM_ERROR_DATA, "it is damaged or cut off, or no archive: %s",
+              cause ? cause : "it cannot be unpacked");
     make_printable(error->message);
     return SWM_ERROR_DATA;
 }

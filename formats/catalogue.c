@@ -83,7 +83,8 @@ swm_status choose_entry(reader *in, const catalogue *found, const catalogue_entr
     list_entries(found, about->details, sizeof about->details);
     *chosen = wanted ? named_entry(found, wanted) : default_entry(found);
     if (wanted && !*chosen)
-        return bad_call(error, "it has no %s %s; those with numbers are:\n%s", noun, wanted, about->details);
+        return bad_call(error, "it has no %s %s; those with numbers are:\n%s", noun, wanted,
+                        about->details);
     if (found->count == 0) return bad_file(error, "it has no %s of numbers", noun);
     if (!*chosen && !in->options.browsing)
         return bad_call(error, "choose one of its %ss with --dataset:\n%s", noun, about->details);

@@ -14,7 +14,8 @@
 static bool add_path(path_list *list, const char *path) {
     if (list->count == list->capacity) {
         if (list->count >= INT_MAX / 2) return false;
-        char **grown = (char **)realloc((void *)list->paths, (2 * (size_t)list->count + 1) * sizeof *grown);
+        char **grown =
+            (char **)realloc((void *)list->paths, (2 * (size_t)list->count + 1) * sizeof *grown);
         if (!grown) return false;
         list->paths = grown;
         list->capacity = 2 * list->count + 1;
@@ -28,7 +29,8 @@ static bool is_companion(const char *path) {
                                      ".json .md .log .ini .db .md5 .sha256 ";
     static const char *const beginnings[] = {"readme", "license", "licence"};
     for (size_t i = 0; i < COUNT(beginnings); i++)
-        if (strncasecmp(strrchr(path, '/') + 1, beginnings[i], strlen(beginnings[i])) == 0) return true;
+        if (strncasecmp(strrchr(path, '/') + 1, beginnings[i], strlen(beginnings[i])) == 0)
+            return true;
     return has_extension(path, extensions);
 }
 
@@ -65,7 +67,9 @@ static bool are_alike(const char *a, const char *b) {
     const char *ours = extension_of(a), *theirs = extension_of(b);
     const size_t length = strcspn(ours, DIGITS);
     const file_format *format = format_by_name(a);
-    if (format || format_by_name(b)) return format == format_by_name(b) && (format != raw_format || strcasecmp(ours, theirs) == 0);
+    if (format || format_by_name(b))
+        return format == format_by_name(b) &&
+               (format != raw_format || strcasecmp(ours, theirs) == 0);
     return length == strcspn(theirs, DIGITS) && strncasecmp(ours, theirs, length) == 0;
 }
 
@@ -79,12 +83,15 @@ swm_status list_inputs(path_list *list, const char *path, bool may_mix, swm_erro
     const int outcome = swm_find_paths(root, "*", false, visit, list);
     if (outcome) return outcome > 0 ? no_memory(error) : blame(path, system_failure(error), error);
     if (list->count == first) return bad_file(error, "%s: the folder has no file of data", path);
-    qsort((void *)(list->paths + first), (size_t)(list->count - first), sizeof *list->paths, compare_naturally);
+    qsort((void *)(list->paths + first), (size_t)(list->count - first), sizeof *list->paths,
+          compare_naturally);
     for (int i = first + 1; i < list->count && !may_mix; i++)
         if (!are_alike(list->paths[first], list->paths[i]))
-            return bad_call(error, "%s: the folder has files of several kinds, such as %s and %s; name those to read, as in %s*%s",
-                            path, list->paths[first] + strlen(root), list->paths[i] + strlen(root), root,
-                            extension_of(list->paths[first]));
+            return bad_call(error,
+                            "%s: the folder has files of several kinds, such as %s and %s; name "
+                            "those to read, as in %s*%s",
+                            path, list->paths[first] + strlen(root), list->paths[i] + strlen(root),
+                            root, extension_of(list->paths[first]));
     return SWM_OK;
 }
 

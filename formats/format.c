@@ -75,14 +75,17 @@ static const file_format formats[] = {
     {"HDF5", ".h5 .hdf5 .hdf .he5 .nxs ", TAKES_DATASET | SEEKS | HOLDS_SEVERAL | HOLDS_A_CODING,
      HDF5_CODE},
     {"TIFF", ".tif .tiff .btf ", TAKES_PAGE | SEEKS | HOLDS_A_PLACE | HOLDS_A_CODING, TIFF_CODE},
-    {"SigMF", ".sigmf-meta .sigmf-data ", TAKES_SAMPLES | READS_BY_SEEKING | WRITES_A_PAIR, SIGMF_CODE},
+    {"SigMF", ".sigmf-meta .sigmf-data ", TAKES_SAMPLES | READS_BY_SEEKING | WRITES_A_PAIR,
+     SIGMF_CODE},
     {"WAV", ".wav .rf64 .w64 ", HAS_CHANNELS | SEEKS, WAV_CODE},
     {"SigMF-archive", ".sigmf ", TAKES_SAMPLES | TAKES_DATASET | READS_BY_SEEKING, TAR_CODE},
-    {"IQ", ".cu8 .cs8 .cu16 .cs16 .cs32 .ci8 .ci16 .ci32 .cf32 .cf64 .cfile ", TAKES_SAMPLES, open_iq_reader, NULL, NULL},
+    {"IQ", ".cu8 .cs8 .cu16 .cs16 .cs32 .ci8 .ci16 .ci32 .cf32 .cf64 .cfile ", TAKES_SAMPLES,
+     open_iq_reader, NULL, NULL},
     {"NPZ", ".npz ", TAKES_DATASET | READS_BY_SEEKING, NPZ_CODE},
     {"MAT", ".mat ", TAKES_DATASET | READS_BY_SEEKING, MAT_CODE},
     {"SEG-Y", ".sgy .segy ", READS_BY_SEEKING, SEGY_CODE},
-    {"TDMS", ".tdms ", HAS_CHANNELS | TAKES_DATASET | READS_BY_SEEKING, open_tdms_reader, NULL, NULL},
+    {"TDMS", ".tdms ", HAS_CHANNELS | TAKES_DATASET | READS_BY_SEEKING, open_tdms_reader, NULL,
+     NULL},
     {"LVM", ".lvm ", HAS_CHANNELS | READS_BY_SEEKING, LVM_CODE},
     {"PNG", ".png ", IS_PICTURE | SHOWS_MISSING, PICTURE_CODE},
     {"SVG", ".svg ", IS_PICTURE | SHOWS_MISSING, PICTURE_CODE},
@@ -148,13 +151,17 @@ swm_status format_for_reading(const char *path, int fd, int64_t size, const file
     int64_t got;
     if (size > 0) TRY(read_at(fd, head, 0, 0, sizeof head, &got, error));
     const char *by_content = extension_by_content(head);
-    *format = is_hdf5(fd, size) ? hdf5_format : strcmp(path, "-") == 0 ? npy_format : format_by_name(path);
-    if (!*format || *format == raw_format || (*format == csv_format && strcmp(by_content, ".lvm") == 0 && !is_standard_stream(path)))
+    *format = is_hdf5(fd, size)        ? hdf5_format
+              : strcmp(path, "-") == 0 ? npy_format
+                                       : format_by_name(path);
+    if (!*format || *format == raw_format ||
+        (*format == csv_format && strcmp(by_content, ".lvm") == 0 && !is_standard_stream(path)))
         *format = format_by_name(by_content);
     if (!*format || (*format)->traits & IS_PICTURE) TRY(refuse_foreign(path, head, error));
     if (!*format)
-        return bad_call(error, "for raw input, give --type and --samples; its extension and its content "
-                               "are those of no format that sweepmill --version lists");
+        return bad_call(error,
+                        "for raw input, give --type and --samples; its extension and its content "
+                        "are those of no format that sweepmill --version lists");
     return (*format)->open_reader ? SWM_OK : unavailable(*format, "read", error);
 }
 
@@ -166,11 +173,11 @@ swm_status format_for_writing(const char *path, const file_format **format, swm_
     if (!*extension || swm_type_parse(extension + 1, &type, &big_endian, NULL) == SWM_OK)
         *format = raw_format;
     if (!*format)
-        return bad_call(
-            error,
-            "no format has the extension %s; write .npy .csv .h5 .tif .wav .sigmf-meta .png .svg or .pdf, "
-            "or .bin for raw values",
-            extension);
+        return bad_call(error,
+                        "no format has the extension %s; write .npy .csv .h5 .tif .wav .sigmf-meta "
+                        ".png .svg or .pdf, "
+                        "or .bin for raw values",
+                        extension);
     return (*format)->open_writer ? SWM_OK : unavailable(*format, "written", error);
 }
 

@@ -58,7 +58,8 @@ swm_status format_for_writing(const char *path, const file_format **format, swm_
 void describe_formats(char *text, size_t capacity);
 
 open_reader_function open_raw_reader, open_npy_reader, open_csv_reader, open_hdf5_reader,
-    open_tiff_reader, open_sigmf_reader, open_sigmf_archive_reader, open_wav_reader, open_iq_reader, open_npz_reader, open_mat_reader, open_segy_reader, open_tdms_reader, open_lvm_reader;
+    open_tiff_reader, open_sigmf_reader, open_sigmf_archive_reader, open_wav_reader, open_iq_reader,
+    open_npz_reader, open_mat_reader, open_segy_reader, open_tdms_reader, open_lvm_reader;
 open_writer_function open_raw_writer, open_npy_writer, open_csv_writer, open_hdf5_writer,
     open_tiff_writer, open_wav_writer, open_sigmf_writer, open_picture_writer;
 

@@ -17,7 +17,7 @@ swm_status plan_frames(const writer *out, frame_plan *plan, swm_error *error);
 typedef swm_status frame_sink(writer *out, const void *values, int64_t count, swm_error *error);
 
 /* Gives `take` the values of the records, in whole frames. */
-swm_status write_frames(writer *out, const frame_plan *plan, const void *records, int64_t count, frame_sink *take,
-                        swm_error *error);
+swm_status write_frames(writer *out, const frame_plan *plan, const void *records, int64_t count,
+                        frame_sink *take, swm_error *error);
 
 #endif

@@ -66,8 +66,12 @@ static bool describe(hid_t dataset, catalogue_entry *entry) {
     int64_t lengths[H5S_MAX_RANK];
     drop_id(stored);
     drop_id(array.memory_type);
-    for (int i = 0; i < array.rank; i++) lengths[i] = array.lengths[is_turned ? array.rank - 1 - i : i];
-    describe_entry(entry, array.memory_type < 0 ? "(other type)" : stored_name((stored_type){array.type, array.form, false}),
+    for (int i = 0; i < array.rank; i++)
+        lengths[i] = array.lengths[is_turned ? array.rank - 1 - i : i];
+    describe_entry(entry,
+                   array.memory_type < 0
+                       ? "(other type)"
+                       : stored_name((stored_type){array.type, array.form, false}),
                    array.rank, lengths);
     if (is_turned) count_long_axes(entry, lengths);
     return array.rank > 0 && class != H5T_STRING && class != H5T_REFERENCE && class != H5T_OPAQUE;
@@ -77,8 +81,8 @@ static herr_t visit_link(hid_t root, const char *name, const H5L_info_t *link, v
     catalogue_entry entry = {.is_in_other_file = link->type == H5L_TYPE_EXTERNAL};
     if (link->type != H5L_TYPE_HARD && !entry.is_in_other_file) return 0;
     const hid_t object = H5Oopen(root, name, H5P_DEFAULT);
-    const bool has_numbers =
-        H5Iget_type(object) == H5I_DATASET && !holds_no_data(object, name) && describe(object, &entry);
+    const bool has_numbers = H5Iget_type(object) == H5I_DATASET && !holds_no_data(object, name) &&
+                             describe(object, &entry);
     drop_id(object);
     swm_error ignored;
     return has_numbers && add_entry(user, name, entry, &ignored) != SWM_OK;

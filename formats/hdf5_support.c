@@ -81,7 +81,9 @@ static bool real_type(hid_t stored, swm_type *type) {
     if (class == H5T_FLOAT) return find_type('f', greatest(size, 4), type, &ignored) == SWM_OK;
     if (class != H5T_INTEGER && class != H5T_ENUM) return false;
     *type = SWM_U8; /* for h5py's bool */
-    if (class == H5T_ENUM && H5Tget_nmembers(stored) == 2 && H5Tget_member_index(stored, "TRUE") >= 0) return true;
+    if (class == H5T_ENUM && H5Tget_nmembers(stored) == 2 &&
+        H5Tget_member_index(stored, "TRUE") >= 0)
+        return true;
     return find_type(H5Tget_sign(stored) == H5T_SGN_NONE ? 'u' : 'i', size, type, &ignored) ==
            SWM_OK;
 }
@@ -95,8 +97,11 @@ static bool names_parts(const char *real, const char *imaginary) {
 }
 
 static hid_t complex_memory_type(hid_t stored, swm_type *type) {
-    static const swm_type pairs[][2] = {
-        {SWM_F32, SWM_CF32}, {SWM_F64, SWM_CF64}, {SWM_I8, SWM_CI8}, {SWM_I16, SWM_CI16}, {SWM_I32, SWM_CF64}};
+    static const swm_type pairs[][2] = {{SWM_F32, SWM_CF32},
+                                        {SWM_F64, SWM_CF64},
+                                        {SWM_I8, SWM_CI8},
+                                        {SWM_I16, SWM_CI16},
+                                        {SWM_I32, SWM_CF64}};
     if (H5Tget_nmembers(stored) != 2) return -1;
     char *real = H5Tget_member_name(stored, 0), *imaginary = H5Tget_member_name(stored, 1);
     const hid_t first = H5Tget_member_type(stored, 0), second = H5Tget_member_type(stored, 1);
@@ -120,7 +125,8 @@ hdf5_array examine_dataset(hid_t dataset) {
     for (int i = 0; i < found.rank; i++) found.lengths[i] = (int64_t)lengths[i];
     if (H5Tget_class(stored) == H5T_COMPOUND)
         found.memory_type = complex_memory_type(stored, &found.type);
-    else if (H5Tget_class(stored) == H5T_INTEGER && H5Tget_size(stored) == 8 && H5Tget_sign(stored) == H5T_SGN_NONE) {
+    else if (H5Tget_class(stored) == H5T_INTEGER && H5Tget_size(stored) == 8 &&
+             H5Tget_sign(stored) == H5T_SGN_NONE) {
         found.type = SWM_I64;
         found.form = UNSIGNED_64;
         found.memory_type = H5Tcopy(H5T_NATIVE_UINT64);

@@ -12,12 +12,12 @@
 static swm_status check_options(const reader *in, swm_error *error) {
     const read_options *options = &in->options;
     const unsigned traits = in->format->traits;
-    const char *stray = options->samples && !(traits & TAKES_SAMPLES)       ? "--samples"
-                        : options->dataset && !(traits & TAKES_DATASET)     ? "--dataset"
-                        : options->columns && !(traits & TAKES_COLUMNS)     ? "--columns"
+    const char *stray = options->samples && !(traits & TAKES_SAMPLES)     ? "--samples"
+                        : options->dataset && !(traits & TAKES_DATASET)   ? "--dataset"
+                        : options->columns && !(traits & TAKES_COLUMNS)   ? "--columns"
                         : options->lines.first && !(traits & TAKES_LINES) ? "--lines"
-                        : options->page && !(traits & TAKES_PAGE)           ? "--page"
-                                                                            : NULL;
+                        : options->page && !(traits & TAKES_PAGE)         ? "--page"
+                                                                          : NULL;
     if (!stray) return SWM_OK;
     return bad_call(error, "%s does not apply to %s input%s", stray, in->format->name,
                     options->samples && !options->raw ? "; for raw input, give --type too" : "");

@@ -61,13 +61,15 @@ static swm_status parse_header(const char *dict, npy_header *header, swm_error *
     return SWM_OK;
 }
 
-static swm_status read_header_part(fetch_function *fetch, void *source, void *to, int64_t bytes, swm_error *error) {
+static swm_status read_header_part(fetch_function *fetch, void *source, void *to, int64_t bytes,
+                                   swm_error *error) {
     int64_t got;
     TRY(fetch(source, to, bytes, &got, error));
     return got == bytes ? SWM_OK : bad_file(error, "it is cut off within its NPY header");
 }
 
-swm_status read_npy_header(fetch_function *fetch, void *source, npy_header *header, swm_error *error) {
+swm_status read_npy_header(fetch_function *fetch, void *source, npy_header *header,
+                           swm_error *error) {
     unsigned char lead[MAGIC_BYTES + 6] = {0};
     int64_t got;
     *header = (npy_header){0};
@@ -88,7 +90,8 @@ swm_status read_npy_header(fetch_function *fetch, void *source, npy_header *head
 
 swm_status set_npy_layout(reader *in, npy_header header, int64_t file_bytes, swm_error *error) {
     stored_type stored;
-    if (header.kind == 'V') return bad_file(error, "it is a structured array; save one field of it");
+    if (header.kind == 'V')
+        return bad_file(error, "it is a structured array; save one field of it");
     TRY(find_stored_type(header.kind, header.value_bytes, &stored, error));
     in->form = stored.form;
     in->column_major = header.column_major;
@@ -109,7 +112,8 @@ swm_status set_npy_layout(reader *in, npy_header header, int64_t file_bytes, swm
     return SWM_OK;
 }
 
-static swm_status fetch_from_file(void *source, void *to, int64_t bytes, int64_t *got, swm_error *error) {
+static swm_status fetch_from_file(void *source, void *to, int64_t bytes, int64_t *got,
+                                  swm_error *error) {
     return read_fully(((const reader *)source)->fd, to, bytes, got, error);
 }
 

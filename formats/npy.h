@@ -16,9 +16,11 @@ typedef struct npy_header {
 } npy_header;
 
 /* Reads the next `bytes`, or as many as there are. */
-typedef swm_status fetch_function(void *source, void *to, int64_t bytes, int64_t *got, swm_error *error);
+typedef swm_status fetch_function(void *source, void *to, int64_t bytes, int64_t *got,
+                                  swm_error *error);
 
-swm_status read_npy_header(fetch_function *fetch, void *source, npy_header *header, swm_error *error);
+swm_status read_npy_header(fetch_function *fetch, void *source, npy_header *header,
+                           swm_error *error);
 /* `file_bytes` count the header too, and may be SWM_UNKNOWN. */
 swm_status set_npy_layout(reader *in, npy_header header, int64_t file_bytes, swm_error *error);
 

@@ -17,8 +17,10 @@ static swm_status list_member(bundle *members, catalogue *found, swm_error *erro
     catalogue_entry entry = {.place = members->index};
     stored_type stored;
     swm_error ignored;
-    const bool is_read = find_stored_type(header.kind, header.value_bytes, &stored, &ignored) == SWM_OK;
-    describe_entry(&entry, is_read ? stored_name(stored) : "(other type)", header.rank, header.lengths);
+    const bool is_read =
+        find_stored_type(header.kind, header.value_bytes, &stored, &ignored) == SWM_OK;
+    describe_entry(&entry, is_read ? stored_name(stored) : "(other type)", header.rank,
+                   header.lengths);
     char name[512] = "";
     const size_t length = strlen(members->name) - (has_extension(members->name, ".npy ") ? 4 : 0);
     APPEND(name, "%.*s", (int)length, members->name);

@@ -126,7 +126,7 @@ struct reader {
     int fd;
     int64_t file_bytes; /* from where reading began; SWM_UNKNOWN for a pipe */
     int64_t start;      /* where the records begin in `fd`, if they lie there as they are */
-    value_form form; /* of the values, if they have yet to be converted */
+    value_form form;    /* of the values, if they have yet to be converted */
     bool column_major;  /* the file's axes are in the opposite order to its meaning */
     /* Decodes the next records into `slab`, or none at the end. NULL if they need no decoding. */
     swm_status (*refill)(reader *in, swm_error *error);

@@ -197,9 +197,10 @@ static swm_status add_inputs(series *all, const char *path, bool again, swm_erro
     if (again || strcmp(files->paths[first], path) == 0) return SWM_OK;
     char text[1024] = "";
     const int count = files->count - first;
-    APPEND(text, "read %d file%s, from %s to %s", count, plural(count), strrchr(files->paths[first], '/') + 1,
-           strrchr(files->paths[files->count - 1], '/') + 1);
-    if (files->left_out) APPEND(text, "; passed over %d that hold no data of their own", files->left_out);
+    APPEND(text, "read %d file%s, from %s to %s", count, plural(count),
+           strrchr(files->paths[first], '/') + 1, strrchr(files->paths[files->count - 1], '/') + 1);
+    if (files->left_out)
+        APPEND(text, "; passed over %d that hold no data of their own", files->left_out);
     make_printable(text);
     all->note(path, text);
     return SWM_OK;

@@ -19,10 +19,11 @@ static swm_status parse_type(const char *name, stored_type *stored, swm_error *e
     const size_t length = strcspn(name, "_");
     const bool real = *name == 'r';
     APPEND(ours, "%.*s", (int)length - real, name + real);
-    const bool known = parse_stored_type(ours, stored, error) == SWM_OK && stored->type != SWM_I12P &&
-                       real != is_complex(stored->type);
+    const bool known = parse_stored_type(ours, stored, error) == SWM_OK &&
+                       stored->type != SWM_I12P && real != is_complex(stored->type);
     stored->big_endian = strcmp(name + length, "_be") == 0;
-    if (known && (stored->big_endian || !name[length] || strcmp(name + length, "_le") == 0)) return SWM_OK;
+    if (known && (stored->big_endian || !name[length] || strcmp(name + length, "_le") == 0))
+        return SWM_OK;
     char shown[32] = "";
     APPEND(shown, "%s", name);
     make_printable(shown);
@@ -131,7 +132,8 @@ const char *dataset_name(const json_t *root) {
     return json_string_value(json_object_get(json_object_get(root, "global"), "core:dataset"));
 }
 
-swm_status follow_description(reader *in, const json_t *root, int64_t bytes, int64_t *header, swm_error *error) {
+swm_status follow_description(reader *in, const json_t *root, int64_t bytes, int64_t *header,
+                              swm_error *error) {
     const json_t *global = json_object_get(root, "global");
     const char *datatype = json_string_value(json_object_get(global, "core:datatype"));
     if (!datatype) return bad_file(error, "its description has no core:datatype");
@@ -149,7 +151,8 @@ swm_status follow_description(reader *in, const json_t *root, int64_t bytes, int
     TRY(read_captures(in, json_object_get(root, "captures"), header, error));
     if (*header + trailer > bytes) return bad_file(error, "its data file is cut off");
     if (bytes > INT64_MAX / 4) return bad_file(error, "it claims a size beyond 2^61 bytes");
-    const int64_t frames = whole_frames(in, bytes - *header - trailer, channels * type_bytes(stored.type));
+    const int64_t frames =
+        whole_frames(in, bytes - *header - trailer, channels * type_bytes(stored.type));
     read_times(in, json_object_get(root, "captures"), json_number_value(rate), frames);
     in->form = stored.form;
     return set_frame_layout(in, stored.type, stored.big_endian, channels, frames, error);
@@ -165,18 +168,24 @@ typedef struct text_source {
 static size_t fill_without_mark(void *to, size_t bytes, void *user) {
     text_source *text = user;
     const size_t got = text->fill(to, bytes, text->source);
-    if (!text->has_begun && got >= 3 && got <= bytes && memcmp(to, "\xef\xbb\xbf", 3) == 0) memset(to, ' ', 3);
+    if (!text->has_begun && got >= 3 && got <= bytes && memcmp(to, "\xef\xbb\xbf", 3) == 0)
+        memset(to, ' ', 3);
     text->has_begun = true;
     return got;
 }
 
-swm_status parse_description(json_load_callback_t fill, void *source, json_t **root, swm_error *error) {
+swm_status parse_description(json_load_callback_t fill, void *source, json_t **root,
+                             swm_error *error) {
     json_error_t fault;
-    *root = json_load_callback(fill_without_mark, &(text_source){fill, source, false}, JSON_DECODE_INT_AS_REAL, &fault);
-    return *root ? SWM_OK : bad_file(error, "line %d of its description: %s", fault.line, fault.text);
+    *root = json_load_callback(fill_without_mark, &(text_source){fill, source, false},
+                               JSON_DECODE_INT_AS_REAL, &fault);
+    return *root ? SWM_OK
+                 : bad_file(error, "line %d of its description: %s", fault.line, fault.text);
 }
 
-static size_t fill_from_file(void *to, size_t bytes, void *file) { return fread(to, 1, bytes, file); }
+static size_t fill_from_file(void *to, size_t bytes, void *file) {
+    return fread(to, 1, bytes, file);
+}
 
 static swm_status open_frames(reader *in, const json_t *root, swm_error *error) {
     int64_t header;

@@ -18,7 +18,8 @@ static swm_status list_recordings(bundle *members, catalogue *found, swm_error *
         APPEND(name, "%.*s", (int)(extension_of(base) - base), base);
         /* macOS adds a hidden namesake of each file. */
         if (has_extension(base, ".sigmf-meta ") && *base != '.')
-            TRY(add_entry(found, name, (catalogue_entry){.rank = 1, .place = members->index}, error));
+            TRY(add_entry(found, name, (catalogue_entry){.rank = 1, .place = members->index},
+                          error));
         TRY(next_member(members, error));
     }
     return SWM_OK;
@@ -33,7 +34,8 @@ static size_t fill(void *to, size_t bytes, void *source) {
     return (size_t)-1;
 }
 
-static swm_status open_data(reader *in, bundle *members, const char *path, const json_t *root, swm_error *error) {
+static swm_status open_data(reader *in, bundle *members, const char *path, const json_t *root,
+                            swm_error *error) {
     TRY(open_member_at(members, in, 0, error));
     while (members->name && strcmp(members->name, path) != 0) TRY(next_member(members, error));
     if (!members->name) return bad_file(error, "the archive lacks %s", path);
@@ -57,7 +59,8 @@ static swm_status open_recording(reader *in, bundle *members, catalogue *found, 
     APPEND(path, "%.*s", (int)(base_name(members->name) - members->name), members->name);
     json_t *root;
     const swm_status parsed = parse_description(fill, members, &root, error);
-    if (parsed != SWM_OK) return members->failure.status ? (*error = members->failure).status : parsed;
+    if (parsed != SWM_OK)
+        return members->failure.status ? (*error = members->failure).status : parsed;
     const char *dataset = dataset_name(root);
     APPEND(path, "%s%s", dataset ? dataset : chosen->name, dataset ? "" : ".sigmf-data");
     const swm_status status = open_data(in, members, path, root, error);

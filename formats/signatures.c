@@ -10,7 +10,8 @@ typedef struct signature {
     size_t length;
 } signature;
 
-#define AT(place, bytes) {place, bytes, sizeof(bytes) - 1}
+#define AT(place, bytes)                                                                           \
+    { place, bytes, sizeof(bytes) - 1 }
 
 static bool is_signed(const char *head, const signature *mark) {
     return mark->length && memcmp(head + mark->place, mark->bytes, mark->length) == 0;
@@ -19,7 +20,8 @@ static bool is_signed(const char *head, const signature *mark) {
 /* Its text header has 40 lines that begin with C, in EBCDIC or in ASCII. */
 static bool is_segy(const char *head) {
     int lines = 0;
-    for (size_t i = 0; i < 40; i++) lines += head[80 * i] == *head && (*head == 'C' || *head == '\xc3');
+    for (size_t i = 0; i < 40; i++)
+        lines += head[80 * i] == *head && (*head == 'C' || *head == '\xc3');
     const int format = (unsigned char)head[3224] | (unsigned char)head[3225];
     return lines > 20 && !(head[3224] && head[3225]) && format >= 1 && format <= 16;
 }
@@ -28,17 +30,18 @@ static bool is_segy(const char *head) {
 static bool is_miniseed(const char *head) {
     char number[8] = "";
     memcpy(number, head, 7);
-    return strspn(number, "0123456789") == 6 && head[6] && strchr("DRQMV", head[6]) && (!head[7] || head[7] == ' ');
+    return strspn(number, "0123456789") == 6 && head[6] && strchr("DRQMV", head[6]) &&
+           (!head[7] || head[7] == ' ');
 }
 
 const char *extension_by_content(const char head[SIGNATURE_BYTES]) {
     static const struct {
         const char *extension;
         signature mark;
-    } known[] = {{".tdms", AT(0, "TDSm")},     {".lvm", AT(0, "LabVIEW Measurement")},
+    } known[] = {{".tdms", AT(0, "TDSm")},      {".lvm", AT(0, "LabVIEW Measurement")},
                  {".mat", AT(0, "MATLAB 5.0")}, {".npy", AT(0, "\x93NUMPY")},
-                 {".wav", AT(8, "WAVE")},      {".tif", AT(0, "II*\0")},
-                 {".tif", AT(0, "MM\0*")},     {".tif", AT(0, "II+\0\10\0")},
+                 {".wav", AT(8, "WAVE")},       {".tif", AT(0, "II*\0")},
+                 {".tif", AT(0, "MM\0*")},      {".tif", AT(0, "II+\0\10\0")},
                  {".tif", AT(0, "MM\0+\0\10")}};
     for (size_t i = 0; i < COUNT(known); i++)
         if (is_signed(head, &known[i].mark)) return known[i].extension;
@@ -57,7 +60,10 @@ static const struct {
     signature marks[3];
 } foreign[] = {
     {"miniSEED", OBSPY, ".mseed .miniseed .msd .seed .ms3 ", {AT(0, "MS\3")}},
-    {"classic netCDF (netCDF-3)", "only netCDF-4 is, and nccopy -k nc4 converts it", "", {AT(0, "CDF\1"), AT(0, "CDF\2"), AT(0, "CDF\5")}},
+    {"classic netCDF (netCDF-3)",
+     "only netCDF-4 is, and nccopy -k nc4 converts it",
+     "",
+     {AT(0, "CDF\1"), AT(0, "CDF\2"), AT(0, "CDF\5")}},
     {"SAC", OBSPY, ".sac ", {{0}}},
     {"SEG-2", OBSPY, ".sg2 .seg2 ", {AT(0, "\x55\x3a\1\0")}},
     {"SEG-D", "save it as SEG-Y", ".segd .sgd ", {{0}}},
@@ -75,7 +81,10 @@ static const struct {
     {"ASAM MDF", AS_ARRAY, ".mdf .mf4 ", {AT(0, "MDF     ")}},
     {"EDF", AS_ARRAY, ".edf .bdf ", {AT(1, "BIOSEMI")}},
     {"Axon's ABF", AS_ARRAY, ".abf ", {AT(0, "ABF2"), AT(0, "ABF ")}},
-    {"an oscilloscope's waveform file", AS_CSV, ".wfm .isf .trc ", {AT(2, ":WFM#"), AT(11, "WAVEDESC"), AT(0, ":WFMP")}},
+    {"an oscilloscope's waveform file",
+     AS_CSV,
+     ".wfm .isf .trc ",
+     {AT(2, ":WFM#"), AT(11, "WAVEDESC"), AT(0, ":WFMP")}},
     {"DICOM", AS_TIFF, ".dcm ", {AT(128, "DICM")}},
     {"JPEG", AS_TIFF, ".jpg .jpeg .jp2 ", {AT(6, "JFIF\0"), AT(6, "Exif\0")}},
     {"PNG", AS_TIFF, "", {AT(0, "\x89PNG\r\n")}},
@@ -83,15 +92,20 @@ static const struct {
     {"AIFF", AS_WAV, ".aif .aiff .aifc ", {AT(8, "AIFF"), AT(8, "AIFC")}},
     {"compressed sound", AS_WAV, ".mp3 .ogg .opus .m4a .aac ", {AT(0, "OggS")}},
     {"an archive", UNPACK, ".zip .tar .tgz .7z .rar ", {AT(0, "PK\3\4"), AT(257, "ustar")}},
-    {"compressed", UNPACK, ".gz .bz2 .xz .zst ", {AT(0, "\x1f\x8b\10"), AT(0, "\3757zXZ"), AT(0, "\x28\xb5\x2f\xfd")}},
+    {"compressed",
+     UNPACK,
+     ".gz .bz2 .xz .zst ",
+     {AT(0, "\x1f\x8b\10"), AT(0, "\3757zXZ"), AT(0, "\x28\xb5\x2f\xfd")}},
 };
 
 swm_status refuse_foreign(const char *path, const char head[SIGNATURE_BYTES], swm_error *error) {
     for (size_t i = 0; i < COUNT(foreign); i++) {
         bool matches = has_extension(path, foreign[i].extensions) || (i == 0 && is_miniseed(head));
-        for (size_t j = 0; j < COUNT(foreign[i].marks); j++) matches |= is_signed(head, &foreign[i].marks[j]);
+        for (size_t j = 0; j < COUNT(foreign[i].marks); j++)
+            matches |= is_signed(head, &foreign[i].marks[j]);
         if (matches)
-            return bad_file(error, "it is %s, which is not read; %s", foreign[i].name, foreign[i].remedy);
+            return bad_file(error, "it is %s, which is not read; %s", foreign[i].name,
+                            foreign[i].remedy);
     }
     return SWM_OK;
 }

@@ -57,8 +57,9 @@ char type_kind(swm_type type) { return swm_type_name(type)[0]; }
 swm_status find_type(char kind, int64_t bytes, swm_type *type, swm_error *error) {
     for (*type = SWM_U8; *type <= SWM_CF64; ++*type)
         if (type_kind(*type) == kind && type_bytes(*type) == bytes) return SWM_OK;
-    return bad_file(error, "its values are of none of the types u8 i8 u16 i16 u32 i32 u64 i64 f16 f32 f64 "
-                           "cf32 cf64 bool");
+    return bad_file(error,
+                    "its values are of none of the types u8 i8 u16 i16 u32 i32 u64 i64 f16 f32 f64 "
+                    "cf32 cf64 bool");
 }
 
 double value_at(const void *values, swm_type type, int64_t index) {

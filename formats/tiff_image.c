@@ -115,8 +115,8 @@ static void unpack_cells(const unsigned char *from, int64_t count, int bits, cha
     }
 }
 
-static swm_status copy_cells(const tiff_image *self, const unsigned char *from, int64_t count, char *to,
-                             swm_error *error) {
+static swm_status copy_cells(const tiff_image *self, const unsigned char *from, int64_t count,
+                             char *to, swm_error *error) {
     if (self->bits % 8)
         unpack_cells(from, count, self->bits, to);
     else
@@ -140,7 +140,8 @@ static swm_status read_blocks(const tiff_image *self, int64_t top, int64_t first
                 if (is_blank)
                     fill_with_blanks(self, cells, start);
                 else
-                    TRY(copy_cells(self, self->block + (row - top) * self->block_pitch, cells, start, error));
+                    TRY(copy_cells(self, self->block + (row - top) * self->block_pitch, cells,
+                                   start, error));
             }
         }
     return SWM_OK;

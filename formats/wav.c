@@ -40,17 +40,22 @@ static void copy_value(const wav_reader *self, const char *from, char *to) {
 /* Picks channels, and widens codes of three bytes to four. */
 static swm_status refill(reader *in, swm_error *error) {
     wav_reader *self = in->state;
-    const int64_t size = type_bytes(self->type), frame_bytes = (int64_t)self->stored_bytes * self->info.channels;
+    const int64_t size = type_bytes(self->type),
+                  frame_bytes = (int64_t)self->stored_bytes * self->info.channels;
     const int64_t most = rows_per_slab(in, 2 * size * self->info.channels, 1);
     int64_t got;
-    if (!self->frames && !(self->frames = malloc((size_t)(most * frame_bytes)))) return no_memory(error);
-    TRY(read_fully(in->fd, self->frames, least(most, self->frames_left) * frame_bytes, &got, error));
+    if (!self->frames && !(self->frames = malloc((size_t)(most * frame_bytes))))
+        return no_memory(error);
+    TRY(read_fully(in->fd, self->frames, least(most, self->frames_left) * frame_bytes, &got,
+                   error));
     const int64_t count = got / frame_bytes;
     TRY(size_slab(in, count * self->chosen.count * size, error));
     char *to = in->slab.data;
     for (int64_t i = 0; i < count; i++)
         for (int64_t j = 0; j < self->chosen.count; j++, to += size)
-            copy_value(self, self->frames + i * frame_bytes + self->chosen.indices[j] * self->stored_bytes, to);
+            copy_value(
+                self, self->frames + i * frame_bytes + self->chosen.indices[j] * self->stored_bytes,
+                to);
     self->frames_left -= count;
     return SWM_OK;
 }
@@ -123,8 +128,8 @@ swm_status open_wav_reader(reader *in, swm_error *error) {
     TRY(identify(in, error, "%d frames a second", rate));
     TRY(identify(in, error, "codes of %d bits", bits));
     TRY(choose_channels(in->options.columns, NULL, self->info.channels, &self->chosen, error));
-    TRY(set_frame_layout(in, self->type, self->big_endian && bits != 24, self->chosen.count,
-                         frames, error));
+    TRY(set_frame_layout(in, self->type, self->big_endian && bits != 24, self->chosen.count, frames,
+                         error));
     set_frame_rulers(in, 0, 1.0 / rate);
     if (lseek(in->fd, self->start, SEEK_SET) < 0) return system_failure(error);
     if (bits != 24 && !in->options.columns) return begin_plain_records(in, error);

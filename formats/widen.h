@@ -5,7 +5,14 @@
 #include "format.h"
 
 /* Until values are converted, a layout gives them a type of the same size. */
-typedef enum value_form { AS_IT_IS, HALF_FLOAT, UNSIGNED_64, BOOLEAN, COMPLEX_I32, COMPLEX_U16 } value_form;
+typedef enum value_form {
+    AS_IT_IS,
+    HALF_FLOAT,
+    UNSIGNED_64,
+    BOOLEAN,
+    COMPLEX_I32,
+    COMPLEX_U16
+} value_form;
 
 typedef struct stored_type {
     swm_type type;

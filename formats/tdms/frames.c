@@ -9,11 +9,13 @@ enum { WIDEST_VALUE = 16, COPIED_AT_ONCE = 1 << 12, SLAB_BYTES = 1 << 20 };
 
 static const char copy_name[] = "its temporary copy";
 
-static inline void move_each(const char *from, int64_t from_stride, char *to, int64_t to_stride, int64_t count, size_t size) {
+static inline void move_each(const char *from, int64_t from_stride, char *to, int64_t to_stride,
+                             int64_t count, size_t size) {
     for (int64_t i = 0; i < count; i++) memcpy(to + i * to_stride, from + i * from_stride, size);
 }
 
-static void move_values(const char *from, int64_t from_stride, char *to, int64_t to_stride, int64_t count, int64_t size) {
+static void move_values(const char *from, int64_t from_stride, char *to, int64_t to_stride,
+                        int64_t count, int64_t size) {
     switch (size) { /* a constant size makes each copy one instruction */
     case 1: move_each(from, from_stride, to, to_stride, count, 1); break;
     case 2: move_each(from, from_stride, to, to_stride, count, 2); break;
@@ -30,15 +32,16 @@ static int64_t chunk_start(const tdms_frames *self) {
 }
 
 /* Shows the stored values from `first` on. Whole rows are read, since other channels follow. */
-static swm_status view_values(const tdms_frames *self, const tdms_source *source, int64_t first, int64_t count,
-                              const char **values, swm_error *error) {
-    TRY(view(self->file, chunk_start(self) + source->start + first * source->stride, count * source->stride, values, error));
+static swm_status view_values(const tdms_frames *self, const tdms_source *source, int64_t first,
+                              int64_t count, const char **values, swm_error *error) {
+    TRY(view(self->file, chunk_start(self) + source->start + first * source->stride,
+             count * source->stride, values, error));
     *values += source->column;
     return SWM_OK;
 }
 
-static swm_status decode_values(const tdms_frames *self, const tdms_source *source, const char *from, int64_t count,
-                                char *to, swm_error *error) {
+static swm_status decode_values(const tdms_frames *self, const tdms_source *source,
+                                const char *from, int64_t count, char *to, swm_error *error) {
     stored_type stored = source->stored;
     const int64_t size = type_bytes(stored.type);
     stored.big_endian = self->file->block.big_endian;
@@ -52,10 +55,11 @@ static swm_status decode_values(const tdms_frames *self, const tdms_source *sour
 }
 
 /* For channels that are scaled, or of another type than their neighbours. */
-static swm_status convert_values(const tdms_frames *self, const tdms_column *column, int64_t first, int64_t count,
-                                 char *to, int64_t stride, swm_error *error) {
+static swm_status convert_values(const tdms_frames *self, const tdms_column *column, int64_t first,
+                                 int64_t count, char *to, int64_t stride, swm_error *error) {
     const tdms_object *channel = &self->file->objects[column->object];
-    double stored[MOST_SOURCES][SCALED_AT_ONCE], decoded[2 * SCALED_AT_ONCE], scaled[SCALED_AT_ONCE];
+    double stored[MOST_SOURCES][SCALED_AT_ONCE], decoded[2 * SCALED_AT_ONCE],
+        scaled[SCALED_AT_ONCE];
     const swm_type type = channel->sources->stored.type;
     for (int index = 0; index < channel->source_count; index++) {
         const tdms_source *source = &channel->sources[index];
@@ -67,12 +71,15 @@ static swm_status convert_values(const tdms_frames *self, const tdms_column *col
             return SWM_OK;
         }
         for (int64_t i = 0; i < count; i++)
-            stored[index][i] = value_at(decoded, part_type(source->stored.type), i << is_complex(type));
+            stored[index][i] =
+                value_at(decoded, part_type(source->stored.type), i << is_complex(type));
     }
     if (column->scales) apply_scales(column->scales, channel, stored, count, scaled);
-    move_values((char *)(column->scales ? scaled : stored[0]), sizeof(double), to, stride, count, sizeof(double));
+    move_values((char *)(column->scales ? scaled : stored[0]), sizeof(double), to, stride, count,
+                sizeof(double));
     for (int64_t i = 0; is_complex(self->type) && i < count; i++) {
-        const double imaginary = is_complex(type) ? value_at(decoded, part_type(type), 2 * i + 1) : 0;
+        const double imaginary =
+            is_complex(type) ? value_at(decoded, part_type(type), 2 * i + 1) : 0;
         memcpy(to + i * stride + sizeof imaginary, &imaginary, sizeof imaginary);
     }
     return SWM_OK;
@@ -80,12 +87,13 @@ static swm_status convert_values(const tdms_frames *self, const tdms_column *col
 
 static bool is_as_stored(const tdms_frames *self, const tdms_column *column) {
     const tdms_source *source = self->file->objects[column->object].sources;
-    return !column->scales && source->stored.type == self->type && !source->stored.form && source->bit < 0;
+    return !column->scales && source->stored.type == self->type && !source->stored.form &&
+           source->bit < 0;
 }
 
 /* The values must fit the window. */
-static swm_status read_column(const tdms_frames *self, const tdms_column *column, int64_t first, int64_t count,
-                              char *to, int64_t stride, swm_error *error) {
+static swm_status read_column(const tdms_frames *self, const tdms_column *column, int64_t first,
+                              int64_t count, char *to, int64_t stride, swm_error *error) {
     const tdms_source *source = self->file->objects[column->object].sources;
     const char *from;
     TRY(view_values(self, source, first, count, &from, error));
@@ -94,14 +102,16 @@ static swm_status read_column(const tdms_frames *self, const tdms_column *column
         return SWM_OK;
     }
     for (int64_t done = 0; done < count; done += SCALED_AT_ONCE)
-        TRY(convert_values(self, column, first + done, least(SCALED_AT_ONCE, count - done), to + done * stride, stride, error));
+        TRY(convert_values(self, column, first + done, least(SCALED_AT_ONCE, count - done),
+                           to + done * stride, stride, error));
     return SWM_OK;
 }
 
 static int64_t most_in_window(const tdms_frames *self, const tdms_column *column) {
     const tdms_object *channel = &self->file->objects[column->object];
     int64_t stride = 1;
-    for (int i = 0; i < channel->source_count; i++) stride = greatest(stride, channel->sources[i].stride);
+    for (int i = 0; i < channel->source_count; i++)
+        stride = greatest(stride, channel->sources[i].stride);
     return WINDOW_BYTES / stride;
 }
 
@@ -123,7 +133,8 @@ static swm_status examine_block(tdms_frames *self, block_shape *shape, swm_error
         shape->fewest = least(shape->fewest, count);
         shape->most = greatest(shape->most, count);
         shape->at_once = least(shape->at_once, most_in_window(self, column));
-        shape->is_plain &= count && is_as_stored(self, column) && source->start == 0 && source->column == i * size &&
+        shape->is_plain &= count && is_as_stored(self, column) && source->start == 0 &&
+                           source->column == i * size &&
                            source->stride == self->column_count * size;
     }
     return self->file->block.chunks ? SWM_OK : bad_file(error, "it changed while being read");
@@ -139,7 +150,8 @@ static swm_status advance(tdms_frames *self, bool skips_block, swm_error *error)
 static bool has_columns(const tdms_frames *self) {
     const tdms_file *file = self->file;
     for (int64_t i = 0; i < file->listed_count; i++)
-        if (file->objects[file->listed[i]].column && count_in_block(file, file->listed[i])) return true;
+        if (file->objects[file->listed[i]].column && count_in_block(file, file->listed[i]))
+            return true;
     return false;
 }
 
@@ -149,7 +161,8 @@ static swm_status find_block(tdms_frames *self, swm_error *error) {
     return SWM_OK;
 }
 
-static swm_status read_frames(tdms_frames *self, const block_shape *shape, int64_t count, char *to, swm_error *error) {
+static swm_status read_frames(tdms_frames *self, const block_shape *shape, int64_t count, char *to,
+                              swm_error *error) {
     const tdms_block *block = &self->file->block;
     const int64_t size = type_bytes(self->type), width = self->column_count * size;
     const char *ignored;
@@ -158,7 +171,8 @@ static swm_status read_frames(tdms_frames *self, const block_shape *shape, int64
     if (block->chunk_bytes <= WINDOW_BYTES)
         TRY(view(self->file, chunk_start(self), block->chunk_bytes, &ignored, error));
     else if (shape->is_plain && !block->big_endian)
-        return read_at(self->file->fd, to, chunk_start(self) + self->row * width, count * width, count * width, &got, error);
+        return read_at(self->file->fd, to, chunk_start(self) + self->row * width, count * width,
+                       count * width, &got, error);
     if (shape->is_plain && !block->big_endian) {
         memcpy(to, ignored + self->row * width, (size_t)(count * width));
         return SWM_OK;
@@ -172,10 +186,12 @@ static swm_status read_frames(tdms_frames *self, const block_shape *shape, int64
 
 static swm_status copy_column(tdms_frames *self, int64_t index, int64_t values, swm_error *error) {
     tdms_column *column = &self->columns[index];
-    const int64_t size = type_bytes(self->type), most = least(COPIED_AT_ONCE, most_in_window(self, column));
+    const int64_t size = type_bytes(self->type),
+                  most = least(COPIED_AT_ONCE, most_in_window(self, column));
     char piece[COPIED_AT_ONCE * WIDEST_VALUE];
     values = least(values, self->left - column->copied);
-    if (values > 0 && swm_seek(self->copy, (index * self->left + column->copied) * size, SEEK_SET) < 0)
+    if (values > 0 &&
+        swm_seek(self->copy, (index * self->left + column->copied) * size, SEEK_SET) < 0)
         return blame(copy_name, system_failure(error), error);
     for (int64_t done = 0; done < values; done += most) {
         const int64_t count = least(most, values - done);
@@ -203,7 +219,8 @@ static swm_status copy_rest(tdms_frames *self, swm_error *error) {
         TRY(find_block(self, error));
     }
     for (int64_t i = 0; i < self->column_count; i++)
-        if (self->columns[i].copied < self->left) return bad_file(error, "it changed while being read");
+        if (self->columns[i].copied < self->left)
+            return bad_file(error, "it changed while being read");
     return SWM_OK;
 }
 
@@ -213,7 +230,9 @@ static swm_status read_copy(tdms_frames *self, int64_t count, char *to, swm_erro
     int64_t got;
     for (int64_t i = 0; i < self->column_count; i++) {
         const int64_t offset = ((i + 1) * self->copied_frames - self->left) * size;
-        TRY(blame(copy_name, read_at(self->copy, piece, offset, count * size, count * size, &got, error), error));
+        TRY(blame(copy_name,
+                  read_at(self->copy, piece, offset, count * size, count * size, &got, error),
+                  error));
         move_values(piece, size, to + i * size, self->column_count * size, count, size);
     }
     return SWM_OK;
@@ -222,13 +241,14 @@ static swm_status read_copy(tdms_frames *self, int64_t count, char *to, swm_erro
 /* ---- Frames ---- */
 
 /* Gives up to `count` frames, and sets it to how many. `shape` is that of block `*examined`. */
-static swm_status read_some(tdms_frames *self, block_shape *shape, int64_t *examined, int64_t *count, char *to,
-                            swm_error *error) {
+static swm_status read_some(tdms_frames *self, block_shape *shape, int64_t *examined,
+                            int64_t *count, char *to, swm_error *error) {
     if (!self->is_copied && *examined != self->file->block.number) {
         TRY(find_block(self, error));
         TRY(examine_block(self, shape, error));
         *examined = self->file->block.number;
-        if (shape->fewest != shape->most && shape->fewest - self->row < self->left) TRY(copy_rest(self, error));
+        if (shape->fewest != shape->most && shape->fewest - self->row < self->left)
+            TRY(copy_rest(self, error));
     }
     *count = least(*count, WINDOW_BYTES / type_bytes(self->type));
     if (self->is_copied) return read_copy(self, *count, to, error);
@@ -241,7 +261,8 @@ static swm_status read_some(tdms_frames *self, block_shape *shape, int64_t *exam
 swm_status refill_frames(tdms_frames *self, reader *in, swm_error *error) {
     const int64_t width = self->column_count * type_bytes(self->type);
     /* The slab should stay in the cache, but each channel's read should not be short. */
-    const int64_t frames = least(least(rows_per_slab(in, width, 1), greatest(SLAB_BYTES / width, 1024)), self->left);
+    const int64_t frames =
+        least(least(rows_per_slab(in, width, 1), greatest(SLAB_BYTES / width, 1024)), self->left);
     block_shape shape = {0};
     int64_t examined = -1;
     TRY(size_slab(in, frames * width, error));
@@ -258,7 +279,8 @@ swm_status refill_frames(tdms_frames *self, reader *in, swm_error *error) {
 swm_status begin_frames(tdms_frames *self, reader *in, swm_error *error) {
     const tdms_block *block = &self->file->block;
     block_shape shape;
-    for (int64_t i = 0; i < self->column_count; i++) self->file->objects[self->columns[i].object].column = i + 1;
+    for (int64_t i = 0; i < self->column_count; i++)
+        self->file->objects[self->columns[i].object].column = i + 1;
     TRY(next_block(self->file, error));
     TRY(find_block(self, error));
     TRY(examine_block(self, &shape, error));

@@ -21,10 +21,11 @@ typedef struct value_type {
 } value_type;
 
 static const value_type types[] = {
-    {0, 0, NULL},      {1, 1, "i8"},       {2, 2, "i16"},     {3, 4, "i32"},    {4, 8, "i64"},
-    {5, 1, "u8"},      {6, 2, "u16"},      {7, 4, "u32"},     {8, 8, "u64"},    {9, 4, "f32"},
-    {10, 8, "f64"},    {11, 16, NULL},     {0x19, 4, "f32"},  {0x1a, 8, "f64"}, {0x1b, 16, NULL},
-    {STRING, 0, NULL}, {0x21, 1, "bool"},  {TIME, 16, NULL},  {0x8000c, 8, "cf32"}, {0x10000d, 16, "cf64"}};
+    {0, 0, NULL},      {1, 1, "i8"},     {2, 2, "i16"},        {3, 4, "i32"},
+    {4, 8, "i64"},     {5, 1, "u8"},     {6, 2, "u16"},        {7, 4, "u32"},
+    {8, 8, "u64"},     {9, 4, "f32"},    {10, 8, "f64"},       {11, 16, NULL},
+    {0x19, 4, "f32"},  {0x1a, 8, "f64"}, {0x1b, 16, NULL},     {STRING, 0, NULL},
+    {0x21, 1, "bool"}, {TIME, 16, NULL}, {0x8000c, 8, "cf32"}, {0x10000d, 16, "cf64"}};
 
 /* After a failure it gives zeros, so that only the end of a step needs a check. */
 typedef struct cursor {
@@ -36,7 +37,8 @@ typedef struct cursor {
 
 static void refuse(cursor *self, const char *cause) {
     if (self->status == SWM_OK)
-        self->status = bad_file(self->error, "the segment at byte %" PRId64 " %s", self->file->segment, cause);
+        self->status =
+            bad_file(self->error, "the segment at byte %" PRId64 " %s", self->file->segment, cause);
 }
 
 /* Passes `bytes`, and shows the first `shown` of them. */
@@ -44,7 +46,8 @@ static const char *take(cursor *self, int64_t bytes, int64_t shown) {
     static const char zeros[LONGEST_PATH];
     const char *data = zeros;
     if (bytes > self->end - self->at) refuse(self, "claims more metadata than it holds");
-    if (self->status == SWM_OK) self->status = view(self->file, self->at, shown, &data, self->error);
+    if (self->status == SWM_OK)
+        self->status = view(self->file, self->at, shown, &data, self->error);
     if (self->status != SWM_OK) return zeros;
     self->at += bytes;
     return data;
@@ -91,8 +94,10 @@ static const char *read_name(const char *path, char *name) {
     return NULL;
 }
 
-static swm_status add_object(tdms_file *file, const char *path, const char *name, int64_t group, swm_error *error) {
-    if (file->object_count == MOST_OBJECTS) return bad_file(error, "it has over %d groups and channels", MOST_OBJECTS);
+static swm_status add_object(tdms_file *file, const char *path, const char *name, int64_t group,
+                             swm_error *error) {
+    if (file->object_count == MOST_OBJECTS)
+        return bad_file(error, "it has over %d groups and channels", MOST_OBJECTS);
     if (file->object_count == file->object_capacity) {
         const size_t capacity = 2 * (size_t)file->object_count + 8;
         tdms_object *objects = realloc(file->objects, capacity * sizeof *objects);
@@ -112,13 +117,16 @@ static swm_status add_object(tdms_file *file, const char *path, const char *name
     return SWM_OK;
 }
 
-swm_status start_objects(tdms_file *file, swm_error *error) { return add_object(file, "/", "", ROOT, error); }
+swm_status start_objects(tdms_file *file, swm_error *error) {
+    return add_object(file, "/", "", ROOT, error);
+}
 
 /* A channel's group need not have been mentioned. */
 static int64_t find_object(cursor *self, char *path) {
     tdms_file *file = self->file;
     named_value *entry;
-    if (self->status == SWM_OK) self->status = enter_name(&file->names, NO_OWNER, path, &entry, self->error);
+    if (self->status == SWM_OK)
+        self->status = enter_name(&file->names, NO_OWNER, path, &entry, self->error);
     if (self->status != SWM_OK) return ROOT;
     if (!isnan(entry->number)) return (int64_t)entry->number;
     char name[LONGEST_PATH];
@@ -139,18 +147,22 @@ static int64_t find_object(cursor *self, char *path) {
 
 /* Returns how many there are. */
 static int take_scalers(cursor *self, bool has_lines, tdms_source *sources) {
-    static const char *const names[] = {"u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64"};
+    static const char *const names[] = {"u8",  "i8",  "u16", "i16", "u32",
+                                        "i32", "u64", "i64", "f32", "f64"};
     const uint32_t count = take_word(self);
-    if (count < 1 || count > MOST_SOURCES) refuse(self, "has a DAQmx channel with no scaler, or too many");
+    if (count < 1 || count > MOST_SOURCES)
+        refuse(self, "has a DAQmx channel with no scaler, or too many");
     for (uint32_t i = 0; i < count && self->status == SWM_OK; i++) {
         const uint32_t type = take_word(self), buffer = take_word(self), offset = take_word(self);
-        take_number(self, has_lines ? 1 : 4); /* a bitmap of the sample format, which says nothing new */
+        take_number(self,
+                    has_lines ? 1 : 4); /* a bitmap of the sample format, which says nothing new */
         if (type >= COUNT(names) || buffer >= MOST_BUFFERS) {
             refuse(self, "has a DAQmx scaler of a kind that is not read");
             break;
         }
-        sources[i] = (tdms_source){stored_as(names[type]), take_word(self), has_lines ? (int)(offset % 8) : -1,
-                                   (int)buffer, .column = has_lines ? offset / 8 : offset};
+        sources[i] = (tdms_source){stored_as(names[type]), take_word(self),
+                                   has_lines ? (int)(offset % 8) : -1, (int)buffer,
+                                   .column = has_lines ? offset / 8 : offset};
     }
     const uint32_t buffers = take_word(self);
     for (uint32_t buffer = 0; buffer < buffers && self->status == SWM_OK; buffer++) {
@@ -159,15 +171,18 @@ static int take_scalers(cursor *self, bool has_lines, tdms_source *sources) {
             if ((uint32_t)sources[i].buffer == buffer) sources[i].stride = width;
     }
     for (uint32_t i = 0; i < count && self->status == SWM_OK; i++)
-        if (sources[i].column + type_bytes(sources[i].stored.type) > sources[i].stride || sources[i].stride > WINDOW_BYTES)
+        if (sources[i].column + type_bytes(sources[i].stored.type) > sources[i].stride ||
+            sources[i].stride > WINDOW_BYTES)
             refuse(self, "has a DAQmx scaler that does not fit its buffer");
     return (int)count;
 }
 
-static void keep_sources(cursor *self, tdms_object *channel, const tdms_source *sources, int count) {
+static void keep_sources(cursor *self, tdms_object *channel, const tdms_source *sources,
+                         int count) {
     bool is_same = !channel->sources || channel->source_count == count;
     for (int i = 0; channel->sources && is_same && i < count; i++)
-        is_same = channel->sources[i].id == sources[i].id && channel->sources[i].stored.type == sources[i].stored.type &&
+        is_same = channel->sources[i].id == sources[i].id &&
+                  channel->sources[i].stored.type == sources[i].stored.type &&
                   channel->sources[i].stored.form == sources[i].stored.form;
     if (!is_same) refuse(self, "changes the type of a channel");
     if (self->status != SWM_OK) return;
@@ -211,8 +226,15 @@ static void take_index(cursor *self, tdms_object *channel, uint32_t kind) {
 
 /* Those of scales, of waveforms, and of Silixa's fibre sensors. */
 static bool is_wanted(const char *name) {
-    static const char *const beginnings[] = {"NI_Scal", "NI_Number_Of_Scales", "wf_", "unit_string",
-        "SamplingFrequency[Hz]", "SpatialResolution[m]", "Fibre Length Multiplier", "Start Distance (m)", "GPSTimeStamp"};
+    static const char *const beginnings[] = {"NI_Scal",
+                                             "NI_Number_Of_Scales",
+                                             "wf_",
+                                             "unit_string",
+                                             "SamplingFrequency[Hz]",
+                                             "SpatialResolution[m]",
+                                             "Fibre Length Multiplier",
+                                             "Start Distance (m)",
+                                             "GPSTimeStamp"};
     for (size_t i = 0; i < COUNT(beginnings); i++)
         if (strncmp(name, beginnings[i], strlen(beginnings[i])) == 0) return true;
     return false;
@@ -222,7 +244,8 @@ static bool is_wanted(const char *name) {
 static double take_time(cursor *self) {
     const uint64_t first = take_number(self, 8), second = take_number(self, 8);
     const bool big_endian = self->file->block.big_endian;
-    return (double)(int64_t)(big_endian ? first : second) - 2082844800.0 + (double)(big_endian ? second : first) * 0x1p-64;
+    return (double)(int64_t)(big_endian ? first : second) - 2082844800.0 +
+           (double)(big_endian ? second : first) * 0x1p-64;
 }
 
 static double take_value(cursor *self, const value_type *type) {
@@ -256,27 +279,33 @@ static void take_property(cursor *self, int64_t owner) {
 static void take_object(cursor *self) {
     tdms_file *file = self->file;
     char path[LONGEST_PATH];
-    if (!take_text(self, path, sizeof path)) refuse(self, "has an object with an absurdly long path");
+    if (!take_text(self, path, sizeof path))
+        refuse(self, "has an object with an absurdly long path");
     const int64_t index = find_object(self, path);
     const uint32_t kind = take_word(self);
     if (self->status != SWM_OK) return;
     tdms_object *object = &file->objects[index];
-    if (kind == SAME_INDEX && object->list < 0) refuse(self, "refers to an earlier index that there is not");
+    if (kind == SAME_INDEX && object->list < 0)
+        refuse(self, "refers to an earlier index that there is not");
     if (object->list != file->list) file->listed[file->listed_count++] = index;
     object->list = file->list;
     if (kind != NO_DATA && kind != SAME_INDEX) take_index(self, object, kind);
     object->has_data = kind != NO_DATA && object->per_chunk > 0;
-    for (uint32_t left = take_word(self); left > 0 && self->status == SWM_OK; left--) take_property(self, index);
-    if (file->names.probes / 8 > file->bytes + MEBIBYTE) refuse(self, "has names that are absurdly alike");
+    for (uint32_t left = take_word(self); left > 0 && self->status == SWM_OK; left--)
+        take_property(self, index);
+    if (file->names.probes / 8 > file->bytes + MEBIBYTE)
+        refuse(self, "has names that are absurdly alike");
 }
 
-swm_status read_metadata(tdms_file *file, int64_t start, int64_t end, bool has_new_list, swm_error *error) {
+swm_status read_metadata(tdms_file *file, int64_t start, int64_t end, bool has_new_list,
+                         swm_error *error) {
     cursor self = {file, start, end, SWM_OK, error};
     if (has_new_list) {
         file->list++;
         file->listed_count = 0;
     }
-    for (uint32_t left = take_word(&self); left > 0 && self.status == SWM_OK; left--) take_object(&self);
+    for (uint32_t left = take_word(&self); left > 0 && self.status == SWM_OK; left--)
+        take_object(&self);
     return self.status;
 }
 

@@ -5,7 +5,8 @@
 #include <string.h>
 
 /* The entry, or the empty slot where it belongs. The hash is FNV-1a. */
-static named_value *find_slot(const name_table *table, int64_t owner, const char *name, int64_t *probes) {
+static named_value *find_slot(const name_table *table, int64_t owner, const char *name,
+                              int64_t *probes) {
     uint64_t hash = 0xcbf29ce484222325 ^ (uint64_t)owner * 0x9e3779b97f4a7c15;
     for (const char *at = name; *at; at++) hash = (hash ^ (uint8_t)*at) * 0x100000001b3;
     for (hash ^= hash >> 32;; hash++, ++*probes) {
@@ -28,7 +29,8 @@ static swm_status grow(name_table *table, swm_error *error) {
     return SWM_OK;
 }
 
-swm_status enter_name(name_table *table, int64_t owner, const char *name, named_value **entry, swm_error *error) {
+swm_status enter_name(name_table *table, int64_t owner, const char *name, named_value **entry,
+                      swm_error *error) {
     if (2 * table->count >= table->capacity) TRY(grow(table, error));
     *entry = find_slot(table, owner, name, &table->probes);
     if ((*entry)->name) return SWM_OK;

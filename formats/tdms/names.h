@@ -21,7 +21,8 @@ typedef struct name_table {
 } name_table;
 
 /* Finds the entry, or adds one whose number is NaN. It moves when the next is added. */
-swm_status enter_name(name_table *table, int64_t owner, const char *name, named_value **entry, swm_error *error);
+swm_status enter_name(name_table *table, int64_t owner, const char *name, named_value **entry,
+                      swm_error *error);
 /* NaN, or "", if there is no such value. */
 double number_named(const name_table *table, int64_t owner, const char *name);
 const char *text_named(const name_table *table, int64_t owner, const char *name);

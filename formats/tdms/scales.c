@@ -9,13 +9,33 @@
 #include <string.h>
 
 /* A scale with no type stands for the DAQmx scaler that has its number. */
-typedef enum scale_kind { SCALER, UNCHANGED, LINEAR, POLYNOMIAL, TABLE, ADD, SUBTRACT, RTD, THERMISTOR, STRAIN, THERMOCOUPLE } scale_kind;
+typedef enum scale_kind {
+    SCALER,
+    UNCHANGED,
+    LINEAR,
+    POLYNOMIAL,
+    TABLE,
+    ADD,
+    SUBTRACT,
+    RTD,
+    THERMISTOR,
+    STRAIN,
+    THERMOCOUPLE
+} scale_kind;
 
 enum { STORED = -1, MOST_SETTINGS = 9, MOST_TERMS = 64 };
 
 /* DAQmx's codes. */
 enum { BY_CURRENT = 10134, BY_VOLTAGE = 10322 };
-enum { FULL_BRIDGE_1 = 10183, FULL_BRIDGE_2, FULL_BRIDGE_3, HALF_BRIDGE_1 = 10188, HALF_BRIDGE_2, QUARTER_BRIDGE_1 = 10271, QUARTER_BRIDGE_2 };
+enum {
+    FULL_BRIDGE_1 = 10183,
+    FULL_BRIDGE_2,
+    FULL_BRIDGE_3,
+    HALF_BRIDGE_1 = 10188,
+    HALF_BRIDGE_2,
+    QUARTER_BRIDGE_1 = 10271,
+    QUARTER_BRIDGE_2
+};
 
 typedef struct scale {
     scale_kind kind;
@@ -40,11 +60,17 @@ static const struct {
     [TABLE] = {"Table", {NULL}},
     [ADD] = {"Add", {NULL}},
     [SUBTRACT] = {"Subtract", {NULL}},
-    [RTD] = {"RTD", {"A", "B", "C", "Resistance_Configuration", "Lead_Wire_Resistance", "Current_Excitation", "R0_Nominal_Resistance"}},
-    [THERMISTOR] = {"Thermistor", {"A", "B", "C", "Resistance_Configuration", "Lead_Wire_Resistance", "Excitation_Value",
-                                   "Excitation_Type", "R1_Reference_Resistance", "Temperature_Offset"}},
-    [STRAIN] = {"Strain", {"Configuration", "Poisson_Ratio", "Gage_Resistance", "Lead_Wire_Resistance", "Initial_Bridge_Voltage",
-                           "Gage_Factor", "Bridge_Shunt_Calibration_Gain_Adjustment", "Voltage_Excitation"}},
+    [RTD] = {"RTD",
+             {"A", "B", "C", "Resistance_Configuration", "Lead_Wire_Resistance",
+              "Current_Excitation", "R0_Nominal_Resistance"}},
+    [THERMISTOR] = {"Thermistor",
+                    {"A", "B", "C", "Resistance_Configuration", "Lead_Wire_Resistance",
+                     "Excitation_Value", "Excitation_Type", "R1_Reference_Resistance",
+                     "Temperature_Offset"}},
+    [STRAIN] = {"Strain",
+                {"Configuration", "Poisson_Ratio", "Gage_Resistance", "Lead_Wire_Resistance",
+                 "Initial_Bridge_Voltage", "Gage_Factor",
+                 "Bridge_Shunt_Calibration_Gain_Adjustment", "Voltage_Excitation"}},
     [THERMOCOUPLE] = {"Thermocouple", {NULL}},
 };
 
@@ -74,7 +100,8 @@ static double rtd_degrees(const double *settings, double volts) {
     const double rise = without_leads(volts / settings[5], settings, true) / settings[6] - 1;
     double t = 2 * rise / (a + sqrt(a * a + 4 * b * rise));
     for (int i = 0; i < 6 && rise < 0; i++)
-        t -= (t * (a + t * (b + c * t * (t - 100))) - rise) / (a + t * (2 * b + c * t * (4 * t - 300)));
+        t -= (t * (a + t * (b + c * t * (t - 100))) - rise) /
+             (a + t * (2 * b + c * t * (4 * t - 300)));
     return t;
 }
 
@@ -82,7 +109,8 @@ static double rtd_degrees(const double *settings, double volts) {
 static double thermistor_degrees(const double *settings, double volts) {
     const double excitation = settings[5];
     const bool by_current = settings[6] == BY_CURRENT;
-    const double ohms = by_current ? volts / excitation : settings[7] * volts / (excitation - volts);
+    const double ohms =
+        by_current ? volts / excitation : settings[7] * volts / (excitation - volts);
     const double ln = log(without_leads(ohms, settings, by_current));
     return 1 / (settings[0] + settings[1] * ln + settings[2] * ln * ln * ln) - settings[8];
 }
@@ -90,32 +118,66 @@ static double thermistor_degrees(const double *settings, double volts) {
 /* NaN for a bridge that is unknown. */
 static double bridge_strain(const double *settings, double volts) {
     const double bridge = settings[0], poisson = settings[1], leads = 1 + settings[3] / settings[2];
-    const double ratio = (volts - settings[4]) / settings[7], base = -ratio * settings[6] / settings[5];
+    const double ratio = (volts - settings[4]) / settings[7],
+                 base = -ratio * settings[6] / settings[5];
     if (bridge == FULL_BRIDGE_1) return base;
     if (bridge == FULL_BRIDGE_2) return 2 * base / (1 + poisson);
     if (bridge == FULL_BRIDGE_3) return 2 * base / (1 + poisson + ratio * (1 - poisson));
-    if (bridge == HALF_BRIDGE_1) return 4 * base * leads / (1 + poisson + 2 * ratio * (1 - poisson));
+    if (bridge == HALF_BRIDGE_1)
+        return 4 * base * leads / (1 + poisson + 2 * ratio * (1 - poisson));
     if (bridge == HALF_BRIDGE_2) return 2 * base * leads;
-    return bridge == QUARTER_BRIDGE_1 || bridge == QUARTER_BRIDGE_2 ? 4 * base * leads / (1 + 2 * ratio) : NAN;
+    return bridge == QUARTER_BRIDGE_1 || bridge == QUARTER_BRIDGE_2
+               ? 4 * base * leads / (1 + 2 * ratio)
+               : NAN;
 }
 
-static void apply(const scale *one, const double *x, const double *other, int64_t count, double *y) {
+static void apply(const scale *one, const double *x, const double *other, int64_t count,
+                  double *y) {
     const double *settings = one->settings;
 #define EACH(formula)                                                                              \
     for (int64_t i = 0; i < count; i++) y[i] = formula
     switch (one->kind) {
     case SCALER:
-    case UNCHANGED: EACH(x[i]); break;
-    case LINEAR: EACH(x[i] * settings[0] + settings[1]); break;
-    case POLYNOMIAL: EACH(polynomial_at(one->terms, one->term_count, x[i])); break;
-    case TABLE: EACH(look_up(one, x[i])); break;
-    case ADD: EACH(x[i] + other[i]); break;
-    case SUBTRACT: EACH(other[i] - x[i]); break; /* DAQmx takes the left from the right */
-    case RTD: EACH(rtd_degrees(settings, x[i])); break;
-    case THERMISTOR: EACH(thermistor_degrees(settings, x[i])); break;
-    case STRAIN: EACH(bridge_strain(settings, x[i])); break;
+    case UNCHANGED:
+        EACH (x[i])
+            ;
+        break;
+    case LINEAR:
+        EACH (x[i] * settings[0] + settings[1])
+            ;
+        break;
+    case POLYNOMIAL:
+        EACH (polynomial_at(one->terms, one->term_count, x[i]))
+            ;
+        break;
+    case TABLE:
+        EACH (look_up(one, x[i]))
+            ;
+        break;
+    case ADD:
+        EACH (x[i] + other[i])
+            ;
+        break;
+    case SUBTRACT:
+        EACH (other[i] - x[i])
+            ;
+        break; /* DAQmx takes the left from the right */
+    case RTD:
+        EACH (rtd_degrees(settings, x[i]))
+            ;
+        break;
+    case THERMISTOR:
+        EACH (thermistor_degrees(settings, x[i]))
+            ;
+        break;
+    case STRAIN:
+        EACH (bridge_strain(settings, x[i]))
+            ;
+        break;
     case THERMOCOUPLE: /* in microvolts */
-        EACH(settings[1] == 1 ? 1000 * thermocouple_millivolts(settings[0], x[i]) : thermocouple_degrees(settings[0], x[i] / 1000));
+        EACH (settings[1] == 1 ? 1000 * thermocouple_millivolts(settings[0], x[i])
+                               : thermocouple_degrees(settings[0], x[i] / 1000))
+            ;
         break;
     }
 #undef EACH
@@ -128,8 +190,8 @@ static int find_source(const tdms_object *channel, int id) {
     return -1;
 }
 
-void apply_scales(const scaling *scales, const tdms_object *channel, double (*stored)[SCALED_AT_ONCE],
-                  int64_t count, double *to) {
+void apply_scales(const scaling *scales, const tdms_object *channel,
+                  double (*stored)[SCALED_AT_ONCE], int64_t count, double *to) {
     double results[MOST_SCALES][SCALED_AT_ONCE];
     for (int i = 0; i < scales->count; i++) {
         const scale *one = &scales->scales[i];
@@ -144,9 +206,12 @@ void apply_scales(const scaling *scales, const tdms_object *channel, double (*st
 
 swm_status check_sources(const scaling *scales, const tdms_object *channel, swm_error *error) {
     for (int i = 0; i < scales->count; i++)
-        if (scales->scales[i].is_needed && scales->scales[i].kind == SCALER && find_source(channel, i) < 0)
+        if (scales->scales[i].is_needed && scales->scales[i].kind == SCALER &&
+            find_source(channel, i) < 0)
             return bad_file(error, "its scale %d has no type", i);
-    return is_complex(channel->sources->stored.type) ? bad_file(error, "it has a scale, but is complex") : SWM_OK;
+    return is_complex(channel->sources->stored.type)
+               ? bad_file(error, "it has a scale, but is complex")
+               : SWM_OK;
 }
 
 /* ---- Properties ---- */
@@ -184,28 +249,34 @@ static double count_scales(const tdms_file *file, int64_t owner) {
 }
 
 bool has_scales(const tdms_file *file, int64_t owner) {
-    return strcmp(text_named(&file->names, owner, "NI_Scaling_Status"), "scaled") != 0 && count_scales(file, owner) >= 1;
+    return strcmp(text_named(&file->names, owner, "NI_Scaling_Status"), "scaled") != 0 &&
+           count_scales(file, owner) >= 1;
 }
 
 static swm_status refuse_scale(const lookup *self, const char *cause, swm_error *error) {
     return bad_file(error, "its scale %d (%s) %s", self->index, self->kind, cause);
 }
 
-static swm_status read_terms(const lookup *self, const char *name, scale *one, double *to, swm_error *error) {
+static swm_status read_terms(const lookup *self, const char *name, scale *one, double *to,
+                             swm_error *error) {
     for (int i = 0; i < one->term_count; i++)
-        if (isnan(to[i] = setting(self, "%s[%d]", name, i))) return refuse_scale(self, "lacks a value", error);
+        if (isnan(to[i] = setting(self, "%s[%d]", name, i)))
+            return refuse_scale(self, "lacks a value", error);
     return SWM_OK;
 }
 
-static swm_status make_terms(const lookup *self, double count, double most, scale *one, swm_error *error) {
-    if (!(count >= (one->kind == TABLE) && count <= most)) return refuse_scale(self, "has an absurd size", error);
+static swm_status make_terms(const lookup *self, double count, double most, scale *one,
+                             swm_error *error) {
+    if (!(count >= (one->kind == TABLE) && count <= most))
+        return refuse_scale(self, "has an absurd size", error);
     one->term_count = (int64_t)count;
     one->terms = calloc(2 * (size_t)count + 1, sizeof *one->terms);
     return one->terms ? SWM_OK : no_memory(error);
 }
 
 static swm_status read_table(const lookup *self, scale *one, swm_error *error) {
-    TRY(make_terms(self, setting(self, "Pre_Scaled_Values_Size"), (double)self->file->names.count, one, error));
+    TRY(make_terms(self, setting(self, "Pre_Scaled_Values_Size"), (double)self->file->names.count,
+                   one, error));
     const int64_t count = one->term_count;
     double *from = one->terms, *to = from + count;
     TRY(read_terms(self, "Pre_Scaled_Values", one, from, error));
@@ -232,7 +303,8 @@ static swm_status read_settings(const lookup *self, scale *one, swm_error *error
     switch (one->kind) {
     case TABLE: return read_table(self, one, error);
     case POLYNOMIAL:
-        TRY(make_terms(self, or_else(setting(self, "Coefficients_Size"), 4), MOST_TERMS, one, error));
+        TRY(make_terms(self, or_else(setting(self, "Coefficients_Size"), 4), MOST_TERMS, one,
+                       error));
         return read_terms(self, "Coefficients", one, one->terms, error);
     case THERMOCOUPLE:
         settings[0] = or_else(setting(self, "Thermocouple_Type"), TYPE_J);
@@ -251,13 +323,19 @@ static swm_status read_scale(lookup *self, scaling *all, swm_error *error) {
     self->kind = kind_of(self->file, self->owner, self->index);
     one->inputs[0] = one->inputs[1] = STORED;
     if (!*self->kind) return SWM_OK;
-    for (one->kind = THERMOCOUPLE; one->kind != SCALER && strcmp(kinds[one->kind].name, self->kind) != 0;) one->kind--;
+    for (one->kind = THERMOCOUPLE;
+         one->kind != SCALER && strcmp(kinds[one->kind].name, self->kind) != 0;)
+        one->kind--;
     if (one->kind == SCALER) return refuse_scale(self, "is of a kind that is not read", error);
     const bool has_two = one->kind == ADD || one->kind == SUBTRACT;
     for (int side = 0; side <= has_two; side++) {
-        const double input = setting(self, "%sInput_Source", !has_two ? "" : side ? "Right_Operand_" : "Left_Operand_");
+        const double input = setting(self, "%sInput_Source",
+                                     !has_two ? ""
+                                     : side   ? "Right_Operand_"
+                                              : "Left_Operand_");
         if (isnan(input) || input == UINT32_MAX || input == -1) continue;
-        if (input < 0 || input >= self->index) return refuse_scale(self, "does not follow the one that it takes", error);
+        if (input < 0 || input >= self->index)
+            return refuse_scale(self, "does not follow the one that it takes", error);
         one->inputs[side] = (int)input;
         all->scales[(int)input].is_needed = true;
     }

@@ -16,8 +16,8 @@ swm_status read_scales(const tdms_file *file, int64_t owner, scaling **made, swm
 /* Fails if a scale takes stored values that the channel lacks. */
 swm_status check_sources(const scaling *scales, const tdms_object *channel, swm_error *error);
 /* `stored` has values for each of the channel's sources. */
-void apply_scales(const scaling *scales, const tdms_object *channel, double (*stored)[SCALED_AT_ONCE],
-                  int64_t count, double *to);
+void apply_scales(const scaling *scales, const tdms_object *channel,
+                  double (*stored)[SCALED_AT_ONCE], int64_t count, double *to);
 void free_scales(scaling *scales);
 
 #endif

@@ -8,12 +8,19 @@
 enum { LEAD_IN = 28, READ_AHEAD = 1 << 13 };
 
 /* The flags of a lead-in's table of contents. */
-enum { HAS_METADATA = 1 << 1, HAS_NEW_LIST = 1 << 2, IS_INTERLEAVED = 1 << 5, IS_BIG_ENDIAN = 1 << 6 };
+enum {
+    HAS_METADATA = 1 << 1,
+    HAS_NEW_LIST = 1 << 2,
+    IS_INTERLEAVED = 1 << 5,
+    IS_BIG_ENDIAN = 1 << 6
+};
 
-swm_status view(tdms_file *file, int64_t offset, int64_t bytes, const char **data, swm_error *error) {
+swm_status view(tdms_file *file, int64_t offset, int64_t bytes, const char **data,
+                swm_error *error) {
     if (offset < file->window_start || offset + bytes > file->window_start + file->window_bytes) {
         file->window_start = offset;
-        TRY(read_at(file->fd, file->window, offset, bytes, greatest(bytes, READ_AHEAD), &file->window_bytes, error));
+        TRY(read_at(file->fd, file->window, offset, bytes, greatest(bytes, READ_AHEAD),
+                    &file->window_bytes, error));
     }
     *data = file->window + (offset - file->window_start);
     return SWM_OK;
@@ -21,7 +28,8 @@ swm_status view(tdms_file *file, int64_t offset, int64_t bytes, const char **dat
 
 uint64_t decode_number(const char *data, int bytes, bool big_endian) {
     uint64_t number = 0;
-    for (int i = 0; i < bytes; i++) number = number << 8 | (uint8_t)data[big_endian ? i : bytes - 1 - i];
+    for (int i = 0; i < bytes; i++)
+        number = number << 8 | (uint8_t)data[big_endian ? i : bytes - 1 - i];
     return number;
 }
 
@@ -39,15 +47,18 @@ static swm_status next_segment(tdms_file *file, swm_error *error) {
     TRY(view(file, start, least(LEAD_IN, file->bytes - start), &lead, error));
     file->next_segment = file->block.start = file->data_end = file->bytes;
     if (start == 0 && (room < 0 || memcmp(lead, "TDSm", 4) != 0))
-        return bad_file(error, "it is not a TDMS file%s", room >= 0 && memcmp(lead, "TDSh", 4) == 0 ? ", but the index of one" : "");
+        return bad_file(error, "it is not a TDMS file%s",
+                        room >= 0 && memcmp(lead, "TDSh", 4) == 0 ? ", but the index of one" : "");
     if (room < 0 || memcmp(lead, zeros, LEAD_IN) == 0) {
         file->cut_at = start;
         return SWM_OK;
     }
-    if (memcmp(lead, "TDSm", 4) != 0) return refuse(file, "is damaged: it does not begin with TDSm", error);
+    if (memcmp(lead, "TDSm", 4) != 0)
+        return refuse(file, "is damaged: it does not begin with TDSm", error);
     const uint64_t flags = decode_number(lead + 4, 4, false);
     const bool big_endian = file->block.big_endian = flags & IS_BIG_ENDIAN;
-    const uint64_t length = decode_number(lead + 12, 8, big_endian), described = decode_number(lead + 20, 8, big_endian);
+    const uint64_t length = decode_number(lead + 12, 8, big_endian),
+                   described = decode_number(lead + 20, 8, big_endian);
     if (described > length) return refuse(file, "claims more metadata than it holds", error);
     if (length > (uint64_t)room) file->cut_at = start;
     if (described > (uint64_t)room) return SWM_OK;
@@ -109,7 +120,8 @@ static swm_status place_runs(tdms_file *file, int64_t bytes, swm_error *error) {
         each->sources->column = 0;
         start += has_shares ? each->count * size : each->bytes;
     }
-    if (has_shares && start != bytes) return refuse(file, "does not hold the values that it claims", error);
+    if (has_shares && start != bytes)
+        return refuse(file, "does not hold the values that it claims", error);
     file->block.chunk_bytes = least(whole, bytes);
     return SWM_OK;
 }
@@ -119,19 +131,23 @@ static swm_status place_buffers(tdms_file *file, int64_t bytes, swm_error *error
     int64_t rows[MOST_BUFFERS] = {0}, widths[MOST_BUFFERS] = {0}, starts[MOST_BUFFERS + 1] = {0};
     tdms_object *each;
     EACH_CHANNEL(each, file) {
-        for (const tdms_source *source = each->sources; source < each->sources + each->source_count; source++) {
+        for (const tdms_source *source = each->sources; source < each->sources + each->source_count;
+             source++) {
             if (widths[source->buffer] && widths[source->buffer] != source->stride)
                 return refuse(file, "gives two widths for one DAQmx buffer", error);
             widths[source->buffer] = source->stride;
             rows[source->buffer] = greatest(rows[source->buffer], each->per_chunk);
         }
     }
-    for (int i = 0; i < MOST_BUFFERS; i++) starts[i + 1] = least(starts[i] + rows[i] * widths[i], bytes);
+    for (int i = 0; i < MOST_BUFFERS; i++)
+        starts[i + 1] = least(starts[i] + rows[i] * widths[i], bytes);
     EACH_CHANNEL(each, file) {
         each->count = each->per_chunk;
-        for (tdms_source *source = each->sources; source < each->sources + each->source_count; source++) {
+        for (tdms_source *source = each->sources; source < each->sources + each->source_count;
+             source++) {
             source->start = starts[source->buffer];
-            each->count = least(each->count, (starts[source->buffer + 1] - source->start) / source->stride);
+            each->count =
+                least(each->count, (starts[source->buffer + 1] - source->start) / source->stride);
         }
     }
     file->block.chunk_bytes = starts[MOST_BUFFERS];
@@ -145,7 +161,8 @@ static swm_status place_channels(tdms_file *file, swm_error *error) {
     int64_t channels = 0, from_daqmx = 0;
     /* A real file spends bytes on each channel of each segment. */
     file->work += file->listed_count;
-    if (file->work / 16 > file->bytes + MEBIBYTE) return refuse(file, "lists an absurd number of channels", error);
+    if (file->work / 16 > file->bytes + MEBIBYTE)
+        return refuse(file, "lists an absurd number of channels", error);
     block->number++;
     EACH_CHANNEL(each, file) {
         each->block = block->number;
@@ -153,7 +170,8 @@ static swm_status place_channels(tdms_file *file, swm_error *error) {
         from_daqmx += each->is_daqmx;
     }
     if (channels == 0) return refuse(file, "has raw data, but no channel for it", error);
-    if (from_daqmx && from_daqmx < channels) return refuse(file, "mixes DAQmx data with other data", error);
+    if (from_daqmx && from_daqmx < channels)
+        return refuse(file, "mixes DAQmx data with other data", error);
     /* A lone channel, which may be of strings, lies the same either way. */
     const bool has_rows = !from_daqmx && file->is_interleaved && channels > 1;
     TRY((from_daqmx ? place_buffers : has_rows ? place_rows : place_runs)(file, bytes, error));
