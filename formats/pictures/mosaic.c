@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_TAPS = 16, NODES_ACROSS = 4, NODES_DOWN = 3 }; /* at most, for each pixel */
+enum { MOST_TAPS = 32, NODES_ACROSS = 8, NODES_DOWN = 3 }; /* at most, for each pixel */
 
 static const double blur = 0.55; /* the Gaussian's deviation, in pixels */
 
@@ -204,7 +204,7 @@ int64_t mosaic_length(const mosaic *self, const figure *shown) {
 
 cell *finish_mosaic(mosaic *self, const figure *shown, int64_t height) {
     const int64_t width = self->panels * self->width, length = mosaic_length(self, shown);
-    cell *pixels = malloc((size_t)(height * width) * sizeof *pixels);
+    cell *pixels = calloc((size_t)(height * width), sizeof *pixels);
     if (!pixels) return NULL;
     close_row(self);
     row_of_cells(self, parts(length, self->row_span));

@@ -128,8 +128,8 @@ static swm_status copy_progress(const writer *out, writer *copy, swm_error *erro
     picture *to = copy->state;
     if (!from->lines && !from->ring) return SWM_OK;
     TRY(start(to, out, error));
-    if (to->lines) *to->lines = *from->lines;
-    if (to->ring)
+    if (from->lines && to->lines) *to->lines = *from->lines;
+    if (from->ring && to->ring)
         memcpy(to->ring, from->ring,
                (size_t)(least(out->records, from->ring_records) * out->output->record_bytes));
     copy->records = out->records;

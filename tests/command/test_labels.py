@@ -51,7 +51,8 @@ def test_a_files_titles_never_become_formulas(command):
 
 def test_branches_are_the_columns_of_one_file(write, noise):
     values = noise("i2", 3000, 5)
-    job = "{ top: max(samples), late: sum(samples) | x - mean(records), s: min(samples) | movmax(3, records) }"
+    job = """{ top: max(samples), late: sum(samples) | x - mean(records),
+               s: min(samples) | movmax(3, records) }"""
     write(values, "out.csv", job, "--labels", "--step", "records=2s", "--chunk", 64)
     assert rows()[0] == ["time (s)", "top", "late", "s"]
     found = np.genfromtxt("out.csv", delimiter=",", skip_header=1)
