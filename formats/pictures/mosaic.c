@@ -4,7 +4,7 @@
 
 enum { MOST_TAPS = 32, NODES_ACROSS = 8, NODES_DOWN = 3 }; /* at most, for each pixel */
 
-static const double blur = 0.55; /* the Gaussian's deviation, in pixels */
+static const double blur = 0.6; /* the Gaussian's deviation, in pixels */
 
 /* How a pixel is made from the nodes along one axis. */
 struct taps {
