@@ -14,6 +14,9 @@ static const char keep_the_unit[] =
     " x abs real imag conj clip fill cast baseline subtract mean std min max median movmean movmin"
     " movmax movmedian gaussian decimate interp shift diff hilbert frame lowpass highpass bandpass"
     " bandstop unwrap crop resize transpose majority ";
+static const char keep_the_look[] =
+    " x clip fill cast movmean movmedian movmin movmax gaussian shift"
+    " crop resize transpose majority ";
 static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
 
 static const char *skip_blanks(const char *at) {
@@ -83,6 +86,7 @@ static void apply_step(quantity *found, const char *step) {
     const char *arguments = split_stage(step, name);
     APPEND(found->steps, "%s%s", *found->steps ? " | " : "", step);
     if (!arguments) *name = '\0';
+    found->is_like_input &= *name && strstr(keep_the_look, name);
     if (*name && strstr(keep_the_unit, name)) {
         if (strcmp(name, " transpose ") == 0) memset(found->counted, 0, sizeof found->counted);
     } else if (strcmp(name, " accumulate ") == 0 || strcmp(name, " cycle ") == 0) {
@@ -121,7 +125,7 @@ static const char *follow(const char *at, const char *label, const char *wanted,
 }
 
 quantity quantity_of(const writer *out) {
-    quantity input = {0}, found = {.name = "value"};
+    quantity input = {.is_like_input = true}, found = {.name = "value"};
     become(&input, "value", out->source->value_unit);
     follow(out->pipeline, "", out->output->name, input, &found);
     return found;

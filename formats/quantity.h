@@ -8,6 +8,7 @@ typedef struct quantity {
     char steps[256];     /* the chain that leads to this output, on one line */
     char name[16];       /* such as "level", "count" or just "value" */
     char unit[32];       /* empty if it is not known */
+    bool is_like_input;  /* its values are the input's, or blends of neighbouring ones */
     char counted[2][64]; /* what a histogram's records and samples count; empty if not known */
 } quantity;
 

@@ -34,7 +34,8 @@ static void note_lost_coding(writer *out) {
 
 swm_status writer_finish(writer *out, swm_error *error) {
     const bool expected = is_raster(out) || out->format->traits & HOLDS_A_PLACE;
-    if (out->source->placed && expected && !out->placed)
+    const bool is_picture = out->copy; /* which shows the place on its axes */
+    if (out->source->placed && expected && !out->placed && !is_picture)
         APPEND(out->note, "the input's georeferencing is not carried over: %s",
                !(out->format->traits & HOLDS_A_PLACE) ? "only TIFF holds it"
                : is_raster(out)                       ? "it consists of control points"

@@ -102,6 +102,18 @@ colour colour_of(const figure *shown, const colouring *key, const cell *pixel) {
     return mix_colours(shade(key, mean - sqrt(variance)), shade(key, mean + sqrt(variance)), 0.5);
 }
 
+/* Bytes are shown as they are. Wider values seldom fill their range, so they are stretched. */
+colour true_colour(const figure *shown, const colouring *key, const cell *red, int64_t stride) {
+    const double full = shown->colour_bits == 8 ? 255 : key->scale.high;
+    colour mixed = 0;
+    for (const cell *band = red; band < red + 3 * stride; band += stride) {
+        if (is_empty(band->range)) return MISSING_GREY;
+        const double mean = band->weight > 0 ? band->sum / band->weight : band->range.high;
+        mixed = mixed << 8 | (colour)(fmin(fmax(mean / full, 0), 1) * 255 + 0.5);
+    }
+    return mixed;
+}
+
 /* ---- Choosing the scale ---- */
 
 typedef struct sample {

@@ -31,6 +31,8 @@ typedef struct colouring {
 swm_status choose_colouring(const figure *shown, const cell *cells, int64_t count, colouring *made,
                             swm_error *error);
 colour colour_of(const figure *shown, const colouring *key, const cell *pixel);
+/* Of a picture in colour, whose bands lie `stride` cells apart. */
+colour true_colour(const figure *shown, const colouring *key, const cell *red, int64_t stride);
 colour mix_colours(colour from, colour to, double share);
 
 #endif

@@ -16,7 +16,13 @@ enum {
 
 /* ---- Sizes ---- */
 
-static int right_margin(const figure *shown) { return shown->palette ? RIGHT_MARGIN : BAR_MARGIN; }
+static bool has_bar(const figure *shown) { return !shown->palette && !shown->colour_bits; }
+
+static int drawn_panels(const figure *shown) {
+    return shown->colour_bits ? 1 : (int)shown->panels.length;
+}
+
+static int right_margin(const figure *shown) { return has_bar(shown) ? BAR_MARGIN : RIGHT_MARGIN; }
 
 static int zoomed(const figure *shown, int length) {
     return (int)lround(length * zoom_for(shown->options.size));
@@ -29,7 +35,7 @@ static int panel_gap(const figure *shown) {
 
 static picture_size margins_of(const figure *shown) {
     return (picture_size){zoomed(shown, LEFT_MARGIN) + zoomed(shown, right_margin(shown)) +
-                              (int)(shown->panels.length - 1) * panel_gap(shown),
+                              (drawn_panels(shown) - 1) * panel_gap(shown),
                           zoomed(shown, TOP_MARGIN) + zoomed(shown, BOTTOM_MARGIN)};
 }
 
@@ -40,7 +46,7 @@ static picture_size room_of(const figure *shown) {
     if (shown->rows_run_across) room.width = room.height = (PLOT_HEIGHT + RASTER_HEIGHT) / 2;
     if (given.width)
         room = (picture_size){given.width - margins.width, given.height - margins.height};
-    room.width /= (int)shown->panels.length;
+    room.width /= drawn_panels(shown);
     return room;
 }
 
@@ -155,16 +161,16 @@ static box draw_panels(map *self, box area, int64_t length) {
         upright.scale = (value_scale){rows.scale.high, rows.scale.low, false};
     draw_axis(&self->sheet, area, LEFT, &upright);
     box all = area;
-    for (int64_t panel = 0; panel < shown->panels.length; panel++) {
+    for (int64_t panel = 0; panel < drawn_panels(shown); panel++) {
         ruled_axis across = is_turned ? rows : columns;
         char name[96];
         name_index(&shown->panels, panel, name, sizeof name);
-        if (area.width < 200 * self->sheet.zoom && panel != (shown->panels.length - 1) / 2)
+        if (area.width < 200 * self->sheet.zoom && panel != (drawn_panels(shown) - 1) / 2)
             across.name = NULL;
         paint_panel(self, panel, area);
         draw_frame(&self->sheet, area);
         draw_axis(&self->sheet, area, BELOW, &across);
-        if (shown->panels.length > 1)
+        if (drawn_panels(shown) > 1)
             draw_text(&self->sheet, area.left + area.width / 2, area.top - 9 * self->sheet.zoom,
                       name,
                       (text_style){.size = 12, .anchor = 0.5, .room = area.width, .ink = INK});
@@ -214,7 +220,9 @@ static void write_remark(const map *self, int64_t length, char *text, size_t cap
     const colouring *key = &self->key;
     const double pooled = (double)length / (double)self->rows *
                           (double)self->shown->columns.length / (double)self->columns;
-    if (self->shown->palette) return;
+    if (self->shown->colour_bits && self->shown->colour_bits != 8)
+        append_text(text, capacity, "full brightness is %.5g", key->scale.high);
+    if (!has_bar(self->shown)) return;
     if (key->clips_low || key->clips_high)
         append_text(text, capacity, "values from %.5g to %.5g", key->values.low, key->values.high);
     if (pooled > 1)
@@ -229,7 +237,7 @@ static swm_status draw_page(map *self, const writer *out, int64_t length, swm_er
     const picture_size margins = margins_of(shown), given = shown->options.size;
     const int width = shown->rows_run_across ? self->size.height : self->size.width;
     const int height = shown->rows_run_across ? self->size.width : self->size.height;
-    const picture_size needed = {margins.width + width * (int)shown->panels.length,
+    const picture_size needed = {margins.width + width * drawn_panels(shown),
                                  margins.height + height};
     const picture_size size = given.width ? given : needed;
     const int left = zoomed(shown, LEFT_MARGIN) + (size.width - needed.width) / 2;
@@ -237,7 +245,7 @@ static swm_status draw_page(map *self, const writer *out, int64_t length, swm_er
     char remark[192] = "";
     open_page(&self->sheet, out, size.width, size.height);
     const box plot = draw_panels(self, (box){left, top, width, height}, length);
-    if (!shown->palette) draw_bar(self, plot);
+    if (has_bar(shown)) draw_bar(self, plot);
     write_remark(self, length, remark, sizeof remark);
     draw_heading(&self->sheet, shown, plot, remark);
     return close_page(&self->sheet, error);
@@ -254,7 +262,10 @@ swm_status draw_map(const writer *out, const figure *shown, mosaic *cells, swm_e
                             ? choose_colouring(shown, pixels, count, &self.key, error)
                             : no_memory(error);
     for (int64_t i = 0; status == SWM_OK && i < count; i++)
-        self.colours[i] = colour_of(shown, &self.key, &pixels[i]);
+        if (!shown->colour_bits)
+            self.colours[i] = colour_of(shown, &self.key, &pixels[i]);
+        else if (i / self.columns % shown->panels.length == 0)
+            self.colours[i] = true_colour(shown, &self.key, &pixels[i], self.columns);
     free(pixels);
     if (status == SWM_OK) status = draw_page(&self, out, length, error);
     free(self.colours);

@@ -29,6 +29,8 @@ typedef struct figure {
     double cell_shape;    /* a raster's cells are so many times as high as wide; else 0 */
     colour *palette;      /* NULL, or a colour for each code */
     int64_t palette_length;
+    /* If not 0, the first three panels are one picture's red, green and blue, of so many bits. */
+    int colour_bits;
     quantity values;
     char source[256];
     write_options options;

@@ -54,6 +54,15 @@ static swm_status take_palette(TIFF *file, figure *made, swm_error *error) {
     return SWM_OK;
 }
 
+static bool is_in_colour(TIFF *file, const figure *made) {
+    const swm_grid bands = made->panels.about.grid;
+    const int colours = short_tag(file, TIFFTAG_PHOTOMETRIC);
+    const bool is_decoded_to_rgb =
+        colours == PHOTOMETRIC_YCBCR && short_tag(file, TIFFTAG_COMPRESSION) == COMPRESSION_JPEG;
+    return (colours == PHOTOMETRIC_RGB || is_decoded_to_rgb) && made->values.is_like_input &&
+           made->panels.length >= 3 && bands.origin == 0 && bands.step == 1;
+}
+
 swm_status describe_raster(const writer *out, figure *made, swm_error *error) {
     const georeference *map = out->source->map;
     if (!map) return SWM_OK;
@@ -67,6 +76,8 @@ swm_status describe_raster(const writer *out, figure *made, swm_error *error) {
             made->cell_shape = fabs(made->rows.step / made->columns.step);
     }
     const bool is_scaled = made->options.range.is_given || made->options.logarithmic;
+    if (!is_scaled && is_raster(out) && is_in_colour(map->file, made))
+        made->colour_bits = short_tag(map->file, TIFFTAG_BITSPERSAMPLE);
     return out->output->holds_codes && !is_scaled ? take_palette(map->file, made, error) : SWM_OK;
 }
 

@@ -152,7 +152,19 @@ static double draw_tick(page *sheet, box area, side where, double share, const c
     return text_width(sheet, label, style);
 }
 
-void draw_axis(page *sheet, box area, side where, const ruled_axis *axis) {
+/* Nobody reads long times in seconds. */
+static ruled_axis in_handy_unit(ruled_axis axis) {
+    const double hour = 3600, day = 24 * hour, span = fabs(axis.scale.high - axis.scale.low);
+    if (strcmp(axis.unit, "s") != 0 || axis.scale.is_logarithmic || span < 3 * hour) return axis;
+    const double size = span < 4 * day ? hour : day;
+    axis.unit = size == hour ? "h" : "days";
+    axis.scale.low /= size;
+    axis.scale.high /= size;
+    return axis;
+}
+
+void draw_axis(page *sheet, box area, side where, const ruled_axis *given) {
+    const ruled_axis handy = in_handy_unit(*given), *axis = &handy;
     const double zoom = sheet->zoom, length = where == BELOW ? area.width : area.height;
     const double wanted =
         fmin(fmax(length / zoom / (where == BELOW ? 72 : 44), 2.5), MOST_TICKS - 2);

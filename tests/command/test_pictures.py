@@ -100,6 +100,19 @@ def test_a_wave_that_is_finer_than_the_pixels_draws_no_stripes(
         assert green < min(red, blue) - 25
 
 
+def test_near_half_the_rate_a_picture_has_only_the_beat_that_the_values_have(command):
+    """At 0.49 the values are (-1)^i cos(0.02 pi i), so their size does swell every 50."""
+    wave = np.cos(2 * np.pi * 0.49 * np.arange(40_000))
+    draw(command, np.tile(wave[:1200], (20, 1)), False, "--size", "460x400")
+    darkness = -panels()[0][100].sum(1)
+    sizes = np.interp(
+        (np.arange(len(darkness)) + 0.5) / len(darkness) * 1200, range(1200), abs(wave[:1200])
+    )
+    assert np.corrcoef(darkness, sizes)[0, 1] > 0.9
+    draw(command, np.tile(wave, (20, 1)), False, "--size", "460x400", "--force")
+    assert np.ptp(panels()[0][100, 3:-3], axis=0).max() <= 5
+
+
 def test_the_bar_of_a_long_sine_spans_it(write):
     write(np.sin(0.37 * np.arange(2_000_000, dtype="f4")).reshape(1000, -1), "out.pdf")
     assert "1.00.80.60.40.20.00.20.40.60.81.0Value" in words()
@@ -219,6 +232,31 @@ def test_a_raster_has_square_cells_its_place_and_its_palette(command, create, no
     assert plot.shape[1] == 2 * plot.shape[0]
     assert set(map(tuple, plot[::7, ::7].reshape(-1, 3))) == set(palette.values())
     assert re.search(r"4070.*4100Northing \(km\)500.*560Easting \(km\)", words())
+
+
+@pytest.mark.reads("TIFF")
+@pytest.mark.parametrize(
+    ("dtype", "full", "bands"), [("u1", 255, 3), ("u1", 255, 4), ("u2", 510, 3)]
+)
+def test_a_picture_in_colour_keeps_its_colours(command, create, dtype, full, bands):
+    inks = np.array([[255, 0, 10, 255], [20, 200, 90, 255]])
+    values = np.tile(np.repeat(inks.T, 1000, 1)[:bands] * (full // 255), (100, 1, 1))
+    create(values.astype(dtype), photometric="rgb", alpha="yes" if bands == 4 else "no").close()
+    job = "{ a: x, b: resize(50, 400), c: sqrt }"
+    done = command("run", job, "a.tif", "-o", "a=a.png", "-o", "b=b.png", "-o", "c=c.png")
+    assert "georeferencing" not in done.stderr
+    for name in "a.png", "b.png":
+        with Image.open(name) as image:
+            row = np.asarray(image.convert("RGB"))[image.height // 2 - 10]
+        assert row[[300, 800]].tolist() == inks[:, :3].tolist()
+    with Image.open("c.png") as image:
+        assert (20, 200, 90) not in {ink for _, ink in image.convert("RGB").getcolors(1 << 20)}
+
+
+@pytest.mark.parametrize(("step", "title"), [("1s", "(s)"), ("600s", "(h)"), ("86400s", "(days)")])
+def test_long_times_are_in_hours_or_days(write, step, title):
+    write(np.arange(300), "out.pdf", "x", "--step", f"samples={step}")
+    assert f"Time {title}" in words()
 
 
 def test_svg_is_a_document(write):
