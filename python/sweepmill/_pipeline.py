@@ -3,16 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from . import _eager
 from ._attributes import applied, attributes_of, has_attributes
 from ._libraries import ARRAY_LIKE, LIBRARIES, ON_HOST, is_labelled, is_lazy, is_masked
-from ._missing import Nodata, has_mask, held, reading_of, unmasked, with_mask
+from ._missing import Nodata, has_mask, reading_of, unmasked, with_mask
 from ._request import DECLARED, READING, Request, bind, with_declared, with_reading
 from ._rulers import Steps, declare
 from ._types import Array, by_name, dense_layout
-from ._widening import needs_widening, widened
+from ._widening import needs_widening, widened, widened_reading
 
 
 def run(
@@ -161,10 +159,7 @@ class Pipeline:
 def _widened(request: Request, x: Array) -> tuple[Request, Array]:
     if not needs_widening(x):
         return request, x
-    reading = request[READING]
-    if reading.code is not None and isinstance(x.dtype, np.dtype) and x.dtype.kind == "f":
-        request = with_reading(request, reading.with_code(held("nodata", reading.code, x.dtype)))
-    return request, widened(x)
+    return with_reading(request, widened_reading(request[READING], x.dtype)), widened(x)
 
 
 def _read(request: Request, x: Array, keeps_starts: bool = False) -> tuple[Request, Array, bool]:

@@ -31,6 +31,7 @@ from ._types import (
     read_outputs,
     type_name,
 )
+from ._widening import name_of_type, read_as, widened, widened_reading, widening_type
 
 Event = Literal["room", "lending", "results", "free", "idle", "stalled"]
 ROOM, LENDING, RESULTS, FREE, IDLE, STALLED = 1, 2, 4, 8, 16, 32
@@ -158,6 +159,14 @@ class Stream:
         stream: Any = None,
         released: Callable[[Array], object] | None = None,
     ) -> None:
+        self._widens = widening_type(dtype)
+        if self._widens is not None:
+            if header or footer or channel_stride or lent_buffers:
+                raise ValueError(
+                    f"a stream of {self._widens} takes only arrays, so it has no header, footer, "
+                    "channel_stride or lent_buffers"
+                )
+            dtype = read_as(self._widens)
         self._element = _core.parse_type(type_name(dtype))
         layout = _core.framed_layout(
             self._element,
@@ -172,7 +181,7 @@ class Stream:
             "pinned": ON_PINNED_HOST,
             "device": max(device_number(device, ON_HOST), 0),
         }
-        reading = self._input_reading = reading_of(nodata, codes)
+        reading = self._input_reading = widened_reading(reading_of(nodata, codes), self._widens)
         request = (
             pipeline,
             device,
@@ -425,7 +434,10 @@ class Stream:
     def _view_to_push(self, buffer: Array) -> tuple[_core.View, object]:
         """The view, and what keeps its memory alive."""
         library = LIBRARIES[type(buffer)]
-        array = self._unmasked(buffer) if library is ARRAY_LIKE else library.adopt(buffer)
+        if library is ARRAY_LIKE:
+            array = self._unmasked(buffer)
+        else:
+            array = self._widened(library.adopt(buffer))
         if isinstance(array, np.ndarray) and array.dtype.kind == "V":  # records with their framing
             array = np.ascontiguousarray(array).view(np.uint8)
         view = library.view(array, self._cuda_stream)
@@ -451,10 +463,17 @@ class Stream:
             raise ValueError(f"the array is on cuda:{view.where}; open the stream with that device")
         return view, _base_of(array) if isinstance(array, np.ndarray) else view
 
+    def _widened(self, array: Array) -> Array:
+        if self._widens is None:
+            return array
+        if name_of_type(array) != self._widens.name:
+            raise TypeError(f"a stream of {self._widens} takes only arrays of that type")
+        return widened(array)
+
     def _unmasked(self, buffer: Array) -> Array:
         if has_attributes(buffer):
             check_pushed(self._input_reading, buffer)
-        array = ARRAY_LIKE.adopt(buffer)
+        array = self._widened(ARRAY_LIKE.adopt(buffer))
         if not is_masked(array):
             return array
         if array.dtype.kind == "V" or _core.parse_type(type_name(array.dtype)) != self._element:

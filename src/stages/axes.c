@@ -258,14 +258,18 @@ static swm_crop range_with_units(swm_call *call, int axis) {
     const int64_t length = swm_length(call, axis);
     const bool is_beyond = range.start >= length && length != SWM_UNKNOWN && axis != SWM_RECORDS;
     if (range.stop > range.start && !is_beyond) return range;
-    char last[48] = "";
+    char last[48] = "", origin[96] = "";
     if (length > 0)
         (void)snprintf(
             last, sizeof last, " to %s",
             swm_write_quantity(swm_ruler_at(ruler, (double)(length - 1)), ruler.unit).chars);
-    swm_reject(call, "", "the range is empty: the %s lie every %s from %s%s", swm_axis_name(axis),
+    if (ruler.start != m->ruler.start)
+        (void)snprintf(origin, sizeof origin,
+                       ", since a range counts from the first, which is at %s",
+                       swm_write_quantity(m->ruler.start, ruler.unit).chars);
+    swm_reject(call, "", "the range is empty: the %s lie every %s from %s%s%s", swm_axis_name(axis),
                swm_write_quantity(ruler.step, ruler.unit).chars,
-               swm_write_quantity(ruler.start, ruler.unit).chars, last);
+               swm_write_quantity(ruler.start, ruler.unit).chars, last, origin);
     return range;
 }
 

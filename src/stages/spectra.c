@@ -201,7 +201,7 @@ static void psd(swm_call *call) {
     double energy = window ? 0 : (double)n;
     for (int64_t j = 0; window && j < n; j++) energy += swm_power_cf64(window[j], 0, 0);
     const swm_ruler along = call->data.meanings[SWM_SAMPLES]->ruler;
-    if (along.unit == SWM_SECONDS) energy /= fabs(along.step);
+    if (along.unit != SWM_NO_UNIT) energy /= fabs(along.step);
     swm_label_spectrum(call, SWM_SAMPLES, n, is_real ? SWM_ONE_SIDED : SWM_CENTRED);
     add_weighted(call, (swm_fourier_request){SWM_SAMPLES, n, n, .kept = kept},
                  is_real ? window : centred(call, window, n, n));
@@ -271,14 +271,14 @@ const swm_stage_row swm_spectral_stages[] = {
      .lower = frame},
     {{"psd", "psd(n, axis, step, window=hann)", "The power spectral density of each frame",
       "As scipy.signal.spectrogram with detrend=False: one-sided for real data, and centred for "
-      "complex, and for each Hz if the axis is in seconds. Frames are as for frame, but overlap by "
-      "half unless step is given. " WINDOW_HELP
+      "complex. It is for each Hz along seconds, and for each 1/m along metres. Frames are as for "
+      "frame, "
+      "but overlap by half unless step is given. " WINDOW_HELP
       "With mean(records) after it, it is scipy.signal.welch."},
      .lower = psd},
     {{"mix", "mix(frequency, axis)", "Moves the spectrum by a frequency",
       "Multiplies by exp(2 pi i * frequency * k), where k is the index along the axis, so a "
       "frequency with no unit is in cycles for each record or sample. The phase does not drift, "
-      "and keeps "
-      "counting across a gap."},
+      "and keeps counting across a gap."},
      .lower = mix},
     {.lower = NULL}};

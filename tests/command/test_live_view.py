@@ -1,7 +1,6 @@
 import os
 import re
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -128,12 +127,3 @@ def test_each_call_fails_in_turn(cli):
         if b"injected" not in done.stderr:
             break
     assert 30 < call < 999
-
-
-def test_the_python_example():
-    pytest.importorskip("matplotlib")
-    pytest.importorskip("sweepmill")
-    example = Path(__file__).parents[2] / "examples/live_view.py"
-    words = [sys.executable, example, "--seconds", "0.2"]
-    done = subprocess.run(words, capture_output=True, env=os.environ | {"MPLBACKEND": "agg"})
-    assert re.search(rb"tone is at (30[01]|-20\d) kHz", done.stdout), done.stderr

@@ -39,6 +39,13 @@ def test_acquisition(device):
     assert "highest at sample 1500" in found
 
 
+def test_live_view(monkeypatch):
+    pytest.importorskip("matplotlib")
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    found = output_of(sys.executable, ROOT / "examples/live_view.py", "--seconds", 0.2)
+    assert re.search(r"tone is at (30[01]|-20\d) kHz", found)
+
+
 def test_hdf5_archive(tmp_path, rng):
     h5py = pytest.importorskip("h5py")
     pytest.importorskip("distributed")

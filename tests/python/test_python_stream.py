@@ -241,3 +241,21 @@ def test_an_array_with_channels_is_not_misread_as_interleaved():
     with Stream("sum(records)", planar=True, **options) as stream:
         stream.push(x)
         assert_array_equal(stream.snapshot().values, x.sum(0))
+
+
+@pytest.mark.parametrize("dtype", [np.float16, "f16", "uint64", np.dtype(">u8"), bool])
+def test_types_that_are_read_as_another(dtype):
+    x = np.arange(60).reshape(20, 3).astype(np.float16 if dtype == "f16" else dtype)
+    with Stream("max(samples)", dtype=dtype, samples=3) as stream:
+        with pytest.raises(TypeError, match="only arrays"):
+            stream.push(x.tobytes())
+        found = through(stream, np.split(x, 4))[""]
+    assert_array_equal(found, sweepmill.run("max(samples)", x), strict=True)
+    with pytest.raises(ValueError, match="header"):
+        Stream("x", dtype=dtype, samples=3, header=2)
+
+
+def test_the_nodata_of_half_floats_is_rounded_as_they_are():
+    with Stream("mean", dtype="f16", samples=3, nodata=-9999) as stream:
+        stream.push(np.array([1, -9999, 3], "f2"))
+        assert stream.snapshot().values == 2

@@ -48,7 +48,7 @@ def xr():
         ("resize(30) | highpass(50Hz, time)", "resize(30) | highpass(0.1, records)"),
         ("lowpass(50/km, distance)", "lowpass(0.1, samples)"),
         ("frame(10ms, time, 5ms)", "frame(10, records, 5)"),
-        ("psd(8m, distance)", "psd(4, samples)"),
+        ("psd(8m, distance)", "psd(4, samples) | 2 * x"),
         (
             "fft(time, 40ms, center=true) | crop(-50Hz, 51Hz, frequency)",
             "fft(records, 40, center=true) | crop(18, 23, records)",
@@ -103,6 +103,15 @@ def test_frequencies_are_numpys_to_the_bit(n, x):
     axes = Pipeline(f"{{ a: fft(samples, {n}), b: fft(samples, {n}, center=true) }}").axes(x)
     assert_array_equal(axes["a"]["samples"].values(), fftfreq(n))
     assert_array_equal(axes["b"]["samples"].values(), fftshift(fftfreq(n)))
+
+
+@pytest.mark.parametrize("step", ["4ms", "4mm", Ruler("Hz", 7, 0.004)])
+def test_a_density_is_for_each_unit_of_its_frequencies(step, rng):
+    signal = rng.normal(size=500)
+    frequencies, expected = scipy.signal.welch(signal, 250, nperseg=50, detrend=False)
+    pipeline = Pipeline("psd(50, samples) | mean(records)", steps={"samples": step})
+    assert_allclose(pipeline(signal), expected, 1e-9)
+    assert_allclose(pipeline.axes(signal)["samples"].values(), frequencies)
 
 
 @pytest.mark.parametrize("is_complex", [False, True])
