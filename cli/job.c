@@ -3,6 +3,8 @@
 #include "arrays.h"
 #include "report.h"
 
+#include <string.h>
+
 static swm_status open_input(job *work, const arguments *call, bool counted, swm_error *error) {
     read_options reading = call->reading;
     reading.counted = counted;
@@ -10,16 +12,18 @@ static swm_status open_input(job *work, const arguments *call, bool counted, swm
                        note_on_file, counted, error);
 }
 
-/* Whether the pipeline fails only because the number of records is not known. */
-static bool needs_count(const job *work, swm_options options) {
+/* Whether the pipeline fails because the number of records is not known. If it has a second fault,
+ * only the true number gives the right message for that. */
+static bool needs_count(const job *work, swm_options options, const swm_error *failure) {
     swm_layout layout = work->input.layout;
     if (layout.shape.records != SWM_UNKNOWN || work->input.live) return false;
     layout.shape.records = 1024;
     options.device = SWM_DEVICE_CPU;
     swm_plan *trial = NULL;
-    const swm_status status = swm_plan_create(work->pipeline, &layout, &options, &trial, NULL);
+    swm_error other;
+    const swm_status status = swm_plan_create(work->pipeline, &layout, &options, &trial, &other);
     if (status == SWM_OK) swm_plan_destroy(trial);
-    return status != SWM_ERROR_PIPELINE;
+    return status != SWM_ERROR_PIPELINE || strcmp(other.message, failure->message) != 0;
 }
 
 /* A long record is split, since a job may hold several copies of it. But either way will do if
@@ -36,9 +40,20 @@ static swm_status create_plan(job *work, swm_options options, swm_error *error) 
                                                                                           : status;
 }
 
+/* If `time` came to mean an axis of one value, filters along it would quietly change nothing. */
+static bool misses_the_signal(const swm_ruler steps[3], int axis, int64_t length, int64_t other) {
+    return steps[axis].unit == SWM_SECONDS && steps[SAMPLES - axis].step == 0 && length == 1 &&
+           other != 1;
+}
+
 static swm_status check_steps(const job *work, const swm_ruler steps[3], swm_error *error) {
-    const unsigned axes = work->input.layout.shape.axes;
-    if (steps[RECORDS].step != 0 && !(axes & SWM_AXIS_RECORDS))
+    const swm_shape shape = work->input.layout.shape;
+    const unsigned axes = shape.axes;
+    const bool samples_have_step = work->input.readers[0]->about.rulers[SAMPLES].step != 0;
+    if (misses_the_signal(steps, SAMPLES, shape.samples, shape.records))
+        return bad_call(error, "--step samples: each record is one sample; write --step records=");
+    if ((steps[RECORDS].step != 0 && !(axes & SWM_AXIS_RECORDS)) ||
+        (misses_the_signal(steps, RECORDS, shape.records, shape.samples) && !samples_have_step))
         return bad_call(error, "--step records: the input is one record; write --step samples=");
     if (steps[CHANNELS].step != 0 && !(axes & SWM_AXIS_CHANNELS))
         return bad_call(error, "--step channels: the input has only records and samples");
@@ -51,7 +66,7 @@ static swm_status plan_job(job *work, const arguments *call, swm_options options
     TRY(check_steps(work, call->reading.steps, error));
     series_coding(&work->input, &options);
     const swm_status status = create_plan(work, options, error);
-    if (status != SWM_ERROR_PIPELINE || !needs_count(work, options)) return status;
+    if (status != SWM_ERROR_PIPELINE || !needs_count(work, options, error)) return status;
     series_close(&work->input);
     TRY(open_input(work, call, true, error));
     series_coding(&work->input, &options);

@@ -92,6 +92,9 @@ static column_meaning find_meaning(time_column *self, const table_outline *outli
         find_unit(title, &self->unit, &self->factor))
         return MEANS_QUANTITY;
     if (names_index(title) || names_index(unit)) return MEANS_INDEX;
+    /* As seconds these would be thousands of years, so they are in some unit that is not named. */
+    self->lacks_unit = fabs(self->run.first) >= 1e11;
+    if (self->lacks_unit) return MEANS_UNKNOWN;
     const bool is_nameless = !*title || strcasecmp(title, "x") == 0;
     if (is_nameless && even_step(&self->run) == 1 && self->finest >= 1) return MEANS_INDEX;
     const bool has_other_unit =
@@ -229,6 +232,7 @@ void follow_times(reader *in, const time_column *times) {
     if (step != 0) return;
     APPEND(cause, "%s",
            times->is_index        ? "is an index, with no Start and Increment beside the titles"
+           : times->lacks_unit    ? "is too great to be in seconds, and its title names no unit"
            : !times->unit         ? "has a title that names no unit of time, length or frequency"
            : times->is_unreadable ? "holds a time that is neither a number nor as in ISO 8601"
            : run->count < 2       ? "has only one time"

@@ -160,7 +160,7 @@ swm_status plan_table(reader *in, const table_outline *outline, table_plan *plan
 
 typedef struct time_column {
     int64_t column; /* -1 if the table has none */
-    bool is_index, is_unreadable;
+    bool is_index, is_unreadable, lacks_unit;
     swm_unit unit;         /* none if its values give no ruler */
     double offset, factor; /* turn its values into that unit */
     bool has_moments;

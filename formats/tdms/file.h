@@ -29,6 +29,7 @@ typedef struct tdms_object {
     bool is_number, is_daqmx;
     bool has_data;            /* in the present segment, if it is listed */
     bool is_used;             /* some segment has promised values for it */
+    bool changes_rate;        /* its wf_increment differs between segments */
     int64_t list;             /* the latest object list that it was in */
     int64_t per_chunk, bytes; /* its values in a whole chunk */
     int64_t block, count; /* the latest block that it was in, and its values in each chunk there */

@@ -269,6 +269,11 @@ static void take_property(cursor *self, int64_t owner) {
     named_value *entry;
     self->status = enter_name(&file->names, owner, name, &entry, self->error);
     if (self->status != SWM_OK) return;
+    const bool is_repeated = !isnan(entry->number);
+    /* Some programs give each segment its own start, and the channel begins with the first. */
+    if (is_repeated && strncmp(name, "wf_start_", 9) == 0 && file->objects[owner].total > 0) return;
+    if (is_repeated && strcmp(name, "wf_increment") == 0 && file->objects[owner].total > 0)
+        file->objects[owner].changes_rate |= fabs(number - entry->number) > 1e-9 * fabs(number);
     make_printable(text);
     free(entry->text);
     entry->number = number;

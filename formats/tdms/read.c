@@ -216,6 +216,12 @@ static swm_status read_axes(reader *in, const tdms_reader *self, swm_error *erro
     const name_table *names = &self->file.names;
     double step = property(self, 0, "wf_increment"), start = property(self, 0, "wf_start_offset");
     double epoch = property(self, 0, "wf_start_time"), factor = 1;
+    for (int64_t i = 0; i < self->frames.column_count; i++) {
+        if (!channel_of(self, i)->changes_rate) continue;
+        set_frame_rulers(in, 0, NAN);
+        APPEND(in->about.ruler_faults[RECORDS], "its wf_increment changes between segments");
+        return SWM_OK;
+    }
     for (int64_t i = 1; i < self->frames.column_count; i++) {
         const double own = property(self, i, "wf_increment");
         if (isnan(step)) step = own;

@@ -71,6 +71,7 @@ def test_a_time_column_that_is_even_to_its_digits(rulers, title, times, form, ru
         ("Time", [0, 0.1, 0.2, 0.4, 0.5], "{}", "uneven"),
         ("Time", TICKS + np.sin(TICKS) / 9, "{:.6f}", "uneven"),
         ("Index", TICKS, "{}", "Increment"),
+        ("timestamp", 1_700_000_000_000 + 10 * TICKS, "{}", "too great to be in seconds"),
         ("Bias (V)", TICKS / 10, "{}", "no unit"),
     ],
 )

@@ -87,6 +87,20 @@ def test_wrong_options(fails, options, says):
     fails(2, [says], "x", "a.npy", *options.split())
 
 
+@pytest.mark.parametrize(("given", "meant"), [("samples", "records"), ("records", "samples")])
+def test_a_rate_for_an_axis_of_one_value_is_refused(fails, command, given, meant):
+    np.save("a.npy", np.ones((50, 1) if given == "samples" else (1, 50)))
+    fails(2, [f"--step {meant}="], "lowpass(9Hz, time)", "a.npy", "--step", f"{given}=1kHz")
+    command("run", "x", "a.npy", "--step", f"{given}=1kHz", "--step", f"{meant}=1m")
+
+
+@pytest.mark.reads("CSV")
+def test_errors_name_the_true_cause(fails):
+    Path("a.csv").write_text("time,a,b\n" + "".join(f"{100 + i},1,2\n" for i in range(9)))
+    fails(2, ["separate channels"], "transpose | gaussian(2, records)", "a.csv")
+    fails(2, ["from the first", "100s"], "transpose | crop(102s, 104s, time)", "a.csv")
+
+
 @pytest.mark.writes("HDF5")
 def test_xarray_opens_hdf5_with_its_coordinates(write, reads_as, noise):
     xarray = pytest.importorskip("xarray")

@@ -266,3 +266,14 @@ def test_waveforms_and_fibres_have_their_axes(command, fails):
     assert (
         "samples from 0 m, in steps of 2 m" in command("info", "a.tdms", "--columns", "3-5").stdout
     )
+
+
+def test_properties_that_change_between_segments(command, fails):
+    def segment(second, step):
+        start = np.datetime64("2024-01-01T10:00:00") + second
+        return [channel("a", np.zeros(10), wf_increment=step, wf_start_time=start)]
+
+    write(segment(0, 0.1), segment(1, 0.1))
+    assert "from 2024-01-01T10:00:00.0" in command("info", "a.tdms").stdout
+    write(segment(0, 0.1), segment(1, 0.2))
+    fails(2, ["wf_increment changes"], "movmean(1s, records)", "a.tdms")
