@@ -242,6 +242,7 @@ const swm_compute swm_cuda_compute = {
     .release = release,
     .describe = describe,
     .scratch_bytes = scratch_bytes,
+    .memo_size = swm_cuda_memo_size,
     .run = run,
     .finish = swm_cuda_finish,
     .count_peaks = swm_cuda_count_peaks,

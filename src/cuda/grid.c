@@ -64,6 +64,12 @@ int64_t swm_pyramid_chunks(const swm_operator *op, int64_t results) {
     return swm_plus(results, op->footprint.terms) / SWM_LONG_WINDOW_CHUNK + 3;
 }
 
+int64_t swm_pyramid_bytes(const swm_operator *op, int64_t results, int64_t lines) {
+    const int64_t chunks = swm_pyramid_chunks(op, results);
+    return swm_times(swm_times(lines, chunks + chunks / (SWM_PYRAMID_RADIX - 1)),
+                     swm_type_bytes(op->work));
+}
+
 static int64_t set_aside(swm_scratch_layout *layout, int64_t count, int64_t bytes_each) {
     const int64_t at = layout->bytes;
     layout->bytes = swm_plus(at, swm_round_up(swm_times(count, bytes_each), SWM_ALIGNMENT));
@@ -90,12 +96,10 @@ swm_scratch_layout swm_lay_out_scratch(const swm_pass *pass, int64_t most_strips
     const swm_operator *window = swm_operator_that(pass, SWM_WALK_LONG_WINDOW);
     if (window) {
         const bool is_down = window == swm_down(pass);
-        const int64_t chunks = swm_pyramid_chunks(window, is_down ? rows : pass->row_samples);
         const int64_t lines =
             swm_times(pass->channels, is_down ? pass->samples : swm_times(rows, batches));
-        layout.pyramid_at =
-            set_aside(&layout, swm_times(lines, chunks + chunks / (SWM_PYRAMID_RADIX - 1)),
-                      swm_type_bytes(window->work));
+        layout.pyramid_at = set_aside(
+            &layout, 1, swm_pyramid_bytes(window, is_down ? rows : pass->row_samples, lines));
     }
     return layout;
 }
@@ -138,9 +142,8 @@ static int64_t most_parts(const swm_pass *pass, const swm_job *job,
     return swm_max(1, most);
 }
 
-void swm_cut_into_segments(const swm_tiling *tiling, swm_pass_arguments *arguments) {
-    const int64_t segments =
-        swm_divide_up(arguments->stop_row - arguments->first_row, arguments->segment_rows);
+void swm_cut_into_segments(const swm_tiling *tiling, int64_t rows, swm_pass_arguments *arguments) {
+    const int64_t segments = swm_divide_up(rows, arguments->segment_rows);
     const int64_t stripes = swm_divide_up(segments, tiling->stripe);
     arguments->segments = (u32)segments;
     arguments->stripes = swm_divisor_of(stripes);
@@ -159,8 +162,12 @@ void swm_plan_grid(const swm_pass *pass, const swm_tiling *tiling, const swm_job
     arguments->resized_in_tile = (i32)swm_divide_up(pass->row_samples, tiles);
     arguments->column_origin = swm_column_origin(pass, tiling->width);
     arguments->column_lag = swm_window_lag(across);
-    arguments->row_origin =
-        1 - swm_max(swm_is_window(down) ? swm_compiled_terms(down) : 1, swm_open_rows(pass));
+    /* A long window's chunks lie on one grid from where its memo began. */
+    const int64_t phase = job->memo_rows % SWM_LONG_WINDOW_CHUNK;
+    const int64_t halo = swm_max(swm_walk_of(down) == SWM_WALK_WINDOW ? down->footprint.terms : 1,
+                                 swm_open_rows(pass)) -
+                         1;
+    arguments->row_origin = -halo - phase;
     arguments->row_lag = swm_window_lag(down);
 
     int64_t column_steps = 1;
@@ -176,16 +183,13 @@ void swm_plan_grid(const swm_pass *pass, const swm_tiling *tiling, const swm_job
     }
     const int64_t strips = swm_divide_up(tiles, column_steps);
 
-    /* A long window's chunks lie on one grid, so its segments are whole chunks. */
-    const int64_t halo =
-        swm_round_up(-arguments->row_origin, swm_is_long_window(down) ? tiling->rows : 1);
     int64_t row_steps = 1;
     if (tiling->steps_down) {
         /* Down a lone strip all blocks have the same work, so more waves would even nothing out.
          * They would only leave more parts, for a merge that has few columns to spread over. */
         const bool wants_one_wave = planes * strips == 1 && !swm_is_window(down) &&
                                     swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
-        const cut c = {job->count,
+        const cut c = {job->count + phase,
                        tiling->tile_rows,
                        halo,
                        planes * strips,
@@ -197,5 +201,5 @@ void swm_plan_grid(const swm_pass *pass, const swm_tiling *tiling, const swm_job
     arguments->column_steps = (i32)column_steps;
     arguments->strips = swm_divisor_of(strips);
     arguments->segment_rows = row_steps * tiling->tile_rows - halo;
-    swm_cut_into_segments(tiling, arguments);
+    swm_cut_into_segments(tiling, job->count + phase, arguments);
 }

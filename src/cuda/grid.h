@@ -22,9 +22,15 @@ int64_t swm_most_strips(const swm_gpu *gpu, const swm_pass *pass);
 
 /* The chunks that a long window needs for so many results. */
 int64_t swm_pyramid_chunks(const swm_operator *op, int64_t results);
+int64_t swm_pyramid_bytes(const swm_operator *op, int64_t results, int64_t lines);
 
-/* Sets the segments and stripes, from the rows and segment_rows. */
-void swm_cut_into_segments(const swm_tiling *tiling, swm_pass_arguments *arguments);
+/* In each batch. */
+static inline int64_t swm_block_count(const swm_pass_arguments *a) {
+    return (int64_t)a->channel_sets.count * a->stripe.count * a->strips.count * a->stripes.count;
+}
+
+/* Sets the segments and stripes, from `rows` and segment_rows. */
+void swm_cut_into_segments(const swm_tiling *tiling, int64_t rows, swm_pass_arguments *arguments);
 
 /* Sets the origins, lags, steps, strips and segments. The GPU runs `capacity` blocks at once. */
 void swm_plan_grid(const swm_pass *pass, const swm_tiling *tiling, const swm_job *job,

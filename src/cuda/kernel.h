@@ -50,6 +50,12 @@ swm_status swm_cuda_finish(swm_kernel *kernel, int sink, const swm_target *targe
 swm_status swm_point_at_stores(const swm_kernel *kernel, const swm_job *job, swm_queue queue,
                                swm_pass_arguments *arguments, swm_error *error);
 
+/* pyramid.c. `scratch` has room for the pyramid of a job that has no memo. */
+swm_memo_size swm_cuda_memo_size(const swm_pass *pass);
+swm_status swm_cuda_build_pyramid(const swm_kernel *kernel, const swm_variant *variant,
+                                  const swm_job *job, char *scratch, swm_pass_arguments *arguments,
+                                  swm_queue queue, swm_error *error);
+
 /* scans.c */
 int64_t swm_cuda_scan_scratch_bytes(const swm_gpu *gpu, const swm_pass *pass, int64_t rows);
 swm_status swm_cuda_launch_scan(const swm_kernel *kernel, const swm_variant *variant,

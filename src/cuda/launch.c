@@ -18,10 +18,6 @@ static swm_status launch(const launcher *l, swm_function *function, int64_t bloc
     return blocks ? swm_gpu_launch(l->kernel->backend.gpu, &request, l->queue, l->error) : SWM_OK;
 }
 
-static int64_t block_count(const swm_pass_arguments *a) {
-    return (int64_t)a->channel_sets.count * a->stripe.count * a->strips.count * a->stripes.count;
-}
-
 static void point_at_input(const swm_pass *pass, const swm_job *job, int index,
                            swm_input_arguments *a) {
     const swm_input *input = &pass->inputs[index];
@@ -163,52 +159,6 @@ swm_status swm_cuda_make_tables(swm_kernel *kernel, swm_error *error) {
     return SWM_OK;
 }
 
-/* The pass's own tiles, moved back to where its first window begins, make the lowest level. */
-static swm_status total_chunks(const launcher *l, bool is_down, int64_t batches,
-                               swm_pass_arguments a) {
-    const swm_tiling *tiling = &l->variant->tiling;
-    const int64_t length = a.pyramid.chunks * SWM_LONG_WINDOW_CHUNK;
-    if (is_down) {
-        a.first_row = a.pyramid.anchor;
-        a.stop_row = a.pyramid.anchor + length;
-        a.row_origin = a.row_lag = 0;
-    } else {
-        a.column_origin = a.pyramid.anchor - a.column_lag;
-        a.column_tiles = (u32)swm_divide_up(length, tiling->tile_columns);
-    }
-    a.column_steps = 1;
-    a.segment_rows = tiling->tile_rows;
-    swm_cut_into_segments(tiling, &a);
-    a.strips = swm_divisor_of(a.column_tiles);
-    return launch(l, l->variant->total_chunks, batches * block_count(&a), 0, &a);
-}
-
-static swm_status build_pyramid(const launcher *l, const swm_job *job, char *memory,
-                                swm_pass_arguments *a) {
-    const swm_pass *pass = l->kernel->pass;
-    const swm_operator *op = swm_operator_that(pass, SWM_WALK_LONG_WINDOW);
-    const bool is_down = op == swm_down(pass);
-    const int64_t back = (op->footprint.terms - 1) / SWM_LONG_WINDOW_CHUNK;
-    const int64_t origin =
-        is_down ? a->first_row + a->row_origin + a->row_lag : a->column_origin + a->column_lag;
-    swm_pyramid *p = &a->pyramid;
-    p->totals = memory;
-    p->anchor = origin - back * SWM_LONG_WINDOW_CHUNK;
-    p->chunks = p->entries = swm_pyramid_chunks(op, is_down ? job->count : pass->row_samples);
-    p->lines = pass->channels * (is_down ? pass->samples : job->count * job->batches);
-    p->line_stride = is_down ? 1 : p->chunks + p->chunks / (SWM_PYRAMID_RADIX - 1);
-    p->chunk_stride = is_down ? p->lines : 1;
-    SWM_TRY(total_chunks(l, is_down, job->batches, *a));
-    for (int64_t size = SWM_PYRAMID_RADIX; size < back; size *= SWM_PYRAMID_RADIX) {
-        const int64_t entries = p->entries / SWM_PYRAMID_RADIX;
-        SWM_TRY(launch(l, l->variant->build_level, swm_divide_up(entries * p->lines, SWM_THREADS),
-                       0, a));
-        p->level_at += p->entries;
-        p->entries = entries;
-    }
-    return SWM_OK;
-}
-
 static swm_status copy_counts(const swm_kernel *kernel, const swm_sink *sink,
                               const swm_target *target, swm_queue queue, swm_error *error) {
     const swm_backend *backend = &kernel->backend;
@@ -240,10 +190,11 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
         if (swm_resize_along(pass, axis) && !kernel->tables[axis])
             SWM_TRY(tabulate(&l, axis, job, (char *)job->scratch + scratch.tables_at[axis], &a));
     if (variant->total_chunks)
-        SWM_TRY(build_pyramid(&l, job, (char *)job->scratch + scratch.pyramid_at, &a));
+        SWM_TRY(swm_cuda_build_pyramid(
+            kernel, variant, job, (char *)job->scratch + scratch.pyramid_at, &a, queue, error));
     SWM_TRY(swm_select_by_launches(kernel, variant, &a, job->scratch, queue, error));
     a.merges_last = merges_last(&l, &a);
-    SWM_TRY(launch(&l, variant->run_pass, job->batches * block_count(&a),
+    SWM_TRY(launch(&l, variant->run_pass, job->batches * swm_block_count(&a),
                    variant->tiling.shared_bytes, &a));
     for (int i = 0; i < pass->sink_count; i++)
         if (pass->sinks[i].kind == SWM_SINK_HISTOGRAM && job->targets[i].result)

@@ -276,12 +276,9 @@ static void place_sink(draft *d, int p, int s) {
 
 /* Only a stream's jobs may be far shorter than the plan would like. */
 static void place_memo(draft *d, const swm_pass *pass, swm_pass_memory *own) {
-    const swm_compute *compute = d->backend->compute;
     own->memo = (swm_memo_size){0};
-    if (!d->memory->route.is_stream || own->is_one_job || swm_pass_is_hollow(pass) ||
-        !compute->memo_size)
-        return;
-    const swm_memo_size memo = compute->memo_size(pass);
+    if (!d->memory->route.is_stream || own->is_one_job || swm_pass_is_hollow(pass)) return;
+    const swm_memo_size memo = d->backend->compute->memo_size(pass);
     if (memo.job_rows == 0 || memo.bytes > swm_times(BLOCKS_FOR_A_MEMO, d->allowance)) return;
     own->memo = memo;
     own->memo_offset = place(&d->memory->device_bytes, memo.bytes);

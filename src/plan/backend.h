@@ -112,7 +112,7 @@ typedef struct swm_compute {
      * batches. It needs no kernel, so that blocks can be sized first. */
     int64_t (*scratch_bytes)(const swm_backend *backend, const swm_pass *pass, int64_t rows,
                              int64_t batches);
-    swm_memo_size (*memo_size)(const swm_pass *pass); /* NULL for none */
+    swm_memo_size (*memo_size)(const swm_pass *pass);
     /* Allocates nothing and waits for nothing. Not for PEAKS. */
     swm_status (*run)(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error);
     /* Writes `target->result` from the state of `slots` slots of a sink, which hold some rows. It

@@ -42,6 +42,12 @@ def test_channels(channels, alternate, rng, check):
     )
 
 
+def test_a_block_may_be_shorter_than_a_tile(rng, result):
+    values = rng.integers(0, 99, (620, 1024), np.int32)
+    expected = [values[first : first + 603].sum(0) for first in range(18)]
+    np.testing.assert_array_equal(result("movsum(603, records)", values, "--chunk", 3), expected)
+
+
 def test_threads_share_the_columns(rng, check):
     check("movsum(33, records)", random_values(rng, "f32", (70, 40000)), ways=in_chunks(20))
 

@@ -149,9 +149,10 @@ typedef struct swm_leg_arguments {
 typedef struct swm_pyramid {
     char *totals;
     i64 lines, line_stride, chunk_stride;
-    i64 anchor;            /* the input index at which chunk 0 begins */
-    i64 chunks;            /* of the lowest level */
-    i64 level_at, entries; /* for the kernel that builds a level: the one below it */
+    i64 anchor;             /* the input index at which chunk 0 begins */
+    i64 chunks;             /* of the lowest level */
+    i64 level_at, entries;  /* for the kernel that builds a level: the one below it */
+    i64 first_built, built; /* and the entries that it makes in each line */
 } swm_pyramid;
 
 typedef struct swm_sink_arguments {

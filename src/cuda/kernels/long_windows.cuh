@@ -42,10 +42,11 @@ template <class S> struct Pyramid {
 
     // Makes one entry of the level above the one that `shape` names.
     DEVICE void build_entry(i64 number) const {
-        const i64 entries = shape.entries / SWM_PYRAMID_RADIX;
+        const i64 entries = shape.built;
         if (number >= entries * shape.lines) return;
         const i64 line = shape.line_stride == 1 ? number % shape.lines : number / entries;
-        const i64 index = shape.line_stride == 1 ? number / shape.lines : number % entries;
+        const i64 index =
+            shape.first_built + (shape.line_stride == 1 ? number / shape.lines : number % entries);
         *entry(line, shape.level_at + shape.entries + index) =
             tree<S::REDUCTION, SWM_PYRAMID_RADIX>([&](int i) {
                 return *entry(line, shape.level_at + index * SWM_PYRAMID_RADIX + i);

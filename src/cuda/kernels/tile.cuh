@@ -105,9 +105,13 @@ struct Place {
 
     // Each is false past the block's last tile.
     DEVICE bool move_down_to(int step) {
-        const i64 first = arguments.first_row + segment * arguments.segment_rows;
-        stop_row = least(first + arguments.segment_rows, arguments.stop_row);
+        i64 first = arguments.first_row + segment * arguments.segment_rows;
         row = first + (SLIDES_DOWN ? arguments.row_origin : 0) + (i64)step * TILE_ROWS;
+        // A long window has no halo. Its segments move back with its tiles, to where a chunk
+        // begins.
+        if (AlongRecords::WALK == SWM_WALK_LONG_WINDOW) first += arguments.row_origin;
+        stop_row = least(first + arguments.segment_rows, arguments.stop_row);
+        if (AlongRecords::WALK == SWM_WALK_LONG_WINDOW) first = most(first, arguments.first_row);
         rows = is_idle() ? Span{} : span<SLIDES_DOWN>(row, first, stop_row, TILE_ROWS);
         return row < stop_row;
     }
