@@ -16,7 +16,11 @@
 /* ---- The one place that tells the kinds of operator apart ---- */
 
 static bool can_follow(const swm_operator *first, const swm_operator *second) {
-    return second->is->kind != SWM_OPERATOR_RESIZE || swm_cpu_resizes_fuse(first, second);
+    enum { LONGEST_WINDOW_BEFORE_ANOTHER = 17 };
+    if (first->is->kind == SWM_OPERATOR_WINDOW)
+        return first->footprint.terms <= LONGEST_WINDOW_BEFORE_ANOTHER;
+    if (second->is->kind == SWM_OPERATOR_RESIZE) return swm_cpu_resizes_fuse(first, second);
+    return second->is->kind != SWM_OPERATOR_FIR;
 }
 
 /* Blocks lie in the caches, so a second pass over one costs little, and no rows are folded in

@@ -108,12 +108,12 @@ static swm_status find_variant(swm_kernel *kernel, const swm_job *job, swm_varia
     *found = kernel->variants;
     /* Better alignment than usual is not worth a wait for the compiler. */
     if (swm_access_allows(&access, &(*found)->access)) return SWM_OK;
-    pthread_mutex_lock(&kernel->lock);
+    swm_lock_enter(&kernel->lock);
     swm_variant **link = &kernel->variants->next;
     while (*link && !suits(*link, &access)) link = &(*link)->next;
     const swm_status status = *link ? SWM_OK : create_variant(kernel, &access, link, error);
     *found = *link;
-    pthread_mutex_unlock(&kernel->lock);
+    swm_lock_leave(&kernel->lock);
     return status;
 }
 
@@ -129,7 +129,6 @@ static void release(swm_kernel *kernel) {
     kernel->backend.transport->free(&kernel->backend, SWM_ON_GPU, kernel->constants);
     for (int axis = 0; axis < SWM_AXES; axis++)
         kernel->backend.transport->free(&kernel->backend, SWM_ON_GPU, kernel->tables[axis]);
-    pthread_mutex_destroy(&kernel->lock);
     swm_free(kernel);
 }
 
@@ -154,7 +153,6 @@ static swm_status prepare(const swm_backend *backend, const swm_pass *pass, cons
     if (!kernel) return swm_out_of_memory(error);
     kernel->backend = *backend;
     kernel->pass = pass;
-    pthread_mutex_init(&kernel->lock, NULL);
     const swm_status status = make_ready(kernel, usual, error);
     if (status == SWM_OK)
         *prepared = kernel;
@@ -203,18 +201,40 @@ static void describe(const swm_kernel *kernel, swm_text *text) {
 /* Arithmetic limits the wider filters of a resize, so fusing them would only add the work on their
  * halos. */
 static bool can_follow(const swm_operator *first, const swm_operator *second) {
+    enum { COLUMN_BYTES = 17 * sizeof(cf64) }; /* of a ring that fits any card */
+    if (swm_is_window(first)) return first->footprint.terms * swm_type_bytes(first->work) <= COLUMN_BYTES;
+    if (swm_walk_of(second) == SWM_WALK_FIR) return false;
     if (swm_is_fourier(second))
         return swm_fits_any_tile(second) && (!swm_is_fourier(first) || swm_fits_any_tile(first));
     return !swm_is_resize(second) || (first->resize.filter <= SWM_FILTER_LINEAR &&
                                       second->resize.filter <= SWM_FILTER_LINEAR);
 }
 
+/* Along records a convolution takes up to four trips through memory, and so as long as hundreds of
+ * taps do. */
+static swm_operator quickest(const swm_operator *op) {
+    const int64_t most_taps = op->input == SWM_F32 ? 512 : 256;
+    if (swm_walk_of(op) != SWM_WALK_CONVOLUTION || op->axes != SWM_AXIS_RECORDS ||
+        op->footprint.terms > most_taps)
+        return *op;
+    return swm_fir_operator((swm_combination){SWM_SUM, op->input, op->input, op->input},
+                            SWM_RECORDS, op->footprint, op->transform.direct);
+}
+
 /* A thread keeps an accumulator for each of its columns, beside the values that it transforms. */
-static bool can_feed(const swm_operator *op, const swm_sink *sink) {
+static bool can_feed(const swm_operator *given, const swm_sink *sink) {
+    const swm_operator chosen = quickest(given), *op = &chosen;
     enum { WIDEST_ACCUMULATOR = 16, ACCUMULATOR_BYTES = 256 * SWM_THREADS };
+    enum { COUNTERS_IN_A_BLOCK = 16 << 10 };
     if (swm_walk_of(op) == SWM_WALK_SCAN) return false;
+    /* Each slice of a large histogram would do the operator's work again. */
+    if (sink->kind == SWM_SINK_HISTOGRAM && swm_walk_of(op) != SWM_WALK_GROUP &&
+        sink->result.records * sink->bins.count > COUNTERS_IN_A_BLOCK)
+        return false;
     if (swm_walk_of(op) == SWM_WALK_MEDIAN)
         return swm_median_method_of(op) <= SWM_MEDIAN_LONE_NETWORK;
+    if (swm_walk_of(op) == SWM_WALK_WINDOW && op->footprint.terms > SWM_SHORT_WINDOW)
+        return !swm_sink_folds_columns(sink);
     if (!swm_is_fourier(op) || !swm_sink_folds_columns(sink))
         return !swm_is_fourier(op) || swm_fits_any_tile(op);
     const int64_t bytes = swm_fold_accumulator_bytes(&sink->fold);
@@ -234,7 +254,7 @@ static bool takes_pair(const swm_operator *pair) {
     return swm_walk_of(pair) == SWM_WALK_WINDOW && pair->axes == SWM_AXIS_RECORDS;
 }
 
-const swm_fusion swm_cuda_fusion = {can_follow, can_feed, can_fold_rows, takes_pair};
+const swm_fusion swm_cuda_fusion = {can_follow, can_feed, can_fold_rows, takes_pair, quickest};
 
 const swm_compute swm_cuda_compute = {
     .fusion = &swm_cuda_fusion,

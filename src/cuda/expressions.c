@@ -11,10 +11,7 @@ static void add_operand(swm_writer *w, const swm_op *op, int number, int index) 
     case SWM_OPERAND_NUMBER:
         swm_text_add(w->text, "number<%s>(k, %d, %d)", swm_type_name(operand->type), number, index);
         break;
-    case SWM_OPERAND_VECTOR:
-        swm_text_add(w->text, "of_sample<%s>(k, v, %d, %d)", swm_type_name(operand->type), number,
-                     index);
-        break;
+    case SWM_OPERAND_VECTOR: swm_text_add(w->text, "vector%d_%d[v]", number, index); break;
     }
 }
 
@@ -54,6 +51,14 @@ static void add_op(swm_writer *w, const swm_op *op, int index) {
     swm_text_add(w->text, ");\n");
 }
 
+static void add_vectors(swm_writer *w, const swm_op *op, int number) {
+    for (int i = 0; i < SWM_OPERANDS; i++)
+        if (op->operands[i].kind == SWM_OPERAND_VECTOR)
+            swm_text_add(
+                w->text, "    const auto vector%d_%d = of_samples<%s, N, %s>(k, %d, %d);\n", number,
+                i, swm_type_name(op->operands[i].type), swm_truth(w->runs_are_aligned), number, i);
+}
+
 swm_type swm_add_expression(swm_writer *w, const char *name, swm_expression expression,
                             swm_type entry) {
     const swm_type result = swm_expression_type(expression, entry);
@@ -73,6 +78,7 @@ swm_type swm_add_expression(swm_writer *w, const char *name, swm_expression expr
     for (int i = 0; i < expression.count; i++)
         if (loads_run(&expression.ops[i]))
             swm_text_add(w->text, "    const auto run%d = loads.run%d.finish(k);\n", i, i);
+    for (int i = 0; i < expression.count; i++) add_vectors(w, &expression.ops[i], w->first_op + i);
     swm_text_add(w->text, "    Run<Result, N> y;\n    EACH (v, N) {\n");
     for (int i = 0; i < expression.count; i++) add_op(w, &expression.ops[i], i);
     if (expression.count)

@@ -6,6 +6,8 @@
 static void add_tiling(swm_writer *w, const swm_tiling *tiling) {
     swm_add_enum(w, "swm_loading", "LOADING", tiling->loading);
     swm_add_enum(w, "swm_storing", "STORING", tiling->storing);
+    swm_add_enum(w, "swm_stacking", "STACKING", tiling->stacking);
+    swm_add_bool(w, "HAS_SLICES", tiling->slices > 1);
     swm_add_int(w, "TEAMS", tiling->teams);
     swm_add_int(w, "ACROSS", tiling->across);
     swm_add_int(w, "ROWS", tiling->rows);
@@ -53,6 +55,15 @@ static swm_type add_operator(swm_writer *w, const char *name, const swm_operator
     const bool is_staged = tiling->stages_terms && op->axes;
     swm_add_int(w, "STAGED_STEP", is_staged ? (int)op->footprint.step : 0);
     swm_add_int(w, "STAGED_TERMS", is_staged ? (int)op->footprint.terms : 0);
+    const bool has_strip = tiling->strip_taps && op->axes == SWM_AXIS_RECORDS;
+    swm_add_int(w, "STRIP_STEP", has_strip ? (int)op->footprint.step : 0);
+    swm_add_int(w, "STRIP_TAPS", has_strip ? tiling->strip_taps : 0);
+    swm_add_bool(w, "HAS_ONE_SUM",
+                 has_strip && op->footprint.step == 1 && op->footprint.terms <= tiling->strip_taps);
+    swm_add_int(w, "FEW_TERMS",
+                op == swm_across(w->pass) && swm_resizes_gently(w->pass) ? (int)op->footprint.terms
+                                                                         : 0);
+    swm_add_int(w, "AFTER", swm_trails_by_runs(op) ? (int)op->footprint.after : 0);
     swm_add_bool(w, "IS_WEIGHTED", swm_is_weighted(op));
     swm_add_bool(w, "HAS_MANY_TERMS",
                  swm_is_fir(op) && op->footprint.terms / tiling->lanes > SWM_FEW_TERMS);
@@ -65,12 +76,14 @@ static swm_type add_operator(swm_writer *w, const char *name, const swm_operator
     return output;
 }
 
-static void add_variety(swm_writer *w, const swm_operator *op) {
+static void add_variety(swm_writer *w, const swm_operator *op, const swm_tiling *tiling) {
     swm_text_add(w->text, "struct Variety {\n");
     swm_add_int(w, "SIZE", op ? op->neighbourhood.size : 0);
+    swm_add_bool(w, "TRAILS", op && swm_trails(op));
     if (op) {
         const swm_neighbourhood *variety = &op->neighbourhood;
-        swm_add_bool(w, "FITS_REGISTERS", variety->size <= SWM_LARGEST_REGISTER_VARIETY);
+        swm_add_bool(w, "FITS_REGISTERS", swm_compares_in_registers(op));
+        swm_add_bool(w, "STAGES_CELLS", tiling->stages_cells);
         swm_add_bool(w, "IS_CROSS", variety->is_cross);
         swm_add_bool(w, "BLANKS_EDGE", variety->blanks_edge);
         swm_add_bool(w, "HAS_NODATA", variety->has_nodata);
@@ -144,7 +157,9 @@ static void add_levels(swm_writer *w, const swm_tiling *tiling) {
     type = swm_add_expression(w, "Middle", last > 1 ? pass->levels[1] : empty,
                               last > 1 ? pass->operators[0].output : type);
     add_operator(w, "AlongSamples", swm_across(pass), type, tiling);
-    add_variety(w, variety);
+    add_variety(w, variety, tiling);
+    w->runs_are_aligned =
+        swm_column_origin(pass, tiling->width) % tiling->width == 0 && !swm_resizes_both_ways(pass);
     swm_add_expression(w, "Tail", last > 0 ? pass->levels[last] : empty,
                        last > 0 ? pass->operators[last - 1].output : type);
 }
@@ -169,7 +184,7 @@ static void add_row_folds(swm_writer *w) {
     add_list(w, "ROW_FOLDS", "", pass->row_fold_count);
 }
 
-static void add_sink(swm_writer *w, int index, int alignment, int bins_at) {
+static void add_sink(swm_writer *w, int index, int alignment, const swm_counting *counting) {
     const swm_pass *pass = w->pass;
     const swm_sink *sink = &pass->sinks[index];
     swm_text_add(w->text, "struct Sink%d {\n", index);
@@ -181,8 +196,9 @@ static void add_sink(swm_writer *w, int index, int alignment, int bins_at) {
         swm_add_enum(w, "swm_reduction", "REDUCTION", sink->fold.reduction);
         swm_add_type(w, "Output", sink->fold.output);
     } else if (sink->kind == SWM_SINK_HISTOGRAM) {
-        swm_add_bool(w, "SHARES_BINS", swm_shares_bins(pass, sink));
-        swm_add_int(w, "BINS_AT", bins_at);
+        swm_add_enum(w, "swm_binning", "BINNING", counting->binning);
+        swm_add_int(w, "COUNTERS", counting->counters);
+        swm_add_int(w, "COUNTERS_AT", counting->at);
         swm_add_int(w, "PEAK_COLUMN", sink->counts_peaks ? sink->peak_column : -1);
         swm_add_int(w, "CHANNEL_COLUMN", SWM_PEAK_CHANNEL_COLUMN);
     } else {
@@ -195,7 +211,7 @@ static void add_sink(swm_writer *w, int index, int alignment, int bins_at) {
 
 void swm_generate_pass(const swm_pass *pass, const swm_access *access, const swm_tiling *tiling,
                        swm_text *text) {
-    swm_writer w = {text, pass, 0};
+    swm_writer w = {text, pass, 0, .runs_are_aligned = true};
     bool merges = false;
     add_tiling(&w, tiling);
     swm_add_inputs(&w, access, tiling->width);
@@ -204,10 +220,11 @@ void swm_generate_pass(const swm_pass *pass, const swm_access *access, const swm
     swm_add_median(&w, access, tiling);
     add_row_folds(&w);
     for (int i = 0; i < pass->sink_count; i++) {
-        add_sink(&w, i, access->result_alignments[i], tiling->bins_at[i]);
+        add_sink(&w, i, access->result_alignments[i], &tiling->counting[i]);
         merges |= swm_folds(&pass->sinks[i]);
     }
     add_list(&w, "SINKS", "Sink", pass->sink_count);
+    if (swm_neighbourhood_of(pass)) swm_text_add(text, "#define HAS_NEIGHBOURHOOD\n");
     swm_text_add(text, "#define MERGES %d\n#define RESIZES %d\n#define HAS_LONG_WINDOW %d\n",
                  merges, swm_operator_that(pass, SWM_WALK_RESIZE) != NULL,
                  swm_operator_that(pass, SWM_WALK_LONG_WINDOW) != NULL);
@@ -219,7 +236,8 @@ static void add_values(swm_writer *w, const swm_access *access) {
     swm_add_inputs(w, access, 1);
     swm_add_expression(w, "Head", pass->levels[0], swm_type_decoded(pass->inputs[0].encoding));
     swm_add_expression(w, "Tail", pass->levels[1], pass->operators[0].output);
-    for (int i = 0; i < pass->sink_count; i++) add_sink(w, i, access->result_alignments[i], 0);
+    for (int i = 0; i < pass->sink_count; i++)
+        add_sink(w, i, access->result_alignments[i], &(swm_counting){0});
     add_list(w, "SINKS", "Sink", pass->sink_count);
     swm_add_bool(w, "GOES_DOWN", pass->operators[0].axes == SWM_AXIS_RECORDS);
 }
@@ -227,7 +245,7 @@ static void add_values(swm_writer *w, const swm_access *access) {
 void swm_generate_scan(const swm_pass *pass, const swm_access *access,
                        const swm_scan_tiling *tiling, swm_text *text) {
     const swm_scan *scan = pass->operators[0].scan;
-    swm_writer w = {text, pass, 0};
+    swm_writer w = {text, pass, .first_op = 0};
     add_values(&w, access);
     swm_add_enum(&w, "swm_scan_kind", "KIND", scan->kind);
     swm_add_int(&w, "SECTIONS", scan->section_count);
@@ -240,7 +258,7 @@ void swm_generate_scan(const swm_pass *pass, const swm_access *access,
 void swm_generate_legs(const swm_pass *pass, const swm_access *access, const swm_legs *legs,
                        swm_text *text) {
     const swm_operator *op = &pass->operators[0];
-    swm_writer w = {text, pass, 0};
+    swm_writer w = {text, pass, .first_op = 0};
     add_values(&w, access);
     add_block(&w, op);
     swm_add_int(&w, "BLOCK_LENGTH", (int)swm_points_of(op));

@@ -18,7 +18,7 @@ static int64_t resized_in_tile(const swm_pass *pass, const swm_tiling *tiling) {
     const swm_resize resize = swm_across(pass)->resize;
     const int64_t slack =
         tiling->tile_columns - (SWM_RESIZE_ALIGNMENT - 1) - swm_resize_most_taps(resize);
-    return 1 + slack * resize.size / resize.length;
+    return swm_min(1 + slack * resize.size / resize.length, tiling->tile_columns);
 }
 
 static int64_t column_tiles(const swm_pass *pass, const swm_tiling *tiling) {
@@ -34,10 +34,8 @@ int64_t swm_most_strips(const swm_gpu *gpu, const swm_pass *pass) {
     for (int near = SWM_NEAR_SAMPLES; near <= SWM_NEAR_CHANNELS; near++)
         for (int alignment = 1; alignment <= 16; alignment *= 2)
             for (int stored = 1; stored <= 16; stored *= 16) {
-                const swm_access access = {(swm_near_axis)near,
-                                           alignment,
-                                           {stored, stored, stored, stored},
-                                           .short_pitch = 0};
+                swm_access access = {(swm_near_axis)near, alignment, .short_pitch = 0};
+                for (int i = 0; i < pass->sink_count; i++) access.result_alignments[i] = stored;
                 /* Fewer rows only make tiles wider. */
                 const swm_tiling tiling = swm_choose_tiling(gpu, pass, &access, INT32_MAX);
                 if (tiling.steps_across || !tiling.steps_down) return 0;
@@ -153,22 +151,27 @@ void swm_cut_into_segments(const swm_tiling *tiling, int64_t rows, swm_pass_argu
 void swm_plan_grid(const swm_pass *pass, const swm_tiling *tiling, const swm_job *job,
                    const swm_scratch_layout *scratch, int64_t capacity,
                    swm_pass_arguments *arguments) {
-    const swm_operator *down = swm_down(pass), *across = swm_across(pass);
-    const int64_t channel_sets = swm_divide_up(pass->channels, tiling->teams);
-    const int64_t planes = channel_sets * job->batches, tiles = column_tiles(pass, tiling);
+    const swm_operator *down = swm_down(pass);
+    const int64_t channel_sets = swm_divide_up(
+        pass->channels,
+        tiling->stacking == SWM_STACK_CHANNELS ? swm_threads_down(tiling) : tiling->teams);
+    const int64_t planes = tiling->slices * channel_sets * swm_batch_sets(tiling, job),
+                  tiles = column_tiles(pass, tiling);
     const int64_t most_blocks = most_parts(pass, job, scratch, SWM_INTO_ONE_ACCUMULATOR);
+    arguments->slices = swm_divisor_of(tiling->slices);
     arguments->channel_sets = swm_divisor_of(channel_sets);
+    arguments->batches = (u32)job->batches;
     arguments->column_tiles = (u32)tiles;
     arguments->resized_in_tile = (i32)swm_divide_up(pass->row_samples, tiles);
     arguments->column_origin = swm_column_origin(pass, tiling->width);
-    arguments->column_lag = swm_window_lag(across);
+    arguments->column_lag = swm_column_lag(pass, tiling->width);
     /* A long window's chunks lie on one grid from where its memo began. */
     const int64_t phase = job->memo_rows % SWM_LONG_WINDOW_CHUNK;
     const int64_t halo = swm_max(swm_walk_of(down) == SWM_WALK_WINDOW ? down->footprint.terms : 1,
                                  swm_open_rows(pass)) -
                          1;
     arguments->row_origin = -halo - phase;
-    arguments->row_lag = swm_window_lag(down);
+    arguments->row_lag = swm_is_window(down) ? down->footprint.after : 0;
 
     int64_t column_steps = 1;
     if (tiling->steps_across) {
@@ -186,9 +189,12 @@ void swm_plan_grid(const swm_pass *pass, const swm_tiling *tiling, const swm_job
     int64_t row_steps = 1;
     if (tiling->steps_down) {
         /* Down a lone strip all blocks have the same work, so more waves would even nothing out.
-         * They would only leave more parts, for a merge that has few columns to spread over. */
-        const bool wants_one_wave = planes * strips == 1 && !swm_is_window(down) &&
-                                    swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
+         * They would only leave more parts, for a merge that has few columns to spread over.
+         * And each block of a histogram ends by adding all its counters to the result. */
+        const bool wants_one_wave =
+            !swm_is_window(down) &&
+            ((planes * strips == 1 && swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS)) ||
+             swm_widest_sink(pass, SWM_INTO_BINS));
         const cut c = {job->count + phase,
                        tiling->tile_rows,
                        halo,

@@ -24,9 +24,16 @@ int64_t swm_most_strips(const swm_gpu *gpu, const swm_pass *pass);
 int64_t swm_pyramid_chunks(const swm_operator *op, int64_t results);
 int64_t swm_pyramid_bytes(const swm_operator *op, int64_t results, int64_t lines);
 
-/* In each batch. */
+/* The batches that have blocks of their own. */
+static inline int64_t swm_batch_sets(const swm_tiling *tiling, const swm_job *job) {
+    return swm_divide_up(job->batches,
+                         tiling->stacking == SWM_STACK_BATCHES ? swm_threads_down(tiling) : 1);
+}
+
+/* In each of those. */
 static inline int64_t swm_block_count(const swm_pass_arguments *a) {
-    return (int64_t)a->channel_sets.count * a->stripe.count * a->strips.count * a->stripes.count;
+    return (int64_t)a->slices.count * a->channel_sets.count * a->stripe.count * a->strips.count *
+           a->stripes.count;
 }
 
 /* Sets the segments and stripes, from `rows` and segment_rows. */

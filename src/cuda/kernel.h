@@ -6,7 +6,7 @@
 #include "cuda/tiling.h"
 #include "cuda/transforms.h"
 
-#include <pthread.h>
+#include "system/threads.h"
 
 /* The pass's kernels for one class of addresses. Functions that it has no use for are NULL. */
 typedef struct swm_variant {
@@ -32,7 +32,7 @@ struct swm_kernel {
     const f64 *powers;            /* a scan's, among those */
     void *tables[SWM_AXES];       /* of a resize, if they are kept */
     swm_variant *variants;        /* the usual one first */
-    pthread_mutex_t lock;         /* for the rest of that list */
+    swm_lock lock;                /* for the rest of that list */
     swm_function *mark_values, *find_peaks, *scan_peaks, *write_peaks, *build_tier, *carry_tails;
 };
 

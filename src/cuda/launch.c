@@ -180,6 +180,7 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
         const swm_target *target = &job->targets[i];
         aim_sink(pass, sink, target, swm_job_accumulators(pass, sink, job->count, job->batches),
                  &a.sinks[i]);
+        a.sinks[i].counters = variant->tiling.counting[i].map;
         if (swm_folds(sink)) SWM_TRY(share_accumulators(&l, job, &scratch, i, &a));
         SWM_TRY(clear_marks(kernel, job, i, queue, error));
         if (sink->kind == SWM_SINK_HISTOGRAM && target->opens)
@@ -194,7 +195,8 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
             kernel, variant, job, (char *)job->scratch + scratch.pyramid_at, &a, queue, error));
     SWM_TRY(swm_select_by_launches(kernel, variant, &a, job->scratch, queue, error));
     a.merges_last = merges_last(&l, &a);
-    SWM_TRY(launch(&l, variant->run_pass, job->batches * swm_block_count(&a),
+    SWM_TRY(launch(&l, variant->run_pass,
+                   swm_batch_sets(&variant->tiling, job) * swm_block_count(&a),
                    variant->tiling.shared_bytes, &a));
     for (int i = 0; i < pass->sink_count; i++)
         if (pass->sinks[i].kind == SWM_SINK_HISTOGRAM && job->targets[i].result)

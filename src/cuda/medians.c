@@ -93,6 +93,17 @@ int64_t swm_selection_bytes(const swm_pass *pass, int64_t rows) {
     return swm_times(rows, pass->channels * pass->row_samples * (int64_t)sizeof(swm_selection));
 }
 
+/* A narrow integer's float ends in zeros, which need no counting. */
+static int last_shift(const swm_pass *pass) {
+    const swm_expression head = pass->levels[0];
+    const swm_type stored = swm_type_decoded(pass->inputs[0].encoding);
+    if (!swm_type_is_integer(stored) || swm_type_bits(stored) > 16 || pass->input_count > 1 ||
+        head.count != 1)
+        return 0;
+    const int bits = swm_type_bits(swm_median_of(pass)->work);
+    return bits - swm_type_bits(stored) - bits / 4;
+}
+
 swm_status swm_select_by_launches(const swm_kernel *kernel, const swm_variant *variant,
                                   swm_pass_arguments *arguments, char *scratch, swm_queue queue,
                                   swm_error *error) {
@@ -112,8 +123,9 @@ swm_status swm_select_by_launches(const swm_kernel *kernel, const swm_variant *v
                                swm_divide_up(a->results, SWM_THREADS / SWM_WARP), SWM_THREADS, 0,
                                arguments};
     SWM_TRY(swm_gpu_clear(gpu, scratch, bytes, queue, error));
-    for (a->shift = swm_type_bits(swm_median_of(pass)->work) - SWM_DIGIT_BITS; a->shift >= 0;
-         a->shift -= SWM_DIGIT_BITS) {
+    a->last_shift = last_shift(pass);
+    for (a->shift = swm_type_bits(swm_median_of(pass)->work) - SWM_DIGIT_BITS;
+         a->shift >= a->last_shift; a->shift -= SWM_DIGIT_BITS) {
         SWM_TRY(swm_gpu_launch(gpu, &count, queue, error));
         SWM_TRY(swm_gpu_launch(gpu, &choose, queue, error));
     }

@@ -29,6 +29,7 @@ static int64_t cover_chunks(const swm_tiling *tiling, bool is_down, swm_range ch
         a->column_tiles =
             (u32)swm_divide_up(chunks.stop * SWM_LONG_WINDOW_CHUNK, tiling->tile_columns);
     }
+    a->slices = swm_divisor_of(1);
     a->column_steps = 1;
     a->segment_rows = tiling->tile_rows;
     swm_cut_into_segments(tiling, a->stop_row - a->first_row, a);

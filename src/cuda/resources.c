@@ -4,18 +4,15 @@
 #include "cuda/tiling.h"
 #include "cuda/transforms.h"
 
-enum { SECTOR = 32, WARPS = SWM_THREADS / SWM_WARP };
-
-static int threads_down(const swm_tiling *t) { return SWM_THREADS / t->teams / t->across; }
+enum { LARGEST_STAGED_STORE = 48 << 10, SECTOR = 32, WARPS = SWM_THREADS / SWM_WARP };
 
 static int64_t values_in_thread(const swm_tiling *t) {
     return (int64_t)t->rows * t->groups * t->width;
 }
 
 static bool stores_runs(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
-    const swm_operator *op = swm_across(pass);
-    const int64_t lag = swm_window_lag(op);
-    if (t->lanes > 1) return true;
+    const int64_t lag = swm_column_lag(pass, t->width);
+    if (t->lanes > 1 || t->stacking != SWM_STACK_ROWS) return true;
     if (swm_resizes_both_ways(pass)) return t->width == 1;
     if (lag % t->width || pass->row_samples % t->width || t->column_halo % t->width) return false;
     for (int i = 0; i < pass->sink_count; i++) {
@@ -30,14 +27,24 @@ static bool stores_runs(const swm_pass *pass, const swm_access *access, const sw
     return true;
 }
 
+static int64_t staged_store_bytes(const swm_pass *pass, const swm_tiling *t) {
+    return (int64_t)swm_widest_sink(pass, SWM_INTO_STORE) * t->tile_rows * t->store_pitch;
+}
+
+/* A tile with a wide halo cannot be narrowed to make room. */
+static swm_storing storing_of(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
+    if (stores_runs(pass, access, t)) return SWM_STORE_RUNS;
+    const bool is_too_large =
+        t->column_halo > SWM_SHORT_WINDOW && staged_store_bytes(pass, t) > LARGEST_STAGED_STORE;
+    return is_too_large && !swm_has_fourier(pass) ? SWM_STORE_VALUES : SWM_STORE_STAGED;
+}
+
 static int exchange_bytes(const swm_pass *pass, const swm_tiling *t) {
     int64_t bytes = (int64_t)swm_widest_sink(pass, SWM_INTO_ONE_ACCUMULATOR) * WARPS;
-    if (t->storing == SWM_STORE_STAGED)
-        bytes = swm_max(bytes, (int64_t)swm_widest_sink(pass, SWM_INTO_STORE) * t->tile_rows *
-                                   t->store_pitch);
+    if (t->storing == SWM_STORE_STAGED) bytes = swm_max(bytes, staged_store_bytes(pass, t));
     if (t->loading == SWM_LOAD_COLUMNS)
         bytes = swm_max(bytes, values_in_thread(t) * swm_type_bytes(pass->inputs[0].encoding) *
-                                   threads_down(t) * (t->across | 1));
+                                   swm_threads_down(t) * (t->across | 1));
     if (t->across * t->teams > SWM_WARP)
         bytes = swm_max(bytes, (int64_t)swm_widest_sink(pass, SWM_INTO_ROW_ACCUMULATORS) * t->rows *
                                    WARPS);
@@ -47,29 +54,40 @@ static int exchange_bytes(const swm_pass *pass, const swm_tiling *t) {
     for (const swm_operator *op = pass->operators; op < pass->operators + pass->operator_count;
          op++)
         if (swm_is_fourier(op))
-            bytes = swm_max(bytes, threads_down(t) * swm_padded_points(op, t->pads) *
+            bytes = swm_max(bytes, swm_threads_down(t) * swm_padded_points(op, t->pads) *
                                        swm_type_bytes(op->work));
     if (t->stages_terms) bytes = swm_max(bytes, swm_staged_fir_bytes(pass, t));
+    if (t->strip_taps) bytes = swm_max(bytes, swm_strip_fir_bytes(pass, t));
+    if (swm_neighbourhood_of(pass)) bytes = swm_max(bytes, swm_neighbourhood_bytes(pass, t));
+    if (swm_is_long_window(swm_down(pass)) && swm_threads_down(t) <= SWM_MOST_LOOKING_TOGETHER)
+        bytes = swm_max(bytes, INT64_C(3) * swm_threads_down(t) * t->tile_columns *
+                                   swm_type_bytes(swm_down(pass)->work));
     if (swm_median_of(pass))
         bytes = swm_max(bytes, swm_median_shared_bytes(swm_median_of(pass), t));
-    const int64_t layers = swm_min(threads_down(t), WARPS);
+    const int64_t layers = t->stacking == SWM_STACK_ROWS ? swm_min(swm_threads_down(t), WARPS) : 0;
     bytes = swm_max(bytes,
                     swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS) * layers * t->width *
                         (t->across * (swm_has_fourier(pass) ? 1 : t->groups) + SWM_COLUMN_PADDING));
+    const int64_t runs = (int64_t)t->rows * t->groups * t->across * swm_threads_down(t),
+                  halo_runs = t->column_halo / t->width;
     if (swm_walk_of(swm_across(pass)) == SWM_WALK_WINDOW)
-        bytes = swm_max(bytes, swm_type_bytes(swm_across(pass)->work) *
-                                   (t->column_halo / t->width + 1 +
-                                    values_in_thread(t) * t->across * threads_down(t)));
+        bytes =
+            swm_max(bytes, swm_type_bytes(swm_across(pass)->work) *
+                               (halo_runs + 1 + runs * (t->width + (halo_runs > SWM_FEW_CHUNKS))));
+    if (swm_walk_of(swm_across(pass)) == SWM_WALK_SHORT_FIR)
+        bytes =
+            swm_max(bytes, swm_type_bytes(swm_across(pass)->work) * (halo_runs + runs) * t->width);
     if (swm_resizes_both_ways(pass))
         bytes = swm_max(bytes, (int64_t)swm_type_bytes(swm_across(pass)->work) * t->rows *
-                                   t->tile_columns * 3 / 2);
+                                   t->tile_columns *
+                                   (swm_resizes_gently(pass) && t->width == 1 ? 1 : 2));
     return (int)swm_round_up(bytes, 16);
 }
 
 static int ring_bytes(const swm_pass *pass, const swm_tiling *t) {
     const swm_operator *op = swm_down(pass);
     if (swm_walk_of(op) != SWM_WALK_WINDOW) return 0;
-    const int64_t slots = (op->footprint.terms - 1) / t->rows + 1 + threads_down(t);
+    const int64_t slots = (op->footprint.terms - 1) / t->rows + 1 + swm_threads_down(t);
     return (int)swm_round_up(slots * t->rows * t->tile_columns * swm_type_bytes(op->work), 16);
 }
 
@@ -78,11 +96,6 @@ static void lay_out_shared_memory(const swm_pass *pass, const swm_access *access
     t->ring_at = t->exchange_bytes;
     t->ring_bytes = ring_bytes(pass, t);
     t->staging_at = t->ring_at + t->ring_bytes;
-    for (int i = 0; i < pass->sink_count; i++) {
-        t->bins_at[i] = t->staging_at;
-        if (swm_shares_bins(pass, &pass->sinks[i]))
-            t->staging_at += SWM_SHARED_BINS * (int)sizeof(u32);
-    }
     /* Staging comes last, because its size is not compiled in. */
 
     /* Teams do the same at the same time, so each begins at other banks. */
@@ -122,6 +135,7 @@ static int blocks_for_transforms(const swm_pass *pass, const swm_tiling *t) {
         bytes = swm_max(bytes, swm_divide_up(swm_point_bytes(op), t->across));
 
     bytes += (int64_t)t->result_groups * swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
+    if (swm_widest_sink(pass, SWM_INTO_BINS)) return bytes <= 64 ? 3 : bytes <= 320 ? 2 : 1;
     /* Narrow values need fewer registers on their way in, and arithmetic limits their speed. */
     const bool is_narrow = swm_type_bytes(pass->inputs[0].encoding) <= 4;
     if (swm_operator_that(pass, SWM_WALK_CONVOLUTION))
@@ -132,11 +146,28 @@ static int blocks_for_transforms(const swm_pass *pass, const swm_tiling *t) {
                                                                                    : 1;
 }
 
+static bool has_shifted_side(const swm_pass *pass) {
+    bool has_one = false;
+    for (const swm_input *side = pass->inputs + 1; side < pass->inputs + pass->input_count; side++)
+        has_one |=
+            swm_is_shifted(&side->along[SWM_RECORDS]) || swm_is_shifted(&side->along[SWM_SAMPLES]);
+    return has_one;
+}
+
 /* Plain kernels are held to 64 registers, which gives them more loads in flight. */
 static int resident_blocks(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
     if (swm_has_fourier(pass)) return blocks_for_transforms(pass, t);
     if (swm_median_of(pass)) return swm_median_resident_blocks(pass, t);
-    if (t->stages_terms) return 3;
+    if (t->stages_terms)
+        return values_in_thread(t) * swm_type_bytes(pass->operators[0].work) <= 16 ? 4 : 3;
+    if (t->strip_taps) {
+        const swm_footprint *f = &swm_down(pass)->footprint;
+        const bool keeps_more =
+            f->terms > t->strip_taps || f->step > 1 || swm_merge_shared_bytes(pass) > 0;
+        return keeps_more ? 2 : 3;
+    }
+    const swm_operator *cells = swm_neighbourhood_of(pass);
+    if (cells && cells->neighbourhood.count == SWM_MAJORITY && t->rows > 4) return 2;
     if (pass->row_fold_count) return blocks_for_whole_rows(pass, t);
     int64_t accumulator_bytes = 0;
     for (int i = 0; i < pass->sink_count; i++) {
@@ -145,8 +176,8 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
         const int64_t accumulators = sink->kind == SWM_SINK_SAMPLES ? t->rows
                                      : sink->kind == SWM_SINK_ALL   ? 1
                                                                     : t->groups * t->width;
-        accumulator_bytes += accumulators * swm_max(4, swm_fold_accumulator_bytes(&sink->fold));
-        if (sink->fold.reduction == SWM_STD) return 2;
+        accumulator_bytes += accumulators * swm_max(4, swm_tally_bytes(&sink->fold));
+        if (sink->fold.reduction == SWM_STD && !swm_has_light_tally(&sink->fold)) return 2;
     }
     const swm_operator *window = swm_operator_that(pass, SWM_WALK_LONG_WINDOW);
     if (accumulator_bytes > 128 || swm_open_rows(pass) > 4) return 2;
@@ -156,11 +187,16 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
         const int64_t bytes =
             values_in_thread(t) *
             swm_max(swm_type_bytes(window->work), swm_type_bytes(pass->inputs[0].encoding));
+        if (window == swm_down(pass)) return bytes <= 32 ? 4 : bytes <= 128 ? 3 : 2;
         return bytes <= 32 ? 5 : bytes <= 64 ? 4 : bytes <= 128 ? 3 : 2;
     }
     if (swm_is_fir(swm_down(pass)) && values_in_thread(t) * t->terms_in_flight <= 16 &&
         !swm_open_rows(pass) && !accumulator_bytes && swm_type_bytes(swm_down(pass)->work) <= 4)
         return 5;
+    if (swm_walk_of(swm_across(pass)) == SWM_WALK_SHORT_FIR &&
+        swm_across(pass)->footprint.terms > 17)
+        return 3;
+    if (t->column_halo && values_in_thread(t) >= 32) return 3;
     if (pass->sink_count > 1 && values_in_thread(t) >= 64) return 2;
     if (t->loading == SWM_LOAD_COLUMNS && only_moves(pass, access, t)) return 8;
     /* Staged loads take no registers, and only other blocks can hide their wait. */
@@ -175,6 +211,7 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
     const bool is_plain = swm_walk_of(swm_down(pass)) <= SWM_WALK_GROUP &&
                           !swm_neighbourhood_of(pass) &&
                           accumulator_bytes <= (has_narrow_accumulators ? 64 : 32);
+    if (is_plain && !swm_across(pass)->axes && has_shifted_side(pass)) return 3;
     return is_plain ? 4 : 3;
 }
 
@@ -188,9 +225,10 @@ static bool has_few_accumulators(const swm_pass *pass, int64_t rows) {
 void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t rows,
                          swm_tiling *t) {
     const swm_walk down = swm_walk_of(swm_down(pass));
-    t->tile_rows = threads_down(t) * t->rows / t->sharers;
+    t->tile_rows =
+        t->stacking == SWM_STACK_ROWS ? swm_threads_down(t) * t->rows / t->sharers : t->rows;
     t->tile_columns = t->across * t->groups * t->width / t->lanes;
-    t->column_halo = swm_window_halo(pass);
+    t->column_halo = swm_window_halo(pass, t->width);
     t->column_advance = (t->tile_columns - t->column_halo) / t->width * t->width;
     t->result_groups = t->groups;
     if (swm_operator_that(pass, SWM_WALK_TRANSFORM)) {
@@ -208,10 +246,10 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t
                 : access->near == SWM_NEAR_RECORDS && t->loading != SWM_LOAD_COLUMNS ? 8
                                                                                      : 1;
     t->rows_adjoin = down > SWM_WALK_GROUP || swm_neighbourhood_of(pass) || swm_median_of(pass) ||
-                     t->loading == SWM_LOAD_COLUMNS;
-    t->storing = stores_runs(pass, access, t) ? SWM_STORE_RUNS : SWM_STORE_STAGED;
+                     t->stacking != SWM_STACK_ROWS || t->loading == SWM_LOAD_COLUMNS;
     t->store_pitch =
         t->across * t->width * (t->across * t->teams < SWM_WARP ? t->groups | 1 : t->groups);
+    t->storing = storing_of(pass, access, t);
     const bool has_long_rows =
         t->tile_columns >= 128 && t->tile_columns == swm_power_below(t->tile_columns);
     t->store_unit = !has_long_rows ? 0 : t->tile_columns < 256 ? 8 : 16;

@@ -15,7 +15,7 @@ enum {
     BUSY_THREADS = 256,
     ENOUGH_THREADS =
         96, /* on each: with these, reading the input twice would lose more than it gains */
-    FEWEST_ACROSS = 8, /* neighbours that fill a sector */
+    FEWEST_ACROSS = 8, /* neighbours that fill a sector; of wide values, half as many do */
     FEWEST_RUNS = 2    /* in a segment */
 };
 
@@ -38,10 +38,11 @@ swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass) {
     swm_scan_tiling tiling = {goes_down(pass) ? lines < FEWEST_ACROSS
                                               : pass->samples > FEWEST_ACROSS,
                               1, SWM_SCAN_THREADS, 0};
+    const int fewest = FEWEST_ACROSS / (swm_type_bytes(pass->inputs[0].encoding) >= 8 ? 2 : 1);
     /* Sums never forget, so segments would cost them a second read. But they are cheap to join. */
     if (goes_down(pass) && !tiling.transposes && operator_of(pass)->scan->kind != SWM_SCAN_FILTER)
         tiling.sharers =
-            (int)swm_min(swm_power_below(most_items(gpu) / lines), SWM_THREADS / FEWEST_ACROSS);
+            (int)swm_min(swm_power_below(most_items(gpu) / lines), SWM_THREADS / fewest);
     /* Neighbouring warps then share cache lines, and only in one block do they keep in step. */
     const bool splits_lines = goes_down(pass) && lines >= SWM_THREADS &&
                               lines * swm_type_bytes(pass->sinks[0].input) % SWM_SCAN_RUN_BYTES;

@@ -5,11 +5,12 @@ enum { LEAST_ROOM = 48 << 10 };
 
 /* The last takes any pass. */
 static const swm_tiling_family *const families[] = {
-    &swm_median_tiling,          &swm_peak_table_tiling, &swm_transform_tiling,
-    &swm_frame_tiling,           &swm_staged_fir_tiling, &swm_two_resizes_tiling,
-    &swm_fir_across_tiling,      &swm_shared_fir_tiling, &swm_neighbourhood_tiling,
-    &swm_transposing_tiling,     &swm_staged_tiling,     &swm_whole_row_tiling,
-    &swm_marching_resize_tiling, &swm_marching_tiling,   &swm_sweeping_tiling};
+    &swm_median_tiling,      &swm_peak_table_tiling,    &swm_transform_tiling,
+    &swm_frame_tiling,       &swm_staged_fir_tiling,    &swm_strip_fir_tiling,
+    &swm_small_batch_tiling, &swm_two_resizes_tiling,   &swm_fir_across_tiling,
+    &swm_shared_fir_tiling,  &swm_neighbourhood_tiling, &swm_transposing_tiling,
+    &swm_staged_tiling,      &swm_whole_row_tiling,     &swm_marching_resize_tiling,
+    &swm_marching_tiling,    &swm_sweeping_tiling};
 
 static int work_bytes(const swm_pass *pass) {
     int64_t bytes = swm_max(swm_max(4, swm_widest_side(pass)), swm_type_bytes(pass->row_type));
@@ -54,22 +55,34 @@ static swm_tiling fitted(swm_tiling_request r, int64_t room) {
     return tiling;
 }
 
+/* Each team has counters of its own. */
+static bool has_many_counters(const swm_pass *pass) {
+    enum { MOST_COUNTERS = 4200 };
+    int64_t counters = 0;
+    for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
+        if (sink->kind == SWM_SINK_HISTOGRAM) counters += swm_counters_needed(pass, sink);
+    return counters > MOST_COUNTERS;
+}
+
 /* Where channels alternate in memory, one channel uses only a part of each sector that it loads. So
  * a block works on several, with a team of threads for each (see kernels/tile.cuh). Kernels that
  * need a whole block for one tile do without. */
 static int teams_for(const swm_tiling_request *r) {
     const swm_pass *pass = r->pass;
     const bool suits = r->access->near == SWM_NEAR_CHANNELS && !swm_neighbourhood_of(pass) &&
-                       !swm_sinks_into(pass, SWM_INTO_BINS) && !swm_open_rows(pass) &&
+                       !has_many_counters(pass) && !swm_open_rows(pass) &&
                        !swm_resizes_both_ways(pass) && !swm_shared_fir_tiling.applies(r) &&
                        !pass->row_fold_count && !swm_has_fourier(pass) &&
                        !swm_pass_reshapes(pass) && !swm_operator_that(pass, SWM_WALK_LONG_WINDOW) &&
-                       !swm_operator_that(pass, SWM_WALK_MEDIAN) && !swm_wants_staging(r);
-    if (!suits) return 1;
+                       !swm_operator_that(pass, SWM_WALK_MEDIAN) && !swm_wants_staging(r) &&
+                       !swm_small_batch_tiling.applies(r);
+    if (!suits || swm_window_halo(pass, 1) > SWM_SHORT_WINDOW) return 1;
     /* More teams read more of each line, but leave a warp fewer neighbours to store or share. */
-    const int most = swm_operator_that(pass, SWM_WALK_WINDOW) ? SWM_FEWEST_TEAMS
-                     : swm_sinks_into(pass, SWM_INTO_STORE)   ? 2 * SWM_FEWEST_TEAMS
-                                                              : 4 * SWM_FEWEST_TEAMS;
+    const int most = swm_operator_that(pass, SWM_WALK_WINDOW) || swm_trailing(pass)->axes ||
+                             swm_sinks_into(pass, SWM_INTO_BINS)
+                         ? SWM_FEWEST_TEAMS
+                     : swm_sinks_into(pass, SWM_INTO_STORE) ? 2 * SWM_FEWEST_TEAMS
+                                                            : 4 * SWM_FEWEST_TEAMS;
     return swm_within(swm_power_below(pass->channels / 2), SWM_FEWEST_TEAMS, most);
 }
 
@@ -92,6 +105,7 @@ swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm
         r.teams = 1;
         tiling = fitted(r, room);
     }
+    swm_place_counters(gpu, pass, &tiling);
     tiling.resident = (int)swm_min(tiling.resident, gpu->threads_per_multiprocessor / SWM_THREADS);
     return tiling;
 }

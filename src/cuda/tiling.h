@@ -29,6 +29,14 @@ swm_access swm_access_of(const swm_pass *pass, const swm_job *job);
 /* Whether a job of the first class can run on a kernel for the second. */
 bool swm_access_allows(const swm_access *job, const swm_access *kernel);
 
+/* Where a histogram's counts are kept while a block works. */
+typedef struct swm_counting {
+    swm_binning binning;
+    swm_counter_map map;
+    int counters; /* of a team, in shared memory; with 0, values are counted in global memory */
+    int at;
+} swm_counting;
+
 typedef struct swm_tiling {
     swm_loading loading;
     int across, rows, groups, width;
@@ -38,6 +46,9 @@ typedef struct swm_tiling {
     int terms_in_flight; /* of a group or a FIR; along samples, runs of them */
     int term_run;        /* the terms that a FIR along samples loads at once */
 
+    swm_stacking stacking;
+    int strip_taps;    /* 0, or those that kernels/strip_fir.cuh takes at a time */
+    bool stages_cells; /* of a large neighbourhood */
     bool stages_terms; /* a FIR is that of kernels/staged_fir.cuh */
     bool pads;         /* a transform spreads its values over the banks of shared memory */
     const char *name;  /* of its family */
@@ -58,8 +69,11 @@ typedef struct swm_tiling {
     bool may_merge_last;           /* see swm_pass_arguments */
     int resident;                  /* the blocks for which a multiprocessor must have registers */
     /* A team's shared memory begins with the exchange area. */
-    int exchange_bytes, ring_at, ring_bytes, bins_at[SWM_PASS_SINKS], staging_at;
+    int exchange_bytes, ring_at, ring_bytes, staging_at;
     int team_bytes, shared_bytes;
+    swm_counting counting[SWM_PASS_SINKS];
+    int slices; /* the blocks that read each tile, each for its own part of a histogram's counters
+                 */
 } swm_tiling;
 
 /* `rows` is the number that most jobs will have. */
@@ -68,6 +82,19 @@ swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm
 
 /* The shared memory of a FIR that stages its terms. */
 int64_t swm_staged_fir_bytes(const swm_pass *pass, const swm_tiling *tiling);
+
+/* The same for a FIR along records that stages a strip, and for a large neighbourhood. */
+int64_t swm_strip_fir_bytes(const swm_pass *pass, const swm_tiling *tiling);
+int64_t swm_neighbourhood_bytes(const swm_pass *pass, const swm_tiling *tiling);
+
+/* The rows of threads in a team. */
+static inline int swm_threads_down(const swm_tiling *tiling) {
+    return SWM_THREADS / tiling->teams / tiling->across;
+}
+
+int64_t swm_counters_needed(const swm_pass *pass, const swm_sink *sink);
+/* Gives the histograms of a complete tiling what shared memory is left. */
+void swm_place_counters(const swm_gpu *gpu, const swm_pass *pass, swm_tiling *tiling);
 
 /* Fills in what follows from the first fields. */
 void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t rows,

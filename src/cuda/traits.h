@@ -11,17 +11,32 @@ enum {
     SWM_SHARED_BYTES_ANYWHERE = 64 << 10, /* what a block can have on the smallest card */
     SWM_LONG_WINDOW_CHUNK = 8,
     SWM_KEPT_TABLE_BYTES = 2 << 20,
-    SWM_LARGEST_REGISTER_VARIETY = 5,
+    /* Along samples, the longest window that is worked out within a tile, and its bytes. */
+    SWM_TILE_WINDOW = 4096,
+    SWM_TILE_WINDOW_BYTES = 16 << 10,
+    SWM_SHORT_FIR_BYTES = 41 * 4, /* of the weights, which a thread holds in registers */
+    SWM_GENTLE_TERMS = 4,
     SWM_FEW_TERMS = 128 /* whose plain f32 sum stays within 1e-5 */
 };
+
+static inline int64_t swm_longest_tile_window(const swm_operator *op) {
+    if (op->axes != SWM_AXIS_SAMPLES) return SWM_SHORT_WINDOW;
+    return swm_min(SWM_TILE_WINDOW, SWM_TILE_WINDOW_BYTES / swm_type_bytes(op->work));
+}
+
+static inline bool swm_is_short_fir(const swm_operator *op) {
+    return op->axes == SWM_AXIS_SAMPLES && op->taps && op->footprint.step == 1 &&
+           op->footprint.terms * swm_type_bytes(swm_type_real(op->work)) <= SWM_SHORT_FIR_BYTES;
+}
 
 /* The one place that tells the kinds of operator apart. */
 static inline swm_walk swm_walk_of(const swm_operator *op) {
     switch (op->is->kind) {
     case SWM_OPERATOR_GROUP: return SWM_WALK_GROUP;
     case SWM_OPERATOR_WINDOW:
-        return op->footprint.terms > SWM_SHORT_WINDOW ? SWM_WALK_LONG_WINDOW : SWM_WALK_WINDOW;
-    case SWM_OPERATOR_FIR: return SWM_WALK_FIR;
+        return op->footprint.terms > swm_longest_tile_window(op) ? SWM_WALK_LONG_WINDOW
+                                                                 : SWM_WALK_WINDOW;
+    case SWM_OPERATOR_FIR: return swm_is_short_fir(op) ? SWM_WALK_SHORT_FIR : SWM_WALK_FIR;
     case SWM_OPERATOR_RESIZE: return SWM_WALK_RESIZE;
     case SWM_OPERATOR_NEIGHBOURHOOD: return SWM_WALK_NEIGHBOURHOOD;
     case SWM_OPERATOR_CONVOLUTION: return SWM_WALK_CONVOLUTION;
@@ -131,34 +146,61 @@ static inline int swm_compiled_terms(const swm_operator *op) {
     return swm_walk_of(op) >= SWM_WALK_FIR ? 1 : (int)terms;
 }
 
-/* Whether each result stands at the last input that it reads. */
+/* Whether a neighbourhood is small enough to compare all of its cells in a thread's registers. */
+static inline bool swm_compares_in_registers(const swm_operator *op) {
+    const swm_neighbourhood *n = &op->neighbourhood;
+    const bool has_few_pairs = n->is_cross || n->count == SWM_VARIETY_DIFFERENT;
+    return n->count != SWM_MAJORITY && n->size <= (has_few_pairs ? 5 : 3);
+}
+
+/* Whether its tiles overlap by whole runs, so that its results are aligned as its inputs are. */
+static inline bool swm_trails_by_runs(const swm_operator *op) {
+    return swm_walk_of(op) == SWM_WALK_SHORT_FIR ||
+           (swm_walk_of(op) == SWM_WALK_NEIGHBOURHOOD && !swm_compares_in_registers(op));
+}
+
+/* Whether each result stands at the last input that it reads, or in the run after that. */
 static inline bool swm_trails(const swm_operator *op) {
-    return swm_is_window(op) || swm_walk_of(op) == SWM_WALK_CONVOLUTION;
+    return swm_is_window(op) || swm_walk_of(op) == SWM_WALK_CONVOLUTION || swm_trails_by_runs(op);
+}
+
+/* The pass's operator whose results trail along samples, or else swm_no_operator. */
+static inline const swm_operator *swm_trailing(const swm_pass *pass) {
+    const swm_operator *op = swm_operator_along(pass, SWM_SAMPLES);
+    return swm_trails(op) ? op : &swm_no_operator;
+}
+
+/* How far a row's results lie behind the inputs at their positions in the tile. */
+static inline int64_t swm_column_lag(const swm_pass *pass, int width) {
+    const swm_operator *op = swm_trailing(pass);
+    return swm_round_up(op->footprint.after, swm_trails_by_runs(op) ? width : 1);
 }
 
 /* The columns of a tile that only feed an operator along samples. */
-static inline int swm_window_halo(const swm_pass *pass) {
-    const swm_operator *op = swm_across(pass);
-    return swm_trails(op) && !swm_is_long_window(op) ? (int)op->footprint.terms - 1 : 0;
-}
-
-/* How far a window's results lie behind the last input that they read; 0 for other operators. */
-static inline int64_t swm_window_lag(const swm_operator *op) {
-    return swm_trails(op) ? op->footprint.after : 0;
+static inline int swm_window_halo(const swm_pass *pass, int width) {
+    const swm_operator *op = swm_trailing(pass);
+    if (swm_is_long_window(op)) return 0;
+    return (int)(swm_round_up(op->footprint.before, swm_trails_by_runs(op) ? width : 1) +
+                 swm_column_lag(pass, width));
 }
 
 /* The result at which the first tile of a row begins. Tiles begin at a whole run of the input. A
  * long window needs no halo before its results. */
 static inline int64_t swm_column_origin(const swm_pass *pass, int width) {
-    const swm_operator *op = swm_across(pass);
-    if (!swm_trails(op)) return 0;
-    const int64_t lag = swm_window_lag(op);
+    const swm_operator *op = swm_trailing(pass);
+    const int64_t lag = swm_column_lag(pass, width);
     return swm_is_long_window(op) ? -(lag % width)
                                   : -swm_round_up(op->footprint.before, width) - lag;
 }
 
 static inline bool swm_resizes_both_ways(const swm_pass *pass) {
     return swm_is_resize(swm_down(pass)) && swm_is_resize(swm_across(pass));
+}
+
+/* Whether each result of the second of two resizes has so few terms that a thread takes it alone.
+ */
+static inline bool swm_resizes_gently(const swm_pass *pass) {
+    return swm_resizes_both_ways(pass) && swm_across(pass)->footprint.terms <= SWM_GENTLE_TERMS;
 }
 
 /* If the pass is a MarchingResize (see kernels/resize.cuh), the rows that it has open; else 0. */
@@ -203,11 +245,19 @@ static inline int swm_side_bytes(const swm_pass *pass, int level) {
     return bytes;
 }
 
-static inline bool swm_has_large_transform(const swm_pass *pass) {
-    for (const swm_operator *op = pass->operators; op < pass->operators + pass->operator_count;
-         op++)
-        if (swm_is_fourier(op) && swm_point_bytes(op) > SWM_SHARED_BYTES_ANYWHERE / 2) return true;
-    return false;
+/* The ops of all of its expressions; with `of_vectors`, only those that read a vector. */
+static inline int swm_count_ops(const swm_pass *pass, bool of_vectors) {
+    int count = 0;
+    for (int i = 0; i < swm_expression_count(pass); i++) {
+        const swm_expression expression = swm_expression_at(pass, i);
+        for (const swm_op *op = expression.ops; op < expression.ops + expression.count; op++) {
+            bool counts = !of_vectors;
+            for (int k = 0; k < SWM_OPERANDS; k++)
+                counts |= op->operands[k].kind == SWM_OPERAND_VECTOR;
+            count += counts;
+        }
+    }
+    return count;
 }
 
 static inline swm_sinking swm_sinking_of(const swm_sink *sink) {
@@ -227,20 +277,27 @@ static inline bool swm_folds(const swm_sink *sink) {
     return swm_sinking_of(sink) != SWM_INTO_STORE && swm_sinking_of(sink) != SWM_INTO_BINS;
 }
 
-/* A tile that is resized both ways, or transformed, cannot be narrowed to make room. */
-static inline bool swm_shares_bins(const swm_pass *pass, const swm_sink *sink) {
-    return sink->kind == SWM_SINK_HISTOGRAM && !sink->counts_peaks &&
-           sink->result.records * sink->bins.count <= SWM_SHARED_BINS &&
-           !swm_resizes_both_ways(pass) && !swm_has_large_transform(pass);
+/* Whether it is a `std` whose tally is lighter than its accumulator: see kernels/tallies.cuh. */
+static inline bool swm_has_light_tally(const swm_fold *fold) {
+    return fold->reduction == SWM_STD &&
+           (swm_type_is_integer(fold->input)
+                ? swm_type_bytes(fold->input) <= 2
+                : swm_type_real(fold->input) == SWM_F32 && fold->output == SWM_F32);
 }
 
-/* The bytes of the widest accumulator, or value, that the sinks of that kind take; 0 if there are
+/* Of what a thread block keeps for each result of a fold. */
+static inline int swm_tally_bytes(const swm_fold *fold) {
+    if (!swm_has_light_tally(fold)) return swm_fold_accumulator_bytes(fold);
+    return (int)sizeof(f64) * (fold->input == SWM_CF32 ? 6 : fold->input == SWM_F32 ? 4 : 3);
+}
+
+/* The bytes of the widest tally, or value, that the sinks of that kind take; 0 if there are
  * none. */
 static inline int swm_widest_sink(const swm_pass *pass, swm_sinking sinking) {
     int64_t widest = 0;
     for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
         if (swm_sinking_of(sink) == sinking)
-            widest = swm_max(widest, swm_folds(sink) ? swm_fold_accumulator_bytes(&sink->fold)
+            widest = swm_max(widest, swm_folds(sink) ? swm_tally_bytes(&sink->fold)
                                                      : swm_type_bytes(sink->input));
     return (int)widest;
 }

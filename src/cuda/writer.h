@@ -10,6 +10,7 @@ typedef struct swm_writer {
     swm_text *text;
     const swm_pass *pass;
     int first_op; /* of the next expression: ops are numbered in the order of swm_expression_at */
+    bool runs_are_aligned; /* those of the next expression begin at a multiple of their length */
 } swm_writer;
 
 static inline const char *swm_truth(bool condition) { return condition ? "true" : "false"; }

@@ -27,8 +27,9 @@ typedef enum swm_operator_kind {
 enum {
     SWM_SMALL_GROUP = 32,
     SWM_SHORT_WINDOW = 512,       /* along samples, the longest that can follow a group */
-    SWM_FUSED_RECORD_WINDOW = 17, /* the longest windows along both axes that share a pass */
+    SWM_FUSED_RECORD_WINDOW = 33, /* the longest windows along both axes that share a pass */
     SWM_FUSED_SAMPLE_WINDOW = 33,
+    SWM_FUSED_FIR = 41,             /* the same for filters with weights */
     SWM_FUSED_RESIZE_SAMPLES = 1024 /* the shortest records that are resized both ways at once */
 };
 
@@ -58,13 +59,15 @@ typedef struct swm_neighbourhood {
 } swm_neighbourhood;
 
 /* A block is multiplied by the `taps`, padded with zeros and transformed. The first results are
- * kept, and multiplied by `after`. A convolution has only the length, and the spectrum of its taps.
+ * kept, and multiplied by `after`. A convolution has only the length, the spectrum of its taps, and
+ * `direct`.
  */
 typedef struct swm_transform {
     int64_t length;  /* swm_is_smooth */
     bool is_inverse; /* it does not divide by the length */
     bool has_complex_taps;
-    const void *after; /* NULL, or of the complex type `work` */
+    const void *after;  /* NULL, or of the complex type `work` */
+    const void *direct; /* the taps of a FIR that gives the same */
 } swm_transform;
 
 typedef struct swm_frames {
@@ -175,9 +178,9 @@ swm_operator swm_transform_operator(swm_type input, int axis, swm_footprint bloc
 static inline bool swm_is_real_transform(const swm_operator *op) {
     return op->footprint.is_block && op->input != op->work;
 }
-/* `type` may be real. `spectrum` has `length` values of the complex type. */
+/* `type` may be real. */
 swm_operator swm_convolution_operator(swm_type type, int axis, swm_footprint footprint,
-                                      int64_t length, const void *spectrum);
+                                      swm_transform transform);
 /* frames.c: `samples` is the number in a record, if it cuts those; else 0. */
 swm_operator swm_frames_operator(swm_type type, int64_t length, int64_t step, int64_t samples);
 /* median.c: of a float type. A block footprint is a whole axis, other than the records. */

@@ -8,14 +8,13 @@ static void describe(const swm_operator *op, swm_text *text) {
     swm_text_add(text, "resize to %" PRId64 " %s", op->resize.size, swm_operator_axis_name(op));
 }
 
-/* Both must shrink, so that a tile of results comes from a tile of inputs that overlaps few others.
- */
+/* A tile of results must come from a tile of inputs that overlaps few others. */
 static bool can_follow(const swm_operator *down, const swm_operator *across) {
     const swm_resize *samples = &across->resize;
     return down->is == across->is && down->axes == SWM_AXIS_RECORDS &&
            samples->filter != SWM_FILTER_NEAREST && down->reduction == across->reduction &&
            down->work == across->work && swm_type_bytes(across->work) <= 4 &&
-           down->resize.size < down->resize.length && 2 * samples->size <= samples->length &&
+
            samples->length >= SWM_FUSED_RESIZE_SAMPLES &&
            4 * across->footprint.terms <= SWM_FUSED_RESIZE_SAMPLES;
 }

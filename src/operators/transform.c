@@ -55,13 +55,14 @@ swm_operator swm_transform_operator(swm_type input, int axis, swm_footprint bloc
 }
 
 swm_operator swm_convolution_operator(swm_type type, int axis, swm_footprint footprint,
-                                      int64_t length, const void *spectrum) {
+                                      swm_transform transform) {
     static const swm_operator_class class = {SWM_OPERATOR_CONVOLUTION, "a window",
                                              describe_convolution, .match = match};
     swm_operator op = swm_operator_of(
         &class, 1U << axis, footprint,
         (swm_combination){SWM_SUM, type, swm_type_complex(swm_type_real(type)), type});
-    op.transform = (swm_transform){length, .after = spectrum};
+    const int64_t length = transform.length;
+    op.transform = transform;
     op.effort =
         2 * steps_for_each_value(length) * (double)length / (double)(length - footprint.terms + 1);
     return op;

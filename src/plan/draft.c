@@ -120,7 +120,8 @@ swm_pass swm_draft_finish(swm_script *script, const swm_demand *demand, const sw
         const swm_node *node = draft->operators[last - 1 - level].node;
         const ops feeding = ops_of(script, draft, last - level);
         pass.levels[level] = (swm_expression){feeding.list, feeding.count};
-        pass.operators[level] = node->op;
+        const swm_fusion *fusion = demand->fusion;
+        pass.operators[level] = fusion && fusion->quickest ? fusion->quickest(&node->op) : node->op;
         if (draft->pair[0])
             node->op.is->pair(&draft->pair[0]->op, &draft->pair[1]->op, &pass.operators[level]);
     }

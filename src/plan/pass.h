@@ -29,7 +29,7 @@ enum {
     SWM_PASS_INPUTS = 8,
     SWM_PASS_OPERATORS = 2,
     SWM_PASS_ROW_FOLDS = 3,
-    SWM_PASS_SINKS = 4,
+    SWM_PASS_SINKS = 6,
     SWM_PASS_OPS = 32,
     SWM_MOST_OUTPUTS = 32
 };
@@ -174,6 +174,8 @@ typedef struct swm_fusion {
     bool (*can_fold_rows)(int64_t samples, int value_bytes);
     /* Whether it can carry out an operator that is made of two: see `pair`. NULL for never. */
     bool (*takes_pair)(const swm_operator *pair);
+    /* The operator itself, or a quicker one with the same footprint and results. May be NULL. */
+    swm_operator (*quickest)(const swm_operator *op);
 } swm_fusion;
 
 #endif

@@ -222,6 +222,9 @@ static swm_operand trace_shift(tracer *t, const swm_node *node, const swm_trace_
 
 static swm_operand trace_transpose(tracer *t, const swm_node *node, swm_trace_view view) {
     if (view.is_transposed) return block(t, view.moved);
+    /* Shifted inputs are read a value at a time, which across the records wastes most of each load.
+     */
+    if (swm_is_shifted(&view.along[SWM_SAMPLES])) return block(t, node);
     view.is_transposed = true;
     view.moved = node->inputs[0];
     return trace(t, node->inputs[0], view);

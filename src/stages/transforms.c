@@ -83,9 +83,9 @@ static void add_by_chirps(swm_call *call, swm_fourier_request r) {
                      swm_transform_operator(type, r.axis, swm_block_footprint(r.terms, length),
                                             (swm_transform){length, .has_complex_taps = true},
                                             kept_as(call, chirp, r.terms, type, 1)));
-    swm_add_operator(call,
-                     swm_transform_operator(type, r.axis, swm_block_footprint(length, r.kept),
-                                            (swm_transform){length, true, true, after}, spectrum));
+    swm_add_operator(call, swm_transform_operator(
+                               type, r.axis, swm_block_footprint(length, r.kept),
+                               (swm_transform){length, true, true, .after = after}, spectrum));
     swm_free(chirp);
 }
 
@@ -105,6 +105,9 @@ swm_operator swm_fast_fir(swm_call *call, int axis, swm_footprint footprint, con
     while (length < terms) length *= 2;
     cf64 *values = swm_spare_values(call, length);
     for (int64_t k = 0; values && k < terms; k++) values[k].re = taps[terms - 1 - k];
-    return swm_convolution_operator(swm_float_type(call), axis, footprint, length,
-                                    spectrum_of(call, values, length));
+    const void *direct = swm_vector_as(call->nodes->script, (swm_binding){"", SWM_F64, terms, taps},
+                                       call->data.working);
+    return swm_convolution_operator(
+        swm_float_type(call), axis, footprint,
+        (swm_transform){length, .after = spectrum_of(call, values, length), .direct = direct});
 }

@@ -26,6 +26,22 @@ static int64_t read_step(swm_call *call) {
     return swm_read_length(call, "step", SWM_GIVEN_AXIS, SWM_LONGEST_WINDOW);
 }
 
+/* Whether it keeps its type and has no negative weight. Two such along different axes give the same
+ * in either order, with the same bound on their rounding. */
+static bool only_smooths(const swm_operator *op) {
+    bool smooths = op->input == op->output;
+    for (int64_t i = 0; op->taps && i < op->footprint.terms; i++)
+        smooths &= (swm_type_real(op->work) == SWM_F32 ? ((const f32 *)op->taps)[i]
+                                                       : ((const f64 *)op->taps)[i]) >= 0;
+    return smooths;
+}
+
+/* Windows along both axes share a pass only if the one along records comes first. */
+static bool goes_before(const swm_operator *op, const swm_node *x) {
+    return x->kind == SWM_NODE_OPERATOR && x->op.is == op->is && x->op.reduction == op->reduction &&
+           swm_can_follow(op, &x->op) && only_smooths(op) && only_smooths(&x->op);
+}
+
 static void add_window(swm_call *call, int axis, swm_operator op) {
     const swm_footprint *f = &op.footprint;
     const int64_t length = swm_length(call, axis);
@@ -35,7 +51,11 @@ static void add_window(swm_call *call, int axis, swm_operator op) {
                    " samples; write a shorter one, or keep the length with edge=reflect",
                    f->terms, length);
     swm_move_grid(call, axis, (double)(f->after - f->before) / 2, (double)f->step);
+    const swm_node *x = call->data.node;
+    const bool is_swapped = !swm_failed(call) && goes_before(&op, x);
+    if (is_swapped) call->data.node = x->inputs[0];
     swm_add_operator(call, op);
+    if (is_swapped) swm_add_operator(call, x->op);
 }
 
 static void keep_every(swm_call *call, int axis, int64_t step) {

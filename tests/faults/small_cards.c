@@ -13,7 +13,7 @@
 
 /* The widest values, through the longest windows that are fused, into the largest accumulators. */
 static const char *const hungry[] = {
-    "movsum(17, records, mirror) | movmin(33, samples, reflect)",
+    "movsum(33, records, mirror) | movmin(33, samples, reflect)",
     "movmean(17, records) | movmean(33, samples) | { a: std(records), b: std(samples), c: real }",
     "movsum(32, records) | std(records)",
     "movsum(64, records)",
@@ -36,6 +36,19 @@ static const char *const hungry[] = {
     "hilbert(samples) | abs | argmax(samples)",
     "fir([1, 2, 3], samples, reflect, method=fft) | histogram(999, 0, 1)",
     "majority(5) | cast(cf64)",
+    "majority(63) | { a: histogram(999, 0, 1), b: std(records), c: cast(cf64) }",
+    "variety(45) | { a: std(samples), b: std(records) }",
+    "movsum(33, records) | movsum(33, samples) | { a: std(records), b: cast(cf64) }",
+    "gaussian(5, records) | gaussian(5, samples) | { a: std(records), b: cast(cf64) }",
+    "gaussian(2, records) | gaussian(2, samples) | { a: std(records), b: std(samples) }",
+    "gaussian(5, samples) | { a: std(records), b: cast(cf64) }",
+    "decimate(9, records) | { a: std(records), b: cast(cf64) }",
+    "gaussian(99, samples) | { a: std(records), b: cast(cf64) }",
+    "movmax(4096, samples, zero) | { a: std(samples), b: cast(cf64) }",
+    "movmean(2048, samples, reflect) | { a: histogram(9999, 0, 1), b: cast(cf64) }",
+    "movsum(1024, samples, reflect) | cast(cf64)",
+    "movsum(999, records) | { a: std(records), b: cast(cf64) }",
+    "resize(99, 3000) | { a: std(records), b: cast(cf64) }",
 };
 
 /* KiB of shared memory for a block on sm_75, which has least, and on sm_86 and sm_90. */

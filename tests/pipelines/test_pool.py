@@ -20,6 +20,8 @@ POOL = {
     "movsum(600, samples, nearest)": "i8",
     "resize(11, 23, lanczos)": "f32",
     "variety(nodata=2)": "i32",
+    "majority(5)": "i16",
+    "gaussian(1, samples) | gaussian(2, records)": "f32",
     "peaks(3, release=0)": "i16",
     "peaks(3, 0, records)": "i16",
     "x - mean(samples) | -x / (abs | max(samples)) + 1": "i16",

@@ -101,9 +101,12 @@ static void check_pair(const swm_operator *down, const swm_operator *across) {
     assert(down->axes == SWM_AXIS_RECORDS && across->axes == SWM_AXIS_SAMPLES);
     if (across->is->kind == SWM_OPERATOR_RESIZE) {
         assert(down->is->kind == SWM_OPERATOR_RESIZE && down->work == across->work &&
-               across->resize.length >=
-                   swm_max(SWM_FUSED_RESIZE_SAMPLES, 2 * across->resize.size) &&
+               across->resize.length >= SWM_FUSED_RESIZE_SAMPLES &&
                4 * swm_resize_most_taps(across->resize) <= SWM_FUSED_RESIZE_SAMPLES);
+        return;
+    }
+    if (across->is->kind == SWM_OPERATOR_FIR) {
+        assert(down->is == across->is && swm_max(terms, down->footprint.terms) <= SWM_FUSED_FIR);
         return;
     }
     assert(across->is->kind == SWM_OPERATOR_WINDOW);

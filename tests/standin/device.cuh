@@ -103,7 +103,9 @@ DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) {
 
 DEVICE void atomic_add(u32 *counter, u32 amount) { standin_atomic_add(counter, amount, 4); }
 DEVICE void atomic_add(u64 *counter, u64 amount) { standin_atomic_add(counter, amount, 8); }
-DEVICE void atomic_max(u64 *word, u64 other) { *word = other > *word ? other : *word; }
+template <class Word> DEVICE void atomic_max(Word *word, Word other) {
+    standin_atomic_add(word, other > *word ? other - *word : 0, sizeof other);
+}
 
 DEVICE f32 greater_or_nan(f32 a, f32 b) { return a > b || a != a ? a : b; }
 DEVICE f32 lesser_or_nan(f32 a, f32 b) { return a < b || a != a ? a : b; }

@@ -18,9 +18,11 @@ bool swm_keeps_table(const swm_operator *op) {
     return swm_table_bytes(op, op->resize.size) <= KEPT_TABLE_BYTES;
 }
 
-/* With a wide filter, the inputs of neighbouring tiles overlap too much unless the rows shrink a
- * lot. */
+/* Both must shrink. With a wide filter, the inputs of neighbouring tiles overlap too much unless
+ * the rows shrink a lot. */
 bool swm_cpu_resizes_fuse(const swm_operator *down, const swm_operator *across) {
+    if (down->resize.size >= down->resize.length || 2 * across->resize.size > across->resize.length)
+        return false;
     return swm_max(down->resize.filter, across->resize.filter) <= SWM_FILTER_LINEAR ||
            across->resize.length >= 3 * across->resize.size;
 }

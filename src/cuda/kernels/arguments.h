@@ -14,17 +14,19 @@ enum {
     SWM_KERNEL_INPUTS = 8,
     SWM_KERNEL_OPS = 32,
     SWM_KERNEL_OPERANDS = 3,
-    SWM_KERNEL_SINKS = 4,
-    SWM_SHARED_BINS = 2048,   /* a larger histogram counts in global memory */
+    SWM_KERNEL_SINKS = 6,
     SWM_FEW_ACCUMULATORS = 8, /* which one block merges, however many parts they have */
+    SWM_FEW_CHUNKS = 9,       /* whose totals a window along samples takes one by one */
     SWM_PYRAMID_RADIX = 4,
+    SWM_MOST_LOOKING_TOGETHER = 8, /* rows of threads that share one search of a pyramid */
     SWM_RESIZE_ALIGNMENT = 8, /* a tile that is resized both ways begins at a multiple of this */
     SWM_COLUMN_PADDING = 4    /* spreads a transposed table of accumulators over the banks */
 };
 
-/* The values that kernels/staged_fir.cuh keeps of one phase. A gap after each thread's run, and an
- * odd total, spread them over the banks. */
-#define SWM_PHASE_PITCH(threads, run, depth) ((((threads) + (depth) / (run) + 1) * ((run) + 1)) | 1)
+/* The pieces that kernels/staged_fir.cuh keeps of one phase, if a thread's run has so many. A piece
+ * is one wide access. Odd counts spread threads, and phases, over the banks. */
+#define SWM_PHASE_PITCH(threads, run, pieces, depth)                                               \
+    ((((threads) + (depth) / (run) + 1) * ((pieces) | 1)) | 1)
 
 /* ---- Choices that are compiled in ---- */
 
@@ -36,15 +38,20 @@ typedef enum swm_loading {
 } swm_loading;
 
 typedef enum swm_storing {
-    SWM_STORE_RUNS,  /* each thread its own aligned runs */
-    SWM_STORE_STAGED /* through shared memory, so that a warp writes neighbours */
+    SWM_STORE_RUNS,   /* each thread its own aligned runs */
+    SWM_STORE_STAGED, /* through shared memory, so that a warp writes neighbours */
+    SWM_STORE_VALUES  /* each thread its own values, where shared memory has no room for the tile */
 } swm_storing;
+
+/* What a block's rows of threads differ in. */
+typedef enum swm_stacking { SWM_STACK_ROWS, SWM_STACK_CHANNELS, SWM_STACK_BATCHES } swm_stacking;
 
 typedef enum swm_walk {
     SWM_WALK_NONE,
     SWM_WALK_GROUP,
     SWM_WALK_WINDOW,
     SWM_WALK_LONG_WINDOW,
+    SWM_WALK_SHORT_FIR, /* along samples, within the tile as a window is */
     SWM_WALK_FIR,
     SWM_WALK_RESIZE,
     SWM_WALK_NEIGHBOURHOOD,
@@ -62,6 +69,30 @@ typedef enum swm_sinking {
     SWM_INTO_ONE_ACCUMULATOR,
     SWM_INTO_BINS
 } swm_sinking;
+
+/* ---- Histograms ---- */
+
+/* How a value's counter is found. */
+typedef enum swm_binning {
+    SWM_BIN_BY_VALUE,    /* neighbouring integers share a counter, and counters a bin */
+    SWM_BIN_BY_F32_EDGE, /* a guess finds the nearest edge, and one comparison the side of it */
+    SWM_BIN_BY_F64_EDGE,
+    SWM_BIN_BY_SEARCH /* for bins that are hardly wider than the gaps between floats */
+} swm_binning;
+
+typedef struct swm_counter_map {
+    /* By value: x has counter (x - lowest) >> shift, if x - lowest is at most `span`. */
+    u32 lowest, span, shift;
+    u32 outside; /* the last counter, for values that lie in no bin */
+} swm_counter_map;
+
+/* ---- Neighbourhoods: see kernels/cells.cuh ---- */
+
+enum {
+    SWM_CELL_RUN = 4,
+    SWM_CELL_WORK_BYTES = 16 << 10,
+    SWM_CELL_PADDING = 64 /* cells before the first, which a search may read to no effect */
+};
 
 /* ---- Medians ---- */
 
@@ -98,7 +129,7 @@ typedef struct swm_median_arguments {
     i64 terms, step, before;
     swm_selection *selections;
     i64 results;
-    i32 shift; /* of the digit that is counted */
+    i32 shift, last_shift; /* of the digit that is counted, and of the last that has to be */
 } swm_median_arguments;
 
 /* ---- Values that are not compiled in ---- */
@@ -166,6 +197,7 @@ typedef struct swm_sink_arguments {
     u32 merge_lanes;  /* the accumulators that a block of the merge kernel takes */
     u32 merge_blocks; /* 0 if this sink needs no merging */
     swm_bins bins, record_bins;
+    swm_counter_map counters;
     u32 *marks; /* if there are any, only values from `release` up are stored */
     f64 release;
 } swm_sink_arguments;
@@ -184,11 +216,11 @@ typedef struct swm_pass_arguments {
     i64 origin, row_step, batch_step; /* see swm_job */
 
     /* A block works down a segment of rows, and across a strip of column_steps tiles. Blocks count
-     * sets of channels fastest, then the segments in a stripe, then strips, stripes and batches. A
-     * window's results lag behind its inputs, and its tiles begin at an origin beside the first
-     * result. */
-    swm_divisor channel_sets, stripe, strips, stripes;
-    u32 channels, segments;
+     * a histogram's slices fastest, then sets of channels, then the segments in a stripe, then
+     * strips, stripes and batches. A window's results lag behind its inputs, and its tiles begin at
+     * an origin beside the first result. */
+    swm_divisor slices, channel_sets, stripe, strips, stripes;
+    u32 channels, segments, batches;
     i32 column_steps;
     u32 column_tiles;
     i32 resized_in_tile; /* the results in a tile's row, if the pass resizes both ways */

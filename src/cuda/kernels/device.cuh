@@ -88,6 +88,7 @@ DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) { return __byte_perm(low, hi
 DEVICE void atomic_or(u32 *word, u32 bits) { atomicOr(word, bits); }
 DEVICE void atomic_add(u32 *counter, u32 amount) { atomicAdd(counter, amount); }
 DEVICE void atomic_add(u64 *counter, u64 amount) { atomicAdd(counter, amount); }
+DEVICE void atomic_max(u32 *word, u32 other) { atomicMax(word, other); }
 DEVICE void atomic_max(u64 *word, u64 other) { atomicMax(word, other); }
 
 // NaN if either is.

@@ -40,6 +40,35 @@ template <class S> struct Pyramid {
         return sum;
     }
 
+    // One of PARTS shares of the same, for columns. Each takes some of the levels' ends, so that
+    // the loads of all levels are in flight together.
+    template <int N, int PARTS>
+    DEVICE Run<Work, N> share_of_totals(int part, i64 line, int lines, i64 first, i64 stop) const {
+        constexpr int RADIX = SWM_PYRAMID_RADIX;
+        const Work none = neutral<S::REDUCTION, Work>();
+        Run<Work, N> sum;
+        EACH (n, N) sum[n] = none;
+        i64 level_at = 0, entries = shape.chunks;
+        ROLLED (int end = part, level = 0;; end += PARTS) {
+            ROLLED (; level < end / 2; level++) {
+                first = (i64)((u64)(first + RADIX - 1) / RADIX);
+                stop = (i64)((u64)stop / RADIX);
+                level_at += entries;
+                entries = (i64)((u64)entries / RADIX);
+            }
+            if (first >= stop) return sum;
+            const int count = (int)least<i64>(stop - first, 2 * RADIX);
+            const int lefts = least((int)(-first & (RADIX - 1)), count);
+            const int own = end % 2 ? least((int)(stop & (RADIX - 1)), count - lefts) : lefts;
+            const Work *at = entry(line, level_at + (end % 2 ? stop - own : first));
+            EACH (n, N)
+                sum[n] = combined<S::REDUCTION>(sum[n], tree<S::REDUCTION, RADIX - 1>([&](int i) {
+                                                    return load_or(at + i * shape.chunk_stride + n,
+                                                                   n < lines && i < own, none);
+                                                }));
+        }
+    }
+
     // Makes one entry of the level above the one that `shape` names.
     DEVICE void build_entry(i64 number) const {
         const i64 entries = shape.built;
@@ -76,22 +105,58 @@ template <class S> struct LongWindowAlongRecords {
     }
 
     DEVICE Tile<typename S::Output> results(Source &source) const {
+        typedef Run<Work, WIDTH> Values;
+        constexpr swm_reduction R = S::REDUCTION;
+        constexpr int EXTRA = S::TERMS - 1, FARS = EXTRA ? EXTRA : 1;
         const Pyramid<S> pyramid = {place.arguments.pyramid};
         const i64 terms = place.arguments.along_records.terms, back = (terms - 1) / ROWS;
-        const Tile<Headed> x = window_records(source), near = window_records(source, back * ROWS),
-                           far = window_records(source, (back + 1) * ROWS);
+        const Tile<Headed> x = window_records(source), near = window_records(source, back * ROWS);
+        const auto far = source.read<FARS>([&](int r) {
+            return source.line(place.record() + row_position(0) - back * ROWS - FARS, r, EXTRA > 0);
+        });
+        const auto lines = [&](int g) {
+            return place.is_idle() ? 0 : place.columns.stop - column_position(g, 0);
+        };
+        Values between[GROUPS] = {};
+        if constexpr (DOWN > SWM_MOST_LOOKING_TOGETHER) {
+            EACH_GROUP (g)
+                if (row_position(0) < place.rows.stop)
+                    between[g] = pyramid.template totals<WIDTH>(line(g, 0), lines(g),
+                                                                chunk() - back + 1, chunk());
+        } else {
+            // The windows of a tile share most of their chunks. The others are those that the
+            // threads above have just read, and those below have read again.
+            Values *const area = exchange_area<Values, 3 * DOWN * TILE_RUNS>();
+            const auto slot = [&](int index, int g) {
+                return area + index * TILE_RUNS + run_position(g);
+            };
+            const auto total = [&](const Tile<Headed> &tile, int g) {
+                return tree<R, ROWS>([&](int r) { return term_of<S>(tile[r][g]); });
+            };
+            const i64 top = chunk() - thread_down();
+            EACH_GROUP (g)
+                between[g] = pyramid.template share_of_totals<WIDTH, DOWN>(
+                    thread_down(), line(g, 0), lines(g), top + DOWN - back, top);
+            sync_block();
+            EACH_GROUP (g) {
+                put(slot(thread_down(), g), total(near, g));
+                put(slot(DOWN + thread_down(), g), between[g]);
+                put(slot(2 * DOWN + thread_down(), g), total(x, g));
+            }
+            sync_block();
+            EACH_GROUP (g)
+                between[g] = tree<R, 2 * DOWN - 1>(
+                    [&](int i) { return get<Values>(slot(thread_down() + 1 + i, g)); });
+        }
         Tile<Work> y;
         EACH_GROUP (g) {
-            const auto nears = suffixes<S::REDUCTION>(chunk_of_rows<S>(near, g));
-            const auto fars = suffixes<S::REDUCTION>(chunk_of_rows<S>(far, g));
-            Run<Work, WIDTH> between = {};
-            if (row_position(0) < place.rows.stop)
-                between = pyramid.template totals<WIDTH>(line(g, 0),
-                                                         place.columns.stop - column_position(g, 0),
-                                                         chunk() - back + 1, chunk());
-            const auto found = windows<S::REDUCTION, 2, S::TERMS - 1>(
+            const auto nears = suffixes<R>(chunk_of_rows<S>(near, g));
+            Run<Values, FARS> fars;
+            EACH (r, FARS) fars[r] = term_of<S>(far[r][g]);
+            fars = suffixes<R>(fars);
+            const auto found = windows<R, 2, EXTRA>(
                 chunk_of_rows<S>(x, g), [&](int r) { return nears[r]; },
-                [&](int r) { return fars[r]; }, [&] { return between; });
+                [&](int r) { return fars[r - (ROWS - FARS)]; }, [&] { return between[g]; });
             EACH_ROW (r) y[r][g] = found[r];
         }
         return slide_results<S>(y, terms);

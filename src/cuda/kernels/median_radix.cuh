@@ -174,7 +174,7 @@ KERNEL(count_digits, SWM_THREADS, 4, swm_pass_arguments) {
     furthest = joined_in_warp<LINES>(furthest, [](Key a, Key b) { return most(a, b); });
     if (warp_lane() >= LINES) return;
     if (nans && span == MISSING_KEY) atomic_add(&selection.nans, (u64)nans);
-    if (median.shift == 0) atomic_max(&selection.furthest, (u64)furthest);
+    if (median.shift == median.last_shift) atomic_max(&selection.furthest, (u64)furthest);
 }
 
 // A warp for each result. NaNs are counted as the greatest keys, where they move no rank.
@@ -193,11 +193,18 @@ KERNEL(choose_digit, SWM_THREADS, 1, swm_pass_arguments) {
     if (warp_lane() > 0) return;
     selection.low = low + ((Key)upper.value << median.shift);
     selection.rank = upper.rank;
-    if (median.shift > 0) return;
+    if (median.shift > median.last_shift) return;
+    // The bits that were not counted are a float's zeros, which a negative one's key turns over.
+    const auto with_digit = [&](u32 digit) {
+        const Key key = low + ((Key)digit << median.shift);
+        return key >> (KEY_BITS - 1) ? key : key | (((Key)1 << median.shift) - 1);
+    };
     // As above, the key next below the range has wrapped round to be the furthest.
-    const Key lower = present % 2 ? upper.value : rank > 0 ? before.value : (Key)selection.furthest;
+    const Key lower = present % 2 ? with_digit(upper.value)
+                      : rank > 0  ? with_digit(before.value)
+                                  : low + (Key)selection.furthest;
     selection.median = present < (u64)(Median::SKIPS_NAN ? 1 : median.terms)
                            ? SWM_NAN
-                           : midpoint(from_key(low + lower), from_key(low + (Key)upper.value));
+                           : midpoint(from_key(lower), from_key(with_digit(upper.value)));
 }
 #endif

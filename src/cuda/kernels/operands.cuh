@@ -31,8 +31,16 @@ template <class T, class K> DEVICE T number(const K &k, int op, int operand) {
         return same_bytes<T>(bytes);
 }
 
-template <class T, class K> DEVICE T of_sample(const K &k, int v, int op, int operand) {
-    return load<T>(number<const T *>(k, op, operand) + k.sample(v));
+// A vector's memory is aligned and padded, so an aligned run can be loaded whole.
+template <class T, int N, bool IS_ALIGNED, class K>
+DEVICE Run<T, N> of_samples(const K &k, int op, int operand) {
+    const T *const vector = number<const T *>(k, op, operand);
+    if constexpr (IS_ALIGNED && N > 1 && (N & (N - 1)) == 0)
+        if (K::EDGE == SWM_EDGE_VALID || (k.first >= 0 && k.first + N <= k.samples))
+            return load<Run<T, N>>(vector + (clamped(k.first, 0, k.samples - 1) & -N));
+    Run<T, N> values;
+    EACH (v, N) values[v] = load<T>(vector + k.sample(v));
+    return values;
 }
 
 template <class T, bool IS_DOWN, class K>

@@ -1,12 +1,17 @@
 // The kernels of one pass. generated.cuh gives its types, its expressions and the shape of its
 // tiles.
 #include "cuda/kernels/long_windows.cuh"
-#include "cuda/kernels/majority.cuh"
 #include "cuda/kernels/resize.cuh"
 #include "cuda/kernels/row_folds.cuh"
+#include "cuda/kernels/short_fir.cuh"
 #include "cuda/kernels/sinks.cuh"
 #include "cuda/kernels/staged_fir.cuh"
+#include "cuda/kernels/strip_fir.cuh"
 #include "cuda/kernels/transforms.cuh"
+#ifdef HAS_NEIGHBOURHOOD
+#include "cuda/kernels/classes.cuh"
+#include "cuda/kernels/variety.cuh"
+#endif
 #ifdef HAS_MEDIAN
 #include "cuda/kernels/medians.cuh"
 #endif
@@ -27,6 +32,8 @@ DEVICE Tile<typename S::Result> along_records(Source &source, C &carried, int st
         return LongWindowAlongRecords<S>{source.place}.results(source);
     else if constexpr (S::STAGED_STEP > 0)
         return StagedFir<S>{source}.results();
+    else if constexpr (S::STRIP_STEP > 0)
+        return StripFir<S>{source}.results();
     else if constexpr (OPEN_ROWS > 0)
         return carried.next_row(source, step);
     else
@@ -35,8 +42,19 @@ DEVICE Tile<typename S::Result> along_records(Source &source, C &carried, int st
 
 #ifdef HAS_MEDIAN
 DEVICE auto slid(const Place &place, Carried &, int) { return medians<Median>(place); }
+#elif defined HAS_NEIGHBOURHOOD
+template <class V = Variety> DEVICE auto slid(const Place &place, Carried &, int) {
+    const Source source(place);
+    Tile<typename V::Output> y;
+    if constexpr (V::FITS_REGISTERS)
+        y = Neighbourhood<V>{source}.counts();
+    else
+        y = Classes<V>{{source}}.results();
+    if constexpr (V::BLANKS_EDGE) blank_edges<V::SIZE / 2>(place, y);
+    return y;
+}
 #else
-template <class S = AlongSamples, class V = Variety, class P = Transform0>
+template <class S = AlongSamples, class P = Transform0>
 DEVICE auto slid(const Place &place, Carried &carried, int step) {
     Source source(place);
     if constexpr (S::WALK == SWM_WALK_CONVOLUTION) {
@@ -44,11 +62,6 @@ DEVICE auto slid(const Place &place, Carried &carried, int step) {
         return RowTransform<P>{place.arguments.transforms[0]}.convolved(source, source.read_rows());
     } else if constexpr (P::LENGTH > 0 || HAS_FRAMES) {
         return blocks_of<P>(source);
-    } else if constexpr (V::SIZE > 0) {
-        if constexpr (V::ELECTS)
-            return Majority<V>{{source}}.elected();
-        else
-            return Neighbourhood<V>{source}.counts();
     } else if constexpr (S::STAGED_STEP > 0) {
         return StagedFir<S>{source}.results();
     } else if constexpr (S::WALK >= SWM_WALK_FIR && !RESIZES_BOTH_WAYS) {
@@ -63,6 +76,10 @@ DEVICE auto slid(const Place &place, Carried &carried, int step) {
         });
         if constexpr (S::WALK == SWM_WALK_WINDOW)
             return window_along_samples<S>(source, x);
+        else if constexpr (S::WALK == SWM_WALK_SHORT_FIR)
+            return short_fir<S>(source, x);
+        else if constexpr (S::FEW_TERMS > 0 && WIDTH == 1)
+            return resized_gently<S>(source, x);
         else if constexpr (RESIZES_BOTH_WAYS)
             return resized_along_samples<S>(source, x);
         else

@@ -36,8 +36,11 @@ KERNEL(find_peaks, SWM_THREADS, MOST_RESIDENT, swm_peak_arguments) {
     note_peaks(arguments, words, [&](i64 index) { return starts_peak(arguments, index); });
 }
 
+// Most fit 32 bits, whose division is several times quicker.
+DEVICE i64 quotient(i64 a, i64 b) { return (a | b) >> 32 ? a / b : (u32)a / (u32)b; }
+
 DEVICE void write_peak(const swm_peak_arguments &arguments, i64 index, f64 *row) {
-    const i64 line = index / arguments.samples, start = index % arguments.samples;
+    const i64 line = quotient(index, arguments.samples), start = index - line * arguments.samples;
     f64 height = value_at(arguments, index);
     swm_total area = {}, moment = {};
     i64 position = start, stop = start;
@@ -47,14 +50,12 @@ DEVICE void write_peak(const swm_peak_arguments &arguments, i64 index, f64 *row)
         area = swm_total_merge(area, swm_total{x, 0});
         moment = swm_total_merge(moment, swm_total{(f64)stop * x, 0});
     }
-    row[0] = (f64)(arguments.first_record + line / arguments.channels);
-    row[1] = (f64)(line % arguments.channels);
-    row[2] = (f64)start;
-    row[3] = (f64)(stop - start);
-    row[4] = (f64)position;
-    row[5] = height;
-    row[6] = swm_total_value(area);
-    row[7] = swm_total_value(moment) / swm_total_value(area);
+    const i64 record = quotient(line, arguments.channels);
+    const Run<f64, 8> peak = {{(f64)(arguments.first_record + record),
+                               (f64)(line - record * arguments.channels), (f64)start,
+                               (f64)(stop - start), (f64)position, height, swm_total_value(area),
+                               swm_total_value(moment) / swm_total_value(area)}};
+    (u64) row % 16 ? store<8>(row, peak) : store<16>(row, peak);
 }
 
 KERNEL(write_peaks, SWM_THREADS, 4, swm_peak_arguments) {

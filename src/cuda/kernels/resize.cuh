@@ -66,11 +66,11 @@ template <class S, int N = OPEN_ROWS> struct MarchingResize {
 };
 
 // Follows a resize along records, whose tile it passes through shared memory. TERM_SHARERS threads
-// share a result's terms. The results, at most half as many, take the tile's first positions.
+// share a result's terms. The results take the tile's first positions.
 template <class S, class T>
 DEVICE Tile<typename S::Output> resized_along_samples(const Source &source, const Tile<T> &x) {
     typedef typename S::Work Work;
-    constexpr int PITCH = TILE_COLUMNS * 3 / 2;
+    constexpr int PITCH = TILE_COLUMNS * 2;
     const Place &place = source.place;
     Work *const inputs = exchange_area<Work, ROWS * PITCH>(), *const results =
                                                                   inputs + TILE_COLUMNS;
@@ -100,6 +100,39 @@ DEVICE Tile<typename S::Output> resized_along_samples(const Source &source, cons
         EACH_GROUP (g)
             EACH_VALUE (v)
                 if (place.has_column(g, v)) y[r][g][v] = results[r * PITCH + column_position(g, v)];
+    return slide_results<S>(y, 0);
+}
+
+// The same where a result has few terms: each thread works out those at its own positions.
+template <class S, class T>
+DEVICE Tile<typename S::Output> resized_gently(const Source &source, const Tile<T> &x) {
+    typedef typename S::Work Work;
+    const Place &place = source.place;
+    const swm_operator_arguments &slide = source.arguments.along_samples;
+    Work *const inputs = exchange_area<Work, ROWS * TILE_COLUMNS>();
+    swm_term_range taps[GROUPS];
+    Real<Work> weights[GROUPS][S::FEW_TERMS] = {};
+    EACH_GROUP (g) {
+        const i64 result = place.column + least(run_position(g), place.columns.stop - 1);
+        taps[g] = load<swm_term_range>(slide.taps + result);
+        if constexpr (S::IS_WEIGHTED)
+            EACH (k, S::FEW_TERMS)
+                weights[g][k] =
+                    load<Real<Work>>((const Real<Work> *)slide.weights + result * S::FEW_TERMS + k);
+    }
+    sync_block();
+    EACH_ROW (r)
+        EACH_GROUP (g) inputs[r * TILE_COLUMNS + run_position(g)] = converted<Work>(x[r][g][0]);
+    sync_block();
+    Tile<Work> y;
+    EACH_GROUP (g) {
+        const Work *const first = inputs + (int)(taps[g].first - source.sample);
+        PartialSum<S> sums[ROWS];
+        EACH (k, S::FEW_TERMS)
+            if (k < (int)taps[g].count)
+                EACH_ROW (r) sums[r].add(first[r * TILE_COLUMNS + k], weights[g][k]);
+        EACH_ROW (r) y[r][g][0] = sums[r].total();
+    }
     return slide_results<S>(y, 0);
 }
 

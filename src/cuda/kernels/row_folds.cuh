@@ -2,12 +2,12 @@
 // threads.
 #pragma once
 
-#include "cuda/kernels/accumulators.cuh"
+#include "cuda/kernels/tallies.cuh"
 #include "cuda/kernels/tile.cuh"
 
 template <class S, class T>
 DEVICE Run<typename S::Output, ROWS> folded_rows(const Place &place, const Tile<T> &x) {
-    typedef Fold<S::REDUCTION, T, S::SKIPS_NAN> F;
+    typedef Tally<S::REDUCTION, T, typename S::Output, S::SKIPS_NAN> F;
     typedef typename F::Accumulator Accumulator;
     constexpr int WARPS = ACROSS / SWM_WARP;
     Accumulator accumulators[ROWS];
@@ -39,7 +39,7 @@ DEVICE Run<typename S::Output, ROWS> folded_rows(const Place &place, const Tile<
     }
     Run<typename S::Output, ROWS> results;
     EACH_ROW (r)
-        results[r] = F::template finish<typename S::Output>(accumulators[r],
-                                                            (f64)place.arguments.row_samples);
+        results[r] = Fold<S::REDUCTION, T, S::SKIPS_NAN>::template finish<typename S::Output>(
+            F::kept(accumulators[r]), (f64)place.arguments.row_samples);
     return results;
 }

@@ -2,15 +2,9 @@
 // finished a row of tiles, and when it has finished altogether.
 #pragma once
 
-#include "cuda/kernels/accumulators.cuh"
+#include "cuda/kernels/histograms.cuh"
 #include "cuda/kernels/store.cuh"
-
-struct IdleSink {
-    DEVICE void begin(const Place &) {}
-    DEVICE void end_rows(const Place &) {}
-    DEVICE void end(const Place &) {}
-    static DEVICE void merge(const swm_sink_arguments &, u32) {}
-};
+#include "cuda/kernels/tallies.cuh"
 
 template <class S> struct StoreSink : IdleSink {
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
@@ -21,13 +15,14 @@ template <class S> struct StoreSink : IdleSink {
 // What the sinks that reduce have in common.
 template <class S> struct FoldSink : IdleSink {
     typedef typename S::Input T;
-    typedef Fold<S::REDUCTION, T, S::SKIPS_NAN> F;
-    typedef typename F::Accumulator Accumulator;
+    typedef Tally<S::REDUCTION, T, typename S::Output, S::SKIPS_NAN> F;
+    typedef Fold<S::REDUCTION, T, S::SKIPS_NAN> Kept;
+    typedef typename Kept::Accumulator Accumulator;
 
     // Skips the checks in a tile that is full, as most are.
     template <int N, class Value, class IsLive, class IndexOf>
-    static DEVICE void add(Accumulator &accumulator, bool is_full, Value value, IsLive is_live,
-                           IndexOf index_of) {
+    static DEVICE void add(typename F::Accumulator &accumulator, bool is_full, Value value,
+                           IsLive is_live, IndexOf index_of) {
         const auto always = [](int) { return true; };
         accumulator =
             F::merge(accumulator, is_full ? F::template take<N>(value, always, index_of)
@@ -39,16 +34,17 @@ template <class S> struct FoldSink : IdleSink {
                                 Accumulator accumulator) {
         typedef typename S::Output Output;
         if (!sink.opens)
-            accumulator = F::merge(((const Accumulator *)sink.state)[index], accumulator);
+            accumulator = Kept::merge(((const Accumulator *)sink.state)[index], accumulator);
         if (sink.state && sink.part_count > 0) ((Accumulator *)sink.state)[index] = accumulator;
         if (sink.result)
-            ((Output *)sink.result)[index] = F::template finish<Output>(accumulator, sink.terms);
+            ((Output *)sink.result)[index] = Kept::template finish<Output>(accumulator, sink.terms);
     }
 
     static DEVICE void deliver(const Place &place, i64 index, i64 part,
-                               const Accumulator &accumulator) {
+                               const typename F::Accumulator &tally) {
         const swm_sink_arguments &sink = place.arguments.sinks[S::INDEX];
         if (place.is_idle()) return;
+        const Accumulator accumulator = F::kept(tally);
         if (sink.part_count > 1)
             ((Accumulator *)sink.parts)[part * sink.accumulators + index] = accumulator;
         else
@@ -60,18 +56,18 @@ template <class S> struct FoldSink : IdleSink {
     static DEVICE void merge(const swm_sink_arguments &sink, u32 block) {
         const u32 lanes = sink.merge_lanes, thread = threadIdx.x;
         const i64 index = (i64)block * lanes + thread % lanes;
-        Accumulator accumulator = F::empty();
+        Accumulator accumulator = Kept::empty();
         if (index < sink.accumulators)
             UNROLLED_BY_4 (i64 part = thread / lanes; part < sink.part_count;
                            part += SWM_THREADS / lanes)
-                accumulator =
-                    F::merge(accumulator,
-                             ((const Accumulator *)sink.parts)[part * sink.accumulators + index]);
+                accumulator = Kept::merge(
+                    accumulator,
+                    ((const Accumulator *)sink.parts)[part * sink.accumulators + index]);
         Accumulator *const area = (Accumulator *)shared_memory();
         ROLLED (u32 half = SWM_THREADS / 2; half >= lanes; half /= 2) {
             if (thread >= half && thread < 2 * half) area[thread] = accumulator;
             sync_block();
-            if (thread < half) accumulator = F::merge(accumulator, area[thread + half]);
+            if (thread < half) accumulator = Kept::merge(accumulator, area[thread + half]);
         }
         if (thread < lanes && index < sink.accumulators) conclude(sink, index, accumulator);
     }
@@ -81,7 +77,7 @@ template <class S> struct FoldSink : IdleSink {
 template <class S> struct RowSink : FoldSink<S> {
     typedef FoldSink<S> Base;
     typedef typename Base::F F;
-    typename F::Accumulator accumulators[ROWS];
+    Run<typename F::Accumulator, ROWS> accumulators;
 
     DEVICE void begin(const Place &) {
         EACH_ROW (r) accumulators[r] = F::empty();
@@ -105,20 +101,41 @@ template <class S> struct RowSink : FoldSink<S> {
             Base::deliver(place, row * place.channels() + place.channel, place.strip, accumulator);
     }
 
+    // Joins the N rows of the lanes that differ in the bits from MASK up, and calls
+    // give(r, accumulator) in one lane for each row. While it can, each of two lanes takes half of
+    // the rows, which spares most of the shuffles and shares out the rest of the work.
+    template <int MASK, int N, class Give>
+    static DEVICE void join_lanes(Run<typename F::Accumulator, N> own, int first, bool gives,
+                                  Give give) {
+        const bool is_upper = threadIdx.x & MASK;
+        if constexpr (MASK >= LEAST<ACROSS * TEAMS, SWM_WARP>) {
+            EACH (i, N)
+                if (gives) give(first + i, own[i]);
+        } else if constexpr (N % 2) {
+            EACH (i, N) own[i] = F::merge(own[i], exchanged(own[i], MASK));
+            join_lanes<2 * MASK>(own, first, gives && !is_upper, give);
+        } else {
+            Run<typename F::Accumulator, N / 2> half;
+            EACH (i, N / 2)
+                half[i] = F::merge(either(is_upper, own[N / 2 + i], own[i]),
+                                   exchanged(either(is_upper, own[i], own[N / 2 + i]), MASK));
+            join_lanes<2 * MASK>(half, first + (is_upper ? N / 2 : 0), gives, give);
+        }
+    }
+
     DEVICE void end_rows(const Place &place) {
-        EACH_ROW (r)
-            accumulators[r] = merged_in_warp<F, LANES * TEAMS, ACROSS * TEAMS>(accumulators[r]);
+        const bool gives = thread_across() % LANES == 0;
         if constexpr (ACROSS <= TEAM_WARP) {
-            EACH_ROW (r)
-                if (thread_across() == 0 && place.has_row(r))
-                    deliver_row(place, row_position(r), accumulators[r]);
+            join_lanes<LANES * TEAMS>(accumulators, 0, gives, [&](int r, const auto &accumulator) {
+                if (place.has_row(r)) deliver_row(place, row_position(r), accumulator);
+            });
         } else {
             constexpr int WARPS = ACROSS / TEAM_WARP;
             auto *const area = exchange_area<typename F::Accumulator, TILE_ROWS * WARPS>();
             sync_block();
-            EACH_ROW (r)
-                if (team_thread() % TEAM_WARP == 0)
-                    area[row_position(r) * WARPS + thread_across() / TEAM_WARP] = accumulators[r];
+            join_lanes<LANES * TEAMS>(accumulators, 0, gives, [&](int r, const auto &accumulator) {
+                area[row_position(r) * WARPS + thread_across() / TEAM_WARP] = accumulator;
+            });
             sync_block();
             UNROLLED (int first = 0; first < TILE_ROWS; first += TEAM_THREADS) {
                 const int row = first + (int)team_thread();
@@ -194,9 +211,9 @@ template <class S> struct ColumnSink : FoldSink<S> {
 
     // A transform's tile cannot be narrowed to make room for all groups at once.
     DEVICE void end(const Place &place) {
-        if constexpr (!TRANSFORMS) {
+        if constexpr (!TRANSFORMS && !STACKS_PLANES) {
             end_groups<GROUPS>(place, 0);
-        } else if constexpr (DOWN > 1) {
+        } else if constexpr (DOWN > 1 && !STACKS_PLANES) {
             constexpr int ROOM = EXCHANGE_BYTES / sizeof(typename F::Accumulator) /
                                  LEAST<DOWN, SWM_THREADS / SWM_WARP>;
             constexpr int FEW = LEAST<(ROOM - SWM_COLUMN_PADDING) / ACROSS, RESULT_GROUPS>,
@@ -205,8 +222,9 @@ template <class S> struct ColumnSink : FoldSink<S> {
             if constexpr (REST > 0) end_groups<REST>(place, RESULT_GROUPS - REST);
         } else {
             EACH (g, RESULT_GROUPS)
-                if (place.has_column(g, 0))
-                    deliver_column(place, column_position(g, 0), accumulators[g][0]);
+                EACH_VALUE (v)
+                    if (place.has_column(g, v))
+                        deliver_column(place, column_position(g, v), accumulators[g][v]);
         }
     }
 };
@@ -245,78 +263,6 @@ template <class S> struct WholeSink : FoldSink<S> {
             accumulator = F::merge(accumulator, area[warp]);
         Base::deliver(place, place.channel,
                       (i64)place.segment * place.arguments.strips.count + place.strip, accumulator);
-    }
-};
-
-// Counts are integers, so the order of the atomic additions does not show.
-template <class S> struct HistogramSink : IdleSink {
-    u32 outside = 0;
-
-    static DEVICE u32 *shared_counts() { return (u32 *)(shared_memory() + S::BINS_AT); }
-    static DEVICE const swm_sink_arguments &of(const Place &place) {
-        return place.arguments.sinks[S::INDEX];
-    }
-    static constexpr bool HAS_PAIRS = IS_COMPLEX<typename S::Input>;
-
-    // Those of one channel.
-    static DEVICE int bin_count(const Place &place) {
-        return of(place).bins.count * (HAS_PAIRS ? of(place).record_bins.count : 1);
-    }
-
-    static DEVICE u64 *counter(const Place &place, i32 record_bin, i64 channel, i32 bin) {
-        return (u64 *)of(place).state +
-               ((i64)record_bin * place.channels() + channel) * of(place).bins.count + bin;
-    }
-
-    DEVICE void begin(const Place &place) {
-        if constexpr (S::SHARES_BINS) {
-            ROLLED (int bin = (int)threadIdx.x; bin < bin_count(place); bin += SWM_THREADS)
-                shared_counts()[bin] = 0;
-            sync_block();
-        }
-    }
-
-    template <class T> DEVICE void count(const Place &place, i64 channel, T x) {
-        i32 record_bin = 0, bin = 0;
-        if constexpr (HAS_PAIRS)
-            record_bin = swm_bin_of(of(place).record_bins, x.re),
-            bin = swm_bin_of(of(place).bins, x.im);
-        else
-            bin = swm_bin_of(of(place).bins, (f64)x);
-        if (bin < 0 || record_bin < 0)
-            outside += !(S::SKIPS_NAN && is_nan(x));
-        else if (S::SHARES_BINS)
-            atomic_add(shared_counts() + record_bin * of(place).bins.count + bin, 1U);
-        else
-            atomic_add(counter(place, record_bin, channel, bin), (u64)1);
-    }
-
-    DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
-        EACH_ROW (r) {
-            if (!place.has_row(r)) continue;
-            if constexpr (S::PEAK_COLUMN >= 0)
-                count(place, (i64)x[r][S::CHANNEL_COLUMN][0], x[r][S::PEAK_COLUMN][0]);
-            else
-                EACH_GROUP (g)
-                    EACH_VALUE (v)
-                        if (place.has_column(g, v)) count(place, place.channel, x[r][g][v]);
-        }
-    }
-
-    DEVICE void end(const Place &place) {
-        const i64 strays = merged_in_warp<SumFold<i64>, 1, SWM_WARP>(outside);
-        if (strays && threadIdx.x % SWM_WARP == 0)
-            atomic_add((u64 *)of(place).state + of(place).accumulators, (u64)strays);
-        if constexpr (S::SHARES_BINS) {
-            sync_block();
-            ROLLED (int i = (int)threadIdx.x; i < bin_count(place); i += SWM_THREADS) {
-                const int record_bin = HAS_PAIRS ? i / of(place).bins.count : 0;
-                if (shared_counts()[i])
-                    atomic_add(counter(place, record_bin, place.channel,
-                                       i - record_bin * of(place).bins.count),
-                               (u64)shared_counts()[i]);
-            }
-        }
     }
 };
 

@@ -6,6 +6,7 @@
 template <class S> struct Store {
     typedef typename S::Input T;
     static constexpr int VALUE_UNIT = LEAST<sizeof(T), S::ALIGNMENT>;
+    static constexpr int RUN_UNIT = LEAST<WIDEST_UNIT<sizeof(T) * WIDTH>, S::ALIGNMENT>;
     const Place &place;
     const swm_sink_arguments &sink;
     i64 pitch, corner; // in values
@@ -27,17 +28,26 @@ template <class S> struct Store {
             if (sink.marks) return write_marked(x);
         if constexpr (STORING == SWM_STORE_RUNS)
             write_runs(x);
-        else
+        else if constexpr (STORING == SWM_STORE_STAGED)
             write_staged(x);
+        else
+            write_values(x);
+    }
+
+    DEVICE void write_values(const Tile<T> &x) const {
+        EACH_ROW (r)
+            EACH_GROUP (g)
+                EACH_VALUE (v)
+                    if (place.has_row(r) && place.has_column(g, v))
+                        put<VALUE_UNIT>(at(row_position(r), column_position(g, v)), x[r][g][v]);
     }
 
     DEVICE void write_runs(const Tile<T> &x) const {
-        constexpr int UNIT = LEAST<WIDEST_UNIT<sizeof(T) * WIDTH>, S::ALIGNMENT>;
         T *const own = at(row_position(0), column_position(0, 0));
         EACH_ROW (r)
             EACH_GROUP (g) {
                 if (place.has_row(r) && place.has_column(g, 0))
-                    store<UNIT>(own + row_offset(r) * pitch + g * ACROSS * WIDTH, x[r][g]);
+                    store<RUN_UNIT>(own + row_offset(r) * pitch + g * ACROSS * WIDTH, x[r][g]);
             }
     }
 
@@ -114,17 +124,28 @@ template <class S> struct Store {
 
     // Peaks are mostly sparse, so leaving out all else saves writing and reading nearly everything.
     DEVICE void write_marked(const Tile<T> &x) const {
-        typedef Either<IS_FLOAT<T>, T, f64> Level;
-        const Level release = (Level)sink.release;
+        // A narrow integer is compared as one, since conversions are slow.
+        typedef Either<IS_FLOAT<T>, T, Either<sizeof(T) <= 2, i32, f64>> Level;
+        const Level release =
+            (Level)(IS_INTEGER<Level> ? fmin(fmax(ceil(sink.release), -1e6), 1e6) : sink.release);
         EACH_ROW (r)
             EACH_GROUP (g) {
                 u32 bits = 0;
                 EACH_VALUE (v)
                     bits |= (u32)((Level)x[r][g][v] >= release && place.has_column(g, v)) << v;
-                if (!bits || !place.has_row(r)) continue;
+                // Memory would have to read a sector of which only a part is written.
+                constexpr bool PAIRS_UP =
+                    STORING == SWM_STORE_RUNS && RUN_UNIT == 16 && ACROSS > 1 && TEAMS == 1;
+                const u32 beside = PAIRS_UP ? shuffle_xor(bits, 1) : 0;
+                if (!(bits | beside) || !place.has_row(r) || (PAIRS_UP && !place.has_column(g, 0)))
+                    continue;
                 const i64 index = corner + row_position(r) * pitch + column_position(g, 0);
-                EACH_VALUE (v)
-                    if (bits >> v & 1) put<VALUE_UNIT>((T *)sink.result + index + v, x[r][g][v]);
+                if constexpr (STORING == SWM_STORE_RUNS)
+                    store<RUN_UNIT>((T *)sink.result + index, x[r][g]);
+                else
+                    EACH_VALUE (v)
+                        if (bits >> v & 1)
+                            put<VALUE_UNIT>((T *)sink.result + index + v, x[r][g][v]);
                 const u64 shifted = (u64)bits << (index & 31);
                 EACH (half, 2) {
                     const u32 word = (u32)(shifted >> 32 * half);

@@ -17,7 +17,10 @@ typedef Head::Result Headed;
 typedef Tail::Result Row;
 
 constexpr int DOWN = TEAM_THREADS / ACROSS;
-constexpr int TILE_ROWS = DOWN * ROWS / SHARERS;
+// Where a plane has little work, or its neighbours lie in the same cache lines, each row of threads
+// has a channel or a batch of its own, and the tile is only what that row holds.
+constexpr bool STACKS_PLANES = STACKING != SWM_STACK_ROWS;
+constexpr int TILE_ROWS = STACKS_PLANES ? ROWS : DOWN * ROWS / SHARERS;
 constexpr int TILE_RUNS = ACROSS * GROUPS;
 constexpr int TILE_COLUMNS = TILE_RUNS * WIDTH / LANES;
 
@@ -28,7 +31,8 @@ template <class S>
 constexpr bool IS_WINDOW = S::WALK == SWM_WALK_WINDOW || S::WALK == SWM_WALK_LONG_WINDOW ||
                            S::WALK == SWM_WALK_CONVOLUTION;
 constexpr bool SLIDES_DOWN = IS_WINDOW<AlongRecords> || OPEN_ROWS > 0;
-constexpr bool SLIDES_ACROSS = IS_WINDOW<AlongSamples>;
+constexpr bool SLIDES_ACROSS =
+    IS_WINDOW<AlongSamples> || AlongSamples::WALK == SWM_WALK_SHORT_FIR || Variety::TRAILS;
 constexpr bool RESIZES_BOTH_WAYS =
     AlongRecords::WALK == SWM_WALK_RESIZE && AlongSamples::WALK == SWM_WALK_RESIZE;
 
@@ -45,6 +49,7 @@ DEVICE int thread_down() { return DOWN == 1 ? 0 : (int)(team_thread() / ACROSS);
 // Where SHARERS threads share a row, the first of them holds its result.
 DEVICE int row_offset(int r) { return ROWS_ADJOIN ? r : r * DOWN; }
 DEVICE int row_position(int r) {
+    if (STACKS_PLANES) return r;
     return thread_down() / SHARERS * (ROWS_ADJOIN ? ROWS : 1) + row_offset(r);
 }
 
@@ -68,7 +73,8 @@ template <bool MAY_BEGIN_LATE = true> DEVICE Span span(i64 origin, i64 first, i6
 // Where a block's tile lies.
 struct Place {
     const swm_pass_arguments &arguments;
-    u32 channel, strip, segment, batch;
+    u32 slice, channel, strip, segment, batch;
+    bool is_past_stack = false;    // the thread reads the last plane again, and has no rows
     i64 stop_row;                  // of the block's segment
     i64 row, column;               // of the results at position 0
     Span rows, columns;            // the positions that give results
@@ -76,12 +82,21 @@ struct Place {
 
     DEVICE explicit Place(const swm_pass_arguments &given) : arguments(given) {
         u32 block = blockIdx.x;
+        slice = HAS_SLICES ? take(block, arguments.slices) : 0;
         channel = HAS_CHANNELS ? take(block, arguments.channel_sets) * TEAMS + team() : 0;
         const u32 in_stripe = HAS_STRIPES ? take(block, arguments.stripe) : 0;
         strip = take(block, arguments.strips);
         segment = HAS_BATCHES ? take(block, arguments.stripes) : block;
         if (HAS_STRIPES) segment = segment * arguments.stripe.count + in_stripe;
         batch = HAS_BATCHES ? block : 0;
+        if (STACKING == SWM_STACK_CHANNELS) channel = stacked(channel, arguments.channels);
+        if (STACKING == SWM_STACK_BATCHES) batch = stacked(batch, arguments.batches);
+    }
+
+    DEVICE u32 stacked(u32 set, u32 count) {
+        const u32 own = set * DOWN + thread_down();
+        is_past_stack = own >= count;
+        return least(own, count - 1);
     }
 
     // Takes the lowest digit off a number.
@@ -96,7 +111,9 @@ struct Place {
     DEVICE bool is_spare() const { return HAS_STRIPES && segment >= arguments.segments; }
 
     // The last set may be short of channels. An idle team has no rows, but keeps the barriers.
-    DEVICE bool is_idle() const { return TEAMS > 1 && channel >= arguments.channels; }
+    DEVICE bool is_idle() const {
+        return is_past_stack || (TEAMS > 1 && channel >= arguments.channels);
+    }
 
     DEVICE u32 safe_channel() const { return is_idle() ? 0 : channel; }
 
@@ -205,3 +222,11 @@ template <class T, int COUNT> DEVICE T *exchange_area() {
     static_assert(sizeof(T) * COUNT <= EXCHANGE_BYTES, "the host set too little aside");
     return (T *)team_memory();
 }
+
+// What a sink does unless it says otherwise: see kernels/sinks.cuh.
+struct IdleSink {
+    DEVICE void begin(const Place &) {}
+    DEVICE void end_rows(const Place &) {}
+    DEVICE void end(const Place &) {}
+    static DEVICE void merge(const swm_sink_arguments &, u32) {}
+};

@@ -1,5 +1,6 @@
-// Counts the different values round each cell. A cell counts if no earlier one of the window
-// equals it. The source repeats its edge, which adds no new value to a window.
+// Counts the different values in small windows. A thread holds its cells and their surroundings in
+// registers, and a cell counts if no earlier one of the window equals it. The source repeats its
+// edge, which adds no new value to a window.
 #pragma once
 
 #include "cuda/kernels/source.cuh"
@@ -36,8 +37,7 @@ template <class V> struct Neighbourhood {
     typedef typename V::Input T;
     static constexpr int SIZE = V::SIZE, REACH = SIZE / 2, CENTRE = SIZE * SIZE / 2;
     static constexpr int LINES = ROWS + 2 * REACH;
-    static constexpr bool PACKS =
-        sizeof(T) == 1 && WIDTH % 4 == 0 && !V::COUNTS_DIFFERENT && !V::ELECTS;
+    static constexpr bool PACKS = sizeof(T) == 1 && WIDTH % 4 == 0 && !V::COUNTS_DIFFERENT;
     typedef Either<PACKS, PackedCells<T>, SingleCells<T>> C;
     const Source &source;
 
@@ -142,9 +142,8 @@ template <class V> struct Neighbourhood {
         return cells;
     }
 
-    // A small window: the thread holds its rows and their surroundings in registers. The checks at
-    // the edges would be a fifth of its work.
-    DEVICE Tile<typename V::Output> counted_in_registers() const {
+    // The checks at the edges would be a fifth of the work.
+    DEVICE Tile<typename V::Output> counts() const {
         const i64 first = source.place.row + row_position(0) - REACH;
         const Surroundings cells =
             source.are_clear(first, LINES) ? surroundings<true>(first) : surroundings<false>(first);
@@ -162,45 +161,16 @@ template <class V> struct Neighbourhood {
         }
         return same_bytes<Tile<typename V::Output>>(counts);
     }
-
-    DEVICE T cell_at(int k) const {
-        const Place &place = source.place;
-        return source.value(
-            source.line(place.row + row_position(0) + k / SIZE - REACH, 0, true),
-            source.safe_sample(place.column + column_position(0, 0) + k % SIZE - REACH));
-    }
-
-    // A large window: one for each thread. Looking back from a cell soon finds an equal one in
-    // the patches that real rasters consist of.
-    DEVICE u32 counted_in_loops() const {
-        const auto cell = [&](int k) { return cell_at(k); };
-        const T centre = cell(CENTRE);
-        u32 count = 0;
-        ROLLED (int k = 0; k < SIZE * SIZE; k++) {
-            if (!is_in_window(k)) continue;
-            const T x = cell(k);
-            bool counts = are_known(x);
-            if (V::COUNTS_DIFFERENT)
-                counts = counts && x != centre && exists(0, 0, k / SIZE - REACH, k % SIZE - REACH);
-            else
-                ROLLED (int earlier = k - 1; counts && earlier >= 0; earlier--)
-                    counts = !is_in_window(earlier) || cell(earlier) != x;
-            count += counts;
-        }
-        return V::COUNTS_OTHERS ? count - are_known(centre) : count;
-    }
-
-    DEVICE Tile<typename V::Output> counts() const {
-        Tile<typename V::Output> y = {};
-        if constexpr (V::FITS_REGISTERS)
-            y = counted_in_registers();
-        else if (source.place.has_row(0) && source.place.has_column(0, 0))
-            y[0][0][0] = (typename V::Output)counted_in_loops();
-        if constexpr (V::BLANKS_EDGE)
-            EACH_ROW (r)
-                EACH_VALUE (v)
-                    if (!exists(r, v, -REACH, -REACH) || !exists(r, v, REACH, REACH))
-                        y[r][0][v] = 0;
-        return y;
-    }
 };
+
+// Gives 0 where a window leaves the array.
+template <int REACH, class T> DEVICE void blank_edges(const Place &place, Tile<T> &y) {
+    const auto is_inner = [](i64 index, i64 length) {
+        return index >= REACH && index + REACH < length;
+    };
+    EACH_ROW (r)
+        EACH_VALUE (v)
+            if (!is_inner(place.row + row_position(r), place.arguments.records) ||
+                !is_inner(place.column + column_position(0, v), place.arguments.samples))
+                y[r][0][v] = 0;
+}

@@ -128,34 +128,75 @@ DEVICE Tile<Work> window_samples(const Source &source, const Tile<T> &x) {
     return y;
 }
 
-// The tile's first COLUMN_HALO positions lack their earlier chunks, and give no results.
+// The totals of the chunks before a thread's, and from it on, within a bunch of COUNT neighbours.
+template <class T> struct InBunch { T before, from; };
+
+template <swm_reduction R, int COUNT, class T> DEVICE InBunch<T> totals_in_bunch(T total) {
+    InBunch<T> totals = {neutral<R, T>(), total};
+    UNROLLED (int mask = 1; mask < COUNT; mask *= 2) {
+        const T other = exchanged(total, mask * TEAMS);
+        if (thread_across() & mask)
+            totals.before = combined<R>(totals.before, other);
+        else
+            totals.from = combined<R>(totals.from, other);
+        total = combined<R>(total, other);
+    }
+    return totals;
+}
+
+// The tile's first COLUMN_HALO positions lack their earlier chunks, and give no results. Where many
+// chunks lie between a window's ends, they are cut into bunches just as values are into chunks.
 template <class S, class T>
 DEVICE Tile<typename S::Output> window_along_samples(const Source &source, const Tile<T> &input) {
     typedef typename S::Work Work;
+    constexpr swm_reduction R = S::REDUCTION;
     constexpr int BACK = (S::TERMS - 1) / WIDTH, EXTRA = (S::TERMS - 1) % WIDTH;
-    constexpr int CHUNKS = TEAM_THREADS * GROUPS;
-    Work *const area = exchange_area<Work, BACK + 1 + ROWS * WIDTH * CHUNKS>() + BACK + 1;
+    constexpr int BUNCH = BACK <= SWM_FEW_CHUNKS
+                              ? 1
+                              : LEAST<LEAST<ACROSS, TEAM_WARP>, (BACK > 100  ? 32
+                                                                 : BACK > 40 ? 16
+                                                                 : BACK > 20 ? 8
+                                                                             : 4)>;
+    constexpr int CHUNKS = TEAM_THREADS * GROUPS, PLANES = WIDTH + (BUNCH > 1);
+    Work *const area = exchange_area<Work, BACK + 1 + ROWS * PLANES * CHUNKS>() + BACK + 1;
     const auto suffix = [&](int r, int g, int back, int v) -> Work & {
-        return area[(r * WIDTH + v) * CHUNKS + thread_down() * TILE_RUNS + run_position(g) - back];
+        return area[(r * PLANES + v) * CHUNKS + thread_down() * TILE_RUNS + run_position(g) - back];
     };
     const Tile<Work> x = window_samples<S>(source, input);
+    Work earlier[ROWS][GROUPS];
     sync_block();
     EACH_ROW (r)
         EACH_GROUP (g) {
-            const auto ends = suffixes<S::REDUCTION>(x[r][g]);
+            const auto ends = suffixes<R>(x[r][g]);
             EACH_VALUE (v)
                 if (BACK > 0 || v >= WIDTH - EXTRA) suffix(r, g, 0, v) = ends[v];
+            if constexpr (BUNCH > 1) {
+                const auto totals = totals_in_bunch<R, BUNCH>(ends[0]);
+                suffix(r, g, 0, WIDTH) = totals.from;
+                earlier[r][g] = totals.before;
+            }
         }
     sync_block();
+    const auto between = [&](int r, int g) {
+        if constexpr (BUNCH == 1) {
+            return total_of_chunks<R, BACK - 1>([&](int back) { return suffix(r, g, back, 0); });
+        } else {
+            constexpr int BUNCHES = (BACK - 2) / BUNCH;
+            const int own = thread_across() % BUNCH;
+            const auto whole = [&](int nth) { return suffix(r, g, own + nth * BUNCH, WIDTH); };
+            Work total = combined<R>(earlier[r][g], suffix(r, g, BACK - 1, WIDTH));
+            if constexpr (BUNCHES > 1)
+                total = combined<R>(total, total_of_chunks<R, BUNCHES - 1>(whole));
+            if (BUNCHES > 0 && own + BUNCHES * BUNCH < BACK - 1)
+                total = combined<R>(total, whole(BUNCHES));
+            return total;
+        }
+    };
     Tile<Work> y;
     EACH_ROW (r)
         EACH_GROUP (g)
-            y[r][g] = windows<S::REDUCTION, BACK, EXTRA>(
+            y[r][g] = windows<R, BACK, EXTRA>(
                 x[r][g], [&](int v) { return suffix(r, g, BACK, v); },
-                [&](int v) { return suffix(r, g, BACK + 1, v); },
-                [&] {
-                    return total_of_chunks<S::REDUCTION, BACK - 1>(
-                        [&](int back) { return suffix(r, g, back, 0); });
-                });
+                [&](int v) { return suffix(r, g, BACK + 1, v); }, [&] { return between(r, g); });
     return slide_results<S>(y, S::TERMS);
 }

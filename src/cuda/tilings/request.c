@@ -9,6 +9,7 @@ enum {
     HELD_BYTES = 64,
     REDUCED_BYTES = 256,
     WINDOW_RUN_BYTES = 32, /* of a chunk along samples */
+    MOST_COUNTED = 16,     /* values of a histogram that follows an expression */
     MOST_RUNS = 16, /* each is unrolled, so more would lengthen the code and its compilation */
     FIR_ROWS = 4    /* more would share more loads, but each has sums and weights in registers */
 };
@@ -25,12 +26,12 @@ int64_t swm_runs_in_row(const swm_pass *pass, int width) {
     const swm_operator *op = swm_across(pass);
     const int64_t lead =
         swm_is_window(op) ? swm_round_up(op->footprint.before, width) - op->footprint.before : 0;
-    return swm_divide_up(pass->row_samples + lead + swm_window_halo(pass), width);
+    return swm_divide_up(pass->row_samples + lead + swm_window_halo(pass, width), width);
 }
 
 int swm_fitting_runs(const swm_pass *pass, int width, int fewest, int most) {
     const int64_t needed = swm_runs_in_row(pass, width),
-                  halo = swm_divide_up(swm_window_halo(pass), width);
+                  halo = swm_divide_up(swm_window_halo(pass, width), width);
     if (needed <= fewest) return (int)swm_power_above(needed);
     int64_t best = 0, least_spent = 0;
     for (int64_t runs = swm_max(most, swm_power_above(2 * halo)); runs >= fewest; runs /= 2) {
@@ -53,7 +54,7 @@ int swm_run_width(const swm_tiling_request *r) {
     const int alignment = r->access->source_alignment;
     if (swm_is_long_window(swm_across(pass))) return SWM_LONG_WINDOW_CHUNK;
     const int shortening = (int)swm_max(1, r->thinning / 8); /* a last resort */
-    if (swm_is_window(swm_across(pass)))
+    if (swm_trailing(pass)->axes)
         return swm_within(WINDOW_RUN_BYTES / r->work_bytes / shortening, 2,
                           swm_is_window(swm_down(pass)) || r->teams > 1 ? 4 : SWM_WINDOW_CHUNK);
     /* Values of a word or more are loaded as quickly one at a time as by shifting. */
@@ -82,13 +83,30 @@ int swm_runs_in_flight(const swm_tiling_request *r, int width) {
         MOST_RUNS);
 }
 
+bool swm_reduces_in_place(const swm_pass *pass) {
+    bool is_plain = swm_count_ops(pass, false) == 0 && pass->sink_count <= 2 &&
+                    pass->inputs[0].encoding == swm_type_decoded(pass->inputs[0].encoding);
+    for (int i = 0; i < pass->sink_count; i++) is_plain &= pass->sinks[i].fold.reduction != SWM_STD;
+    return is_plain;
+}
+
 /* The runs of results that a thread may hold. */
 int swm_runs_held(const swm_tiling_request *r, int width) {
     const swm_pass *pass = r->pass;
-    const bool keeps_tile = swm_across(pass)->axes || swm_sinks_into(pass, SWM_INTO_STORE) ||
-                            swm_sinks_into(pass, SWM_INTO_BINS);
+    const bool keeps_tile = swm_across(pass)->axes || swm_sinks_into(pass, SWM_INTO_STORE);
     if (swm_is_long_window(swm_across(pass))) return 1;
-    const int64_t values = (keeps_tile ? HELD_BYTES : REDUCED_BYTES) / r->work_bytes / r->thinning;
+    /* Or too few bytes would be in flight. */
+    const bool holds_more = r->value_bytes == 1 && swm_trailing(pass)->axes && r->teams == 1 &&
+                            swm_window_halo(pass, width) <= SWM_SHORT_WINDOW;
+    const int bytes = keeps_tile                   ? HELD_BYTES << holds_more
+                      : swm_reduces_in_place(pass) ? REDUCED_BYTES
+                                                   : REDUCED_BYTES / 2;
+    /* Each count is a few instructions, so many would make long code. */
+    const int64_t values =
+        swm_min(bytes / r->work_bytes,
+                swm_sinks_into(pass, SWM_INTO_BINS) && swm_count_ops(pass, false) ? MOST_COUNTED
+                                                                                  : bytes) /
+        r->thinning;
     const int64_t in_flight = swm_runs_in_flight(r, width) / swm_power_above(swm_group_terms(pass));
     return swm_within(swm_min(in_flight, swm_power_below(values / width)), 1, MOST_RUNS);
 }

@@ -36,7 +36,7 @@ extern const swm_tiling_family swm_peak_table_tiling, swm_transform_tiling, swm_
     swm_staged_fir_tiling, swm_two_resizes_tiling, swm_marching_resize_tiling,
     swm_fir_across_tiling, swm_shared_fir_tiling, swm_neighbourhood_tiling, swm_transposing_tiling,
     swm_staged_tiling, swm_whole_row_tiling, swm_marching_tiling, swm_sweeping_tiling;
-extern const swm_tiling_family swm_median_tiling;
+extern const swm_tiling_family swm_median_tiling, swm_strip_fir_tiling, swm_small_batch_tiling;
 
 static inline int swm_within(int64_t x, int64_t low, int64_t high) {
     return (int)swm_clamp(x, low, high);
@@ -59,6 +59,8 @@ swm_loading swm_loading_for(const swm_tiling_request *r, int width);
 int swm_run_width(const swm_tiling_request *r);
 /* The runs that a thread should have in flight. */
 int swm_runs_in_flight(const swm_tiling_request *r, int width);
+/* Whether values are reduced as they lie in the loaded words, and so take no further registers. */
+bool swm_reduces_in_place(const swm_pass *pass);
 /* The runs of results that a thread may hold. */
 int swm_runs_held(const swm_tiling_request *r, int width);
 /* The rows of a FIR along records that a thread works on together, to load their records once. */

@@ -1,6 +1,8 @@
 /* Tilings for shrinking long records: see kernels/resize.cuh. */
 #include "cuda/tilings/request.h"
 
+enum { GENTLE_ROWS = 8 /* that share the weights of a resize along samples with few terms */ };
+
 static bool marches(const swm_tiling_request *r) { return swm_open_rows(r->pass) > 0; }
 
 static bool resizes_both_ways(const swm_tiling_request *r) {
@@ -9,7 +11,9 @@ static bool resizes_both_ways(const swm_tiling_request *r) {
 
 /* All of a block's threads stand in one row. */
 static swm_tiling for_marching_resize(const swm_tiling_request *r) {
-    const int width = swm_run_width(r);
+    const int width = swm_within(
+        swm_run_width(r), 1,
+        swm_max(swm_power_above(r->pass->samples) / SWM_THREADS, 4 / swm_min(r->value_bytes, 4)));
     const int64_t step = swm_least_step(swm_down(r->pass));
     const int groups =
         width > 1
@@ -32,11 +36,14 @@ static swm_tiling for_marching_resize(const swm_tiling_request *r) {
 static swm_tiling for_resize_both_ways(const swm_tiling_request *r) {
     const swm_operator *op = swm_across(r->pass);
     swm_tiling tiling = for_marching_resize(r);
+    if (swm_resizes_gently(r->pass) && !swm_open_rows(r->pass))
+        tiling.width = 1, tiling.loading = SWM_LOAD_VALUES;
     tiling.groups = SWM_FUSED_RESIZE_SAMPLES / SWM_THREADS / tiling.width;
     tiling.term_sharers = swm_within(swm_power_below(swm_least_step(op) / 4), 1, SWM_WARP);
     if (swm_open_rows(r->pass)) return tiling;
-    tiling.rows = swm_rows_of_fir(r);
-    tiling.terms_in_flight = 0;
+    tiling.rows = swm_resizes_gently(r->pass) ? swm_within(GENTLE_ROWS / r->thinning, 1, r->rows)
+                                              : swm_rows_of_fir(r);
+    tiling.terms_in_flight = swm_resizes_gently(r->pass) ? 4 : 0;
     return tiling;
 }
 

@@ -15,6 +15,16 @@ static int groups_of_second_block(const swm_pass *pass, int across) {
     return pass->row_samples > results ? (int)(results / across) : 0;
 }
 
+/* Frames that cut the records have their neighbours in memory in the other channels. */
+static bool stacks_channels(const swm_pass *pass, int across) {
+    const int down = SWM_THREADS / across;
+    return swm_pass_reshapes(pass) && pass->operators[0].frames.cuts_records && down > 1 &&
+           4 * pass->channels >= 3 * swm_round_up(pass->channels, down) &&
+           !swm_sinks_into(pass, SWM_INTO_BINS) &&
+           !swm_sinks_into(pass, SWM_INTO_ONE_ACCUMULATOR) &&
+           (across <= SWM_WARP || !swm_sinks_into(pass, SWM_INTO_ROW_ACCUMULATORS));
+}
+
 static swm_tiling for_transforms(const swm_tiling_request *r) {
     const swm_pass *pass = r->pass;
     swm_tiling tiling = {SWM_LOAD_VALUES, .rows = 1, .width = 1, .pads = true};
@@ -29,6 +39,7 @@ static swm_tiling for_transforms(const swm_tiling_request *r) {
             r->most_shared_bytes;
     }
     tiling.groups += groups_of_second_block(pass, tiling.across);
+    if (stacks_channels(pass, tiling.across)) tiling.stacking = SWM_STACK_CHANNELS;
     return tiling;
 }
 

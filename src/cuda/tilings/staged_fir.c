@@ -17,14 +17,20 @@ int64_t swm_staged_fir_bytes(const swm_pass *pass, const swm_tiling *t) {
     const int64_t step = op->footprint.step, depth = op->footprint.terms / step;
     const int64_t run = goes_down ? t->rows : t->width,
                   threads = goes_down ? SWM_THREADS : t->across;
+    const int64_t run_bytes = run * swm_type_bytes(op->work),
+                  piece_bytes = swm_min(run_bytes, SWM_WIDEST_ACCESS);
     return swm_round_up(step * (depth / run + 1) * run * swm_weight_bytes(op), 16) +
-           SWM_THREADS / threads * step * SWM_PHASE_PITCH(threads, run, depth) *
-               swm_type_bytes(op->work);
+           SWM_THREADS / threads * step *
+               SWM_PHASE_PITCH(threads, run, run_bytes / piece_bytes, depth) * piece_bytes;
 }
 
 static swm_tiling choose(const swm_tiling_request *r) {
-    const int run = (int)swm_max(LONGEST_RUN / r->thinning, SHORTEST_RUN);
-    if (r->pass->operators[0].axes == SWM_AXIS_RECORDS)
+    const swm_operator *op = &r->pass->operators[0];
+    const int64_t results = op->axes == SWM_AXIS_RECORDS ? r->rows : r->pass->row_samples;
+    const bool doubles =
+        op->footprint.step == 1 && r->work_bytes <= 4 && results >= 16 * FEWEST_RESULTS;
+    const int run = (int)swm_max(LONGEST_RUN << doubles / r->thinning, SHORTEST_RUN);
+    if (op->axes == SWM_AXIS_RECORDS)
         return (swm_tiling){SWM_LOAD_VALUES, .across = 1, .rows = run,
                             .groups = 1,     .width = 1,  .stages_terms = true};
     return (swm_tiling){

@@ -1,0 +1,70 @@
+"""Filters and windows that span several tiles, at the lengths where a GPU changes its way."""
+
+import numpy as np
+import pytest
+from recordings import random_values
+
+
+@pytest.mark.parametrize(
+    ("taps", "type", "shape", "edge"),
+    [
+        (6, "u8", (300, 70), "valid"),
+        (31, "f32", (150, 3, 67), "mirror"),
+        (128, "cf32", (400, 5), "zero"),
+        (129, "f32", (300, 132), "reflect"),
+        (300, "f64", (40, 33), "nearest"),
+    ],
+)
+def test_taps_along_records(taps, type, shape, edge, rng, check):
+    values = random_values(rng, type, shape)
+    check(f"fir(@taps, records, {edge})", values, {"taps": rng.standard_normal(taps)})
+
+
+@pytest.mark.parametrize("axis", ["records", "samples"])
+def test_each_phase_of_a_decimation_has_its_own_taps(axis, rng, check):
+    values = random_values(rng, "i16", (3001, 40))
+    check(f"decimate(10, {axis})", values if axis == "records" else values.T.copy())
+
+
+@pytest.mark.parametrize(
+    ("taps", "edge"), [(2, "wrap"), (12, "zero"), (41, "valid"), (42, "reflect")]
+)
+def test_taps_along_samples(taps, edge, rng, check):
+    values = random_values(rng, "f32", (5, 4301))
+    check(f"fir(@taps, samples, {edge})", values, {"taps": rng.standard_normal(taps)})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gaussian(2, samples) | gaussian(1, records, zero)",
+        "movmean(25, samples) | movmean(30, records, mirror)",
+        "movmax(4, samples, zero) | movmax(9, records)",
+    ],
+)
+def test_smoothing_both_ways(text, rng, check):
+    check(text, random_values(rng, "f32", (150, 333)))
+
+
+def test_a_difference_is_taken_before_the_smoothing_that_follows_it(result):
+    values = (2.0**23 + np.arange(40 * 50).reshape(40, 50) % 2).astype("f4")
+    smooth = result("fir([1, -1], samples) | gaussian(1, records)", values)
+    np.testing.assert_allclose(np.abs(smooth), 1, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "movsum(100, samples)",
+        "movmin(2000, samples, reflect) | cast(cf64)",
+        "movmean(4096, samples, zero)",
+        "movmean(4097, samples, nearest)",
+    ],
+)
+def test_windows_of_thousands_of_samples(text, rng, check):
+    check(text, random_values(rng, "i16", (3, 20011)))
+
+
+@pytest.mark.parametrize("size", ["60, 1900", "150, 4500", "20, 1100, box", "70, 2000, max"])
+def test_gentle_resizes_of_long_records(size, rng, check):
+    check(f"resize({size})", random_values(rng, "u8", (66, 2100)))
