@@ -16,7 +16,9 @@ endfunction()
 
 # A transform or a filter is one stage, so it may round as it likes within.
 set_source_files_properties(kernels/fourier_f32.c kernels/fourier_f64.c kernels/scans.c
-                            PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+                            kernels/filters.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+# Packing the two states of one filter into a vector would put shuffles into each step's wait.
+set_property(SOURCE kernels/scans.c APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 add_instruction_set(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -9,6 +9,7 @@
     extern const swm_pointwise_loops swm_pointwise_##set;                                          \
     extern const swm_bin_loops swm_bins_##set;                                                     \
     extern const swm_line_loops swm_lines_##set;                                                   \
+    extern const swm_filter_loops swm_filters_##set;                                               \
     extern const swm_memo_loops swm_memos_##set;                                                   \
     extern const swm_run_loops swm_runs_##set;                                                     \
     extern const swm_move_loops swm_moves_##set;                                                   \
@@ -21,6 +22,7 @@
                                   &swm_pointwise_##set,                                            \
                                   &swm_bins_##set,                                                 \
                                   &swm_lines_##set,                                                \
+                                  &swm_filters_##set,                                              \
                                   &swm_memos_##set,                                                \
                                   &swm_runs_##set,                                                 \
                                   &swm_moves_##set,                                                \

@@ -272,7 +272,9 @@ static bool join_interleaved(swm_work *work) {
     const swm_view *views = work->job->inputs;
     if (!work->kernel->can_interleave && !work->kernel->can_interleave_many) return false;
     for (int i = 0; i < pass->input_count; i++)
-        if (views[i].sample_stride != pass->channels * views[i].channel_stride) return false;
+        if (views[i].sample_stride != pass->channels * views[i].channel_stride &&
+            !swm_is_one_sample(pass, i))
+            return false;
     for (int i = 0; i < pass->input_count; i++) work->column_strides[i] = views[i].channel_stride;
     work->interleaved = pass->channels;
     return true;

@@ -216,9 +216,26 @@ static swm_area area_of(swm_range rows, swm_range columns) {
     return (swm_area){rows.first, swm_range_length(rows), columns.first, swm_range_length(columns)};
 }
 
+/* Makes rows of `columns` out of one sample's interleaved channels, by doubling them. */
+static void repeat_channels(swm_worker *worker, swm_tile *tile, int64_t columns) {
+    const swm_tile whole = swm_new_tile(worker, tile->rows, columns, tile->type);
+    swm_move move = swm_move_of(tile, whole.buffer, whole.pitch);
+    for (int64_t done = 0; done < columns; done += move.count) {
+        if (done)
+            move = (swm_move){
+                whole.buffer + done * move.size, whole.pitch, whole.buffer, whole.pitch, whole.rows,
+                swm_min(done, columns - done),   move.size};
+        worker->loops->moves->copy(&move);
+    }
+    swm_replace_tile(worker, tile, whole);
+}
+
 void swm_load_tile(swm_worker *worker, int input, swm_area area, swm_tile *tile) {
     if (worker->job->inputs[input].record_stride == 0) area.rows = 1;
     if (worker->work->column_strides[input] == 0) area.columns = 1;
+    const int64_t wanted = area.columns;
+    if (worker->work->interleaved > 1 && wanted > 1 && swm_is_one_sample(worker->pass, input))
+        area = (swm_area){area.row, area.rows, 0, worker->work->interleaved};
     const swm_range rows = swm_shifted_range(worker, input, SWM_RECORDS, area),
                     columns = swm_shifted_range(worker, input, SWM_SAMPLES, area);
     const swm_area held = area_of(held_within(worker, input, SWM_RECORDS, rows),
@@ -226,6 +243,7 @@ void swm_load_tile(swm_worker *worker, int input, swm_area area, swm_tile *tile)
     swm_read_input(worker, input, held, tile);
     if (held.rows < area.rows || held.columns < area.columns)
         swm_pad_tile(worker, tile, held, area_of(rows, columns));
+    if (area.columns < wanted) repeat_channels(worker, tile, wanted);
 }
 
 /* ---- Values that each have a shift of their own ---- */

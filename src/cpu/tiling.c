@@ -1,6 +1,7 @@
 #include "cpu/tiling.h"
 
 #include "cpu/expression.h"
+#include "cpu/operators/filters.h"
 #include "cpu/operators/long_windows.h"
 #include "cpu/operators/medians.h"
 #include "cpu/operators/memos.h"
@@ -25,7 +26,6 @@ enum {
     LONG_WINDOW = 65536, /* values; beyond this, memory counts for more than speed */
     RING_BYTES = 1 << 20,
 
-    MANY_TAPS = 48,
     FILTER_LINE_BYTES = 512 /* so that the lines which are joined at once lie in L1 */
 };
 
@@ -157,7 +157,7 @@ static int64_t worth_of(int64_t terms) { return swm_clamp(LONG_WINDOW, terms, 3 
 
 /* Along records, such a filter reads each line for so many results that it should stay close. */
 static bool is_long_filter(const swm_operator *op) {
-    return op->taps && op->footprint.terms / op->footprint.step >= MANY_TAPS;
+    return op->taps && op->footprint.terms / op->footprint.step >= SWM_MANY_TAPS;
 }
 
 /* ---- The shape of a tile ---- */
@@ -334,6 +334,7 @@ static void reserve_buffers(const swm_pass *pass, swm_tiling *tiling, int64_t wi
     if (tiling->along_records == SWM_METHOD_FLAT || tiling->along_records == SWM_METHOD_RUNS)
         height = swm_max(height, inputs_of(down_of(pass), height));
     if (tiling->along_records == SWM_METHOD_LINES) height = swm_max(height, tiling->chunk);
+    if (tiling->filters_lines) height += SWM_FILTER_CHUNK;
     const int64_t size = widest_temporary(pass);
     if (has_batches(pass) && !has_blocks(pass))
         values *= 2; /* a tile may take in a batch on either side */
@@ -484,7 +485,9 @@ static swm_tiling tile_pass(const swm_pass *pass, int64_t joined, bool is_column
     tiling.chunk = swm_clamp(fitting, SWM_FEW_LINES, SWM_LINES_AT_ONCE);
     tiling.gathers_chunks = !parted && is_long_filter(down_of(pass));
     if (tiling.gathers_chunks) tiling.chunk = swm_max(tiling.chunk, SWM_LINES_AT_ONCE / 2);
-
+    tiling.filters_lines = tiling.gathers_chunks && tiling.along_records == SWM_METHOD_LINES &&
+                           swm_is_dense_filter(down_of(pass));
+    if (tiling.filters_lines) tiling.rows = SWM_FILTER_CHUNK;
     if (parted)
         tiling.rows = swm_min(tiling.rows, swm_max(swm_round_to_block(fitting), PARTED_ROWS));
     tiling.panel = panel_rows(pass, &tiling, is_column_major);

@@ -20,6 +20,8 @@ enum {
     SWM_MOST_LANES = 1024,  /* of a sink, beyond one for each column */
     SWM_BLOCK = 64,         /* tiles are multiples of this where they can be */
     SWM_NARROW_BYTES = 256, /* shorter rows do not fill the vectors by themselves */
+    SWM_MANY_TAPS = 48,
+    SWM_FILTER_CHUNK = 64, /* the taps that a filter along records reads its lines for at once */
     SWM_PRIVATE_BINS = 16384,
     SWM_FEW_CHANNELS = 32,      /* more that alternate need tiles of their own */
     SWM_MOST_BATCH_COLUMNS = 16 /* columns of a batch that is moved as one value */
@@ -74,6 +76,7 @@ typedef struct swm_tiling {
     int64_t strip;   /* columns */
     bool
         gathers_chunks; /* LINES copies them, since far-spaced lines may share a set of the cache */
+    bool filters_lines; /* LINES does so for each SWM_FILTER_CHUNK taps: see operators/filters.h */
     bool is_unaided;    /* the processor is left to fetch the source by itself */
     int buffers;
     int64_t buffer_bytes;

@@ -234,6 +234,12 @@ char *swm_padded_copy(const void *data, int64_t bytes, int64_t repeats);
 
 /* ---- source.c: the pass's inputs, decoded ---- */
 
+/* Whether a side input has one value for all samples of a channel, as a mean of them does. */
+static inline bool swm_is_one_sample(const swm_pass *pass, int input) {
+    return input > 0 && pass->inputs[input].along[SWM_SAMPLES].repeats &&
+           pass->inputs[input].encoding != SWM_I12P;
+}
+
 const char *swm_input_end(const swm_pass *pass, const swm_job *job, int input);
 int64_t swm_input_length(const swm_worker *worker, int input, int axis);
 /* The input's indices along an axis that an area reads, before they are held within its length. */

@@ -21,6 +21,16 @@ def test_floats_beside_an_edge(type, bins, low, high, rng, result):
     np.testing.assert_array_equal(found, np.histogram(values[np.isfinite(values)], edges)[0])
 
 
+@pytest.mark.parametrize("type", ["f4", "f8"])
+@pytest.mark.parametrize(("bins", "low", "high"), [(1024, -2048, 2048), (50000, 0.1, 0.8)])
+def test_all_values_on_an_edge_or_next_to_it(type, bins, low, high, result):
+    edges = np.linspace(low, high, bins + 1).astype(type)
+    values = np.stack([edges, np.nextafter(edges, np.inf), np.nextafter(edges, -np.inf)])
+    values[1, 7:10] = np.nan, np.inf, -np.inf
+    found = result(f"histogram({bins}, {low}, {high})", values)
+    np.testing.assert_array_equal(found, np.histogram(values[np.isfinite(values)], edges)[0])
+
+
 @pytest.mark.parametrize("type", ["u1", "i1", "u2", "i2"])
 @pytest.mark.parametrize(("bins", "low", "high"), [(77, -100.5, 120), (20000, -30000, 50000)])
 @pytest.mark.parametrize("threads", [1, 3])

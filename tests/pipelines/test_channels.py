@@ -80,3 +80,20 @@ def test_many_channels(text, type, shape, rng, check):
 def test_many_channels_with_a_stage_along_samples(text, type, shape, rng, check):
     recording = interleaved(type, random_values(rng, type, shape))
     check(text, recording, ways=[("--threads", 1), ("--threads", 5), ("--chunk", 2)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x - mean(samples)",
+        "x / max(samples) | accumulate(2) | { a: abs, b: min(records), c: argmax(samples) }",
+        "x - (mean(samples) | shift(1, records))",
+    ],
+)
+@pytest.mark.parametrize(
+    ("type", "shape"),
+    [("i16", (50, 3, 7)), ("f32", (6, 2, 30001)), ("u8", (8, 67, 1301)), ("f64", (6, 1100, 35))],
+)
+def test_a_value_for_each_channel_meets_its_own_samples(text, type, shape, rng, check):
+    recording = interleaved(type, random_values(rng, type, shape))
+    check(text, recording, ways=[("--threads", 1), ("--threads", 5), ("--chunk", 4)])

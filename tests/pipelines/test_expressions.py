@@ -138,3 +138,14 @@ def test_pairs_outside_the_grid_are_reported(command, tmp_path):
     np.save(tmp_path / "in.npy", X)
     done = command("run", "histogram2(x, max(samples), 2, 0, 5)", "in.npy")
     assert "4 values" in done.stderr
+
+
+def test_logarithms_of_f64_keep_their_last_digits(result):
+    powers = np.arange(-22, 23)
+    tens = np.array([float(f"1e{power}") for power in powers])
+    np.testing.assert_array_equal(result("db", tens[powers >= 0]), 10 * powers[powers >= 0])
+    limits = np.finfo("f8")
+    ends = [limits.smallest_subnormal, limits.tiny / 3, limits.tiny, limits.max]
+    values = np.concatenate([tens, ends, np.linspace(0.5, 2, 999), 1 + tens[7:22], 1 - tens[7:22]])
+    assert_allclose(result("log", values), np.log(values), 1e-15)
+    assert_allclose(result("db", values), 10 * np.log10(values), 1e-15)

@@ -87,3 +87,37 @@ def test_complex_values(rng, result):
 def test_long_filters_down_wide_records(type, taps, options, rng, check):
     values = rng.integers(-99, 99, (400, 300)).astype(type)
     check(f"fir(@t, records{options})", values, {"t": rng.random(taps)}, [(), ("--chunk", 90)])
+
+
+# Narrow records of many widths, wide ones, and more taps than are summed without compensation.
+@pytest.mark.parametrize(
+    ("type", "shape", "axis", "taps"),
+    [
+        ("f4", (3, 9001), "samples", 255),
+        ("c8", (40, 130), "samples", 49),
+        ("f8", (2, 2700), "samples", 2300),
+        ("i2", (3000, 3), "records", 131),
+        ("f4", (900, 13), "records", 77),
+        ("c16", (700, 6), "records", 48),
+        ("u1", (2203, 67), "records", 2100),
+    ],
+)
+def test_long_filters_make_several_results_at_once(type, shape, axis, taps, rng, check):
+    values = rng.integers(0, 99, shape).astype(type)
+    if values.dtype.kind == "f":
+        values[-1, -1], values[0, 0] = np.nan, np.inf
+    ways = [("--threads", 1), ("--threads", 3, "--chunk", 21)]
+    check(f"fir(@t, {axis})", values, {"t": rng.random(taps) - 0.3}, ways)
+
+
+def test_the_longest_filter_loses_no_accuracy(result, tmp_path):
+    np.save(tmp_path / "t.npy", np.full(65536, 0.1, "f4"))
+    found = result("fir(@t, samples)", np.full((1, 65600), 0.7, "f4"), "--array", "t=t.npy")
+    np.testing.assert_allclose(found, 65536 * 0.1 * 0.7, 1e-5)
+
+
+@pytest.mark.parametrize("terms", [5, 13, 16, 27, 28, 30, 57, 401])
+def test_sums_of_f64_along_samples(terms, rng, check):
+    values = rng.normal(size=(3, 2500))
+    values[1, 700] = np.nan
+    check(f"movsum({terms}, samples)", values)

@@ -32,6 +32,27 @@ static void check_block(i32 *restrict out, const f64 *restrict in, const swm_bin
         if (out[i] < 0) out[i] = swm_bin_of(*bins, in[i]);
 }
 
+/* Where the estimate is good to a quarter of a bin, only the nearest edge can be in doubt. */
+INLINE void check_nearest(i32 *restrict out, const f64 *restrict in, swm_bins bins, bool is_f32) {
+    const f64 none = bins.count;
+    EACH (i, BLOCK) {
+        const f64 x = in[i], any = (x - bins.low) * bins.per_unit;
+        const f64 above = any > 0 ? any : 0, place = above < none ? above : none;
+        const f64 k = (place + 0x1p52) - 0x1p52;
+        const f64 exact = k == none ? bins.high : k * bins.width + bins.low;
+        const f64 edge = is_f32 ? (f64)(f32)exact : exact;
+        const f64 bin = k - ((x > edge) | ((x == edge) & (k < none)) ? 0 : 1.0);
+        out[i] = (i32)(bin < 0 ? none : bin);
+    }
+}
+
+static void check_nearest_edges(i32 *restrict out, const f64 *restrict in, const swm_bins *bins) {
+    if (bins->is_f32)
+        check_nearest(out, in, *bins, true);
+    else
+        check_nearest(out, in, *bins, false);
+}
+
 /* In bins: more than rounding can move a value's place and an edge, together. */
 static f64 margin_of(const swm_bins *bins, bool works_in_f32) {
     const f64 size = fmax(fabs(bins->low), fabs(bins->high));
@@ -65,7 +86,7 @@ static f64 margin_of(const swm_bins *bins, bool works_in_f32) {
             }                                                                                      \
             f64 wide[BLOCK];                                                                       \
             EACH (i, BLOCK) wide[i] = x[i];                                                        \
-            check_block(out, wide, bins);                                                          \
+            (margin < (F)0.25 ? check_nearest_edges : check_block)(out, wide, bins);               \
         }                                                                                          \
     }
 FIND(f32)

@@ -1,6 +1,6 @@
 /* The C library's logarithms, expf and atan2f are calls, which keep a loop from vectorising. These
- * have no branch, and are within 1e-6 of the exact value. Formulas that follow this header use
- * them. */
+ * have no branch, and are within 1e-6 of the exact value, or 1e-15 for f64. Formulas that follow
+ * this header use them. */
 #ifndef SWM_CPU_KERNELS_FUNCTIONS_H
 #define SWM_CPU_KERNELS_FUNCTIONS_H
 
@@ -28,6 +28,37 @@ INLINE f32 logarithm(f32 x, f32 of_two, f32 of_e) {
 
 INLINE f32 vector_log10f(f32 x) { return logarithm(x, 0.30102999566F, 0.43429448190F); }
 INLINE f32 vector_logf(f32 x) { return logarithm(x, 0.69314718056F, 1); }
+
+typedef union double_bits {
+    f64 value;
+    u64 bits;
+} double_bits;
+
+/* The same for f64. The logarithm of 2 comes in two parts, of which the first has an exact product
+ * with e. Few vector units convert an i64, so e is put into the last bits of 2^52. */
+INLINE f64 double_logarithm(f64 x, f64 of_two, f64 rest_of_two, f64 of_e) {
+    const bool is_tiny = x < 0x1p-1022;
+    const u64 bits = (double_bits){is_tiny ? x * 0x1p54 : x}.bits, one = (double_bits){1}.bits;
+    const u64 biased = (bits + (one - (double_bits){0.7071067811865476}.bits)) >> 52;
+    const f64 e = (double_bits){.bits = biased | (double_bits){0x1p52}.bits}.value -
+                  (is_tiny ? 0x1p52 + 1023 + 54 : 0x1p52 + 1023);
+    const f64 m = (double_bits){.bits = bits + one - (biased << 52)}.value;
+    const f64 s = (m - 1) / (m + 1);
+    const f64 z = s * s, zz = z * z;
+    const f64 odd = 1 / 3.0 + zz * (1 / 7.0 + zz * (1 / 11.0 + zz * (1 / 15.0 + zz * (1 / 19.0))));
+    const f64 even = 1 / 5.0 + zz * (1 / 9.0 + zz * (1 / 13.0 + zz * (1 / 17.0)));
+    const f64 ln = 2 * (s + s * (z * odd + zz * even));
+    const f64 y = e * of_two + (e * rest_of_two + ln * of_e);
+    const f64 if_odd = x == 0 ? -(f64)INFINITY : x < 0 ? (f64)NAN : x;
+    return (x > 0) & (x < (f64)INFINITY) ? y : if_odd;
+}
+
+INLINE f64 vector_log10(f64 x) {
+    return double_logarithm(x, 0x1.34413508p-2, 1.1451100898021838e-10, 0.4342944819032518);
+}
+INLINE f64 vector_log(f64 x) {
+    return double_logarithm(x, 0x1.62e42feep-1, 1.9082149292705877e-10, 1);
+}
 
 INLINE f32 power_of_two(i32 e) { return (float_bits){.bits = (e + 127) * (1 << 23)}.value; }
 
@@ -63,6 +94,8 @@ INLINE f32 vector_atan2f(f32 y, f32 x) {
 #define expf vector_expf
 #define logf vector_logf
 #define log10f vector_log10f
+#define log vector_log
+#define log10 vector_log10
 #define atan2f vector_atan2f
 
 #endif

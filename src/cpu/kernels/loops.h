@@ -135,6 +135,27 @@ typedef struct swm_line_loops {
     swm_lane_loop *lane[SWM_STD + 1][SWM_REAL_TYPES]; /* arg*, and std of i64 and floats */
 } swm_line_loops;
 
+/* ---- Long filters ---- */
+
+/* Pieces of so many terms are summed alone, and then one after another. */
+enum { SWM_FILTER_PIECE = 128, SWM_FILTER_LINES = 8 };
+
+/* `lines` of results, each of `bytes`. Line l takes term t from l * `pitch` + t * `term_pitch`. */
+typedef struct swm_filtering {
+    char *out;
+    const char *in;
+    const void *weights;
+    int64_t out_pitch, pitch, term_pitch;
+    int64_t lines, bytes, terms;
+    int64_t spacing; /* the terms in a pitch, or 0 if that is no whole number */
+    bool continues;
+} swm_filtering;
+
+typedef struct swm_filter_loops {
+    /* Rounds the lines up to a multiple of SWM_FILTER_LINES. */
+    void (*run[SWM_REAL_TYPES])(const swm_filtering *filter, swm_prefetcher *restrict ahead);
+} swm_filter_loops;
+
 /* ---- A window's memo. Its lines hold sums of f32 as f64. These loops are exact. ---- */
 
 typedef struct swm_memo_step {
@@ -178,16 +199,16 @@ typedef struct swm_run_loops {
     swm_run_loop *reduce[SWM_STD + 1][SWM_REAL_TYPES]; /* not mean; std as for lanes */
     swm_run_loop *sum_in_fours; /* of f32: quicker, and good enough for a result in f32 */
     swm_dot_loop *dot[SWM_REAL_TYPES];
-    /* For i32 and f32: from each value on, the sum of `terms`, which are fewer than
-     * SWM_SHORT_SUM_VECTORS * `lanes`. Also, unless `whole` is NULL, the sum of `lanes`. */
+    /* For i32 and floats: from each value on, the sum of `terms`, which fill fewer than
+     * SWM_SHORT_SUM_VECTORS. Also, unless `whole` is NULL, the sum of a vector's worth. */
     void (*short_sums[SWM_REAL_TYPES])(void *out, void *whole, const void *in, int64_t count,
                                        int64_t terms, swm_prefetcher *restrict ahead);
-    /* Makes each of `count` values the sum of `terms`, `lanes` apart, and of its own in `rests`
+    /* Makes each of `count` values the sum of `terms`, a vector apart, and of its own in `rests`
      * unless that is NULL. */
     void (*spaced_sums[SWM_REAL_TYPES])(void *restrict values, const void *restrict rests,
                                         int64_t count, int64_t terms,
                                         swm_prefetcher *restrict ahead);
-    int64_t lanes;
+    int64_t vector_bytes;
     /* The first index from `start` whose value is at least `level`, or else `stop`. Exact. */
     int64_t (*find[SWM_REAL_TYPES])(const void *values, int64_t start, int64_t stop,
                                     swm_scalar level);
@@ -374,6 +395,7 @@ typedef struct swm_loops {
     const swm_pointwise_loops *pointwise;
     const swm_bin_loops *bins;
     const swm_line_loops *lines;
+    const swm_filter_loops *filters;
     const swm_memo_loops *memos;
     const swm_run_loops *runs;
     const swm_move_loops *moves;

@@ -152,15 +152,18 @@ DOT(f64, i64)
 
 /* Doubles the window of `level`, and puts the old one in front of `sum` if that bit of `terms` is
  * set. Blocks are done backwards, so the vector that follows each is known from the one before. */
+#define LATER(vectors, v, by)                                                                      \
+    (values) SHIFTED((f32_vector)(vectors)[v], (f32_vector)(vectors)[(v) + 1],                     \
+                     (by) * (int)sizeof(vectors)[0][0] / 4)
 #define DOUBLE_WINDOW(size)                                                                        \
     do {                                                                                           \
-        if ((size) >= LANES(f32)) break;                                                           \
+        if ((size) * sizeof level[0][0] >= VECTOR_BYTES) break;                                    \
         if (terms & (size)) {                                                                      \
             sum[4] = next_sum[size], next_sum[size] = sum[0];                                      \
-            EACH_OF_FOUR (v) sum[v] = level[v] + (values)SHIFTED(sum[v], sum[v + 1], size);        \
+            EACH_OF_FOUR (v) sum[v] = level[v] + LATER(sum, v, size);                              \
         }                                                                                          \
         level[4] = next_level[size], next_level[size] = level[0];                                  \
-        EACH_OF_FOUR (v) level[v] += (values)SHIFTED(level[v], level[v + 1], size);                \
+        EACH_OF_FOUR (v) level[v] += LATER(level, v, size);                                        \
     } while (0)
 #define SHORT_SUMS(T)                                                                              \
     static void short_sums_##T(void *out, void *whole, const void *in, int64_t count,              \
@@ -187,6 +190,7 @@ DOT(f64, i64)
     }
 SHORT_SUMS(i32)
 SHORT_SUMS(f32)
+SHORT_SUMS(f64)
 
 /* A result is a suffix of one block of `terms` vectors, and a prefix of the next. */
 #define SPACED_SUMS(T)                                                                             \
@@ -207,6 +211,7 @@ SHORT_SUMS(f32)
     }
 SPACED_SUMS(i32)
 SPACED_SUMS(f32)
+SPACED_SUMS(f64)
 
 /* Two sweeps: for the mean, and for the distances from it. */
 INLINE f64 square(f64 x) { return x * x; }
@@ -321,9 +326,9 @@ const swm_run_loops TABLE(runs) = {
                [SWM_STD] = {ENTRY(i64, spread_runs) SWM_FLOATS(ENTRY, spread_runs)}},
     .sum_in_fours = sum_runs_in_fours,
     .dot = {SWM_FLOATS(ENTRY, dot)},
-    .short_sums = {ENTRY(i32, short_sums) ENTRY(f32, short_sums)},
-    .spaced_sums = {ENTRY(i32, spaced_sums) ENTRY(f32, spaced_sums)},
-    .lanes = LANES(f32),
+    .short_sums = {ENTRY(i32, short_sums) SWM_FLOATS(ENTRY, short_sums)},
+    .spaced_sums = {ENTRY(i32, spaced_sums) SWM_FLOATS(ENTRY, spaced_sums)},
+    .vector_bytes = VECTOR_BYTES,
     .find = {SWM_REALS(ENTRY, find)},
     .mark = {SWM_REALS(ENTRY, mark)},
 };

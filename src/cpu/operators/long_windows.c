@@ -85,7 +85,10 @@ void swm_slide_ends(swm_worker *worker, const swm_operator *op, swm_area area, b
     const int64_t early = op->footprint.terms - 1 - ends->tiles * ends->tile;
     if (is_first) fill_totals(worker, op, area, first + early);
 
+    /* The loop fetches the next start itself, and the prefetcher keeps its pace for the end. */
+    const swm_prefetcher ahead = worker->prefetcher;
     const swm_tile start = read_items(worker, op, area, first, early);
+    worker->prefetcher = ahead;
     const swm_tile end = read_items(worker, op, area, first + op->footprint.terms - 1, results);
     const int64_t items = results + ends->line - 1, parts = width * swm_parts_of(op->work);
     _Alignas(SWM_CACHE_LINE) char total[2 * SWM_LEAST_LINE_BYTES];

@@ -1,5 +1,7 @@
 #include "cpu/operators/methods.h"
 
+#include "cpu/operators/filters.h"
+
 #include <string.h>
 
 /* The most bytes that a loop across lines does at once. */
@@ -112,26 +114,29 @@ swm_tile swm_close_sums(swm_worker *worker, swm_sums *sums) {
 
 enum { RADIX = 4 };
 
+static int64_t lanes_of(const swm_worker *worker, const swm_operator *op) {
+    return worker->loops->runs->vector_bytes / swm_size_of(op->work);
+}
+
 /* Sums of single values are made within the vectors, and then of whole vectors. */
 static bool sums_by_vectors(const swm_worker *worker, const swm_operator *op, int64_t parts) {
     return parts == 1 && op->footprint.terms > RADIX && swm_join_of(op->reduction) == SWM_SUM &&
-           swm_size_of(op->work) == 4 &&
-           !swm_is_long_sum(op, op->footprint.terms / worker->loops->runs->lanes);
+           worker->loops->runs->short_sums[op->work] &&
+           !swm_is_long_sum(op, op->footprint.terms / lanes_of(worker, op));
 }
 
 static void slide_by_vectors(swm_worker *worker, const swm_operator *op, swm_tile *tile,
                              int64_t results) {
     const swm_run_loops *loops = worker->loops->runs;
-    const int64_t vectors = op->footprint.terms / loops->lanes,
-                  odd = op->footprint.terms % loops->lanes;
+    const int64_t lanes = lanes_of(worker, op), vectors = op->footprint.terms / lanes,
+                  odd = op->footprint.terms % lanes;
     const bool is_short = vectors < SWM_SHORT_SUM_VECTORS;
     swm_convert_tile(worker, tile, op->work);
     const swm_tile sums = swm_new_tile(worker, 1, tile->columns, op->work);
     const swm_tile rests = swm_new_tile(worker, 1, tile->columns, op->work);
     if (is_short || !odd)
         loops->short_sums[op->work](sums.buffer, NULL, tile->data, tile->columns,
-                                    is_short ? op->footprint.terms : loops->lanes,
-                                    &worker->prefetcher);
+                                    is_short ? op->footprint.terms : lanes, &worker->prefetcher);
     else
         loops->short_sums[op->work](rests.buffer, sums.buffer, tile->data, tile->columns, odd,
                                     &worker->prefetcher);
@@ -246,7 +251,9 @@ void swm_slide_flat(swm_worker *worker, const swm_term_table *taps, swm_tile *ti
         tile->columns = items * width;
     }
     make_combinable(worker, op, tile);
-    if (op->footprint.step > 1 || taps->weights)
+    if (swm_is_dense_filter(op))
+        swm_filter_flat(worker, taps, tile, width, results);
+    else if (op->footprint.step > 1 || taps->weights)
         slide_by_phases(worker, taps, tile, width, results);
     else if (sums_by_vectors(worker, op, width * swm_parts_of(op->work)))
         slide_by_vectors(worker, op, tile, results);

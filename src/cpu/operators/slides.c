@@ -1,6 +1,7 @@
 /* Slides an operator along either axis: which inputs a tile needs, what lies past the edges, and
  * the method. */
 #include "cpu/expression.h"
+#include "cpu/operators/filters.h"
 #include "cpu/operators/long_windows.h"
 #include "cpu/operators/memos.h"
 #include "cpu/operators/methods.h"
@@ -158,7 +159,9 @@ static void slide_along_records(swm_worker *worker, swm_area area, swm_tile *til
         taps.op = &short_group;
     }
     do {
-        if (method == SWM_METHOD_LINES)
+        if (worker->tiling->filters_lines && area.rows >= SWM_FILTER_LINES)
+            swm_filter_lines(worker, &taps, area, tile);
+        else if (method == SWM_METHOD_LINES)
             slide_lines(worker, &taps, area, tile);
         else if (method == SWM_METHOD_RING)
             slide_ring(worker, taps.op, area, tile);
