@@ -2,7 +2,7 @@
 #include "cuda/tiling.h"
 #include "cuda/traits.h"
 
-enum { LONGEST_STAGED_PITCH = 6 << 10, HALF_BYTES_OF_I12P = 3 };
+enum { NEAR_CHANNEL_BYTES = 16, LONGEST_STAGED_PITCH = 6 << 10, HALF_BYTES_OF_I12P = 3 };
 
 /* `bits` is addresses and strides, or-ed together. */
 static int alignment_of(int64_t bits) { return 1 << __builtin_ctzll((uint64_t)bits | 16); }
@@ -10,6 +10,10 @@ static int alignment_of(int64_t bits) { return 1 << __builtin_ctzll((uint64_t)bi
 static swm_near_axis near_axis(const swm_pass *pass, const swm_view *view) {
     const int value = swm_type_bytes(pass->inputs[0].encoding);
     const bool is_packed = pass->inputs[0].encoding == SWM_I12P;
+    /* Channels of a few samples each share their sectors just as alternating ones do. */
+    if (!is_packed && pass->channels >= SWM_FEWEST_TEAMS && view->channel_stride > 0 &&
+        view->channel_stride <= NEAR_CHANNEL_BYTES && pass->samples * value <= view->channel_stride)
+        return SWM_NEAR_CHANNELS;
     if (!is_packed && (pass->samples == 1 || view->sample_stride == value)) return SWM_NEAR_SAMPLES;
     if (!is_packed && view->record_stride == value) return SWM_NEAR_RECORDS;
     const bool alternate = pass->channels >= SWM_FEWEST_TEAMS &&
@@ -55,7 +59,8 @@ static int short_pitch(const swm_pass *pass, const swm_view *view) {
         return 0;
     const bool holds_record = pitch >= (pass->samples - 1) * view->sample_stride + value;
     /* Staging copies what lies between the values too. */
-    const bool is_mostly_used = pitch <= 4 * pass->samples * value + 32;
+    const bool is_mostly_used =
+        pitch <= 4 * pass->samples * value + (pass->channels < SWM_FEWEST_TEAMS ? 32 : 0);
     return holds_record && is_mostly_used && pitch <= LONGEST_STAGED_PITCH ? (int)pitch : 0;
 }
 

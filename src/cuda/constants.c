@@ -112,9 +112,11 @@ swm_status swm_cuda_fix_arguments(swm_kernel *kernel, swm_error *error) {
     for (int i = 0; i < swm_expression_count(pass); i++)
         note_expression(&found, swm_expression_at(pass, i), swm_level_samples(pass, i), arguments);
     for (int i = 0; i < pass->sink_count; i++) {
-        arguments->sinks[i].record_bins = pass->sinks[i].record_bins;
-        arguments->sinks[i].bins = pass->sinks[i].bins;
-        arguments->sinks[i].release = pass->sinks[i].peaks.release;
+        const swm_sink *sink = &pass->sinks[i];
+        if (sink->kind == SWM_SINK_STORE) arguments->sinks[i].release = sink->peaks.release;
+        if (sink->kind != SWM_SINK_HISTOGRAM) continue;
+        arguments->sinks[i].record_bins = sink->record_bins;
+        arguments->sinks[i].bins = sink->bins;
     }
     if (swm_has_scan(pass)) {
         const swm_scan *scan = pass->operators[0].scan;

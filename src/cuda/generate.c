@@ -55,6 +55,7 @@ static swm_type add_operator(swm_writer *w, const char *name, const swm_operator
     const bool is_staged = tiling->stages_terms && op->axes;
     swm_add_int(w, "STAGED_STEP", is_staged ? (int)op->footprint.step : 0);
     swm_add_int(w, "STAGED_TERMS", is_staged ? (int)op->footprint.terms : 0);
+    swm_add_int(w, "PHASE_TAPS", op->axes ? tiling->phase_taps : 0);
     const bool has_strip = tiling->strip_taps && op->axes == SWM_AXIS_RECORDS;
     swm_add_int(w, "STRIP_STEP", has_strip ? (int)op->footprint.step : 0);
     swm_add_int(w, "STRIP_TAPS", has_strip ? tiling->strip_taps : 0);

@@ -81,9 +81,10 @@ static void aim_sink(const swm_pass *pass, const swm_sink *sink, const swm_targe
     const double rows = sink->kind == SWM_SINK_SAMPLES ? 1 : (double)target->rows;
     a->result = target->result;
     a->state = sink->kind == SWM_SINK_SAMPLES ? NULL : target->state;
-    a->opens = sink->kind == SWM_SINK_SAMPLES || target->opens;
     a->accumulators = accumulators;
-    a->marks = target->marks;
+    if (sink->kind == SWM_SINK_STORE) a->marks = target->marks;
+    if (!swm_folds(sink)) return;
+    a->opens = sink->kind == SWM_SINK_SAMPLES || target->opens;
     a->terms = swm_sinking_of(sink) == SWM_INTO_COLUMN_ACCUMULATORS
                    ? rows
                    : rows * (double)pass->row_samples;
@@ -180,7 +181,7 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
         const swm_target *target = &job->targets[i];
         aim_sink(pass, sink, target, swm_job_accumulators(pass, sink, job->count, job->batches),
                  &a.sinks[i]);
-        a.sinks[i].counters = variant->tiling.counting[i].map;
+        if (sink->kind == SWM_SINK_HISTOGRAM) a.sinks[i].counters = variant->tiling.counting[i].map;
         if (swm_folds(sink)) SWM_TRY(share_accumulators(&l, job, &scratch, i, &a));
         SWM_TRY(clear_marks(kernel, job, i, queue, error));
         if (sink->kind == SWM_SINK_HISTOGRAM && target->opens)

@@ -160,6 +160,8 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
     if (swm_median_of(pass)) return swm_median_resident_blocks(pass, t);
     if (t->stages_terms)
         return values_in_thread(t) * swm_type_bytes(pass->operators[0].work) <= 16 ? 4 : 3;
+    if (t->phase_taps)
+        return swm_type_bytes(pass->operators[0].work) > 4 || pass->input_count > 1 ? 2 : 3;
     if (t->strip_taps) {
         const swm_footprint *f = &swm_down(pass)->footprint;
         const bool keeps_more =
@@ -187,7 +189,10 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
         const int64_t bytes =
             values_in_thread(t) *
             swm_max(swm_type_bytes(window->work), swm_type_bytes(pass->inputs[0].encoding));
-        if (window == swm_down(pass)) return bytes <= 32 ? 4 : bytes <= 128 ? 3 : 2;
+        if (window == swm_down(pass))
+            return bytes <= 32                                                             ? 4
+                   : bytes <= (swm_threads_down(t) > SWM_MOST_LOOKING_TOGETHER ? 64 : 128) ? 3
+                                                                                           : 2;
         return bytes <= 32 ? 5 : bytes <= 64 ? 4 : bytes <= 128 ? 3 : 2;
     }
     if (swm_is_fir(swm_down(pass)) && values_in_thread(t) * t->terms_in_flight <= 16 &&

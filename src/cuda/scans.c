@@ -19,6 +19,8 @@ enum {
     FEWEST_RUNS = 2    /* in a segment */
 };
 
+_Static_assert(sizeof(swm_scan_arguments) <= 4096, "drivers before CUDA 12.1 take no more");
+
 static const swm_operator *operator_of(const swm_pass *pass) { return &pass->operators[0]; }
 static bool goes_down(const swm_pass *pass) { return operator_of(pass)->axes == SWM_AXIS_RECORDS; }
 static int run_of(const swm_pass *pass) {

@@ -5,12 +5,12 @@ enum { LEAST_ROOM = 48 << 10 };
 
 /* The last takes any pass. */
 static const swm_tiling_family *const families[] = {
-    &swm_median_tiling,      &swm_peak_table_tiling,    &swm_transform_tiling,
-    &swm_frame_tiling,       &swm_staged_fir_tiling,    &swm_strip_fir_tiling,
-    &swm_small_batch_tiling, &swm_two_resizes_tiling,   &swm_fir_across_tiling,
-    &swm_shared_fir_tiling,  &swm_neighbourhood_tiling, &swm_transposing_tiling,
-    &swm_staged_tiling,      &swm_whole_row_tiling,     &swm_marching_resize_tiling,
-    &swm_marching_tiling,    &swm_sweeping_tiling};
+    &swm_median_tiling,          &swm_peak_table_tiling,  &swm_transform_tiling,
+    &swm_frame_tiling,           &swm_phase_fir_tiling,   &swm_staged_fir_tiling,
+    &swm_strip_fir_tiling,       &swm_small_batch_tiling, &swm_two_resizes_tiling,
+    &swm_fir_across_tiling,      &swm_shared_fir_tiling,  &swm_neighbourhood_tiling,
+    &swm_transposing_tiling,     &swm_staged_tiling,      &swm_whole_row_tiling,
+    &swm_marching_resize_tiling, &swm_marching_tiling,    &swm_sweeping_tiling};
 
 static int work_bytes(const swm_pass *pass) {
     int64_t bytes = swm_max(swm_max(4, swm_widest_side(pass)), swm_type_bytes(pass->row_type));

@@ -48,6 +48,7 @@ typedef struct swm_tiling {
 
     swm_stacking stacking;
     int strip_taps;    /* 0, or those that kernels/strip_fir.cuh takes at a time */
+    int phase_taps;    /* 0, or those of each phase in kernels/phase_fir.cuh */
     bool stages_cells; /* of a large neighbourhood */
     bool stages_terms; /* a FIR is that of kernels/staged_fir.cuh */
     bool pads;         /* a transform spreads its values over the banks of shared memory */

@@ -20,6 +20,18 @@ def test_taps_along_records(taps, type, shape, edge, rng, check):
     check(f"fir(@taps, records, {edge})", values, {"taps": rng.standard_normal(taps)})
 
 
+@pytest.mark.parametrize(
+    ("text", "type", "shape"),
+    [
+        ("decimate(50, samples)", "i16", (3, 20011)),
+        ("diff(samples) | decimate(24, samples, reflect)", "f32", (9, 2, 700)),
+        ("decimate(70, records, nearest)", "cf32", (30011, 1)),
+    ],
+)
+def test_decimation_by_tens(text, type, shape, rng, check):
+    check(text, random_values(rng, type, shape))
+
+
 @pytest.mark.parametrize("axis", ["records", "samples"])
 def test_each_phase_of_a_decimation_has_its_own_taps(axis, rng, check):
     values = random_values(rng, "i16", (3001, 40))

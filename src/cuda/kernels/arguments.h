@@ -188,18 +188,27 @@ typedef struct swm_pyramid {
 
 typedef struct swm_sink_arguments {
     char *result, *state;
-    /* If several blocks work on one accumulator, each leaves its part here, for the merge kernel.
-     */
-    char *parts;
-    i64 accumulators, part_count;
-    f64 terms;
-    i32 opens;
+    i64 accumulators;
     u32 merge_lanes;  /* the accumulators that a block of the merge kernel takes */
     u32 merge_blocks; /* 0 if this sink needs no merging */
-    swm_bins bins, record_bins;
-    swm_counter_map counters;
-    u32 *marks; /* if there are any, only values from `release` up are stored */
-    f64 release;
+    union {
+        struct { /* of a fold */
+            /* If several blocks work on one accumulator, each leaves its part here, for the merge
+             * kernel. */
+            char *parts;
+            i64 part_count;
+            f64 terms;
+            i32 opens;
+        };
+        struct { /* of a histogram */
+            swm_bins bins, record_bins;
+            swm_counter_map counters;
+        };
+        struct {        /* of a store */
+            u32 *marks; /* if there are any, only values from `release` up are stored */
+            f64 release;
+        };
+    };
 } swm_sink_arguments;
 
 /* Dividing is slow, so the host gives 2^63 / count, rounded up. */

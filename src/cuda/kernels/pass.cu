@@ -1,6 +1,7 @@
 // The kernels of one pass. generated.cuh gives its types, its expressions and the shape of its
 // tiles.
 #include "cuda/kernels/long_windows.cuh"
+#include "cuda/kernels/phase_fir.cuh"
 #include "cuda/kernels/resize.cuh"
 #include "cuda/kernels/row_folds.cuh"
 #include "cuda/kernels/short_fir.cuh"
@@ -32,6 +33,8 @@ DEVICE Tile<typename S::Result> along_records(Source &source, C &carried, int st
         return LongWindowAlongRecords<S>{source.place}.results(source);
     else if constexpr (S::STAGED_STEP > 0)
         return StagedFir<S>{source}.results();
+    else if constexpr (S::PHASE_TAPS > 0)
+        return PhaseFir<S>{source}.results();
     else if constexpr (S::STRIP_STEP > 0)
         return StripFir<S>{source}.results();
     else if constexpr (OPEN_ROWS > 0)
@@ -62,6 +65,8 @@ DEVICE auto slid(const Place &place, Carried &carried, int step) {
         return RowTransform<P>{place.arguments.transforms[0]}.convolved(source, source.read_rows());
     } else if constexpr (P::LENGTH > 0 || HAS_FRAMES) {
         return blocks_of<P>(source);
+    } else if constexpr (S::PHASE_TAPS > 0) {
+        return PhaseFir<S>{source}.results();
     } else if constexpr (S::STAGED_STEP > 0) {
         return StagedFir<S>{source}.results();
     } else if constexpr (S::WALK >= SWM_WALK_FIR && !RESIZES_BOTH_WAYS) {

@@ -36,7 +36,8 @@ extern const swm_tiling_family swm_peak_table_tiling, swm_transform_tiling, swm_
     swm_staged_fir_tiling, swm_two_resizes_tiling, swm_marching_resize_tiling,
     swm_fir_across_tiling, swm_shared_fir_tiling, swm_neighbourhood_tiling, swm_transposing_tiling,
     swm_staged_tiling, swm_whole_row_tiling, swm_marching_tiling, swm_sweeping_tiling;
-extern const swm_tiling_family swm_median_tiling, swm_strip_fir_tiling, swm_small_batch_tiling;
+extern const swm_tiling_family swm_median_tiling, swm_strip_fir_tiling, swm_phase_fir_tiling,
+    swm_small_batch_tiling;
 
 static inline int swm_within(int64_t x, int64_t low, int64_t high) {
     return (int)swm_clamp(x, low, high);
