@@ -24,7 +24,7 @@ LINT_PACKAGES := clang-format clang-tidy
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all demo test lint install wheel windows clean wheel-tools test-packages test-build
+.PHONY: all demo test lint install wheel windows clean wheel-tools windows-tools test-packages test-build
 
 all:
 	cmake -S . -B build $(CMAKE_FLAGS)
@@ -67,8 +67,10 @@ wheel: wheel-tools
 	@tools/build-libraries linux
 	@tools/build-wheel linux dist -DSWEEPMILL_ALL_FORMATS=ON
 
-windows: wheel-tools
+windows-tools: wheel-tools
 	@tools/install-packages $(WINDOWS_PACKAGES)
+
+windows: windows-tools
 	@tools/build-libraries windows
 	@tools/build-wheel windows dist -DSWEEPMILL_ALL_FORMATS=ON
 
