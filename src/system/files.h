@@ -88,6 +88,8 @@ bool swm_make_folder(const char *path);
 
 /* The full path, with links followed. The file itself need not exist yet, but its folder must. */
 bool swm_resolve_path(const char *path, char resolved[SWM_PATH_BYTES]);
+/* For resolved paths. Windows ignores case. */
+bool swm_is_same_path(const char *a, const char *b);
 bool swm_is_absolute(const char *path);
 /* Puts '/' for the system's other separator, in a path that a user or a file gave. */
 void swm_use_slashes(char *path);

@@ -319,6 +319,8 @@ bool swm_resolve_path(const char *path, char resolved[SWM_PATH_BYTES]) {
            join(resolved, next, strlen(next), file);
 }
 
+bool swm_is_same_path(const char *a, const char *b) { return strcmp(a, b) == 0; }
+
 bool swm_is_absolute(const char *path) { return *path == '/'; }
 
 void swm_use_slashes(char *path) { (void)path; }

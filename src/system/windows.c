@@ -398,6 +398,10 @@ bool swm_resolve_path(const char *path, char resolved[SWM_PATH_BYTES]) {
     return snprintf(resolved, SWM_PATH_BYTES, "%s%s%s", folder, slash, file) < SWM_PATH_BYTES;
 }
 
+bool swm_is_same_path(const char *a, const char *b) {
+    return CompareStringOrdinal(widen(a).chars, -1, widen(b).chars, -1, TRUE) == CSTR_EQUAL;
+}
+
 bool swm_is_absolute(const char *path) { return *path && (strchr("/\\", *path) || path[1] == ':'); }
 
 void swm_use_slashes(char *path) {
@@ -541,6 +545,9 @@ int __wgetmainargs(int *count, wchar_t ***arguments, wchar_t ***variables, int e
 
 char **swm_begin_program(int *count, char **arguments) {
     for (int fd = SWM_STDIN; fd <= SWM_STDERR; fd++) _setmode(fd, _O_BINARY);
+    DWORD mode = 0; /* for the line that shows progress */
+    if (GetConsoleMode(handle_of(SWM_STDERR), &mode))
+        SetConsoleMode(handle_of(SWM_STDERR), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
     code_page_before = GetConsoleOutputCP();
     if (SetConsoleOutputCP(CP_UTF8)) atexit(restore_console);
     /* Wildcards stay as they are, because a pipeline may have a *. */

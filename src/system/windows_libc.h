@@ -1,4 +1,4 @@
-/* The string functions of POSIX and GNU that MinGW lacks. On Windows, every file begins with this.
+/* What MinGW lacks of the C library of Linux. On Windows, every file begins with this.
  */
 #ifndef SWM_SYSTEM_WINDOWS_LIBC_H
 #define SWM_SYSTEM_WINDOWS_LIBC_H
@@ -34,6 +34,8 @@ static inline void *swm_memmem(const void *data, size_t size, const void *part, 
         if (memcmp((const char *)data + i, part, length) == 0) return (char *)data + i;
     return NULL;
 }
+
+#define EDQUOT ENOSPC
 
 #define strndup swm_strndup
 #define stpcpy swm_stpcpy
