@@ -7,7 +7,7 @@ else()
 endif()
 list(JOIN carried "\" \"" carried)
 target_link_libraries(formats PRIVATE "-Wl,--start-group \"${carried}\" -Wl,--end-group")
-target_compile_definitions(formats PRIVATE LIBARCHIVE_STATIC)
+target_compile_definitions(formats PRIVATE LIBARCHIVE_STATIC CAIRO_WIN32_STATIC_BUILD)
 
 if(SKBUILD)
   install(DIRECTORY ${SWEEPMILL_OWN_LIBRARIES}/licenses/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses/carried

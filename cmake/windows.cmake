@@ -15,8 +15,13 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   # GCC cannot align the stack for AVX here, and yet spills with aligned moves. Needs binutils 2.38.
   add_compile_options(-Wa,-muse-unaligned-vector-move)
 endif()
-# Nothing needs a DLL of MinGW's, and a program has as much stack as on Linux.
-add_link_options(-static)
+# The libraries need no DLL of MinGW's. In MSYS2, a program uses the DLLs of the formats.
+string(APPEND CMAKE_SHARED_LINKER_FLAGS " -static")
+string(APPEND CMAKE_MODULE_LINKER_FLAGS " -static")
+if(SWEEPMILL_OWN_LIBRARIES)
+  string(APPEND CMAKE_EXE_LINKER_FLAGS " -static")
+endif()
+# As much stack as on Linux.
 string(APPEND CMAKE_EXE_LINKER_FLAGS " -Wl,--stack,8388608")
 
 # MinGW's mathematics runs on the x87: it is slow, its fma rounds twice, and its results differ from
@@ -28,7 +33,8 @@ string(JOIN "\n" functions ${functions} ${float_functions} hypot ldexp)
 file(CONFIGURE OUTPUT math.def CONTENT "LIBRARY api-ms-win-crt-math-l1-1-0.dll\nEXPORTS\n${functions}\n")
 set(math_library ${PROJECT_BINARY_DIR}/libsweepmill_math.a)
 if(${PROJECT_BINARY_DIR}/math.def IS_NEWER_THAN ${math_library})
-  execute_process(COMMAND ${CMAKE_DLLTOOL} -d math.def -l ${math_library} WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+  execute_process(COMMAND ${CMAKE_DLLTOOL} -d math.def -l ${math_library}
+                  WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
 set(system_libraries $<BUILD_INTERFACE:${math_library}>
                      $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib/libsweepmill_math.a>)
