@@ -52,6 +52,7 @@ target_include_directories(sweepmill_static INTERFACE $<BUILD_INTERFACE:${PROJEC
 set_target_properties(sweepmill_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 add_subdirectory(formats)
+include(cmake/left-out.cmake)
 add_subdirectory(cli)
 if(SWEEPMILL_OWN_LIBRARIES)
   include(cmake/carried.cmake)

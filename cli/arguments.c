@@ -262,6 +262,11 @@ static swm_status check_raw_options(const read_options *reading, swm_error *erro
     return SWM_OK;
 }
 
+/* The words are those of argv, which may be changed. */
+static void use_slashes(const word_list *paths, int first) {
+    for (int i = first; i < paths->count; i++) swm_use_slashes((char *)paths->words[i]);
+}
+
 swm_status parse_arguments(int argc, char **argv, bool takes_pipeline, arguments *parsed,
                            swm_error *error) {
     *parsed = (arguments){.reading.framing = SWM_FRAMING_INIT, .planning = SWM_OPTIONS_INIT};
@@ -282,6 +287,9 @@ swm_status parse_arguments(int argc, char **argv, bool takes_pipeline, arguments
             TRY(parse_option(&argv, parsed, error));
         }
     }
+    use_slashes(&parsed->operands, takes_pipeline);
+    use_slashes(&parsed->outputs, 0);
+    use_slashes(&parsed->arrays, 0);
     parsed->reading.memory = parsed->planning.memory;
     const write_options *writing = &parsed->writing;
     if (writing->logarithmic && writing->range.is_given && writing->range.low <= 0)

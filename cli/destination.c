@@ -3,37 +3,15 @@
 #include "signals.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-/* The full path of a file that does not exist yet. */
-static swm_status resolve_new(const char *path, char **resolved, swm_error *error) {
-    const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
-    char *given = slash ? strndup(path, (size_t)(file - path)) : strdup(".");
-    char *folder = given ? realpath(given, NULL) : NULL;
-    swm_status status = folder ? SWM_OK : system_failure(error);
-    if (folder && asprintf(resolved, "%s/%s", folder, file) < 0) {
-        *resolved = NULL;
-        status = no_memory(error);
-    }
-    free(given);
-    free(folder);
-    return status;
-}
-
-/* The same, but a link that leads nowhere yet is followed. stat has shown that the links end. */
-static swm_status resolve_links(const char *path, char **resolved, swm_error *error) {
-    char target[PATH_MAX], followed[2 * PATH_MAX];
-    const ssize_t length = readlink(path, target, sizeof target);
-    if (length < 0) return resolve_new(path, resolved, error);
-    const char *slash = *target == '/' ? NULL : strrchr(path, '/');
-    snprintf(followed, sizeof followed, "%.*s%.*s", slash ? (int)(slash + 1 - path) : 0, path,
-             (int)length, target);
-    return resolve_links(followed, resolved, error);
+static swm_status keep_path(destination *to, const char *path, swm_error *error) {
+    char resolved[SWM_PATH_BYTES];
+    if (!to->is_stream && !swm_resolve_path(path, resolved)) return system_failure(error);
+    to->path = strdup(to->is_stream ? path : resolved);
+    return to->path ? SWM_OK : no_memory(error);
 }
 
 swm_status find_destination(destination *to, int index, const char *path, swm_error *error) {
@@ -41,23 +19,21 @@ swm_status find_destination(destination *to, int index, const char *path, swm_er
     if (is_standard_stream(path) || strcmp(path, "/dev/stdout") == 0) {
         to->name = "standard output";
         to->exists = to->is_stream = true;
-        return fstat(STDOUT_FILENO, &to->found) == 0 ? SWM_OK : system_failure(error);
+        return swm_examine(SWM_STDOUT, &to->found) ? SWM_OK : system_failure(error);
     }
-    to->exists = stat(path, &to->found) == 0;
-    if (!to->exists)
-        return errno == ENOENT ? resolve_links(path, &to->path, error) : system_failure(error);
-    if (S_ISDIR(to->found.st_mode)) return bad_call(error, "it is a folder; name a file in it");
-    to->is_stream = !S_ISREG(to->found.st_mode);
-    to->path = to->is_stream ? strdup(path) : realpath(path, NULL);
-    return to->path ? SWM_OK : system_failure(error);
+    to->exists = swm_examine_path(path, &to->found);
+    if (!to->exists) return errno == ENOENT ? keep_path(to, path, error) : system_failure(error);
+    if (to->found.kind == SWM_FOLDER) return bad_call(error, "it is a folder; name a file in it");
+    to->is_stream = to->found.kind != SWM_ORDINARY_FILE;
+    return keep_path(to, path, error);
 }
 
 bool same_destination(const destination *a, const destination *b) {
-    return a->path && b->path ? strcmp(a->path, b->path) == 0 : a->path == b->path;
+    return a->path && b->path ? swm_is_same_path(a->path, b->path) : a->path == b->path;
 }
 
 static swm_status open_stream(const destination *to, int *fd, swm_error *error) {
-    *fd = to->path ? open(to->path, O_WRONLY) : dup(STDOUT_FILENO);
+    *fd = to->path ? swm_open_for_writing(to->path) : swm_duplicate(SWM_STDOUT);
     return *fd < 0 ? system_failure(error) : SWM_OK;
 }
 
@@ -65,17 +41,14 @@ static swm_status create_draft(destination *to, swm_error *error) {
     const int folder = (int)(strrchr(to->path, '/') - to->path);
     char *draft;
     if (asprintf(&draft, "%.*s/.sweepmill-XXXXXX", folder, to->path) < 0) return no_memory(error);
-    to->fd = mkstemp(draft);
+    to->fd = swm_create_unique(draft);
     if (to->fd < 0) {
         set_system_error(error);
         free(draft);
         return error->status;
     }
     to->draft = draft;
-    const mode_t mask = umask(0);
-    umask(mask);
-    /* Some file systems have no modes, which is no reason to stop. */
-    fchmod(to->fd, to->exists ? (to->found.st_mode & 0777) | 0600 : 0666 & ~mask);
+    swm_set_permissions(to->fd, to->exists ? &to->found : NULL);
     return SWM_OK;
 }
 
@@ -91,7 +64,7 @@ swm_status open_destination(destination *to, bool postponed, swm_error *error) {
 
 static swm_status copy_file(int from, int to, swm_error *error) {
     char piece[1 << 16];
-    if (lseek(from, 0, SEEK_SET) != 0) return system_failure(error);
+    if (swm_seek(from, 0, SEEK_SET) != 0) return system_failure(error);
     for (int64_t got = 1; got > 0;) {
         TRY(read_fully(from, piece, sizeof piece, &got, error));
         TRY(write_all(to, piece, got, error));
@@ -104,39 +77,30 @@ swm_status complete_destination(destination *to, swm_error *error) {
         int stream;
         TRY(open_stream(to, &stream, error));
         const swm_status status = copy_file(to->fd, stream, error);
-        close(stream);
+        swm_close(stream);
         TRY(status);
     }
     /* Or a power cut could leave the name on a file whose bytes never reached the disk. */
-    if (!to->is_stream && fsync(to->fd) != 0 && errno != EINVAL) return system_failure(error);
-    const int closed = close(to->fd); /* a network file system reports a full disk only now */
+    if (!to->is_stream && !swm_flush(to->fd)) return system_failure(error);
+    const bool is_closed =
+        swm_close(to->fd); /* a network file system reports a full disk only now */
     to->fd = -1;
-    return closed == 0 ? SWM_OK : system_failure(error);
+    return is_closed ? SWM_OK : system_failure(error);
 }
 
 void forget_draft(destination *to) {
+    hold_signals(true);
     set_unfinished(to->index, NULL);
+    hold_signals(false);
     free(to->draft);
     to->draft = NULL;
 }
 
-static int rename_unless_taken(const char *from, const char *to) {
-    struct stat found;
-    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0) return 0;
-    if (errno != EINVAL && errno != ENOSYS) return -1;
-    if (lstat(to, &found) != 0) return rename(from, to); /* NFS, for one, lacks that flag */
-    errno = EEXIST;
-    return -1;
-}
-
 /* Makes the new name last. The file is whole by now, so a failure is no reason to stop. */
 static void sync_folder(const char *path) {
-    char folder[PATH_MAX];
+    char folder[SWM_PATH_BYTES];
     snprintf(folder, sizeof folder, "%.*s/", (int)(strrchr(path, '/') - path), path);
-    const int fd = open(folder, O_RDONLY);
-    if (fd < 0) return;
-    fsync(fd);
-    close(fd);
+    swm_flush_folder(folder);
 }
 
 swm_status rename_draft(const destination *to, bool replaces, swm_error *error) {
@@ -156,8 +120,8 @@ swm_status publish_destination(destination *to, bool force, swm_error *error) {
 }
 
 void close_destination(destination *to) {
-    if (to->fd >= 0) close(to->fd);
-    if (to->draft) unlink(to->draft);
+    if (to->fd >= 0) swm_close(to->fd);
+    if (to->draft) swm_remove(to->draft);
     forget_draft(to);
     free(to->path);
 }

@@ -4,20 +4,18 @@
 
 #include "support.h"
 
-#include <sys/stat.h>
-
 typedef struct destination {
     int index;        /* of the output */
     const char *name; /* for messages */
     char *path;       /* with links resolved; NULL for standard output */
     bool exists;
-    struct stat found; /* if it exists */
-    bool is_stream;    /* standard output, a pipe or a device, which is written to as it is */
-    int fd;            /* for the writer; -1 until opened */
-    bool abandoned;    /* it will not be published */
-    bool is_ours;      /* a live view has put a file at the path */
-    int speaker;       /* of outputs that take turns on it, the last to write, plus 1 */
-    char *draft;       /* the path of `fd`, unless that is the stream itself */
+    swm_file_facts found; /* if it exists */
+    bool is_stream;       /* standard output, a pipe or a device, which is written to as it is */
+    int fd;               /* for the writer; -1 until opened */
+    bool abandoned;       /* it will not be published */
+    bool is_ours;         /* a live view has put a file at the path */
+    int speaker;          /* of outputs that take turns on it, the last to write, plus 1 */
+    char *draft;          /* the path of `fd`, unless that is the stream itself */
 } destination;
 
 /* Looks at `path` and changes nothing. Close the destination even if this fails. */

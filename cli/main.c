@@ -88,6 +88,11 @@ static swm_status dispatch(int argc, char **argv, swm_error *error) {
 }
 
 int main(int argc, char **argv) {
+    argv = swm_begin_program(&argc, argv);
+    if (!argv) {
+        say("out of memory");
+        return EXIT_FAILED;
+    }
     if (argc < 2) {
         fprintf(stderr, "%s  sweepmill --help\n", usage);
         return EXIT_WRONG_CALL;

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char printed[] = "-.csv";
 
@@ -57,20 +56,17 @@ static swm_status assign_paths(const swm_plan *plan, const word_list *words, con
     return SWM_OK;
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-static bool leads_to(const char *path, const struct stat *file) {
-    struct stat other;
-    const int failed = is_standard_stream(path) ? fstat(STDIN_FILENO, &other) : stat(path, &other);
-    return !failed && is_same_file(&other, file);
+static bool leads_to(const char *path, const swm_file_facts *file) {
+    swm_file_facts other;
+    const bool exists =
+        is_standard_stream(path) ? swm_examine(SWM_STDIN, &other) : swm_examine_path(path, &other);
+    return exists && swm_is_same_file(&other, file);
 }
 
 static swm_status check_replaceable(const destination *to, const arguments *call,
                                     const series *input, swm_error *error) {
-    if (!to->exists || !S_ISREG(to->found.st_mode)) return SWM_OK;
-    bool is_input = is_same_file(&input->readers[0]->about.companion, &to->found);
+    if (!to->exists || to->found.kind != SWM_ORDINARY_FILE) return SWM_OK;
+    bool is_input = swm_is_same_file(&input->readers[0]->about.companion, &to->found);
     for (int i = 0; i < input->count; i++) is_input |= leads_to(input->paths[i], &to->found);
     for (int i = 0; i < call->arrays.count; i++)
         is_input |= leads_to(file_of(call->arrays.words[i]), &to->found);
@@ -106,7 +102,7 @@ static swm_status choose_file(outputs *all, const char *path, const arguments *c
     writer *out = &all->writers[index];
     TRY(find_destination(to, index, path, error));
     TRY(format_for_writing(path, &out->format, error));
-    if (!to->path && isatty(STDOUT_FILENO)) {
+    if (!to->path && swm_is_terminal(SWM_STDOUT)) {
         all->to_terminal = true;
         if (out->format == raw_format) out->format = csv_format;
     }
@@ -323,7 +319,7 @@ static swm_status rename_files(outputs *all, swm_error *error) {
             forget_draft(to);
         }
         for (int earlier = 0; earlier < i && !all->live; earlier++)
-            if (!due[earlier]->exists) unlink(due[earlier]->path);
+            if (!due[earlier]->exists) swm_remove(due[earlier]->path);
         TRY(outlast(all, blame(to->name, error->status, error), error));
     }
     return SWM_OK;

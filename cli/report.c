@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum { BAR_WIDTH = 24 };
 
@@ -36,13 +35,13 @@ const char *size_text(double bytes, char text[16]) {
 }
 
 progress start_progress(int64_t total, bool bar_wanted) {
-    const double time = seconds_now();
-    return (progress){total, bar_wanted && isatty(STDERR_FILENO), time, time};
+    const double time = swm_now();
+    return (progress){total, bar_wanted && swm_is_terminal(SWM_STDERR), time, time};
 }
 
 void show_progress(progress *meter, int64_t bytes) {
-    if (!meter->bar || seconds_now() - meter->drawn < redraw_seconds) return;
-    meter->drawn = seconds_now();
+    if (!meter->bar || swm_now() - meter->drawn < redraw_seconds) return;
+    meter->drawn = swm_now();
     const double rate = (double)bytes / (meter->drawn - meter->started);
     char line[128] = "", size[16], speed[16];
     APPEND(line, "%s  %s/s", size_text((double)bytes, size), size_text(rate, speed));
@@ -59,7 +58,7 @@ void show_progress(progress *meter, int64_t bytes) {
 }
 
 void show_closing_line(const progress *meter, int64_t records, int64_t bytes, int device) {
-    const double seconds = seconds_now() - meter->started;
+    const double seconds = swm_now() - meter->started;
     char where[32] = "cpu", size[16], speed[16];
     if (device != SWM_DEVICE_CPU) snprintf(where, sizeof where, "cuda:%d", device);
     say("%" PRId64 " record%s, %s in %.2f s, %s/s on %s", records, plural(records),

@@ -5,8 +5,6 @@
 #include "salvage.h"
 
 #include <inttypes.h>
-#include <sched.h>
-#include <unistd.h>
 
 /* Once a push is taken, the one QUEUE_DEPTH before it is released, so its window is free. */
 enum { QUEUE_DEPTH = 3, WINDOWS = QUEUE_DEPTH + 1 };
@@ -124,9 +122,9 @@ static swm_status push_next(run *self, swm_error *error) {
 static swm_status push_input(run *self, swm_error *error) {
     const series *input = &self->work.input;
     while (wants_input(self) && !stop_requested()) TRY(push_next(self, error));
-    const double deadline = seconds_now() + grace;
+    const double deadline = swm_now() + grace;
     for (int64_t before = -1;
-         wants_input(self) && input->position > before && seconds_now() < deadline;) {
+         wants_input(self) && input->position > before && swm_now() < deadline;) {
         before = input->position;
         TRY(push_next(self, error));
     }
@@ -191,10 +189,7 @@ static void report_leftovers(const run *self, const swm_counters *counted) {
 }
 
 static int count_threads(const swm_options *options) {
-    cpu_set_t cores;
-    if (options->threads) return options->threads;
-    return (int)(sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
-                                                                 : sysconf(_SC_NPROCESSORS_ONLN));
+    return options->threads ? options->threads : swm_core_count();
 }
 
 /* The stream's threads share the copying of results, so a read has a part for each that fits its
@@ -230,7 +225,8 @@ static swm_status blame_records(const series *input, swm_status status, swm_erro
 
 static swm_status run_job(run *self, const arguments *call, swm_error *error) {
     const series *input = &self->work.input;
-    catch_signals(count_standard_inputs(call) && !isatty(STDIN_FILENO)); /* opening reads, too */
+    catch_signals(count_standard_inputs(call) &&
+                  !swm_is_terminal(SWM_STDIN)); /* opening reads, too */
     TRY(open_job(&self->work, call, error));
     catch_signals(input->live);
     watch_windows(self->windows, WINDOWS);

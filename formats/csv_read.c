@@ -259,9 +259,9 @@ static swm_status find_plan(reader *in, table_reader *self, swm_error *error) {
            self->bytes < (lines < LEAST_LINES ? 4 : 1) * (int64_t)LONGEST_HEAD) {
         int64_t got;
         TRY(extend_head(in, self, &lines, &got, error));
-        if (got) deadline = fmin(deadline, seconds_now() + patience);
+        if (got) deadline = fmin(deadline, swm_now() + patience);
         if (got == PIECE_BYTES || self->text_ended || self->bytes == surveyed ||
-            seconds_now() < deadline)
+            swm_now() < deadline)
             continue;
         surveyed = self->bytes;
         const swm_status status = survey_head(in, self, error);

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { PIECE = 4096, WIDEST_VALUE = 16 };
 
@@ -160,7 +159,5 @@ swm_status decode_reader(reader **in, swm_error *error) {
     floats->layout = from->layout;
     floats->bytes = from->bytes;
     floats->refill = refill;
-    if (from->fd >= 0 && (floats->fd = dup(from->fd)) < 0) /* a temporary copy takes its place */
-        return system_failure(error);
     return set_decoded_layout(floats, error);
 }

@@ -29,8 +29,7 @@ static bool is_companion(const char *path) {
                                      ".json .md .log .ini .db .md5 .sha256 ";
     static const char *const beginnings[] = {"readme", "license", "licence"};
     for (size_t i = 0; i < COUNT(beginnings); i++)
-        if (strncasecmp(strrchr(path, '/') + 1, beginnings[i], strlen(beginnings[i])) == 0)
-            return true;
+        if (strncasecmp(file_name_of(path), beginnings[i], strlen(beginnings[i])) == 0) return true;
     return has_extension(path, extensions);
 }
 
@@ -73,7 +72,7 @@ static bool are_alike(const char *a, const char *b) {
     return length == strcspn(theirs, DIGITS) && strncasecmp(ours, theirs, length) == 0;
 }
 
-swm_status list_inputs(path_list *list, const char *path, bool may_mix, swm_error *error) {
+static swm_status list_path(path_list *list, const char *path, bool may_mix, swm_error *error) {
     swm_file_facts facts;
     if (is_standard_stream(path) || !swm_examine_path(path, &facts) || facts.kind != SWM_FOLDER)
         return add_path(list, path) ? SWM_OK : no_memory(error);
@@ -93,6 +92,31 @@ swm_status list_inputs(path_list *list, const char *path, bool may_mix, swm_erro
                             path, list->paths[first] + strlen(root), list->paths[i] + strlen(root),
                             root, extension_of(list->paths[first]));
     return SWM_OK;
+}
+
+static bool add_match(void *list, const char *path) { return !add_path(list, path); }
+
+static swm_status list_matches(path_list *list, const char *pattern, bool may_mix,
+                               swm_error *error) {
+    path_list matches = {0};
+    const int outcome = swm_find_paths("", pattern, false, add_match, &matches);
+    swm_status status = outcome > 0     ? no_memory(error)
+                        : outcome < 0   ? blame(pattern, system_failure(error), error)
+                        : matches.count ? SWM_OK
+                                        : bad_file(error, "%s: no file matches it", pattern);
+    if (status == SWM_OK)
+        qsort((void *)matches.paths, (size_t)matches.count, sizeof *matches.paths,
+              compare_naturally);
+    for (int i = 0; i < matches.count && status == SWM_OK; i++)
+        status = list_path(list, matches.paths[i], may_mix, error);
+    free_paths(&matches);
+    return status;
+}
+
+swm_status list_inputs(path_list *list, const char *path, bool may_mix, swm_error *error) {
+    const bool is_pattern = !swm_system.shell_expands_wildcards && strpbrk(path, "*?") &&
+                            !swm_examine_path(path, &(swm_file_facts){0});
+    return (is_pattern ? list_matches : list_path)(list, path, may_mix, error);
 }
 
 void free_paths(path_list *list) {

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 /* The last three fields of a format that needs a library. */
 #ifdef HAVE_CSV
@@ -132,16 +131,17 @@ static swm_status unavailable(const file_format *format, const char *action, swm
                     format->name, format->missing);
 }
 
-static bool has_bytes(int fd, off_t place, const char *bytes) {
+static bool has_bytes(int fd, int64_t place, const char *bytes) {
     char found[8];
     const size_t length = strlen(bytes);
-    return pread(fd, found, length, place) == (ssize_t)length && memcmp(found, bytes, length) == 0;
+    return swm_read_at(fd, found, (int64_t)length, place) == (int64_t)length &&
+           memcmp(found, bytes, length) == 0;
 }
 
 /* The signature may follow a user block, whose size is a power of two from 512 up. */
 static bool is_hdf5(int fd, int64_t size) {
     for (uint64_t place = 0; place < (uint64_t)greatest(size, 0); place = place ? 2 * place : 512)
-        if (has_bytes(fd, (off_t)place, "\211HDF\r\n\032\n")) return true;
+        if (has_bytes(fd, (int64_t)place, "\211HDF\r\n\032\n")) return true;
     return false;
 }
 

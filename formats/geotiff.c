@@ -4,13 +4,10 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MODEL_KEY = 1024, RASTER_TYPE_KEY = 1025, LINEAR_UNIT_KEY = 3076 };
 enum { PROJECTED = 1, PIXEL_IS_POINT = 2, METRE = 9001 };
@@ -46,7 +43,7 @@ void read_map_rulers(reader *in, const georeference *map) {
 }
 
 /* NAME.tfw, NAME.tifw or NAME.wld, in either case. -1 if there is none. */
-static int open_world_file(const char *path, char name[PATH_MAX]) {
+static int open_world_file(const char *path, char name[SWM_PATH_BYTES]) {
     const char *dot = extension_of(path);
     errno = ENOENT;
     if (strlen(dot) < 2) return -1;
@@ -55,8 +52,8 @@ static int open_world_file(const char *path, char name[PATH_MAX]) {
     for (size_t i = 0; i < 2 * COUNT(endings); i++) {
         for (char *at = endings[i / 2]; *at; at++)
             *at = (char)(i % 2 ? toupper(*at) : tolower(*at));
-        snprintf(name, PATH_MAX, "%.*s.%s", (int)(dot - path), path, endings[i / 2]);
-        const int fd = open(name, O_RDONLY);
+        snprintf(name, SWM_PATH_BYTES, "%.*s.%s", (int)(dot - path), path, endings[i / 2]);
+        const int fd = swm_open(name);
         if (fd >= 0 || (errno != ENOENT && errno != ENAMETOOLONG)) return fd;
     }
     errno = ENOENT;
@@ -83,11 +80,11 @@ static swm_status parse_world_file(int fd, georeference *map, swm_error *error) 
 }
 
 static swm_status read_world_file(const char *path, georeference *map, swm_error *error) {
-    char name[PATH_MAX];
+    char name[SWM_PATH_BYTES];
     const int fd = open_world_file(path, name);
     if (fd < 0) return errno == ENOENT ? SWM_OK : blame(name, system_failure(error), error);
     const swm_status status = parse_world_file(fd, map, error);
-    close(fd);
+    swm_close(fd);
     return blame(name, status, error);
 }
 

@@ -1,10 +1,8 @@
 #include "hdf5_holes.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { DEEPEST_SOURCE = 8 };
 
@@ -107,22 +105,27 @@ static void expand_name(char *name) {
     *to = '\0';
 }
 
-static bool exists_in(const char *folder, size_t length, const char *name, char path[PATH_MAX]) {
+static bool exists_in(const char *folder, size_t length, const char *name,
+                      char path[SWM_PATH_BYTES]) {
     *path = '\0';
-    append_text(path, PATH_MAX, "%.*s%s%s", (int)length, folder, length ? "/" : "", name);
-    return access(path, F_OK) == 0;
+    append_text(path, SWM_PATH_BYTES, "%.*s%s%s", (int)length, folder, length ? "/" : "", name);
+    return swm_examine_path(path, &(swm_file_facts){0});
 }
 
 /* Looks where HDF5 does, in its order, since it will not say which file it took. */
-static bool locate_source(hid_t dataset, const char *name, char path[PATH_MAX]) {
-    if (*name == '/' && exists_in("", 0, name, path)) return true;
-    if (*name == '/') name = strrchr(name, '/') + 1;
-    for (const char *list = getenv("HDF5_VDS_PREFIX"); list && *list; list += *list == ':') {
-        const size_t length = strcspn(list, ":");
+static bool locate_source(hid_t dataset, char *given, char path[SWM_PATH_BYTES]) {
+    swm_use_slashes(given);
+    const char *name = given;
+    if (swm_is_absolute(name) && exists_in("", 0, name, path)) return true;
+    if (swm_is_absolute(name)) name = file_name_of(name);
+    const char separator[] = {swm_system.list_separator, '\0'};
+    for (const char *list = swm_variable("HDF5_VDS_PREFIX"); list && *list;
+         list += *list == *separator) {
+        const size_t length = strcspn(list, separator);
         if (exists_in(list, length, name, path)) return true;
         list += length;
     }
-    char prefix[PATH_MAX] = "", own[PATH_MAX] = "", real[PATH_MAX];
+    char prefix[SWM_PATH_BYTES] = "", own[SWM_PATH_BYTES] = "", real[SWM_PATH_BYTES];
     const hid_t settings = H5Dget_access_plist(dataset);
     H5Pget_virtual_prefix(settings, prefix, sizeof prefix);
     drop_id(settings);
@@ -131,7 +134,7 @@ static bool locate_source(hid_t dataset, const char *name, char path[PATH_MAX]) 
     return (*prefix && exists_in(prefix, strlen(prefix), name, path)) ||
            (slash && exists_in(own, (size_t)(slash + 1 - own), name, path)) ||
            exists_in("", 0, name, path) ||
-           (realpath(own, real) &&
+           (swm_resolve_path(own, real) &&
             exists_in(real, (size_t)(strrchr(real, '/') + 1 - real), name, path));
 }
 
@@ -175,7 +178,7 @@ static swm_status check_source(const visit *at, hid_t file, size_t index, const 
 static swm_status check_mapping(const visit *at, size_t index, patch_kind patch, bool *is_there,
                                 swm_error *error) {
     const hid_t dataset = at->dataset, creation = at->creation;
-    char file_name[PATH_MAX] = "", name[1024] = "", path[PATH_MAX], shown[512] = "";
+    char file_name[SWM_PATH_BYTES] = "", name[1024] = "", path[SWM_PATH_BYTES], shown[512] = "";
     H5Pget_virtual_filename(creation, index, file_name, sizeof file_name - 1);
     H5Pget_virtual_dsetname(creation, index, name, sizeof name - 1);
     expand_name(file_name);

@@ -2,14 +2,12 @@
 #include "hdf5_coding.h"
 #include "hdf5_scales.h"
 
-#include <unistd.h>
-
 typedef struct hdf5_writer {
     hid_t file, dataset, type;
 } hdf5_writer;
 
 static swm_status open_file(const writer *out, hdf5_writer *self, swm_error *error) {
-    const off_t size = lseek(out->fd, 0, SEEK_END);
+    const int64_t size = swm_seek(out->fd, 0, SEEK_END);
     if (size < 0) return system_failure(error);
     const bool is_new = size == 0;
     self->file = is_new ? H5Fcreate(out->path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)

@@ -4,10 +4,8 @@
 #include "rulers.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static swm_status check_options(const reader *in, swm_error *error) {
     const read_options *options = &in->options;
@@ -25,16 +23,16 @@ static swm_status check_options(const reader *in, swm_error *error) {
 
 static swm_status open_file(reader *in, swm_error *error) {
     const bool standard = is_standard_stream(in->path);
-    struct stat file;
-    in->fd = standard ? dup(STDIN_FILENO) : open(in->path, O_RDONLY);
-    if (in->fd < 0 || fstat(in->fd, &file) != 0) return system_failure(error);
-    if (S_ISDIR(file.st_mode)) return bad_file(error, "%s", strerror(EISDIR));
-    const bool regular = S_ISREG(file.st_mode);
+    swm_file_facts file;
+    in->fd = standard ? swm_duplicate(SWM_STDIN) : swm_open(in->path);
+    if (in->fd < 0 || !swm_examine(in->fd, &file)) return system_failure(error);
+    if (file.kind == SWM_FOLDER) return bad_file(error, "%s", strerror(EISDIR));
+    const bool regular = file.kind == SWM_ORDINARY_FILE;
     in->live = standard || !regular;
-    const off_t position = regular ? lseek(in->fd, 0, SEEK_CUR) : 0;
+    const int64_t position = regular ? swm_seek(in->fd, 0, SEEK_CUR) : 0;
     if (position < 0) return system_failure(error);
-    in->file_bytes = regular ? greatest(file.st_size - position, 0) : SWM_UNKNOWN;
-    if (S_ISFIFO(file.st_mode)) fcntl(in->fd, F_SETPIPE_SZ, (int)MEBIBYTE); /* only for speed */
+    in->file_bytes = regular ? greatest(file.bytes - position, 0) : SWM_UNKNOWN;
+    if (!regular) swm_widen_pipe(in->fd, (int)MEBIBYTE); /* only for speed */
     return SWM_OK;
 }
 

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define MAGIC "\x93NUMPY"
 
@@ -147,7 +146,7 @@ static swm_status write_header(writer *out, int64_t records, swm_error *error) {
 
 static swm_status correct_header(writer *out, swm_error *error) {
     if (out->records == out->output->shape.records) return SWM_OK;
-    if (lseek(out->fd, 0, SEEK_SET) != 0) return system_failure(error);
+    if (swm_seek(out->fd, 0, SEEK_SET) != 0) return system_failure(error);
     return write_header(out, out->records, error);
 }
 

@@ -1,49 +1,30 @@
 /* Records that lie in a file or a pipe as they are. */
 #include "reader.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 enum { PIECE_BYTES = 1 << 18, RUN_BYTES = 1 << 12 };
 
-/* mincore says yes for any file that the user may not write, and some file systems cannot read
- * without waiting, so both are asked. */
-static bool is_cached(int fd, int64_t offset) {
-    void *page = mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, offset - offset % sysconf(_SC_PAGESIZE));
-    if (page == MAP_FAILED) return false;
-    unsigned char state = 0;
-    mincore(page, 1, &state);
-    munmap(page, 1);
-    return state & 1 &&
-           (preadv2(fd, &(struct iovec){&state, 1}, 1, offset, RWF_NOWAIT) >= 0 || errno != EAGAIN);
-}
-
 mapping reader_map(reader *in, int64_t bytes, bool is_shared) {
-    const int64_t offset = in->start + in->position, lead = offset % sysconf(_SC_PAGESIZE);
-    struct stat file;
+    const int64_t offset = in->start + in->position;
+    swm_file_facts file;
     if (in->refill || in->file_bytes == SWM_UNKNOWN || bytes > in->bytes - in->position ||
-        fstat(in->fd, &file) != 0 || file.st_size < offset + bytes)
+        !swm_examine(in->fd, &file) || file.bytes < offset + bytes)
         return (mapping){0};
     /* One thread cannot fill in page tables as fast as many read, so those take the faults of
      * cached pages themselves. But a disk is best read in order, and ahead of the work. */
-    const int eager = is_shared && is_cached(in->fd, offset + bytes - 1) ? 0 : MAP_POPULATE;
-    const char *pages =
-        mmap(NULL, (size_t)(lead + bytes), PROT_READ, MAP_SHARED | eager, in->fd, offset - lead);
-    if (pages == MAP_FAILED) return (mapping){0};
-    mapping window = {pages + lead, bytes, lead, input_name(in->path)};
-    if (lseek(in->fd, offset + bytes, SEEK_SET) < 0) unmap(&window);
+    const bool is_eager = !is_shared || !swm_is_cached(in->fd, offset + bytes - 1);
+    mapping window = {swm_map(in->fd, offset, bytes, is_eager), bytes, input_name(in->path)};
+    if (!window.data) return (mapping){0};
+    if (swm_seek(in->fd, offset + bytes, SEEK_SET) < 0) unmap(&window);
     in->position += window.bytes;
     in->ended = in->position == in->bytes;
     return window;
 }
 
 void unmap(mapping *window) {
-    if (window->data)
-        munmap((void *)(window->data - window->lead), (size_t)(window->lead + window->bytes));
+    if (window->data) swm_unmap(window->data, window->bytes);
     *window = (mapping){0};
 }
 
@@ -56,9 +37,9 @@ typedef struct stretch {
 swm_status read_at(int fd, char *to, int64_t offset, int64_t needed, int64_t wanted, int64_t *got,
                    swm_error *error) {
     *got = 0;
-    for (ssize_t count = 1; count != 0 && *got < wanted; *got += greatest(count, 0)) {
-        count = pread(fd, to + *got, (size_t)(wanted - *got), offset + *got);
-        if (count < 0 && errno != EINTR) return system_failure(error);
+    for (int64_t count = 1; count != 0 && *got < wanted; *got += count) {
+        count = swm_read_at(fd, to + *got, wanted - *got, offset + *got);
+        if (count < 0) return system_failure(error);
     }
     return *got < needed ? bad_file(error, "it was cut off while being read") : SWM_OK;
 }
@@ -119,7 +100,7 @@ static swm_status read_plain_region(reader *in, const region *part, char *to, sw
 swm_status begin_plain_records(reader *in, swm_error *error) {
     in->refill = NULL;
     if (in->file_bytes == SWM_UNKNOWN) return SWM_OK;
-    in->start = lseek(in->fd, 0, SEEK_CUR);
+    in->start = swm_seek(in->fd, 0, SEEK_CUR);
     in->read_region = read_plain_region;
     in->grain = (grain){.lengths = {1, 1, 1}, .run_bytes = RUN_BYTES};
     return in->start < 0 ? system_failure(error) : SWM_OK;
@@ -136,18 +117,18 @@ static swm_status copy_records(reader *in, int fd, swm_error *error) {
         if (blame(in->name, status, error) != SWM_OK) in->failure = *error;
         TRY(blame("its temporary copy", write_all(fd, piece, got, error), error));
     }
-    return lseek(fd, 0, SEEK_SET) == 0 ? SWM_OK : system_failure(error);
+    return swm_seek(fd, 0, SEEK_SET) == 0 ? SWM_OK : system_failure(error);
 }
 
 swm_status spool(reader *in, swm_error *error) {
     char *path;
     int fd;
     TRY(create_scratch_file(&path, &fd, error));
-    unlink(path);
+    swm_remove(path);
     free(path);
-    swm_status status = copy_records(in, fd, error);
-    if (status == SWM_OK && dup2(fd, in->fd) < 0) status = system_failure(error);
-    close(fd);
+    const swm_status status = copy_records(in, fd, error);
+    if (in->fd >= 0) swm_close(in->fd);
+    in->fd = fd;
     TRY(status);
     in->bytes = in->file_bytes = in->position;
     in->layout.shape.records = in->bytes / in->layout.record_stride;

@@ -5,13 +5,12 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 static swm_status skip(reader *in, int64_t bytes, swm_error *error) {
     int64_t skipped = 0;
     if (in->file_bytes != SWM_UNKNOWN) {
         skipped = least(bytes, in->file_bytes);
-        if (lseek(in->fd, skipped, SEEK_CUR) < 0) return system_failure(error);
+        if (swm_seek(in->fd, skipped, SEEK_CUR) < 0) return system_failure(error);
     } else {
         char piece[1 << 16];
         for (int64_t got = 1; got > 0 && skipped < bytes; skipped += got)

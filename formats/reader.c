@@ -2,27 +2,23 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
-#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const double patience = 0.1; /* seconds */
 
 swm_status read_available(const reader *in, char *to, int64_t bytes, int64_t *got, bool *ended,
                           swm_error *error) {
     *got = 0;
-    struct pollfd waiting = {.fd = in->fd, .events = POLLIN};
     /* A slow pipe is not waited for long, so that results and Ctrl-C do not lag behind. */
-    const double deadline = seconds_now() + patience;
+    const double deadline = swm_now() + patience;
     while (*got < bytes && !*ended) {
-        const int left_ms = (int)fmax(1000 * (deadline - seconds_now()), 0);
-        if (in->file_bytes == SWM_UNKNOWN && poll(&waiting, 1, left_ms) <= 0) break;
-        const ssize_t count = read(in->fd, to + *got, (size_t)(bytes - *got));
-        if (count < 0 && errno != EINTR && errno != EAGAIN) return system_failure(error);
+        if (in->file_bytes == SWM_UNKNOWN && !swm_becomes_readable(in->fd, deadline - swm_now()))
+            break;
+        const int64_t count = swm_read(in->fd, to + *got, bytes - *got);
+        if (count < 0 && errno != EAGAIN) return system_failure(error);
         *ended = count == 0;
         *got += greatest(count, 0);
     }
@@ -71,7 +67,7 @@ swm_status reader_read(reader *in, char *to, int64_t capacity, int64_t *got, swm
 void reader_close(reader *in) {
     if (!in) return;
     if (in->release) in->release(in->state);
-    if (in->fd >= 0) close(in->fd);
+    if (in->fd >= 0) swm_close(in->fd);
     free(in->state);
     free(in->slab.data);
     free(in->identity.lines);

@@ -6,8 +6,6 @@
 #include "format.h"
 #include "widen.h"
 
-#include <sys/stat.h>
-
 /* From 1, with both ends included. 0 is an end that is not given. */
 typedef struct line_range {
     int64_t first, last;
@@ -73,7 +71,7 @@ typedef struct metadata {
     char value_unit[32]; /* such as "V"; empty if the file does not say */
     /* NULL, or a title for each separate sample, which the reader owns. */
     const char *const *titles;
-    struct stat companion; /* a second file that is read; zeroed if there is none */
+    swm_file_facts companion; /* a second file that is read; zeroed if there is none */
 } metadata;
 
 /* What a file's values are, beyond their type and shape, in lines such as "48000 frames a second".
@@ -146,12 +144,11 @@ struct reader {
 swm_status reader_read(reader *in, char *to, int64_t capacity, int64_t *got, swm_error *error);
 void reader_close(reader *in);
 
-/* Some of a file's records, mapped into memory, which spares copying them. Touching them raises
- * SIGBUS if the file shrinks or its disk fails. */
+/* Some of a file's records, mapped into memory, which spares copying them. Touching them is a
+ * fault if the file shrinks or its disk fails. */
 typedef struct mapping {
     const char *data; /* NULL if nothing is mapped */
     int64_t bytes;
-    int64_t lead;     /* the bytes from the start of the page */
     const char *name; /* of the file; it outlives the reader */
 } mapping;
 

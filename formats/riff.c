@@ -5,7 +5,6 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { NAME_BYTES = 4, LONGEST_HEADER = 24, MOST_CHUNKS = 256, SEARCHED_BYTES = 1 << 16 };
 
@@ -14,7 +13,7 @@ static swm_status peek(const riff_file *file, int64_t at, void *to, int64_t byte
                        swm_error *error) {
     int64_t got;
     memset(to, 0, (size_t)bytes);
-    if (lseek(file->fd, at, SEEK_SET) < 0) return system_failure(error);
+    if (swm_seek(file->fd, at, SEEK_SET) < 0) return system_failure(error);
     return read_fully(file->fd, to, bytes, &got, error);
 }
 

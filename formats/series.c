@@ -198,7 +198,7 @@ static swm_status add_inputs(series *all, const char *path, bool again, swm_erro
     char text[1024] = "";
     const int count = files->count - first;
     APPEND(text, "read %d file%s, from %s to %s", count, plural(count),
-           strrchr(files->paths[first], '/') + 1, strrchr(files->paths[files->count - 1], '/') + 1);
+           file_name_of(files->paths[first]), file_name_of(files->paths[files->count - 1]));
     if (files->left_out)
         APPEND(text, "; passed over %d that hold no data of their own", files->left_out);
     make_printable(text);

@@ -3,15 +3,12 @@
 
 #include "rulers.h"
 
-#include <fcntl.h>
 #include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* "ri16_le" is our i16, "ci16_be" our ci16be. */
 static swm_status parse_type(const char *name, stored_type *stored, swm_error *error) {
@@ -114,17 +111,17 @@ static char *data_path(const char *given, const char *dataset) {
 }
 
 static swm_status open_data(reader *in, const char *dataset, swm_error *error) {
-    if (dataset && strchr(dataset, '/'))
+    if (dataset && strpbrk(dataset, "/\\"))
         return bad_file(error, "its core:dataset is not the name of a file beside it");
     char *path = data_path(in->path, dataset);
     if (!path) return no_memory(error);
-    close(in->fd);
-    in->fd = open(path, O_RDONLY);
+    swm_close(in->fd);
+    in->fd = swm_open(path);
     swm_status status = SWM_OK;
-    if (in->fd < 0 || fstat(in->fd, &in->about.companion) != 0)
+    if (in->fd < 0 || !swm_examine(in->fd, &in->about.companion))
         status = blame(path, system_failure(error), error);
     free(path);
-    in->file_bytes = in->about.companion.st_size;
+    in->file_bytes = in->about.companion.bytes;
     return status;
 }
 
@@ -191,7 +188,7 @@ static swm_status open_frames(reader *in, const json_t *root, swm_error *error) 
     int64_t header;
     TRY(open_data(in, dataset_name(root), error));
     TRY(follow_description(in, root, in->file_bytes, &header, error));
-    if (lseek(in->fd, header, SEEK_SET) < 0) return system_failure(error);
+    if (swm_seek(in->fd, header, SEEK_SET) < 0) return system_failure(error);
     return begin_plain_records(in, error);
 }
 
@@ -206,7 +203,7 @@ static swm_status read_description(reader *in, FILE *file, swm_error *error) {
 swm_status open_sigmf_reader(reader *in, swm_error *error) {
     char *path = sigmf_path(in->path, "meta");
     if (!path) return no_memory(error);
-    FILE *file = fopen(path, "rb");
+    FILE *file = swm_open_stream(path);
     const swm_status status =
         file ? read_description(in, file, error) : blame(path, system_failure(error), error);
     if (file) fclose(file);

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
 
 /* Reading plain bytes this many times costs about as much as a copy through a temporary file. */
 enum { CHEAP_READINGS = 4, PIECE_BYTES = 1 << 14 };
@@ -60,7 +58,7 @@ static swm_status store_records(stripes *self, reader *in, const tile *at, int64
 static swm_status store_stripe(stripes *self, reader *in, swm_error *error) {
     self->first = self->end;
     self->end += least(self->depth, self->records - self->first);
-    if (lseek(self->fd, 0, SEEK_SET) != 0) return blame(copy_name, system_failure(error), error);
+    if (swm_seek(self->fd, 0, SEEK_SET) != 0) return blame(copy_name, system_failure(error), error);
     for (tile at = {0}; next_tile(self, &at);)
         for (int64_t first = self->first; first < self->end; first += self->stored)
             TRY(store_records(self, in, &at, first, least(self->stored, self->end - first), error));
@@ -107,7 +105,7 @@ swm_status refill_from_stripes(stripes *self, reader *in, swm_error *error) {
         TRY(blame(copy_name, fetch_records(self, &at, count, in->slab.data, error), error));
     self->next += count;
     /* The first reader of a series stays open, but need not keep its room on the disk. */
-    if (self->next == self->records) (void)!ftruncate(self->fd, 0);
+    if (self->next == self->records) (void)swm_truncate(self->fd, 0);
     return SWM_OK;
 }
 
@@ -137,17 +135,16 @@ static int64_t choose_tiles(stripes *self, const int64_t chunk[2]) {
 
 /* A file with no name, or -1. Half of the free space is left for the outputs. */
 static int open_room(int64_t bytes) {
-    char *path;
+    char folder[SWM_PATH_BYTES], *path;
     int fd;
     swm_error ignored;
-    if (create_scratch_file(&path, &fd, &ignored) != SWM_OK) return -1;
-    unlink(path);
+    swm_scratch_folder(folder);
+    if (bytes > swm_free_disk_bytes(folder) / 2 ||
+        create_scratch_file(&path, &fd, &ignored) != SWM_OK)
+        return -1;
+    swm_remove(path);
     free(path);
-    struct statvfs disk;
-    if (fstatvfs(fd, &disk) == 0 && (uint64_t)bytes <= (uint64_t)disk.f_bavail * disk.f_frsize / 2)
-        return fd;
-    close(fd);
-    return -1;
+    return fd;
 }
 
 swm_status open_stripes(reader *source, int axis, int64_t at_once, stripes **made,
@@ -178,13 +175,13 @@ swm_status open_stripes(reader *source, int axis, int64_t at_once, stripes **mad
         return SWM_OK;
     }
     free(plan.buffer);
-    close(plan.fd);
+    swm_close(plan.fd);
     return no_memory(error);
 }
 
 void close_stripes(stripes *self) {
     if (!self) return;
-    close(self->fd);
+    swm_close(self->fd);
     free(self->buffer);
     free(self);
 }

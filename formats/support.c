@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 void set_error(swm_error *error, swm_status status, const char *format, ...) {
     va_list arguments;
@@ -109,13 +107,12 @@ void describe_shape(const swm_shape *shape, char *text, size_t capacity) {
     }
 }
 
-double seconds_now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 bool is_standard_stream(const char *path) { return path[0] == '-' && (!path[1] || path[1] == '.'); }
+
+const char *file_name_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
 
 const char *input_name(const char *path) {
     return is_standard_stream(path) ? "standard input" : path;
@@ -123,29 +120,29 @@ const char *input_name(const char *path) {
 
 swm_status read_fully(int fd, void *to, int64_t bytes, int64_t *got, swm_error *error) {
     for (*got = 0; *got < bytes;) {
-        const ssize_t count = read(fd, (char *)to + *got, (size_t)(bytes - *got));
+        const int64_t count = swm_read(fd, (char *)to + *got, bytes - *got);
         if (count == 0) break;
-        if (count < 0 && errno != EINTR) return system_failure(error);
-        *got += greatest(count, 0);
+        if (count < 0) return system_failure(error);
+        *got += count;
     }
     return SWM_OK;
 }
 
 swm_status write_all(int fd, const void *data, int64_t bytes, swm_error *error) {
     for (int64_t done = 0; done < bytes;) {
-        const ssize_t written = write(fd, (const char *)data + done, (size_t)(bytes - done));
-        if (written < 0 && errno != EINTR) return system_failure(error);
-        done += greatest(written, 0);
+        const int64_t written = swm_write(fd, (const char *)data + done, bytes - done);
+        if (written < 0) return system_failure(error);
+        done += written;
     }
     return SWM_OK;
 }
 
 swm_status create_scratch_file(char **path, int *fd, swm_error *error) {
-    const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder) folder = "/var/tmp"; /* /tmp is often held in memory */
+    char folder[SWM_PATH_BYTES];
+    swm_scratch_folder(folder);
     char *name = NULL;
     if (asprintf(&name, "%s/sweepmill-XXXXXX", folder) < 0) return no_memory(error);
-    *fd = mkstemp(name);
+    *fd = swm_create_unique(name);
     if (*fd < 0) {
         set_error(error, SWM_ERROR_DATA, "no temporary file can be made in %s (set TMPDIR): %s",
                   folder, strerror(errno));

@@ -3,6 +3,8 @@
 #define FORMATS_SUPPORT_H
 
 #include "sweepmill.h"
+#include "system/process.h"
+#include "system/threads.h"
 
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -61,10 +63,10 @@ int shape_lengths(const swm_shape *shape, int64_t lengths[3]);
 /* Such as "i16, 200 records x 45000 samples". */
 void describe_shape(const swm_shape *shape, char *text, size_t capacity);
 
-double seconds_now(void);
-
 /* "-" is standard input or output, and so is "-.csv", which also names a format. */
 bool is_standard_stream(const char *path);
+/* The last part of a path. */
+const char *file_name_of(const char *path);
 /* What messages call the input at `path`. */
 const char *input_name(const char *path);
 

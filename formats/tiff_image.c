@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const int64_t largest_block = 1024 * MEBIBYTE;
 
@@ -72,7 +71,7 @@ static void fill_with_blanks(const tiff_image *self, int64_t count, char *to) {
 static swm_status read_plain_row(const tiff_image *self, uint32_t row, swm_error *error) {
     const int fd = TIFFFileno(self->file);
     int64_t got;
-    if (lseek(fd, self->start + row * self->block_pitch, SEEK_SET) < 0)
+    if (swm_seek(fd, self->start + row * self->block_pitch, SEEK_SET) < 0)
         return system_failure(error);
     TRY(read_fully(fd, self->block, self->block_pitch, &got, error));
     if (got < self->block_pitch) return bad_file(error, "it was cut off while being read");

@@ -1,12 +1,9 @@
 #include "tiff_mask.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static swm_status take_mask(tiff_mask *self, const tiff_image *page, swm_error *error) {
     const swm_shape *own = &self->image.layout.shape, *cells = &page->layout.shape;
@@ -42,7 +39,7 @@ static swm_status open_mask_file(tiff_mask *self, reader *in, const tiff_image *
                                  swm_error *error) {
     if (self->image.file) TIFFClose(self->image.file);
     self->image.file = NULL;
-    if (fstat(fd, &in->about.companion) != 0) return system_failure(error);
+    if (!swm_examine(fd, &in->about.companion)) return system_failure(error);
     TRY(open_tiff(fd, "rm", &self->image.file, error));
     return take_mask(self, page, error);
 }
@@ -51,13 +48,13 @@ static swm_status find_mask_file(tiff_mask *self, reader *in, const tiff_image *
                                  swm_error *error) {
     static const char *const endings[] = {"msk", "MSK"};
     for (size_t i = 0; i < COUNT(endings); i++) {
-        char name[PATH_MAX] = "";
+        char name[SWM_PATH_BYTES] = "";
         APPEND(name, "%s.%s", in->path, endings[i]);
-        const int fd = open(name, O_RDONLY);
+        const int fd = swm_open(name);
         if (fd < 0 && (errno == ENOENT || errno == ENAMETOOLONG)) continue;
         if (fd < 0) return blame(name, system_failure(error), error);
         const swm_status status = open_mask_file(self, in, page, fd, error);
-        close(fd);
+        swm_close(fd);
         return blame(name, status, error);
     }
     return SWM_OK;
@@ -79,7 +76,7 @@ swm_status open_mask(tiff_mask *self, reader *in, const tiff_image *page, bool l
     coding *codes = &in->about.coding;
     self->most_rows = rows_per_slab(in, page->layout.record_stride, page->layout.shape.records + 1);
     if (looks_within) {
-        if (lseek(in->fd, 0, SEEK_SET) < 0) return system_failure(error);
+        if (swm_seek(in->fd, 0, SEEK_SET) < 0) return system_failure(error);
         TRY(open_tiff(in->fd, "rm", &self->image.file, error));
         TRY(find_inner_mask(self, page, error));
     }

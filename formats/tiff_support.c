@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 /* The library's handlers are global, so their state is too. */
 static char first_complaint[256];
@@ -37,18 +36,43 @@ static void declare_tags(TIFF *file) {
     TIFFMergeFieldInfo(file, tags, COUNT(tags));
 }
 
+/* A file's handle is its descriptor, which on Windows the library could not use by itself. */
+static int fd_of(thandle_t handle) { return (int)(intptr_t)handle; }
+
+static tmsize_t get(thandle_t handle, void *to, tmsize_t bytes) {
+    int64_t got;
+    return read_fully(fd_of(handle), to, bytes, &got, &(swm_error){0}) == SWM_OK ? got : -1;
+}
+
+static tmsize_t put(thandle_t handle, void *data, tmsize_t bytes) {
+    return write_all(fd_of(handle), data, bytes, &(swm_error){0}) == SWM_OK ? bytes : -1;
+}
+
+static toff_t seek(thandle_t handle, toff_t offset, int origin) {
+    return (toff_t)swm_seek(fd_of(handle), (int64_t)offset, origin);
+}
+
+static int release(thandle_t handle) { return swm_close(fd_of(handle)) ? 0 : -1; }
+
+static toff_t measure(thandle_t handle) {
+    swm_file_facts facts;
+    return swm_examine(fd_of(handle), &facts) ? (toff_t)facts.bytes : 0;
+}
+
 swm_status open_tiff(int fd, const char *mode, TIFF **file, swm_error *error) {
     TIFFSetErrorHandler(keep_complaint);
     TIFFSetWarningHandler(NULL);
     TIFFSetTagExtender(declare_tags);
-    const int copy = dup(fd);
+    const int copy = swm_duplicate(fd);
     if (copy < 0) return system_failure(error);
     *first_complaint = '\0';
-    *file = TIFFFdOpen(copy, "", mode);
+    thandle_t handle = (thandle_t)(intptr_t)copy; /* NOLINT(performance-no-int-to-ptr) */
+    *file = TIFFClientOpen("", mode, handle, get, put, seek, release, measure, NULL, NULL);
     if (!*file) {
-        close(copy);
+        swm_close(copy);
         return tiff_failure(error);
     }
+    TIFFSetFileno(*file, copy);
     *first_complaint = '\0';
     return SWM_OK;
 }

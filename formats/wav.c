@@ -8,7 +8,6 @@
 #include <sndfile.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct wav_reader {
     SF_INFO info;
@@ -17,7 +16,8 @@ typedef struct wav_reader {
     bool big_endian;
     int64_t start, frames_left;
     channel_choice chosen;
-    char *frames; /* as they are stored, if they have to be decoded */
+    char *frames;      /* as they are stored, if they have to be decoded */
+    swm_error failure; /* of a read, which the library takes for the end */
 } wav_reader;
 
 static const struct {
@@ -77,16 +77,34 @@ static swm_status find_encoding(wav_reader *self, swm_error *error) {
     return SWM_OK;
 }
 
-static swm_status read_header(const reader *in, wav_reader *self, swm_error *error) {
-    const int copy = dup(in->fd); /* it shares the position */
-    if (copy < 0) return system_failure(error);
-    SNDFILE *file = sf_open_fd(copy, SFM_READ, &self->info, SF_TRUE);
+static sf_count_t measure(void *in) { return ((const reader *)in)->file_bytes; }
+
+static sf_count_t seek(sf_count_t offset, int origin, void *in) {
+    return swm_seek(((const reader *)in)->fd, offset, origin);
+}
+
+static sf_count_t tell(void *in) { return seek(0, SEEK_CUR, in); }
+
+static sf_count_t get(void *to, sf_count_t bytes, void *user) {
+    reader *in = user;
+    int64_t got;
+    return read_fully(in->fd, to, bytes, &got, &((wav_reader *)in->state)->failure) == SWM_OK ? got
+                                                                                              : 0;
+}
+
+static swm_status read_header(reader *in, wav_reader *self, swm_error *error) {
+    SNDFILE *file = sf_open_virtual(&(SF_VIRTUAL_IO){measure, seek, get, NULL, tell}, SFM_READ,
+                                    &self->info, in);
+    if (self->failure.status != SWM_OK) {
+        if (file) sf_close(file);
+        return (*error = self->failure).status;
+    }
     if (!file) return bad_file(error, "it cannot be read as WAV: %s", sf_strerror(NULL));
     self->big_endian = sf_command(file, SFC_RAW_DATA_NEEDS_ENDSWAP, NULL, 0);
     swm_status status = find_encoding(self, error);
     if (status == SWM_OK && sf_seek(file, 0, SEEK_SET) < 0)
         status = bad_file(error, "%s", sf_strerror(file));
-    if (status == SWM_OK && (self->start = lseek(in->fd, 0, SEEK_CUR)) < 0)
+    if (status == SWM_OK && (self->start = swm_seek(in->fd, 0, SEEK_CUR)) < 0)
         status = system_failure(error);
     sf_close(file);
     return status;
@@ -131,7 +149,7 @@ swm_status open_wav_reader(reader *in, swm_error *error) {
     TRY(set_frame_layout(in, self->type, self->big_endian && bits != 24, self->chosen.count, frames,
                          error));
     set_frame_rulers(in, 0, 1.0 / rate);
-    if (lseek(in->fd, self->start, SEEK_SET) < 0) return system_failure(error);
+    if (swm_seek(in->fd, self->start, SEEK_SET) < 0) return system_failure(error);
     if (bits != 24 && !in->options.columns) return begin_plain_records(in, error);
     self->frames_left = frames;
     in->refill = refill;

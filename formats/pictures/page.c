@@ -1,5 +1,7 @@
 #include "page.h"
 
+#include "font.h"
+
 #include <cairo-pdf.h>
 #include <cairo-svg.h>
 #include <string.h>
@@ -15,10 +17,6 @@ const char *__lsan_default_suppressions(void) { return "leak:libfontconfig"; }
 const char *__lsan_default_options(void) { return "print_suppressions=0"; }
 #pragma GCC visibility pop
 #endif
-
-static void choose_font(cairo_t *pen) {
-    cairo_select_font_face(pen, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
-}
 
 double zoom_for(picture_size size) {
     return size.width ? fmax(fmin(size.width / 1100.0, size.height / 640.0), 0.75) : 1;

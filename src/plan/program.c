@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "plan/footprint.h"
 #include "system/memory.h"
+#include "system/process.h"
 
 #include <stdio.h>
 
@@ -11,7 +12,9 @@ swm_status swm_program_create(const char *text, const swm_layout *input, const s
     *program = NULL;
     swm_program *made = swm_allocate(sizeof *made);
     if (!made) return swm_out_of_memory(error);
+    const unsigned precision = swm_widen_long_double(); /* for the design of filters */
     const swm_status status = swm_graph_build(&made->graph, text, input, options, error);
+    swm_restore_long_double(precision);
     if (status == SWM_OK)
         *program = made;
     else

@@ -1,7 +1,8 @@
 /* Which cores the library's threads use, and how many. */
 #include "rig.h"
 
-#include "base/cores.h"
+#include "system/cgroups.h"
+#include "system/threads.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -2,8 +2,8 @@
  * gives the image back, and no other file is taken for one. */
 #include "fuzzer.h"
 
-#include "base/memory.h"
 #include "cuda/runtime/cache.h"
+#include "system/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

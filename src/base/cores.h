@@ -1,2 +1,0 @@
-#include "system/cgroups.h"
-#include "system/threads.h"
