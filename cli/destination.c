@@ -82,8 +82,8 @@ swm_status complete_destination(destination *to, swm_error *error) {
     }
     /* Or a power cut could leave the name on a file whose bytes never reached the disk. */
     if (!to->is_stream && !swm_flush(to->fd)) return system_failure(error);
-    const bool is_closed =
-        swm_close(to->fd); /* a network file system reports a full disk only now */
+    /* A network file system reports a full disk only now. */
+    const bool is_closed = swm_close(to->fd);
     to->fd = -1;
     return is_closed ? SWM_OK : system_failure(error);
 }
@@ -104,8 +104,7 @@ static void sync_folder(const char *path) {
 }
 
 swm_status rename_draft(const destination *to, bool replaces, swm_error *error) {
-    if (to->is_stream || (replaces ? rename : rename_unless_taken)(to->draft, to->path) == 0)
-        return SWM_OK;
+    if (to->is_stream || swm_rename(to->draft, to->path, replaces)) return SWM_OK;
     return errno == EEXIST
                ? bad_call(error, "it appeared during the run, and only --force replaces it")
                : system_failure(error);

@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -43,13 +44,14 @@ typedef struct consumer {
     int64_t spectrum_records;
 } consumer;
 
+/* Only Linux has this file. */
 static double resident_megabytes(void) {
-    char line[128] = "", *resident = NULL;
-    FILE *file = fopen("/proc/self/statm", "r");
-    if (!file) return NAN;
-    if (fgets(line, sizeof line, file)) strtod(line, &resident);
-    fclose(file);
-    return resident ? strtod(resident, NULL) * getpagesize() / 1e6 : NAN;
+    double megabytes = NAN;
+    FILE *file = fopen("/proc/self/status", "r");
+    for (char line[128]; file && fgets(line, sizeof line, file);)
+        if (strncmp(line, "VmRSS:", 6) == 0) megabytes = strtod(line + 6, NULL) * 1024 / 1e6;
+    if (file) fclose(file);
+    return megabytes;
 }
 
 static const char *findings(const consumer *self) {

@@ -10,8 +10,8 @@ static double now(void) {
 }
 
 static void sleep_until(double seconds) {
-    const struct timespec time = {(time_t)seconds, (long)(1e9 * (seconds - floor(seconds)))};
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL)) continue;
+    for (double left = 0; (left = seconds - now()) > 0;)
+        nanosleep(&(struct timespec){(time_t)left, (long)(1e9 * (left - floor(left)))}, NULL);
 }
 
 /* Noise on an offset, and a pulse in one sample of 4,000: of 1,000, once four records are summed.

@@ -20,7 +20,7 @@ typedef struct mat_reader {
 /* The library's handler is global, and it does not always pass a failure on. */
 static char first_complaint[200];
 
-static void keep_complaint(int level, char *message) {
+static void keep_complaint(int level, const char *message) {
     if (!*first_complaint && level & (MATIO_LOG_LEVEL_ERROR | MATIO_LOG_LEVEL_CRITICAL))
         APPEND(first_complaint, "%s", message);
 }
@@ -215,7 +215,7 @@ swm_status open_mat_reader(reader *in, swm_error *error) {
     mat_reader *self = attach_state(in, sizeof *self, release);
     if (!self) return no_memory(error);
     TRY(count_variables(in, &self->variables, error));
-    Mat_LogInitFunc("sweepmill", keep_complaint);
+    Mat_LogInitFunc("sweepmill", (void *)keep_complaint); /* only later versions have its const */
     *first_complaint = '\0';
     self->file = Mat_Open(in->path, MAT_ACC_RDONLY);
     TRY(check_matio(self->file != NULL, error));

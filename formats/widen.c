@@ -12,7 +12,7 @@ static const struct {
     swm_type carrier, widened;
 } forms[] = {[HALF_FLOAT] = {"f16", 'f', SWM_U16, SWM_F32},
              [UNSIGNED_64] = {"u64", 'u', SWM_I64, SWM_I64},
-             [BOOLEAN] = {"bool", 'b', SWM_U8, SWM_U8},
+             [TRUE_OR_FALSE] = {"bool", 'b', SWM_U8, SWM_U8},
              [COMPLEX_I32] = {"ci32", 'j', SWM_CF32, SWM_CF64},
              [COMPLEX_U16] = {"cu16", 0, SWM_CI16, SWM_CF32}};
 
@@ -86,7 +86,7 @@ swm_status widen_values(stored_type stored, char *values, int64_t count, swm_err
     case AS_IT_IS: break;
     case HALF_FLOAT: WIDEN(uint16_t, float, from_half(part)) break;
     case UNSIGNED_64: return check_unsigned(values, count, error);
-    case BOOLEAN: WIDEN(uint8_t, uint8_t, part != 0) break;
+    case TRUE_OR_FALSE: WIDEN(uint8_t, uint8_t, part != 0) break;
     case COMPLEX_I32: WIDEN(int32_t, double, part) break;
     case COMPLEX_U16: WIDEN(uint16_t, float, (float)part - 32767.5F) break;
     }

@@ -9,7 +9,7 @@ typedef enum value_form {
     AS_IT_IS,
     HALF_FLOAT,
     UNSIGNED_64,
-    BOOLEAN,
+    TRUE_OR_FALSE,
     COMPLEX_I32,
     COMPLEX_U16
 } value_form;
