@@ -97,7 +97,7 @@ static void run_tile(swm_worker *worker, swm_area area) {
 }
 
 /* Transposed tiles and those of scans store short pieces of many rows, so their strips end on the
- * result's cache lines. */
+ * result's cache lines. Not so a zero-phase filter's, whose last bits depend on where they end. */
 static int64_t strip_columns(const swm_worker *worker, int64_t column) {
     const swm_pass *pass = worker->pass;
     const swm_work *work = worker->work;
@@ -110,8 +110,9 @@ static int64_t strip_columns(const swm_worker *worker, int64_t column) {
     const bool is_transposed =
         channels > 1 ||
         (work->is_column_major && swm_operator_along(pass, SWM_SAMPLES)->axes != SWM_AXIS_SAMPLES);
-    if (!(is_transposed || swm_is_scan_pass(pass)) || pass->sink_count > 1 ||
-        pass->sinks[0].kind != SWM_SINK_STORE)
+    const bool is_aligned =
+        swm_is_scan_pass(pass) ? !pass->operators[0].scan->padding : is_transposed;
+    if (!is_aligned || pass->sink_count > 1 || pass->sinks[0].kind != SWM_SINK_STORE)
         return columns;
     const int64_t size = swm_size_of(pass->sinks[0].result.type);
     const char *end =

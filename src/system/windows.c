@@ -275,9 +275,9 @@ static DWORD at_once(int64_t bytes) { return bytes < 1 << 30 ? (DWORD)bytes : 1 
 static int64_t read_from(HANDLE file, void *to, int64_t bytes, OVERLAPPED *place) {
     DWORD got = 0;
     BOOL is_read = FALSE;
-    /* An empty write to a pipe is not its end. */
+    /* An empty write to a pipe that is still open is not its end. */
     do is_read = ReadFile(file, to, at_once(bytes), &got, place);
-    while (is_read && !got && bytes && GetFileType(file) == FILE_TYPE_PIPE);
+    while (is_read && !got && bytes && PeekNamedPipe(file, NULL, 0, NULL, NULL, NULL));
     const DWORD cause = is_read ? 0 : GetLastError();
     if (cause == ERROR_HANDLE_EOF || cause == ERROR_BROKEN_PIPE) return 0;
     return checked(is_read || cause == ERROR_MORE_DATA) ? (int64_t)got : -1;

@@ -233,3 +233,14 @@ def test_a_long_record_stays_one_record(rng):
     assert_array_equal(results["sums"], x[:-1] + x[1:].astype("i4"), strict=True)
     assert results["table"][:, :4].tolist() == [[0, 0, 4_000_000, 1]]
     assert_array_equal(results["same"], x, strict=True)
+
+
+@pytest.mark.parametrize("text", ["bandpass(0.04, 0.3, samples, 2, true)", "lowpass(0.1, samples)"])
+def test_the_bits_do_not_depend_on_where_the_result_lies(rng, text):
+    x = rng.normal(size=(21, 8, 2049)).astype("f4")
+    room = np.empty(x.size + 16, "f4")
+    results = {
+        sweepmill.run(text, x, out=room[lead:][: x.size].reshape(x.shape)).tobytes()
+        for lead in (0, 3, 9)
+    }
+    assert len(results) == 1

@@ -41,7 +41,7 @@ def test_the_dll_exports_the_header_and_nothing_else():
 
 @pytest.mark.parametrize("name", ["sweepmill.dll", "sweepmill.exe", "python/_core.pyd"])
 def test_only_the_libraries_of_windows_are_needed(name):
-    needed = set(re.findall(r"DLL Name: ([a-z0-9]+)", headers_of(BUILD / name).lower()))
+    needed = set(re.findall(r"dll name: ([a-z0-9]+)", headers_of(BUILD / name).lower()))
     own = {"api", "advapi32", "bcrypt", "gdi32", "kernel32", "msimg32", "msvcrt", "shlwapi", "user32"}
     assert "kernel32" in needed and needed <= own | {"python3"}
 
@@ -117,23 +117,42 @@ def test_places_past_4_gibibytes(command, tmp_path):
     assert np.array_equal(np.load(tmp_path / "out.npy"), VALUES.max(1))
 
 
+SLOW_WRITER = """
+import _winapi, msvcrt, subprocess, sys
+with subprocess.Popen(sys.argv[1:], 0, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    for value in 7, 9:
+        process.stdin.write(bytes([value]) * 128)
+        print(process.stdout.read(1)[0])
+        _winapi.WriteFile(msvcrt.get_osfhandle(process.stdin.fileno()), b"")
+"""
+
+
+def test_a_slow_pipe_gives_results_at_once_and_outlasts_an_empty_write():
+    """Only a program for Windows can make one of its pipes."""
+    words = [WINE, ROOT / "build/windows-python/python.exe", "-c", SLOW_WRITER]
+    words += [as_on_windows(BUILD / "sweepmill.exe"), "run", "max(samples)", "-", *RAW, "-o", "-.raw"]
+    done = subprocess.run(words, input=b"", capture_output=True, timeout=60, check=True)
+    assert done.stdout.split() == [b"7", b"9"]
+
+
 def interrupt(cli, folder, *words, **streams):
     """Presses Ctrl-C once the output has been begun, and gives the exit status."""
     words = [cli, "run", *words, "-o", "out.npy", "--device", "cpu"]
-    with subprocess.Popen(words, cwd=folder, **streams) as process:
-        if process.stdin:
-            process.stdin.write(VALUES.tobytes())
-            process.stdin.flush()
-        while not any(folder.glob(".sweepmill*")) and process.poll() is None:
+    process = subprocess.Popen(words, cwd=folder, **streams)
+    try:
+        while not any(draft.stat().st_size for draft in folder.glob(".sweepmill*")):
+            assert process.poll() is None
             time.sleep(0.01)
-        time.sleep(0.3)
         process.send_signal(signal.SIGINT)
-        return process.wait(30)
+        return process.wait(60)
+    finally:
+        process.kill()
 
 
 def test_ctrl_c_ends_a_stream_and_keeps_its_results(cli, tmp_path):
-    assert interrupt(cli, tmp_path, "max(samples)", "-", *RAW, stdin=subprocess.PIPE) == 0
-    assert np.array_equal(np.load(tmp_path / "out.npy"), VALUES.max(1))
+    with subprocess.Popen(["yes", "a" * 127], stdout=subprocess.PIPE) as endless:
+        assert interrupt(cli, tmp_path, "max(records)", "-", *RAW, stdin=endless.stdout) == 0
+    assert np.load(tmp_path / "out.npy").tobytes() == b"a" * 127 + b"\n"
 
 
 def test_ctrl_c_leaves_no_unfinished_file(cli, tmp_path):
