@@ -113,10 +113,10 @@ swm_status swm_cuda_fix_arguments(swm_kernel *kernel, swm_error *error) {
         note_expression(&found, swm_expression_at(pass, i), swm_level_samples(pass, i), arguments);
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
-        if (sink->kind == SWM_SINK_STORE) arguments->sinks[i].release = sink->peaks.release;
+        if (sink->kind == SWM_SINK_STORE) arguments->sinks[i].store.release = sink->peaks.release;
         if (sink->kind != SWM_SINK_HISTOGRAM) continue;
-        arguments->sinks[i].record_bins = sink->record_bins;
-        arguments->sinks[i].bins = sink->bins;
+        arguments->sinks[i].histogram.record_bins = sink->record_bins;
+        arguments->sinks[i].histogram.bins = sink->bins;
     }
     if (swm_has_scan(pass)) {
         const swm_scan *scan = pass->operators[0].scan;

@@ -70,7 +70,7 @@ swm_status swm_point_at_stores(const swm_kernel *kernel, const swm_job *job, swm
     point_at_job(kernel->pass, job, a);
     for (int i = 0; i < kernel->pass->sink_count; i++) {
         a->sinks[i].result = job->targets[i].result;
-        a->sinks[i].marks = job->targets[i].marks;
+        a->sinks[i].store.marks = job->targets[i].marks;
         SWM_TRY(clear_marks(kernel, job, i, queue, error));
     }
     return SWM_OK;
@@ -82,18 +82,18 @@ static void aim_sink(const swm_pass *pass, const swm_sink *sink, const swm_targe
     a->result = target->result;
     a->state = sink->kind == SWM_SINK_SAMPLES ? NULL : target->state;
     a->accumulators = accumulators;
-    if (sink->kind == SWM_SINK_STORE) a->marks = target->marks;
+    if (sink->kind == SWM_SINK_STORE) a->store.marks = target->marks;
     if (!swm_folds(sink)) return;
-    a->opens = sink->kind == SWM_SINK_SAMPLES || target->opens;
-    a->terms = swm_sinking_of(sink) == SWM_INTO_COLUMN_ACCUMULATORS
-                   ? rows
-                   : rows * (double)pass->row_samples;
+    a->fold.opens = sink->kind == SWM_SINK_SAMPLES || target->opens;
+    a->fold.terms = swm_sinking_of(sink) == SWM_INTO_COLUMN_ACCUMULATORS
+                        ? rows
+                        : rows * (double)pass->row_samples;
 }
 
 /* The more parts, the more threads share an accumulator; but a few accumulators side by side fill a
  * sector. */
 static void plan_merge(swm_sink_arguments *a) {
-    const int64_t sharing = swm_min(swm_power_below(a->part_count / 4), SWM_THREADS);
+    const int64_t sharing = swm_min(swm_power_below(a->fold.part_count / 4), SWM_THREADS);
     a->merge_lanes = (u32)swm_max(SWM_THREADS / sharing,
                                   swm_min(SWM_FEW_ACCUMULATORS, swm_power_above(a->accumulators)));
     a->merge_blocks = (u32)swm_divide_up(a->accumulators, a->merge_lanes);
@@ -104,13 +104,14 @@ static swm_status share_accumulators(const launcher *l, const swm_job *job,
                                      swm_pass_arguments *a) {
     const swm_sinking sinking = swm_sinking_of(&l->kernel->pass->sinks[index]);
     swm_sink_arguments *sink = &a->sinks[index];
-    sink->part_count = (int64_t)(sinking == SWM_INTO_COLUMN_ACCUMULATORS ? 1 : a->strips.count) *
-                       (sinking == SWM_INTO_ROW_ACCUMULATORS ? 1 : a->segments);
-    if (sink->part_count == 1) return SWM_OK;
-    if (sink->part_count * sink->accumulators > scratch->part_accumulators[index])
+    sink->fold.part_count =
+        (int64_t)(sinking == SWM_INTO_COLUMN_ACCUMULATORS ? 1 : a->strips.count) *
+        (sinking == SWM_INTO_ROW_ACCUMULATORS ? 1 : a->segments);
+    if (sink->fold.part_count == 1) return SWM_OK;
+    if (sink->fold.part_count * sink->accumulators > scratch->part_accumulators[index])
         return swm_fail(l->error, SWM_ERROR_DEVICE,
                         "a fault in Sweepmill: a reduction's parts have no room");
-    sink->parts = (char *)job->scratch + scratch->parts_at[index];
+    sink->fold.parts = (char *)job->scratch + scratch->parts_at[index];
     plan_merge(sink);
     return SWM_OK;
 }
@@ -181,7 +182,8 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
         const swm_target *target = &job->targets[i];
         aim_sink(pass, sink, target, swm_job_accumulators(pass, sink, job->count, job->batches),
                  &a.sinks[i]);
-        if (sink->kind == SWM_SINK_HISTOGRAM) a.sinks[i].counters = variant->tiling.counting[i].map;
+        if (sink->kind == SWM_SINK_HISTOGRAM)
+            a.sinks[i].histogram.counters = variant->tiling.counting[i].map;
         if (swm_folds(sink)) SWM_TRY(share_accumulators(&l, job, &scratch, i, &a));
         SWM_TRY(clear_marks(kernel, job, i, queue, error));
         if (sink->kind == SWM_SINK_HISTOGRAM && target->opens)

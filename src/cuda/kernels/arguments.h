@@ -192,22 +192,22 @@ typedef struct swm_sink_arguments {
     u32 merge_lanes;  /* the accumulators that a block of the merge kernel takes */
     u32 merge_blocks; /* 0 if this sink needs no merging */
     union {
-        struct { /* of a fold */
+        struct {
             /* If several blocks work on one accumulator, each leaves its part here, for the merge
              * kernel. */
             char *parts;
             i64 part_count;
             f64 terms;
             i32 opens;
-        };
-        struct { /* of a histogram */
+        } fold;
+        struct {
             swm_bins bins, record_bins;
             swm_counter_map counters;
-        };
-        struct {        /* of a store */
+        } histogram;
+        struct {
             u32 *marks; /* if there are any, only values from `release` up are stored */
             f64 release;
-        };
+        } store;
     };
 } swm_sink_arguments;
 

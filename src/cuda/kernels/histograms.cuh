@@ -34,17 +34,18 @@ template <class S> struct HistogramSink : IdleSink {
     u32 strays = 0; // if it counts in global memory
 
     static DEVICE u32 *counters() { return (u32 *)(shared_memory() + S::COUNTERS_AT); }
-    static DEVICE const swm_sink_arguments &of(const Place &place) {
+    static DEVICE const swm_sink_arguments &sink(const Place &place) {
         return place.arguments.sinks[S::INDEX];
     }
+    static DEVICE const auto &of(const Place &place) { return sink(place).histogram; }
 
     // A line of bins is one of the first side's bins, or for peaks their channel.
     static DEVICE u64 *result(const Place &place, i64 line, i32 bin) {
-        return (u64 *)of(place).state +
+        return (u64 *)sink(place).state +
                (line * place.channels() + place.channel) * of(place).bins.count + bin;
     }
     static DEVICE u64 *outside(const Place &place) {
-        return (u64 *)of(place).state + of(place).accumulators;
+        return (u64 *)sink(place).state + sink(place).accumulators;
     }
 
     DEVICE void begin(const Place &) {
@@ -103,15 +104,15 @@ template <class S> struct HistogramSink : IdleSink {
     }
 
     static DEVICE u64 *result_of_counter(const Place &place, u32 counter) {
-        const swm_sink_arguments &sink = of(place);
-        if (counter == sink.counters.outside) return outside(place);
+        const auto &own = of(place);
+        if (counter == own.counters.outside) return outside(place);
         if constexpr (S::BINNING == SWM_BIN_BY_VALUE) {
             const auto first =
-                (typename S::Input)(sink.counters.lowest + (counter << sink.counters.shift));
-            return result(place, 0, swm_bin_of(sink.bins, (f64)first));
+                (typename S::Input)(own.counters.lowest + (counter << own.counters.shift));
+            return result(place, 0, swm_bin_of(own.bins, (f64)first));
         }
-        const u32 line = HAS_PAIRS || S::PEAK_COLUMN >= 0 ? counter / sink.bins.count : 0;
-        return result(place, line, (i32)(counter - line * sink.bins.count));
+        const u32 line = HAS_PAIRS || S::PEAK_COLUMN >= 0 ? counter / own.bins.count : 0;
+        return result(place, line, (i32)(counter - line * own.bins.count));
     }
 
     // Where counters share a bin they are summed first, since additions to one address queue up.

@@ -82,8 +82,8 @@ struct Sequence {
         const swm_sink_arguments &sink = arguments.sinks[S::INDEX];
         store<LEAST<sizeof(T), S::ALIGNMENT>>((T *)sink.result + at, x);
         if constexpr (S::FEEDS_PEAKS)
-            if (sink.marks && (f64)x >= sink.release)
-                atomic_or(sink.marks + (at >> 5), 1U << (at & 31));
+            if (sink.store.marks && (f64)x >= sink.store.release)
+                atomic_or(sink.store.marks + (at >> 5), 1U << (at & 31));
     }
 
     DEVICE void give(int position, Complex y) const {

@@ -225,8 +225,8 @@ template <int DIRECTION> struct Mover {
         const swm_sink_arguments &sink = a.pass.sinks[S::INDEX];
         if (is_wanted) store<LEAST<sizeof(T), S::ALIGNMENT>>((T *)sink.result + at, x);
         if constexpr (S::FEEDS_PEAKS)
-            if (is_wanted && sink.marks && (f64)x >= sink.release)
-                atomic_or(sink.marks + (at >> 5), 1U << (at & 31));
+            if (is_wanted && sink.store.marks && (f64)x >= sink.store.release)
+                atomic_or(sink.store.marks + (at >> 5), 1U << (at & 31));
     }
 
     DEVICE void give(int offset) const {

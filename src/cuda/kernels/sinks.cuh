@@ -33,11 +33,13 @@ template <class S> struct FoldSink : IdleSink {
     static DEVICE void conclude(const swm_sink_arguments &sink, i64 index,
                                 Accumulator accumulator) {
         typedef typename S::Output Output;
-        if (!sink.opens)
+        if (!sink.fold.opens)
             accumulator = Kept::merge(((const Accumulator *)sink.state)[index], accumulator);
-        if (sink.state && sink.part_count > 0) ((Accumulator *)sink.state)[index] = accumulator;
+        if (sink.state && sink.fold.part_count > 0)
+            ((Accumulator *)sink.state)[index] = accumulator;
         if (sink.result)
-            ((Output *)sink.result)[index] = Kept::template finish<Output>(accumulator, sink.terms);
+            ((Output *)sink.result)[index] =
+                Kept::template finish<Output>(accumulator, sink.fold.terms);
     }
 
     static DEVICE void deliver(const Place &place, i64 index, i64 part,
@@ -45,8 +47,8 @@ template <class S> struct FoldSink : IdleSink {
         const swm_sink_arguments &sink = place.arguments.sinks[S::INDEX];
         if (place.is_idle()) return;
         const Accumulator accumulator = F::kept(tally);
-        if (sink.part_count > 1)
-            ((Accumulator *)sink.parts)[part * sink.accumulators + index] = accumulator;
+        if (sink.fold.part_count > 1)
+            ((Accumulator *)sink.fold.parts)[part * sink.accumulators + index] = accumulator;
         else
             conclude(sink, index, accumulator);
     }
@@ -58,11 +60,11 @@ template <class S> struct FoldSink : IdleSink {
         const i64 index = (i64)block * lanes + thread % lanes;
         Accumulator accumulator = Kept::empty();
         if (index < sink.accumulators)
-            UNROLLED_BY_4 (i64 part = thread / lanes; part < sink.part_count;
+            UNROLLED_BY_4 (i64 part = thread / lanes; part < sink.fold.part_count;
                            part += SWM_THREADS / lanes)
                 accumulator = Kept::merge(
                     accumulator,
-                    ((const Accumulator *)sink.parts)[part * sink.accumulators + index]);
+                    ((const Accumulator *)sink.fold.parts)[part * sink.accumulators + index]);
         Accumulator *const area = (Accumulator *)shared_memory();
         ROLLED (u32 half = SWM_THREADS / 2; half >= lanes; half /= 2) {
             if (thread >= half && thread < 2 * half) area[thread] = accumulator;

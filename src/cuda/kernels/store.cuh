@@ -25,7 +25,7 @@ template <class S> struct Store {
 
     DEVICE void write(const Tile<T> &x) const {
         if constexpr (S::FEEDS_PEAKS)
-            if (sink.marks) return write_marked(x);
+            if (sink.store.marks) return write_marked(x);
         if constexpr (STORING == SWM_STORE_RUNS)
             write_runs(x);
         else if constexpr (STORING == SWM_STORE_STAGED)
@@ -127,7 +127,8 @@ template <class S> struct Store {
         // A narrow integer is compared as one, since conversions are slow.
         typedef Either<IS_FLOAT<T>, T, Either<sizeof(T) <= 2, i32, f64>> Level;
         const Level release =
-            (Level)(IS_INTEGER<Level> ? fmin(fmax(ceil(sink.release), -1e6), 1e6) : sink.release);
+            (Level)(IS_INTEGER<Level> ? fmin(fmax(ceil(sink.store.release), -1e6), 1e6)
+                                      : sink.store.release);
         EACH_ROW (r)
             EACH_GROUP (g) {
                 u32 bits = 0;
@@ -149,7 +150,7 @@ template <class S> struct Store {
                 const u64 shifted = (u64)bits << (index & 31);
                 EACH (half, 2) {
                     const u32 word = (u32)(shifted >> 32 * half);
-                    if (word) atomic_or(sink.marks + (index >> 5) + half, word);
+                    if (word) atomic_or(sink.store.marks + (index >> 5) + half, word);
                 }
             }
     }
