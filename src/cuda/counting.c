@@ -64,7 +64,7 @@ static swm_counting choose(const swm_gpu *gpu, const swm_pass *pass, const swm_s
     if (map_integers(sink, &counting.map)) counting.binning = SWM_BIN_BY_VALUE;
     const int64_t needed = swm_round_up((int64_t)counting.map.outside + 1, COUNTER_UNIT);
     int64_t room = 0;
-    for (int blocks = 2; blocks > 0 && room < swm_min(needed, 2 * FEW_COUNTERS); blocks--)
+    for (int blocks = 2; blocks > 0 && room < swm_min(needed, INT64_C(2) * FEW_COUNTERS); blocks--)
         room = room_beside(gpu, tiling->shared_bytes, blocks) / sharers / tiling->teams /
                (int)sizeof(u32) / COUNTER_UNIT * COUNTER_UNIT;
     if (room <= 0 || needed > room * (pass->sink_count == 1 ? MOST_SLICES : 1))

@@ -131,8 +131,8 @@ swm_pass swm_draft_finish(swm_script *script, const swm_demand *demand, const sw
             pass.samples = swm_turns_samples(node) ? 1 : node->inputs[0]->shape.samples;
     }
     add_sinks(script, draft, &pass);
-    pass.row_type =
-        swm_expression_type(pass.levels[last], last ? pass.operators[last - 1].output
-                                                    : swm_type_decoded(pass.inputs[0].encoding));
+    pass.row_type = swm_expression_type(pass.levels[last],
+                                        last > 0 ? pass.operators[last - 1].output
+                                                 : swm_type_decoded(pass.inputs[0].encoding));
     return pass;
 }

@@ -19,7 +19,8 @@ static bool applies(const swm_tiling_request *r) {
     /* Once the tile has been thinned so far, staging has found no room. */
     const bool is_long = op->footprint.step >= (r->thinning > 4 ? LEAST_STEP / 4 : LEAST_STEP);
     return is_long && swm_overlap(op) >= LEAST_OVERLAP &&
-           swm_overlap(op) * swm_weight_bytes(op) <= MOST_TAP_BYTES && terms <= 2 * SWM_FEW_TERMS;
+           swm_overlap(op) * swm_weight_bytes(op) <= MOST_TAP_BYTES &&
+           terms <= INT64_C(2) * SWM_FEW_TERMS;
 }
 
 static swm_tiling choose(const swm_tiling_request *r) {

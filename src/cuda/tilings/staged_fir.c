@@ -28,7 +28,7 @@ static swm_tiling choose(const swm_tiling_request *r) {
     const swm_operator *op = &r->pass->operators[0];
     const int64_t results = op->axes == SWM_AXIS_RECORDS ? r->rows : r->pass->row_samples;
     const bool doubles =
-        op->footprint.step == 1 && r->work_bytes <= 4 && results >= 16 * FEWEST_RESULTS;
+        op->footprint.step == 1 && r->work_bytes <= 4 && results >= INT64_C(16) * FEWEST_RESULTS;
     const int run = (int)swm_max((doubles ? 2 : 1) * LONGEST_RUN / r->thinning, SHORTEST_RUN);
     if (op->axes == SWM_AXIS_RECORDS)
         return (swm_tiling){SWM_LOAD_VALUES, .across = 1, .rows = run,
