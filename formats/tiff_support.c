@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The library's handlers are global, so their state is too. */
@@ -36,43 +37,76 @@ static void declare_tags(TIFF *file) {
     TIFFMergeFieldInfo(file, tags, COUNT(tags));
 }
 
-/* A file's handle is its descriptor, which on Windows the library could not use by itself. */
-static int fd_of(thandle_t handle) { return (int)(intptr_t)handle; }
+/* The library reaches a file through this, since on Windows it cannot use a descriptor. It takes
+ * some failed seeks for the start of the file, so after any failure nothing more is done. */
+typedef struct channel {
+    int fd;
+    int cause; /* errno, of the first failure */
+} channel;
+
+static bool works(const channel *self) {
+    if (self->cause) errno = self->cause;
+    return !self->cause;
+}
+
+static int64_t outcome(channel *self, bool has_worked, int64_t value) {
+    if (!has_worked) self->cause = errno;
+    return has_worked ? value : -1;
+}
 
 static tmsize_t get(thandle_t handle, void *to, tmsize_t bytes) {
-    int64_t got;
-    return read_fully(fd_of(handle), to, bytes, &got, &(swm_error){0}) == SWM_OK ? got : -1;
+    channel *self = handle;
+    int64_t got = 0;
+    const bool is_read =
+        works(self) && read_fully(self->fd, to, bytes, &got, &(swm_error){0}) == SWM_OK;
+    return outcome(self, is_read, got);
 }
 
 static tmsize_t put(thandle_t handle, void *data, tmsize_t bytes) {
-    return write_all(fd_of(handle), data, bytes, &(swm_error){0}) == SWM_OK ? bytes : -1;
+    channel *self = handle;
+    return outcome(self, works(self) && write_all(self->fd, data, bytes, &(swm_error){0}) == SWM_OK,
+                   bytes);
 }
 
+/* A damaged file may name any place, and that is no failure of the file's system. */
 static toff_t seek(thandle_t handle, toff_t offset, int origin) {
-    return (toff_t)swm_seek(fd_of(handle), (int64_t)offset, origin);
+    channel *self = handle;
+    const int64_t place = works(self) ? swm_seek(self->fd, (int64_t)offset, origin) : -1;
+    return (toff_t)outcome(self, place >= 0 || errno == EINVAL, place);
 }
-
-static int release(thandle_t handle) { return swm_close(fd_of(handle)) ? 0 : -1; }
 
 static toff_t measure(thandle_t handle) {
-    swm_file_facts facts;
-    return swm_examine(fd_of(handle), &facts) ? (toff_t)facts.bytes : 0;
+    channel *self = handle;
+    swm_file_facts facts = {0};
+    (void)outcome(self, swm_examine(self->fd, &facts), 0);
+    return (toff_t)facts.bytes;
+}
+
+static int release(thandle_t handle) {
+    swm_close(((channel *)handle)->fd);
+    free(handle);
+    return 0;
 }
 
 swm_status open_tiff(int fd, const char *mode, TIFF **file, swm_error *error) {
     TIFFSetErrorHandler(keep_complaint);
     TIFFSetWarningHandler(NULL);
     TIFFSetTagExtender(declare_tags);
-    const int copy = swm_duplicate(fd);
-    if (copy < 0) return system_failure(error);
+    channel *way = malloc(sizeof *way);
+    if (!way) return no_memory(error);
+    *way = (channel){swm_duplicate(fd), 0};
+    if (way->fd < 0) {
+        set_system_error(error);
+        free(way);
+        return SWM_ERROR_DATA;
+    }
     *first_complaint = '\0';
-    thandle_t handle = (thandle_t)(intptr_t)copy; /* NOLINT(performance-no-int-to-ptr) */
-    *file = TIFFClientOpen("", mode, handle, get, put, seek, release, measure, NULL, NULL);
+    *file = TIFFClientOpen("", mode, way, get, put, seek, release, measure, NULL, NULL);
     if (!*file) {
-        swm_close(copy);
+        release(way);
         return tiff_failure(error);
     }
-    TIFFSetFileno(*file, copy);
+    TIFFSetFileno(*file, way->fd);
     *first_complaint = '\0';
     return SWM_OK;
 }

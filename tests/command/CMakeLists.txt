@@ -19,6 +19,8 @@ if(CMOCKA_LIBRARY)
   add_executable(test_readers test_readers.c fuzz_readers.c)
   target_link_libraries(test_readers PRIVATE formats ${CMOCKA_LIBRARY})
   target_compile_definitions(test_readers PRIVATE SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
+  # Under Wine, each new file takes ten times as long.
+  target_compile_definitions(test_readers PRIVATE DAMAGES=$<IF:$<BOOL:${WIN32}>,200,1500>)
   add_test(NAME readers COMMAND test_readers)
   set_tests_properties(readers PROPERTIES LABELS one_thread)
 endif()

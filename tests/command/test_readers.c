@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-enum { DAMAGES = 1500, ROOM = 8192 };
+enum { ROOM = 8192 };
 
 typedef struct sample {
     uint8_t format;

@@ -13,6 +13,13 @@ import pytest
 import sweepmill
 
 
+def press_ctrl_c():
+    if sys.platform == "win32":  # where os.kill would end the process
+        signal.raise_signal(signal.SIGINT)
+    else:
+        os.kill(os.getpid(), signal.SIGINT)
+
+
 def test_threads_share_a_plan(rng):
     inputs = [rng.integers(0, 99, (64, 5000), "i2") for _ in range(8)] * 20
     with ThreadPoolExecutor(8) as pool:
@@ -23,7 +30,7 @@ def test_threads_share_a_plan(rng):
 def test_ctrl_c_stops_a_run_that_other_threads_run_beside():
     """The timer's thread can only send the signal if the run, of many hours, lets go of the GIL."""
     endless = np.broadcast_to(np.ones(4096, "f4"), (1 << 36, 4096))
-    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    threading.Timer(0.2, press_ctrl_c).start()
     with pytest.raises(KeyboardInterrupt):
         sweepmill.run("sqrt | sum", endless, device="cpu")
     assert sweepmill.run("sqrt | sum", endless[:2], device="cpu") == 8192
@@ -37,9 +44,7 @@ def run_on_dask(text, x, **options):
 def assert_ctrl_c_stops(run, text, x, **options):
     run("abs", x[:1], device="cpu")  # so that Ctrl-C does not meet an import
     sent = []
-    timer = threading.Timer(
-        0.3, lambda: (sent.append(time.monotonic()), os.kill(os.getpid(), signal.SIGINT))
-    )
+    timer = threading.Timer(0.3, lambda: (sent.append(time.monotonic()), press_ctrl_c()))
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
@@ -74,6 +79,7 @@ def run_script(script):
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork")
 def test_a_forked_child_can_work_and_leaves_the_parents_stream_alone():
     run_script("""if True:
         import os, sys, numpy as np, sweepmill

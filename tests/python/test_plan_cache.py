@@ -65,6 +65,7 @@ def test_a_pipeline_that_has_run_can_be_pickled(records):
         "sweepmill.multiply(lazy(x), np.full(len(x), i, 'u1'))",
     ],
 )
+@pytest.mark.skipif(sys.platform == "win32", reason="it reads the size of a process from /proc")
 def test_large_plans_stay_within_the_budget(call):
     """In a process of its own, so that what it holds can be told from the size of that process."""
     if "labelled" in call:

@@ -42,7 +42,17 @@ def test_the_dll_exports_the_header_and_nothing_else():
 @pytest.mark.parametrize("name", ["sweepmill.dll", "sweepmill.exe", "python/_core.pyd"])
 def test_only_the_libraries_of_windows_are_needed(name):
     needed = set(re.findall(r"dll name: ([a-z0-9]+)", headers_of(BUILD / name).lower()))
-    own = {"api", "advapi32", "bcrypt", "gdi32", "kernel32", "msimg32", "msvcrt", "shlwapi", "user32"}
+    own = {
+        "api",
+        "advapi32",
+        "bcrypt",
+        "gdi32",
+        "kernel32",
+        "msimg32",
+        "msvcrt",
+        "shlwapi",
+        "user32",
+    }
     assert "kernel32" in needed and needed <= own | {"python3"}
 
 
@@ -69,7 +79,9 @@ def test_paths_of_any_letters_and_length(command, tmp_path, folder):
     place = tmp_path / folder
     place.mkdir(parents=True)
     np.save(place / "é.npy", VALUES)
-    command("run", "max(samples)", as_on_windows(place / "é.npy"), "-o", as_on_windows(place / "Ω.npy"))
+    command(
+        "run", "max(samples)", as_on_windows(place / "é.npy"), "-o", as_on_windows(place / "Ω.npy")
+    )
     assert np.array_equal(np.load(place / "Ω.npy"), VALUES.max(1))
     assert sorted(path.name for path in place.iterdir()) == ["é.npy", "Ω.npy"]
     assert "测量.npy" in command("info", "测量.npy", status=1).stderr
@@ -130,7 +142,15 @@ with subprocess.Popen(sys.argv[1:], 0, stdin=subprocess.PIPE, stdout=subprocess.
 def test_a_slow_pipe_gives_results_at_once_and_outlasts_an_empty_write():
     """Only a program for Windows can make one of its pipes."""
     words = [WINE, ROOT / "build/windows-python/python.exe", "-c", SLOW_WRITER]
-    words += [as_on_windows(BUILD / "sweepmill.exe"), "run", "max(samples)", "-", *RAW, "-o", "-.raw"]
+    words += [
+        as_on_windows(BUILD / "sweepmill.exe"),
+        "run",
+        "max(samples)",
+        "-",
+        *RAW,
+        "-o",
+        "-.raw",
+    ]
     done = subprocess.run(words, input=b"", capture_output=True, timeout=60, check=True)
     assert done.stdout.split() == [b"7", b"9"]
 
@@ -172,9 +192,14 @@ def devices(tmp_path):
             shutil.copy(BUILD / "tests/windows/libstand_in_cuda.dll", tmp_path / path)
         (tmp_path / "Python/Scripts").mkdir(parents=True, exist_ok=True)
         program = shutil.copy(BUILD / "sweepmill.exe", tmp_path / "Python/Scripts")
-        given = {name: as_on_windows(tmp_path / value) if isinstance(value, str) else str(value) for name, value in variables.items()}
+        given = {
+            name: as_on_windows(tmp_path / value) if isinstance(value, str) else str(value)
+            for name, value in variables.items()
+        }
         words = [WINE, program, "devices"]
-        return subprocess.run(words, env=os.environ | given, cwd=tmp_path, check=True, capture_output=True, text=True)
+        return subprocess.run(
+            words, env=os.environ | given, cwd=tmp_path, check=True, capture_output=True, text=True
+        )
 
     return run
 
