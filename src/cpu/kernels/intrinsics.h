@@ -122,6 +122,23 @@ INLINE int first_set(vector bytes) {
     return bits ? __builtin_ctzll(bits) : VECTOR_BYTES;
 }
 
+/* A bit for each of 32 bytes that are 0 or 0xff. */
+INLINE u32 bits_of(const u8 *flags) {
+#if defined(__AVX2__)
+    return (u32)_mm256_movemask_epi8(_mm256_loadu_si256((const void *)flags));
+#else
+    u32 bits = 0;
+    EACH_OF_FOUR (i) {
+        u64 eight = 0;
+        memcpy(&eight, flags + 8L * i, sizeof eight);
+        /* The product gathers a bit of each byte in its highest. */
+        eight = (eight & UINT64_C(0x0101010101010101)) * UINT64_C(0x0102040810204080);
+        bits |= (u32)(eight >> 56) << 8 * i;
+    }
+    return bits;
+#endif
+}
+
 /* Takes every `step`-th of 2- or 4-byte values, where the instruction set can permute by any
  * pattern, and returns how many it took. It reads nothing past the last of `count`. */
 #if defined(__AVX512BW__)

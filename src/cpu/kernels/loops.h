@@ -209,9 +209,6 @@ typedef struct swm_run_loops {
                                         int64_t count, int64_t terms,
                                         swm_prefetcher *restrict ahead);
     int64_t vector_bytes;
-    /* The first index from `start` whose value is at least `level`, or else `stop`. Exact. */
-    int64_t (*find[SWM_REAL_TYPES])(const void *values, int64_t start, int64_t stop,
-                                    swm_scalar level);
     /* Sets a bit for each value that is at least `level` as an f64, and clears the rest of those
      * words. For f32, `level` is one. Exact. */
     void (*mark[SWM_REAL_TYPES])(u32 *restrict words, const void *restrict values, int64_t count,

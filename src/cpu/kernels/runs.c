@@ -243,16 +243,6 @@ SPREAD(f64)
 
 #define SEARCHES(T, ...)                                                                           \
     typedef T T##_values __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T))));           \
-    static int64_t find_##T(const void *values, int64_t at, int64_t stop, swm_scalar level) {      \
-        const T *x = values;                                                                       \
-        for (; at + LANES(T) <= stop; at += LANES(T)) {                                            \
-            __builtin_prefetch((const char *)(x + at) + 2048, 0, 2);                               \
-            const int byte = first_set((vector)(*(const T##_values *)(x + at) >= level.T));        \
-            if (byte < VECTOR_BYTES) return at + byte / (int)sizeof(T);                            \
-        }                                                                                          \
-        while (at < stop && !(x[at] >= level.T)) at++;                                             \
-        return at;                                                                                 \
-    }                                                                                              \
     /* If a value is NaN, so is `best`. */                                                         \
     INLINE int64_t index_of_##T(const T *x, int64_t count, T best) {                               \
         for (int64_t at = 0; at < count; at += LANES(T)) {                                         \
@@ -276,17 +266,6 @@ SPREAD(f64)
     }
 SWM_REALS(SEARCHES, )
 
-/* Of 32 bytes that are 0 or 1. The product gathers eight of them in its highest byte. */
-INLINE u32 bits_of(const u8 *flags) {
-    u32 bits = 0;
-    EACH_OF_FOUR (i) {
-        u64 eight = 0;
-        memcpy(&eight, flags + 8L * i, sizeof eight);
-        bits |= (u32)(eight * UINT64_C(0x0102040810204080) >> 56) << 8 * i;
-    }
-    return bits;
-}
-
 /* Values are compared as AS, with `least`. */
 #define MARK(T, AS, least, is_within_reach)                                                        \
     static void mark_##T(u32 *restrict words, const void *restrict values, int64_t count,          \
@@ -298,8 +277,10 @@ INLINE u32 bits_of(const u8 *flags) {
         const T *x = values;                                                                       \
         int64_t at = 0;                                                                            \
         for (; at + BLOCK <= count; at += BLOCK) {                                                 \
+            for (size_t line = 0; line < BLOCK * sizeof(T); line += SWM_CACHE_LINE)                \
+                __builtin_prefetch((const char *)(x + at) + 2048 + line, 0, 2);                    \
             u8 flags[BLOCK];                                                                       \
-            EACH (i, BLOCK) flags[i] = (AS)x[at + i] >= bound;                                     \
+            EACH (i, BLOCK) flags[i] = (AS)x[at + i] >= bound ? 0xff : 0;                          \
             for (int64_t i = 0; i < BLOCK; i += 32) words[(at + i) >> 5] = bits_of(flags + i);     \
         }                                                                                          \
         for (; at < count; at++) words[at >> 5] |= (u32)((AS)x[at] >= bound) << (at & 31);         \
@@ -329,6 +310,5 @@ const swm_run_loops TABLE(runs) = {
     .short_sums = {ENTRY(i32, short_sums) SWM_FLOATS(ENTRY, short_sums)},
     .spaced_sums = {ENTRY(i32, spaced_sums) SWM_FLOATS(ENTRY, spaced_sums)},
     .vector_bytes = VECTOR_BYTES,
-    .find = {SWM_REALS(ENTRY, find)},
     .mark = {SWM_REALS(ENTRY, mark)},
 };

@@ -2,18 +2,17 @@
  * to the stretch that it starts in. Scratch holds the number of peaks before each stretch. */
 #include "base/pool.h"
 #include "cpu/sinks/sinks.h"
-#include "math/formulas.h"
 
 #include <string.h>
 
 enum { MOST_STRETCHES = 1024, LEAST_STRETCH = 32768, STRETCHES_FOR_A_WORKER = 4 };
+enum { MARKED_VALUES = 4096, USUAL_RISES = 3 /* in 64 values */ };
 
 typedef struct search {
     const swm_kernel *kernel;
     const swm_job *job;
     const char *values;
     int64_t count, stretches;
-    swm_scalar level; /* the least value of the source's type that starts a peak */
     int64_t *before;
     /* When writing: */
     int64_t first_stretch;
@@ -26,24 +25,6 @@ int64_t swm_peaks_scratch_bytes(const swm_pass *pass, int64_t rows) {
     return (MOST_STRETCHES + 1) * (int64_t)sizeof(int64_t);
 }
 
-/* A value that no start of a peak is below. Each find is checked against the true level. */
-static swm_scalar level_in(swm_type type, f64 level) {
-#define CASE(T, TYPE)                                                                              \
-    case TYPE: return (swm_scalar){.T = swm_to_##T##_f64(least, 0, 0)};
-    const f64 least = type == SWM_I64 ? ceil(nextafter(level, -INFINITY)) : ceil(level);
-    switch (type) {
-        CASE(u8, SWM_U8)
-        CASE(i8, SWM_I8)
-        CASE(u16, SWM_U16)
-        CASE(i16, SWM_I16)
-        CASE(u32, SWM_U32)
-        CASE(i32, SWM_I32)
-        CASE(i64, SWM_I64)
-    case SWM_F32: return (swm_scalar){.f32 = (f32)level};
-    default: return (swm_scalar){.f64 = level};
-    }
-}
-
 static search search_of(const swm_kernel *kernel, const swm_job *job) {
     const swm_pass *pass = kernel->pass;
     const int64_t count = job->count * pass->channels * pass->samples;
@@ -53,7 +34,6 @@ static search search_of(const swm_kernel *kernel, const swm_job *job) {
                               (job->first - job->inputs[0].first) * job->inputs[0].record_stride,
                     .count = count,
                     .stretches = swm_clamp(count / LEAST_STRETCH, 1, MOST_STRETCHES),
-                    .level = level_in(pass->inputs[0].encoding, pass->sinks[0].peaks.level),
                     .before = job->scratch};
 }
 
@@ -107,29 +87,62 @@ static void describe(const search *where, int64_t line, swm_range peak, f64 *row
     memcpy(row, columns, sizeof columns);
 }
 
+/* Lists where `count` values from `first` on rise to the level, and gives their number. The usual
+ * few take no branch, since no processor could foresee it. */
+static int64_t find_rises(const search *where, int64_t first, int64_t count, u16 *rises) {
+    const swm_pass *pass = where->kernel->pass;
+    const swm_type type = pass->inputs[0].encoding;
+    u32 words[MARKED_VALUES / 32 + 1];
+    where->kernel->loops.runs->mark[type](words, where->values + first * swm_size_of(type), count,
+                                          pass->sinks[0].peaks.level);
+    words[swm_divide_up(count, 32)] = 0;
+    int64_t found = 0;
+    for (int64_t at = 0; at < count; at += 64) {
+        const u64 marks = words[at >> 5] | (u64)words[(at >> 5) + 1] << 32;
+        u64 bits = marks & ~(marks << 1);
+        while (bits) {
+#pragma GCC unroll 3
+            for (int i = 0; i < USUAL_RISES; i++, bits &= bits - 1) {
+                rises[found] = (u16)(at + __builtin_ctzll(bits | UINT64_C(1) << 63));
+                found += bits != 0;
+            }
+        }
+    }
+    return found;
+}
+
 /* Numbers the peaks of a stretch from `number` on, writes those that are wanted, and gives the
  * next number. */
 static int64_t scan(const search *where, int64_t index, int64_t number) {
     const swm_pass *pass = where->kernel->pass;
     const swm_range stretch = swm_piece(where->count, where->stretches, index, 64);
+    const int64_t last = where->table ? where->wanted.stop : INT64_MAX;
     int64_t line = stretch.first / pass->samples;
     int64_t at = stretch.first;
     if (continues_peak(where, at))
         at = end_of_peak(where, at, swm_min((line + 1) * pass->samples, stretch.stop));
-    while (at < stretch.stop && (!where->table || number < where->wanted.stop)) {
-        at = where->kernel->loops.runs->find[pass->inputs[0].encoding](where->values, at,
-                                                                       stretch.stop, where->level);
-        if (at == stretch.stop) break;
-        const int64_t start = at++;
-        if (!(swm_value_at(where->values, pass->inputs[0].encoding, start) >=
-              pass->sinks[0].peaks.level))
-            continue;
-        if (start >= (line + 1) * pass->samples) line = start / pass->samples;
-        at = end_of_peak(where, at, (line + 1) * pass->samples);
-        if (where->table && number >= where->wanted.first)
-            describe(where, line, (swm_range){start, at},
-                     where->table + (number - where->wanted.first) * SWM_PEAK_COLUMNS);
-        number++;
+    while (at < stretch.stop && number < last) {
+        u16 rises[MARKED_VALUES / 2 + 1];
+        const int64_t first = at, count = swm_min(MARKED_VALUES, stretch.stop - at);
+        const int64_t found = find_rises(where, first, count, rises);
+        for (int64_t i = 0; i < found; i++) {
+            if (first + rises[i] < at) continue;
+            at = first + rises[i];
+            /* A peak that ends with its record may be followed by another, with no rise. */
+            do {
+                if (number == last) return number;
+                const int64_t start = at;
+                if (start >= (line + 1) * pass->samples) line = start / pass->samples;
+                at = end_of_peak(where, start + 1, (line + 1) * pass->samples);
+                if (where->table && number >= where->wanted.first)
+                    describe(where, line, (swm_range){start, at},
+                             where->table + (number - where->wanted.first) * SWM_PEAK_COLUMNS);
+                number++;
+            } while (at == (line + 1) * pass->samples && at < stretch.stop &&
+                     swm_value_at(where->values, pass->inputs[0].encoding, at) >=
+                         pass->sinks[0].peaks.level);
+        }
+        at = swm_max(at, first + count);
     }
     return number;
 }
