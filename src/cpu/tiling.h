@@ -76,7 +76,7 @@ typedef struct swm_tiling {
     int64_t strip;   /* columns */
     bool
         gathers_chunks; /* LINES copies them, since far-spaced lines may share a set of the cache */
-    bool filters_lines; /* LINES does so for each SWM_FILTER_CHUNK taps: see operators/filters.h */
+    bool filters_lines; /* LINES is done by operators/filters.h */
     bool is_unaided;    /* the processor is left to fetch the source by itself */
     int buffers;
     int64_t buffer_bytes;
