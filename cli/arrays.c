@@ -58,7 +58,7 @@ swm_status load_arrays(const word_list *words, swm_options *options, swm_error *
     for (int i = 0; i < words->count; i++) {
         bool has_rows = false;
         TRY(load_array(words->words[i], &arrays[i], &has_rows, error));
-        if (i < 64) options->row_bindings |= (uint64_t)has_rows << i;
+        if (i < 64) options->section_bindings |= (uint64_t)has_rows << i;
         for (int earlier = 0; earlier < i; earlier++)
             if (strcmp(arrays[earlier].name, arrays[i].name) == 0)
                 return bad_call(error, "--array binds @%s twice", arrays[i].name);

@@ -13,7 +13,7 @@ typedef struct column {
     swm_output stored;
     result_axis axis;
     int fd;
-    int64_t first_line, length;
+    int64_t first_line, length, next; /* `next` is the first value that is not yet in the table */
     double values[2 * LINES_AT_ONCE]; /* room for any type */
 } column;
 
@@ -60,16 +60,20 @@ static swm_status keep_values(writer *out, const void *records, int64_t count, s
     return write_all(self->fd, records, count * out->output->record_bytes, error);
 }
 
-static bool has_line(const column *self, int64_t line) {
-    return line >= self->first_line && line < self->first_line + self->length;
+/* The line of a column's next value, or INT64_MAX. */
+static int64_t line_of_next(const writer *out) {
+    const column *self = out->state;
+    if (self->next == self->length) return INT64_MAX;
+    return self->first_line + index_on_axis(out, self->axis.index, self->next);
 }
 
-static swm_status put_cell(csv_text *text, column *self, int64_t line, swm_error *error) {
-    const int64_t index = line - self->first_line, size = type_bytes(self->stored.shape.type);
-    if (!has_line(self, line)) {
+static swm_status put_cell(csv_text *text, const writer *out, int64_t line, swm_error *error) {
+    column *self = out->state;
+    if (line_of_next(out) != line) {
         put_title(text, "");
         return SWM_OK;
     }
+    const int64_t index = self->next++, size = type_bytes(self->stored.shape.type);
     if (index % LINES_AT_ONCE == 0) {
         const int64_t bytes = least(LINES_AT_ONCE, self->length - index) * size;
         int64_t got;
@@ -94,14 +98,10 @@ static swm_status put_titles(csv_text *text, const writer *first, swm_error *err
     return SWM_OK;
 }
 
-/* The first line from `line` on that has a value, or INT64_MAX. */
-static int64_t next_line(const writer *first, int64_t line) {
+static int64_t next_line(const writer *first) {
     int64_t next = INT64_MAX;
-    for (const writer *out = first; out; out = out->next_column) {
-        const column *self = out->state;
-        const int64_t own = greatest(line, self->first_line);
-        if (has_line(self, own)) next = least(next, own);
-    }
+    for (const writer *out = first; out; out = out->next_column)
+        next = least(next, line_of_next(out));
     return next;
 }
 
@@ -114,11 +114,11 @@ static swm_status write_table(writer *first, swm_error *error) {
         self->first_line = llround(lines_between(&leader->axis, &self->axis));
     }
     TRY(put_titles(&text, first, error));
-    for (int64_t line = INT64_MIN; (line = next_line(first, line)) < INT64_MAX; line++) {
+    for (int64_t line; (line = next_line(first)) < INT64_MAX;) {
         if (first->options.labels && leader->axis.name)
             put_coordinate(&text, &leader->stored, leader->axis.index, line);
         for (const writer *out = first; out; out = out->next_column)
-            TRY(put_cell(&text, out->state, line, error));
+            TRY(put_cell(&text, out, line, error));
         end_line(&text);
     }
     return flush_text(&text, error);

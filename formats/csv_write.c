@@ -168,11 +168,13 @@ static swm_status write_titles(writer *out, swm_error *error) {
     return flush_text(text, error);
 }
 
-static void put_labels(csv_writer *self, int64_t line) {
+static void put_labels(const writer *out, int64_t line) {
+    csv_writer *self = out->state;
     const int64_t inner = self->line_axes == 2 ? self->axes[1].length : 1;
     const int64_t indices[] = {line / inner, line % inner};
     for (int i = 0; i < self->line_axes; i++)
-        put_coordinate(&self->text, &self->stored, self->axes[i].index, indices[i > 0]);
+        put_coordinate(&self->text, &self->stored, self->axes[i].index,
+                       index_on_axis(out, self->axes[i].index, indices[i > 0]));
 }
 
 static swm_status write_lines(writer *out, const void *records, int64_t count, swm_error *error) {
@@ -180,8 +182,7 @@ static swm_status write_lines(writer *out, const void *records, int64_t count, s
     const int64_t values = out->output->shape.channels * out->output->shape.samples;
     const int64_t before = out->records * values;
     for (int64_t i = 0; i < count * values; i++) {
-        if (self->has_labels && !self->text.is_in_line)
-            put_labels(self, (before + i) / self->width);
+        if (self->has_labels && !self->text.is_in_line) put_labels(out, (before + i) / self->width);
         put_value(&self->text, out->output, records, i);
         if ((before + i + 1) % self->width == 0) end_line(&self->text);
         TRY(make_room(&self->text, error));

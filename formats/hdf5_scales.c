@@ -10,6 +10,7 @@
 enum { VALUES_AT_ONCE = 8192, NAME_BYTES = 256, UNIT_BYTES = 64 };
 
 typedef struct scale {
+    const writer *out;
     const swm_output *output;
     result_axis axis;
     char unit[UNIT_BYTES];
@@ -22,7 +23,8 @@ static swm_status transfer(const scale *self, hid_t dataset, bool *matches, swm_
     for (int64_t first = 0; first < self->axis.length; first += VALUES_AT_ONCE) {
         const int64_t count = least(VALUES_AT_ONCE, self->axis.length - first);
         for (int64_t i = 0; i < count; i++)
-            own[i] = swm_output_coordinate(self->output, self->axis.index, first + i);
+            own[i] = swm_output_coordinate(self->output, self->axis.index,
+                                           index_on_axis(self->out, self->axis.index, first + i));
         TRY(transfer_box(dataset, &array, &first, &count, matches ? found : NULL, own, error));
         for (int64_t i = 0; matches && i < count; i++) *matches &= own[i] == found[i];
     }
@@ -95,7 +97,7 @@ swm_status write_hdf5_scales(const writer *out, hid_t file, hid_t dataset, swm_e
     for (int i = 0; i < rank; i++) has_ruler |= axes[i].ruler.step != 0;
     /* netCDF wants a scale for every axis of a dataset, or for none. */
     for (int i = 0; has_ruler && i < rank; i++) {
-        scale self = {&stored, axes[i], ""};
+        scale self = {out, &stored, axes[i], ""};
         self.axis.length = lengths[i];
         if (*axes[i].epoch)
             APPEND(self.unit, "seconds since %s", axes[i].epoch);

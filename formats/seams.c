@@ -42,18 +42,36 @@ swm_status measure_gap(const own_times *before, const char *name, const reader *
     return SWM_OK;
 }
 
-void join_rulers(metadata *whole, const reader *next) {
+/* Why the first file's ruler does not fit the next file, or NULL. Times are checked apart. */
+static const char *misfit(const swm_ruler *first, const reader *next, int axis) {
     static const double leeway = 1e-3; /* a table's step is known only from its printed digits */
+    const swm_ruler *other = &next->about.rulers[axis];
+    if (other->step == 0) return "has none";
+    if (first->unit != other->unit || fabs(first->step - other->step) > leeway * fabs(first->step))
+        return "has another step than the first input";
+    if (first->unit == SWM_SECONDS || next->options.steps[axis].step != 0) return NULL;
+    const bool starts_alike = fabs(first->start - other->start) < fabs(first->step) / 2;
+    if (axis == RECORDS) return starts_alike ? "starts again where the first input did" : NULL;
+    return starts_alike ? NULL : "starts elsewhere than the first input";
+}
+
+void join_rulers(metadata *whole, const reader *next) {
     const metadata *own = &next->about;
     for (int axis = RECORDS; axis <= SAMPLES; axis++) {
-        const swm_ruler *first = &whole->rulers[axis], *other = &own->rulers[axis];
-        if (first->step == 0 || (first->unit == other->unit &&
-                                 fabs(first->step - other->step) <= leeway * fabs(first->step)))
-            continue;
+        const char *cause =
+            whole->rulers[axis].step != 0 ? misfit(&whole->rulers[axis], next, axis) : NULL;
+        if (!cause) continue;
         whole->rulers[axis] = (swm_ruler){0};
         *whole->ruler_faults[axis] = '\0';
-        APPEND(whole->ruler_faults[axis], "%s has %s", next->name,
-               other->step != 0 ? "another step than the first input" : "none");
+        APPEND(whole->ruler_faults[axis], "%s %s", next->name, cause);
+    }
+    /* Records whose samples start at different times can only each count from their own first. */
+    swm_ruler *along = &whole->rulers[SAMPLES];
+    if (along->unit == SWM_SECONDS && whole->rulers[RECORDS].unit != SWM_SECONDS &&
+        fabs(whole->epoch - own->epoch + along->start - own->rulers[SAMPLES].start) >
+            fabs(along->step) / 2) {
+        along->start = 0;
+        whole->is_dated = false;
     }
     if (strcmp(whole->value_unit, own->value_unit) != 0) *whole->value_unit = '\0';
 }

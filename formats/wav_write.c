@@ -63,6 +63,8 @@ static swm_status write_records(writer *out, const void *records, int64_t count,
 }
 
 static swm_status finish(writer *out, swm_error *error) {
+    if (out->gap_count)
+        ADD_CLAUSE(out->note, "WAV cannot mark a gap, so the frames after one come too early");
     wav_writer *self = out->state;
     const int result = sf_close(self->file);
     self->file = NULL;

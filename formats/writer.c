@@ -15,6 +15,27 @@ swm_status writer_write(writer *out, const void *records, int64_t count, swm_err
     return SWM_OK;
 }
 
+int64_t index_on_axis(const writer *out, int axis, int64_t position) {
+    int64_t low = 0, high = axis == RECORDS ? out->gap_count : 0;
+    while (low < high) {
+        const int64_t middle = (low + high) / 2;
+        if (out->gaps[middle].written <= position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return position + (low ? out->gaps[low - 1].lost : 0);
+}
+
+swm_status writer_place(writer *out, int64_t index, swm_error *error) {
+    if (out->output->columns || index <= index_on_axis(out, RECORDS, out->records)) return SWM_OK;
+    record_gap *grown = realloc(out->gaps, (size_t)(out->gap_count + 1) * sizeof *grown);
+    if (!grown) return no_memory(error);
+    grown[out->gap_count++] = (record_gap){out->records, index - out->records};
+    out->gaps = grown;
+    return SWM_OK;
+}
+
 static void note_lost_coding(writer *out) {
     const swm_output *output = out->output;
     const unsigned traits = out->format->traits;
@@ -47,7 +68,9 @@ swm_status writer_finish(writer *out, swm_error *error) {
 void writer_close(writer *out) {
     if (out->release && out->state) out->release(out->state);
     free(out->state);
-    out->state = NULL;
+    free(out->gaps);
+    out->state = out->gaps = NULL;
+    out->gap_count = 0;
 }
 
 void *attach_writer_state(writer *out, size_t size, void (*release)(void *state)) {
@@ -70,7 +93,7 @@ swm_output stored_output(const writer *out) {
         stored.rulers[axis] = out->output->rulers[SAMPLES - axis];
         stored.axis_names[axis] = out->output->axis_names[SAMPLES - axis];
         stored.periods[axis] = out->output->periods[SAMPLES - axis];
-        stored.lowest[axis] = out->output->lowest[SAMPLES - axis];
+        stored.period_starts[axis] = out->output->period_starts[SAMPLES - axis];
     }
     stored.shape.samples = stored.shape.records;
     stored.shape.records = 1;

@@ -24,6 +24,11 @@ typedef struct write_options {
     double every; /* the seconds between live views, or 0 */
 } write_options;
 
+/* By the time that so many records were written, so many in all had been lost. */
+typedef struct record_gap {
+    int64_t written, lost;
+} record_gap;
+
 struct writer {
     /* The caller sets these, and zeroes the rest. */
     const char *name; /* the file's, for messages */
@@ -46,9 +51,11 @@ struct writer {
         withdrawn; /* set by the caller: the output has no result, so a shared file leaves it out */
 
     int64_t records; /* written so far */
-    bool placed;     /* the input's georeferencing was carried over */
-    bool packed;     /* so were the scale and offset of its codes */
-    char note[512];  /* something that the file could not hold */
+    record_gap *gaps;
+    int64_t gap_count;
+    bool placed;    /* the input's georeferencing was carried over */
+    bool packed;    /* so were the scale and offset of its codes */
+    char note[512]; /* something that the file could not hold */
 
     /* The rest is for the formats. */
     swm_status (*write)(writer *out, const void *records, int64_t count, swm_error *error);
@@ -63,6 +70,8 @@ struct writer {
 /* Messages begin with the file's name. A writer is closed even if it failed to open. */
 swm_status writer_open(writer *out, swm_error *error);
 swm_status writer_write(writer *out, const void *records, int64_t count, swm_error *error);
+/* Says that the next record is result `index`, which jumps after a gap in the input. */
+swm_status writer_place(writer *out, int64_t index, swm_error *error);
 swm_status writer_finish(writer *out, swm_error *error);
 void writer_close(writer *out);
 
@@ -79,6 +88,8 @@ void *attach_writer_state(writer *out, size_t size, void (*release)(void *state)
 swm_output stored_output(const writer *out);
 /* The lengths of its axes there, once so many records are written. Returns how many there are. */
 int stored_lengths(const writer *out, int64_t records, int64_t lengths[3]);
+/* The index on the result's axis of what is written at `position`. They differ after a gap. */
+int64_t index_on_axis(const writer *out, int axis, int64_t position);
 /* Whether the output has two axes that lie along the rows and columns of the input. */
 bool is_raster(const writer *out);
 /* Whether a value of the output equals its code for missing ones. NaN is left to the caller. */

@@ -84,6 +84,9 @@ SWM_API swm_status swm_type_parse(const char *name, swm_type *type, bool *big_en
 /* A number of records that is not known beforehand. */
 #define SWM_UNKNOWN (-1)
 
+/* An axis by its number, which is its place in an array that has an entry for each. */
+enum { SWM_RECORDS, SWM_CHANNELS, SWM_SAMPLES };
+/* The same as flags, for a set of axes. */
 enum { SWM_AXIS_RECORDS = 1, SWM_AXIS_CHANNELS = 2, SWM_AXIS_SAMPLES = 4 };
 
 /* An array of records x channels x samples. An axis that is not in `axes` has length 1. */
@@ -133,9 +136,7 @@ SWM_API swm_status swm_layout_framed(swm_type type, int64_t records, int64_t sam
                                      const swm_framing *framing, swm_layout *layout,
                                      swm_error *error);
 
-/* ---- Axes and units ----
- *
- * An array of three with an entry for each axis is in the order records, channels, samples. */
+/* ---- Axes and units ---- */
 
 typedef enum swm_unit { SWM_NO_UNIT, SWM_SECONDS, SWM_HERTZ, SWM_METRES, SWM_PER_METRE } swm_unit;
 
@@ -203,9 +204,10 @@ typedef struct swm_options {
     bool is_packed;
     bool has_classes; /* its values name classes, as a palette's do, so resize takes the nearest */
     double scale, offset;
-    /* Bit i is set if binding i came as several rows of six. Only `iir` then takes it. */
-    uint64_t row_bindings;
-    swm_ruler rulers[3]; /* of the input's axes */
+    /* Bit i marks binding i as a table of filter sections, six to a row, which every stage but
+     * `iir` then refuses. `iir` does not need the mark. */
+    uint64_t section_bindings;
+    swm_ruler rulers[3]; /* of the input's axes, as in rulers[SWM_RECORDS] */
     /* NULL, or why that axis has no ruler, as in "the time column is uneven". The error for a
      * quantity with a unit quotes it. */
     const char *ruler_faults[3];
@@ -264,18 +266,19 @@ typedef struct swm_output {
     /* SWM_AXIS_* flags: */
     unsigned separate_axes; /* holds what `samples_are_separate` was said of */
     unsigned binned_axes;   /* a histogram's bins, whose centres the ruler gives */
-    unsigned spectral_axes; /* frequencies; with no unit, in cycles for each record or sample */
+    unsigned spectral_axes; /* frequencies; from an axis with no ruler, in cycles for each index */
     /* Frequencies that are not one rising run: a complex transform's that is not centred, or those
-     * of several groups. They repeat every `periods` indices, and start again from `lowest`. */
+     * of several groups. They repeat every `periods` indices, each time from `period_starts`.
+     * swm_output_coordinate allows for that. */
     unsigned periodic_axes;
-    double periods[3], lowest[3];
+    double periods[3], period_starts[3];
 } swm_output;
 
 SWM_API int swm_plan_output_count(const swm_plan *plan);
 /* In the order of the text; NULL past the last. The plan owns the description. */
 SWM_API const swm_output *swm_plan_output(const swm_plan *plan, int index);
-/* Where result `index` lies along `axis`, which is 0, 1 or 2, in its ruler's unit. With no ruler,
- * that is its place on the input by its grid, or else the index itself. NaN for any other axis. */
+/* Where result `index` lies along `axis`, such as SWM_RECORDS, in its ruler's unit. With no ruler,
+ * that is its place on the input by its grid, or else the index itself. NaN if `axis` is none. */
 SWM_API double swm_output_coordinate(const swm_output *output, int axis, int64_t index);
 
 /* ---- Whole arrays ---- */

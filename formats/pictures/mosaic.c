@@ -114,6 +114,7 @@ static void close_row(mosaic *self) {
  * of three narrow ones. */
 static void double_row_span(mosaic *self) {
     const int64_t width = self->panels * self->width, last = self->most_rows;
+    row_of_cells(self, last); /* a gap may have passed over some */
     for (int64_t x = 0; x < width; x++) {
         cell *column = self->cells + x, above = no_cell;
         for (int64_t row = 0; row <= last; row += 2) {
@@ -138,7 +139,7 @@ static int64_t place_of_row(const figure *shown, int64_t row) {
 void begin_row(mosaic *self, const figure *shown) {
     const int64_t place = place_of_row(shown, self->rows++);
     if (place / self->row_span != self->open_row) close_row(self);
-    if (place / self->row_span == self->most_rows) double_row_span(self);
+    while (place / self->row_span >= self->most_rows) double_row_span(self);
     self->open_row = place / self->row_span;
 }
 

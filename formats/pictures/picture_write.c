@@ -15,6 +15,7 @@ typedef struct picture {
     /* A live waterfall keeps its latest records as they are, and is reduced only when drawn. */
     char *ring;
     int64_t ring_records;
+    int64_t lost, gap_at; /* the records lost so far, and those that came before the last gap */
 } picture;
 
 #define CONVERT(type)                                                                              \
@@ -88,11 +89,23 @@ static swm_status start(picture *self, const writer *out, swm_error *error) {
     return SWM_OK;
 }
 
+/* Lost records are drawn as missing ones. A live waterfall starts afresh after them. */
+static void pass_gap(picture *self, const writer *out) {
+    const int64_t lost = index_on_axis(out, RECORDS, out->records) - out->records - self->lost;
+    const figure_axis *rows = &self->shown.rows;
+    if (lost == 0 || rows->about.index != RECORDS || rows->length != SWM_UNKNOWN) return;
+    self->lost += lost;
+    self->gap_at = out->records;
+    if (self->lines) self->lines->taken += lost * self->shown.columns.length;
+    if (!self->lines && !self->ring) self->cells.rows += lost;
+}
+
 static swm_status take_records(writer *out, const void *records, int64_t count, swm_error *error) {
     picture *self = out->state;
     const int64_t values = count * out->output->shape.channels * out->output->shape.samples;
     if (values == 0) return SWM_OK;
     if (out->records == 0) TRY(start(self, out, error));
+    pass_gap(self, out);
     if (self->ring)
         add_to_ring(self, out, records, count);
     else if (self->lines)
@@ -105,8 +118,8 @@ static swm_status take_records(writer *out, const void *records, int64_t count, 
 static swm_status reduce_ring(picture *self, const writer *out, swm_error *error) {
     const swm_output *output = out->output;
     figure_axis *rows = &self->shown.rows;
-    rows->length = least(out->records, self->ring_records);
-    rows->first += (double)(out->records - rows->length) * rows->step;
+    rows->length = least(out->records - self->gap_at, self->ring_records);
+    rows->first += (double)(out->records + self->lost - rows->length) * rows->step;
     TRY(start_map(&self->shown, &self->cells, error));
     for (int64_t i = out->records - rows->length; i < out->records; i++)
         add_rows(self, output, self->ring + i % self->ring_records * output->record_bytes,
@@ -132,6 +145,8 @@ static swm_status copy_progress(const writer *out, writer *copy, swm_error *erro
     if (from->ring && to->ring)
         memcpy(to->ring, from->ring,
                (size_t)(least(out->records, from->ring_records) * out->output->record_bytes));
+    to->lost = from->lost;
+    to->gap_at = from->gap_at;
     copy->records = out->records;
     return SWM_OK;
 }

@@ -69,7 +69,7 @@ static bool read_bindings(PyObject *items, swm_options *options) {
     for (Py_ssize_t i = 0; i < count; i++) {
         int has_rows = 0;
         const bool is_read = read_binding(PyTuple_GetItem(items, i), &bindings[i], &has_rows);
-        if (i < 64) options->row_bindings |= (uint64_t)has_rows << i;
+        if (i < 64) options->section_bindings |= (uint64_t)has_rows << i;
         if (is_read) continue;
         PyMem_Free(bindings);
         return false;
@@ -155,8 +155,8 @@ static PyObject *describe_columns(const swm_output *output) {
 static PyObject *describe_axis(const swm_output *output, int axis, swm_grid grid) {
     const swm_ruler ruler = output->rulers[axis];
     return Py_BuildValue("(Idd)(idd)(dd)z", grid.source, grid.origin, grid.step, ruler.unit,
-                         ruler.start, ruler.step, output->periods[axis], output->lowest[axis],
-                         output->axis_names[axis]);
+                         ruler.start, ruler.step, output->periods[axis],
+                         output->period_starts[axis], output->axis_names[axis]);
 }
 
 PyObject *describe_output(const swm_output *output) {

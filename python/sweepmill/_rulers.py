@@ -25,7 +25,7 @@ class Ruler(NamedTuple):
     """Of a result's axis, if it is known."""
     period: float = 0
     """If not 0, these are frequencies in a transform's own order, which repeat after so many."""
-    lowest: float = 0
+    period_start: float = 0
     """Where such frequencies start again."""
 
     def at(self, indices: ArrayLike) -> NDArray[np.float64]:
@@ -33,7 +33,7 @@ class Ruler(NamedTuple):
         places = np.asarray(indices, float)
         if self.period:
             # The margin keeps rounding from sending the lowest frequency to the top.
-            above = places + (self.start - self.lowest) / self.step + 1e-4
+            above = places + (self.start - self.period_start) / self.step + 1e-4
             places = places - np.floor(above / self.period) * self.period
         # A whole number of steps is multiplied once, which gives numpy.fft.fftfreq's own values.
         steps = np.round(self.start / self.step)

@@ -10,6 +10,7 @@ double swm_output_coordinate(const swm_output *output, int axis, int64_t index) 
         return grids[axis].source ? grids[axis].origin + place * grids[axis].step : place;
     }
     if (swm_has_axis(output->periodic_axes, axis))
-        place -= swm_whole_periods(ruler, output->periods[axis], output->lowest[axis], place);
+        place -=
+            swm_whole_periods(ruler, output->periods[axis], output->period_starts[axis], place);
     return swm_ruler_at(ruler, place);
 }

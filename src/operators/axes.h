@@ -5,7 +5,7 @@
 
 #include "sweepmill.h"
 
-enum { SWM_RECORDS, SWM_CHANNELS, SWM_SAMPLES, SWM_AXES };
+enum { SWM_AXES = 3 };
 
 static inline bool swm_has_axis(unsigned axes, int axis) { return axes >> axis & 1; }
 

@@ -53,7 +53,7 @@ static void describe_axes(swm_output *output, const swm_meaning *const *meanings
         output->rulers[axis] = m->ruler;
         output->axis_names[axis] = m->name;
         output->periods[axis] = m->period;
-        output->lowest[axis] = m->lowest;
+        output->period_starts[axis] = m->lowest;
         output->separate_axes |= m->is_separate ? flag : 0;
         output->binned_axes |= m->is_binned ? flag : 0;
         output->spectral_axes |= m->is_spectral ? flag : 0;

@@ -11,7 +11,7 @@ static swm_binding find_binding(swm_lowering *lowering, swm_span name) {
     for (size_t i = 0; i < options->binding_count; i++) {
         const swm_binding *binding = &options->bindings[i];
         if (!binding->name || !swm_span_is(name, binding->name)) continue;
-        if (i < 64 && options->row_bindings >> i & 1 && !lowering->takes_rows)
+        if (i < 64 && options->section_bindings >> i & 1 && !lowering->takes_rows)
             reject(lowering, name,
                    "@%.*s has rows of six, which only iir takes; give one row or one column",
                    SWM_QUOTE(name));

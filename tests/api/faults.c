@@ -1,8 +1,9 @@
 /* Takes a plan, a run and a stream through their lives while things fail under them.
  *
- *   faults        fails the Nth allocation, for every N, once and from then on; and sees that an
- * open stream makes none faults once   one go, for the stand-in GPU to fail; status 1 is an error
- * that was reported */
+ *   faults          fails the Nth allocation, for every N, once and from then on; and sees that an
+ *                   open stream makes none
+ *   faults once     one go, for the stand-in GPU to fail; status 1 is an error that was reported
+ *   faults tables   the same, with a job that has tables, carries and a memo on the device */
 #include <sweepmill.h>
 
 #include <stdatomic.h>
@@ -211,9 +212,83 @@ static bool filter_endlessly(void) {
     return true;
 }
 
+/* ---- Every kind of stage that owns memory ---- */
+
+enum { ROWS = 48, COLUMNS = 12, RESULT_BYTES = 1 << 14 };
+
+static const char with_tables[] =
+    "fft(samples) | real | cumsum(records) | movsum(600, records, zero)";
+static const char *const other_jobs[] = {
+    with_tables,
+    "psd(22ms, time, window=flattop) | crop(50Hz, 200Hz, frequency) | mean(records)",
+    "hilbert(samples) | abs | fir([1, 2, 3], samples, method=fft) | interp([0.5, 3])",
+    "bandpass(50Hz, 200Hz, time, zero_phase=true) | unwrap(samples) | peaks(0, axis=records)",
+    "x - median(samples) | movmedian(5, records) | shift(3 - argmax(samples), samples)",
+    "x - median(records) | histogram2(min(samples), max(samples), 4, -9, 9)",
+    "majority | resize(9, 5) | gaussian(2m, distance)",
+};
+static const char *job_text;
+
+static bool stream_rows(const swm_plan *plan, const int16_t *rows, swm_buffer *result) {
+    swm_stream *opened = NULL;
+    TRY(swm_stream_open(plan, NULL, &opened, &error));
+    const long before = allocations;
+    swm_status status = SWM_OK;
+    for (int64_t row = 0; status == SWM_OK && row < ROWS; row += ROWS / 2)
+        status = swm_stream_push(opened, rows + row * COLUMNS, sizeof *rows * COLUMNS * ROWS / 2,
+                                 SWM_HOST, SWM_FOREVER, &error);
+    if (status == SWM_OK) status = swm_stream_finish(opened, &error);
+    if (status == SWM_OK) status = swm_stream_wait(opened, SWM_EVENT_IDLE, SWM_FOREVER, &error);
+    if (status == SWM_OK) status = swm_stream_read(opened, 0, result, NULL, &error);
+    require(allocations == before || swm_plan_device(plan) != SWM_DEVICE_CPU, "a stream allocated");
+    swm_stream_close(opened);
+    return status == SWM_OK;
+}
+
+static bool live_through_job(void) {
+    static int16_t rows[ROWS * COLUMNS];
+    static double results[RESULT_BYTES / sizeof(double)];
+    for (int i = 0; i < ROWS * COLUMNS; i++) rows[i] = (int16_t)(i * i % 13);
+    const swm_layout layout = swm_layout_dense(SWM_I16, ROWS, COLUMNS);
+    swm_options options = SWM_OPTIONS_INIT;
+    options.threads = 1;
+    options.rulers[SWM_RECORDS] = (swm_ruler){SWM_SECONDS, 0, 1e-3};
+    options.rulers[SWM_SAMPLES] = (swm_ruler){SWM_METRES, 0, 2};
+    options.axis_names[SWM_SAMPLES] = "place";
+    options.has_nodata = strstr(job_text, "resize");
+    const char *device = getenv("SWEEPMILL_TEST_DEVICE");
+    swm_plan *plan = NULL;
+    TRY(swm_device_parse(device ? device : "cpu", &options.device, &error));
+    TRY(swm_plan_create(job_text, &layout, &options, &plan, &error));
+    const int64_t capacity = RESULT_BYTES / swm_plan_output(plan, 0)->record_bytes;
+    swm_buffer ran = {results, SWM_HOST, capacity, 0}, streamed = ran;
+    const bool has_worked =
+        swm_run(plan, rows, &ran, NULL, &error) == SWM_OK && stream_rows(plan, rows, &streamed);
+    require(!has_worked || (ran.records > 0 && streamed.records == ran.records), "a short result");
+    swm_plan_destroy(plan);
+    return has_worked;
+}
+
+static long fail_each_allocation(bool (*live)(void)) {
+    first_failing = last_failing = 0;
+    require(live(), error.message);
+    const long kept = held; /* for the life of the process */
+    allocations = 0;
+    require(live(), "a second go failed");
+    const long count = allocations;
+    for (long n = 0; n < 2 * count; n++) {
+        allocations = 0;
+        first_failing = n / 2 + 1;
+        last_failing = n % 2 ? count : first_failing;
+        require(!live() && error.status == SWM_ERROR_MEMORY, "no error");
+        require(held == kept, "a leak");
+    }
+    return count;
+}
+
 int main(int argc, char **argv) {
-    (void)argv;
-    if (!live_once()) {
+    job_text = with_tables;
+    if (!(argc > 1 && strcmp(argv[1], "tables") == 0 ? live_through_job() : live_once())) {
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }
@@ -221,16 +296,13 @@ int main(int argc, char **argv) {
     require(join_endlessly(), error.message);
     require(transform_endlessly(), error.message);
     require(filter_endlessly(), error.message);
-    const long kept = held; /* for the life of the process */
-    allocations = 0;
-    require(live_once(), "a second go failed");
-    const long count = allocations;
-    for (long n = 0; n < 2 * count; n++) {
-        allocations = 0;
-        first_failing = n / 2 + 1;
-        last_failing = n % 2 ? count : first_failing;
-        require(!live_once() && error.status == SWM_ERROR_MEMORY, "no error");
-        require(held == kept, "a leak");
+    long count = fail_each_allocation(live_once);
+    /* The stand-in GPU is slow to compile, and the first job has most of what a GPU adds. */
+    const char *device = getenv("SWEEPMILL_TEST_DEVICE");
+    const bool is_on_gpu = device && strcmp(device, "cpu") != 0;
+    for (size_t i = 0; i < (is_on_gpu ? 1 : sizeof other_jobs / sizeof *other_jobs); i++) {
+        job_text = other_jobs[i];
+        count += fail_each_allocation(live_through_job);
     }
     printf("%ld allocations failed cleanly\n", count);
     return 0;

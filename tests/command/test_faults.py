@@ -31,6 +31,9 @@ def save_inputs():
     np.tile(VALUES, (1 << 15, 1)).tofile("a.bin")
     np.savetxt("a.csv", VALUES, "%d", ",", header="a,b,c")
     Image.fromarray(VALUES).save("a.tif")
+    Image.fromarray(VALUES).save(
+        "stack.tif", save_all=True, append_images=[Image.fromarray(VALUES)]
+    )
     for seed in (Path(__file__).parent / "seeds").glob("[0-9].*"):
         shutil.copy(seed, ".")
     Path("run").mkdir()
@@ -85,10 +88,13 @@ def test_each_call_fails_in_turn(faulty, arguments, mode):
         job("x 0.mat", "MAT"),
         job("x 0.npz", "NPZ"),
         job("x 0.lvm --columns b", "LVM"),
-        job("sum run", "CSV"),
+        job("{a:max(samples),b:min(samples)} run --labels -o out/a.csv", "CSV"),
+        job("{a:x,b:sum(records)} run -o out/a.h5", "CSV", "HDF5"),
+        job("x run -o out/a.sigmf-meta", "CSV", "SigMF"),
+        job("x stack.tif --size 320x240 -o out/a.svg", "TIFF", "PNG"),
     ],
 )
-def test_each_call_of_a_reader_fails_alone(faulty, arguments):
+def test_each_call_fails_alone(faulty, arguments):
     fail_each_call(faulty, arguments, "")
 
 

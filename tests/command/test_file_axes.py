@@ -165,6 +165,20 @@ def test_a_series_of_tables(fails, command):
     fails(2, ["another step"], "movmean(1s, records)", early, table("Time", TICKS[:20] + 2))
 
 
+@reads("CSV")
+def test_a_series_whose_axis_starts_again_has_no_step(fails):
+    sweep = table("Frequency (Hz)", TICKS[:20])
+    fails(2, ["starts again"], "crop(3Hz, 9Hz, records)", sweep, sweep)
+
+
+@reads("HDF5")
+def test_a_series_whose_places_differ_has_no_distances(fails, noise):
+    files = [prodml(f"{i}.h5", i, noise("i2", 10, 4)) for i in (0, 10)]
+    with h5py.File(files[1], "r+") as file:
+        file["Acquisition/Raw[0]"].attrs["StartLocusIndex"] = 100
+    fails(2, ["10.h5 starts elsewhere"], "crop(0m, 4m, samples)", *files)
+
+
 @reads("SigMF")
 def test_a_gap_drops_the_record_that_it_cuts(reads_as):
     for name, second, count in [("a", "00.00", 10), ("b", "05.00", 8)]:

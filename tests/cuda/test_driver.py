@@ -56,10 +56,10 @@ def test_a_run_survives_any_driver_failure(standin, cli, tmp_path, rule):
         assert done.returncode == 0 or "CUDA" in done.stderr or "NVRTC" in done.stderr
 
 
-@pytest.mark.parametrize("rule", ["{}", "{}+"])
-def test_any_driver_call_of_a_run_or_stream_may_fail(standin, cli, rule):
+@pytest.mark.parametrize(("job", "rule"), [("once", "{}"), ("once", "{}+"), ("tables", "{}")])
+def test_any_driver_call_of_a_run_or_stream_may_fail(standin, cli, job, rule):
     def run(failing):
-        return standin(cli.parent / "tests/api/faults", "once", STANDIN_FAIL=failing)
+        return standin(cli.parent / "tests/api/faults", job, STANDIN_FAIL=failing)
 
     assert run("").returncode == 0
     for done in fail_each_call(run, rule):

@@ -8,6 +8,7 @@ import wave
 import h5py
 import numpy as np
 import pytest
+import segyio
 from nptdms import ChannelObject, TdmsWriter
 from PIL import Image
 from scipy.io import savemat
@@ -51,6 +52,43 @@ def test_pipelines(capped, text, source):
     assert_in_step(run)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "lowpass(0.1, records, zero_phase=true) | cumsum(records) | peaks(1, axis=records)",
+        "x - median(samples) | x - movmedian(9, records, reflect) | psd(64, records)",
+        "x - movmean(3000, records, nearest) | histogram2(min(samples), max(samples), 9, 0, 1)",
+    ],
+)
+def test_what_a_stream_carries_from_block_to_block(capped, text):
+    def run(records):
+        save_zeros(records // 2)
+        with open("in.raw") as file:
+            raw = ["-", "--type", "i16", "--samples", 100]
+            return capped(text, *raw, "-o", os.devnull, "--memory", "8M", seconds=60, stdin=file)
+
+    assert_in_step(run)
+
+
+@pytest.mark.parametrize(
+    ("text", "output", "options"),
+    [
+        ("x", "out.wav", []),
+        ("x", "out.sigmf-meta", []),
+        ("x", "out.h5", []),
+        ("x", "out.png", ["--every", "0.1s"]),
+        ("{ a: max(samples), b: min(samples) }", "out.csv", []),
+    ],
+)
+def test_outputs_with_a_time_axis(capped, text, output, options):
+    def run(records):
+        save_zeros(records // 2)
+        raw = ["in.raw", "--type", "i16", "--samples", 20, "--step", "records=8kHz"]
+        return capped(text, *raw, "-o", output, *options, "--memory", "8M", seconds=60)
+
+    assert_in_step(run)
+
+
 @pytest.mark.parametrize("text", ["psd(1024, samples)", "mix(0.1, samples) | psd(1000, samples)"])
 def test_the_spectrum_of_one_long_record(capped, text):
     def run(records):
@@ -88,6 +126,9 @@ def save_tdms(values):
 
 SAVERS = {
     "tdms": save_tdms,
+    "sgy": lambda values: segyio.tools.from_array2D(
+        "in.sgy", values.reshape(-1, 10 * SAMPLES), format=3
+    ),
     "npz": lambda values: np.savez("in.npz", values),
     "mat": lambda values: savemat("in.mat", {"x": np.asfortranarray(values)}),
     "npy": lambda values: np.save("in.npy", values),
@@ -104,7 +145,7 @@ SAVERS = {
         ("h5", "tif"),
         ("tif", "png"),
         ("wav", "npy"),
-        *((source, "npy") for source in ["tdms", "npz", "mat"]),
+        *((source, "npy") for source in ["tdms", "sgy", "npz", "mat"]),
     ],
 )
 def test_formats(capped, source, output):

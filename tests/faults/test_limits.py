@@ -20,6 +20,14 @@ def taps(count):
     return "fir(@taps, samples, reflect)"
 
 
+def sections(count):
+    return f"iir([{'1, 0, 0, 1, 0, 0, ' * count}], records)"
+
+
+def bins(count):
+    return f"histogram2(cast(f64), cast(f64), [{count}, 4096], 0, 2)"
+
+
 # Each limit's value, the words that name it, the pipeline for a value, and its sum over ONES.
 LIMITS = {
     "text": (65536, "64 KiB", "abs".ljust, 12),
@@ -30,6 +38,13 @@ LIMITS = {
     "cycle": (MOST, str(MOST), "max(samples) | cycle({}, sum)".format, 3),
     "window of records": (MOST, str(MOST), "movsum({}, records, reflect)".format, 12 * MOST),
     "window of samples": (MOST, str(MOST), "movsum({}, samples, nearest)".format, 12 * MOST),
+    "shift": (MOST, str(MOST), "shift({}, records, nearest)".format, 12),
+    "frame": (MOST, str(MOST), "max(samples) | frame({}, records) | sum".format, 0),
+    "transform": (MOST, str(MOST), "crop(0, 1, records) | rfft(samples, {}) | abs | max".format, 4),
+    "median": (4096, "4096", "movmedian({}, records, reflect)".format, 12),
+    "order": (16, "16", "lowpass(0.2, samples, {}) | cast(u8)".format, 12),
+    "sections": (16, "16", sections, 12),
+    "bins of two axes": (4096, str(MOST), bins, 12),
     "taps": (65536, "65536", taps, 12 * 65536),
     "bins": (MOST, str(MOST), "cast(f64) | histogram({}, 0, 2)".format, 12),
 }
@@ -45,7 +60,8 @@ def test_a_limit_of_the_pipeline(capped, limit):
     assert not Path("out.h5").exists()
     capped(write(most), *arguments, mebibytes=1536, seconds=30)
     with h5py.File("out.h5") as file:
-        assert sum(np.sum(output[()], dtype="f8") for output in file.values()) == total
+        outputs = [each for each in file.values() if not each.is_scale]
+        assert sum(np.sum(output[()], dtype="f8") for output in outputs) == total
     Path("out.h5").unlink()
 
 
@@ -53,6 +69,31 @@ def test_the_limit_of_variety(capped):
     np.save("in.npy", np.arange(40 * 40, dtype="i2").reshape(40, 40))
     assert "63" in capped("variety(65)", "in.npy", status=2).stderr
     assert capped("variety(63) | max", "in.npy").stdout == "1600\n"
+
+
+def test_the_limit_of_majority(capped):
+    np.save("in.npy", np.arange(40 * 40, dtype="i2").reshape(40, 40))
+    assert "63" in capped("majority(65)", "in.npy", status=2).stderr
+    assert capped("majority(63) | max", "in.npy").stdout == f"{8 * 40 + 8}\n"
+
+
+def test_the_limit_of_nesting(capped):
+    np.save("in.npy", ONES)
+    assert "32" in capped("(" * 5000 + "sum" + ")" * 5000, "in.npy", status=2).stderr
+    assert capped("(" * 30 + "sum" + ")" * 30, "in.npy").stdout == "12\n"
+
+
+def test_the_limit_of_looking_ahead(capped):
+    arguments = ["lowpass(1e-7, records, zero_phase=true)", "-", "--type", "u8", "--samples", 1]
+    assert "zero_phase" in capped(*arguments, status=2, input="x").stderr
+
+
+def test_the_limit_of_a_picture(capped):
+    np.save("in.npy", np.ones((20, 20), "u1"))
+    arguments = ["x", "in.npy", "-o", "out.png", "--size"]
+    assert "4096" in capped(*arguments, "4097x4096", status=2).stderr
+    capped(*arguments, "4096x4096", mebibytes=256, seconds=10)
+    assert Path("out.png").read_bytes()[16:24] == 2 * (4096).to_bytes(4)
 
 
 def test_the_limit_of_channels(capped):
