@@ -16,8 +16,9 @@ static swm_status find_running(live_views *self, int index, swm_error *error) {
     return snapshot->data ? SWM_OK : no_memory(error);
 }
 
-swm_status start_views(live_views *self, outputs *all, swm_stream *stream, double every,
-                       swm_error *error) {
+swm_status start_views(live_views *self, const series *input, outputs *all, swm_stream *stream,
+                       double every, swm_error *error) {
+    self->reads_files = !input->live || input->count > 1;
     self->all = all;
     self->stream = stream;
     self->every = every;
@@ -96,8 +97,10 @@ static swm_status open_file(live_views *self, int first, swm_error *error) {
     TRY(blame(real->name, open_destination(&one->file, true, error), error));
     for (int i = first; i < self->all->count; i++)
         if (shares_file(self, first, i)) TRY(open_view(self, i, &one->file, error));
-    /* The libraries of those formats are in use on this thread, and do not bear a second. */
-    return real->format->traits & WRITES_BY_SEEKING ? write_file(self, first, error) : SWM_OK;
+    /* The libraries of those formats do not bear two threads. Unlike a pipe, files can wait. */
+    return self->reads_files && real->format->traits & WRITES_BY_SEEKING
+               ? write_file(self, first, error)
+               : SWM_OK;
 }
 
 static swm_status place_file(live_views *self, int first, bool replaces, swm_error *error) {
@@ -137,6 +140,13 @@ static void clear_away(live_views *self) {
         one->has_file = one->is_written = false;
         one->failure.status = SWM_OK;
     }
+}
+
+void make_way_for(live_views *self, int index) {
+    if (self->every == 0 || !self->is_painting) return;
+    const file_format *format = self->all->writers[index].format;
+    for (int i = 0; format->traits & WRITES_BY_SEEKING && i < self->all->count; i++)
+        if (self->views[i].has_file && self->all->writers[i].format == format) clear_away(self);
 }
 
 static bool is_due(double *due, double every) {

@@ -23,6 +23,7 @@ typedef struct view {
 typedef struct live_views {
     double every; /* 0 if there are none */
     double printing_due, files_due;
+    bool reads_files; /* and so perhaps calls the libraries that the outputs need */
     outputs *all;
     swm_stream *stream;
     view views[MOST_OUTPUTS];
@@ -31,10 +32,12 @@ typedef struct live_views {
 } live_views;
 
 /* `self` is zeroed, and nothing has been pushed yet. End the views even if this fails. */
-swm_status start_views(live_views *self, outputs *all, swm_stream *stream, double every,
-                       swm_error *error);
+swm_status start_views(live_views *self, const series *input, outputs *all, swm_stream *stream,
+                       double every, swm_error *error);
 /* Does what is due. A file that cannot be rewritten only gets a warning. */
 swm_status refresh_views(live_views *self, swm_error *error);
+/* Call before output `index` is written, since its format's library may not bear two threads. */
+void make_way_for(live_views *self, int index);
 /* Waits for the ones under way. It may be called again. */
 void end_views(live_views *self);
 

@@ -37,8 +37,11 @@ static swm_status drain_output(run *self, int index, swm_error *error) {
     while (buffer.records > 0 && !self->ended[index]) {
         swm_batch batch;
         TRY(swm_stream_read(self->stream, index, &buffer, &batch, error));
-        if (buffer.records > 0)
+        if (buffer.records > 0) {
+            make_way_for(&self->views, index);
+            TRY(writer_place(&self->out.writers[index], batch.first, error));
             TRY(write_output(&self->out, index, buffer.data, buffer.records, error));
+        }
         self->ended[index] = batch.ended;
         self->ended_count += batch.ended;
     }
@@ -232,7 +235,7 @@ static swm_status run_job(run *self, const arguments *call, swm_error *error) {
     watch_windows(self->windows, WINDOWS);
     TRY(open_outputs(&self->out, &self->work, call, error));
     TRY(blame_records(input, open_stream(self, &call->planning, error), error));
-    TRY(start_views(&self->views, &self->out, self->stream, call->writing.every, error));
+    TRY(start_views(&self->views, input, &self->out, self->stream, call->writing.every, error));
     self->meter = start_progress(input->bytes, !call->quiet && !self->out.to_terminal);
     TRY(outlast(&self->out, push_input(self, error), error));
     end_views(&self->views);

@@ -29,6 +29,13 @@ static void write_epoch(double epoch, char *text, size_t capacity) {
         append_text(text, capacity, ".%06.0f", microseconds - seconds * 1e6);
 }
 
+/* Frequencies along such an axis are in cycles for each of its unknown units. */
+static bool has_plain_step(const metadata *source) {
+    for (const swm_ruler *ruler = source->rulers; ruler <= &source->rulers[SAMPLES]; ruler++)
+        if (ruler->unit == SWM_NO_UNIT && ruler->step != 0 && fabs(ruler->step) != 1) return true;
+    return false;
+}
+
 result_axis axis_of(const swm_output *output, const metadata *source, int index) {
     const int64_t lengths[] = {output->shape.records, output->shape.channels,
                                output->shape.samples};
@@ -43,12 +50,13 @@ result_axis axis_of(const swm_output *output, const metadata *source, int index)
                         .is_periodic = output->periodic_axes & flag};
     if (axis.ruler.step == 0) axis.ruler.unit = SWM_NO_UNIT;
     axis.name = name_of(output, &axis);
-    axis.unit = axis.is_spectral && axis.ruler.unit == SWM_NO_UNIT
+    axis.unit = axis.is_spectral && axis.ruler.unit == SWM_NO_UNIT && !has_plain_step(source)
                     ? "cycles/sample"
                     : swm_unit_symbol(axis.ruler.unit);
     if (source->is_dated && axis.ruler.unit == SWM_SECONDS && axis.grid.source)
         write_epoch(source->epoch, axis.epoch, sizeof axis.epoch);
-    if (source->titles && output->separate_axes & flag && axis.grid.source == SWM_AXIS_SAMPLES &&
+    if (source->titles && axis.grid.source == 1U << source->titled_axis && axis.length >= 0 &&
+        axis.grid.origin + (double)axis.length <= (double)source->title_count &&
         axis.grid.step == 1 && axis.grid.origin >= 0 && axis.grid.origin == floor(axis.grid.origin))
         axis.titles = source->titles + (int64_t)axis.grid.origin;
     return axis;

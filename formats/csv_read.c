@@ -298,11 +298,12 @@ static swm_status name_samples(reader *in, table_reader *self, swm_error *error)
 }
 
 static swm_status read_axes(reader *in, table_reader *self, swm_error *error) {
+    if (self->titles) TRY(name_samples(in, self, error));
     if (self->times.column < 0) return SWM_OK;
     TRY(survey_times(in, self->plan.separator, &self->times, error));
     follow_times(in, &self->times);
     in->about.samples_are_separate = !self->times.is_index;
-    return self->titles ? name_samples(in, self, error) : SWM_OK;
+    return SWM_OK;
 }
 
 swm_status open_csv_reader(reader *in, swm_error *error) {

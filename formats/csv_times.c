@@ -238,5 +238,5 @@ void follow_times(reader *in, const time_column *times) {
            : run->count < 2       ? "has only one time"
                                   : "is uneven");
     if (times->unit && times->uneven_line) APPEND(cause, ", by line %" PRId64, times->uneven_line);
-    APPEND(about->ruler_faults[RECORDS], "column %" PRId64 " %s", times->column + 1, cause);
+    APPEND(about->why_no_ruler[RECORDS], "column %" PRId64 " %s", times->column + 1, cause);
 }

@@ -172,9 +172,14 @@ static void put_labels(const writer *out, int64_t line) {
     csv_writer *self = out->state;
     const int64_t inner = self->line_axes == 2 ? self->axes[1].length : 1;
     const int64_t indices[] = {line / inner, line % inner};
-    for (int i = 0; i < self->line_axes; i++)
-        put_coordinate(&self->text, &self->stored, self->axes[i].index,
-                       index_on_axis(out, self->axes[i].index, indices[i > 0]));
+    for (int i = 0; i < self->line_axes; i++) {
+        const result_axis *axis = &self->axes[i];
+        const int64_t index = index_on_axis(out, axis->index, indices[i > 0]);
+        if (axis->titles && *axis->titles[index])
+            put_title(&self->text, axis->titles[index]);
+        else
+            put_coordinate(&self->text, &self->stored, axis->index, index);
+    }
 }
 
 static swm_status write_lines(writer *out, const void *records, int64_t count, swm_error *error) {

@@ -101,7 +101,7 @@ static void follow_scale(reader *in, hid_t scale, int role, int64_t length) {
     const double start = (double)(found.origin * factor), step = even_step(&found.run) * factor;
     set_ruler(in, role, unit, start, step);
     if (step == 0 || !unit)
-        APPEND(about->ruler_faults[role], "its dimension scale %s",
+        APPEND(about->why_no_ruler[role], "its dimension scale %s",
                step != 0    ? "has no unit of time, length or frequency"
                : length > 1 ? "is uneven"
                             : "has only one value");
@@ -140,7 +140,7 @@ static void follow_prodml_times(reader *in, hid_t group, int role, int64_t lengt
     const double step = is_as_stated ? stated : even_step(&found.run) / 1e6;
     set_ruler(in, role, SWM_SECONDS, 0, step);
     if (!has_times) return;
-    if (step == 0) APPEND(in->about.ruler_faults[role], "its RawDataTime is uneven");
+    if (step == 0) APPEND(in->about.why_no_ruler[role], "its RawDataTime is uneven");
     in->about.is_dated = true;
     in->about.epoch = (double)(found.origin / 1e6);
     set_own_times(in, role, 0, step, length, 1e-6);

@@ -68,6 +68,7 @@ static swm_status create_dataset(const writer *out, hdf5_writer *self, swm_error
 
 static swm_status write_records(writer *out, const void *records, int64_t count, swm_error *error) {
     const hdf5_writer *self = out->state;
+    start_hdf5(); /* a live view is written by another thread than opened it */
     if (!grows(out))
         return check_hdf5(
             H5Dwrite(self->dataset, self->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, records), error);

@@ -243,7 +243,7 @@ static void read_times(reader *in, const lvm_reader *self) {
     const double start = has_column ? run->first : isfinite(first->start) ? first->start : 0;
     set_frame_rulers(in, start, first->is_over_time ? step : 0);
     if (in->about.rulers[RECORDS].step == 0)
-        APPEND(in->about.ruler_faults[RECORDS], "%s",
+        APPEND(in->about.why_no_ruler[RECORDS], "%s",
                !first->is_over_time ? "its X_Dimension is not time"
                : has_column         ? "its X_Value is uneven"
                : self->has_jump     ? "its segments do not follow each other evenly"

@@ -50,7 +50,7 @@ swm_status open_iq_reader(reader *in, swm_error *error) {
     if (!is_sized) in->bytes = in->layout.shape.records = SWM_UNKNOWN;
     in->form = stored.form;
     set_frame_rulers(in, 0, 0);
-    APPEND(in->about.ruler_faults[RECORDS], "a raw file does not hold its rate");
+    APPEND(in->about.why_no_ruler[RECORDS], "a raw file does not hold its rate");
     return begin_plain_records(in, error);
 }
 

@@ -62,15 +62,17 @@ typedef struct metadata {
     bool stacked;              /* records are pages, and channels their rows */
     bool transposed;           /* records are the map's columns */
     swm_ruler rulers[3];       /* of the records, channels and samples, as the reader gives them */
-    char ruler_faults[3][160]; /* why an axis has none, if the file comes near to giving one */
+    char why_no_ruler[3][160]; /* why an axis has none, if the file comes near to giving one */
     own_times times;
     bool holds_frames;
     bool samples_are_separate; /* they are the channels of a frame, as in a WAV file */
     bool is_dated;
     double epoch;        /* if so, the zero of its ruler in seconds, in seconds since 1970 UTC */
     char value_unit[32]; /* such as "V"; empty if the file does not say */
-    /* NULL, or a title for each separate sample, which the reader owns. */
+    /* NULL, or a title for each of the file's columns or channels, which the reader owns. */
     const char *const *titles;
+    int titled_axis; /* the one that they lie along */
+    int64_t title_count;
     swm_file_facts companion; /* a second file that is read; zeroed if there is none */
 } metadata;
 

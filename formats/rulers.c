@@ -37,12 +37,12 @@ void set_value_unit(reader *in, const char *unit) {
 
 void turn_rulers(metadata *about) {
     const swm_ruler ruler = about->rulers[RECORDS];
-    char fault[sizeof *about->ruler_faults];
+    char fault[sizeof *about->why_no_ruler];
     about->rulers[RECORDS] = about->rulers[SAMPLES];
     about->rulers[SAMPLES] = ruler;
-    memcpy(fault, about->ruler_faults[RECORDS], sizeof fault);
-    memcpy(about->ruler_faults[RECORDS], about->ruler_faults[SAMPLES], sizeof fault);
-    memcpy(about->ruler_faults[SAMPLES], fault, sizeof fault);
+    memcpy(fault, about->why_no_ruler[RECORDS], sizeof fault);
+    memcpy(about->why_no_ruler[RECORDS], about->why_no_ruler[SAMPLES], sizeof fault);
+    memcpy(about->why_no_ruler[SAMPLES], fault, sizeof fault);
     about->times.axis = SAMPLES - about->times.axis;
     about->samples_are_separate = false;
 }
@@ -56,9 +56,9 @@ static void describe_rulers(metadata *about) {
         if (ruler->step != 0)
             APPEND(about->details, "  %s from %.9g%s%s, in steps of %.9g%s%s\n", names[axis],
                    ruler->start, space, unit, ruler->step, space, unit);
-        else if (*about->ruler_faults[axis])
+        else if (*about->why_no_ruler[axis])
             APPEND(about->details, "  %s have no step: %s\n", names[axis],
-                   about->ruler_faults[axis]);
+                   about->why_no_ruler[axis]);
     }
     if (about->is_dated)
         APPEND(about->details, "  times count from %s\n", moment_text(about->epoch, date));
@@ -86,6 +86,11 @@ void settle_rulers(reader *in) {
         set_ruler(in, RECORDS, SWM_SECONDS, about->rulers[RECORDS].start,
                   fine->step * (double)options->samples);
     if (about->rulers[SAMPLES].step != 0) about->samples_are_separate = false;
-    if (!about->samples_are_separate) about->titles = NULL;
+    const swm_shape shape = in->layout.shape;
+    about->titled_axis = options->samples ? CHANNELS : options->transpose ? RECORDS : SAMPLES;
+    about->title_count = options->samples     ? shape.channels
+                         : options->transpose ? shape.records
+                                              : shape.samples;
+    if (about->rulers[about->titled_axis].step != 0) about->titles = NULL;
     describe_rulers(about);
 }

@@ -62,8 +62,8 @@ void join_rulers(metadata *whole, const reader *next) {
             whole->rulers[axis].step != 0 ? misfit(&whole->rulers[axis], next, axis) : NULL;
         if (!cause) continue;
         whole->rulers[axis] = (swm_ruler){0};
-        *whole->ruler_faults[axis] = '\0';
-        APPEND(whole->ruler_faults[axis], "%s %s", next->name, cause);
+        *whole->why_no_ruler[axis] = '\0';
+        APPEND(whole->why_no_ruler[axis], "%s %s", next->name, cause);
     }
     /* Records whose samples start at different times can only each count from their own first. */
     swm_ruler *along = &whole->rulers[SAMPLES];

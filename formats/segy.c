@@ -128,7 +128,7 @@ static swm_status read_times(reader *in, const segy_reader *self, const char *tr
     }
     set_ruler(in, SAMPLES, SWM_SECONDS, delay_of(self, trace), micros / 1e6);
     if (micros != 0) return identify(in, error, "samples %.9g us apart", micros);
-    APPEND(in->about.ruler_faults[SAMPLES], "its headers give %s",
+    APPEND(in->about.why_no_ruler[SAMPLES], "its headers give %s",
            of_file ? "two sample intervals" : "no sample interval");
     return SWM_OK;
 }

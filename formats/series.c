@@ -94,7 +94,7 @@ void series_coding(const series *all, swm_options *options) {
     const metadata *about = &all->readers[0]->about;
     for (int axis = RECORDS; axis <= SAMPLES; axis++) {
         options->rulers[axis] = about->rulers[axis];
-        options->ruler_faults[axis] = *about->ruler_faults[axis] ? about->ruler_faults[axis] : NULL;
+        options->why_no_ruler[axis] = *about->why_no_ruler[axis] ? about->why_no_ruler[axis] : NULL;
     }
     options->samples_are_separate = about->samples_are_separate;
     options->has_nodata = all->has_missing;

@@ -16,6 +16,8 @@ typedef struct wav_reader {
     bool big_endian;
     int64_t start, frames_left;
     channel_choice chosen;
+    char (*names)[16];
+    const char **titles;
     char *frames;      /* as they are stored, if they have to be decoded */
     swm_error failure; /* of a read, which the library takes for the end */
 } wav_reader;
@@ -64,6 +66,21 @@ static void release(void *state) {
     wav_reader *self = state;
     free(self->chosen.indices);
     free(self->frames);
+    free(self->names);
+    free((void *)self->titles);
+}
+
+/* By the numbers that --columns takes. */
+static swm_status name_channels(reader *in, wav_reader *self, swm_error *error) {
+    self->names = calloc((size_t)self->chosen.count, sizeof *self->names);
+    self->titles = (const char **)calloc((size_t)self->chosen.count, sizeof *self->titles);
+    if (!self->names || !self->titles) return no_memory(error);
+    for (int64_t i = 0; i < self->chosen.count; i++) {
+        APPEND(self->names[i], "channel %d", (int)self->chosen.indices[i] + 1);
+        self->titles[i] = self->names[i];
+    }
+    in->about.titles = self->titles;
+    return SWM_OK;
 }
 
 static swm_status find_encoding(wav_reader *self, swm_error *error) {
@@ -146,6 +163,7 @@ swm_status open_wav_reader(reader *in, swm_error *error) {
     TRY(identify(in, error, "%d frames a second", rate));
     TRY(identify(in, error, "codes of %d bits", bits));
     TRY(choose_channels(in->options.columns, NULL, self->info.channels, &self->chosen, error));
+    TRY(name_channels(in, self, error));
     TRY(set_frame_layout(in, self->type, self->big_endian && bits != 24, self->chosen.count, frames,
                          error));
     set_frame_rulers(in, 0, 1.0 / rate);

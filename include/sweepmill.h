@@ -210,7 +210,7 @@ typedef struct swm_options {
     swm_ruler rulers[3]; /* of the input's axes, as in rulers[SWM_RECORDS] */
     /* NULL, or why that axis has no ruler, as in "the time column is uneven". The error for a
      * quantity with a unit quotes it. */
-    const char *ruler_faults[3];
+    const char *why_no_ruler[3];
     const char *axis_names[3]; /* NULL, or one more name by which the pipeline may call it */
     /* The samples of a record are separate probes, so no stage may treat them as one signal. */
     bool samples_are_separate;

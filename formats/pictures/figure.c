@@ -77,7 +77,8 @@ static void merge_panels(figure *made) {
 static figure_kind choose_kind(const figure *made) {
     if (made->cell_shape > 0 || made->palette || made->rows_run_across) return COLOUR_MAP;
     const bool has_few_rows = is_few(&made->rows, MOST_LINES);
-    if (has_few_rows && made->columns.length > made->rows.length && !made->columns.about.titles)
+    const bool has_few_probes = made->columns.about.titles && made->columns.length <= MOST_LINES;
+    if (has_few_rows && made->columns.length > made->rows.length && !has_few_probes)
         return LINE_OF_EACH_ROW;
     return made->columns.length <= MOST_LINES ? LINE_OF_EACH_COLUMN : COLOUR_MAP;
 }

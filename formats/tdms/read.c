@@ -219,7 +219,7 @@ static swm_status read_axes(reader *in, const tdms_reader *self, swm_error *erro
     for (int64_t i = 0; i < self->frames.column_count; i++) {
         if (!channel_of(self, i)->changes_rate) continue;
         set_frame_rulers(in, 0, NAN);
-        APPEND(in->about.ruler_faults[RECORDS], "its wf_increment changes between segments");
+        APPEND(in->about.why_no_ruler[RECORDS], "its wf_increment changes between segments");
         return SWM_OK;
     }
     for (int64_t i = 1; i < self->frames.column_count; i++) {
@@ -242,7 +242,7 @@ static swm_status read_axes(reader *in, const tdms_reader *self, swm_error *erro
     step *= factor;
     set_frame_rulers(in, start, step);
     if (in->about.rulers[RECORDS].step == 0) {
-        APPEND(in->about.ruler_faults[RECORDS], "its channels have no wf_increment");
+        APPEND(in->about.why_no_ruler[RECORDS], "its channels have no wf_increment");
         return SWM_OK;
     }
     in->about.rulers[RECORDS].unit = unit;

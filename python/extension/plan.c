@@ -94,7 +94,7 @@ static bool read_axes(PyObject *items, const swm_shape *shape, swm_options *opti
                                 shape->axes & SWM_AXIS_RECORDS ? "records and samples" : "samples");
         options->rulers[axis] = ruler;
         options->axis_names[axis] = name;
-        options->ruler_faults[axis] = fault;
+        options->why_no_ruler[axis] = fault;
     }
     return true;
 }

@@ -129,7 +129,7 @@ static const swm_meaning *meaning_of_input(swm_graph *graph, const swm_options *
         m.ruler = options->rulers[axis];
     else
         m.is_separate = axis == SWM_SAMPLES && options->samples_are_separate;
-    m.fault = kept_text(script, options->ruler_faults[axis]);
+    m.fault = kept_text(script, options->why_no_ruler[axis]);
     m.is_spectral = swm_is_frequency(m.ruler.unit);
     const swm_meaning *kept = swm_script_copy(script, &m, sizeof m, 0);
     return kept ? kept : &swm_no_meaning;

@@ -1,5 +1,9 @@
+import os
 import signal
+import socket
 import subprocess
+import sys
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -104,6 +108,39 @@ def start(cli, device):
     for process in started:
         with process:
             process.kill()
+
+
+@pytest.fixture
+def faulty(cli):
+    """Prepares a run whose temporary files go to out/. It gives a function of FAIL_CALL's value."""
+    path = cli.with_name("sweepmill_faulty")
+    if not path.exists():
+        pytest.skip("the build has no tests")
+
+    def prepare(*arguments):
+        words = [path, "run", *arguments, "--device", "cpu"]
+        ours, theirs = socket.socketpair()
+        pipes = {"stdin": theirs, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        environment = os.environ | {"FAIL_ON_REQUEST": "1", "TMPDIR": "out"}
+        with theirs:
+            server = stack.enter_context(subprocess.Popen(words, env=environment, **pipes))
+        stack.callback(server.kill)
+        stack.enter_context(ours).settimeout(60)
+        for pipe in server.stdout, server.stderr:
+            os.set_blocking(pipe.fileno(), False)
+
+        def attempt(setting):
+            ours.send(str(setting).encode().ljust(31, b"\0"))
+            answer = ours.recv(4)
+            assert answer, server.stderr.read()
+            status = os.waitstatus_to_exitcode(int.from_bytes(answer, sys.byteorder))
+            said = server.stdout.read() or b"", server.stderr.read() or b""
+            return subprocess.CompletedProcess(words, status, *said)
+
+        return attempt
+
+    with ExitStack() as stack:
+        yield prepare
 
 
 @pytest.fixture

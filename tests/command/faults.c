@@ -1,5 +1,8 @@
 /* Stands between the command and the C library. FAIL_CALL=N fails the Nth call of those below, and
- * FAIL_CALL=N+ every call from then on. The first failure prints "injected" and its name. */
+ * FAIL_CALL=N+ every call from then on. The first failure prints "injected" and its name.
+ *
+ * Loading the formats' libraries takes longer than a small run. So with FAIL_ON_REQUEST, standard
+ * input is a socket: each setting that comes is run in a forked child, whose status goes back. */
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -7,7 +10,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+__attribute__((constructor)) static void serve_requests(void) {
+    if (!getenv("FAIL_ON_REQUEST")) return;
+    for (char setting[32] = ""; recv(STDIN_FILENO, setting, sizeof setting - 1, 0) > 0;) {
+        const pid_t child = fork();
+        if (child == 0 && setenv("FAIL_CALL", setting, 1) == 0) return;
+        int status;
+        if (child <= 0 || waitpid(child, &status, 0) != child) _exit(3);
+        send(STDIN_FILENO, &status, sizeof status, 0);
+    }
+    _exit(0);
+}
 
 static bool fails(const char *name, int cause) {
     static atomic_long calls;

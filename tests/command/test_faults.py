@@ -2,10 +2,8 @@
 
 import itertools
 import json
-import os
 import re
 import shutil
-import subprocess
 import wave
 from pathlib import Path
 
@@ -15,14 +13,6 @@ import pytest
 from PIL import Image
 
 VALUES = np.arange(60, dtype="u1").reshape(20, 3) * 7
-
-
-@pytest.fixture
-def faulty(cli):
-    path = cli.with_name("sweepmill_faulty")
-    if not path.exists():
-        pytest.skip("the build has no tests")
-    return path
 
 
 def save_inputs():
@@ -37,7 +27,7 @@ def save_inputs():
     for seed in (Path(__file__).parent / "seeds").glob("[0-9].*"):
         shutil.copy(seed, ".")
     Path("run").mkdir()
-    for start in 0, 30:
+    for start in 0, 30:  # with a gap between them
         table = np.c_[start + np.arange(20), VALUES]
         np.savetxt(f"run/{start}.csv", table, "%d", ",", header="Time,a,b,c")
     VALUES.tofile("a.sigmf-data")
@@ -102,10 +92,10 @@ def fail_each_call(faulty, arguments, mode):
     save_inputs()
     Path("out").mkdir()
 
+    attempt = faulty(*arguments, "--quiet")
+
     def run(setting):
-        environment = os.environ | {"FAIL_CALL": setting, "TMPDIR": "out"}
-        words = [faulty, "run", *arguments, "--device", "cpu", "--quiet"]
-        done = subprocess.run(words, capture_output=True, env=environment, timeout=60)
+        done = attempt(setting)
         files = {}
         for path in Path("out").iterdir():  # HDF5 holds the time of writing
             files[path.name] = path.stat().st_size if path.suffix == ".h5" else path.read_bytes()
@@ -130,11 +120,11 @@ def fail_each_call(faulty, arguments, mode):
 @pytest.mark.parametrize("options", [[], ["--force"]])
 def test_an_output_is_synced_before_it_is_renamed_and_its_folder_after(faulty, options):
     np.save("a.npy", VALUES)
-    calls = []
+    Path("out").mkdir()
+    calls, attempt = [], faulty("sum", "a.npy", "-o", "b.npy", *options)
     for call in itertools.count(1):
-        words = [faulty, "run", "sum", "a.npy", "--device", "cpu", "-o", f"{call}.npy", *options]
-        environment = os.environ | {"FAIL_CALL": str(call)}
-        said = subprocess.run(words, capture_output=True, text=True, env=environment).stderr
+        said = attempt(call).stderr.decode()
+        Path("b.npy").unlink(missing_ok=True)
         if "injected" not in said:
             break
         calls += re.findall("injected (fsync|rename)", said)

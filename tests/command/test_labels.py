@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.io import wavfile
 
 VALUES = np.arange(24, dtype="f4").reshape(6, 4)
 STEPS = "--step", "records=1kHz", "--step", "samples=2m"
@@ -47,6 +48,26 @@ def test_a_files_titles_never_become_formulas(command):
         csv.writer(file).writerows([titles, *([i / 2, 1, 2, 3, 4] for i in range(9))])
     command("run", "x", "a.csv", "--labels", "-o", "out.csv")
     assert rows()[0] == ["time (s)", "'=1+A1", "'@SUM(A1)", "a;'-b", 'say "x", y']
+
+
+@pytest.mark.reads("CSV")
+@pytest.mark.reads("WAV")
+@pytest.mark.parametrize(
+    ("arguments", "start"),
+    [
+        ("x a.csv", "record,a,b\n"),
+        ("max(records) a.csv", "sample,value\na,1\nb,2\n"),
+        ("max(samples) a.csv --transpose", "record,value\na,1\nb,2\n"),
+        ("x a.wav --columns 3,1", "time (s),channel 3,channel 1\n"),
+        ("max a.wav --samples 2", "channel,value\nchannel 1,0\n"),
+        ("rfft(records)|abs a.csv", "frequency (cycles/sample),a,b\n"),
+        ("rfft(records)|abs a.csv --step records=0.5", "frequency,a,b\n"),
+    ],
+)
+def test_labels_name_the_files_columns(command, arguments, start):
+    Path("a.csv").write_text("a,b\n" + "1,2\n" * 4)
+    wavfile.write("a.wav", 8000, np.zeros((4, 3), "i2"))
+    assert command("run", *arguments.split(), "--labels").stdout.startswith(start)
 
 
 def test_branches_are_the_columns_of_one_file(write, noise):

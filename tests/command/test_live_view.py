@@ -1,6 +1,5 @@
 import os
 import re
-import subprocess
 import time
 from pathlib import Path
 
@@ -57,6 +56,19 @@ def test_running_results_are_rewritten_while_the_pipe_is_open(start):
     assert sorted(os.listdir()) == ["a.npy", "b.npy", "both.h5", "ends.csv"]
 
 
+@pytest.mark.writes("HDF5")
+def test_a_view_and_a_growing_output_share_their_library(start):
+    job = "{ a: sum(records), b: x, c: crop(0, 50, records) | max }"
+    process = start(job, *RAW, "-o", "a=a.h5", "-o", "b=b.h5", "-o", "c=c.h5")
+    for _ in range(100):
+        feed(process, 1, 1)
+        time.sleep(0.003)
+    wait_for(lambda: h5py.File("a.h5")["a"][0] == 100)
+    assert end(process) == ""
+    with h5py.File("b.h5") as file:
+        assert file["b"][()].sum() == 1600
+
+
 @pytest.mark.writes("PNG")
 def test_a_waterfall_shows_its_latest_records(start):
     def ends():
@@ -101,20 +113,15 @@ def test_a_view_does_not_replace_a_file_that_appeared(start):
 
 
 @pytest.mark.writes("PNG")
-def test_each_call_fails_in_turn(cli):
+def test_each_call_fails_in_turn(faulty):
     """A view that fails is a warning, and no hidden file stays behind."""
-    faulty = cli.with_name("sweepmill_faulty")
-    if not faulty.exists():
-        pytest.skip("the build has no tests")
     np.ones((20, 9), "f4").tofile("a.bin")
     Path("out").mkdir()
     job = "{ a: x, b: sum, c: max }", "a.bin", "--type", "f32", "--samples", "9", "--every", "1ns"
-    options = "--size", "320x240", "-o", "a=out/a.png", "-o", "out/b.csv", "--device", "cpu"
+    options = "--size", "320x240", "-o", "a=out/a.png", "-o", "out/b.csv"
+    attempt = faulty(*job, *options)
     for call in range(1, 1000):
-        environment = os.environ | {"FAIL_CALL": str(call), "TMPDIR": "out"}
-        done = subprocess.run(
-            [faulty, "run", *job, *options], capture_output=True, env=environment, timeout=60
-        )
+        done = attempt(call)
         assert done.returncode in (0, 1), (call, done.stderr)
         files = sorted(Path("out").iterdir())
         assert done.returncode or [path.name for path in files] == ["a.png", "b.csv"]

@@ -255,7 +255,7 @@ static void set_axes(swm_options *options, int choice) {
     memcpy(options->rulers, rulers[choice], sizeof options->rulers);
     options->samples_are_separate = choice == 2;
     options->axis_names[SWM_SAMPLES] = choice == 1 ? "x" : NULL;
-    options->ruler_faults[SWM_SAMPLES] = choice == 2 ? "%s is no format" : NULL;
+    options->why_no_ruler[SWM_SAMPLES] = choice == 2 ? "%s is no format" : NULL;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
