@@ -27,7 +27,7 @@ extern "C" {
 #define SWM_API __attribute__((visibility("default")))
 #endif
 
-#define SWM_VERSION "0.1.0"
+#define SWM_VERSION "0.2.0"
 
 /* The version of the library that is running, which may be later than SWM_VERSION. */
 SWM_API const char *swm_version(void);
