@@ -103,7 +103,7 @@ static swm_status declare_gap(run *self, swm_error *error) {
         TRY(write_results(self, SWM_EVENT_IDLE, error));
     input->gap = 0;
     if (status != SWM_ERROR_PIPELINE) return status;
-    APPEND(error->message, "; --join reads the files as one run all the same");
+    APPEND(error->message, "; --join reads the input as one run all the same");
     return blame(input_name(input->paths[input->current]), error->status = SWM_ERROR_DATA, error);
 }
 

@@ -28,7 +28,7 @@ add_format(HDF5 hdf5.h hdf5 hdf5_catalogue.c hdf5_chunks.c hdf5_coding.c hdf5_ho
            hdf5_read.c hdf5_rulers.c hdf5_support.c hdf5_write.c)
 add_format(MAT matio.h matio mat.c)
 add_format(SEGY segyio/segy.h segyio segy.c)
-add_format(SIGMF jansson.h jansson sigmf.c sigmf_write.c)
+add_format(SIGMF jansson.h jansson sigmf.c sigmf_gaps.c sigmf_write.c)
 add_format(TIFF tiffio.h tiff geotiff.c tiff_coding.c tiff_image.c tiff_mask.c tiff_pages.c
            tiff_read.c tiff_support.c tiff_write.c)
 add_format(WAV sndfile.h sndfile riff.c wav.c wav_write.c)

@@ -71,6 +71,7 @@ void reader_close(reader *in) {
     free(in->state);
     free(in->slab.data);
     free(in->identity.lines);
+    free(in->losses);
     free(in);
 }
 
@@ -108,6 +109,8 @@ void *wrap_reader(reader **in, size_t size, void (*release)(void *state)) {
                       .options = inner->options,
                       .about = inner->about,
                       .identity = inner->identity,
+                      .losses = inner->losses,
+                      .loss_count = inner->loss_count,
                       .live = inner->live,
                       .cut_line = inner->cut_line,
                       .uneven_line = inner->uneven_line,
@@ -118,6 +121,8 @@ void *wrap_reader(reader **in, size_t size, void (*release)(void *state)) {
         return NULL;
     }
     inner->identity = (identity){0};
+    inner->losses = NULL;
+    inner->loss_count = 0;
     *in = outer;
     return outer->state;
 }

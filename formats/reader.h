@@ -83,6 +83,11 @@ typedef struct identity {
     size_t length, capacity;
 } identity;
 
+/* A gap within a file: `count` records were lost just before its record `before`. */
+typedef struct loss {
+    int64_t before, count;
+} loss;
+
 /* Decoded records that wait to be read. */
 typedef struct slab {
     char *data;
@@ -113,6 +118,8 @@ struct reader {
     int64_t bytes; /* all that it will give, or SWM_UNKNOWN */
     metadata about;
     identity identity;
+    loss *losses; /* in order */
+    int64_t loss_count;
     bool live; /* a pipe or standard input, which cannot be read again */
     bool ended;
     int64_t position;    /* the bytes given so far */

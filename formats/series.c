@@ -143,7 +143,7 @@ static swm_status join_times(series *all, int index, swm_error *error) {
     if (index > 0 && !all->options.join)
         TRY(measure_gap(&all->times, input_name(all->paths[index - 1]), in, &all->gaps[index],
                         error));
-    all->gap_count += all->gaps[index] > 0;
+    all->has_gaps |= all->gaps[index] > 0 || in->loss_count > 0;
     all->times = in->about.times;
     return SWM_OK;
 }
@@ -230,7 +230,7 @@ swm_status series_open(series *all, const char *const *paths, int count,
     }
     all->layout.shape.records = SWM_UNKNOWN;
     if (count > 1) all->layout.shape.axes |= SWM_AXIS_RECORDS;
-    if (all->gap_count) all->bytes = SWM_UNKNOWN; /* as in any stream that loses records */
+    if (all->has_gaps) all->bytes = SWM_UNKNOWN; /* as in any stream that loses records */
     if (all->bytes != SWM_UNKNOWN) {
         all->layout.shape.records = all->bytes / all->layout.record_stride;
         all->cut_bytes = all->bytes % all->layout.record_stride;
@@ -274,18 +274,26 @@ static void warn_of_times(const series *all, const reader *in) {
     pass_on_warning(all->note, in->name, warning);
 }
 
+static int64_t bytes_before_loss(const series *all, const reader *in) {
+    if (all->losses_passed == in->loss_count) return INT64_MAX;
+    return in->losses[all->losses_passed].before * in->layout.record_stride - in->position;
+}
+
 static swm_status advance(series *all, const reader *in, swm_error *error) {
     if (in->uneven_line && !all->has_warned) warn_of_times(all, in);
     all->has_warned |= in->uneven_line > 0;
     if (in->ended) {
         TRY(check_seam(all, all->current, all->position, error));
         put_aside(all, all->current++);
+        all->losses_passed = 0;
         if (all->current < all->count) all->gap = all->gaps[all->current];
-        /* The gap takes with it a record that has come only in part. */
-        if (all->gap && all->position % all->layout.record_stride) {
-            all->position -= all->position % all->layout.record_stride;
-            all->gap++;
-        }
+    } else if (bytes_before_loss(all, in) == 0) {
+        all->gap = in->losses[all->losses_passed++].count;
+    }
+    /* The gap takes with it a record that has come only in part. */
+    if (all->gap && all->position % all->layout.record_stride) {
+        all->position -= all->position % all->layout.record_stride;
+        all->gap++;
     }
     all->ended = all->current == all->count || all->position == all->bytes;
     return SWM_OK;
@@ -298,7 +306,8 @@ swm_status series_read(series *all, char *to, int64_t capacity, int64_t *got, sw
         reader *in;
         int64_t bytes;
         TRY(current_reader(all, &in, error));
-        const swm_status status = reader_read(in, to + *got, capacity - *got, &bytes, error);
+        const int64_t wanted = least(capacity - *got, bytes_before_loss(all, in));
+        const swm_status status = reader_read(in, to + *got, wanted, &bytes, error);
         *got += bytes;
         all->position += bytes;
         TRY(status);
@@ -315,6 +324,7 @@ swm_status series_map(series *all, int64_t capacity, int64_t unit, bool is_share
     *window = (mapping){0};
     if (bytes <= 0 || all->gap) return SWM_OK;
     TRY(current_reader(all, &in, error));
+    if (bytes > bytes_before_loss(all, in)) return SWM_OK;
     *window = reader_map(in, bytes, is_shared);
     all->position += window->bytes;
     return window->data ? advance(all, in, error) : SWM_OK;

@@ -17,9 +17,10 @@ typedef struct series {
     bool differs; /* in their codes of missing values or their packing */
     bool has_missing;
     int64_t position;
-    /* The records that were lost just before file `current`. Reading stops there, and goes on once
-     * the caller has declared the gap and set this to 0. */
+    /* The records that were lost just before `position`. Reading stops there, and goes on once the
+     * caller has declared the gap and set this to 0. */
     int64_t gap;
+    int64_t losses_passed; /* of those within file `current` */
 
     path_list files;
     const char *const *paths; /* of those files: a folder has given way to what is in it */
@@ -31,7 +32,7 @@ typedef struct series {
     reader **readers;
     int64_t *sizes; /* each file's bytes when the series was opened, or SWM_UNKNOWN */
     int64_t *gaps;  /* the records lost before each */
-    int gap_count;
+    bool has_gaps;
     bool has_warned; /* of uneven times */
     own_times times; /* of the latest file that was looked at */
 } series;

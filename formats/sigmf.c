@@ -3,7 +3,6 @@
 
 #include "rulers.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,31 +41,6 @@ static swm_status read_count(const json_t *object, const char *key, int64_t *cou
     return SWM_OK;
 }
 
-/* A capture's core:global_index counts the frames that the device gave before it, and its
- * core:sample_start those that were recorded. */
-static void report_lost_frames(reader *in, const json_t *captures) {
-    double lead = 0, lost = 0, first = 0;
-    int64_t gaps = 0;
-    for (size_t i = 0; i < json_array_size(captures); i++) {
-        const json_t *capture = json_array_get(captures, i);
-        const json_t *given = json_object_get(capture, "core:global_index");
-        if (!given) continue;
-        const double start = json_number_value(json_object_get(capture, "core:sample_start"));
-        const double index = json_number_value(given), jump = index - start - lead;
-        lead = index - start;
-        if (i == 0 || jump <= (index < 0x1p53 ? 0 : 2 * DBL_EPSILON * index))
-            continue; /* rounding */
-        if (gaps++ == 0) first = start;
-        lost += jump;
-    }
-    if (gaps)
-        ADD_CLAUSE(in->about.warning,
-                   "%.0f frames were lost in %" PRId64
-                   " gap%s, the first before frame %.0f; those on "
-                   "both sides are read as neighbours",
-                   lost, gaps, plural(gaps), first);
-}
-
 /* The bytes before the first frame. */
 static swm_status read_captures(reader *in, const json_t *captures, int64_t *header,
                                 swm_error *error) {
@@ -80,7 +54,6 @@ static swm_status read_captures(reader *in, const json_t *captures, int64_t *hea
     }
     if (json_array_size(captures) > 1)
         APPEND(in->about.note, "its %zu captures are read as one", json_array_size(captures));
-    report_lost_frames(in, captures);
     const json_t *frequency = json_object_get(json_array_get(captures, 0), "core:frequency");
     if (frequency)
         APPEND(in->about.details, "  centre frequency %.12g Hz\n", json_number_value(frequency));
@@ -151,6 +124,7 @@ swm_status follow_description(reader *in, const json_t *root, int64_t bytes, int
     const int64_t frames =
         whole_frames(in, bytes - *header - trailer, channels * type_bytes(stored.type));
     read_times(in, json_object_get(root, "captures"), json_number_value(rate), frames);
+    TRY(find_gaps(in, root, frames, error));
     in->form = stored.form;
     return set_frame_layout(in, stored.type, stored.big_endian, channels, frames, error);
 }

@@ -14,5 +14,7 @@ const char *dataset_name(const json_t *root);
 /* Sets the layout and metadata for a data file of `bytes`, in which `header` bytes come first. */
 swm_status follow_description(reader *in, const json_t *root, int64_t bytes, int64_t *header,
                               swm_error *error);
+/* Sets the reader's losses, once it has its rulers. */
+swm_status find_gaps(reader *in, const json_t *root, int64_t frames, swm_error *error);
 
 #endif

@@ -172,23 +172,59 @@ def test_sigmf_of_other_rates(fails):
     fails(1, ["2000000 frames", "1000000 frames"], "sum", name, "b.sigmf-meta")
 
 
-@sigmf
-@pytest.mark.parametrize(
-    ("indices", "warning"),
-    [
-        ([1000, 1002, 1005], None),
-        ([2**60 + 127, 2**60 + 129, 2**60 + 132], None),
-        ([1000, 1502, 1525], "520 frames were lost in 2 gaps, the first before frame 2"),
-        ([None, None, 12], "7 frames were lost in 1 gap, the first before frame 5"),
-    ],
-)
-def test_frames_that_sigmf_declares_lost(reads_as, indices, warning):
+def save_captures(starts, indices, frames=8, **more):
     captures = [
         {"core:sample_start": start} | ({"core:global_index": index} if index else {})
-        for start, index in zip([0, 2, 5], indices, strict=True)
+        for start, index in zip(starts, indices, strict=True)
     ]
-    said = reads_as(np.arange(8, dtype="u1")[:, None], save_sigmf(bytes(range(8)), "ru8", captures))
-    assert f"warning: {warning}" in said if warning else "warning" not in said
+    return save_sigmf(np.arange(frames, dtype="i4").tobytes(), "ri32_le", captures, **more)
+
+
+def labelled(command, *arguments):
+    return np.loadtxt(command("run", *arguments, "--labels").stdout.split("\n")[1:], delimiter=",")
+
+
+@sigmf
+@pytest.mark.parametrize(
+    ("indices", "times"),
+    [
+        ([1000, 1002, 1005], np.r_[0:8]),
+        ([2**60 + 127, 2**60 + 129, 2**60 + 132], np.r_[0:8]),
+        ([1000, 1502, 1525], np.r_[0:2, 502:505, 525:528]),
+        ([None, None, 12], np.r_[0:5, 12:15]),
+    ],
+)
+def test_frames_that_sigmf_declares_lost_are_a_gap(command, indices, times):
+    name = save_captures([0, 2, 5], indices, sample_rate=1)
+    np.testing.assert_array_equal(labelled(command, "x", name), np.c_[times, 0:8])
+    np.testing.assert_array_equal(labelled(command, "x", name, "--join"), np.c_[0:8, 0:8])
+
+
+@sigmf
+def test_gaps_in_long_recordings_that_count_from_an_offset(command):
+    starts = np.array([0, 5_000_001, 5_000_003, 9_000_000])
+    places = [(starts + 70).tolist(), (starts + [1, 11, 111, 1111]).tolist()]
+    name = save_captures(*places, frames=10**7, sample_rate=1, offset=70)
+    assert float(command("run", "argmax(records)", name).stdout) == 10**7 - 1 + 1110
+    assert int(command("run", "sum", name, name).stdout) == 10**7 * (10**7 - 1)
+
+
+@sigmf
+def test_gaps_and_records_of_several_frames(command, fails):
+    name = save_captures([0, 4], [1, 9], sample_rate=1)
+    assert labelled(command, "max(samples)", name, "--samples", 2)[:, 0].tolist() == [0, 2, 8, 10]
+    fails(1, ["gap", "--join"], "movmean(2, records)", name)
+    fails(1, ["before frame 4, within a record", "--join"], "sum", name, "--samples", 3)
+    fails(1, ["within a record", "--join"], "sum", name, "--transpose")
+    name = save_captures([0, 4], [1, 10], sample_rate=1)
+    assert command("run", "accumulate(2)|max(samples)", name, "--samples", 2).stdout == "4\n12\n"
+    fails(2, ["lost between them"], "movmean(4s, records)", name, "--samples", 2)
+
+
+@sigmf
+@pytest.mark.parametrize(("starts", "last"), [([0, 5, 2], 100), ([0, 2, 5], 2**60)])
+def test_senseless_captures(fails, starts, last):
+    fails(1, ["its captures", "--join"], "sum", save_captures(starts, [1, 50, last]))
 
 
 @sigmf

@@ -14,10 +14,10 @@ TIMES = np.r_[0:20, 40:50, 60:80] / 4
 
 
 def series(columns=2, late=0):
-    """Its values are its times."""
+    """Its values are its times, negated so that they are not taken for copies of them."""
     Path("run").mkdir()
     for number, times in enumerate(np.split(TIMES, [20, 30])):
-        table = np.tile(times + late * (number == 2), (1 + columns, 1)).T
+        table = np.tile(times + late * (number == 2), (1 + columns, 1)).T * np.r_[1, [-1] * columns]
         header = "time" + ",v" * columns
         np.savetxt(f"run/{number}.csv", table, "%.2f", ",", header=header, comments="")
     return "run"
@@ -31,8 +31,8 @@ def test_csv(command, text):
     command("run", text, series(), "--labels", "-o", "out.csv")
     found = np.genfromtxt("out.csv", delimiter=",", skip_header=1)
     assert found[-1, 0] > 19.5
-    np.testing.assert_array_equal(found[:, 1], found[:, 0])
-    np.testing.assert_array_equal(found[3:, 2], found[3:, 0])
+    np.testing.assert_array_equal(found[:, 1], -found[:, 0])
+    np.testing.assert_array_equal(found[3:, 2], -found[3:, 0])
 
 
 @pytest.mark.writes("HDF5")
@@ -48,6 +48,8 @@ def test_frames(command):
     command("run", "x", series(), "-o", "out.sigmf-meta")
     captures = json.loads(Path("out.sigmf-meta").read_text())["captures"]
     assert [tuple(each.values()) for each in captures] == [(0, 0), (20, 40), (30, 60)]
+    found = command("run", "x", "out.sigmf-meta", "--labels").stdout.splitlines()[1:]
+    np.testing.assert_array_equal(np.loadtxt(found, delimiter=","), np.c_[TIMES, -TIMES, -TIMES])
     assert "cannot mark a gap" in command("run", "x", "run", "-o", "out.wav").stderr
 
 
