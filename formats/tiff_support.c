@@ -59,7 +59,7 @@ static tmsize_t get(thandle_t handle, void *to, tmsize_t bytes) {
     int64_t got = 0;
     const bool is_read =
         works(self) && read_fully(self->fd, to, bytes, &got, &(swm_error){0}) == SWM_OK;
-    return outcome(self, is_read, got);
+    return greatest(outcome(self, is_read, got), 0); /* it would use -1 as an offset */
 }
 
 static tmsize_t put(thandle_t handle, void *data, tmsize_t bytes) {

@@ -159,16 +159,16 @@ static swm_status place_channels(tdms_file *file, swm_error *error) {
     const int64_t bytes = file->data_end - block->start;
     tdms_object *each;
     int64_t channels = 0, from_daqmx = 0;
-    /* A real file spends bytes on each channel of each segment. */
-    file->work += file->listed_count;
-    if (file->work / 16 > file->bytes + MEBIBYTE)
-        return refuse(file, "lists an absurd number of channels", error);
     block->number++;
     EACH_CHANNEL(each, file) {
         each->block = block->number;
         channels++;
         from_daqmx += each->is_daqmx;
     }
+    /* A real file spends bytes on each channel of each segment, and more on those with data. */
+    file->work += file->listed_count + 7 * channels;
+    if (file->work / 16 > file->bytes + MEBIBYTE)
+        return refuse(file, "lists an absurd number of channels", error);
     if (channels == 0) return refuse(file, "has raw data, but no channel for it", error);
     if (from_daqmx && from_daqmx < channels)
         return refuse(file, "mixes DAQmx data with other data", error);
