@@ -66,7 +66,7 @@ typedef struct ruled_axis {
 /* From the outer edge of the first of `length` places to that of the last. */
 ruled_axis ruled_places(const figure_axis *axis, int64_t length);
 ruled_axis ruled_values(const figure *shown, value_scale scale);
-void draw_axis(page *sheet, box area, side where, const ruled_axis *axis);
+void draw_axis(page *sheet, box area, side where, const ruled_axis *given);
 
 /* ---- draw_lines.c, draw_map.c ---- */
 

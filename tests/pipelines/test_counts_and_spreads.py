@@ -29,7 +29,7 @@ def test_values_on_and_beside_every_edge(type, bins, low, high, rng, check):
         values = np.stack([np.nextafter(edges, -np.inf), edges, np.nextafter(edges, np.inf)])
     else:
         limits = np.iinfo(type)
-        values = (np.ceil(edges) + [[-1], [0], [1]]).clip(limits.min, limits.max).astype(type)
+        values = (np.ceil(edges) + np.c_[-1:2]).clip(limits.min, limits.max).astype(type)
     check(f"histogram({bins}, {low!r}, {high!r})", values)
 
 
