@@ -24,7 +24,8 @@ LINT_PACKAGES := clang-format clang-tidy
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all demo test lint install wheel windows clean wheel-tools windows-tools test-packages test-build
+.PHONY: all demo test lint install wheel windows clean wheel-tools windows-tools test-packages test-build \
+        lint-packages
 
 all:
 	cmake -S . -B build $(CMAKE_FLAGS)
@@ -51,8 +52,10 @@ test-build: test-packages
 test: test-build
 	@tools/test $(SUITES)
 
-lint: test-build
+lint-packages:
 	@tools/install-packages $(LINT_PACKAGES)
+
+lint: test-build lint-packages
 	@tools/lint
 
 install: all

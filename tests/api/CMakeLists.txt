@@ -8,6 +8,7 @@ if(CMOCKA_LIBRARY)
     add_test(NAME api_${topic} COMMAND test_api_${topic})
     set_tests_properties(api_${topic} PROPERTIES LABELS device)
   endforeach()
+  set_tests_properties(api_cuts PROPERTIES COST 100) # the longest on the stand-in, so it starts first
   add_executable(test_api_cores test_cores.c)
   target_include_directories(test_api_cores PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(test_api_cores PRIVATE api_rig)
