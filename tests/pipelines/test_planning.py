@@ -32,7 +32,7 @@ PASSES = {
     "accumulate(2) | baseline(0, 9)": 3,
     "accumulate(2) | crop(1, 9, records)": 2,
     "accumulate(2) | accumulate(33)": 2,
-    "movmean(18, records) | movmean(5, samples)": 2,
+    "movmean(34, records) | movmean(5, samples)": 2,
     "movsum(30, samples, step=2)": 2,
     "resize(9, 9)": 2,
     "scale(2, 1) | transpose | abs": 1,

@@ -71,6 +71,21 @@ def test_random_pipelines_on_a_cluster(case, stage, client, device, rng, agree):
     agree(sweepmill.run(text, x, arrays=improviser.arrays), text, x, improviser.arrays)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "shift(-0.3, samples, nearest)",
+        "shift(3, samples) - shift(-5, samples)",
+        "x - shift(2, samples) | movmax(5, samples, reflect)",
+        "movsum(3, samples, zero) + shift(-2, samples, nearest)",
+    ],
+)
+def test_shifts_reach_into_the_neighbouring_chunks(text, rng, device, agree):
+    x = rng.random((6, 77), "f4")
+    lazy = sweepmill.run(text, da.from_array(x, (6, (32, 21, 24))), device=device)
+    agree(computed(lazy), text, x)
+
+
 @pytest.mark.parametrize("chunks", [(1, -1), (7, 9), (-1, 1)])
 @pytest.mark.parametrize(
     "text",

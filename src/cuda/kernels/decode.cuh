@@ -131,14 +131,19 @@ template <swm_edge EDGE> DEVICE i64 turned_once(i64 index, i64 length) {
                              : index;
 }
 
+// Of a side input. In a part of a pass, its `samples` take in some of the neighbouring parts'.
+struct Shift {
+    i64 by, samples;
+};
+
 // The main input is never shifted.
-template <class I, swm_edge EDGE> DEVICE i64 shifted_index(i64 index, i64 length, i64 shift) {
+template <class I, swm_edge EDGE> DEVICE i64 shifted_index(i64 index, i64 length, Shift shift) {
     index = edge_index<EDGE>(index, length);
-    return I::INDEX == 0 ? index : clamped(index - shift, 0, length - 1);
+    return I::INDEX == 0 ? index : clamped(index - shift.by, 0, shift.samples - 1);
 }
 
 template <class I, int N, swm_edge EDGE>
-OUTLINED WordsIn<I, N> load_values(const char *line, i64 first, i64 length, i64 shift) {
+OUTLINED WordsIn<I, N> load_values(const char *line, i64 first, i64 length, Shift shift) {
     i64 indices[N];
     // A run mostly passes an end by less than the length, and then needs no call for each index.
     if (EDGE != SWM_EDGE_WRAP && first > -length && first + N < 2 * length - 1) {
@@ -156,7 +161,7 @@ OUTLINED WordsIn<I, N> load_values(const char *line, i64 first, i64 length, i64 
 // What a WideLoad would give, for a run that crosses the end of its axis or of the buffer. A call
 // returns only four words in registers.
 template <class I, int N, swm_edge EDGE>
-DEVICE WordsIn<I, N> load_at_edge(const char *line, i64 first, i64 length, i64 shift = 0) {
+DEVICE WordsIn<I, N> load_at_edge(const char *line, i64 first, i64 length, Shift shift = {}) {
     constexpr int FEW = LEAST<N, 16 / BYTES_IN<I>>;
     if constexpr (!I::IS_READ) return {};
     Run<WordsIn<I, FEW>, N / FEW> pieces;

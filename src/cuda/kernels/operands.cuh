@@ -160,9 +160,10 @@ template <class I, int N> struct WideSideLoad {
 
     template <class K> DEVICE Run<typename I::Decoded, N> finish(const K &k) const {
         auto words = same_bytes<WordsIn<I, N>>(run.finish());
+        const swm_input_arguments &input = input_of<I>(k);
         if (is_at_edge)
             words = load_at_edge<I, N, K::EDGE>(side_line<I>(k), k.first, k.samples,
-                                                input_of<I>(k).sample_shift);
+                                                {input.sample_shift, input.samples});
         return decoded_run<I>(same_bytes<Run<StoredIn<I>, N>>(words));
     }
 };
