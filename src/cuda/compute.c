@@ -202,7 +202,8 @@ static void describe(const swm_kernel *kernel, swm_text *text) {
  * halos. */
 static bool can_follow(const swm_operator *first, const swm_operator *second) {
     enum { COLUMN_BYTES = 17 * sizeof(cf64) }; /* of a ring that fits any card */
-    if (swm_is_window(first)) return first->footprint.terms * swm_type_bytes(first->work) <= COLUMN_BYTES;
+    if (swm_is_window(first))
+        return first->footprint.terms * swm_type_bytes(first->work) <= COLUMN_BYTES;
     if (swm_walk_of(second) == SWM_WALK_FIR) return false;
     if (swm_is_fourier(second))
         return swm_fits_any_tile(second) && (!swm_is_fourier(first) || swm_fits_any_tile(first));
