@@ -203,7 +203,7 @@ def test_frames_that_sigmf_declares_lost_are_a_gap(command, indices, times):
 @sigmf
 def test_gaps_in_long_recordings_that_count_from_an_offset(command):
     starts = np.array([0, 5_000_001, 5_000_003, 9_000_000])
-    places = [(starts + 70).tolist(), (starts + [1, 11, 111, 1111]).tolist()]
+    places = [(starts + 70).tolist(), (starts + np.r_[1, 11, 111, 1111]).tolist()]
     name = save_captures(*places, frames=10**7, sample_rate=1, offset=70)
     assert float(command("run", "argmax(records)", name).stdout) == 10**7 - 1 + 1110
     assert int(command("run", "sum", name, name).stdout) == 10**7 * (10**7 - 1)
