@@ -98,6 +98,12 @@ def test_only_a_gpu_reduces_a_record_within_its_pass(text, rng, check, command, 
     assert f"passes: {passes}\n" in command("explain", text, "in.npy").stdout
 
 
+def test_only_a_gpu_follows_a_window_of_over_17_records(rng, check, command, device):
+    text = "movmean(18, records) | movmean(5, samples)"
+    check(text, rng.integers(-99, 99, (70, 64), "i2"), ways=[("--chunk", 9)])
+    assert f"passes: {1 if device == 'cuda' else 2}\n" in command("explain", text, "in.npy").stdout
+
+
 def test_explain_tells_what_is_held(command, tmp_path):
     np.save(tmp_path / "in.npy", np.zeros((100, 50), "i2"))
     assert "10 kB of the input, held whole" in command("explain", "x - max", "in.npy").stdout
