@@ -144,6 +144,17 @@ def test_few_long_lines_are_cut_and_joined(axis, shape, dtype, rng, check):
     check(KINDS.replace("AXIS", axis), x, ways=ways)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "f4", "f8", "c8"])
+@pytest.mark.parametrize("shape", [(5, 2049), (37, 3, 3100)])
+def test_sums_along_records_that_end_within_a_warps_runs(shape, dtype, rng, check):
+    x = (10 + 2 * rng.normal(size=shape)).astype(dtype)
+    if x.dtype.kind != "u":
+        x.flat[x.size * 7 // 8] = np.nan
+    check(
+        "cumsum(samples)" if dtype == "c8" else "{ a: cumsum(samples), b: unwrap(samples, 3) }", x
+    )
+
+
 @pytest.mark.parametrize("zero_phase", ["false", "true"])
 def test_wide_records_are_filtered_and_reduced_in_one_pass(zero_phase, rng, check):
     """The CPU takes a few rows at a time, so every column needs an accumulator in between."""
