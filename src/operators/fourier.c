@@ -1,5 +1,6 @@
 #include "operators/fourier.h"
 
+#include "base/pool.h"
 #include "base/sizes.h"
 
 #include <string.h>
@@ -86,11 +87,6 @@ cf64 swm_root(const swm_roots *roots, int64_t k) {
     return turned(turned(roots->tables[0][k & mask], middle.re, middle.im), high.re, high.im);
 }
 
-char *swm_write_complex(char *to, swm_type type, cf64 value) {
-    if (type == SWM_CF64) return (char *)memcpy(to, &value, sizeof value) + sizeof value;
-    return (char *)memcpy(to, &(cf32){(f32)value.re, (f32)value.im}, sizeof(cf32)) + sizeof(cf32);
-}
-
 char *swm_write_twiddles(char *to, swm_type type, int64_t radix, int64_t done, bool is_inverse) {
     swm_roots roots;
     swm_open_roots(&roots, radix * done);
@@ -121,44 +117,73 @@ char *swm_write_unfolding(char *to, swm_type type, int64_t length) {
 
 /* ---- A plain transform ---- */
 
-/* With k outermost within a stretch, one set of twiddles serves many butterflies. */
-SWM_BUTTERFLY void do_round(cf64 *to, const cf64 *from, int64_t length, int radix, int64_t done) {
-    enum { STRETCH = 64 };
+/* A task takes a stretch of k for several j, so one set of twiddles serves many butterflies. */
+enum { STRETCH = 128, TASK_BUTTERFLIES = 1 << 15 };
+
+typedef struct table_round {
+    cf64 *to, *from;
+    int64_t count, done;
+    int radix;
+    int64_t stretches, span; /* in `done`; and of j in a task */
     swm_roots roots;
-    swm_open_roots(&roots, radix * done);
-    const int64_t count = length / radix;
-    for (int64_t first = 0; first < done; first += STRETCH) {
-        const int64_t width = swm_min(done - first, STRETCH);
-        cf64 twiddles[STRETCH][16];
-        for (int64_t k = 0; k < width; k++) SWM_UNROLLED(int r = 0; r < radix; r++)
-        twiddles[k][r] = swm_root(&roots, r * (first + k));
-        for (int64_t j = 0; j < count; j += done)
-            for (int64_t k = 0; k < width; k++) {
-                cf64 x[16];
-                SWM_UNROLLED(int r = 0; r < radix; r++)
-                x[r] =
-                    turned(from[j + first + k + r * count], twiddles[k][r].re, twiddles[k][r].im);
-                butterfly(x, radix);
-                SWM_UNROLLED(int r = 0; r < radix; r++) to[j * radix + first + k + r * done] = x[r];
-            }
+} table_round;
+
+SWM_BUTTERFLY void do_butterflies(const table_round *round, int64_t task, int radix) {
+    const int64_t count = round->count, done = round->done,
+                  first = task % round->stretches * STRETCH, width = swm_min(done - first, STRETCH),
+                  start = task / round->stretches * round->span,
+                  stop = swm_min(start + round->span, count);
+    const cf64 *restrict from = round->from + first;
+    cf64 *restrict to = round->to + first;
+    cf64 twiddles[STRETCH][8];
+    for (int64_t k = 0; k < width; k++)
+        for (int r = 1; r < radix; r++) twiddles[k][r] = swm_root(&round->roots, r * (first + k));
+    for (int64_t j = start; j < stop; j += done) {
+        /* Straight from memory, values that lie a power of two apart would evict each other. */
+        cf64 lines[8][STRETCH + 4];
+        for (int r = 0; r < radix; r++)
+            memcpy(lines[r], from + j + r * count, (size_t)width * sizeof(cf64));
+        for (int64_t k = 0; k < width; k++) {
+            cf64 x[16] = {lines[0][k]};
+            SWM_UNROLLED(int r = 1; r < radix; r++)
+            x[r] = turned(lines[r][k], twiddles[k][r].re, twiddles[k][r].im);
+            butterfly(x, radix);
+            SWM_UNROLLED(int r = 0; r < radix; r++) lines[r][k] = x[r];
+        }
+        for (int r = 0; r < radix; r++)
+            memcpy(to + j * radix + r * done, lines[r], (size_t)width * sizeof(cf64));
     }
 }
 
-cf64 *swm_transform_table(cf64 *values, cf64 *spare, int64_t length) {
+static void run_task(void *context, int64_t task, int worker) {
+    (void)worker;
+    const table_round *round = context;
+    switch (round->radix) {
+    case 2: do_butterflies(round, task, 2); break;
+    case 3: do_butterflies(round, task, 3); break;
+    case 4: do_butterflies(round, task, 4); break;
+    case 5: do_butterflies(round, task, 5); break;
+    case 7: do_butterflies(round, task, 7); break;
+    default: do_butterflies(round, task, 8); break;
+    }
+}
+
+cf64 *swm_transform_table(cf64 *values, cf64 *spare, int64_t length, int threads) {
     const swm_factors radices = swm_radices_of(length, 8);
     int64_t done = 1;
     for (int i = 0; i < radices.count; done *= radices.of[i++]) {
-        switch (radices.of[i]) {
-        case 2: do_round(spare, values, length, 2, done); break;
-        case 3: do_round(spare, values, length, 3, done); break;
-        case 4: do_round(spare, values, length, 4, done); break;
-        case 5: do_round(spare, values, length, 5, done); break;
-        case 7: do_round(spare, values, length, 7, done); break;
-        default: do_round(spare, values, length, 8, done); break;
-        }
-        cf64 *const results = spare;
+        table_round round = {spare,
+                             values,
+                             length / radices.of[i],
+                             done,
+                             radices.of[i],
+                             swm_divide_up(done, STRETCH),
+                             .span = TASK_BUTTERFLIES / swm_min(done, STRETCH) * done};
+        swm_open_roots(&round.roots, round.radix * done);
+        swm_parallel(round.count > TASK_BUTTERFLIES ? threads : 1,
+                     round.stretches * swm_divide_up(round.count, round.span), run_task, &round);
         spare = values;
-        values = results;
+        values = round.to;
     }
     return values;
 }

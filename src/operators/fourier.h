@@ -38,7 +38,15 @@ void swm_open_roots(swm_roots *roots, int64_t turn);
 cf64 swm_root(const swm_roots *roots, int64_t k);
 
 /* These write values of a complex type, and give the end of them. */
-char *swm_write_complex(char *to, swm_type type, cf64 value);
+static inline char *swm_write_complex(char *to, swm_type type, cf64 value) {
+    if (type == SWM_CF64) {
+        *(cf64 *)to = value;
+        return to + sizeof(cf64);
+    }
+    *(cf32 *)to = (cf32){(f32)value.re, (f32)value.im};
+    return to + sizeof(cf32);
+}
+
 /* A round's twiddles: a row of `done` for each r from 1. */
 char *swm_write_twiddles(char *to, swm_type type, int64_t radix, int64_t done, bool is_inverse);
 /* Those of each round but the first, which has none: length - radices.of[0] in all. */
@@ -48,6 +56,6 @@ char *swm_write_unfolding(char *to, swm_type type, int64_t length);
 
 /* A plain forward transform of a smooth length, for a plan's own tables. `spare` has that length
  * too. Gives whichever of the two holds the results. */
-cf64 *swm_transform_table(cf64 *values, cf64 *spare, int64_t length);
+cf64 *swm_transform_table(cf64 *values, cf64 *spare, int64_t length, int threads);
 
 #endif

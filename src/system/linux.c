@@ -31,17 +31,24 @@
 
 static size_t at_least_one(int64_t bytes) { return bytes > 0 ? (size_t)bytes : 1; }
 
-void *swm_allocate(int64_t bytes) { return calloc(1, at_least_one(bytes)); }
+enum { HUGE_PAGE = 2 << 20, LARGE_BYTES = 2 * HUGE_PAGE };
+
+/* With small pages, filling much memory is slow, and so is walking down a column of it. */
+static void *in_huge_pages(char *memory, int64_t bytes) {
+    const size_t before = -(uintptr_t)memory % HUGE_PAGE;
+    if (memory && bytes >= LARGE_BYTES)
+        (void)madvise(memory + before, (size_t)bytes - before, MADV_HUGEPAGE);
+    return memory;
+}
+
+void *swm_allocate(int64_t bytes) { return in_huge_pages(calloc(1, at_least_one(bytes)), bytes); }
 
 void *swm_allocate_block(int64_t bytes) {
-    enum { HUGE_PAGE = 2 << 20 };
-    const bool is_large = bytes >= INT64_C(2) * HUGE_PAGE;
     void *block = NULL;
-    if (posix_memalign(&block, is_large ? HUGE_PAGE : SWM_ALIGNMENT, at_least_one(bytes)))
+    if (posix_memalign(&block, bytes >= LARGE_BYTES ? HUGE_PAGE : SWM_ALIGNMENT,
+                       at_least_one(bytes)))
         return NULL;
-    /* Walking down a column touches a page for each record, which small pages make slow. */
-    if (is_large) (void)madvise(block, (size_t)bytes, MADV_HUGEPAGE);
-    return block;
+    return in_huge_pages(block, bytes);
 }
 
 void *swm_reallocate(void *memory, int64_t bytes) { return realloc(memory, at_least_one(bytes)); }
