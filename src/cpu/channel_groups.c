@@ -2,10 +2,37 @@
  * every cache line. So the rows of a panel are parted for a group of channels at once. */
 #include "cpu/worker.h"
 
-enum { GROUP_BYTES = 256 << 10, LEAST_GROUP = 4 };
+enum { GROUP_BYTES = 256 << 10, LEAST_GROUP = 4, FEWEST_RECORDS = 4096, MOST_RECORDS = 32768 };
+
+/* ---- Frames along records take each sample for a channel. A group is a cache line of those. ----
+ */
+
+int64_t swm_grouped_frames(const swm_pass *pass) {
+    const swm_operator *op = &pass->operators[0];
+    if (!swm_pass_reshapes(pass) || !op->frames.cuts_records ||
+        op->frames.step > op->frame_samples || pass->channels < LEAST_GROUP || !pass->reads_main ||
+        pass->inputs[0].encoding == SWM_I12P || op->frame_samples > MOST_RECORDS)
+        return 0;
+    const int64_t records = swm_clamp(16 * op->frame_samples, FEWEST_RECORDS, MOST_RECORDS);
+    return (records - op->frame_samples) / op->frames.step + 1;
+}
+
+static int64_t records_in(const swm_pass *pass, int64_t frames) {
+    return (frames - 1) * pass->operators[0].frames.step + pass->operators[0].frame_samples;
+}
+
+static int64_t channels_in_line(const swm_pass *pass) {
+    return swm_min(SWM_CACHE_LINE / swm_size_of(pass->inputs[0].encoding), pass->channels);
+}
+
+/* ---- Groups ---- */
 
 /* The channels must take turns at the same records. */
 int64_t swm_channel_group_bytes(const swm_pass *pass) {
+    if (swm_grouped_frames(pass))
+        return swm_padded(channels_in_line(pass) * (records_in(pass, swm_grouped_frames(pass)) *
+                                                        swm_size_of(pass->inputs[0].encoding) +
+                                                    SWM_CACHE_LINE));
     if (pass->channels <= SWM_FEW_CHANNELS || pass->samples == 1 || !pass->reads_main ||
         pass->inputs[0].encoding == SWM_I12P || swm_operator_along(pass, SWM_RECORDS)->axes ||
         swm_operator_along(pass, SWM_CHANNELS)->axes || swm_pass_reshapes(pass))
@@ -17,9 +44,12 @@ int64_t swm_channels_in_group(const swm_work *work) {
     const swm_pass *pass = work->kernel->pass;
     const swm_tiling *tiling = work->tiling;
     const int64_t size = swm_size_of(pass->inputs[0].encoding);
-    if (!swm_channel_group_bytes(pass) || tiling->channels == 1 || tiling->panel > tiling->rows ||
+    if (!swm_channel_group_bytes(pass) || tiling->channels == 1 ||
         work->job->inputs[0].channel_stride != size)
         return 0;
+    if (swm_pass_reshapes(pass))
+        return tiling->panel <= swm_grouped_frames(pass) ? channels_in_line(pass) : 0;
+    if (tiling->panel > tiling->rows) return 0;
     const int64_t rows = swm_min(tiling->rows, work->job->count);
     const int64_t most = swm_min(GROUP_BYTES / swm_times(rows * size, pass->samples),
                                  INT64_C(4) * SWM_CACHE_LINE / size);
@@ -38,38 +68,52 @@ static bool reads_as_main(const swm_worker *worker, int input) {
            swm_input_length(worker, input, SWM_SAMPLES) <= worker->pass->samples;
 }
 
-static void part_group(swm_worker *worker, swm_area area, const swm_tile *source) {
+/* `source` is a tile of `area`, which the group's `records` take in. */
+static void part_group(swm_worker *worker, swm_range records, swm_area area,
+                       const swm_tile *source) {
     swm_channel_group *group = &worker->group;
     const int64_t samples = worker->pass->samples, size = swm_size_of(source->type);
-    const int64_t stride = worker->work->column_strides[0];
+    const int64_t stride = samples > 1 ? worker->work->column_strides[0] : source->pitch;
     const int64_t channels =
         swm_min(worker->work->grouped, worker->channels.stop - worker->channel);
+    const int64_t rows = swm_range_length(records);
+    const char *from =
+        source->data + (records.first - area.row) * source->pitch - area.column * stride;
     group->channels = (swm_range){worker->channel, worker->channel + channels};
-    group->records = (swm_range){area.row, area.row + area.rows};
+    group->records = records;
     group->batch = worker->batch;
-    const int64_t together = source->pitch == samples * stride ? area.rows : 1;
-    for (int64_t row = 0; row < area.rows; row += together)
-        worker->loops->moves->transpose(
-            &(swm_move){group->data + row * samples * size, area.rows * samples * size,
-                        source->data + row * source->pitch - area.column * stride, stride,
-                        together * samples, channels, size});
+    /* Frames are often a power of two long, and would then share a set of the cache. */
+    group->pitch = rows * samples * size + (samples > 1 ? 0 : SWM_CACHE_LINE);
+    const int64_t together = source->pitch == samples * stride ? rows : 1;
+    for (int64_t row = 0; row < rows; row += together)
+        worker->loops->moves->transpose(&(swm_move){group->data + row * samples * size,
+                                                    group->pitch, from + row * source->pitch,
+                                                    stride, together * samples, channels, size});
+}
+
+static swm_range records_of_panel(const swm_worker *worker) {
+    const int64_t first = worker->strip.row * worker->pass->operators[0].frames.step;
+    return (swm_range){first, first + records_in(worker->pass, worker->strip.rows)};
 }
 
 bool swm_read_from_group(swm_worker *worker, int input, swm_area area, swm_tile *tile) {
     const swm_channel_group *group = &worker->group;
-    if (!reads_as_main(worker, input)) return false;
+    if (input > 0 && !reads_as_main(worker, input)) return false;
     if (group->batch != worker->batch || worker->channel < group->channels.first ||
         worker->channel >= group->channels.stop || area.row < group->records.first ||
         area.row + area.rows > group->records.stop) {
-        if (input > 0 || area.rows > swm_min(worker->tiling->rows, worker->job->count))
+        const bool has_frames = swm_pass_reshapes(worker->pass);
+        if (input > 0 ||
+            (!has_frames && area.rows > swm_min(worker->tiling->rows, worker->job->count)))
             return false;
-        part_group(worker, area, tile);
+        part_group(worker,
+                   has_frames ? records_of_panel(worker)
+                              : (swm_range){area.row, area.row + area.rows},
+                   area, tile);
     }
     const int64_t size = swm_size_of(tile->type);
-    const int64_t row =
-        (worker->channel - group->channels.first) * swm_range_length(group->records) + area.row -
-        group->records.first;
     tile->pitch = worker->pass->samples * size;
-    tile->data = group->data + row * tile->pitch + area.column * size;
+    tile->data = group->data + (worker->channel - group->channels.first) * group->pitch +
+                 (area.row - group->records.first) * tile->pitch + area.column * size;
     return true;
 }

@@ -73,6 +73,7 @@ static void release(swm_kernel *kernel) {
     if (!kernel) return;
     for (int i = 0; i < kernel->op_count; i++) {
         for (int k = 0; k < SWM_OPERANDS; k++) swm_free(kernel->ops[i].vectors[k]);
+        swm_free(kernel->ops[i].runs);
         swm_free(kernel->ops[i].tones);
     }
     for (int i = 0; i < SWM_COUNT(kernel->tables); i++) swm_free(kernel->tables[i]);

@@ -70,6 +70,22 @@ static bool keep_tone(swm_cpu_op *own, int64_t samples) {
     return own->tones;
 }
 
+/* Positions that rise about as fast as the samples do keep one shift for a while. Such a run is
+ * quicker to copy whole. False if memory ran out. */
+static bool find_runs(swm_cpu_op *own, swm_type encoding, int64_t samples) {
+    enum { SHORTEST_USUAL_RUN = 3 };
+    const i64 *by = own->op->operands[0].vector;
+    int64_t count = 1;
+    for (int64_t i = 1; i < samples; i++) count += by[i] != by[i - 1];
+    if (count * SHORTEST_USUAL_RUN > samples || encoding == SWM_I12P) return true;
+    u8 *runs = own->runs = swm_allocate(samples);
+    for (int64_t i = samples - 1; runs && i >= 0; i--)
+        runs[i] = i + 1 < samples && by[i] == by[i + 1]
+                      ? (u8)swm_min(runs[i + 1] + 1, SWM_CACHE_LINE / swm_size_of(encoding))
+                      : 1;
+    return runs;
+}
+
 bool swm_prepare_expression(swm_kernel *kernel, swm_expression expression, int64_t samples,
                             swm_cpu_expression *prepared) {
     *prepared = (swm_cpu_expression){kernel->ops + kernel->op_count, expression.count, samples,
@@ -85,6 +101,10 @@ bool swm_prepare_expression(swm_kernel *kernel, swm_expression expression, int64
         own->loop = formula ? kernel->loops.pointwise->formulas[formula->index] : NULL;
         if (op->kind == SWM_OP_TONE && op->axis == SWM_SAMPLES && kernel->pass->rows != 1 &&
             samples <= LONGEST_KEPT_TONE && !keep_tone(own, samples))
+            return false;
+        if (op->kind == SWM_OP_LOAD && op->axis == SWM_SAMPLES &&
+            op->operands[0].kind == SWM_OPERAND_VECTOR &&
+            !find_runs(own, kernel->pass->inputs[op->index].encoding, samples))
             return false;
         own->spent = (held_at(expression, i) | UINT64_C(2) << i) & ~held_at(expression, i + 1);
         own->takes_one_tile = value_number(op->operands[0]) >= 0;
@@ -202,8 +222,10 @@ static swm_tile load(frame *f, const swm_cpu_op *own) {
     if (own->op->operands[0].kind == SWM_OPERAND_NONE)
         swm_load_tile(f->worker, own->op->index, f->area, &tile);
     else
-        swm_look_up_tile(f->worker, own->op->index, f->area, own->op->axis,
-                         operand_of(f, own, 0, &room), &tile);
+        swm_look_up_tile(f->worker, own->op->index, f->area,
+                         (swm_shifts){own->op->axis, operand_of(f, own, 0, &room),
+                                      own->runs ? own->runs + f->area.column : NULL},
+                         &tile);
     return tile;
 }
 

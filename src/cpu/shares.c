@@ -59,7 +59,7 @@ int64_t swm_most_partial_bytes(const swm_pass *pass, const swm_sink *sink,
     if (swm_sink_folds_columns(sink)) {
         const int64_t pieces = swm_clamp(rows / demands->least_rows, 1, tasks);
         accumulators = swm_times(swm_times(pieces, batches), pass->channels * pass->row_samples);
-        if (demands->cuts_columns_first)
+        if (demands->cuts_columns_first && !swm_grouped_frames(pass))
             accumulators = pieces > 1 ? swm_min(accumulators, tasks * demands->strip) : 0;
         /* A scan's panels are short, so all columns have to wait for the next one. */
         if (swm_is_scan_pass(pass))

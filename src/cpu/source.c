@@ -315,8 +315,27 @@ static void take_scattered_row(const lookup *l, char *to, int64_t record, int64_
     }
 }
 
-void swm_look_up_tile(swm_worker *worker, int input, swm_area area, int axis,
-                      const swm_tile *displacement, swm_tile *tile) {
+/* For samples that adjoin. Each copy is of a whole cache line, whose excess the next writes over.
+ */
+static void take_runs(lookup l, char *to, int64_t record, int64_t sample, const i64 *by,
+                      const u8 *runs, int64_t count) {
+    const char *from =
+        l.first_record + swm_clamp(record, 0, l.last_record) * l.record_stride + l.offset;
+    const int64_t last_whole = l.last_sample + 1 - SWM_CACHE_LINE / l.size;
+    for (int64_t i = 0; i < count;) {
+        const int64_t at = sample + i - by[i];
+        if (at >= 0 && at <= last_whole) {
+            memcpy(to + i * l.size, from + at * l.size, SWM_CACHE_LINE);
+            i += runs[i];
+        } else {
+            copy_value(to + i++ * l.size, from + swm_clamp(at, 0, l.last_sample) * l.size, l.size);
+        }
+    }
+}
+
+void swm_look_up_tile(swm_worker *worker, int input, swm_area area, swm_shifts shifts,
+                      swm_tile *tile) {
+    const int axis = shifts.axis;
     const swm_type encoding = worker->pass->inputs[input].encoding;
     const swm_view *view = &worker->job->inputs[input];
     const lookup l = {worker->loops->moves, record_at(worker, input, 0),
@@ -329,9 +348,11 @@ void swm_look_up_tile(swm_worker *worker, int input, swm_area area, int axis,
     *tile = swm_new_tile(worker, area.rows, area.columns, l.is_packed ? SWM_I16 : encoding);
     for (int64_t row = 0; row < area.rows; row++) {
         char *to = tile->buffer + row * tile->pitch;
-        const i64 *by = (const i64 *)swm_row_of(displacement, row);
-        if (axis == SWM_SAMPLES && displacement->columns == 1)
+        const i64 *by = (const i64 *)swm_row_of(shifts.by, row);
+        if (axis == SWM_SAMPLES && shifts.by->columns == 1)
             take_shifted_row(&l, to, record + row, sample - *by, area.columns);
+        else if (shifts.runs && l.stride == l.size && l.last_sample * l.size >= 4L * SWM_CACHE_LINE)
+            take_runs(l, to, record + row, sample, by, shifts.runs, area.columns);
         else if (axis == SWM_SAMPLES)
             take_scattered_row(&l, to, record + row, sample, by, area.columns);
         for (int64_t column = 0; axis == SWM_RECORDS && column < area.columns; column++)

@@ -374,9 +374,8 @@ static void reserve_for_sink(const swm_pass *pass, swm_tiling *tiling, int index
     const swm_sink *sink = &pass->sinks[index];
     if (sink->kind == SWM_SINK_STORE) return;
     if (sink->kind == SWM_SINK_HISTOGRAM) {
-        const int64_t bins = swm_sink_counts(sink) + 1;
         tiling->sinks[index].accumulators =
-            reserve(tiling, bins <= SWM_PRIVATE_BINS ? 8 * bins : 0);
+            reserve(tiling, 8 * swm_counter_sets(sink) * (swm_sink_counts(sink) + 1));
         return;
     }
     const swm_reduction reduction = sink->fold.reduction;
@@ -403,7 +402,8 @@ static void tile_blocks(const swm_pass *pass, swm_tiling *tiling) {
     tiling->rows = tile.rows;
     tiling->strip = tiling->columns = tile.columns;
     tiling->granule = tile.granule;
-    tiling->panel = panel_rows(pass, tiling, false);
+    const int64_t grouped = swm_grouped_frames(pass) / tile.rows * tile.rows;
+    tiling->panel = grouped ? grouped : panel_rows(pass, tiling, false);
     reserve_buffers(pass, tiling, tile.columns, tile.values);
     tiling->block_scratch = reserve(tiling, tile.scratch_bytes);
     for (int i = 0; i < pass->sink_count; i++) reserve_for_sink(pass, tiling, i);

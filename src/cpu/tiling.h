@@ -22,7 +22,7 @@ enum {
     SWM_NARROW_BYTES = 256, /* shorter rows do not fill the vectors by themselves */
     SWM_MANY_TAPS = 48,
     SWM_FILTER_CHUNK = 64, /* the taps that a filter along records reads its lines for at once */
-    SWM_PRIVATE_BINS = 16384,
+    SWM_COUNTER_SETS = 4,
     SWM_FEW_CHANNELS = 32,      /* more that alternate need tiles of their own */
     SWM_MOST_BATCH_COLUMNS = 16 /* columns of a batch that is moved as one value */
 };
@@ -112,6 +112,12 @@ bool swm_can_join(const swm_pass *pass);
  */
 bool swm_can_interleave(const swm_pass *pass);
 bool swm_can_interleave_many(const swm_pass *pass);
+
+/* sinks/histogram.c: the sets of counters that a worker has room for; 0 or a power of two. */
+int64_t swm_counter_sets(const swm_sink *sink);
+
+/* channel_groups.c: the most frames along records whose channels are parted at once, or 0. */
+int64_t swm_grouped_frames(const swm_pass *pass);
 
 /* Rounds down to a multiple of SWM_BLOCK, or else to a power of two. */
 static inline int64_t swm_round_to_block(int64_t count) {

@@ -25,6 +25,7 @@ typedef struct swm_cpu_op {
     u64 spent;                  /* a bit for each value that nothing after this op needs */
     cf64 numbers[SWM_OPERANDS]; /* room for any type */
     char *vectors[SWM_OPERANDS];
+    u8 *runs;    /* NULL, or for a load with a shift for each sample, as swm_shifts has them */
     char *tones; /* NULL, or a tone's value for each sample */
 } swm_cpu_op;
 
@@ -111,7 +112,7 @@ typedef struct swm_folding {
 typedef struct swm_channel_group {
     char *data;
     swm_range channels, records;
-    int64_t batch;
+    int64_t batch, pitch;
 } swm_channel_group;
 
 struct swm_worker {
@@ -248,10 +249,16 @@ swm_range swm_shifted_range(const swm_worker *worker, int input, int axis, swm_a
 void swm_read_input(swm_worker *worker, int input, swm_area area, swm_tile *tile);
 /* With its shifts. Gives one row or column along an axis where the input repeats. */
 void swm_load_tile(swm_worker *worker, int input, swm_area area, swm_tile *tile);
-/* With a further shift along `axis`: for each row or for each column if that is samples, or else
- * for each column. */
-void swm_look_up_tile(swm_worker *worker, int input, swm_area area, int axis,
-                      const swm_tile *displacement, swm_tile *tile);
+/* A further shift along `axis`: for each row or for each column if that is samples, or else for
+ * each column. */
+typedef struct swm_shifts {
+    int axis;
+    const swm_tile *by;
+    const u8 *runs; /* NULL, or how many columns from each on have its shift, within a cache line */
+} swm_shifts;
+
+void swm_look_up_tile(swm_worker *worker, int input, swm_area area, swm_shifts shifts,
+                      swm_tile *tile);
 
 /* channel_groups.c. The bytes that each worker needs, and the channels of a job's groups, or 0. */
 int64_t swm_channel_group_bytes(const swm_pass *pass);

@@ -40,3 +40,17 @@ def test_short_integers_in_channels(type, bins, low, high, threads, rng, result)
     expected = [np.histogram(values[:, c], bins, (low, high))[0] for c in range(3)]
     found = result(f"histogram({bins}, {low}, {high})", values, "--threads", threads)
     np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("type", ["u1", "i2", "f4"])
+@pytest.mark.parametrize("bins", [64, 1000, 30000, 140000])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_slow_wave_that_leaves_the_range(type, bins, threads, result):
+    wave = 120 + 110 * np.sin(np.arange(401 * 2 * 1531) / 300)
+    values = wave.astype(type).reshape(401, 2, 1531)
+    edges = np.linspace(30, 200, bins + 1).astype(
+        np.result_type(type, "f4" if type == "f4" else "f8")
+    )
+    expected = [np.histogram(values[:, c], edges)[0] for c in range(2)]
+    found = result(f"histogram({bins}, 30, 200)", values, "--threads", threads)
+    np.testing.assert_array_equal(found, expected)

@@ -97,3 +97,21 @@ def test_many_channels_with_a_stage_along_samples(text, type, shape, rng, check)
 def test_a_value_for_each_channel_meets_its_own_samples(text, type, shape, rng, check):
     recording = interleaved(type, random_values(rng, type, shape))
     check(text, recording, ways=[("--threads", 1), ("--threads", 5), ("--chunk", 4)])
+
+
+@pytest.mark.parametrize(
+    ("type", "shape"), [("u8", (9001, 70)), ("f32", (21000, 19, 1)), ("cf64", (9001, 5))]
+)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "frame(100, records, 37)",
+        "frame(4500, records)",
+        "psd(128, records) | mean(records)",
+        "x - shift(1, records) | psd(60, records) | accumulate(90)",
+        "crop(3, 8800, records) | psd(250, records) | max(samples)",
+    ],
+)
+def test_frames_along_the_records_of_many_columns(text, type, shape, rng, check):
+    ways = [("--threads", 1), ("--threads", 3), ("--chunk", 5000), ("--memory", "LEAST")]
+    check(text, random_values(rng, type, shape), ways=ways)

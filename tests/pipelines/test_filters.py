@@ -80,3 +80,19 @@ def test_windows_of_thousands_of_samples(text, rng, check):
 @pytest.mark.parametrize("size", ["60, 1900", "150, 4500", "20, 1100, box", "70, 2000, max"])
 def test_gentle_resizes_of_long_records(size, rng, check):
     check(f"resize({size})", random_values(rng, "u8", (66, 2100)))
+
+
+@pytest.mark.parametrize("type", ["f32", "cf32", "f64"])
+@pytest.mark.parametrize("records", [1, 3, 21])
+def test_gentle_resizes_of_few_records(type, records, rng, check):
+    x = random_values(rng, type, (records, 1501))
+    check(f"{{ a: resize({records}, 1350), b: resize({records}, 2200, cubic) }}", x)
+
+
+@pytest.mark.parametrize("type", ["u8", "i16", "f32", "cf64"])
+@pytest.mark.parametrize("slope", [0.85, 1, 1.1])
+def test_positions_that_keep_pace_with_the_samples(type, slope, rng, check):
+    positions = np.arange(-20, 5300) * slope + 0.3
+    positions[[700, 701, 3000]] = 4000.5, np.nan, 2
+    x = random_values(rng, type, (5, 2, 4999))
+    check("interp(@p)", x, {"p": positions}, ways=[(), ("--threads", 3)])

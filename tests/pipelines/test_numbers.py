@@ -170,3 +170,35 @@ def test_the_bounds_catch_a_small_error(text, rng):
     right = expected.flow.data.squeeze(tuple(expected.flow.gone))
     assert expected.fault(right) is None
     assert expected.fault(right * np.float32(1.0001))
+
+
+def test_exp_of_f64_over_its_whole_range(rng, result):
+    ends = [
+        0,
+        -0.0,
+        1e-300,
+        709.78,
+        709.79,
+        -708.5,
+        -745.1,
+        -745.2,
+        1e9,
+        -1e9,
+        np.inf,
+        -np.inf,
+        np.nan,
+    ]
+    x = np.concatenate([rng.uniform(-750, 712, 50000), rng.normal(size=5000), ends])
+    with np.errstate(over="ignore"):
+        np.testing.assert_allclose(result("exp", x), np.exp(x), 1e-15, 5e-324)
+
+
+def test_phase_of_cf64_all_round_and_on_the_axes(rng, result):
+    parts = np.array([0, 5e-324, 1e-200, 1, 1e200, np.inf, np.nan])
+    parts = np.concatenate([parts, -parts])
+    pairs = np.stack(np.meshgrid(parts, parts), -1).reshape(-1, 2)
+    x = np.concatenate([rng.normal(size=(50000, 2)), pairs]).view("c16")[:, 0]
+    found, expected = result("phase", x), np.angle(x)
+    np.testing.assert_allclose(found, expected, 2e-15, 5e-324)
+    is_number = ~np.isnan(expected)
+    np.testing.assert_array_equal(np.signbit(found[is_number]), np.signbit(expected[is_number]))

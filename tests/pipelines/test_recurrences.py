@@ -105,6 +105,19 @@ def test_a_bad_value_spoils_what_explain_says(zero_phase, options, rng, result, 
     np.testing.assert_allclose(y[~is_spoiled], expected[~is_spoiled], 0, 1e-11)
 
 
+@pytest.mark.parametrize("zero_phase", ["false", "true"])
+@pytest.mark.parametrize("axis", ["records", "samples"])
+def test_a_bad_value_spoils_only_its_own_line(axis, zero_phase, rng, result):
+    text, x = f"lowpass(0.1, {axis}, zero_phase={zero_phase})", rng.normal(size=(3000, 29))
+    x[:, 5] = np.nan
+    x[rng.integers(0, 3000, 40), rng.integers(0, 29, 40)] = np.inf
+    x = x if axis == "records" else x.T.copy()
+    lines = np.split(x, 29, axis=int(axis == "records"))
+    alone = np.concatenate([result(text, line) for line in lines], axis=int(axis == "records"))
+    assert 0.05 < np.isnan(alone).mean() < 0.5
+    np.testing.assert_allclose(result(text, x), alone, 0, 1e-11)
+
+
 @pytest.mark.parametrize("columns", [1, 16])
 def test_a_filter_recovers_from_an_overflow(columns, rng, result):
     text, x = "highpass(0.1, records, 9)", rng.normal(size=(5000, columns))

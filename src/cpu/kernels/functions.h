@@ -1,6 +1,6 @@
-/* The C library's logarithms, expf and atan2f are calls, which keep a loop from vectorising. These
- * have no branch, and are within 1e-6 of the exact value, or 1e-15 for f64. Formulas that follow
- * this header use them. */
+/* The C library's logarithms, exponentials and angles are calls, which keep a loop from
+ * vectorising. These have no branch, and are within 1e-6 of the exact value, or 1e-15 for f64.
+ * Formulas that follow this header use them. */
 #ifndef SWM_CPU_KERNELS_FUNCTIONS_H
 #define SWM_CPU_KERNELS_FUNCTIONS_H
 
@@ -73,6 +73,26 @@ INLINE f32 vector_expf(f32 x) {
     return x == x ? y * power_of_two(n >> 1) * power_of_two(n - (n >> 1)) : x;
 }
 
+/* Adding this leaves no bits for a fraction, and a small whole number in the last ones. */
+static const f64 rounder = 0x1.8p52;
+
+INLINE f64 double_power_of_two(f64 e) {
+    return (double_bits){.bits = (double_bits){e + (rounder + 1023)}.bits << 52}.value;
+}
+
+INLINE f64 vector_exp(f64 x) {
+    const f64 within = x > 710 ? 710 : x > -746 ? x : -746;
+    const f64 n = (within * 1.4426950408889634 + rounder) - rounder;
+    const f64 half = (n / 2 + rounder) - rounder;
+    const f64 r = (within - n * 0x1.62e42feep-1) - n * 1.9082149292705877e-10, z = r * r;
+    const f64 even_tail = 1 / 40320.0 + z * (1 / 3628800.0 + z * (1 / 479001600.0));
+    const f64 odd_tail = 1 / 362880.0 + z * (1 / 39916800.0 + z * (1 / 6227020800.0));
+    const f64 even = 1 / 2.0 + z * (1 / 24.0 + z * (1 / 720.0 + z * even_tail));
+    const f64 odd = 1 / 6.0 + z * (1 / 120.0 + z * (1 / 5040.0 + z * odd_tail));
+    const f64 y = 1 + (r + z * (even + r * odd));
+    return x == x ? y * double_power_of_two(half) * double_power_of_two(n - half) : x;
+}
+
 /* Folds the angle to within 22.5 degrees of zero, where the series of atan is short. */
 INLINE f32 vector_atan2f(f32 y, f32 x) {
     const f32 pi = 3.14159265359F;
@@ -91,6 +111,25 @@ INLINE f32 vector_atan2f(f32 y, f32 x) {
     return copysignf((float_bits){x}.bits < 0 ? pi - quarter : quarter, y);
 }
 
+/* The same, to within 11.25 degrees. */
+INLINE f64 vector_atan2(f64 y, f64 x) {
+    const bool is_steep = fabs(y) > fabs(x);
+    const f64 near = is_steep ? fabs(x) : fabs(y);
+    const f64 far = is_steep ? fabs(y) : fabs(x);
+    const f64 ratio = near / far;
+    const f64 slope = near != far ? ratio : far == 0 ? 0.0 : 1.0;
+    const f64 base = slope > 0.668 ? M_PI / 4 : slope > 0.199 ? M_PI / 8 : 0;
+    const f64 tangent = slope > 0.668 ? 1 : slope > 0.199 ? 0.41421356237309505 : 0;
+    const f64 t = (slope - tangent) / (1 + slope * tangent), z = t * t, zz = z * z;
+    const f64 less = 1 / 3.0 + zz * (1 / 7.0 + zz * (1 / 11.0 + zz * (1 / 15.0 + zz * (1 / 19.0))));
+    const f64 more = 1 / 5.0 + zz * (1 / 9.0 + zz * (1 / 13.0 + zz * (1 / 17.0 + zz * (1 / 21.0))));
+    const f64 eighth = base + (t + t * (zz * more - z * less));
+    const f64 quarter = is_steep ? M_PI / 2 - eighth : eighth;
+    return copysign(copysign(1, x) < 0 ? M_PI - quarter : quarter, y);
+}
+
+#define exp vector_exp
+#define atan2 vector_atan2
 #define expf vector_expf
 #define logf vector_logf
 #define log10f vector_log10f

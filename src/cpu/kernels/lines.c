@@ -94,6 +94,34 @@ SUMS(SUM_GROUPS)
     }
 SWM_FLOATS(WEIGH, )
 
+#define RESAMPLE(F, ...)                                                                           \
+    INLINE void resample_vectors_##F(F *y, const F *x, int64_t count, const F *weights,            \
+                                     int64_t terms, int vectors) {                                 \
+        typedef F some __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(F))));             \
+        some sums[4] = {{0}};                                                                      \
+        for (int64_t term = 0; term < terms; term++, x += count)                                   \
+            EACH_OF_FOUR (v)                                                                       \
+                if (v < vectors) sums[v] += weights[term] * ((const some *)x)[v];                  \
+        EACH_OF_FOUR (v)                                                                           \
+            if (v < vectors) ((some *)y)[v] = sums[v];                                             \
+    }                                                                                              \
+    static void resample_##F(const swm_resampling *lines, swm_prefetcher *restrict ahead) {        \
+        const swm_resampling r = *lines;                                                           \
+        F *y = r.out;                                                                              \
+        for (int64_t i = 0; i < r.results; i++, y += r.count) {                                    \
+            const F *x = (const F *)r.in + (r.terms[i].first - r.first) * r.count;                 \
+            const F *weights = (const F *)(r.weights + i * r.weight_pitch);                        \
+            const int64_t terms = r.terms[i].stop - r.terms[i].first;                              \
+            if (i % 16 == 0) swm_prefetch(ahead, 16 * (terms + 1) * (r.count / LANES(F) + 1));     \
+            int64_t at = 0;                                                                        \
+            for (; r.count - at > 2 * LANES(F); at += 4 * LANES(F))                                \
+                resample_vectors_##F(y + at, x + at, r.count, weights, terms, 4);                  \
+            for (; at < r.count; at += LANES(F))                                                   \
+                resample_vectors_##F(y + at, x + at, r.count, weights, terms, 1);                  \
+        }                                                                                          \
+    }
+SWM_FLOATS(RESAMPLE, )
+
 #define SCATTER(F, ...)                                                                            \
     static void scatter_##F(const swm_scatter_target *targets, int64_t target_count,               \
                             const char *const *lines, int64_t count,                               \
@@ -353,6 +381,7 @@ const swm_line_loops TABLE(lines) = {
     .sum_groups = {SUMS(GROUP_ENTRY)},
     .weigh = {SWM_FLOATS(ENTRY, weigh)},
     .scatter = {SWM_FLOATS(ENTRY, scatter)},
+    .resample = {SWM_FLOATS(ENTRY, resample)},
     .settle = {SWM_FLOATS(ENTRY, settle)},
     .window = {[SWM_SUM] = {ENTRY(i32, sum_window) ENTRY(i64, sum_window)
                                 SWM_FLOATS(ENTRY, sum_window)},

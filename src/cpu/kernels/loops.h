@@ -52,6 +52,19 @@ typedef void swm_combine_loop(void *out, const char *const *lines, int64_t terms
 typedef void swm_weigh_loop(void *out, const char *const *lines, const void *weights, int64_t terms,
                             int64_t count, bool continues, swm_prefetcher *restrict ahead);
 
+/* Results that each have a few terms and weights of their own. Lines lie end to end, and hold
+ * `count` values. Those of `in` are numbered from `first`. */
+typedef struct swm_resampling {
+    void *out;
+    const void *in;
+    int64_t first, count, results;
+    const swm_range *terms;
+    const char *weights;
+    int64_t weight_pitch;
+} swm_resampling;
+
+typedef void swm_resample_loop(const swm_resampling *lines, swm_prefetcher *restrict ahead);
+
 /* `number` groups, `pitch` bytes apart, each of `terms` lines of `count` values, end to end. */
 typedef struct swm_groups {
     const char *data;
@@ -127,6 +140,7 @@ typedef struct swm_line_loops {
     swm_group_loop *sum_groups[SWM_REAL_TYPES][SWM_REAL_TYPES]; /* as combine[SWM_SUM] */
     swm_weigh_loop *weigh[SWM_REAL_TYPES];
     swm_scatter_loop *scatter[SWM_REAL_TYPES];
+    swm_resample_loop *resample[SWM_REAL_TYPES];
     /* Moves `low` into `high`, but for what rounding would lose (Kahan). */
     void (*settle[SWM_REAL_TYPES])(void *restrict high, void *restrict low, int64_t count);
     swm_window_loop *window[SWM_MAX + 1][SWM_REAL_TYPES];

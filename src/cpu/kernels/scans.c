@@ -113,6 +113,52 @@ DEFINE_FILTER(vector, vector, 1, 4)
 DEFINE_FILTER(line, f64, 1, 4)
 // NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression)
 
+/* For some neighbouring lines among which are bad values: zeros are filtered in their place, and
+ * the results are spoiled afterwards. Gives the steps that it did, which stop short of an overflow.
+ */
+INLINE int64_t filter_past_bad_values(const swm_scan_steps *run, int64_t line, int64_t lines) {
+    enum { STEPS = 32 };
+    const swm_scan *scan = run->scan;
+    swm_word *const spoils = run->states + 2 * scan->section_count * run->stride + line;
+    const i64 memory = scan->memory;
+    f64 good[STEPS][2 * WIDTH];
+    for (int64_t first = 0; first < run->steps; first += STEPS) {
+        const int64_t steps = swm_min(run->steps - first, STEPS);
+        for (int64_t step = 0; step < steps; step++) {
+            const f64 *x = &input_at(run, first + step, line)->real;
+            EACH (i, lines) good[step][i] = swm_is_finite(x[i]) ? x[i] : 0;
+        }
+        swm_word before[2 * WIDTH];
+        memcpy(before, spoils, (size_t)lines * sizeof *before);
+        memset(spoils, 0, (size_t)lines * sizeof *spoils);
+        const swm_scan_steps part = {scan,
+                                     (char *)result_at(run, first, line),
+                                     (const char *)good,
+                                     run->to_pitch,
+                                     sizeof good[0],
+                                     steps,
+                                     lines,
+                                     run->states + line,
+                                     run->stride};
+        if (!(lines > WIDTH ? filter_pair : filter_vector)(&part, 0)) {
+            memcpy(spoils, before, (size_t)lines * sizeof *before);
+            return first;
+        }
+        i64 left[2 * WIDTH];
+        memcpy(left, before, (size_t)lines * sizeof *before);
+        for (int64_t step = 0; step < steps; step++) {
+            const f64 *x = &input_at(run, first + step, line)->real;
+            f64 *y = &result_at(run, first + step, line)->real;
+            EACH (i, lines) {
+                left[i] = swm_is_finite(x[i]) ? left[i] - 1 : memory;
+                y[i] = left[i] > 0 ? SWM_NAN : y[i];
+            }
+        }
+        memcpy(spoils, left, (size_t)lines * sizeof *left);
+    }
+    return run->steps;
+}
+
 static void filter(const swm_scan_steps *run, swm_prefetcher *restrict ahead) {
     const int sections = run->scan->section_count;
     for (int64_t line = 0; line < run->lines;) {
@@ -122,9 +168,19 @@ static void filter(const swm_scan_steps *run, swm_prefetcher *restrict ahead) {
                                                  : 1,
                       stop = line + lines;
         swm_prefetch(ahead, run->steps * 4 * sections);
-        if (lines > 1 && (lines > WIDTH ? filter_pair : filter_vector)(run, line)) line = stop;
+        int64_t done = 0;
+        if (lines > WIDTH)
+            done =
+                filter_pair(run, line) ? run->steps : filter_past_bad_values(run, line, 2L * WIDTH);
+        else if (lines > 1)
+            done = filter_vector(run, line) ? run->steps : filter_past_bad_values(run, line, WIDTH);
+        if (done == run->steps) line = stop;
+        swm_scan_steps rest = *run;
+        rest.to += done * run->to_pitch;
+        rest.from += done * run->from_pitch;
+        rest.steps -= done;
         for (; line < stop; line++)
-            if (!filter_line(run, line)) scan_line(run, SWM_SCAN_FILTER, sections, line);
+            if (!filter_line(&rest, line)) scan_line(&rest, SWM_SCAN_FILTER, sections, line);
     }
 }
 

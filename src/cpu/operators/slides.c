@@ -219,6 +219,22 @@ static void slide_columns(swm_worker *worker, const swm_term_table *taps, swm_ti
     swm_transpose_tile(worker, tile);
 }
 
+/* The same for a table of a few weights, in one call. */
+static void resample_columns(swm_worker *worker, const swm_term_table *taps, swm_tile *tile,
+                             int64_t first, swm_range results) {
+    const swm_type type = taps->op->work;
+    swm_transpose_tile(worker, tile);
+    swm_convert_tile(worker, tile, type);
+    const swm_tile sums = swm_new_tile(worker, swm_range_length(results), tile->columns, type);
+    worker->loops->lines->resample[swm_type_real(type)](
+        &(swm_resampling){sums.buffer, tile->data, first, tile->columns * swm_parts_of(type),
+                          sums.rows, taps->ranges + results.first - taps->first,
+                          swm_weights_of(taps, results.first, 0), taps->pitch},
+        &worker->prefetcher);
+    swm_replace_tile(worker, tile, sums);
+    swm_transpose_tile(worker, tile);
+}
+
 /* Joins the end of the rows to their start. No operator comes before this one. */
 static void read_wrapped(swm_worker *worker, swm_area area, int64_t width, swm_tile *tile) {
     const int64_t samples = worker->tiling->samples;
@@ -280,6 +296,8 @@ static void slide_along_samples(swm_worker *worker, const swm_term_table *taps, 
         *tile = (swm_tile){tile->data, pitch * swm_size_of(tile->type),
                            area.rows,  area.columns,
                            tile->type, tile->buffer};
+    } else if (swm_has_small_table(op) && taps->weights) {
+        resample_columns(worker, taps, tile, wanted.first, results);
     } else if (method == SWM_METHOD_LINES || (swm_has_small_table(op) && tile->rows >= 8)) {
         /* Results with few terms come quicker from whole columns too. */
         slide_columns(worker, taps, tile, wanted.first, results);

@@ -6,13 +6,28 @@
 /* The bins of all channels, and the count of the values outside. */
 static int64_t counters_of(const swm_sink *sink) { return swm_sink_counts(sink) + 1; }
 
-static bool counts_privately(const swm_worker *worker, int sink) {
-    return worker->work->shares.workers > 1 &&
-           counters_of(&worker->pass->sinks[sink]) <= SWM_PRIVATE_BINS;
+/* Several pay while one channel's lie in L1. */
+int64_t swm_counter_sets(const swm_sink *sink) {
+    enum { MOST_COUNTS = 1 << 17, CACHED_COUNTS = 2048 };
+    const int64_t most = MOST_COUNTS / swm_max(swm_sink_counts(sink), 1);
+    if (most == 0 || swm_type_is_complex(sink->input) || sink->counts_peaks) return most > 0;
+    return swm_round_to_block(
+        swm_min(swm_min(most, SWM_COUNTER_SETS), CACHED_COUNTS / sink->bins.count));
+}
+
+/* How many sets of counters a task keeps for itself. Each has to be cleared and added up, which
+ * only enough values repay. */
+static int64_t own_sets(const swm_worker *worker, int sink) {
+    const swm_sink *histogram = &worker->pass->sinks[sink];
+    const int64_t most = swm_counter_sets(histogram), counters = counters_of(histogram),
+                  values = swm_times(worker->task.rows * worker->task.columns,
+                                     swm_range_length(worker->channels));
+    if (most > 1 && values >= 16 * counters) return most;
+    return most && worker->work->shares.workers > 1 && 4 * values >= counters;
 }
 
 static bool is_shared(const swm_worker *worker, int sink) {
-    return worker->work->shares.workers > 1 && !counts_privately(worker, sink);
+    return worker->work->shares.workers > 1 && !own_sets(worker, sink);
 }
 
 static int64_t open_job(const swm_work *work, int sink) {
@@ -26,9 +41,11 @@ static int64_t open_job(const swm_work *work, int sink) {
 static void open_task(swm_worker *worker, int sink) {
     char **counters = &worker->folds[sink].accumulators;
     *counters = worker->job->targets[sink].state;
-    if (!counts_privately(worker, sink)) return;
+    if (!own_sets(worker, sink)) return;
     *counters = worker->scratch + worker->tiling->sinks[sink].accumulators;
-    memset(*counters, 0, (size_t)counters_of(&worker->pass->sinks[sink]) * sizeof(i64));
+    memset(*counters, 0,
+           (size_t)(own_sets(worker, sink) * counters_of(&worker->pass->sinks[sink])) *
+               sizeof(i64));
 }
 
 /* Counts each of `bins` for `channel`, in the result's record that `record_bins` gives, if any. */
@@ -110,28 +127,45 @@ static i32 *look_up_bins(swm_worker *worker, const swm_tile *tile, const i32 *ta
 
 /* ---- Counting ---- */
 
+/* Neighbouring values often share a bin. They take turns at the sets, or each count would wait for
+ * the one before. */
+#define COUNT_IN_TURN(BIN)                                                                         \
+    do {                                                                                           \
+        int64_t i = 0;                                                                             \
+        for (; i + SWM_COUNTER_SETS <= count; i += SWM_COUNTER_SETS)                               \
+            _Pragma("GCC unroll 4") for (int set = 0; set < SWM_COUNTER_SETS; set++)               \
+                own[set][BIN(i + set)]++;                                                          \
+        for (; i < count; i++) own[0][BIN(i)]++;                                                   \
+    } while (0)
+#define GIVEN(i) ((const i32 *)data)[i]
+#define OF_BYTE(i) table[((const u8 *)data)[i]]
+#define OF_SHORT(i) table[((const u16 *)data)[i]]
+
 /* Counts a tile of bins, or of indices to a table of them, where no other thread does. What is
  * outside falls on the next channel's first counter, and is moved from there. */
 static void count_alone(const swm_worker *worker, int sink, const swm_tile *tile,
                         const i32 *table) {
     const swm_sink *histogram = &worker->pass->sinks[sink];
     i64 *const counters = (i64 *)worker->folds[sink].accumulators;
-    i64 *const own = counters + worker->channel * histogram->bins.count;
-    const i64 before = own[histogram->bins.count];
+    const int64_t none = histogram->bins.count,
+                  last = swm_max(own_sets(worker, sink) - 1, 0);
+    i64 *own[SWM_COUNTER_SETS], before[SWM_COUNTER_SETS], outside = 0;
+    for (int set = 0; set < SWM_COUNTER_SETS; set++) {
+        own[set] = counters + (set & last) * counters_of(histogram) + worker->channel * none;
+        before[set] = own[set][none];
+    }
     const int64_t count = tile->rows * tile->columns;
     const void *const data = tile->data;
-    if (!table) {
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < count; i++) own[((const i32 *)data)[i]]++;
-    } else if (swm_size_of(tile->type) == 1) {
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < count; i++) own[table[((const u8 *)data)[i]]]++;
-    } else {
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < count; i++) own[table[((const u16 *)data)[i]]]++;
+    if (!table)
+        COUNT_IN_TURN(GIVEN);
+    else if (swm_size_of(tile->type) == 1)
+        COUNT_IN_TURN(OF_BYTE);
+    else
+        COUNT_IN_TURN(OF_SHORT);
+    for (int set = 0; set < SWM_COUNTER_SETS; set++) {
+        outside += own[set][none] - before[set];
+        own[set][none] = before[set];
     }
-    const i64 outside = own[histogram->bins.count] - before;
-    own[histogram->bins.count] = before;
     counters[swm_sink_counts(histogram)] += outside;
 }
 
@@ -182,11 +216,14 @@ static void take(swm_worker *worker, int sink, swm_tile *tile, swm_area area) {
 }
 
 static void close_task(swm_worker *worker, int sink) {
-    if (!counts_privately(worker, sink)) return;
+    const int64_t sets = own_sets(worker, sink), counters = counters_of(&worker->pass->sinks[sink]);
     const i64 *own = (const i64 *)worker->folds[sink].accumulators;
     i64 *shared = worker->job->targets[sink].state;
-    for (int64_t i = 0; i < counters_of(&worker->pass->sinks[sink]); i++)
-        if (own[i]) __atomic_fetch_add(&shared[i], own[i], __ATOMIC_RELAXED);
+    for (int64_t i = 0; sets && i < counters; i++) {
+        i64 total = 0;
+        for (int64_t set = 0; set < sets; set++) total += own[set * counters + i];
+        if (total) __atomic_fetch_add(&shared[i], total, __ATOMIC_RELAXED);
+    }
 }
 
 static void close_job(const swm_work *work, int sink) {
