@@ -176,3 +176,15 @@ def test_std_of_values_of_all_sizes(axis, rng, result):
         unit = 2.0 ** np.frexp(abs(values).max(along, keepdims=True))[1]
         want = (values / unit).std(along) * unit.squeeze(along)
         assert_allclose(result(f"std({axis})", values, "--chunk", 7), want, 1e-11)
+
+
+@pytest.mark.parametrize("sizes", [(0, 1e-170), (1e-170, 0), (1, 1e160), (1e160, 1), (1e-170, 1)])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_std_with_holes_where_the_size_changes_halfway(axis, sizes, rng, result):
+    shape = [(4000, 300), (30, 40000)][axis]
+    values = rng.standard_normal(shape) * np.expand_dims(
+        np.repeat(sizes, shape[axis] // 2), 1 - axis
+    )
+    values[rng.random(shape) < 0.1] = np.nan
+    got = result(f"std({('records', 'samples')[axis]})", values, "--nodata", "nan")
+    assert_allclose(got / max(sizes), np.nanstd(values / max(sizes), axis), 1e-11)

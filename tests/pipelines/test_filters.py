@@ -86,7 +86,8 @@ def test_gentle_resizes_of_long_records(size, rng, check):
 @pytest.mark.parametrize("records", [1, 3, 21])
 def test_gentle_resizes_of_few_records(type, records, rng, check):
     x = random_values(rng, type, (records, 1501))
-    check(f"{{ a: resize({records}, 1350), b: resize({records}, 2200, cubic) }}", x)
+    for size in ("1350", "2200, cubic", "1900, nearest"):
+        check(f"resize({records}, {size})", x)
 
 
 @pytest.mark.parametrize("type", ["u8", "i16", "f32", "cf64"])

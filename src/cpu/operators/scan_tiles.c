@@ -7,6 +7,7 @@ enum {
     FILTER_STEPS = 32, /* in a tile along records, which repay loading and storing the states */
     OTHER_STEPS = 2,   /* few leave long rows, which memory is quickest with */
     ROWS_IN_TILE = 16, /* along samples: lines for several vectors */
+    FOLDED_ROWS = 256,
     STRETCH_BYTES = 3 << 20,
     STRETCH_PER_REACH = 8 /* so a zero-phase filter spends a sixth of its time on overlap */
 };
@@ -43,6 +44,9 @@ int64_t swm_shape_scan_tiles(const swm_pass *pass, swm_tiling *tiling) {
     }
     const int64_t stretch = swm_stretch_of(pass, tiling);
     tiling->panel = overlap && goes_down(pass) ? stretch : tiling->rows;
+    /* After each panel, a fold of the columns merges all its accumulators. */
+    if (!overlap && goes_down(pass) && swm_has_sink(pass, SWM_SINK_RECORDS))
+        tiling->panel = swm_round_up(FOLDED_ROWS, tiling->rows);
     return swm_times(
         lines * size,
         swm_words_of(op->scan) +

@@ -235,6 +235,33 @@ static void resample_columns(swm_worker *worker, const swm_term_table *taps, swm
     swm_transpose_tile(worker, tile);
 }
 
+static inline void pick_terms(char *to, const char *from, const swm_range *terms, int64_t count,
+                              int64_t size) {
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * size, from + terms[i].first * size, (size_t)size);
+}
+
+/* For results that are each one of the samples. */
+static void pick_columns(swm_worker *worker, const swm_term_table *taps, swm_tile *tile,
+                         int64_t first, swm_range results) {
+    const swm_tile picked = swm_new_tile(worker, tile->rows, swm_range_length(results), tile->type);
+    const swm_range *terms = taps->ranges + results.first - taps->first;
+    const int64_t size = swm_size_of(tile->type), count = picked.columns;
+    swm_prefetch_for(worker, tile);
+    for (int64_t row = 0; row < tile->rows; row++) {
+        char *to = picked.buffer + row * picked.pitch;
+        const char *from = tile->data + row * tile->pitch - first * size;
+        switch (size) {
+        case 1: pick_terms(to, from, terms, count, 1); break;
+        case 2: pick_terms(to, from, terms, count, 2); break;
+        case 4: pick_terms(to, from, terms, count, 4); break;
+        case 8: pick_terms(to, from, terms, count, 8); break;
+        default: pick_terms(to, from, terms, count, 16); break;
+        }
+    }
+    swm_replace_tile(worker, tile, picked);
+}
+
 /* Joins the end of the rows to their start. No operator comes before this one. */
 static void read_wrapped(swm_worker *worker, swm_area area, int64_t width, swm_tile *tile) {
     const int64_t samples = worker->tiling->samples;
@@ -298,6 +325,8 @@ static void slide_along_samples(swm_worker *worker, const swm_term_table *taps, 
                            tile->type, tile->buffer};
     } else if (swm_has_small_table(op) && taps->weights) {
         resample_columns(worker, taps, tile, wanted.first, results);
+    } else if (swm_needs_table(op) && op->footprint.terms == 1 && tile->rows < SWM_BLOCK) {
+        pick_columns(worker, taps, tile, wanted.first, results);
     } else if (method == SWM_METHOD_LINES || (swm_has_small_table(op) && tile->rows >= 8)) {
         /* Results with few terms come quicker from whole columns too. */
         slide_columns(worker, taps, tile, wanted.first, results);

@@ -32,6 +32,15 @@ static void make_args(const swm_lane_set *set, const char *values, int64_t size,
     }
 }
 
+static bool is_of_zeros(const swm_spread *s) {
+    return s->squares == 0 && s->pivot.re == 0 && s->pivot.im == 0;
+}
+
+/* Of values that needed no scaling. Zeros must not drown tiny values that they are merged with. */
+static i64 plain_magnitude(const swm_fold *fold, const swm_spread *s) {
+    return swm_type_real(fold->input) == SWM_F64 && is_of_zeros(s) ? swm_magnitude_of(0) : 0;
+}
+
 static void make_spreads(const swm_fold *fold, const swm_lane_set *set, swm_spread *accumulators) {
     const int parts = swm_parts_of(fold->input);
     const f64 *pivots = set->lanes->values, *offsets = set->lanes->offsets,
@@ -44,10 +53,7 @@ static void make_spreads(const swm_fold *fold, const swm_lane_set *set, swm_spre
             spread->pivot.im = pivots[re + 1];
             spread->offset.im = offsets[re + 1];
         }
-        /* Zeros must not drown tiny values that they are merged with. */
-        const bool is_zero = spread->squares == 0 && spread->pivot.re == 0 && spread->pivot.im == 0;
-        if (is_zero && swm_type_real(fold->input) == SWM_F64)
-            spread->magnitude = swm_magnitude_of(0);
+        spread->magnitude = plain_magnitude(fold, spread);
     }
 }
 
@@ -208,20 +214,21 @@ void swm_add_odd_values(const swm_fold *fold, char *accumulator, const f64 *valu
     }
 }
 
-void swm_add_present_run(const swm_pointwise_loops *loops, swm_spread *spread, const f64 *values,
-                         int64_t count) {
+void swm_add_present_run(const swm_pointwise_loops *loops, const swm_fold *fold, char *accumulator,
+                         const f64 *values, int64_t count) {
     for (; count > 0 && *values != *values; count--) values++;
     if (count == 0) return;
     f64 first[3], second[3];
     loops->sum_present(values, count, *values, 0, first);
     const f64 offset = first[1] / first[0];
     loops->sum_present(values, count, *values, offset, second);
-    *spread = swm_spread_merge_alike(
-        *spread, (swm_spread){first[0], second[2], {*values, 0}, {offset, 0}, 0});
+    swm_spread spread = {first[0], second[2], {*values, 0}, {offset, 0}, 0};
+    spread.magnitude = plain_magnitude(fold, &spread);
+    swm_cpu_merge_accumulators(fold, accumulator, &spread, 1);
 }
 
 /* Welford's update. Where values are missing at random, a branch would cost more than it saves. */
-void swm_add_present_line(swm_spread *spreads, const f64 *values, int64_t count) {
+static void add_present_line(swm_spread *spreads, const f64 *values, int64_t count) {
     for (swm_spread *s = spreads; s < spreads + count; s++, values++) {
         const bool is_present = *values == *values;
         if (s->count == 0) s->pivot.re = is_present ? *values : 0;
@@ -232,6 +239,18 @@ void swm_add_present_line(swm_spread *spreads, const f64 *values, int64_t count)
         s->offset.re += step;
         s->squares += distance * (distance - step);
     }
+}
+
+bool swm_add_present_lines(const swm_fold *fold, swm_spread *spreads, const char *lines,
+                           int64_t pitch, int64_t number, int64_t count) {
+    const int64_t scalable = fold->input == SWM_F64 ? count : 0;
+    for (swm_spread *s = spreads; s < spreads + scalable; s++)
+        if (s->magnitude != 0 && !is_of_zeros(s)) return false;
+    for (int64_t line = 0; line < number; line++)
+        add_present_line(spreads, (const f64 *)(lines + line * pitch), count);
+    for (swm_spread *s = spreads; s < spreads + scalable; s++)
+        s->magnitude = plain_magnitude(fold, s);
+    return true;
 }
 
 /* ---- Results ---- */

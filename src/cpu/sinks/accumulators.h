@@ -45,12 +45,11 @@ static inline bool swm_may_have_extremes(const swm_fold *fold) {
            (fold->reduction == SWM_MEAN || fold->reduction == SWM_STD);
 }
 
-/* Quicker ways for a std of f32 with missing values: all into one spread, or each into its own. */
-static inline bool swm_skips_in_f32(const swm_fold *fold) {
-    return fold->skips_nan && fold->input == SWM_F32;
-}
-void swm_add_present_run(const swm_pointwise_loops *loops, swm_spread *spread, const f64 *values,
-                         int64_t count);
-void swm_add_present_line(swm_spread *spreads, const f64 *values, int64_t count);
+/* Quicker ways for a std where swm_only_skips: all into one spread, or each column into its own.
+ * The latter does nothing, and gives false, if extreme values have scaled one of the spreads. */
+void swm_add_present_run(const swm_pointwise_loops *loops, const swm_fold *fold, char *accumulator,
+                         const f64 *values, int64_t count);
+bool swm_add_present_lines(const swm_fold *fold, swm_spread *spreads, const char *lines,
+                           int64_t pitch, int64_t number, int64_t count);
 
 #endif

@@ -65,12 +65,10 @@ static void take_odd_values(swm_worker *worker, int sink, const swm_tile *tile, 
         memset(folding->accumulators, 0, (size_t)(worker->strip.columns * size));
     folding->has_accumulators = true;
     char *accumulators = folding->accumulators + (area.column - worker->strip.column) * size;
-    if (swm_skips_in_f32(fold)) {
-        for (int64_t row = 0; row < tile->rows; row++)
-            swm_add_present_line((swm_spread *)accumulators, (const f64 *)swm_row_of(tile, row),
-                                 tile->columns);
+    if (swm_only_skips(worker, sink, tile) &&
+        swm_add_present_lines(fold, (swm_spread *)accumulators, tile->data, tile->pitch, tile->rows,
+                              tile->columns))
         return;
-    }
     for (int64_t column = 0; column < tile->columns; column++)
         swm_add_odd_values(fold, accumulators + column * size,
                            (const f64 *)tile->data + column * swm_parts_of(tile->type),

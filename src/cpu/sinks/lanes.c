@@ -120,9 +120,8 @@ const char *swm_merge_partials(const swm_work *work, int sink, int64_t sets, int
     return accumulators;
 }
 
-bool swm_is_odd(swm_worker *worker, int sink, const swm_tile *tile) {
+static bool has_extremes(swm_worker *worker, int sink, const swm_tile *tile) {
     const swm_reduction reduction = swm_fold_of(worker, sink)->reduction;
-    if (swm_fold_of(worker, sink)->skips_nan) return true;
     if (!swm_may_have_extremes(swm_fold_of(worker, sink))) return false;
     const f64 low = reduction == SWM_STD ? 0x1p-400 : 0,
               high = reduction == SWM_STD ? 0x1p400 : 0x1p1000;
@@ -134,4 +133,14 @@ bool swm_is_odd(swm_worker *worker, int sink, const swm_tile *tile) {
                                                    low, high, &worker->prefetcher))
             return true;
     return false;
+}
+
+bool swm_is_odd(swm_worker *worker, int sink, const swm_tile *tile) {
+    return swm_fold_of(worker, sink)->skips_nan || has_extremes(worker, sink, tile);
+}
+
+bool swm_only_skips(swm_worker *worker, int sink, const swm_tile *tile) {
+    const swm_fold *fold = swm_fold_of(worker, sink);
+    return fold->skips_nan && !swm_type_is_complex(fold->input) &&
+           !has_extremes(worker, sink, tile);
 }

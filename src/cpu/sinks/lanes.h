@@ -38,5 +38,7 @@ const char *swm_merge_partials(const swm_work *work, int sink, int64_t sets, int
 /* Whether the tile may have values that lanes cannot take: missing ones in a std, or f64 so large
  * or small that they would overflow or be lost. */
 bool swm_is_odd(swm_worker *worker, int sink, const swm_tile *tile);
+/* Whether real values are odd only in that some may be missing. */
+bool swm_only_skips(swm_worker *worker, int sink, const swm_tile *tile);
 
 #endif

@@ -135,14 +135,15 @@ static void add_rows_to_accumulators(swm_worker *worker, int sink, const swm_til
     if (swm_is_odd(worker, sink, tile)) {
         const int64_t size = swm_fold_accumulator_bytes(fold);
         if (is_first) memset(accumulators, 0, (size_t)(tile->rows * size));
-        for (int64_t row = 0; row < tile->rows; row++)
-            if (swm_skips_in_f32(fold))
-                swm_add_present_run(worker->loops->pointwise, (swm_spread *)accumulators + row,
-                                    (const f64 *)swm_row_of(tile, row), tile->columns);
+        const bool only_skips = swm_only_skips(worker, sink, tile);
+        for (int64_t row = 0; row < tile->rows; row++) {
+            const f64 *values = (const f64 *)swm_row_of(tile, row);
+            char *own = accumulators + row * size;
+            if (only_skips)
+                swm_add_present_run(worker->loops->pointwise, fold, own, values, tile->columns);
             else
-                swm_add_odd_values(fold, accumulators + row * size,
-                                   (const f64 *)swm_row_of(tile, row), swm_parts_of(tile->type),
-                                   tile->columns);
+                swm_add_odd_values(fold, own, values, swm_parts_of(tile->type), tile->columns);
+        }
         return;
     }
     for (swm_area part = {0}; part.row < tile->rows; part.row += part.rows) {
