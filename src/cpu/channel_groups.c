@@ -2,10 +2,15 @@
  * every cache line. So the rows of a panel are parted for a group of channels at once. */
 #include "cpu/worker.h"
 
-enum { GROUP_BYTES = 256 << 10, LEAST_GROUP = 4, FEWEST_RECORDS = 4096, MOST_RECORDS = 32768 };
+enum {
+    GROUP_BYTES = 256 << 10,
+    LEAST_GROUP = 4,
+    MOST_GROUP_BYTES = 4 * SWM_CACHE_LINE, /* of one sample */
+    FEWEST_RECORDS = 4096,
+    MOST_RECORDS = 32768
+};
 
-/* ---- Frames along records take each sample for a channel. A group is a cache line of those. ----
- */
+/* ---- Frames along records make each sample a channel. A group is a cache line of those. ---- */
 
 int64_t swm_grouped_frames(const swm_pass *pass) {
     const swm_operator *op = &pass->operators[0];
@@ -33,11 +38,13 @@ int64_t swm_channel_group_bytes(const swm_pass *pass) {
         return swm_padded(channels_in_line(pass) * (records_in(pass, swm_grouped_frames(pass)) *
                                                         swm_size_of(pass->inputs[0].encoding) +
                                                     SWM_CACHE_LINE));
-    if (pass->channels <= SWM_FEW_CHANNELS || pass->samples == 1 || !pass->reads_main ||
-        pass->inputs[0].encoding == SWM_I12P || swm_operator_along(pass, SWM_RECORDS)->axes ||
+    const bool has_many = pass->samples > 1 ? pass->channels > SWM_FEW_CHANNELS
+                                            : pass->channels >= LEAST_GROUP && !swm_can_join(pass);
+    if (!has_many || !pass->reads_main || pass->inputs[0].encoding == SWM_I12P ||
+        swm_operator_along(pass, SWM_RECORDS)->axes ||
         swm_operator_along(pass, SWM_CHANNELS)->axes || swm_pass_reshapes(pass))
         return 0;
-    return swm_padded(GROUP_BYTES);
+    return swm_padded(GROUP_BYTES + (pass->samples > 1 ? 0 : MOST_GROUP_BYTES * SWM_CACHE_LINE));
 }
 
 int64_t swm_channels_in_group(const swm_work *work) {
@@ -51,8 +58,8 @@ int64_t swm_channels_in_group(const swm_work *work) {
         return tiling->panel <= swm_grouped_frames(pass) ? channels_in_line(pass) : 0;
     if (tiling->panel > tiling->rows) return 0;
     const int64_t rows = swm_min(tiling->rows, work->job->count);
-    const int64_t most = swm_min(GROUP_BYTES / swm_times(rows * size, pass->samples),
-                                 INT64_C(4) * SWM_CACHE_LINE / size);
+    const int64_t most =
+        swm_min(GROUP_BYTES / swm_times(rows * size, pass->samples), MOST_GROUP_BYTES / size);
     return most < LEAST_GROUP ? 0 : swm_round_to_block(most);
 }
 
@@ -82,7 +89,7 @@ static void part_group(swm_worker *worker, swm_range records, swm_area area,
     group->channels = (swm_range){worker->channel, worker->channel + channels};
     group->records = records;
     group->batch = worker->batch;
-    /* Frames are often a power of two long, and would then share a set of the cache. */
+    /* Columns are often a power of two long, and would then share a set of the cache. */
     group->pitch = rows * samples * size + (samples > 1 ? 0 : SWM_CACHE_LINE);
     const int64_t together = source->pitch == samples * stride ? rows : 1;
     for (int64_t row = 0; row < rows; row += together)

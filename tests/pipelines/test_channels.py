@@ -115,3 +115,10 @@ def test_a_value_for_each_channel_meets_its_own_samples(text, type, shape, rng, 
 def test_frames_along_the_records_of_many_columns(text, type, shape, rng, check):
     ways = [("--threads", 1), ("--threads", 3), ("--chunk", 5000), ("--memory", "LEAST")]
     check(text, random_values(rng, type, shape), ways=ways)
+
+
+@pytest.mark.parametrize(("type", "channels"), [("u8", 300), ("i16", 64), ("f32", 5), ("f64", 33)])
+def test_whole_channels_of_one_sample_in_each_record(type, channels, rng, check):
+    x = random_values(rng, type, (1_200_000 // channels, channels, 1))
+    for text in ("max", "{ a: mean, b: std, c: argmin }", "abs | histogram(50, 0, 200)"):
+        check(text, x, ways=[("--threads", 1), ("--threads", 3), ("--chunk", 777)])
