@@ -34,9 +34,12 @@ static const void *kept_as(swm_call *call, const cf64 *values, int64_t count, sw
  * It frees those. */
 static const void *spectrum_of(swm_call *call, cf64 *values, int64_t length) {
     cf64 *spare = swm_spare_values(call, length);
-    const void *spectrum = spare ? kept_as(call, swm_transform_table(values, spare, length, call->lowering->options->threads), length,
-                                           swm_type_complex(call->data.working), 1 / (double)length)
-                                 : NULL;
+    const void *spectrum =
+        spare
+            ? kept_as(call,
+                      swm_transform_table(values, spare, length, call->lowering->options->threads),
+                      length, swm_type_complex(call->data.working), 1 / (double)length)
+            : NULL;
     swm_free(values);
     swm_free(spare);
     return spectrum;

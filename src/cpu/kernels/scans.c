@@ -119,7 +119,7 @@ DEFINE_FILTER(line, f64, 1, 4)
 INLINE int64_t filter_past_bad_values(const swm_scan_steps *run, int64_t line, int64_t lines) {
     enum { STEPS = 32 };
     const swm_scan *scan = run->scan;
-    swm_word *const spoils = run->states + 2 * scan->section_count * run->stride + line;
+    swm_word *const spoils = run->states + run->stride * 2 * scan->section_count + line;
     const i64 memory = scan->memory;
     f64 good[STEPS][2 * WIDTH];
     for (int64_t first = 0; first < run->steps; first += STEPS) {

@@ -147,8 +147,7 @@ static void count_alone(const swm_worker *worker, int sink, const swm_tile *tile
                         const i32 *table) {
     const swm_sink *histogram = &worker->pass->sinks[sink];
     i64 *const counters = (i64 *)worker->folds[sink].accumulators;
-    const int64_t none = histogram->bins.count,
-                  last = swm_max(own_sets(worker, sink) - 1, 0);
+    const int64_t none = histogram->bins.count, last = swm_max(own_sets(worker, sink) - 1, 0);
     i64 *own[SWM_COUNTER_SETS], before[SWM_COUNTER_SETS], outside = 0;
     for (int set = 0; set < SWM_COUNTER_SETS; set++) {
         own[set] = counters + (set & last) * counters_of(histogram) + worker->channel * none;
