@@ -72,7 +72,7 @@ static swm_status create_variant(const swm_kernel *kernel, const swm_access *acc
     if (has_legs) {
         swm_generate_legs(kernel->pass, access, &kernel->legs, &header);
     } else if (scans) {
-        variant.scan_tiling = swm_scan_tiling_for(gpu, kernel->pass);
+        variant.scan_tiling = swm_scan_tiling_for(gpu, kernel->pass, kernel->usual_rows);
         swm_generate_scan(kernel->pass, access, &variant.scan_tiling, &header);
     } else {
         variant.tiling = swm_choose_tiling(gpu, kernel->pass, access, kernel->usual_rows);

@@ -35,31 +35,36 @@ static int64_t most_items(const swm_gpu *gpu) {
     return (int64_t)gpu->multiprocessors * BUSY_THREADS;
 }
 
-swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass) {
-    const int64_t lines = pass->channels * pass->samples;
+static int64_t lines_for(const swm_pass *pass, int64_t rows) {
+    return pass->channels * (goes_down(pass) ? pass->samples : rows);
+}
+
+swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass, int64_t usual_rows) {
+    const int64_t lines = lines_for(pass, usual_rows);
     swm_scan_tiling tiling = {goes_down(pass) ? lines < FEWEST_ACROSS
                                               : pass->samples > FEWEST_ACROSS,
                               1, SWM_SCAN_THREADS, 0};
     const int fewest = FEWEST_ACROSS / (swm_type_bytes(pass->inputs[0].encoding) >= 8 ? 2 : 1);
     /* Sums never forget, so segments would cost them a second read. But they are cheap to join. */
-    if (goes_down(pass) && !tiling.transposes && operator_of(pass)->scan->kind != SWM_SCAN_FILTER)
+    const bool is_sum = operator_of(pass)->scan->kind != SWM_SCAN_FILTER;
+    if (is_sum && !goes_down(pass) && lines < most_items(gpu) &&
+        pass->samples >= (int64_t)FEWEST_RUNS * SWM_WARP * run_of(pass))
+        tiling.sharers = SWM_WARP;
+    if (is_sum && goes_down(pass) && !tiling.transposes)
         tiling.sharers =
             (int)swm_min(swm_power_below(most_items(gpu) / lines), SWM_THREADS / fewest);
     /* Neighbouring warps then share cache lines, and only in one block do they keep in step. */
     const bool splits_lines = goes_down(pass) && lines >= SWM_THREADS &&
                               lines * swm_type_bytes(pass->sinks[0].input) % SWM_SCAN_RUN_BYTES;
-    if (tiling.sharers > 1 || splits_lines) tiling.threads = SWM_THREADS;
+    const bool warps_share = tiling.sharers > 1 && !tiling.transposes;
+    if (warps_share || splits_lines) tiling.threads = SWM_THREADS;
     tiling.shared_bytes =
         tiling.threads * (SWM_SCAN_RUN_BYTES + swm_type_bytes(operator_of(pass)->input) +
-                          (tiling.sharers > 1 ? (int)state_bytes(pass) : 0));
+                          (warps_share ? (int)state_bytes(pass) : 0));
     return tiling;
 }
 
 /* ---- Segments ---- */
-
-static int64_t lines_for(const swm_pass *pass, int64_t rows) {
-    return pass->channels * (goes_down(pass) ? pass->samples : rows);
-}
 
 /* Short records would lose more to their leads than they gain. */
 static bool has_leads(const swm_pass *pass) {
@@ -89,7 +94,7 @@ static void cut_segments(const swm_kernel *kernel, const swm_scan_tiling *tiling
     const int64_t unit = (int64_t)run_of(kernel->pass) * tiling->sharers;
     const swm_pass *pass = kernel->pass;
     const int64_t run = run_of(pass);
-    if (!has_leads(pass)) a->first_lead = a->lead_step = 0;
+    if (!has_leads(pass) || tiling->sharers > 1) a->first_lead = a->lead_step = 0;
     const int64_t row_step = pass->channels * a->lead_step | run,
                   steps = a->steps + (a->lead_step % run ? run - 1 : a->first_lead & (run - 1));
     const int64_t segments =
@@ -138,7 +143,7 @@ typedef struct launcher {
 
 static swm_status scan_items(const launcher *l, swm_function *function, swm_scan_arguments *a) {
     const swm_scan_tiling *tiling = &l->variant->scan_tiling;
-    const int64_t items = !tiling->transposes ? a->lines * a->segments
+    const int64_t items = !tiling->transposes || tiling->sharers > 1 ? a->lines * a->segments
                           : a->warps_go_along
                               ? a->lines * swm_round_up(a->segments, SWM_WARP)
                               : a->pass.channels * a->warps_across * SWM_WARP * a->segments;

@@ -16,6 +16,6 @@ static inline bool swm_has_scan(const swm_pass *pass) {
     return swm_operator_that(pass, SWM_WALK_SCAN);
 }
 
-swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass);
+swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass, int64_t usual_rows);
 
 #endif

@@ -92,6 +92,12 @@ SWM_FORMULA f64 swm_section_step(const swm_section *c, f64 *first, f64 *second, 
     return y;
 }
 
+SWM_FORMULA f64 swm_filter_step(const swm_scan *scan, int sections, swm_word *state, f64 x) {
+    SWM_OVER_STATE(i64 k = 0; k < sections; k++)
+    x = swm_section_step(&scan->sections[k], &state[2 * k].real, &state[2 * k + 1].real, x);
+    return x;
+}
+
 /* The whole periods in a step, with ties to even; none if it is not finite. */
 SWM_FORMULA f64 swm_periods_in(f64 step, f64 period, __attribute__((unused)) f64 inverse) {
 #ifdef __CUDACC_RTC__
@@ -112,10 +118,7 @@ SWM_FORMULA swm_word swm_scan_step(const swm_scan *scan, swm_scan_kind kind, int
         const bool is_good = swm_is_finite(x.real);
         swm_word *spoils = state + (i64)2 * sections;
         spoils->whole = is_good ? spoils->whole - 1 : scan->memory;
-        y.real = is_good ? x.real : 0;
-        SWM_OVER_STATE(i64 k = 0; k < sections; k++)
-        y.real = swm_section_step(&scan->sections[k], &state[2 * k].real, &state[2 * k + 1].real,
-                                  y.real);
+        y.real = swm_filter_step(scan, sections, state, is_good ? x.real : 0);
         if (may_overflow && !swm_is_finite(y.real)) {
             swm_scan_start(scan, kind, sections, state, 1, x, false);
             spoils->whole = scan->memory;

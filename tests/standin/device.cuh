@@ -121,7 +121,7 @@ DEVICE void finish_copies() { standin_finish_copies(); }
 #undef HOOK
 #undef HOOKS
 
-template <int BYTES, bool> DEVICE void load_global_if(bool wanted, const void *from, u32 *to) {
+template <int BYTES, bool> DEVICE void load_global_if(u32 wanted, const void *from, u32 *to) {
     if (!wanted) return;
     if constexpr (BYTES == 1) {
         to[0] = *(const u8 *)from;
@@ -135,6 +135,7 @@ template <int BYTES, bool> DEVICE void load_global_if(bool wanted, const void *f
 }
 
 DEVICE i32 opaque(i32 word) { return word; }
+DEVICE char *opaque(char *address) { return address; }
 
 DEVICE void follow_earlier_kernel() {}
 DEVICE void atomic_or(u32 *word, u32 bits) { *word |= bits; }
@@ -146,4 +147,14 @@ template <int N> DEVICE void store_global(void *to, const u32 (&words)[N]) {
     } aligned;
     memcpy(&aligned, words, sizeof aligned);
     *(Aligned *)to = aligned;
+}
+
+template <int BYTES> DEVICE void store_global_if(u32 wanted, void *to, const u32 *from) {
+    if (!wanted) return;
+    if constexpr (BYTES == 1)
+        *(u8 *)to = (u8)from[0];
+    else if constexpr (BYTES == 2)
+        *(u16 *)to = (u16)from[0];
+    else
+        store_global(to, *(const u32(*)[BYTES / 4]) from);
 }

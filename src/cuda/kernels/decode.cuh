@@ -56,7 +56,7 @@ template <class I> struct NarrowLoad {
     bool is_high = false;
 
     DEVICE void start(const swm_input_arguments &input, const char *line, u32 channel, i64 sample,
-                      bool wanted) {
+                      u32 wanted) {
         const i64 half_byte =
             input.first_half_byte + channel * input.channel_stride + sample * input.sample_stride;
         is_high = half_byte & 1;

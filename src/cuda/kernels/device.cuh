@@ -126,20 +126,20 @@ DEVICE void load_global(const void *from, u32 (&to)[4]) {
     to[0] = words.x, to[1] = words.y, to[2] = words.z, to[3] = words.w;
 }
 
-// Loads an aligned unit of BYTES if it is wanted; else the words stay as they are. Less than a word
-// is extended to one. Written as a branch, each load would be waited for before the next one
-// starts. What is read once is the first to leave the caches.
+// Loads an aligned unit of BYTES if `wanted` has any bit set; else the words stay as they are. Less
+// than a word is extended to one. Written as a branch, each load would be waited for before the
+// next one starts. What is read once is the first to leave the caches.
 #define LOAD_WITH(HINT, TYPE, TARGET, FROM, WANTED, ...)                                           \
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %" #WANTED ", 0; @p ld.global" HINT ".nc." TYPE   \
                  " " TARGET ", [%" #FROM "]; }"                                                    \
                  : __VA_ARGS__                                                                     \
-                 : "l"(from), "r"((u32)wanted))
+                 : "l"(from), "r"(wanted))
 #define LOAD_IF(SIZE, ...)                                                                         \
     if constexpr (BYTES == SIZE && IS_READ_ONCE) LOAD_WITH(".cs", __VA_ARGS__);                    \
     if constexpr (BYTES == SIZE && !IS_READ_ONCE) LOAD_WITH("", __VA_ARGS__)
 
 template <int BYTES, bool IS_READ_ONCE>
-DEVICE void load_global_if(bool wanted, const void *from, u32 *to) {
+DEVICE void load_global_if(u32 wanted, const void *from, u32 *to) {
     LOAD_IF(1, "u8", "%0", 1, 2, "+r"(to[0]));
     LOAD_IF(2, "u16", "%0", 1, 2, "+r"(to[0]));
     LOAD_IF(4, "u32", "%0", 1, 2, "+r"(to[0]));
@@ -157,6 +157,21 @@ DEVICE void store_global(void *to, const u32 (&words)[4]) {
                  "r"(words[2]), "r"(words[3]));
 }
 
+#define STORE_IF(SIZE, TYPE, SOURCE, ...)                                                          \
+    if constexpr (BYTES == SIZE)                                                                   \
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p st.global." TYPE " [%0], " SOURCE       \
+                 "; }" ::"l"(to),                                                                  \
+                 "r"(wanted), __VA_ARGS__)
+
+template <int BYTES> DEVICE void store_global_if(u32 wanted, void *to, const u32 *from) {
+    STORE_IF(1, "u8", "%2", "r"(from[0]));
+    STORE_IF(2, "u16", "%2", "r"(from[0]));
+    STORE_IF(4, "u32", "%2", "r"(from[0]));
+    STORE_IF(8, "v2.u32", "{%2, %3}", "r"(from[0]), "r"(from[1]));
+    STORE_IF(16, "v4.u32", "{%2, %3, %4, %5}", "r"(from[0]), "r"(from[1]), "r"(from[2]),
+             "r"(from[3]));
+}
+
 // One instruction, where the compiler would add and then select.
 DEVICE void increment_if(bool condition, u32 &counter) {
     asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, 1; }"
@@ -169,6 +184,11 @@ DEVICE void increment_if(bool condition, u32 &counter) {
 DEVICE i32 opaque(i32 word) {
     asm("" : "+r"(word));
     return word;
+}
+
+DEVICE char *opaque(char *address) {
+    asm("" : "+l"(address));
+    return address;
 }
 
 // Starts a copy of 16 aligned bytes, which is complete after finish_copies and a barrier.

@@ -2,8 +2,9 @@
 // values t + g * THREADS, before and after. `P` gives LENGTH, THREADS, ROUNDS and RADICES.
 //
 // Between rounds the values pass through shared memory, for which `memory` has sync() and
-// at<UNIT>(base, offset), where the offset is a constant and the base a multiple of UNIT. Its
-// rereads(round) says whether that round's twiddles are to stay out of registers.
+// at<UNIT, IS_RESULT>(base, offset), where the offset is a constant and the base a multiple of
+// UNIT. Results that end in memory may be laid out apart from the other values. Its rereads(round)
+// says whether that round's twiddles are to stay out of registers.
 #pragma once
 
 #include "cuda/kernels/values.cuh"
@@ -54,10 +55,10 @@ template <class P, class C, bool IS_INVERSE, class Memory> struct Rounds {
         return (g + 1) * THREADS <= count || thread + g * THREADS < count;
     }
 
-    DEVICE void put_values(const Values &x) const {
+    template <bool IS_RESULT = false> DEVICE void put_values(const Values &x) const {
         memory.sync();
         EACH (g, VALUES)
-            if (has(g, P::LENGTH)) memory.at(thread, g * THREADS) = x[g];
+            if (has(g, P::LENGTH)) memory.template at<1, IS_RESULT>(thread, g * THREADS) = x[g];
         memory.sync();
     }
 
@@ -65,7 +66,7 @@ template <class P, class C, bool IS_INVERSE, class Memory> struct Rounds {
     template <bool STARTS_IN_MEMORY, bool ENDS_IN_MEMORY, int ROUND = 0, int DONE = 1>
     DEVICE void run(Values &x) const {
         if constexpr (ROUND == P::ROUNDS) {
-            if constexpr (ENDS_IN_MEMORY && !STARTS_IN_MEMORY) put_values(x);
+            if constexpr (ENDS_IN_MEMORY && !STARTS_IN_MEMORY) put_values<true>(x);
             if constexpr (STARTS_IN_MEMORY && !ENDS_IN_MEMORY)
                 EACH (g, VALUES)
                     x[g] = memory.at(has(g, P::LENGTH) ? thread : -g * THREADS, g * THREADS);
@@ -99,7 +100,8 @@ template <class P, class C, bool IS_INVERSE, class Memory> struct Rounds {
                     if constexpr (STAYS)
                         x[i + r * OWN] = result;
                     else if (has(i, COUNT))
-                        memory.template at<DONE == 1 ? RADIX : 1>(
+                        memory.template at<DONE == 1 ? RADIX : 1,
+                                           ENDS_IN_MEMORY && ROUND + 1 == P::ROUNDS>(
                             (int)(j / DONE * (DONE * RADIX) + j % DONE), r * DONE) = result;
                 }
             }

@@ -4,13 +4,9 @@
 // turns at the runs of one item.
 #include "cuda/kernels/device.cuh"
 #define SWM_OVER_STATE UNROLLED
-#include "cuda/kernels/operands.cuh"
-#include "cuda/kernels/scan_arguments.h"
-#include "generated.cuh"
+#include "cuda/kernels/scan_runs.cuh"
 
-typedef Head::Result Value;
-constexpr int PARTS = IS_COMPLEX<Value> ? 2 : 1, RUN = SWM_SCAN_RUN_BYTES / sizeof(Value),
-              PITCH = RUN + 1, ITEMS = THREADS / SHARERS;
+constexpr int PARTS = IS_COMPLEX<Value> ? 2 : 1;
 constexpr int STATE_WORDS = KIND == SWM_SCAN_FILTER ? 2 * SECTIONS + 1 : 3;
 
 // ---- States ----
@@ -34,10 +30,16 @@ struct State {
             swm_scan_start(&scan, KIND, SECTIONS, of[p], 1, part_of(first, p), is_steady);
     }
 
-    template <class T> DEVICE T step(const swm_scan &scan, T x) {
+    // A filter's step IS_PLAIN if no bad value is in sight.
+    template <bool IS_PLAIN = false, class T> DEVICE T step(const swm_scan &scan, T x) {
         swm_word y[PARTS];
-        EACH (p, PARTS)
-            y[p] = swm_scan_step(&scan, KIND, SECTIONS, of[p], part_of(x, p), sizeof(Real<T>) == 8);
+        EACH (p, PARTS) {
+            if constexpr (IS_PLAIN)
+                y[p].real = swm_filter_step(&scan, SECTIONS, of[p], part_of(x, p).real);
+            else
+                y[p] = swm_scan_step(&scan, KIND, SECTIONS, of[p], part_of(x, p),
+                                     sizeof(Real<T>) == 8);
+        }
         if constexpr (IS_COMPLEX<T>)
             return T{(Real<T>)y[0].real, (Real<T>)y[1].real};
         else if constexpr (IS_INTEGER<T>)
@@ -46,10 +48,21 @@ struct State {
             return (T)y[0].real;
     }
 
+    DEVICE bool is_spoiled() const {
+        return of[0][2 * SECTIONS].whole > 0 || of[PARTS - 1][2 * SECTIONS].whole > 0;
+    }
+
     // Only for kinds whose summaries do not depend on their length.
     DEVICE State then(const swm_scan &scan, State summary) const {
         EACH (p, PARTS) swm_scan_join(&scan, KIND, SECTIONS, of[p], summary.of[p], 1, RUN);
         return summary;
+    }
+
+    DEVICE State of_lane(int other) const {
+        State taken;
+        EACH (p, PARTS)
+            EACH (w, swm_state_words(KIND, SECTIONS)) taken.of[p][w] = taken_from(of[p][w], other);
+        return taken;
     }
 
     // Of a table whose words lie `stride` apart.
@@ -64,207 +77,38 @@ struct State {
     }
 };
 
-// ---- Items ----
-
-DEVICE int lane() { return (int)(threadIdx.x % SWM_WARP); }
-DEVICE int sharer() { return (int)(threadIdx.x / ITEMS); }
-
-// It may lie beyond the last place or segment.
-struct Item {
-    u32 channel;
-    i64 place, segment;
-    int lead = 0; // its segments begin so many steps early, where its results begin a cache line
-
-    // With TRANSPOSES, the warp's item of that number; else the thread's own.
-    DEVICE Item(const swm_scan_arguments &a, int number) {
-        const u64 warp = ((u64)blockIdx.x * THREADS + threadIdx.x) / SWM_WARP;
-        if (TRANSPOSES && !a.warps_go_along) {
-            const u64 rest = warp / a.pass.channels, groups = a.warps_across;
-            channel = (u32)(warp - rest * a.pass.channels);
-            segment = rest / groups;
-            const u64 group = rest - segment * groups, phase = group & (a.row_gap - 1);
-            place = (group - phase) * SWM_WARP + phase + number * a.row_gap;
-            lead = lead_of(a);
-            return;
-        }
-        const u64 own = TRANSPOSES ? warp : (u64)blockIdx.x * ITEMS + threadIdx.x % ITEMS;
-        segment = own / a.lines;
-        const u64 line = own - segment * a.lines;
-        channel = HAS_CHANNELS ? (u32)(line / a.places) : 0;
-        place = line - channel * a.places;
-        if (TRANSPOSES) segment = segment * SWM_WARP + number, lead = lead_of(a);
-    }
-
-    DEVICE int lead_of(const swm_scan_arguments &a) const {
-        return (int)((u64)((place * a.pass.channels + channel) * a.lead_step + a.first_lead) % RUN);
-    }
-
-    DEVICE i64 line(const swm_scan_arguments &a) const { return channel * a.places + place; }
-    DEVICE i64 first_step(const swm_scan_arguments &a) const {
-        return segment * a.segment_steps + a.skipped - lead;
-    }
-};
-
-DEVICE Spot<SWM_EDGE_VALID> spot_at(const swm_pass_arguments &pass, u32 channel, i64 place,
-                                    i64 index, bool is_wanted) {
-    return {pass,
-            0,
-            channel,
-            GOES_DOWN ? index : pass.first_row + place,
-            GOES_DOWN ? place : index,
-            pass.samples,
-            is_wanted,
-            is_wanted,
-            nullptr};
-}
-
-template <class E, class T> DEVICE auto evaluated(T x, const Spot<SWM_EDGE_VALID> &k) {
-    typename E::template Loads<1> sides;
-    sides.start(k);
-    return E::of(Run<T, 1>{{x}}, sides, k)[0];
-}
-
-DEVICE const char *record_of(const swm_pass_arguments &pass, const Spot<SWM_EDGE_VALID> &k) {
-    const swm_input_arguments &input = pass.inputs[0];
-    return plane_start<Input0>(input, 0, k.channel) +
-           (k.row - input.first_record) * input.record_stride;
-}
-
-// ---- Moving runs ----
-
-// The RUN values that a thread moves for each run. They lie evenly spaced, in memory too.
-template <int DIRECTION> struct Mover {
-    static constexpr int ITEMS_AT_ONCE = SWM_WARP / RUN;
-    static constexpr bool READS_BETWEEN = DIRECTION < 0,
-                          WRITES_BETWEEN = GOES_BOTH_WAYS && DIRECTION > 0;
-    const swm_scan_arguments &a;
-    const Item item;
-    const int place_gap, step_gap, live;
-    Value *const slots;
-    Either<READS_BETWEEN, Pending<Value>, NarrowLoad<Input0>> loads[RUN];
-
-    DEVICE explicit Mover(const swm_scan_arguments &given)
-        : a(given), item(given, lane() / RUN),
-          place_gap(TRANSPOSES && !a.warps_go_along ? ITEMS_AT_ONCE * a.row_gap : 0),
-          step_gap(!TRANSPOSES ? 1
-                   : place_gap ? 0
-                               : ITEMS_AT_ONCE * (int)a.segment_steps),
-          live(place_gap ? (int)clamped((a.places - item.place + place_gap - 1) / place_gap, 0, RUN)
-                         : RUN),
-          slots((Value *)shared_memory() +
-                (TRANSPOSES ? (threadIdx.x - lane() + lane() / RUN) * PITCH + lane() % RUN
-                            : threadIdx.x * PITCH)) {}
-
-    DEVICE Value &slot(int j) const { return slots[TRANSPOSES ? j * ITEMS_AT_ONCE * PITCH : j]; }
-
-    // The values of the run that begins `offset` steps into its item, as far as they lie in a
-    // range.
-    struct Values {
-        const Mover &mover;
-        i64 index;
-        int first, stop;
-
-        DEVICE Values(const Mover &given, int offset, swm_step_range range) : mover(given) {
-            const i64 step =
-                mover.item.first_step(mover.a) + offset + (TRANSPOSES ? lane() % RUN : 0);
-            index = mover.a.origin + DIRECTION * step;
-            first = (int)clamped(range.first - step, 0, 1 << 30);
-            stop = (int)clamped(range.stop - step, first, 1 << 30);
-        }
-
-        DEVICE bool has(int j) const {
-            return j < mover.live && (u32)(j * mover.step_gap - first) < (u32)(stop - first);
-        }
-
-        DEVICE Spot<SWM_EDGE_VALID> spot(int j) const {
-            return spot_at(mover.a.pass, mover.item.channel, mover.item.place + j * mover.place_gap,
-                           index + DIRECTION * j * mover.step_gap, has(j));
-        }
-    };
-
-    // From one value to the next, where records and samples have these strides.
-    DEVICE i64 gap(i64 record_stride, i64 sample_stride) const {
-        return place_gap * (GOES_DOWN ? sample_stride : record_stride) +
-               DIRECTION * step_gap * (GOES_DOWN ? record_stride : sample_stride);
-    }
-
-    DEVICE i64 gap_between() const { return gap(GOES_DOWN ? a.lines : a.between_pitch, 1); }
-
-    DEVICE Value *between(i64 index) const {
-        return (Value *)a.between +
-               (GOES_DOWN ? (index - a.between_first) * a.lines + item.line(a)
-                          : item.line(a) * a.between_pitch + index - a.between_first);
-    }
-
-    DEVICE void request(int offset) {
-        const Values values(*this, offset, a.loaded);
-        if constexpr (READS_BETWEEN) {
-            const Value *from = between(values.index);
-            EACH (j, RUN) loads[j].start(from + j * gap_between(), values.has(j));
-        } else {
-            const swm_input_arguments &input = a.pass.inputs[0];
-            const char *record = record_of(a.pass, values.spot(0));
-            const i64 bytes = gap(input.record_stride, Input0::IS_PACKED ? 0 : input.sample_stride);
-            EACH (j, RUN)
-                loads[j].start(input, record + j * bytes, item.channel,
-                               values.spot(Input0::IS_PACKED ? j : 0).first, values.has(j));
-        }
-    }
-
-    DEVICE void receive(int offset) const {
-        const Values values(*this, offset, a.loaded);
-        EACH (j, RUN) {
-            if constexpr (READS_BETWEEN)
-                slot(j) = loads[j].value();
-            else
-                slot(j) = evaluated<Head>(decoded<Input0>(loads[j].finish()), values.spot(j));
-        }
-    }
-
-    template <class S, class T> DEVICE void store_in(i64 at, T x, bool is_wanted) const {
-        const swm_sink_arguments &sink = a.pass.sinks[S::INDEX];
-        if (is_wanted) store<LEAST<sizeof(T), S::ALIGNMENT>>((T *)sink.result + at, x);
-        if constexpr (S::FEEDS_PEAKS)
-            if (is_wanted && sink.store.marks && (f64)x >= sink.store.release)
-                atomic_or(sink.store.marks + (at >> 5), 1U << (at & 31));
-    }
-
-    DEVICE void give(int offset) const {
-        const Values values(*this, offset, a.stored);
-        if constexpr (WRITES_BETWEEN) {
-            Value *to = between(values.index);
-            EACH (j, RUN)
-                if (values.has(j))
-                    store<WIDEST_UNIT<sizeof(Value)>>(to + j * gap_between(), slot(j));
-        } else {
-            const swm_pass_arguments &pass = a.pass;
-            const i64 pitch = (HAS_CHANNELS ? pass.channels : 1) * pass.samples;
-            const i64 at = (values.spot(0).row - pass.first_row) * pitch +
-                           item.channel * pass.samples + values.spot(0).first;
-            EACH (j, RUN) {
-                const auto k = values.spot(j);
-                const auto row = evaluated<Tail>(slot(j), k);
-#define STORE(S) store_in<S>(at + j * gap(pitch, 1), evaluated<S::Expression>(row, k), k.has_row);
-                SINKS(STORE)
-            }
-        }
-    }
-};
-
 // ---- Scanning runs ----
 
 // Neighbouring steps overlap where they are unrolled, which hides the latency of f64.
+constexpr int TOGETHER = LEAST<RUN, (SECTIONS * PARTS > 4 ? 4 : SECTIONS ? 8 : 16)>;
+
 template <class Step> DEVICE void each_step(int first, int stop, Step step) {
-    constexpr int TOGETHER = LEAST<RUN, (SECTIONS * PARTS > 4 ? 4 : SECTIONS ? 8 : 16)>;
     ROLLED (; first + TOGETHER <= stop; first += TOGETHER)
         EACH (i, TOGETHER) step(first + i);
     ROLLED (; first < stop; first++) step(first);
 }
 
+// Looking out for bad values at every step would take as long as a section does. So plain steps
+// are taken for as long as they can be; values of f32 cannot overflow the state.
+template <class T>
+DEVICE void scan_run(const swm_scan &scan, State &state, T *run, int first, int stop) {
+    if constexpr (KIND == SWM_SCAN_FILTER && sizeof(Real<T>) == 4) {
+        const bool is_spoiled = state.is_spoiled();
+        ROLLED (; first + TOGETHER <= stop; first += TOGETHER) {
+            Run<T, TOGETHER> x;
+            EACH (i, TOGETHER) x[i] = run[first + i];
+            const T sum = tree<SWM_SUM, TOGETHER>([&](int i) { return x[i]; });
+            if (is_spoiled || !is_finite(sum)) break;
+            EACH (i, TOGETHER) run[first + i] = state.step<true>(scan, x[i]);
+        }
+    }
+    each_step(first, stop, [&](int i) { run[i] = state.step(scan, run[i]); });
+}
+
 DEVICE Value value_at(const swm_pass_arguments &pass, const Item &item, i64 index) {
     const auto k = spot_at(pass, item.channel, item.place, index, true);
     NarrowLoad<Input0> load;
-    load.start(pass.inputs[0], record_of(pass, k), item.channel, k.first, true);
+    load.start(pass.inputs[0], record_of(k), item.channel, k.first, true);
     return evaluated<Head>(decoded<Input0>(load.finish()), k);
 }
 
@@ -280,24 +124,45 @@ DEVICE void pad(const swm_pass_arguments &pass, const Item &item, i64 first, int
     }
 }
 
-// Each sharer summarises its run, and then joins those before it to the item's state. That gives
-// the state before its own run. `left` counts from the first sharer's run.
+// Each sharer summarises its run, and then joins those before it to the item's state: within a warp
+// by doubling, and then one warp after another. That gives the state before its own run. `left`
+// counts from the first sharer's run.
 DEVICE State shared_out(const swm_scan &scan, State &state, bool has_state, const Value *run,
                         i64 left) {
-    swm_word *const summaries = (swm_word *)((Value *)shared_memory() + THREADS * PITCH);
-    const int count = (int)clamped(left - sharer() * RUN, 0, RUN);
+    constexpr int IN_WARP = SHARER_GAP < SWM_WARP ? SWM_WARP / SHARER_GAP : 1,
+                  WARPS = SHARERS / IN_WARP;
+    const int live = (int)clamped((left + RUN - 1) / RUN, 0, SHARERS), rank = sharer() % IN_WARP;
     State own;
     own.start(scan, run[0], false);
     if (!has_state) state = own;
+    each_step(0, (int)clamped(left - sharer() * RUN, 0, RUN),
+              [&](int i) { own.step(scan, run[i]); });
+    UNROLLED (int back = 1; back < IN_WARP; back *= 2) {
+        const State earlier = own.of_lane(lane() - (rank >= back) * back * SHARER_GAP);
+        if (rank >= back) own = earlier.then(scan, own);
+    }
     State before = state;
-    each_step(0, count, [&](int i) { own.step(scan, run[i]); });
-    sync_block();
-    own.write(summaries + threadIdx.x * PARTS, THREADS * PARTS);
-    sync_block();
-    UNROLLED_BY_4 (int other = 0; other < SHARERS && other * RUN < left; other++) {
-        own.read(summaries + (other * ITEMS + threadIdx.x % ITEMS) * PARTS, THREADS * PARTS);
-        state = has_state || other > 0 ? state.then(scan, own) : own;
-        if (other + 1 == sharer()) before = state;
+    if constexpr (WARPS == 1) {
+        const State all = own.of_lane(most(live - 1, 0));
+        if (live > 0) state = has_state ? state.then(scan, all) : all;
+    } else {
+        swm_word *const summaries = (swm_word *)((Value *)shared_memory() + THREADS * PITCH);
+        sync_block();
+        own.write(summaries + threadIdx.x * PARTS, THREADS * PARTS);
+        sync_block();
+        UNROLLED_BY_4 (int warp = 0; warp < WARPS && warp * IN_WARP < live; warp++) {
+            const int last = least((warp + 1) * IN_WARP, live) - 1;
+            State all;
+            all.read(summaries + (last * SHARER_GAP + threadIdx.x % SHARER_GAP) * PARTS,
+                     THREADS * PARTS);
+            state = has_state || warp > 0 ? state.then(scan, all) : all;
+            if (warp + 1 == sharer() / IN_WARP) before = state;
+        }
+    }
+    if constexpr (IN_WARP > 1) {
+        const State earlier = own.of_lane(lane() - (rank > 0) * SHARER_GAP);
+        if (rank > 0)
+            before = has_state || sharer() >= IN_WARP ? before.then(scan, earlier) : earlier;
     }
     return before;
 }
@@ -312,7 +177,7 @@ template <int DIRECTION> DEVICE void scan_items(const swm_scan_arguments &a) {
     const int own_offset = sharer() * RUN;
     Value *const run = (Value *)shared_memory() + threadIdx.x * PITCH;
     Mover<DIRECTION> mover(a);
-    mover.request(own_offset);
+    mover.request(0);
 
     State state;
     const swm_word *known = item.segment == 0 ? a.carry : a.starts;
@@ -322,13 +187,13 @@ template <int DIRECTION> DEVICE void scan_items(const swm_scan_arguments &a) {
     bool has_state = known && a.skipped == 0;
 
     ROLLED (int offset = 0; offset < most_steps; offset += RUN * SHARERS, has_state = true) {
-        mover.receive(offset + own_offset);
+        mover.receive(offset);
         if (TRANSPOSES) sync_warp();
-        if (offset + RUN * SHARERS < most_steps) mover.request(offset + RUN * SHARERS + own_offset);
+        if (offset + RUN * SHARERS < most_steps) mover.request(offset + RUN * SHARERS);
         const int count = (int)clamped(steps - offset - own_offset, 0, RUN);
         if constexpr (SHARERS > 1) {
             State own = shared_out(a.scan, state, has_state, run, steps - offset);
-            each_step(0, count, [&](int i) { run[i] = own.step(a.scan, run[i]); });
+            if (a.stored.stop > 0) scan_run(a.scan, own, run, 0, count);
         } else {
             const int begin = (int)clamped(-first - offset, 0, RUN - 1);
             if constexpr (GOES_BOTH_WAYS && DIRECTION > 0)
@@ -337,12 +202,12 @@ template <int DIRECTION> DEVICE void scan_items(const swm_scan_arguments &a) {
                 state.start(a.scan, run[begin],
                             item.segment == 0 && a.skipped == 0 ? a.starts_steady
                                                                 : a.segment_steps > a.scan.memory);
-            each_step(begin, count, [&](int i) { run[i] = state.step(a.scan, run[i]); });
+            scan_run(a.scan, state, run, begin, count);
         }
         if (TRANSPOSES) sync_warp();
         // Warps that write to one sector at different times make memory read it as well.
         if (!TRANSPOSES && SHARERS == 1 && THREADS > SWM_SCAN_THREADS) sync_block();
-        if (a.stored.stop > 0) mover.give(offset + own_offset);
+        if (a.stored.stop > 0) mover.give(offset);
     }
 
     if (!is_live || sharer() > 0) return;

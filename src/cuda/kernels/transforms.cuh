@@ -19,7 +19,7 @@ template <class P> struct RowMemory {
     static DEVICE int padded(int index) { return PADS ? index + (int)((u32)index / LINE) : index; }
 
     // Where it can, it leaves a constant to add to the address.
-    template <int UNIT = 1> DEVICE C &at(int base, int offset) const {
+    template <int UNIT = 1, bool = false> DEVICE C &at(int base, int offset) const {
         const bool splits = (offset % LINE == 0 && P::LENGTH % ACROSS == 0) ||
                             (offset < UNIT && (LINE % UNIT == 0 || UNIT % LINE == 0));
         return values[splits ? padded(base) + padded(offset) : padded(base + offset)];

@@ -169,7 +169,7 @@ template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>, bool IS_READ_ONCE = false>
     static constexpr int UNITS = sizeof(T) / UNIT, WORDS = (UNIT + 3) / 4;
     u32 words[UNITS][WORDS] = {};
 
-    DEVICE void start(const void *from, bool wanted) {
+    DEVICE void start(const void *from, u32 wanted) {
         EACH (i, UNITS)
             load_global_if<UNIT, IS_READ_ONCE>(wanted, (const char *)from + i * UNIT, words[i]);
     }
@@ -212,6 +212,32 @@ template <int UNIT, class T> DEVICE void store(void *to, const T &value) {
         EACH (i, (int)sizeof(T) / UNIT) store_global((char *)to + i * UNIT, units[i].words);
     }
 }
+
+// The same if it is wanted, with no branch.
+template <int UNIT, class T> DEVICE void store_if(u32 wanted, void *to, const T &value) {
+    const auto units = same_bytes<Run<Unit<UNIT>, sizeof(T) / UNIT>>(value);
+    EACH (i, (int)sizeof(T) / UNIT) {
+        if constexpr (UNIT < 4) {
+            const u32 word = units[i].words;
+            store_global_if<UNIT>(wanted, (char *)to + i * UNIT, &word);
+        } else {
+            store_global_if<UNIT>(wanted, (char *)to + i * UNIT, units[i].words);
+        }
+    }
+}
+
+// Gives evenly spaced addresses, at one addition each. Left to itself, the compiler would multiply
+// for each, in 64 bits. A gap that it knows costs nothing.
+template <bool KNOWS_GAP = false> struct Walker {
+    const void *at;
+    i64 gap;
+
+    DEVICE char *next() {
+        char *const now = KNOWS_GAP ? (char *)at : opaque((char *)at);
+        at = now + gap;
+        return now;
+    }
+};
 
 // The value of one lane.
 template <class T> DEVICE T taken_from(const T &value, int lane) {

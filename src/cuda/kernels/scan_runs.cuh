@@ -1,0 +1,197 @@
+// Where a scan's items lie, and how their runs move between global and shared memory.
+#pragma once
+
+#include "cuda/kernels/scan_arguments.h"
+#include "cuda/kernels/single_values.cuh"
+
+typedef Head::Result Value;
+constexpr int RUN = SWM_SCAN_RUN_BYTES / sizeof(Value), PITCH = RUN + 1;
+// Neighbouring sharers of an item lie so many threads apart.
+constexpr int SHARER_GAP = TRANSPOSES ? 1 : THREADS / SHARERS;
+constexpr bool TRANSPOSES_MANY = TRANSPOSES && SHARERS == 1;
+static_assert(!TRANSPOSES || SHARERS == 1 || SHARERS == SWM_WARP, "a warp moves its own runs");
+
+// ---- Items ----
+
+DEVICE int lane() { return (int)(threadIdx.x % SWM_WARP); }
+DEVICE int sharer() { return (int)(threadIdx.x / SHARER_GAP % SHARERS); }
+
+// It may lie beyond the last place or segment.
+struct Item {
+    u32 channel;
+    i64 place, segment;
+    int lead = 0; // its segments begin so many steps early, where its results begin a cache line
+
+    // Where a warp transposes many items, the one of that number; else the thread's own.
+    DEVICE Item(const swm_scan_arguments &a, int number) {
+        const u64 warp = ((u64)blockIdx.x * THREADS + threadIdx.x) / SWM_WARP;
+        if (TRANSPOSES_MANY && !a.warps_go_along) {
+            const u64 rest = warp / a.pass.channels, groups = a.warps_across;
+            channel = (u32)(warp - rest * a.pass.channels);
+            segment = rest / groups;
+            const u64 group = rest - segment * groups, phase = group & (a.row_gap - 1);
+            place = (group - phase) * SWM_WARP + phase + number * a.row_gap;
+            lead = lead_of(a);
+            return;
+        }
+        const u64 own = TRANSPOSES ? warp : (u64)blockIdx.x * SHARER_GAP + threadIdx.x % SHARER_GAP;
+        segment = own / a.lines;
+        const u64 line = own - segment * a.lines;
+        channel = HAS_CHANNELS ? (u32)(line / a.places) : 0;
+        place = line - channel * a.places;
+        if (TRANSPOSES_MANY) segment = segment * SWM_WARP + number, lead = lead_of(a);
+    }
+
+    DEVICE int lead_of(const swm_scan_arguments &a) const {
+        return (int)((u64)((place * a.pass.channels + channel) * a.lead_step + a.first_lead) % RUN);
+    }
+
+    DEVICE i64 line(const swm_scan_arguments &a) const { return channel * a.places + place; }
+    DEVICE i64 first_step(const swm_scan_arguments &a) const {
+        return segment * a.segment_steps + a.skipped - lead;
+    }
+};
+
+DEVICE Spot<SWM_EDGE_VALID> spot_at(const swm_pass_arguments &pass, u32 channel, i64 place,
+                                    i64 index, bool is_wanted) {
+    return {pass,
+            0,
+            channel,
+            GOES_DOWN ? index : pass.first_row + place,
+            GOES_DOWN ? place : index,
+            pass.samples,
+            is_wanted,
+            is_wanted,
+            nullptr};
+}
+
+// ---- Moving runs ----
+
+// The RUN values that a thread moves for each run. They lie evenly spaced, in memory too.
+template <int DIRECTION> struct Mover {
+    static constexpr int ITEMS_AT_ONCE = SWM_WARP / RUN;
+    static constexpr bool READS_BETWEEN = DIRECTION < 0,
+                          WRITES_BETWEEN = GOES_BOTH_WAYS && DIRECTION > 0;
+    const swm_scan_arguments &a;
+    const Item item;
+    const int place_gap, step_gap, live;
+    Value *const slots;
+    Either<READS_BETWEEN, Pending<Value>, NarrowLoad<Input0>> loads[RUN];
+
+    DEVICE explicit Mover(const swm_scan_arguments &given)
+        : a(given), item(given, lane() / RUN),
+          place_gap(TRANSPOSES_MANY && !a.warps_go_along ? ITEMS_AT_ONCE * a.row_gap : 0),
+          step_gap(!TRANSPOSES   ? 1
+                   : SHARERS > 1 ? SWM_WARP
+                   : place_gap   ? 0
+                                 : ITEMS_AT_ONCE * (int)a.segment_steps),
+          live(place_gap ? (int)clamped((a.places - item.place + place_gap - 1) / place_gap, 0, RUN)
+                         : RUN),
+          slots((Value *)shared_memory() +
+                (TRANSPOSES ? (threadIdx.x - lane() + lane() / RUN) * PITCH + lane() % RUN
+                            : threadIdx.x * PITCH)) {}
+
+    DEVICE Value &slot(int j) const { return slots[TRANSPOSES ? j * ITEMS_AT_ONCE * PITCH : j]; }
+
+    // The values of the runs that begin `offset` steps into their item. Bit j of `wanted` says
+    // whether value j lies in a range of steps.
+    struct Values {
+        const Mover &mover;
+        i64 index;
+        u32 wanted;
+
+        DEVICE Values(const Mover &given, int offset, swm_step_range range) : mover(given) {
+            const int own = TRANSPOSES_MANY ? lane() % RUN : TRANSPOSES ? lane() : sharer() * RUN;
+            const i64 step = mover.item.first_step(mover.a) + offset + own;
+            index = mover.a.origin + DIRECTION * step;
+            wanted = within(range.stop - step) & ~within(range.first - step) & low_bits(mover.live);
+        }
+
+        static DEVICE u32 low_bits(int count) { return (u32)((1ULL << count) - 1); }
+
+        // Those that lie fewer than so many steps after the first.
+        DEVICE u32 within(i64 steps) const {
+            if (steps <= 0) return 0;
+            if (steps > (RUN - 1) * mover.step_gap) return ~0U;
+            return low_bits(((u32)steps - 1) / (u32)mover.step_gap + 1);
+        }
+
+        DEVICE u32 has(int j) const { return wanted & 1U << j; }
+
+        DEVICE Spot<SWM_EDGE_VALID> spot(int j) const {
+            return spot_at(mover.a.pass, mover.item.channel, mover.item.place + j * mover.place_gap,
+                           index + DIRECTION * j * mover.step_gap, has(j));
+        }
+    };
+
+    // From one value to the next, where records and samples have these strides.
+    DEVICE i64 gap(i64 record_stride, i64 sample_stride) const {
+        return place_gap * (GOES_DOWN ? sample_stride : record_stride) +
+               DIRECTION * step_gap * (GOES_DOWN ? record_stride : sample_stride);
+    }
+
+    DEVICE i64 gap_between() const { return gap(GOES_DOWN ? a.lines : a.between_pitch, 1); }
+
+    DEVICE Value *between(i64 index) const {
+        return (Value *)a.between +
+               (GOES_DOWN ? (index - a.between_first) * a.lines + item.line(a)
+                          : item.line(a) * a.between_pitch + index - a.between_first);
+    }
+
+    DEVICE void request(int offset) {
+        const Values values(*this, offset, a.loaded);
+        const swm_input_arguments &input = a.pass.inputs[0];
+        const auto k = values.spot(0);
+        if constexpr (READS_BETWEEN) {
+            Walker<> from = {between(values.index), gap_between() * (i64)sizeof(Value)};
+            EACH (j, RUN) loads[j].start(from.next(), values.has(j));
+        } else if constexpr (Input0::IS_PACKED) {
+            Walker<> record = {record_of(k), gap(input.record_stride, 0)};
+            EACH (j, RUN)
+                loads[j].start(input, record.next(), k.channel, values.spot(j).first,
+                               values.has(j));
+        } else {
+            Walker<> from = {record_of(k) + k.first * input.sample_stride,
+                             gap(input.record_stride, input.sample_stride)};
+            EACH (j, RUN) loads[j].start(input, from.next(), k.channel, 0, values.has(j));
+        }
+    }
+
+    DEVICE void receive(int offset) const {
+        const Values values(*this, offset, a.loaded);
+        EACH (j, RUN) {
+            if constexpr (READS_BETWEEN)
+                slot(j) = loads[j].value();
+            else
+                slot(j) = evaluated<Head>(decoded<Input0>(loads[j].finish()), values.spot(j));
+        }
+    }
+
+    // Of a sink's results.
+    DEVICE i64 pitch() const { return (HAS_CHANNELS ? a.pass.channels : 1) * a.pass.samples; }
+
+    template <class S> DEVICE Walker<> results_of(i64 at) const {
+        constexpr i64 BYTES = sizeof(typename S::Input);
+        return {a.pass.sinks[S::INDEX].result + at * BYTES, gap(pitch(), 1) * BYTES};
+    }
+
+    DEVICE void give(int offset) const {
+        const Values values(*this, offset, a.stored);
+        if constexpr (WRITES_BETWEEN) {
+            Walker<> to = {between(values.index), gap_between() * (i64)sizeof(Value)};
+            EACH (j, RUN) store_if<WIDEST_UNIT<sizeof(Value)>>(values.has(j), to.next(), slot(j));
+        } else {
+            const i64 at = (values.spot(0).row - a.pass.first_row) * pitch() +
+                           item.channel * a.pass.samples + values.spot(0).first;
+#define BEGIN(S) Walker<> to_##S = results_of<S>(at);
+#define STORE(S)                                                                                   \
+    store_value<S>(a.pass, to_##S.next(), evaluated<S::Expression>(row, k), values.has(j));
+            SINKS(BEGIN)
+            EACH (j, RUN) {
+                const auto k = values.spot(j);
+                const auto row = evaluated<Tail>(slot(j), k);
+                SINKS(STORE)
+            }
+        }
+    }
+};
