@@ -32,8 +32,9 @@ static swm_status find_functions(const swm_kernel *kernel, swm_module *module, s
                                         variant->merge_shared_bytes, helpers[i].function, NULL,
                                         error));
     int resident = 0;
-    SWM_TRY(swm_module_function(gpu, module, "run_pass", SWM_THREADS, variant->tiling.shared_bytes,
-                                &variant->run_pass, &resident, error));
+    SWM_TRY(swm_module_function(gpu, module, "run_pass", swm_threads_in_block(&variant->tiling),
+                                variant->tiling.shared_bytes, &variant->run_pass, &resident,
+                                error));
     variant->capacity = swm_max(1, resident) * gpu->multiprocessors;
     return swm_find_digit_functions(kernel, module, variant, error);
 }
@@ -214,9 +215,9 @@ static bool can_follow(const swm_operator *first, const swm_operator *second) {
 /* Along records a convolution takes up to four trips through memory, and so as long as hundreds of
  * taps do. */
 static swm_operator quickest(const swm_operator *op) {
-    const int64_t most_taps = op->input == SWM_F32 ? 512 : 256;
+    enum { MOST_TAPS = 256 };
     if (swm_walk_of(op) != SWM_WALK_CONVOLUTION || op->axes != SWM_AXIS_RECORDS ||
-        op->footprint.terms > most_taps)
+        op->footprint.terms > MOST_TAPS)
         return *op;
     return swm_fir_operator((swm_combination){SWM_SUM, op->input, op->input, op->input},
                             SWM_RECORDS, op->footprint, op->transform.direct);

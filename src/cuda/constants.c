@@ -60,7 +60,8 @@ static bool note_transform(constants *found, swm_kernel *kernel, int index) {
     const swm_footprint *f = &op->footprint;
     swm_transform_arguments *argument = &kernel->arguments.transforms[index];
     int64_t bytes = 0;
-    found->twiddles[index] = swm_make_twiddles(kernel->backend.gpu, kernel->pass, op, &bytes);
+    found->twiddles[index] =
+        swm_make_twiddles(kernel->backend.gpu, kernel->pass, op, kernel->backend.threads, &bytes);
     note_array(found, found->twiddles[index], bytes, SWM_U8, &argument->twiddles);
     note_array(found, op->taps, f->terms,
                op->transform.has_complex_taps ? op->work : swm_type_real(op->work),

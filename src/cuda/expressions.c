@@ -62,7 +62,7 @@ static void add_vectors(swm_writer *w, const swm_op *op, int number) {
 swm_type swm_add_expression(swm_writer *w, const char *name, swm_expression expression,
                             swm_type entry) {
     const swm_type result = swm_expression_type(expression, entry);
-    swm_text_add(w->text, "struct %s {\n", name);
+    swm_text_add(w->text, "struct %s : QuickFormulas {\n", name);
     swm_add_type(w, "Result", result);
     swm_text_add(w->text, "template <int N> struct Loads {\n");
     for (int i = 0; i < expression.count; i++)
@@ -88,6 +88,24 @@ swm_type swm_add_expression(swm_writer *w, const char *name, swm_expression expr
     swm_text_add(w->text, "    }\n    return y;\n}\n};\n");
     w->first_op += expression.count;
     return result;
+}
+
+/* With room for sums of a few lengths and shifts. */
+static bool samples_fit_a_word(const swm_pass *pass) {
+    int64_t most = swm_max(pass->samples, pass->row_samples);
+    for (const swm_operator *op = pass->operators; op < pass->operators + pass->operator_count;
+         op++)
+        if (swm_has_axis(op->axes, SWM_SAMPLES)) most = swm_max(most, op->footprint.terms);
+    for (const swm_input *input = pass->inputs; input < pass->inputs + pass->input_count; input++) {
+        const int64_t shift = input->along[SWM_SAMPLES].shift;
+        most = swm_max(swm_max(most, swm_input_samples(input)), swm_max(shift, -shift));
+    }
+    return most < 1 << 28;
+}
+
+void swm_begin_header(swm_writer *w) {
+    swm_text_add(w->text, "typedef %s Sample;\n#include \"cuda/kernels/operands.cuh\"\n",
+                 samples_fit_a_word(w->pass) ? "int" : "long long");
 }
 
 /* The type of a value in memory, or of each half of a complex one. */

@@ -8,6 +8,7 @@ static void add_tiling(swm_writer *w, const swm_tiling *tiling) {
     swm_add_enum(w, "swm_storing", "STORING", tiling->storing);
     swm_add_enum(w, "swm_stacking", "STACKING", tiling->stacking);
     swm_add_bool(w, "HAS_SLICES", tiling->slices > 1);
+    swm_add_int(w, "BLOCK_THREADS", swm_threads_in_block(tiling));
     swm_add_int(w, "TEAMS", tiling->teams);
     swm_add_int(w, "ACROSS", tiling->across);
     swm_add_int(w, "ROWS", tiling->rows);
@@ -101,6 +102,7 @@ static void add_variety(swm_writer *w, const swm_operator *op, const swm_tiling 
 static void add_rounds(swm_writer *w, swm_rounds rounds) {
     swm_add_int(w, "LENGTH", rounds.length);
     swm_add_int(w, "THREADS", rounds.threads);
+    swm_add_bool(w, "WANTS_GAPS", rounds.pads);
     swm_add_int(w, "ROUNDS", rounds.radices.count);
     swm_text_add(w->text, "static constexpr int RADICES[] = {");
     for (int i = 0; i < rounds.radices.count; i++)
@@ -214,6 +216,7 @@ void swm_generate_pass(const swm_pass *pass, const swm_access *access, const swm
                        swm_text *text) {
     swm_writer w = {text, pass, 0, .runs_are_aligned = true};
     bool merges = false;
+    swm_begin_header(&w);
     add_tiling(&w, tiling);
     swm_add_inputs(&w, access, tiling->width);
     add_levels(&w, tiling);
@@ -234,6 +237,7 @@ void swm_generate_pass(const swm_pass *pass, const swm_access *access, const swm
 /* For the kernels that take one value at a time through one operator, and only store. */
 static void add_values(swm_writer *w, const swm_access *access) {
     const swm_pass *pass = w->pass;
+    swm_begin_header(w);
     swm_add_inputs(w, access, 1);
     swm_add_expression(w, "Head", pass->levels[0], swm_type_decoded(pass->inputs[0].encoding));
     swm_add_expression(w, "Tail", pass->levels[1], pass->operators[0].output);
@@ -264,6 +268,7 @@ void swm_generate_legs(const swm_pass *pass, const swm_access *access, const swm
     add_block(&w, op);
     swm_add_int(&w, "BLOCK_LENGTH", (int)swm_points_of(op));
     swm_add_bool(&w, "IS_REAL", swm_takes_pairs(pass));
+    swm_add_bool(&w, "PAIRS_BLOCKS", swm_legs_pair_blocks(op));
     swm_add_int(&w, "UNFOLDING_AT", (int)legs->twiddles);
     swm_add_int(&w, "HALO", op->footprint.is_block ? 0 : (int)op->footprint.terms - 1);
     swm_add_bool(&w, "IS_ONE_WIDE",
@@ -272,6 +277,7 @@ void swm_generate_legs(const swm_pass *pass, const swm_access *access, const swm
         const swm_leg *leg = &legs->of[i];
         swm_text_add(text, "struct Leg%d {\n", i);
         add_rounds(&w, leg->rounds);
+        swm_add_int(&w, "HELD", swm_held_values(&leg->rounds));
         swm_add_int(&w, "DONE", leg->done);
         swm_add_int(&w, "INNER_AT", leg->inner_at);
         swm_add_int(&w, "OUTER_AT", leg->outer_at);

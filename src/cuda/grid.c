@@ -161,6 +161,7 @@ void swm_plan_grid(const swm_pass *pass, const swm_tiling *tiling, const swm_job
     arguments->slices = swm_divisor_of(tiling->slices);
     arguments->channel_sets = swm_divisor_of(channel_sets);
     arguments->batches = (u32)job->batches;
+    arguments->wave = (u32)swm_divide_up(capacity, channel_sets);
     arguments->column_tiles = (u32)tiles;
     arguments->resized_in_tile = (i32)swm_divide_up(pass->row_samples, tiles);
     arguments->column_origin = swm_column_origin(pass, tiling->width);

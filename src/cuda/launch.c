@@ -14,7 +14,9 @@ typedef struct launcher {
 
 static swm_status launch(const launcher *l, swm_function *function, int64_t blocks,
                          int shared_bytes, const swm_pass_arguments *arguments) {
-    const swm_launch request = {function, blocks, SWM_THREADS, shared_bytes, arguments};
+    const int threads =
+        function == l->variant->run_pass ? swm_threads_in_block(&l->variant->tiling) : SWM_THREADS;
+    const swm_launch request = {function, blocks, threads, shared_bytes, .arguments = arguments};
     return blocks ? swm_gpu_launch(l->kernel->backend.gpu, &request, l->queue, l->error) : SWM_OK;
 }
 

@@ -6,10 +6,10 @@
  * enough for L2 lose more between their short launches than they gain. */
 enum { BATCH_BYTES = 256 << 20 };
 
-/* The results that each block adds. */
+/* The results that each table adds. */
 static int64_t advance_of(const swm_operator *op) {
-    return op->footprint.is_block ? op->footprint.per
-                                  : op->transform.length - op->footprint.terms + 1;
+    if (op->footprint.is_block) return op->footprint.per;
+    return (op->transform.length - op->footprint.terms + 1) * (swm_legs_pair_blocks(op) ? 2 : 1);
 }
 
 /* For all tables of some rows. */
@@ -78,7 +78,7 @@ swm_status swm_cuda_launch_legs(const swm_kernel *kernel, const swm_variant *var
                 a.leg.to = (char *)job->scratch + i % 2 * most * table_bytes(pass, &a.leg);
             const swm_launch launch = {variant->legs[i],
                                        swm_divide_up(lanes, SWM_THREADS / leg->rounds.threads),
-                                       SWM_THREADS, leg->shared_bytes, &a};
+                                       SWM_THREADS, leg->shared_bytes, .arguments = &a};
             SWM_TRY(swm_gpu_launch(gpu, &launch, queue, error));
         }
     }

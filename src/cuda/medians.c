@@ -118,10 +118,10 @@ swm_status swm_select_by_launches(const swm_kernel *kernel, const swm_variant *v
     const swm_launch count = {variant->count_digits,
                               swm_divide_up(a->results, lines) *
                                   swm_divide_up(a->terms, counted_terms(lines)),
-                              SWM_THREADS, counting_bytes(lines), arguments};
+                              SWM_THREADS, counting_bytes(lines), .arguments = arguments};
     const swm_launch choose = {variant->choose_digit,
                                swm_divide_up(a->results, SWM_THREADS / SWM_WARP), SWM_THREADS, 0,
-                               arguments};
+                               .arguments = arguments};
     SWM_TRY(swm_gpu_clear(gpu, scratch, bytes, queue, error));
     a->last_shift = last_shift(pass);
     for (a->shift = swm_type_bits(swm_median_of(pass)->work) - SWM_DIGIT_BITS;

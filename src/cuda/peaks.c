@@ -76,7 +76,8 @@ static swm_peak_arguments arguments_for(const swm_pass *pass, const swm_job *job
 
 static swm_status launch(const swm_kernel *kernel, swm_function *function, int64_t blocks,
                          const swm_peak_arguments *arguments, swm_queue queue, swm_error *error) {
-    const swm_launch request = {function, blocks, SWM_THREADS, SHARED_BYTES, arguments};
+    const swm_launch request = {function, blocks, SWM_THREADS, SHARED_BYTES,
+                                .arguments = arguments};
     return swm_gpu_launch(kernel->backend.gpu, &request, queue, error);
 }
 

@@ -68,14 +68,14 @@ swm_status swm_cuda_build_pyramid(const swm_kernel *kernel, const swm_variant *v
     swm_pass_arguments lowest = *a;
     swm_launch launch = {variant->total_chunks,
                          job->batches * cover_chunks(&variant->tiling, is_down, fresh, &lowest),
-                         SWM_THREADS, 0, &lowest};
+                         SWM_THREADS, 0, .arguments = &lowest};
     SWM_TRY(swm_gpu_launch(kernel->backend.gpu, &launch, queue, error));
     for (int64_t size = SWM_PYRAMID_RADIX; size < back; size *= SWM_PYRAMID_RADIX) {
         p->first_built = fresh.first / size;
         p->built = fresh.stop / size - p->first_built;
         if (p->built == 0) break;
         launch = (swm_launch){variant->build_level, swm_divide_up(p->built * p->lines, SWM_THREADS),
-                              SWM_THREADS, 0, a};
+                              SWM_THREADS, 0, .arguments = a};
         SWM_TRY(swm_gpu_launch(kernel->backend.gpu, &launch, queue, error));
         p->level_at += p->entries;
         p->entries /= SWM_PYRAMID_RADIX;

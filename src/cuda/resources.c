@@ -129,11 +129,13 @@ static int blocks_for_whole_rows(const swm_pass *pass, const swm_tiling *t) {
 
 /* Registers for a thread's values, its accumulators, and about 32 more. */
 static int blocks_for_transforms(const swm_pass *pass, const swm_tiling *t) {
+    if (t->across > SWM_THREADS) return 1;
     int64_t bytes = 0;
     for (const swm_operator *op = pass->operators + swm_pass_reshapes(pass);
-         op < pass->operators + pass->operator_count; op++)
-        bytes = swm_max(bytes, swm_divide_up(swm_point_bytes(op), t->across));
-
+         op < pass->operators + pass->operator_count; op++) {
+        const swm_rounds rounds = swm_rounds_in_tile(pass, op);
+        bytes = swm_max(bytes, (int64_t)swm_held_values(&rounds) * swm_type_bytes(op->work));
+    }
     bytes += (int64_t)t->result_groups * swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
     if (swm_widest_sink(pass, SWM_INTO_BINS)) return bytes <= 64 ? 3 : bytes <= 320 ? 2 : 1;
     /* Narrow values need fewer registers on their way in, and arithmetic limits their speed. */
@@ -141,6 +143,7 @@ static int blocks_for_transforms(const swm_pass *pass, const swm_tiling *t) {
     if (swm_operator_that(pass, SWM_WALK_CONVOLUTION))
         return bytes <= 64 ? 3 : bytes <= 320 ? 2 : 1;
     return bytes <= 64                                                             ? 5
+           : bytes <= 96                                                           ? 4
            : bytes <= 160 || (is_narrow && bytes <= 272 && t->result_groups <= 17) ? 3
            : bytes <= 320                                                          ? 2
                                                                                    : 1;
@@ -189,6 +192,9 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
         const int64_t bytes =
             values_in_thread(t) *
             swm_max(swm_type_bytes(window->work), swm_type_bytes(pass->inputs[0].encoding));
+        /* Narrow values take registers both as they were loaded and as they are worked on. */
+        const bool widens = swm_type_bytes(pass->inputs[0].encoding) < swm_type_bytes(window->work);
+        if (window == swm_down(pass) && widens && bytes > 64) return 2;
         if (window == swm_down(pass))
             return bytes <= 32                                                             ? 4
                    : bytes <= (swm_threads_down(t) > SWM_MOST_LOOKING_TOGETHER ? 64 : 128) ? 3
@@ -216,7 +222,13 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
     const bool is_plain = swm_walk_of(swm_down(pass)) <= SWM_WALK_GROUP &&
                           !swm_neighbourhood_of(pass) &&
                           accumulator_bytes <= (has_narrow_accumulators ? 64 : 32);
-    if (is_plain && !swm_across(pass)->axes && has_shifted_side(pass)) return 3;
+    /* Each value that is loaded on its own has an address of its own. */
+    const bool has_narrow_loads = t->loading == SWM_LOAD_VALUES;
+    if (!swm_across(pass)->axes && has_shifted_side(pass) &&
+        (has_narrow_loads || !accumulator_bytes))
+        return 3;
+    if (has_narrow_loads && accumulator_bytes && swm_type_bytes(pass->inputs[0].encoding) >= 8)
+        return 3;
     return is_plain ? 4 : 3;
 }
 

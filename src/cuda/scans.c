@@ -10,11 +10,10 @@
 #include "operators/scan.h"
 
 enum {
-    /* On each multiprocessor. Twice as many fit, but the next launch's blocks then share them out
-     * unevenly. */
+    /* On each multiprocessor. Twice as many fit, but their shorter segments lose what they gain. */
     BUSY_THREADS = 256,
     ENOUGH_THREADS =
-        96, /* on each: with these, reading the input twice would lose more than it gains */
+        128, /* on each: with these, reading the input twice would lose more than it gains */
     FEWEST_ACROSS = 8, /* neighbours that fill a sector; of wide values, half as many do */
     FEWEST_RUNS = 2    /* in a segment */
 };
@@ -47,7 +46,7 @@ swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass, in
     const int fewest = FEWEST_ACROSS / (swm_type_bytes(pass->inputs[0].encoding) >= 8 ? 2 : 1);
     /* Sums never forget, so segments would cost them a second read. But they are cheap to join. */
     const bool is_sum = operator_of(pass)->scan->kind != SWM_SCAN_FILTER;
-    if (is_sum && !goes_down(pass) && lines < most_items(gpu) &&
+    if (is_sum && !goes_down(pass) &&
         pass->samples >= (int64_t)FEWEST_RUNS * SWM_WARP * run_of(pass))
         tiling.sharers = SWM_WARP;
     if (is_sum && goes_down(pass) && !tiling.transposes)
@@ -57,7 +56,8 @@ swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass, in
     const bool splits_lines = goes_down(pass) && lines >= SWM_THREADS &&
                               lines * swm_type_bytes(pass->sinks[0].input) % SWM_SCAN_RUN_BYTES;
     const bool warps_share = tiling.sharers > 1 && !tiling.transposes;
-    if (warps_share || splits_lines) tiling.threads = SWM_THREADS;
+    if (splits_lines) tiling.threads = 2 * SWM_SCAN_THREADS;
+    if (warps_share) tiling.threads = SWM_THREADS;
     tiling.shared_bytes =
         tiling.threads * (SWM_SCAN_RUN_BYTES + swm_type_bytes(operator_of(pass)->input) +
                           (warps_share ? (int)state_bytes(pass) : 0));
@@ -147,8 +147,12 @@ static swm_status scan_items(const launcher *l, swm_function *function, swm_scan
                           : a->warps_go_along
                               ? a->lines * swm_round_up(a->segments, SWM_WARP)
                               : a->pass.channels * a->warps_across * SWM_WARP * a->segments;
-    const swm_launch launch = {function, swm_divide_up(items * tiling->sharers, tiling->threads),
-                               tiling->threads, tiling->shared_bytes, a};
+    const swm_launch launch = {function,
+                               swm_divide_up(items * tiling->sharers, tiling->threads),
+                               tiling->threads,
+                               tiling->shared_bytes,
+                               a,
+                               .waits = true};
     return swm_gpu_launch(l->kernel->backend.gpu, &launch, l->queue, l->error);
 }
 
@@ -156,7 +160,8 @@ static swm_status chain_level(const launcher *l, swm_scan_arguments *a, int64_t 
     const int64_t threads =
         joins * a->lines * (swm_type_is_complex(operator_of(l->kernel->pass)->work) ? 2 : 1);
     const swm_launch launch = {l->variant->chain_summaries,
-                               swm_divide_up(threads, SWM_SCAN_THREADS), SWM_SCAN_THREADS, 0, a};
+                               swm_divide_up(threads, SWM_SCAN_THREADS), SWM_SCAN_THREADS, 0,
+                               .arguments = a};
     return swm_gpu_launch(l->kernel->backend.gpu, &launch, l->queue, l->error);
 }
 

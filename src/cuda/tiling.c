@@ -106,6 +106,7 @@ swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm
         tiling = fitted(r, room);
     }
     swm_place_counters(gpu, pass, &tiling);
-    tiling.resident = (int)swm_min(tiling.resident, gpu->threads_per_multiprocessor / SWM_THREADS);
+    tiling.resident = (int)swm_min(tiling.resident,
+                                   gpu->threads_per_multiprocessor / swm_threads_in_block(&tiling));
     return tiling;
 }

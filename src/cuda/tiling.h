@@ -89,8 +89,13 @@ int64_t swm_strip_fir_bytes(const swm_pass *pass, const swm_tiling *tiling);
 int64_t swm_neighbourhood_bytes(const swm_pass *pass, const swm_tiling *tiling);
 
 /* The rows of threads in a team. */
+/* Only a long transform takes more than SWM_THREADS. */
+static inline int swm_threads_in_block(const swm_tiling *tiling) {
+    return tiling->across > SWM_THREADS ? tiling->across : SWM_THREADS;
+}
+
 static inline int swm_threads_down(const swm_tiling *tiling) {
-    return SWM_THREADS / tiling->teams / tiling->across;
+    return swm_threads_in_block(tiling) / tiling->teams / tiling->across;
 }
 
 int64_t swm_counters_needed(const swm_pass *pass, const swm_sink *sink);

@@ -8,20 +8,29 @@ enum {
     THREAD_BYTES = 128,
     /* So that a short record's threads still read a whole cache line together. */
     FEWEST_THREADS = 16,
-    LARGEST_TILE_BYTES = 128 << 10, /* which the registers of one block can hold */
+    /* A longer transform has a multiprocessor to itself. Twice the threads then hide more waits,
+       and their code is short enough to compile soon. */
+    PAIRED_TILE_BYTES = 80 << 10,
+    /* What the registers of one block can hold, beside their butterflies. */
+    LARGEST_F32_TILE_BYTES = 180 << 10,
+    LARGEST_F64_TILE_BYTES = 128 << 10,
     /* A leg's block takes this much, as several transforms side by side. Its loads are that many
        values long. */
     LEG_BYTES = 64 << 10,
     FEWEST_LANES = 8
 };
 
-static swm_rounds rounds_of(int64_t length, int64_t threads) {
-    const int64_t largest = swm_clamp(swm_power_below(swm_divide_up(length, threads)), 2, 16);
-    return (swm_rounds){(int)length, (int)threads, swm_radices_of(length, (int)largest)};
-}
-
 bool swm_fits_any_tile(const swm_operator *op) {
     return op->axes == SWM_AXIS_SAMPLES && swm_point_bytes(op) <= SWM_SHARED_BYTES_ANYWHERE;
+}
+
+/* Frames that cut the records read neighbouring samples in neighbouring rows of threads. More of
+ * those use more of each sector, which is worth more registers. */
+static int thread_bytes(const swm_pass *pass, const swm_operator *op) {
+    const bool reads_across = swm_pass_reshapes(pass) && pass->operators[0].frames.cuts_records &&
+                              pass->samples > 16 && op->input == SWM_F32 &&
+                              !swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
+    return reads_across ? 2 * THREAD_BYTES : THREAD_BYTES;
 }
 
 swm_rounds swm_rounds_in_tile(const swm_pass *pass, const swm_operator *op) {
@@ -29,14 +38,14 @@ swm_rounds swm_rounds_in_tile(const swm_pass *pass, const swm_operator *op) {
     for (const swm_operator *each = pass->operators; each < pass->operators + pass->operator_count;
          each++) {
         if (!swm_is_fourier(each)) continue;
-        /* Odd radices do not share out evenly, so they need spare registers. */
-        const bool is_even = swm_points_of(each) == swm_power_below(swm_points_of(each));
-        threads = swm_max(threads, swm_power_above(swm_divide_up(
-                                       swm_point_bytes(each), THREAD_BYTES / (is_even ? 1 : 2))));
+        threads = swm_max(threads, swm_power_above(swm_divide_up(swm_point_bytes(each),
+                                                                 thread_bytes(pass, each))));
         threads =
             swm_max(threads, swm_min(FEWEST_THREADS, swm_power_below(swm_points_of(each) / 4)));
     }
-    return rounds_of(swm_points_of(op), swm_min(threads, SWM_THREADS));
+    const int64_t most = swm_point_bytes(op) > PAIRED_TILE_BYTES ? 2 * SWM_THREADS : SWM_THREADS;
+    return swm_choose_rounds((int)swm_points_of(op), (int)swm_min(threads, most),
+                             swm_type_bytes(op->work), false);
 }
 
 int64_t swm_padded_points(const swm_operator *op, bool pads) {
@@ -46,8 +55,9 @@ int64_t swm_padded_points(const swm_operator *op, bool pads) {
 bool swm_goes_in_legs(const swm_gpu *gpu, const swm_pass *pass) {
     if (!swm_has_fourier(pass)) return false;
     const swm_operator *op = &pass->operators[pass->operator_count - 1];
+    const int64_t largest = op->work == SWM_CF32 ? LARGEST_F32_TILE_BYTES : LARGEST_F64_TILE_BYTES;
     return op->axes != SWM_AXIS_SAMPLES ||
-           swm_point_bytes(op) > swm_min(LARGEST_TILE_BYTES, gpu->shared_bytes_per_block);
+           swm_point_bytes(op) > swm_min(largest, gpu->shared_bytes_per_block);
 }
 
 swm_legs swm_legs_for(const swm_operator *op) {
@@ -59,10 +69,12 @@ swm_legs swm_legs_for(const swm_operator *op) {
         const int length = lengths.of[i];
         const int64_t wanted = swm_power_above(swm_divide_up((int64_t)length * size, THREAD_BYTES));
         const int64_t threads = wanted > FEWEST_THREADS ? wanted / 2 : wanted;
-        legs.of[i] =
-            (swm_leg){rounds_of(length, threads),  done,
-                      op->transform.is_inverse,    (int)legs.twiddles,
-                      (int)legs.twiddles + length, (int)(SWM_THREADS / threads) * length * size};
+        legs.of[i] = (swm_leg){swm_choose_rounds(length, (int)threads, size, true),
+                               done,
+                               op->transform.is_inverse,
+                               (int)legs.twiddles,
+                               (int)legs.twiddles + length,
+                               (int)(SWM_THREADS / threads) * length * size};
         legs.twiddles += length + (i > 0 ? (length - 1) * done : 0);
     }
     for (int i = 0; i < lengths.count && !op->footprint.is_block; i++) {
@@ -72,9 +84,13 @@ swm_legs swm_legs_for(const swm_operator *op) {
     return legs;
 }
 
+bool swm_legs_pair_blocks(const swm_operator *op) {
+    return !op->footprint.is_block && op->input != op->work && swm_legs_for(op).count > 2;
+}
+
 /* They all go forwards; a kernel takes their conjugates at no cost. */
 void *swm_make_twiddles(const swm_gpu *gpu, const swm_pass *pass, const swm_operator *op,
-                        int64_t *bytes) {
+                        int threads, int64_t *bytes) {
     const int64_t size = swm_type_bytes(op->work), points = swm_points_of(op);
     const swm_legs legs = swm_goes_in_legs(gpu, pass) ? swm_legs_for(op) : (swm_legs){0};
     const int64_t before_unfolding = legs.count ? legs.twiddles : points;
@@ -86,7 +102,7 @@ void *swm_make_twiddles(const swm_gpu *gpu, const swm_pass *pass, const swm_oper
         swm_write_rounds(twiddles + leg->inner_at * size, op->work, leg->rounds.radices, false);
         if (leg->done > 1)
             swm_write_twiddles(twiddles + leg->outer_at * size, op->work, leg->rounds.length,
-                               leg->done, false);
+                               leg->done, false, threads);
     }
     if (!legs.count)
         swm_write_rounds(twiddles, op->work, swm_rounds_in_tile(pass, op).radices, false);

@@ -2,15 +2,9 @@
 #ifndef SWM_CUDA_TRANSFORMS_H
 #define SWM_CUDA_TRANSFORMS_H
 
+#include "cuda/radices.h"
 #include "cuda/runtime/module.h"
 #include "cuda/traits.h"
-#include "operators/fourier.h"
-
-/* A transform that `threads` threads hold in their registers. */
-typedef struct swm_rounds {
-    int length, threads;
-    swm_factors radices;
-} swm_rounds;
 
 /* ---- In tiles, with any sinks: kernels/transforms.cuh ---- */
 
@@ -42,9 +36,11 @@ typedef struct swm_legs {
 
 bool swm_goes_in_legs(const swm_gpu *gpu, const swm_pass *pass);
 swm_legs swm_legs_for(const swm_operator *op);
+/* Whether it is a convolution that takes two blocks of real values as the parts of one. */
+bool swm_legs_pair_blocks(const swm_operator *op);
 
 /* For either way. NULL if memory ran out; free it with swm_free. */
 void *swm_make_twiddles(const swm_gpu *gpu, const swm_pass *pass, const swm_operator *op,
-                        int64_t *bytes);
+                        int threads, int64_t *bytes);
 
 #endif

@@ -31,7 +31,9 @@ static inline void swm_add_type(swm_writer *w, const char *name, swm_type type) 
     swm_text_add(w->text, "typedef %s %s;\n", swm_type_name(type), name);
 }
 
-/* expressions.c: the structs that kernels/operands.cuh describes. Runs have `width` values. */
+/* expressions.c: what kernels/operands.cuh describes. */
+void swm_begin_header(swm_writer *w);
+/* Runs have `width` values. */
 void swm_add_inputs(swm_writer *w, const swm_access *access, int width);
 /* Gives the type of its result. */
 swm_type swm_add_expression(swm_writer *w, const char *name, swm_expression expression,

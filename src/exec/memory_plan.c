@@ -35,10 +35,10 @@ typedef struct draft {
 
 /* The CPU's blocks stay in its caches. A GPU's are large, to hide the cost of launches and
  * transfers, but a short input still takes several uploads, so that they overlap. */
-static preferences preferences_for(const swm_backend *backend, int64_t input_bytes) {
+static preferences preferences_for(const swm_backend *backend, int64_t input_bytes, bool is_roomy) {
     if (backend->device != SWM_DEVICE_CPU)
         return (preferences){swm_clamp(input_bytes / 8, 2 * MIB, 32 * MIB),
-                             256 * MIB,
+                             is_roomy ? 1024 * MIB : 256 * MIB,
                              32 * MIB,
                              MIB * MIB,
                              MIB * MIB,
@@ -390,13 +390,17 @@ swm_status swm_memory_plan_make(swm_memory_plan *memory, const swm_program *prog
     if (!memory->passes || !memory->sources) return swm_out_of_memory(error);
     const swm_shape *input = &program->graph.input.shape;
     const int64_t input_bytes = swm_times(or_endless(input->records), swm_record_bytes(input));
-    draft d = {memory, program, backend, preferences_for(backend, input_bytes), limits->chunk, 0};
+    /* Each job ends with a GPU that is partly idle, so a large card takes an array in few. */
+    const bool is_roomy = route->is_whole && limits->device_memory >= 24 * (1024 * MIB);
+    draft d = {memory,        program, backend, preferences_for(backend, input_bytes, is_roomy),
+               limits->chunk, 0};
     note_wishes(&d);
 
     *minimum = lay_out(&d, 0);
     const int64_t budget = limits->memory ? limits->memory : swm_plus(*minimum, d.preferred.spare);
     /* A long overlap sets the minimum, and a caller's budget can pay for blocks to match it. */
-    const int64_t most = swm_max(256 * MIB, swm_min(*minimum, limits->memory));
+    const int64_t most =
+        swm_max(swm_max(256 * MIB, d.preferred.between), swm_min(*minimum, limits->memory));
     for (int64_t allowance = most; allowance > 0; allowance = allowance * 3 / 4)
         if (lay_out(&d, allowance) <= budget && memory->device_bytes <= limits->device_memory)
             return SWM_OK;

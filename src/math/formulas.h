@@ -139,8 +139,6 @@ SWM_FLOAT_FORMULAS(f64, )
     }                                                                                              \
     SWM_DEFINE(power, c##F, F, u8) { return x.re * x.re + x.im * x.im; }                           \
     SWM_DEFINE(abs, c##F, F, u8) {                                                                 \
-        const F square = swm_power_c##F(x, 0, 0);                                                  \
-        if (SWM_BRANCHES && square > 1 / (LIMIT) && square < (LIMIT)) return sqrt##S(square);      \
         const F size = fabs##S(x.re) + fabs##S(x.im);                                              \
         const F into = size > (LIMIT) ? 1 / (BIG) : size < 1 / (LIMIT) ? (BIG) : 1;                \
         const F back = size > (LIMIT) ? (BIG) : size < 1 / (LIMIT) ? 1 / (BIG) : 1;                \

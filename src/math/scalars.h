@@ -8,7 +8,6 @@
 typedef long long i64;
 typedef unsigned long long u64;
 #define SWM_NAN nan("")
-#define SWM_BRANCHES 1 /* a formula may skip work; on a CPU that would stop the vectoriser */
 #else
 #include <math.h>
 #include <stdbool.h>
@@ -17,7 +16,6 @@ typedef unsigned long long u64;
 typedef int64_t i64;
 typedef uint64_t u64;
 #define SWM_NAN ((double)NAN)
-#define SWM_BRANCHES 0
 #endif
 
 typedef unsigned char u8;

@@ -2,6 +2,7 @@
 
 #include "base/pool.h"
 #include "base/sizes.h"
+#include "base/types.h"
 
 #include <string.h>
 
@@ -87,21 +88,39 @@ cf64 swm_root(const swm_roots *roots, int64_t k) {
     return turned(turned(roots->tables[0][k & mask], middle.re, middle.im), high.re, high.im);
 }
 
-char *swm_write_twiddles(char *to, swm_type type, int64_t radix, int64_t done, bool is_inverse) {
+enum { MANY_TWIDDLES = 1 << 16 /* fewer are not worth waking threads for */ };
+
+typedef struct twiddle_table {
+    char *rows;
+    swm_type type;
+    int64_t done;
+    bool is_inverse;
     swm_roots roots;
-    swm_open_roots(&roots, radix * done);
-    for (int64_t r = 1; r < radix; r++)
-        for (int64_t k = 0; k < done; k++) {
-            const cf64 root = swm_root(&roots, r * k);
-            to = swm_write_complex(to, type, (cf64){root.re, is_inverse ? -root.im : root.im});
-        }
-    return to;
+} twiddle_table;
+
+static void write_row(void *context, int64_t row, int worker) {
+    (void)worker;
+    const twiddle_table *table = context;
+    char *to = table->rows + row * table->done * swm_type_bytes(table->type);
+    for (int64_t k = 0; k < table->done; k++) {
+        const cf64 root = swm_root(&table->roots, (row + 1) * k);
+        to = swm_write_complex(to, table->type,
+                               (cf64){root.re, table->is_inverse ? -root.im : root.im});
+    }
+}
+
+char *swm_write_twiddles(char *to, swm_type type, int64_t radix, int64_t done, bool is_inverse,
+                         int threads) {
+    twiddle_table table = {to, type, done, .is_inverse = is_inverse};
+    swm_open_roots(&table.roots, radix * done);
+    swm_parallel(radix * done > MANY_TWIDDLES ? threads : 1, radix - 1, write_row, &table);
+    return to + (radix - 1) * done * swm_type_bytes(type);
 }
 
 char *swm_write_rounds(char *to, swm_type type, swm_factors radices, bool is_inverse) {
     int64_t done = 1;
     for (int i = 0; i < radices.count; done *= radices.of[i++])
-        if (i > 0) to = swm_write_twiddles(to, type, radices.of[i], done, is_inverse);
+        if (i > 0) to = swm_write_twiddles(to, type, radices.of[i], done, is_inverse, 1);
     return to;
 }
 
@@ -121,28 +140,44 @@ char *swm_write_unfolding(char *to, swm_type type, int64_t length) {
 enum { STRETCH = 128, TASK_BUTTERFLIES = 1 << 15 };
 
 typedef struct table_round {
-    cf64 *to, *from;
+    void *to, *from;
+    swm_type type;
     int64_t count, done;
     int radix;
     int64_t stretches, span; /* in `done`; and of j in a task */
     swm_roots roots;
 } table_round;
 
+static void read_line(const table_round *round, int64_t first, int64_t count, cf64 *line) {
+    if (round->type == SWM_CF64) {
+        memcpy(line, (const cf64 *)round->from + first, (size_t)count * sizeof *line);
+        return;
+    }
+    const cf32 *from = (const cf32 *)round->from + first;
+    for (int64_t k = 0; k < count; k++) line[k] = (cf64){from[k].re, from[k].im};
+}
+
+static void write_line(const table_round *round, int64_t first, int64_t count, const cf64 *line) {
+    if (round->type == SWM_CF64) {
+        memcpy((cf64 *)round->to + first, line, (size_t)count * sizeof *line);
+        return;
+    }
+    cf32 *to = (cf32 *)round->to + first;
+    for (int64_t k = 0; k < count; k++) to[k] = (cf32){(f32)line[k].re, (f32)line[k].im};
+}
+
 SWM_BUTTERFLY void do_butterflies(const table_round *round, int64_t task, int radix) {
     const int64_t count = round->count, done = round->done,
                   first = task % round->stretches * STRETCH, width = swm_min(done - first, STRETCH),
                   start = task / round->stretches * round->span,
                   stop = swm_min(start + round->span, count);
-    const cf64 *restrict from = round->from + first;
-    cf64 *restrict to = round->to + first;
     cf64 twiddles[STRETCH][8];
     for (int64_t k = 0; k < width; k++)
         for (int r = 1; r < radix; r++) twiddles[k][r] = swm_root(&round->roots, r * (first + k));
     for (int64_t j = start; j < stop; j += done) {
         /* Straight from memory, values that lie a power of two apart would evict each other. */
         cf64 lines[8][STRETCH + 4];
-        for (int r = 0; r < radix; r++)
-            memcpy(lines[r], from + j + r * count, (size_t)width * sizeof(cf64));
+        for (int r = 0; r < radix; r++) read_line(round, first + j + r * count, width, lines[r]);
         for (int64_t k = 0; k < width; k++) {
             cf64 x[16] = {lines[0][k]};
             SWM_UNROLLED(int r = 1; r < radix; r++)
@@ -151,7 +186,7 @@ SWM_BUTTERFLY void do_butterflies(const table_round *round, int64_t task, int ra
             SWM_UNROLLED(int r = 0; r < radix; r++) lines[r][k] = x[r];
         }
         for (int r = 0; r < radix; r++)
-            memcpy(to + j * radix + r * done, lines[r], (size_t)width * sizeof(cf64));
+            write_line(round, first + j * radix + r * done, width, lines[r]);
     }
 }
 
@@ -168,12 +203,16 @@ static void run_task(void *context, int64_t task, int worker) {
     }
 }
 
-cf64 *swm_transform_table(cf64 *values, cf64 *spare, int64_t length, int threads) {
+/* The rounds take turns at the two places. The last one writes where it reads, so it can use
+ * either.
+ */
+void swm_transform_table(void *values, void *spare, swm_type type, int64_t length, int threads) {
     const swm_factors radices = swm_radices_of(length, 8);
     int64_t done = 1;
     for (int i = 0; i < radices.count; done *= radices.of[i++]) {
-        table_round round = {spare,
-                             values,
+        table_round round = {i % 2 || i + 1 == radices.count ? values : spare,
+                             i % 2 ? spare : values,
+                             type,
                              length / radices.of[i],
                              done,
                              radices.of[i],
@@ -182,8 +221,5 @@ cf64 *swm_transform_table(cf64 *values, cf64 *spare, int64_t length, int threads
         swm_open_roots(&round.roots, round.radix * done);
         swm_parallel(round.count > TASK_BUTTERFLIES ? threads : 1,
                      round.stretches * swm_divide_up(round.count, round.span), run_task, &round);
-        spare = values;
-        values = round.to;
     }
-    return values;
 }

@@ -48,14 +48,15 @@ static inline char *swm_write_complex(char *to, swm_type type, cf64 value) {
 }
 
 /* A round's twiddles: a row of `done` for each r from 1. */
-char *swm_write_twiddles(char *to, swm_type type, int64_t radix, int64_t done, bool is_inverse);
+char *swm_write_twiddles(char *to, swm_type type, int64_t radix, int64_t done, bool is_inverse,
+                         int threads);
 /* Those of each round but the first, which has none: length - radices.of[0] in all. */
 char *swm_write_rounds(char *to, swm_type type, swm_factors radices, bool is_inverse);
 /* The length / 2 + 1 factors `u` of `unfolded` in math/butterflies.h. */
 char *swm_write_unfolding(char *to, swm_type type, int64_t length);
 
-/* A plain forward transform of a smooth length, for a plan's own tables. `spare` has that length
- * too. Gives whichever of the two holds the results. */
-cf64 *swm_transform_table(cf64 *values, cf64 *spare, int64_t length, int threads);
+/* A plain forward transform of a smooth length, in place, for a plan's own tables. `spare` has that
+ * length and complex type too. */
+void swm_transform_table(void *values, void *spare, swm_type type, int64_t length, int threads);
 
 #endif

@@ -146,8 +146,8 @@ static void identities_hold_at_every_short_length(void **state) {
 
 static void identities_hold_at_long_and_prime_lengths(void **state) {
     (void)state;
-    static const int64_t lengths[] = {16384, 1009,  1024, 2310,  4096,  6561,
-                                      8191,  10000, 4374, 32768, 65537, 131072};
+    static const int64_t lengths[] = {16384, 1009, 1024,  2310,  4096,   6561, 8191,
+                                      10000, 4374, 32768, 65537, 131072, 22050};
     const bool is_cpu = test_device() == SWM_DEVICE_CPU;
     for (int i = 0; i < (is_cpu ? 2 * COUNT(lengths) : rounds()); i++)
         check_way(lengths[i % COUNT(lengths)], (3 * i + i / COUNT(lengths)) % 8);

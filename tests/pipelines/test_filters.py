@@ -21,8 +21,23 @@ def test_taps_along_records(taps, type, shape, edge, rng, check):
 
 
 @pytest.mark.parametrize(
+    ("taps", "axis", "type", "shape", "edge"),
+    [
+        (300, "records", "i16", (12000, 3), "valid"),
+        (257, "records", "f64", (9000, 2, 2), "reflect"),
+        (700, "records", "f32", (5000, 1), "zero"),
+        (9000, "samples", "f32", (2, 80000), "nearest"),
+    ],
+)
+def test_long_filters_by_transforms(taps, axis, type, shape, edge, rng, check):
+    text, arrays = f"fir(@taps, {axis}, {edge}, method=fft)", {"taps": rng.standard_normal(taps)}
+    check(text, random_values(rng, type, shape), arrays, ways=((), ("--chunk", "4001")))
+
+
+@pytest.mark.parametrize(
     ("text", "type", "shape"),
     [
+        ("decimate(8, samples)", "ci16", (70, 640)),
         ("decimate(50, samples)", "i16", (3, 20011)),
         ("diff(samples) | decimate(24, samples, reflect)", "f32", (9, 2, 700)),
         ("decimate(70, records, nearest)", "cf32", (30011, 1)),

@@ -41,6 +41,26 @@ def test_casts_round_to_even_and_saturate(source, check):
     check("{" + ", ".join(f"{type}: cast({type})" for type in types) + "}", values)
 
 
+def test_decibels_keep_their_digits_near_1_and_at_any_size(rng, result):
+    near = 1 + np.concatenate([rng.uniform(-0.5, 1, 5000), rng.uniform(-1e-5, 1e-5, 100)])
+    values = np.concatenate([near, 2 ** rng.uniform(-149, 127, 5000), [0, 1, np.inf, -1, np.nan]])
+    values = values.astype("f4")
+    with np.errstate(all="ignore"):
+        assert_allclose(result("db", values), 10 * np.log10(values.astype("f8")), rtol=2e-6)
+
+
+def test_a_whole_magnitude_is_exact_at_any_size(rng, result):
+    m, n = rng.integers(0, 45, (2, 3000))
+    scale = 2.0 ** rng.integers(-130, 110, 3000)
+    values = ((m + 1j * n) ** 2 * scale).astype("c8")
+    assert_array_equal(result("abs", values), (m * m + n * n) * scale)
+
+
+@pytest.mark.parametrize("by", [2**28 - 1, 2**32 + 1, -(2**32) - 1])
+def test_a_shift_far_past_the_record_leaves_nothing(by, rng, result):
+    assert not result(f"shift({by}, samples)", rng.uniform(1, 2, (3, 50))).any()
+
+
 def test_levels_are_rounded_to_float_data(check):
     values = np.array([[0.69, 0.7, 0.71, 0.1, 0.3, 0.7]] * 2, "f4")
     text = """{ a: above(0.7), t: threshold(0.7), p: peaks(0.7), v: variety(nodata=0.7),

@@ -110,11 +110,19 @@ template <class Word> DEVICE void atomic_max(Word *word, Word other) {
 DEVICE f32 greater_or_nan(f32 a, f32 b) { return a > b || a != a ? a : b; }
 DEVICE f32 lesser_or_nan(f32 a, f32 b) { return a < b || a != a ? a : b; }
 
+template <class T> DEVICE T saturated(f32 x) {
+    const f64 count = (f64)((u64)1 << 8 * sizeof(T)), lowest = (T)-1 < 0 ? -count / 2 : 0;
+    return x != x ? 0 : (T)fmin(fmax(rint(x), lowest), lowest + count - 1);
+}
+DEVICE f32 root_of_normal(f32 x) { return sqrtf(x); }
+DEVICE f32 rough_log2(f32 x) { return log2f(x); }
+
 template <typename Words> DEVICE void load_global(const void *from, Words &to) {
     standin_load_global(&to, from, sizeof to);
 }
 
 DEVICE void start_copy(void *shared, const void *global) { standin_start_copy(shared, global); }
+DEVICE void fetch_to_cache(const char *from, u32 bytes) { standin_read(from, bytes); }
 DEVICE void finish_copies() { standin_finish_copies(); }
 
 #undef CALLER

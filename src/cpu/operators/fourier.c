@@ -22,7 +22,7 @@ struct swm_fourier {
     cf64 twiddles[];
 };
 
-swm_fourier *swm_plan_fourier(swm_type type, int64_t length, bool is_inverse) {
+swm_fourier *swm_plan_fourier(swm_type type, int64_t length, bool is_inverse, int threads) {
     const swm_factors lengths = swm_legs_of(length, SWM_LONGEST_LEG);
     const int64_t twiddles = length + (int64_t)lengths.count * SWM_LONGEST_LEG;
     swm_fourier *plan =
@@ -39,7 +39,7 @@ swm_fourier *swm_plan_fourier(swm_type type, int64_t length, bool is_inverse) {
         next = swm_write_rounds(next, type, own->radices, is_inverse);
         if (i == 0) continue;
         own->outer = next;
-        next = swm_write_twiddles(next, type, own->length, done, is_inverse);
+        next = swm_write_twiddles(next, type, own->length, done, is_inverse, threads);
     }
     return plan;
 }

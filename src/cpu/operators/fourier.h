@@ -9,7 +9,7 @@
 enum { SWM_LONGEST_LEG = 256 };
 
 /* NULL if memory ran out. Free it with swm_free. */
-swm_fourier *swm_plan_fourier(swm_type type, int64_t length, bool is_inverse);
+swm_fourier *swm_plan_fourier(swm_type type, int64_t length, bool is_inverse, int threads);
 /* The tile has the plan's type and length. */
 void swm_transform_rows(swm_worker *worker, const swm_fourier *plan, swm_tile *tile);
 

@@ -28,8 +28,8 @@ bool swm_prepare_transform(swm_kernel *kernel, int index) {
     const int64_t size = swm_size_of(op->work), length = about->length / (is_real ? 2 : 1);
     own->multiply =
         kernel->loops.pointwise->formulas[swm_formula_find("multiply", op->work)->index];
-    own->plan = swm_plan_fourier(op->work, length, about->is_inverse);
-    if (convolves) own->inverse = swm_plan_fourier(op->work, length, true);
+    own->plan = swm_plan_fourier(op->work, length, about->is_inverse, kernel->threads);
+    if (convolves) own->inverse = swm_plan_fourier(op->work, length, true, kernel->threads);
     if (op->output != op->work)
         own->to_complex =
             kernel->loops.pointwise->formulas

@@ -128,8 +128,7 @@ template <swm_reduction R, class T> struct IndexFold {
             // The value above its place makes one word, whose extreme gives both.
             const i32 none = neutral<R, i32>();
             const i32 key = tree<R, N>([&](int i) {
-                return is_live(i) ? converted<i32>(value(i)) * 256 + (IS_MAX<R> ? 255 - i : i)
-                                  : none;
+                return is_live(i) ? opaque((i32)value(i) * 256 + (IS_MAX<R> ? 255 - i : i)) : none;
             });
             static_assert(N <= 256, "a place must fit a byte");
             best = (T)(key >> 8);

@@ -7,7 +7,7 @@
 #include "math/indexing.h"
 
 enum {
-    SWM_THREADS = 256, /* in every block */
+    SWM_THREADS = 256, /* in a block */
     SWM_WARP = 32,
     SWM_BANKS_BYTES =
         128, /* shared memory serves this much at once, if it lies in different banks */
@@ -239,8 +239,9 @@ typedef struct swm_pass_arguments {
     i64 short_group;
     u64 nodata;
     swm_operator_arguments along_records, along_samples;
-    i32 tabulates_records; /* which of the two the kernel that makes tables is to take */
-    i32 merges_last;       /* the pass's last block does the work of the merge kernel */
+    i16 tabulates_records; /* which of the two the kernel that makes tables is to take */
+    i16 merges_last;       /* the pass's last block does the work of the merge kernel */
+    u32 wave;              /* the tiles of one channel that are worked on at once */
     swm_pyramid pyramid;
     swm_median_arguments median;
     swm_transform_arguments transforms[2];

@@ -116,11 +116,11 @@ OUTLINED i64 folded_back(i64 index, i64 length, swm_edge edge) {
     return swm_edge_index(index, length, edge);
 }
 
-template <swm_edge EDGE> DEVICE i64 edge_index(i64 index, i64 length) {
+template <swm_edge EDGE, class Index> DEVICE Index edge_index(Index index, i64 length) {
     if constexpr (EDGE == SWM_EDGE_REFLECT || EDGE == SWM_EDGE_MIRROR || EDGE == SWM_EDGE_WRAP)
-        return (u64)index < (u64)length ? index : folded_back(index, length, EDGE);
+        return is_within(index, length) ? index : (Index)folded_back(index, length, EDGE);
     else
-        return clamped(index, 0, length - 1);
+        return within(index, length);
 }
 
 template <swm_edge EDGE> DEVICE i64 turned_once(i64 index, i64 length) {

@@ -112,6 +112,32 @@ DEVICE f32 lesser_or_nan(f32 a, f32 b) {
 #endif
 }
 
+// To the nearest value of an integer type of up to 32 bits, ties to even, and NaN to 0.
+template <class T> DEVICE T saturated(f32 x) {
+    constexpr bool IS_SIGNED = (T)-1 < 0;
+    i32 y;
+#define SATURATE_IF(BYTES, SIGNED, TYPE)                                                           \
+    if constexpr (sizeof(T) == BYTES && IS_SIGNED == SIGNED)                                       \
+    asm("cvt.rni." TYPE ".f32 %0, %1;" : "=r"(y) : "f"(x))
+    SATURATE_IF(1, false, "u8");
+    SATURATE_IF(1, true, "s8");
+    SATURATE_IF(2, false, "u16");
+    SATURATE_IF(2, true, "s16");
+    SATURATE_IF(4, true, "s32");
+    return (T)y;
+}
+
+// As sqrtf, for a number far from 0 and from infinity.
+DEVICE f32 root_of_normal(f32 x) {
+    f32 inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+    const f32 rough = x * inverse;
+    return fmaf(fmaf(-rough, rough, x), inverse / 2, rough);
+}
+
+// Its error is within 2^-22, or that share of a result beyond 1.
+DEVICE f32 rough_log2(f32 x) { return __log2f(x); }
+
 // Aligned loads from global memory that the running kernel does not write. The compiler may move
 // them ahead of stores and barriers.
 DEVICE void load_global(const void *from, u8 &to) { to = __ldg((const u8 *)from); }
@@ -200,6 +226,16 @@ DEVICE void start_copy(void *shared, const void *global) {
         : "memory");
 #else
     *(uint4 *)shared = __ldg((const uint4 *)global);
+#endif
+}
+
+// A hint that the whole aligned units among these bytes will soon be read.
+DEVICE void fetch_to_cache(const char *from, u32 bytes) {
+#if __CUDA_ARCH__ >= 900
+    const u32 skipped = -(u32)(u64)from % 16;
+    if (bytes >= skipped + 16)
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from + skipped),
+                     "r"((bytes - skipped) & -16));
 #endif
 }
 

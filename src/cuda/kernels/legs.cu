@@ -120,6 +120,11 @@ DEVICE void give_own(const Butterfly<L> &own, const Sequence &sequence, const R 
         EACH (g, R::VALUES)
             giver.give(g, weighed<L>(own.arguments, x[g], position, g * GAP),
                        rounds.has(g, L::LENGTH));
+        if constexpr (PAIRS_BLOCKS) {
+            const Sequence second = sequence.second();
+            Giver<GAP> other(second, position);
+            EACH (g, R::VALUES) other.give(g, Complex{x[g].im, 0}, rounds.has(g, L::LENGTH));
+        }
     } else {
         auto to = own.template walk<GAP>(own.arguments.leg.to, position);
         EACH (g, R::VALUES)
@@ -144,10 +149,13 @@ DEVICE void run_leg(const swm_pass_arguments &arguments) {
         // Neighbouring real values are the parts of one.
         constexpr int PARTS = IS_REAL ? 2 : 1;
         const auto terms = terms_of<R::VALUES, PARTS, GAP * PARTS>(sequence, position * PARTS);
-        if constexpr (IS_REAL || IS_COMPLEX<Term>)
+        if constexpr (IS_REAL || IS_COMPLEX<Term>) {
             x = same_bytes<typename R::Values>(terms);
-        else
-            EACH (g, R::VALUES) x[g] = Complex{terms[g], 0};
+        } else {
+            Run<Term, R::VALUES> later = {};
+            if (PAIRS_BLOCKS) later = terms_of<R::VALUES, 1, GAP>(sequence.second(), position);
+            EACH (g, R::VALUES) x[g] = Complex{terms[g], later[g]};
+        }
     } else {
         Pending<Complex> loads[R::VALUES];
         auto from = own.template walk<GAP>(arguments.leg.from, position);
@@ -172,7 +180,7 @@ DEVICE void run_leg(const swm_pass_arguments &arguments) {
         give_own(own, sequence, rounds, x);
 }
 
-template <class L> constexpr int RESIDENT = L::LENGTH * sizeof(Complex) / L::THREADS > 160 ? 2 : 3;
+template <class L> constexpr int RESIDENT = L::HELD * sizeof(Complex) > 160 ? 2 : 3;
 
 #define LEG(INDEX)                                                                                 \
     KERNEL(leg_##INDEX, SWM_THREADS, RESIDENT<Leg##INDEX>, swm_pass_arguments) {                   \

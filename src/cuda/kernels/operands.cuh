@@ -1,25 +1,31 @@
 // Where the expressions of generated.cuh find their operands. Each works on a run of N samples of
 // one record, in two steps: Loads<N>::start requests its side inputs, and of() gives its results.
+// That header first names the type of a Sample, an index along samples. It is a word unless records
+// are huge, since 64 bits take twice the instructions.
 #pragma once
 
 #include "cuda/kernels/decode.cuh"
-#include "math/formulas.h"
+#include "cuda/kernels/quick_formulas.cuh"
 
 struct Folded;
+constexpr int UNKNOWN = -1;
 
 // Where a run lies. It may pass the ends of the record, and EDGE then says what stands in.
 template <swm_edge EDGE_MODE> struct Spot {
     static constexpr swm_edge EDGE = EDGE_MODE;
     const swm_pass_arguments &arguments;
     u32 batch, channel;
-    i64 row, first, samples;
+    i64 row;
+    Sample first, samples;
     bool has_row, has_samples; // else any values will do
     const Folded *folded;      // the row's folds, if the pass has any
-    bool is_inside = false;    // known, when compiling, to lie within the record
+    // If it is known, when compiling, to lie within the record: the part of `first` that is known
+    // then too, and so costs nothing in an address.
+    int known = UNKNOWN;
 
     DEVICE bool is_wanted() const { return has_row && has_samples; }
-    DEVICE i64 sample(int v) const {
-        return is_inside ? first + v : edge_index<EDGE>(first + v, samples);
+    DEVICE Sample sample(int v) const {
+        return known != UNKNOWN ? first + v : edge_index<EDGE>(first + v, samples);
     }
 };
 
@@ -37,9 +43,12 @@ DEVICE Run<T, N> of_samples(const K &k, int op, int operand) {
     const T *const vector = number<const T *>(k, op, operand);
     if constexpr (IS_ALIGNED && N > 1 && (N & (N - 1)) == 0)
         if (K::EDGE == SWM_EDGE_VALID || (k.first >= 0 && k.first + N <= k.samples))
-            return load<Run<T, N>>(vector + (clamped(k.first, 0, k.samples - 1) & -N));
+            return load<Run<T, N>>(vector + (within(k.first, k.samples) & -N));
     Run<T, N> values;
-    EACH (v, N) values[v] = load<T>(vector + k.sample(v));
+    EACH (v, N)
+        values[v] =
+            load<T>(k.known == UNKNOWN ? vector + k.sample(v)
+                                       : vector + (offset_base(k.first - k.known) + k.known + v));
     return values;
 }
 
@@ -62,10 +71,12 @@ template <class I, class K> DEVICE const swm_input_arguments &input_of(const K &
 }
 
 // The input's index for the spot's row or for one of its samples, which may lie beyond its ends.
-template <class I, bool IS_DOWN, class K> DEVICE i64 side_index(const K &k, int v) {
+template <class I, bool IS_DOWN, class K> DEVICE auto side_index(const K &k, int v) {
     const swm_input_arguments &input = input_of<I>(k);
-    return IS_DOWN ? k.row + k.batch * input.batch_records - input.record_shift
-                   : k.sample(v) - input.sample_shift;
+    if constexpr (IS_DOWN)
+        return k.row + k.batch * input.batch_records - input.record_shift;
+    else
+        return k.sample(v) - (Sample)input.sample_shift;
 }
 
 // The view holds all that wanted rows read, so its nearest record is the input's nearest.
@@ -80,13 +91,13 @@ template <class I, class K> DEVICE const char *side_line(const K &k, i64 displac
            (I::HAS_ONE_RECORD ? 0 : record * input.record_stride);
 }
 
-template <class I, bool IS_DOWN, class K>
-DEVICE NarrowLoad<I> request_side_value(const K &k, int v, i64 displacement) {
+template <class I, bool IS_DOWN, class K, class Displacement>
+DEVICE NarrowLoad<I> request_side_value(const K &k, int v, Displacement displacement) {
     const swm_input_arguments &input = input_of<I>(k);
-    const i64 sample = side_index<I, false>(k, v) - (IS_DOWN ? 0 : displacement);
+    const auto sample = side_index<I, false>(k, v) - (IS_DOWN ? 0 : displacement);
     NarrowLoad<I> load;
     load.start(input, side_line<I>(k, IS_DOWN ? displacement : 0), k.channel,
-               I::HAS_ONE_SAMPLE ? 0 : clamped(sample, 0, input.samples - 1), k.is_wanted());
+               I::HAS_ONE_SAMPLE ? 0 : within(sample, input.samples), k.is_wanted());
     return load;
 }
 
@@ -102,15 +113,15 @@ DEVICE typename I::Decoded picked(const K &k, int v, i64 displacement) {
     const swm_input_arguments &input = input_of<I>(k);
     const u32 sample = (u32)k.sample(v) - (u32)input.sample_shift - (u32)displacement;
     NarrowLoad<I> load;
-    load.start(input, side_line<I>(k), k.channel, least(sample, (u32)input.samples - 1),
-               k.is_wanted());
+    load.start(input, opaque((char *)side_line<I>(k)), k.channel,
+               least(sample, (u32)input.samples - 1), k.is_wanted());
     return decoded<I>(load.finish());
 }
 
-template <class I, bool IS_DOWN, class K, class T>
-DEVICE T blanked(const K &k, int v, i64 displacement, T x) {
+template <class I, bool IS_DOWN, class K, class T, class Displacement = int>
+DEVICE T blanked(const K &k, int v, Displacement displacement, T x) {
     const i64 length = IS_DOWN ? input_of<I>(k).records : input_of<I>(k).samples;
-    return (u64)(side_index<I, IS_DOWN>(k, v) - displacement) < (u64)length ? x : T{};
+    return is_within(side_index<I, IS_DOWN>(k, v) - displacement, length) ? x : T{};
 }
 
 // One value for the whole record. It is loaded late and with no condition, so that the compiler can
@@ -146,8 +157,8 @@ template <class I, int N> struct WideSideLoad {
 
     template <class K> DEVICE void start(const K &k) {
         const swm_input_arguments &input = input_of<I>(k);
-        const i64 first = k.first - input.sample_shift;
-        const char *at = side_line<I>(k) + first * BYTES_IN<I>;
+        const Sample first = k.first - (Sample)input.sample_shift;
+        const char *at = side_line<I>(k) + (i64)first * BYTES_IN<I>;
         // With no edge mode and no shift, what lies past the record's ends is read and then
         // ignored.
         constexpr bool HAS_ENDS = K::EDGE != SWM_EDGE_VALID || I::IS_SHIFTED_ACROSS;

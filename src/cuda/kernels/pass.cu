@@ -123,7 +123,7 @@ DEVICE void work_through_tiles(Place &place) {
     SINKS(END)
 }
 
-KERNEL(run_pass, SWM_THREADS, RESIDENT, swm_pass_arguments) {
+KERNEL(run_pass, BLOCK_THREADS, RESIDENT, swm_pass_arguments) {
     follow_earlier_kernel();
     Place place(arguments);
     if (!place.is_spare()) work_through_tiles(place);

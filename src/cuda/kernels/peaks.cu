@@ -13,11 +13,15 @@ DEVICE bool is_marked(const swm_peak_arguments &arguments, i64 index) {
 // Whether a marked value reaches the level outside every earlier peak. Only values between the two
 // levels lead further back, so no stretch is walked twice.
 DEVICE bool starts_peak(const swm_peak_arguments &arguments, i64 index) {
-    if (!(value_at(arguments, index) >= arguments.level)) return false;
+    const auto reaches_level = [&] {
+        return arguments.level == arguments.release ||
+               value_at(arguments, index) >= arguments.level;
+    };
+    if (!reaches_level()) return false;
     if (index == 0 || !is_marked(arguments, index - 1)) return true;
     ROLLED (i64 before = index % arguments.samples; before > 0 && is_marked(arguments, --index);
             before--)
-        if (value_at(arguments, index) >= arguments.level) return false;
+        if (reaches_level()) return false;
     return true;
 }
 

@@ -26,6 +26,31 @@ DEVICE f64 fused(f64 a, f64 b, f64 c) { return fma(a, b, c); }
 #define SWM_COMPLEX cf64
 #include "math/butterflies.h"
 
+// A radix with an odd and another factor is a table of short butterflies, which in Good's order
+// needs no twiddles.
+template <int RADIX, class C> DEVICE void mixed_butterfly(C (&x)[RADIX]) {
+    constexpr int ODD = RADIX % 7 == 0   ? 7
+                        : RADIX % 5 == 0 ? 5
+                        : RADIX % 3 == 0 ? 3
+                                         : 1,
+                  OTHER = RADIX / ODD;
+    if constexpr (ODD == 1 || OTHER == 1) {
+        butterfly(x, RADIX);
+    } else {
+        C rows[ODD][OTHER];
+        EACH (r, ODD) {
+            EACH (c, OTHER) rows[r][c] = x[(c * ODD + r * OTHER) % RADIX];
+            butterfly(rows[r], OTHER);
+        }
+        EACH (c, OTHER) {
+            C column[ODD];
+            EACH (r, ODD) column[r] = rows[r][c];
+            butterfly(column, ODD);
+            EACH (i, ODD) x[c + i * OTHER] = column[(c + i * OTHER) % ODD];
+        }
+    }
+}
+
 // The weight may be real.
 template <class T, class Weight> DEVICE T weighted(T x, Weight weight) {
     if constexpr (IS_COMPLEX<Weight>)
@@ -46,6 +71,8 @@ template <bool IS_INVERSE, class C> DEVICE C twiddled(C x, const C *twiddle, boo
 
 template <class P, class C, bool IS_INVERSE, class Memory> struct Rounds {
     static constexpr int THREADS = P::THREADS, VALUES = (P::LENGTH + THREADS - 1) / THREADS;
+    static constexpr bool ENDS_EVENLY =
+        P::ROUNDS > 0 && P::LENGTH / P::RADICES[P::ROUNDS - (P::ROUNDS > 0)] % THREADS == 0;
     typedef Run<C, VALUES> Values;
     Memory memory;
     int thread;
@@ -80,7 +107,10 @@ template <class P, class C, bool IS_INVERSE, class Memory> struct Rounds {
             C y[OWN][RADIX] = {};
             EACH (i, OWN) {
                 if (!has(i, COUNT)) continue;
-                const C *own = twiddles + (DONE - FIRST_RADIX) + (u32)(thread + i * THREADS) % DONE;
+                const C *own =
+                    (DONE == COUNT ? twiddles + (offset_base(thread) + i * THREADS)
+                                   : twiddles + (u32)(thread + i * THREADS % DONE) % DONE) +
+                    (DONE - FIRST_RADIX);
                 EACH (r, RADIX) {
                     if constexpr (!STARTS_IN_MEMORY && IS_EVEN)
                         y[i][r] = x[i + r * OWN];
@@ -90,7 +120,7 @@ template <class P, class C, bool IS_INVERSE, class Memory> struct Rounds {
                         y[i][r] = twiddled<IS_INVERSE>(y[i][r], own + (r - 1) * DONE,
                                                        memory.rereads(ROUND));
                 }
-                butterfly(y[i], RADIX);
+                mixed_butterfly(y[i]);
             }
             if constexpr (!STAYS) memory.sync();
             EACH (i, OWN) {

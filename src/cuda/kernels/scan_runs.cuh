@@ -58,8 +58,8 @@ DEVICE Spot<SWM_EDGE_VALID> spot_at(const swm_pass_arguments &pass, u32 channel,
             0,
             channel,
             GOES_DOWN ? index : pass.first_row + place,
-            GOES_DOWN ? place : index,
-            pass.samples,
+            (Sample)(GOES_DOWN ? place : index),
+            (Sample)pass.samples,
             is_wanted,
             is_wanted,
             nullptr};
@@ -104,13 +104,14 @@ template <int DIRECTION> struct Mover {
             const int own = TRANSPOSES_MANY ? lane() % RUN : TRANSPOSES ? lane() : sharer() * RUN;
             const i64 step = mover.item.first_step(mover.a) + offset + own;
             index = mover.a.origin + DIRECTION * step;
-            wanted = within(range.stop - step) & ~within(range.first - step) & low_bits(mover.live);
+            wanted = nearer_than(range.stop - step) & ~nearer_than(range.first - step) &
+                     low_bits(mover.live);
         }
 
         static DEVICE u32 low_bits(int count) { return (u32)((1ULL << count) - 1); }
 
         // Those that lie fewer than so many steps after the first.
-        DEVICE u32 within(i64 steps) const {
+        DEVICE u32 nearer_than(i64 steps) const {
             if (steps <= 0) return 0;
             if (steps > (RUN - 1) * mover.step_gap) return ~0U;
             return low_bits(((u32)steps - 1) / (u32)mover.step_gap + 1);

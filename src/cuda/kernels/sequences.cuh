@@ -15,6 +15,7 @@ struct Sequence {
     i64 block, other; // `other` is the sample or the row, whichever it does not run along
     u32 channel;
     bool is_live;
+    int later = 0; // how far along the axis it lies from its table's first block
 
     DEVICE Sequence(const swm_pass_arguments &given, i64 table, i64 column)
         : arguments(given), is_live(table < given.leg.tables) {
@@ -30,13 +31,20 @@ struct Sequence {
                           : given.first_row + (HAS_CHANNELS ? line / given.channels : line);
     }
 
+    // Where a table PAIRS_BLOCKS, the one in its imaginary parts.
+    DEVICE Sequence second() const {
+        Sequence other = *this;
+        other.later = KEPT - HALO;
+        return other;
+    }
+
     DEVICE Spot<SWM_EDGE_VALID> spot(i64 index, i64 samples, bool is_wanted) const {
         return {arguments,
                 0,
                 channel,
                 GOES_DOWN ? index : other,
-                GOES_DOWN ? other : index,
-                samples,
+                (Sample)(GOES_DOWN ? other : index),
+                (Sample)samples,
                 is_wanted,
                 is_wanted,
                 nullptr};
@@ -58,8 +66,8 @@ template <int COUNT, int PARTS, int GAP, class Term = Head::Result>
 DEVICE Run<Term, COUNT * PARTS> terms_of(const Sequence &sequence, int position) {
     const swm_pass_arguments &arguments = sequence.arguments;
     const swm_input_arguments &input = arguments.inputs[0];
-    const i64 first =
-                  sequence.block * arguments.leg.input_step + arguments.leg.input_origin + position,
+    const i64 first = sequence.block * arguments.leg.input_step + arguments.leg.input_origin +
+                      sequence.later + position,
               length = GOES_DOWN ? arguments.records : arguments.samples;
     i64 stop = TERMS - position;
     if (HALO) stop = least(stop, arguments.leg.input_stop - first);
@@ -116,7 +124,8 @@ template <int GAP, int FROM = HALO, int TO = KEPT> struct Giver {
 
     DEVICE Giver(const Sequence &given, int position)
         : sequence(given), arguments(given.arguments),
-          first(given.block * arguments.leg.result_step + arguments.leg.result_origin + position),
+          first(given.block * arguments.leg.result_step + arguments.leg.result_origin +
+                given.later + position),
           pitch((HAS_CHANNELS ? arguments.channels : 1) * arguments.row_samples),
           kept(GOES_DOWN ? most<i64>(FROM - position, arguments.first_row - first)
                          : FROM - position,

@@ -1,7 +1,6 @@
 // For the kernels that have no tiles, and take one value at a time through the expressions.
 #pragma once
 
-#include "cuda/kernels/operands.cuh"
 #include "generated.cuh"
 
 // Where the spot's record of the main input begins.

@@ -98,13 +98,14 @@ struct Source {
     }
 
     DEVICE i64 safe_sample(i64 index) const {
-        return edge_index<SAMPLE_EDGE>(index, arguments.samples);
+        return edge_index<SAMPLE_EDGE>((Sample)index, arguments.samples);
     }
 
     // For an expression before the operator along samples.
     DEVICE Spot<SAMPLE_EDGE> spot(i64 row, i64 first, bool has_row, bool has_samples) const {
-        return {arguments,         place.batch, place.safe_channel(), row,    first,
-                arguments.samples, has_row,     has_samples,          nullptr};
+        return {arguments, place.batch,   place.safe_channel(),
+                row,       (Sample)first, (Sample)arguments.samples,
+                has_row,   has_samples,   nullptr};
     }
 
     DEVICE Spot<SAMPLE_EDGE> spot_of_run(const Line &line, int g) const {
@@ -124,9 +125,9 @@ struct Source {
     }
 
     DEVICE Headed through_head(const Stored &stored, const Line &line, i64 index,
-                               bool is_inside = false) const {
+                               int known = UNKNOWN) const {
         auto k = spot(line.record + input.first_record, index, line.is_live, true);
-        k.is_inside = is_inside;
+        k.known = known;
         Head::Loads<1> sides;
         sides.start(k);
         return through_head(Run<Stored, 1>{{stored}}, sides, line, k)[0];

@@ -122,6 +122,13 @@ template <class S> struct Store {
         });
     }
 
+    // One test for a long run costs less than one for each value.
+    template <class Level> static DEVICE bool may_reach(const Run<T, WIDTH> &run, Level release) {
+        if constexpr (IS_INTEGER<Level> && WIDTH >= 8)
+            return tree<SWM_MAX, WIDTH>([&](int v) { return converted<i32>(run[v]); }) >= release;
+        return true;
+    }
+
     // Peaks are mostly sparse, so leaving out all else saves writing and reading nearly everything.
     DEVICE void write_marked(const Tile<T> &x) const {
         // A narrow integer is compared as one, since conversions are slow.
@@ -132,8 +139,9 @@ template <class S> struct Store {
         EACH_ROW (r)
             EACH_GROUP (g) {
                 u32 bits = 0;
-                EACH_VALUE (v)
-                    bits |= (u32)((Level)x[r][g][v] >= release && place.has_column(g, v)) << v;
+                if (may_reach(x[r][g], release))
+                    EACH_VALUE (v)
+                        bits |= (u32)((Level)x[r][g][v] >= release && place.has_column(g, v)) << v;
                 // Memory would have to read a sector of which only a part is written.
                 constexpr bool PAIRS_UP =
                     STORING == SWM_STORE_RUNS && RUN_UNIT == 16 && ACROSS > 1 && TEAMS == 1;

@@ -3,12 +3,11 @@
 // columns within the tile.
 #pragma once
 
-#include "cuda/kernels/operands.cuh"
 #include "generated.cuh"
 
 // Where many channels alternate in memory, the block is several teams, each with a channel and a
 // tile of its own. Their threads alternate too, so that a warp uses the sectors that it reads.
-constexpr int TEAM_THREADS = SWM_THREADS / TEAMS, TEAM_WARP = SWM_WARP / TEAMS;
+constexpr int TEAM_THREADS = BLOCK_THREADS / TEAMS, TEAM_WARP = SWM_WARP / TEAMS;
 DEVICE u32 team() { return threadIdx.x % TEAMS; }
 DEVICE u32 team_thread() { return threadIdx.x / TEAMS; }
 DEVICE char *team_memory() { return shared_memory() + team() * TEAM_BYTES; }
@@ -208,12 +207,12 @@ DEVICE Tile<typename E::Result> evaluated_results(const Place &place, const Tile
                                     place.batch,
                                     place.safe_channel(),
                                     place.row + row_position(r),
-                                    place.column + position,
-                                    place.arguments.row_samples,
+                                    (Sample)place.column + position,
+                                    (Sample)place.arguments.row_samples,
                                     place.has_row(r),
                                     has_columns,
                                     folded + r,
-                                    TRANSFORMS && g < FULL_GROUPS};
+                                    TRANSFORMS && g < FULL_GROUPS ? g * ACROSS : UNKNOWN};
     });
 }
 

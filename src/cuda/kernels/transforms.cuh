@@ -7,22 +7,26 @@
 
 // A block that steps down the rows would keep every twiddle and tap in registers, and spill those
 // that do not fit. So it reads the twiddles again from this round on; at 0, the taps too.
-constexpr int FIRST_REREAD_ROUND = !STEPS_DOWN || TAKES_PAIRS ? 99 : RESIDENT <= 2 ? 2 : 0;
+constexpr int FIRST_REREAD_ROUND = !STEPS_DOWN ? 99 : TAKES_PAIRS && RESIDENT > 2 ? 0 : 2;
 
 // A gap after each line of banks keeps a butterfly's neighbours from asking for the same one.
 template <class P> struct RowMemory {
     typedef typename P::Complex C;
+    static constexpr bool HAS_GAPS = PADS && P::WANTS_GAPS;
     static constexpr int LINE = SWM_BANKS_BYTES / sizeof(C),
-                         PITCH = P::LENGTH + (PADS ? P::LENGTH / LINE : 0);
-    C *values = exchange_area<C, DOWN * PITCH>() + thread_down() * PITCH;
+                         PITCH = P::LENGTH + (HAS_GAPS ? P::LENGTH / LINE : 0);
+    C *const area = exchange_area<C, DOWN * PITCH>();
 
-    static DEVICE int padded(int index) { return PADS ? index + (int)((u32)index / LINE) : index; }
+    static DEVICE int padded(int index) {
+        return HAS_GAPS ? index + (int)((u32)index / LINE) : index;
+    }
 
     // Where it can, it leaves a constant to add to the address.
     template <int UNIT = 1, bool = false> DEVICE C &at(int base, int offset) const {
-        const bool splits = (offset % LINE == 0 && P::LENGTH % ACROSS == 0) ||
+        const bool splits = !HAS_GAPS || (offset % LINE == 0 && P::LENGTH % ACROSS == 0) ||
                             (offset < UNIT && (LINE % UNIT == 0 || UNIT % LINE == 0));
-        return values[splits ? padded(base) + padded(offset) : padded(base + offset)];
+        const int first = thread_down() * PITCH + padded(splits ? base : base + offset);
+        return (area + opaque(first))[splits ? padded(offset) : 0];
     }
 
     static DEVICE bool rereads(int round) { return round >= FIRST_REREAD_ROUND; }
@@ -44,13 +48,16 @@ template <class P> struct RowTransform {
         return g * ACROSS < count && ((g + 1) * ACROSS <= count || run_position(g) < count);
     }
 
+    template <class T> static DEVICE const T *entry(const void *table, int g) {
+        return (const T *)table + (offset_base(thread_across()) + g * ACROSS);
+    }
+
     // `x` has the values in the order of input_position.
     DEVICE C term(const Tile<C> &x, int g) const {
         if (!is_below(g, P::TERMS)) return C{};
         if constexpr (P::HAS_TAPS)
-            return weighted(x[0][g][0],
-                            from_table((const typename P::Tap *)arguments.taps + run_position(g),
-                                       FIRST_REREAD_ROUND == 0));
+            return weighted(x[0][g][0], from_table(entry<typename P::Tap>(arguments.taps, g),
+                                                   FIRST_REREAD_ROUND == 0));
         return x[0][g][0];
     }
 
@@ -58,7 +65,7 @@ template <class P> struct RowTransform {
         if (!is_below(g, (P::TERMS + 1) / 2)) return C{};
         C pair = {x[0][2 * g][0], x[0][least(2 * g + 1, GROUPS - 1)][0]};
         if constexpr (P::HAS_TAPS) {
-            const C taps = load<C>((const C *)arguments.taps + run_position(g));
+            const C taps = from_table(entry<C>(arguments.taps, g), FIRST_REREAD_ROUND == 0);
             pair = C{pair.re * taps.re, pair.im * taps.im};
         }
         return C{pair.re, P::TERMS % 2 == 0 || is_below(g, P::TERMS / 2) ? pair.im : 0};
@@ -66,7 +73,7 @@ template <class P> struct RowTransform {
 
     DEVICE C finished(C y, int g) const {
         if (P::HAS_AFTER && is_below(g, P::KEPT))
-            return weighted(y, load<C>((const C *)arguments.after + run_position(g)));
+            return weighted(y, from_table(entry<C>(arguments.after, g), STEPS_DOWN));
         return y;
     }
 
@@ -84,17 +91,26 @@ template <class P> struct RowTransform {
         const RowMemory<P> memory;
         Values values;
         EACH (g, VALUES) values[g] = term(x, g);
-        rounds<false>().template run<false, true>(values);
+        // If the results end in their own threads, only their mirrors have to be read.
+        constexpr bool KEEPS = RoundsOf<false>::ENDS_EVENLY;
+        rounds<false>().template run<false, !KEEPS>(values);
+        if (KEEPS) rounds<false>().put_values(values);
         Tile<C> y = {};
         EACH_GROUP (g) {
             if (!is_below(g, P::KEPT)) continue;
             const int k = run_position(g);
-            const bool is_end =
-                (g == 0 && k == 0) || ((g + 1) * ACROSS > P::LENGTH && k == P::LENGTH);
-            const C a = (g + 1) * ACROSS > P::LENGTH ? memory.at(is_end ? 0 : k, 0)
-                                                     : memory.at(thread_across(), g * ACROSS);
-            y[0][g][0] = unfolded(a, memory.at(is_end ? 0 : P::LENGTH - k, 0),
-                                  load<C>((const C *)arguments.twiddles + P::LENGTH + k));
+            const bool is_last = (g + 1) * ACROSS > P::LENGTH,
+                       is_end = (g == 0 && k == 0) || (is_last && k == P::LENGTH);
+            const C own = is_last ? memory.at(is_end ? 0 : k, 0)
+                          : KEEPS ? values[least(g, VALUES - 1)]
+                                  : memory.at(thread_across(), g * ACROSS);
+            // The same place both ways, but the second has a constant offset.
+            const C mirror = g == 0 || is_last
+                                 ? memory.at(is_end ? 0 : P::LENGTH - k, 0)
+                                 : memory.at(P::LENGTH % ACROSS + ACROSS - thread_across(),
+                                             (P::LENGTH / ACROSS - 1 - g) * ACROSS);
+            y[0][g][0] = unfolded(
+                own, mirror, from_table(entry<C>(arguments.twiddles, g) + P::LENGTH, STEPS_DOWN));
         }
         return y;
     }
@@ -153,7 +169,18 @@ struct BlockSource {
 
     DEVICE i64 length() const { return HAS_FRAMES ? arguments.middle_samples : arguments.samples; }
 
+    // With narrow values, a block that has a single row spends most of its time on arithmetic, and
+    // would then wait for memory. So it asks for the row that it, or its successor, will read next.
+    DEVICE void fetch_ahead() const {
+        const i64 row = place.row + (STEPS_DOWN ? 1 : arguments.wave);
+        if (threadIdx.x == 0 && row < (STEPS_DOWN ? place.stop_row : arguments.stop_row))
+            fetch_to_cache(source.inner_line(row, 0, true).start, (u32)length() * STORED_BYTES);
+    }
+
     DEVICE Tile<Headed> read() const {
+        if constexpr (DOWN == 1 && !HAS_FRAMES && Input0::IS_READ && Input0::SAMPLES_ADJOIN &&
+                      STORED_BYTES < sizeof(Headed))
+            fetch_ahead();
         const i64 column = TRANSFORMS ? 0 : place.column;
         const Span columns = span<false>(column, 0, length(), TILE_COLUMNS);
         Line lines[ROWS][GROUPS];
@@ -163,7 +190,7 @@ struct BlockSource {
         EACH_ROW (r) {
             // Threads with no row read the last one again, which saves a test on each load.
             const Start start = start_of(least(place.row + row_position(r), place.stop_row - 1));
-            const i64 first = column + input_position(0);
+            const i64 first = column + offset_base(input_position(0));
             EACH_GROUP (g) {
                 const bool is_wanted = g < FULL_LOADS || columns.has(input_position(g));
                 const Line &line = lines[r][g] =
@@ -183,7 +210,10 @@ struct BlockSource {
             EACH_GROUP (g)
                 x[r][g][0] = source.through_head(LOADS_PAIRS ? pairs[r][g & ~1].value()[g % 2]
                                                              : loads[r][g].finish(),
-                                                 lines[r][g], samples[r][g], g < FULL_LOADS);
+                                                 lines[r][g], samples[r][g],
+                                                 g >= FULL_LOADS ? UNKNOWN
+                                                 : CUTS_RECORDS  ? 0
+                                                                 : input_offset(g));
         return x;
     }
 };
@@ -210,7 +240,7 @@ DEVICE auto blocks_of(Source &source) {
     } else {
         return transformed<Second>(
             place, evaluated<Middle>(x, [&](int r, int g) {
-                const i64 samples = place.arguments.middle_samples;
+                const Sample samples = (Sample)place.arguments.middle_samples;
                 const int position = HAS_FRAMES ? input_position(g) : run_position(g);
                 return Spot<SWM_EDGE_VALID>{
                     place.arguments, place.batch, place.channel,    place.row + row_position(r),

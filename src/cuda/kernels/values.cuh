@@ -27,6 +27,13 @@ template <class T> DEVICE T least(T a, T b) { return a < b ? a : b; }
 template <class T> DEVICE T most(T a, T b) { return a > b ? a : b; }
 DEVICE i64 clamped(i64 x, i64 low, i64 high) { return most(low, least(x, high)); }
 
+// These work in the index's type, which must hold the length.
+template <class T> DEVICE T within(T index, i64 length) {
+    return most<T>(0, least<T>(index, (T)length - 1));
+}
+DEVICE bool is_within(i32 index, i64 length) { return (u32)index < (u32)length; }
+DEVICE bool is_within(i64 index, i64 length) { return (u64)index < (u64)length; }
+
 // Values in registers: only ever indexed in unrolled loops.
 template <class T, int N> struct Run {
     T at[N];
@@ -225,6 +232,10 @@ template <int UNIT, class T> DEVICE void store_if(u32 wanted, void *to, const T 
         }
     }
 }
+
+// An index to which constants are added, so that they cost nothing in an address. If the compiler
+// knew its high bits it would add them by an `or`, and in 32 bits it would fear an overflow.
+DEVICE i64 offset_base(i32 index) { return opaque(index); }
 
 // Gives evenly spaced addresses, at one addition each. Left to itself, the compiler would multiply
 // for each, in 64 bits. A gap that it knows costs nothing.

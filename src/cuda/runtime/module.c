@@ -113,7 +113,7 @@ swm_status swm_gpu_launch(swm_gpu *gpu, const swm_launch *launch, swm_queue queu
                                       .shared_bytes = (unsigned)launch->shared_bytes,
                                       .stream = queue,
                                       .attributes = &early,
-                                      .attribute_count = gpu->architecture >= 90};
+                                      .attribute_count = gpu->architecture >= 90 && !launch->waits};
     SWM_RETURN_ON_GPU(gpu, error, "launch a kernel",
                       cuda->cuLaunchKernelEx((const struct CUlaunchConfig_st *)&config,
                                              (CUfunction)launch->function, arguments, NULL));

@@ -45,6 +45,9 @@ typedef struct swm_launch {
     int threads;
     int shared_bytes;
     const void *arguments;
+    /* Blocks that are placed while an earlier kernel runs go wherever that leaves room. A grid that
+     * does not fill the GPU is spread evenly only if it waits. */
+    bool waits;
 } swm_launch;
 
 swm_status swm_gpu_launch(swm_gpu *gpu, const swm_launch *launch, swm_queue queue,

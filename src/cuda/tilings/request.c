@@ -98,9 +98,13 @@ int swm_runs_held(const swm_tiling_request *r, int width) {
     /* Or too few bytes would be in flight. */
     const bool holds_more = r->value_bytes == 1 && swm_trailing(pass)->axes && r->teams == 1 &&
                             swm_window_halo(pass, width) <= SWM_SHORT_WINDOW;
-    const int bytes = keeps_tile                   ? HELD_BYTES << holds_more
-                      : swm_reduces_in_place(pass) ? REDUCED_BYTES
-                                                   : REDUCED_BYTES / 2;
+    /* Two reductions of a row would each unpack all of its words. */
+    const bool stays_packed =
+        swm_reduces_in_place(pass) &&
+        (pass->sink_count == 1 || swm_sinks_into(pass, SWM_INTO_COLUMN_ACCUMULATORS));
+    const int bytes = keeps_tile     ? HELD_BYTES << holds_more
+                      : stays_packed ? REDUCED_BYTES
+                                     : REDUCED_BYTES / 2;
     /* Each count is a few instructions, so many would make long code. */
     const int64_t values =
         swm_min(bytes / r->work_bytes,

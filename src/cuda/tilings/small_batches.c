@@ -12,7 +12,7 @@ static bool applies(const swm_tiling_request *r) {
     const swm_sink *sink = &pass->sinks[0];
     if ((sink->kind != SWM_SINK_GROUPS && sink->kind != SWM_SINK_CHANNELS) || pass->operator_count)
         return false;
-    if (sink->period <= FEW_ROWS && swm_run_width(r) == 1) return true;
+    if (sink->period <= FEW_ROWS) return true;
     return pass->samples <= SWM_THREADS / 2 && sink->period * pass->samples <= MOST_VALUES;
 }
 

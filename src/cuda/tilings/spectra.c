@@ -34,9 +34,9 @@ static swm_tiling for_transforms(const swm_tiling_request *r) {
         tiling.groups =
             (int)swm_max(tiling.groups, swm_divide_up(swm_points_of(op), tiling.across) *
                                             (swm_is_real_transform(op) ? 2 : 1));
-        tiling.pads &=
-            SWM_THREADS / tiling.across * swm_padded_points(op, true) * swm_type_bytes(op->work) <=
-            r->most_shared_bytes;
+        tiling.pads &= swm_max(SWM_THREADS / tiling.across, 1) * swm_padded_points(op, true) *
+                           swm_type_bytes(op->work) <=
+                       r->most_shared_bytes;
     }
     tiling.groups += groups_of_second_block(pass, tiling.across);
     if (stacks_channels(pass, tiling.across)) tiling.stacking = SWM_STACK_CHANNELS;

@@ -8,7 +8,8 @@ enum {
     /* A thread's results. More of them share each load, but need a larger tile. */
     LONGEST_RUN = 8,
     SHORTEST_RUN = 2,
-    FEWEST_RESULTS = 256 /* in a sequence */
+    FEWEST_RESULTS = 256, /* along records, where a block has one sequence */
+    FEWEST_IN_ROW = 64
 };
 
 int64_t swm_staged_fir_bytes(const swm_pass *pass, const swm_tiling *t) {
@@ -48,7 +49,7 @@ static bool applies(const swm_tiling_request *r) {
         return false;
     const bool is_long = op->axes == SWM_AXIS_RECORDS
                              ? pass->samples == 1 && r->rows >= FEWEST_RESULTS
-                             : pass->row_samples >= FEWEST_RESULTS;
+                             : pass->row_samples >= FEWEST_IN_ROW;
     return is_long && swm_overlap(op) >= LEAST_OVERLAP && op->footprint.step <= LONGEST_STEP &&
            op->footprint.terms <= MOST_TERMS;
 }
