@@ -30,6 +30,7 @@ static int64_t column_tiles(const swm_pass *pass, const swm_tiling *tiling) {
 }
 
 int64_t swm_most_strips(const swm_gpu *gpu, const swm_pass *pass) {
+    if (swm_operator_that(pass, SWM_WALK_TRANSFORM)) return 1;
     int64_t most = 0;
     for (int near = SWM_NEAR_SAMPLES; near <= SWM_NEAR_CHANNELS; near++)
         for (int alignment = 1; alignment <= 16; alignment *= 2)

@@ -33,7 +33,7 @@ static int thread_bytes(const swm_pass *pass, const swm_operator *op) {
     return reads_across ? 2 * THREAD_BYTES : THREAD_BYTES;
 }
 
-swm_rounds swm_rounds_in_tile(const swm_pass *pass, const swm_operator *op) {
+int swm_transform_threads(const swm_pass *pass) {
     int64_t threads = 1;
     for (const swm_operator *each = pass->operators; each < pass->operators + pass->operator_count;
          each++) {
@@ -43,8 +43,13 @@ swm_rounds swm_rounds_in_tile(const swm_pass *pass, const swm_operator *op) {
         threads =
             swm_max(threads, swm_min(FEWEST_THREADS, swm_power_below(swm_points_of(each) / 4)));
     }
-    const int64_t most = swm_point_bytes(op) > PAIRED_TILE_BYTES ? 2 * SWM_THREADS : SWM_THREADS;
-    return swm_choose_rounds((int)swm_points_of(op), (int)swm_min(threads, most),
+    const bool is_alone =
+        swm_point_bytes(pass->operators + pass->operator_count - 1) > PAIRED_TILE_BYTES;
+    return (int)swm_min(threads, is_alone ? 2 * SWM_THREADS : SWM_THREADS);
+}
+
+swm_rounds swm_rounds_in_tile(const swm_pass *pass, const swm_operator *op) {
+    return swm_choose_rounds((int)swm_points_of(op), swm_transform_threads(pass),
                              swm_type_bytes(op->work), false);
 }
 

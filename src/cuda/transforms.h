@@ -10,6 +10,8 @@
 
 /* Whether every card has room for that. */
 bool swm_fits_any_tile(const swm_operator *op);
+/* That share a row of the pass. */
+int swm_transform_threads(const swm_pass *pass);
 /* For one of the pass's operators. */
 swm_rounds swm_rounds_in_tile(const swm_pass *pass, const swm_operator *op);
 /* The values that one takes in shared memory. */

@@ -27,10 +27,10 @@ static bool stacks_channels(const swm_pass *pass, int across) {
 
 static swm_tiling for_transforms(const swm_tiling_request *r) {
     const swm_pass *pass = r->pass;
-    swm_tiling tiling = {SWM_LOAD_VALUES, .rows = 1, .width = 1, .pads = true};
+    swm_tiling tiling = {SWM_LOAD_VALUES, .across = swm_transform_threads(pass), .rows = 1,
+                         .width = 1, .pads = true};
     for (const swm_operator *op = pass->operators + swm_pass_reshapes(pass);
          op < pass->operators + pass->operator_count; op++) {
-        tiling.across = swm_rounds_in_tile(pass, op).threads;
         tiling.groups =
             (int)swm_max(tiling.groups, swm_divide_up(swm_points_of(op), tiling.across) *
                                             (swm_is_real_transform(op) ? 2 : 1));
