@@ -235,7 +235,7 @@ DEVICE void fetch_to_cache(const char *from, u32 bytes) {
     const u32 skipped = -(u32)(u64)from % 16;
     if (bytes >= skipped + 16)
         asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from + skipped),
-                     "r"((bytes - skipped) & -16));
+                     "r"((bytes - skipped) & ~15U));
 #endif
 }
 

@@ -4,7 +4,8 @@
 enum {
     LONGEST_TERM_RUN = 8, /* each term of a run has its weight in a register */
     SUM_BYTES = 32,       /* of the rows that a thread does together, which share their weights */
-    MOST_RUNS_IN_FLIGHT = 4
+    MOST_RUNS_IN_FLIGHT = 4,
+    MANY_RESULTS = 1 << 19 /* which make tiles enough to fill a GPU */
 };
 
 static bool filters_across(const swm_tiling_request *r) { return swm_is_fir(swm_across(r->pass)); }
@@ -41,8 +42,11 @@ static swm_tiling for_fir_along_samples(const swm_tiling_request *r) {
 static bool shares_long_fir(const swm_tiling_request *r) {
     const swm_pass *pass = r->pass;
     const swm_operator *op = swm_down(pass);
+    /* A warp reads all terms of its result, where a strip reads each value once. */
+    const bool fills_strips = op->taps && swm_overlap(op) >= SWM_LEAST_STRIP_OVERLAP &&
+                              swm_times(r->rows, pass->channels * pass->samples) >= MANY_RESULTS;
     return swm_is_fir(op) && pass->samples <= SWM_WARP / 2 && swm_least_step(op) >= SWM_WARP &&
-           op->footprint.terms >= SWM_WARP;
+           op->footprint.terms >= SWM_WARP && !fills_strips;
 }
 
 /* A warp for each result, which reads neighbouring records. */

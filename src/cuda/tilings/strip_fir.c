@@ -2,7 +2,6 @@
 #include "cuda/tilings/request.h"
 
 enum {
-    LEAST_OVERLAP = 6, /* with less, the cache serves the values as well as shared memory would */
     FEWEST_ROWS = 16,
     SUM_BYTES = 128, /* of a thread's results */
     STRIP_BYTES = 256,
@@ -20,8 +19,9 @@ int64_t swm_strip_fir_bytes(const swm_pass *pass, const swm_tiling *t) {
 
 static bool applies(const swm_tiling_request *r) {
     const swm_operator *op = swm_down(r->pass);
-    return swm_walk_of(op) == SWM_WALK_FIR && op->taps && swm_overlap(op) >= LEAST_OVERLAP &&
-           r->rows >= FEWEST_ROWS && r->thinning <= 8 && !swm_shared_fir_tiling.applies(r);
+    return swm_walk_of(op) == SWM_WALK_FIR && op->taps &&
+           swm_overlap(op) >= SWM_LEAST_STRIP_OVERLAP && r->rows >= FEWEST_ROWS &&
+           r->thinning <= 8 && !swm_shared_fir_tiling.applies(r);
 }
 
 /* Each row has its sums in registers, and a tally for each reduction along samples. */
