@@ -41,7 +41,8 @@ typedef struct swm_fourier swm_fourier;
  * them. */
 typedef struct swm_cpu_transform {
     swm_fourier *plan, *inverse;
-    char *taps, *after, *unfolding;
+    char *doubled_taps; /* real ones of complex values, with one for each part */
+    char *unfolding;
     swm_map_loop *multiply;   /* of complex values */
     swm_map_loop *to_complex; /* for a convolution of real ones */
 } swm_cpu_transform;

@@ -60,8 +60,10 @@ typedef struct swm_neighbourhood {
 
 /* A block is multiplied by the `taps`, padded with zeros and transformed. The first results are
  * kept, and multiplied by `after`. A convolution has only the length, the spectrum of its taps, and
- * `direct`.
+ * `direct`. The taps and `after` can be too long to copy, so SWM_TABLE_SPARE_BYTES follow each, for
+ * loops that read whole vectors.
  */
+enum { SWM_TABLE_SPARE_BYTES = 1024 };
 typedef struct swm_transform {
     int64_t length;  /* swm_is_smooth */
     bool is_inverse; /* it does not divide by the length */

@@ -16,7 +16,8 @@ cf64 *swm_spare_values(swm_call *call, int64_t count) {
 
 /* Zeros that the plan keeps. */
 static char *new_table(swm_call *call, int64_t count, swm_type type) {
-    return swm_script_allocate(call->nodes->script, count * swm_type_bytes(type));
+    return swm_script_allocate(call->nodes->script,
+                               count * swm_type_bytes(type) + SWM_TABLE_SPARE_BYTES);
 }
 
 /* A real type takes the real parts. */

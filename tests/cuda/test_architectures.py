@@ -32,3 +32,12 @@ def test_kernels_compile_without_warnings(standin, cli, tmp_path, text, architec
     assert done.returncode == 0, done.stderr
     reports = [path.read_text() for path in tmp_path.glob("*.log")]
     assert reports and not [report for report in reports if "warning" in report]
+
+
+@pytest.mark.usefixtures("real_nvrtc")
+@pytest.mark.parametrize(("records", "way"), [(10**5, "a warp for each"), (10**8, "a strip")])
+def test_many_short_records_are_decimated_in_strips(standin, cli, tmp_path, records, way):
+    with (tmp_path / "in.dat").open("wb") as file:
+        file.truncate(records * 16)
+    words = "decimate(40, records)", "in.dat", "--type", "u8", "--samples", 16, "--device", "cuda"
+    assert way in standin(cli, "explain", *words, nvrtc=90, cwd=tmp_path).stdout

@@ -9,11 +9,10 @@
 
 /* ---- Preparing ---- */
 
-/* Real weights of complex values are doubled, one for each part. */
-static char *weights_for_parts(const swm_operator *op) {
+_Static_assert((int)SWM_TABLE_SPARE_BYTES >= SWM_OVERRUN, "the loops read the tables in place");
+
+static char *doubled_taps(const swm_operator *op) {
     const int64_t size = swm_size_of(swm_type_real(op->work)), terms = op->footprint.terms;
-    if (op->transform.has_complex_taps || op->input != op->work)
-        return swm_padded_copy(op->taps, terms * swm_size_of(op->input), 1);
     char *doubled = swm_allocate(2 * terms * size + SWM_OVERRUN);
     for (int64_t i = 0; doubled && i < 2 * terms; i++)
         memcpy(doubled + i * size, (const char *)op->taps + i / 2 * size, (size_t)size);
@@ -34,18 +33,16 @@ bool swm_prepare_transform(swm_kernel *kernel, int index) {
         own->to_complex =
             kernel->loops.pointwise->formulas
                 [swm_formula_find(op->work == SWM_CF32 ? "to_cf32" : "to_cf64", op->input)->index];
-    if (op->taps) own->taps = weights_for_parts(op);
-    if (about->after)
-        own->after =
-            swm_padded_copy(about->after, (convolves ? length : op->footprint.per) * size, 1);
+    const bool doubles = op->taps && !about->has_complex_taps && op->input == op->work;
+    if (doubles) own->doubled_taps = doubled_taps(op);
     if (is_real) own->unfolding = swm_allocate((length + 1) * size + SWM_OVERRUN);
     if (own->unfolding) swm_write_unfolding(own->unfolding, op->work, about->length);
-    return own->plan && (!convolves || own->inverse) && (!op->taps || own->taps) &&
-           (!about->after || own->after) && (!is_real || own->unfolding);
+    return own->plan && (!convolves || own->inverse) && (!doubles || own->doubled_taps) &&
+           (!is_real || own->unfolding);
 }
 
 void swm_release_transform(swm_cpu_transform *transform) {
-    void *const owned[] = {transform->plan, transform->inverse, transform->taps, transform->after,
+    void *const owned[] = {transform->plan, transform->inverse, transform->doubled_taps,
                            transform->unfolding};
     for (int i = 0; i < SWM_COUNT(owned); i++) swm_free(owned[i]);
 }
@@ -89,10 +86,11 @@ static void transform_blocks(swm_worker *worker, int index, swm_tile *tile) {
     const swm_operator *op = &worker->pass->operators[index];
     const swm_cpu_transform *own = &worker->kernel->transforms[index];
     if (op->transform.has_complex_taps)
-        weigh_rows(worker, tile, own->multiply, own->taps, 1, op->transform.length);
+        weigh_rows(worker, tile, own->multiply, op->taps, 1, op->transform.length);
     else
         weigh_rows(worker, tile, worker->loops->pointwise->multiply[swm_type_real(op->work)],
-                   own->taps, swm_parts_of(op->input), op->transform.length);
+                   own->doubled_taps ? own->doubled_taps : op->taps, swm_parts_of(op->input),
+                   op->transform.length);
     if (own->unfolding) {
         /* Neighbouring samples are the parts of one value. */
         tile->type = op->work;
@@ -101,7 +99,7 @@ static void transform_blocks(swm_worker *worker, int index, swm_tile *tile) {
     swm_transform_rows(worker, own->plan, tile);
     if (own->unfolding) unfold_rows(worker, own, op->footprint.per, tile);
     tile->columns = op->footprint.per;
-    weigh_rows(worker, tile, own->multiply, own->after, 1, tile->columns);
+    weigh_rows(worker, tile, own->multiply, op->transform.after, 1, tile->columns);
 }
 
 /* ---- Tiles ---- */
@@ -165,7 +163,7 @@ void swm_make_convolution(swm_worker *worker, swm_area area, swm_tile *tile) {
                                        tile, tile, tile));
     weigh_rows(worker, tile, NULL, NULL, 1, length);
     swm_transform_rows(worker, own->plan, tile);
-    weigh_rows(worker, tile, own->multiply, own->after, 1, length);
+    weigh_rows(worker, tile, own->multiply, op->transform.after, 1, length);
     swm_transform_rows(worker, own->inverse, tile);
     tile->data += halo * swm_size_of(tile->type);
     tile->columns = is_down ? area.rows : area.columns;
