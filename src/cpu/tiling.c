@@ -1,3 +1,4 @@
+
 #include "cpu/tiling.h"
 
 #include "cpu/expression.h"
@@ -12,6 +13,8 @@
 
 enum {
     TILE_BYTES = 8192,
+    TRANSFORM_TILE_BYTES =
+        32 << 10, /* their tables crowd L1 anyway, so several rows may share a tile's fixed costs */
     BAND_ROWS = 4,
     BAND_LANE_BYTES = 128 << 10,
 
@@ -398,7 +401,8 @@ static void tile_blocks(const swm_pass *pass, swm_tiling *tiling) {
     const swm_block_tile tile =
         pass->operators[0].is->kind == SWM_OPERATOR_MEDIAN
             ? swm_median_tile_of(pass, tiling->samples)
-            : swm_block_tile_of(pass, tiling->samples, TILE_BYTES / widest_value(pass, true));
+            : swm_block_tile_of(pass, tiling->samples,
+                                TRANSFORM_TILE_BYTES / widest_value(pass, true));
     tiling->rows = tile.rows;
     tiling->strip = tiling->columns = tile.columns;
     tiling->granule = tile.granule;

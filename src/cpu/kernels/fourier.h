@@ -18,10 +18,13 @@ typedef struct values {
 enum { STRIP = sizeof(values) };
 
 /* The values come in an order of their own, which joining them undoes. */
-INLINE values load_parted(const char *from) {
-    const parts a = *(const parts *)from, b = *(const parts *)(from + VECTOR_BYTES);
+INLINE values parted(parts a, parts b) {
     return (values){(parts)unzip((vector)a, (vector)b, sizeof(PART), false),
                     (parts)unzip((vector)a, (vector)b, sizeof(PART), true)};
+}
+
+INLINE values load_parted(const char *from) {
+    return parted(((const parts *)from)[0], ((const parts *)from)[1]);
 }
 
 INLINE void store_joined(char *to, values x) {
@@ -33,17 +36,41 @@ INLINE values product_of(values a, values b) {
     return (values){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 
-INLINE values term_of(const swm_round *round, swm_round_kind kind, int64_t line, int r, int64_t k) {
-    if (kind <= SWM_ROUND_FIRST_TURNED) {
-        const values x = load_parted(round->from + line * round->from_pitch);
-        if (kind == SWM_ROUND_FIRST || (r == 0 && line == 0)) return x;
-        return product_of(x, load_parted(round->twiddles + (line - 1) * round->twiddle_pitch));
+/* Else the compiler keeps an address for each term, and spills them. */
+INLINE const char *moved(const char *at, int64_t bytes) {
+    at += bytes;
+    __asm__("" : "+r"(at));
+    return at;
+}
+
+INLINE values term_of(swm_round_kind kind, const char *from, const char *twiddle, bool is_turned) {
+    const parts *x = (const parts *)from, *weights = (const parts *)twiddle;
+    if (kind == SWM_ROUND_FIRST_WEIGHED) return parted(x[0] * weights[0], x[1] * weights[1]);
+    if (kind <= SWM_ROUND_FIRST_TURNED)
+        return is_turned ? product_of(load_parted(from), load_parted(twiddle)) : load_parted(from);
+    const values y = {x[0], x[1]};
+    return is_turned ? turned(y, ((const PART *)twiddle)[0], ((const PART *)twiddle)[1]) : y;
+}
+
+/* Of butterfly j, which is the kth of its group. The terms that are never turned have no twiddles.
+ */
+INLINE void load_terms(const swm_round *round, swm_round_kind kind, int radix, int64_t j, int64_t k,
+                       values *x) {
+    const bool is_first = kind <= SWM_ROUND_FIRST_TURNED;
+    const int64_t pitch = is_first ? round->from_pitch : STRIP, size = 2 * (int64_t)sizeof(PART),
+                  twiddle_step =
+                      is_first ? round->count * round->twiddle_pitch : round->done * size;
+    const char *from = round->from + j * pitch, *twiddle = round->twiddles;
+    if (kind != SWM_ROUND_FIRST)
+        twiddle =
+            moved(twiddle, is_first ? (j - (kind == SWM_ROUND_FIRST_TURNED)) * round->twiddle_pitch
+                                    : k * size - twiddle_step);
+    SWM_UNROLLED(int r = 0; r < radix; r++) {
+        x[r] = term_of(kind, from, twiddle,
+                       kind == SWM_ROUND_FIRST_TURNED ? r > 0 || j > 0 : !is_first && r > 0);
+        from = moved(from, round->count * pitch);
+        if (kind != SWM_ROUND_FIRST) twiddle = moved(twiddle, twiddle_step);
     }
-    const parts *from = (const parts *)round->from + 2 * line;
-    const values x = {from[0], from[1]};
-    if (r == 0) return x;
-    const PART *twiddle = (const PART *)round->twiddles + 2 * ((r - 1) * round->done + k);
-    return turned(x, twiddle[0], twiddle[1]);
 }
 
 INLINE void do_round(swm_round round, swm_prefetcher *restrict ahead, swm_round_kind kind,
@@ -56,8 +83,7 @@ INLINE void do_round(swm_round round, swm_prefetcher *restrict ahead, swm_round_
     swm_prefetch(ahead, round.count * radix * 4);
     for (int64_t j = 0, k = 0; j < round.count; j++, k = k + 1 == done ? 0 : k + 1) {
         values x[16];
-        SWM_UNROLLED(int r = 0; r < radix; r++)
-        x[r] = term_of(&round, kind, j + r * round.count, r, k);
+        load_terms(&round, kind, radix, j, k, x);
         butterfly(x, radix);
         char *to = round.to + ((j - k) * radix + k) * pitch;
         SWM_UNROLLED(int r = 0; r < radix; r++) {
@@ -74,7 +100,9 @@ INLINE void do_round(swm_round round, swm_prefetcher *restrict ahead, swm_round_
 
 #define RADICES(X, KIND)                                                                           \
     X(KIND, 1) X(KIND, 2) X(KIND, 3) X(KIND, 4) X(KIND, 5) X(KIND, 7) X(KIND, 8)
-#define ROUNDS(X) RADICES(X, FIRST) RADICES(X, FIRST_TURNED) RADICES(X, MIDDLE) RADICES(X, LAST)
+#define ROUNDS(X)                                                                                  \
+    RADICES(X, FIRST)                                                                              \
+    RADICES(X, FIRST_WEIGHED) RADICES(X, FIRST_TURNED) RADICES(X, MIDDLE) RADICES(X, LAST)
 
 #define ROUND(KIND, RADIX)                                                                         \
     static void round_##KIND##_##RADIX(const swm_round *round, swm_prefetcher *restrict ahead) {   \
@@ -82,13 +110,10 @@ INLINE void do_round(swm_round round, swm_prefetcher *restrict ahead, swm_round_
     }
 ROUNDS(ROUND)
 
-INLINE parts reversed(parts x) {
-    parts y = x;
-    SWM_UNROLLED(int i = 0; i < LANES(PART); i++) y[i] = x[LANES(PART) - 1 - i];
-    return y;
+INLINE values both_reversed(values x) {
+    return (values){(parts)reversed((vector)x.re, sizeof(PART)),
+                    (parts)reversed((vector)x.im, sizeof(PART))};
 }
-
-INLINE values both_reversed(values x) { return (values){reversed(x.re), reversed(x.im)}; }
 
 /* The order that load_parted gives is the same from either end. Results k and length - k come from
  * the same two values, and add up to the sum of the one and the other's conjugate. The results at 0

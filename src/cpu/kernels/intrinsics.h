@@ -11,6 +11,7 @@ enum { QUAD = 16, QUADS = VECTOR_BYTES / QUAD };
  *   load_quads(from, pitch)   a vector whose quads lie `pitch` bytes apart
  *   zip(a, b, size, high)     in each quad, the values of one half of a and of b, in turn
  *   unzip(a, b, size, odd)    what undoes that, for values of 4 or 8 bytes
+ *   reversed(a, size)         its values of 4 or 8 bytes, from the last to the first
  *   stream_vector(to, from)   a copy past the caches, to an aligned address
  *   stream_word(to, from)     the same for four bytes
  *   fence()                   makes those copies visible */
@@ -63,6 +64,17 @@ INLINE vector unzip(vector a, vector b, int size, bool odd) {
                : (vector)X86(shuffle_ps)(first, second, 0x88);
 }
 
+INLINE vector reversed(vector a, int size) {
+#if defined(__AVX512BW__)
+    const vector quads = _mm512_shuffle_i32x4(a, a, 0x1b);
+#elif defined(__AVX2__)
+    const vector quads = _mm256_permute4x64_epi64(a, 0x4e);
+#else
+    const vector quads = a;
+#endif
+    return size == 8 ? X86(shuffle_epi32)(quads, 0x4e) : X86(shuffle_epi32)(quads, 0x1b);
+}
+
 INLINE void stream_vector(char *to, const char *from) {
     X86_WHOLE(stream)((void *)to, X86_WHOLE(loadu)((const void *)from));
 }
@@ -99,6 +111,13 @@ INLINE vector unzip(vector a, vector b, int size, bool odd) {
     for (int i = 0; i < QUAD; i++)
         parted[i] = (i < QUAD / 2 ? a : b)[(i % (QUAD / 2) / size * 2 + odd) * size + i % size];
     return parted;
+}
+
+INLINE vector reversed(vector a, int size) {
+    vector turned = a;
+#pragma GCC unroll 16
+    for (int i = 0; i < QUAD; i++) turned[i] = a[i ^ (QUAD - size)];
+    return turned;
 }
 
 INLINE void stream_vector(char *to, const char *from) { memcpy(to, from, VECTOR_BYTES); }

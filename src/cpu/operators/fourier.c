@@ -1,3 +1,4 @@
+
 #include "cpu/operators/fourier.h"
 
 #include "base/pool.h"
@@ -52,7 +53,8 @@ typedef struct task {
     const char *from;
     char *to;
     int64_t from_pitch, to_pitch, columns, blocks;
-    bool transposes; /* its results go along rows */
+    bool transposes;     /* its results go along rows */
+    const char *weights; /* NULL, or one for each part of a first leg's terms */
 } task;
 
 static const swm_fourier_loops *loops_of(const task *t) {
@@ -69,10 +71,11 @@ static void transform_strip(const task *t, int64_t block, int64_t column, swm_pr
         t->to +
         (t->transposes ? column * own->length : block * t->columns * own->length + column) * size;
     const bool goes_straight = !t->transposes && count * size == loops->strip_bytes;
+    const char *factors = own->outer ? own->outer : t->weights;
     swm_round round = {.from = t->from + (block * t->columns + column) * size,
-                       .twiddles = own->outer ? own->outer + column * size : NULL,
+                       .twiddles = factors ? factors + column * size : NULL,
                        .from_pitch = t->from_pitch,
-                       .twiddle_pitch = own->done * size,
+                       .twiddle_pitch = own->outer ? own->done * size : t->from_pitch,
                        .done = 1,
                        .is_inverse = t->plan->is_inverse};
     for (int i = 0; i < own->radices.count; i++) {
@@ -84,6 +87,7 @@ static void transform_strip(const task *t, int64_t block, int64_t column, swm_pr
         loops->rounds[is_last      ? SWM_ROUND_LAST
                       : i > 0      ? SWM_ROUND_MIDDLE
                       : own->outer ? SWM_ROUND_FIRST_TURNED
+                      : t->weights ? SWM_ROUND_FIRST_WEIGHED
                                    : SWM_ROUND_FIRST][radix](&round, ahead);
         round.twiddles = i == 0 ? own->inner : round.twiddles + (radix - 1) * round.done * size;
         round.done *= radix;
@@ -128,8 +132,8 @@ static void run_leg(swm_worker *worker, task t) {
 }
 
 /* The legs take turns at writing to the two places, and the last writes to `to`. */
-static void transform_long_row(swm_worker *worker, const swm_fourier *plan, const char *from,
-                               char *to, char *spare) {
+static void transform_long_row(swm_worker *worker, const swm_fourier *plan, const char *weights,
+                               const char *from, char *to, char *spare) {
     const int64_t size = swm_size_of(plan->type);
     for (int i = 0; i < plan->leg_count; i++) {
         const leg *own = &plan->legs[i];
@@ -138,12 +142,13 @@ static void transform_long_row(swm_worker *worker, const swm_fourier *plan, cons
         char *results = (plan->leg_count - i) % 2 ? to : spare;
         run_leg(worker, (task){worker->loops, plan, own, from, results, butterflies * size,
                                (i == 0 ? own->length : own->done) * size, columns,
-                               butterflies / columns, .transposes = i == 0});
+                               butterflies / columns, .transposes = i == 0, weights});
         from = results;
     }
 }
 
-void swm_transform_rows(swm_worker *worker, const swm_fourier *plan, swm_tile *tile) {
+void swm_transform_rows(swm_worker *worker, const swm_fourier *plan, const char *weights,
+                        swm_tile *tile) {
     const swm_tile results = swm_new_tile(worker, tile->rows, tile->columns, tile->type);
     if (plan->leg_count == 1) {
         swm_transpose_tile(worker, tile);
@@ -152,7 +157,7 @@ void swm_transform_rows(swm_worker *worker, const swm_fourier *plan, swm_tile *t
     } else {
         char *spare = swm_take_buffer(worker);
         for (int64_t row = 0; row < tile->rows; row++)
-            transform_long_row(worker, plan, tile->data + row * tile->pitch,
+            transform_long_row(worker, plan, weights, tile->data + row * tile->pitch,
                                results.buffer + row * results.pitch, spare);
         swm_free_buffer(worker, spare);
     }

@@ -85,18 +85,21 @@ static void unfold_rows(swm_worker *worker, const swm_cpu_transform *own, int64_
 static void transform_blocks(swm_worker *worker, int index, swm_tile *tile) {
     const swm_operator *op = &worker->pass->operators[index];
     const swm_cpu_transform *own = &worker->kernel->transforms[index];
+    const int64_t length = op->transform.length;
+    const char *taps = own->doubled_taps ? own->doubled_taps : op->taps;
+    const bool weighs_as_it_loads = !op->transform.has_complex_taps && tile->columns == length &&
+                                    length / (own->unfolding ? 2 : 1) > SWM_LONGEST_LEG;
     if (op->transform.has_complex_taps)
-        weigh_rows(worker, tile, own->multiply, op->taps, 1, op->transform.length);
-    else
-        weigh_rows(worker, tile, worker->loops->pointwise->multiply[swm_type_real(op->work)],
-                   own->doubled_taps ? own->doubled_taps : op->taps, swm_parts_of(op->input),
-                   op->transform.length);
+        weigh_rows(worker, tile, own->multiply, taps, 1, length);
+    else if (!weighs_as_it_loads)
+        weigh_rows(worker, tile, worker->loops->pointwise->multiply[swm_type_real(op->work)], taps,
+                   swm_parts_of(op->input), length);
     if (own->unfolding) {
         /* Neighbouring samples are the parts of one value. */
         tile->type = op->work;
         tile->columns /= 2;
     }
-    swm_transform_rows(worker, own->plan, tile);
+    swm_transform_rows(worker, own->plan, weighs_as_it_loads ? taps : NULL, tile);
     if (own->unfolding) unfold_rows(worker, own, op->footprint.per, tile);
     tile->columns = op->footprint.per;
     weigh_rows(worker, tile, own->multiply, op->transform.after, 1, tile->columns);
@@ -162,9 +165,9 @@ void swm_make_convolution(swm_worker *worker, swm_area area, swm_tile *tile) {
                                        &(swm_map){own->to_complex, op->work, 1, 1, tile->rows, 1},
                                        tile, tile, tile));
     weigh_rows(worker, tile, NULL, NULL, 1, length);
-    swm_transform_rows(worker, own->plan, tile);
+    swm_transform_rows(worker, own->plan, NULL, tile);
     weigh_rows(worker, tile, own->multiply, op->transform.after, 1, length);
-    swm_transform_rows(worker, own->inverse, tile);
+    swm_transform_rows(worker, own->inverse, NULL, tile);
     tile->data += halo * swm_size_of(tile->type);
     tile->columns = is_down ? area.rows : area.columns;
     if (op->output != op->work) {
