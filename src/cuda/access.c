@@ -2,7 +2,12 @@
 #include "cuda/tiling.h"
 #include "cuda/traits.h"
 
-enum { NEAR_CHANNEL_BYTES = 16, LONGEST_STAGED_PITCH = 6 << 10, HALF_BYTES_OF_I12P = 3 };
+enum {
+    NEAR_CHANNEL_BYTES = 16,
+    LONGEST_KNOWN_STRIDE = 1024,
+    LONGEST_STAGED_PITCH = 6 << 10,
+    HALF_BYTES_OF_I12P = 3
+};
 
 /* `bits` is addresses and strides, or-ed together. */
 static int alignment_of(int64_t bits) { return 1 << __builtin_ctzll((uint64_t)bits | 16); }
@@ -41,16 +46,30 @@ static int input_alignment(const swm_pass *pass, const swm_job *job, int index,
     return alignment_of(bits);
 }
 
+/* Alternating channels have one stride for any number of records, so it can be compiled in. */
+static int known_stride(const swm_input *input, const swm_view *view) {
+    const int64_t stride = view->sample_stride;
+    const bool alternates = swm_input_samples(input) > 1 && stride > 0 &&
+                            stride <= LONGEST_KNOWN_STRIDE && stride < view->record_stride;
+    return input->encoding != SWM_I12P && (alternates || stride == swm_type_bytes(input->encoding))
+               ? (int)stride
+               : 0;
+}
+
 static void sort_side(const swm_pass *pass, const swm_job *job, int index, swm_access *access) {
     const swm_input *side = &pass->inputs[index];
-    const int value = swm_type_bytes(side->encoding);
-    const bool adjoins = side->encoding != SWM_I12P && job->inputs[index].sample_stride == value;
+    const swm_view *view = &job->inputs[index];
+    const int value = swm_type_bytes(side->encoding), stride = known_stride(side, view);
     const int alignment =
-        input_alignment(pass, job, index, adjoins ? SWM_NEAR_SAMPLES : SWM_NEAR_NEITHER);
-    access->sides_adjoin |= adjoins << index;
+        input_alignment(pass, job, index, stride == value ? SWM_NEAR_SAMPLES : SWM_NEAR_NEITHER);
+    const bool has_runs = stride == value && swm_input_samples(side) > 1;
+    const bool has_phase =
+        has_runs && access->source_alignment == 16 &&
+        alignment_of(view->record_stride | view->channel_stride | view->batch_stride) == 16;
+    access->sample_strides[index] = stride;
     /* To tell apart more than a kernel can use would only compile it more often. */
-    access->side_alignments[index] =
-        adjoins && swm_input_samples(side) > 1 ? alignment : (int)swm_min(alignment, value);
+    access->side_alignments[index] = has_runs ? alignment : (int)swm_min(alignment, value);
+    access->side_phases[index] = has_phase ? (int)((uintptr_t)view->data % 16) : SWM_ANY_PHASE;
 }
 
 static int short_pitch(const swm_pass *pass, const swm_view *view) {
@@ -68,6 +87,9 @@ swm_access swm_access_of(const swm_pass *pass, const swm_job *job) {
     swm_access access = {.near = near_axis(pass, &job->inputs[0]),
                          .short_pitch = short_pitch(pass, &job->inputs[0])};
     access.source_alignment = input_alignment(pass, job, 0, access.near);
+    access.sample_strides[0] = access.near == SWM_NEAR_SAMPLES
+                                   ? swm_type_bytes(pass->inputs[0].encoding)
+                                   : known_stride(&pass->inputs[0], &job->inputs[0]);
     for (int i = 1; i < pass->input_count; i++) sort_side(pass, job, i, &access);
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
@@ -82,12 +104,14 @@ swm_access swm_access_of(const swm_pass *pass, const swm_job *job) {
 }
 
 bool swm_access_allows(const swm_access *job, const swm_access *kernel) {
-    bool allows = job->near == kernel->near && job->sides_adjoin == kernel->sides_adjoin &&
-                  job->short_pitch == kernel->short_pitch &&
+    bool allows = job->near == kernel->near && job->short_pitch == kernel->short_pitch &&
                   job->source_alignment >= kernel->source_alignment;
     for (int i = 0; i < SWM_PASS_SINKS; i++)
         allows &= job->result_alignments[i] >= kernel->result_alignments[i];
     for (int i = 0; i < SWM_PASS_INPUTS; i++)
-        allows &= job->side_alignments[i] >= kernel->side_alignments[i];
+        allows &= job->sample_strides[i] == kernel->sample_strides[i] &&
+                  job->side_alignments[i] >= kernel->side_alignments[i] &&
+                  (kernel->side_phases[i] == SWM_ANY_PHASE ||
+                   job->side_phases[i] == kernel->side_phases[i]);
     return allows;
 }

@@ -199,28 +199,47 @@ static void describe(const swm_kernel *kernel, swm_text *text) {
                  tiling->tile_columns);
 }
 
-/* Arithmetic limits the wider filters of a resize, so fusing them would only add the work on their
- * halos. */
+/* Narrow integers would be unpacked for each comparison. Only a long window along records is better
+ * off with a small ring. */
+static swm_type quickest_work(const swm_operator *window) {
+    enum { MOST_WIDE_RECORDS = 64 };
+    const swm_type least =
+        window->axes == SWM_AXIS_RECORDS && window->footprint.terms > MOST_WIDE_RECORDS ? SWM_I16
+                                                                                        : SWM_I32;
+    return swm_type_bytes(window->work) < swm_type_bytes(least) ? least : window->work;
+}
+
+/* Along records a convolution has narrow loads or three trips through memory, and so takes as long
+ * as about a hundred taps do. */
+static swm_operator quickest(const swm_operator *op) {
+    enum { MOST_TAPS = 96 };
+    if (swm_walk_of(op) == SWM_WALK_CONVOLUTION && op->axes == SWM_AXIS_RECORDS &&
+        op->footprint.terms <= MOST_TAPS)
+        return swm_fir_operator((swm_combination){SWM_SUM, op->input, op->input, op->input},
+                                SWM_RECORDS, op->footprint, op->transform.direct);
+    swm_operator chosen = *op;
+    if (swm_is_window(op)) chosen.work = quickest_work(op);
+    return chosen;
+}
+
+/* Arithmetic limits the wider filters. Fusing them adds the work on their halos, and so pays only
+ * where it spares a large result. */
+static bool fuses_well(const swm_operator *resize) {
+    enum { LONGEST_STEP = 2 };
+    const int64_t step = swm_least_step(resize);
+    return resize->resize.filter <= SWM_FILTER_LINEAR ||
+           (step <= LONGEST_STEP && (step > 0 || resize->resize.filter != SWM_FILTER_LANCZOS));
+}
+
 static bool can_follow(const swm_operator *first, const swm_operator *second) {
     enum { COLUMN_BYTES = 17 * sizeof(cf64) }; /* of a ring that fits any card */
+
     if (swm_is_window(first))
-        return first->footprint.terms * swm_type_bytes(first->work) <= COLUMN_BYTES;
+        return first->footprint.terms * swm_type_bytes(quickest_work(first)) <= COLUMN_BYTES;
     if (swm_walk_of(second) == SWM_WALK_FIR) return false;
     if (swm_is_fourier(second))
         return swm_fits_any_tile(second) && (!swm_is_fourier(first) || swm_fits_any_tile(first));
-    return !swm_is_resize(second) || (first->resize.filter <= SWM_FILTER_LINEAR &&
-                                      second->resize.filter <= SWM_FILTER_LINEAR);
-}
-
-/* Along records a convolution takes up to four trips through memory, and so as long as hundreds of
- * taps do. */
-static swm_operator quickest(const swm_operator *op) {
-    enum { MOST_TAPS = 256 };
-    if (swm_walk_of(op) != SWM_WALK_CONVOLUTION || op->axes != SWM_AXIS_RECORDS ||
-        op->footprint.terms > MOST_TAPS)
-        return *op;
-    return swm_fir_operator((swm_combination){SWM_SUM, op->input, op->input, op->input},
-                            SWM_RECORDS, op->footprint, op->transform.direct);
+    return !swm_is_resize(second) || (fuses_well(first) && fuses_well(second));
 }
 
 /* A thread keeps an accumulator for each of its columns, beside the values that it transforms. */

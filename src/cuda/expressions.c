@@ -119,7 +119,7 @@ static swm_type part_type(swm_type encoding) {
     }
 }
 
-static void add_input(swm_writer *w, int index, bool adjoins, int alignment) {
+static void add_input(swm_writer *w, int index, int stride, int alignment, int phase) {
     const swm_input *input = &w->pass->inputs[index];
     swm_text_add(w->text, "struct Input%d {\n", index);
     swm_add_int(w, "INDEX", index);
@@ -128,8 +128,9 @@ static void add_input(swm_writer *w, int index, bool adjoins, int alignment) {
     swm_add_bool(w, "SWAPS_BYTES", input->big_endian);
     swm_add_bool(w, "IS_PACKED", input->encoding == SWM_I12P);
     swm_add_bool(w, "IS_READ", index > 0 || w->pass->reads_main);
-    swm_add_bool(w, "SAMPLES_ADJOIN", adjoins);
+    swm_add_int(w, "SAMPLE_STRIDE", stride);
     swm_add_int(w, "ALIGNMENT", alignment);
+    swm_add_int(w, "PHASE", phase);
     swm_add_bool(w, "HAS_ONE_SAMPLE",
                  input->along[SWM_SAMPLES].repeats || swm_input_samples(input) == 1);
     swm_add_bool(w, "IS_SHIFTED_DOWN", swm_is_shifted(&input->along[SWM_RECORDS]));
@@ -139,16 +140,22 @@ static void add_input(swm_writer *w, int index, bool adjoins, int alignment) {
     swm_text_add(w->text, "};\n");
 }
 
-/* Of the runs that a side input is read in, which begin wherever its level's tiles do. */
-static int side_alignment(const swm_pass *pass, const swm_access *access, int index, int width) {
+/* A side input is read in runs, which begin wherever its level's tiles do. */
+static void add_side(swm_writer *w, const swm_access *access, int index, int width) {
+    const swm_pass *pass = w->pass;
     const swm_input *side = &pass->inputs[index];
-    const bool follows_all = side->level == pass->operator_count;
-    const int64_t origin = !follows_all                  ? 0
-                           : swm_resizes_both_ways(pass) ? 1
-                                                         : swm_column_origin(pass, width);
-    const int64_t samples = (origin - side->along[SWM_SAMPLES].shift) | width;
-    return (int)swm_min(access->side_alignments[index],
-                        (samples & -samples) * swm_type_bytes(side->encoding));
+    const bool follows_all = side->level == pass->operator_count,
+               begins_anywhere = follows_all && swm_resizes_both_ways(pass);
+    const int64_t value = swm_type_bytes(side->encoding),
+                  first = (follows_all ? swm_column_origin(pass, width) : 0) -
+                          side->along[SWM_SAMPLES].shift,
+                  samples = first | (begins_anywhere ? 1 : width);
+    const int phase = access->side_phases[index];
+    add_input(w, index, access->sample_strides[index],
+              (int)swm_min(access->side_alignments[index], (samples & -samples) * value),
+              phase == SWM_ANY_PHASE || begins_anywhere || width == 1
+                  ? SWM_ANY_PHASE
+                  : (int)((phase + first * value) & 15));
 }
 
 static swm_edge edge_along(const swm_pass *pass, int axis) {
@@ -158,9 +165,8 @@ static swm_edge edge_along(const swm_pass *pass, int axis) {
 
 void swm_add_inputs(swm_writer *w, const swm_access *access, int width) {
     const swm_pass *pass = w->pass;
-    add_input(w, 0, access->near == SWM_NEAR_SAMPLES, access->source_alignment);
-    for (int i = 1; i < pass->input_count; i++)
-        add_input(w, i, access->sides_adjoin >> i & 1, side_alignment(pass, access, i, width));
+    add_input(w, 0, access->sample_strides[0], access->source_alignment, SWM_ANY_PHASE);
+    for (int i = 1; i < pass->input_count; i++) add_side(w, access, i, width);
     swm_add_bool(w, "IS_RAGGED", pass->samples % width != 0);
     swm_add_bool(w, "HAS_CHANNELS", pass->channels > 1);
     swm_add_bool(w, "HAS_BATCHES", swm_sink_has_batches(&pass->sinks[0]));

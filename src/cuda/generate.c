@@ -24,6 +24,8 @@ static void add_tiling(swm_writer *w, const swm_tiling *tiling) {
     swm_add_int(w, "FULL_GROUPS", tiling->full_groups);
     swm_add_int(w, "FULL_LOADS", tiling->full_loads);
     swm_add_int(w, "RESULT_GROUPS", tiling->result_groups);
+    swm_add_int(w, "TERM_SPAN", tiling->term_span);
+    swm_add_int(w, "RESULT_SPAN", tiling->result_span);
     swm_add_bool(w, "PADS", tiling->pads);
     swm_add_int(w, "COLUMN_HALO", tiling->column_halo);
     swm_add_int(w, "COLUMN_ADVANCE", tiling->column_advance);
@@ -102,6 +104,9 @@ static void add_variety(swm_writer *w, const swm_operator *op, const swm_tiling 
 static void add_rounds(swm_writer *w, swm_rounds rounds) {
     swm_add_int(w, "LENGTH", rounds.length);
     swm_add_int(w, "THREADS", rounds.threads);
+    swm_add_int(w, "TERM_SPAN", rounds.term_span);
+    swm_add_int(w, "RESULT_SPAN", rounds.result_span);
+    swm_add_int(w, "VALUES", rounds.length ? swm_own_values(&rounds) : 0);
     swm_add_bool(w, "WANTS_GAPS", rounds.pads);
     swm_add_int(w, "ROUNDS", rounds.radices.count);
     swm_text_add(w->text, "static constexpr int RADICES[] = {");
@@ -198,6 +203,7 @@ static void add_sink(swm_writer *w, int index, int alignment, const swm_counting
     if (swm_folds(sink)) {
         swm_add_enum(w, "swm_reduction", "REDUCTION", sink->fold.reduction);
         swm_add_type(w, "Output", sink->fold.output);
+        swm_add_bool(w, "HAS_FEW_TERMS", swm_has_short_tally(pass, sink));
     } else if (sink->kind == SWM_SINK_HISTOGRAM) {
         swm_add_enum(w, "swm_binning", "BINNING", counting->binning);
         swm_add_int(w, "COUNTERS", counting->counters);
@@ -284,9 +290,9 @@ void swm_generate_legs(const swm_pass *pass, const swm_access *access, const swm
         swm_add_bool(&w, "IS_INVERSE", leg->is_inverse);
         swm_add_bool(&w, "IS_FIRST", i == 0);
         swm_add_bool(&w, "IS_LAST", i + 1 == legs->count);
+        swm_add_bool(&w, "TURNS_BACK", leg->turns_back);
         swm_add_bool(&w, "WEIGHS",
-                     op->transform.after &&
-                         i + 1 == legs->count / (op->footprint.is_block ? 1 : 2));
+                     op->transform.after && op->footprint.is_block && i + 1 == legs->count);
         swm_text_add(text, "};\n");
     }
     add_list(&w, "LEGS", "", legs->count);

@@ -144,8 +144,8 @@ static swm_status tabulate(const launcher *l, int axis, const swm_job *job, char
     op->tabulated = (job && is_down ? job->count : op->resize.size) + early;
     op->taps = (swm_term_range *)tables;
     op->weights = (char *)(op->taps + op->tabulated);
-    return launch(l, l->variant->tabulate, swm_divide_up(op->tabulated, SWM_THREADS / SWM_WARP), 0,
-                  a);
+    return launch(l, l->variant->tabulate,
+                  swm_divide_up(op->tabulated, SWM_THREADS / SWM_TABULATORS(op->terms)), 0, a);
 }
 
 swm_status swm_cuda_make_tables(swm_kernel *kernel, swm_error *error) {

@@ -56,6 +56,7 @@ static int exchange_bytes(const swm_pass *pass, const swm_tiling *t) {
         if (swm_is_fourier(op))
             bytes = swm_max(bytes, swm_threads_down(t) * swm_padded_points(op, t->pads) *
                                        swm_type_bytes(op->work));
+    if (t->stacking == SWM_STACK_CHANNELS) bytes = swm_max(bytes, swm_handed_bytes(pass, t));
     if (t->stages_terms) bytes = swm_max(bytes, swm_staged_fir_bytes(pass, t));
     if (t->strip_taps) bytes = swm_max(bytes, swm_strip_fir_bytes(pass, t));
     if (swm_neighbourhood_of(pass)) bytes = swm_max(bytes, swm_neighbourhood_bytes(pass, t));
@@ -130,23 +131,25 @@ static int blocks_for_whole_rows(const swm_pass *pass, const swm_tiling *t) {
 /* Registers for a thread's values, its accumulators, and about 32 more. */
 static int blocks_for_transforms(const swm_pass *pass, const swm_tiling *t) {
     if (t->across > SWM_THREADS) return 1;
-    int64_t bytes = 0;
+    int64_t held = 0;
     for (const swm_operator *op = pass->operators + swm_pass_reshapes(pass);
          op < pass->operators + pass->operator_count; op++) {
         const swm_rounds rounds = swm_rounds_in_tile(pass, op);
-        bytes = swm_max(bytes, (int64_t)swm_held_values(&rounds) * swm_type_bytes(op->work));
+        held = swm_max(held, (int64_t)swm_held_values(&rounds) * swm_type_bytes(op->work));
     }
-    bytes += (int64_t)t->result_groups * swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
-    if (swm_widest_sink(pass, SWM_INTO_BINS)) return bytes <= 64 ? 3 : bytes <= 320 ? 2 : 1;
-    /* Narrow values need fewer registers on their way in, and arithmetic limits their speed. */
-    const bool is_narrow = swm_type_bytes(pass->inputs[0].encoding) <= 4;
-    if (swm_operator_that(pass, SWM_WALK_CONVOLUTION))
+    const int64_t tally = swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS),
+                  bytes = held + t->result_groups * tally;
+    if (swm_widest_sink(pass, SWM_INTO_BINS) || swm_operator_that(pass, SWM_WALK_CONVOLUTION))
         return bytes <= 64 ? 3 : bytes <= 320 ? 2 : 1;
-    return bytes <= 64                                                             ? 5
-           : bytes <= 96                                                           ? 4
-           : bytes <= 160 || (is_narrow && bytes <= 272 && t->result_groups <= 17) ? 3
-           : bytes <= 320                                                          ? 2
-                                                                                   : 1;
+    /* Narrow values need fewer registers on their way in, and arithmetic limits their speed. So it
+     * does where lanes idle. */
+    const bool is_narrow = swm_type_bytes(pass->inputs[0].encoding) <= 4,
+               idles = t->term_span != t->across;
+    if (bytes <= (idles && !tally ? 160 : 96)) return bytes <= 64 ? 5 : 4;
+    if (bytes <= 160 || (is_narrow && bytes <= 272 && t->result_groups <= 17) ||
+        (idles && held <= 160 && bytes <= 256))
+        return 3;
+    return bytes <= (tally == sizeof(f32) ? 384 : 320) ? 2 : 1;
 }
 
 static bool has_shifted_side(const swm_pass *pass) {
@@ -181,7 +184,7 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
         const int64_t accumulators = sink->kind == SWM_SINK_SAMPLES ? t->rows
                                      : sink->kind == SWM_SINK_ALL   ? 1
                                                                     : t->groups * t->width;
-        accumulator_bytes += accumulators * swm_max(4, swm_tally_bytes(&sink->fold));
+        accumulator_bytes += accumulators * swm_max(4, swm_tally_bytes(pass, sink));
         if (sink->fold.reduction == SWM_STD && !swm_has_light_tally(&sink->fold)) return 2;
     }
     const swm_operator *window = swm_operator_that(pass, SWM_WALK_LONG_WINDOW);
@@ -239,6 +242,11 @@ static bool has_few_accumulators(const swm_pass *pass, int64_t rows) {
     return most > 0 && most <= SWM_FEW_ACCUMULATORS;
 }
 
+/* The groups in which every thread's position lies below `count`. */
+static int groups_within(int64_t count, int span, int across) {
+    return swm_groups_below(swm_max(count - across + 1, 0), span, across);
+}
+
 void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t rows,
                          swm_tiling *t) {
     const swm_walk down = swm_walk_of(swm_down(pass));
@@ -249,11 +257,12 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t
     t->column_advance = (t->tile_columns - t->column_halo) / t->width * t->width;
     t->result_groups = t->groups;
     if (swm_operator_that(pass, SWM_WALK_TRANSFORM)) {
-        t->result_groups = (int)swm_divide_up(pass->row_samples, t->across);
-        t->full_groups = (int)(pass->row_samples / t->across);
-        const int64_t together = swm_takes_pairs(pass) ? 2 : 1;
-        t->full_loads = (int)(swm_level_samples(pass, swm_pass_reshapes(pass)) /
-                              (together * t->across) * together);
+        const int together = swm_takes_pairs(pass) ? 2 : 1;
+        t->result_groups = swm_groups_below(pass->row_samples, t->result_span, t->across);
+        t->full_groups = groups_within(pass->row_samples, t->result_span, t->across);
+        t->full_loads =
+            together * groups_within(swm_level_samples(pass, swm_pass_reshapes(pass)) / together,
+                                     t->term_span, t->across);
     }
     if (t->loading == SWM_LOAD_STAGED) {
         t->full_loads = t->full_groups = (int)(pass->samples / t->across);

@@ -38,20 +38,28 @@ static int64_t lines_for(const swm_pass *pass, int64_t rows) {
     return pass->channels * (goes_down(pass) ? pass->samples : rows);
 }
 
+static int sharers_down(const swm_gpu *gpu, const swm_pass *pass, int64_t lines) {
+    const swm_type input = pass->inputs[0].encoding;
+    /* Angles are dear to find, so only twice the threads keep a multiprocessor busy. */
+    const bool finds_angles = operator_of(pass)->scan->kind == SWM_SCAN_UNWRAP &&
+                              swm_type_is_complex(swm_type_decoded(input));
+    const int fewest = FEWEST_ACROSS / (swm_type_bytes(input) >= 8 && !finds_angles ? 2 : 1);
+    return (int)swm_min(swm_power_below(most_items(gpu) * (finds_angles ? 2 : 1) / lines),
+                        SWM_THREADS / fewest);
+}
+
 swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass, int64_t usual_rows) {
     const int64_t lines = lines_for(pass, usual_rows);
     swm_scan_tiling tiling = {goes_down(pass) ? lines < FEWEST_ACROSS
                                               : pass->samples > FEWEST_ACROSS,
                               1, SWM_SCAN_THREADS, 0};
-    const int fewest = FEWEST_ACROSS / (swm_type_bytes(pass->inputs[0].encoding) >= 8 ? 2 : 1);
     /* Sums never forget, so segments would cost them a second read. But they are cheap to join. */
     const bool is_sum = operator_of(pass)->scan->kind != SWM_SCAN_FILTER;
     if (is_sum && !goes_down(pass) &&
         pass->samples >= (int64_t)FEWEST_RUNS * SWM_WARP * run_of(pass))
         tiling.sharers = SWM_WARP;
     if (is_sum && goes_down(pass) && !tiling.transposes)
-        tiling.sharers =
-            (int)swm_min(swm_power_below(most_items(gpu) / lines), SWM_THREADS / fewest);
+        tiling.sharers = sharers_down(gpu, pass, lines);
     /* Neighbouring warps then share cache lines, and only in one block do they keep in step. */
     const bool splits_lines = goes_down(pass) && lines >= SWM_THREADS &&
                               lines * swm_type_bytes(pass->sinks[0].input) % SWM_SCAN_RUN_BYTES;

@@ -30,6 +30,7 @@ static swm_tiling attempt(const swm_tiling_request *r) {
     tiling.term_sharers = (int)swm_max(1, tiling.term_sharers);
     const int sharing = !swm_is_fir(swm_down(r->pass)) ? tiling.rows : tiling.rows > 1 ? 2 : 1;
     tiling.term_run = (int)swm_max(1, tiling.term_run);
+    if (!tiling.term_span) tiling.term_span = tiling.result_span = tiling.across;
     if (!tiling.terms_in_flight)
         tiling.terms_in_flight = swm_within(
             swm_power_below(swm_runs_in_flight(r, tiling.width) / tiling.groups / sharing), 1,
@@ -77,6 +78,8 @@ static int teams_for(const swm_tiling_request *r) {
                        !swm_operator_that(pass, SWM_WALK_MEDIAN) && !swm_wants_staging(r) &&
                        !swm_small_batch_tiling.applies(r);
     if (!suits || swm_window_halo(pass, 1) > SWM_SHORT_WINDOW) return 1;
+    /* These read each value once, which gains more than whole sectors do. */
+    if (swm_phase_fir_tiling.applies(r) || swm_staged_fir_tiling.applies(r)) return 1;
     /* More teams read more of each line, but leave a warp fewer neighbours to store or share. */
     const int most = swm_operator_that(pass, SWM_WALK_WINDOW) || swm_trailing(pass)->axes ||
                              swm_sinks_into(pass, SWM_INTO_BINS)

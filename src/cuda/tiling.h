@@ -12,17 +12,20 @@ typedef enum swm_near_axis {
     SWM_NEAR_CHANNELS /* only if there are enough of them for teams */
 } swm_near_axis;
 
-enum { SWM_FEWEST_TEAMS = 4 };
+enum { SWM_FEWEST_TEAMS = 4, SWM_ANY_PHASE = -1 };
 
 /* All that a tiling needs to know of a job's addresses. Alignments are 1 to 16 bytes. */
 typedef struct swm_access {
     swm_near_axis near; /* the axis whose values adjoin in memory */
     int source_alignment;
     int result_alignments[SWM_PASS_SINKS];
-    /* Of each side input, by its number: */
+    /* Of each input, by its number. A stride that is not compiled in is 0. */
+    int sample_strides[SWM_PASS_INPUTS];
     int side_alignments[SWM_PASS_INPUTS];
-    int sides_adjoin; /* a bit for each whose samples adjoin */
-    int short_pitch;  /* the record stride, if records are short and close together; else 0 */
+    /* How far all its records begin past a multiple of 16 bytes, or SWM_ANY_PHASE. */
+    int side_phases[SWM_PASS_INPUTS];
+
+    int short_pitch; /* the record stride, if records are short and close together; else 0 */
 } swm_access;
 
 swm_access swm_access_of(const swm_pass *pass, const swm_job *job);
@@ -47,12 +50,13 @@ typedef struct swm_tiling {
     int term_run;        /* the terms that a FIR along samples loads at once */
 
     swm_stacking stacking;
-    int strip_taps;    /* 0, or those that kernels/strip_fir.cuh takes at a time */
-    int phase_taps;    /* 0, or those of each phase in kernels/phase_fir.cuh */
-    bool stages_cells; /* of a large neighbourhood */
-    bool stages_terms; /* a FIR is that of kernels/staged_fir.cuh */
-    bool pads;         /* a transform spreads its values over the banks of shared memory */
-    const char *name;  /* of its family */
+    int strip_taps;             /* 0, or those that kernels/strip_fir.cuh takes at a time */
+    int phase_taps;             /* 0, or those of each phase in kernels/phase_fir.cuh */
+    bool stages_cells;          /* of a large neighbourhood */
+    bool stages_terms;          /* a FIR is that of kernels/staged_fir.cuh */
+    bool pads;                  /* a transform spreads its values over the banks of shared memory */
+    int term_span, result_span; /* of the first transform, and of the last; else `across` */
+    const char *name;           /* of its family */
 
     /* What follows from those: */
     swm_storing storing;
@@ -84,16 +88,18 @@ swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm
 /* The shared memory of a FIR that stages its terms. */
 int64_t swm_staged_fir_bytes(const swm_pass *pass, const swm_tiling *tiling);
 
-/* The same for a FIR along records that stages a strip, and for a large neighbourhood. */
+/* The same for a FIR along records that stages a strip, for a large neighbourhood, and for frames
+ * whose threads load for each other. */
 int64_t swm_strip_fir_bytes(const swm_pass *pass, const swm_tiling *tiling);
 int64_t swm_neighbourhood_bytes(const swm_pass *pass, const swm_tiling *tiling);
+int64_t swm_handed_bytes(const swm_pass *pass, const swm_tiling *tiling);
 
-/* The rows of threads in a team. */
 /* Only a long transform takes more than SWM_THREADS. */
 static inline int swm_threads_in_block(const swm_tiling *tiling) {
     return tiling->across > SWM_THREADS ? tiling->across : SWM_THREADS;
 }
 
+/* The rows of threads in a team. */
 static inline int swm_threads_down(const swm_tiling *tiling) {
     return swm_threads_in_block(tiling) / tiling->teams / tiling->across;
 }

@@ -15,8 +15,7 @@ enum {
     SWM_TILE_WINDOW = 4096,
     SWM_TILE_WINDOW_BYTES = 16 << 10,
     SWM_SHORT_FIR_BYTES = 41 * 4, /* of the weights, which a thread holds in registers */
-    SWM_GENTLE_TERMS = 4,
-    SWM_FEW_TERMS = 128 /* whose plain f32 sum stays within 1e-5 */
+    SWM_GENTLE_TERMS = 4
 };
 
 static inline int64_t swm_longest_tile_window(const swm_operator *op) {
@@ -285,8 +284,19 @@ static inline bool swm_has_light_tally(const swm_fold *fold) {
                 : swm_type_real(fold->input) == SWM_F32 && fold->output == SWM_F32);
 }
 
+/* Whether it sums so few of a transform's results that it needs no wider type. */
+static inline bool swm_has_short_tally(const swm_pass *pass, const swm_sink *sink) {
+    const swm_fold *fold = &sink->fold;
+    return swm_has_fourier(pass) && sink->kind == SWM_SINK_GROUPS &&
+           sink->period <= SWM_FEW_TERMS &&
+           (fold->reduction == SWM_SUM || fold->reduction == SWM_MEAN) &&
+           swm_type_real(fold->input) == SWM_F32 && fold->output == fold->input;
+}
+
 /* Of what a thread block keeps for each result of a fold. */
-static inline int swm_tally_bytes(const swm_fold *fold) {
+static inline int swm_tally_bytes(const swm_pass *pass, const swm_sink *sink) {
+    const swm_fold *fold = &sink->fold;
+    if (swm_has_short_tally(pass, sink)) return swm_type_bytes(fold->input);
     if (!swm_has_light_tally(fold)) return swm_fold_accumulator_bytes(fold);
     return (int)sizeof(f64) * (fold->input == SWM_CF32 ? 6 : fold->input == SWM_F32 ? 4 : 3);
 }
@@ -297,7 +307,7 @@ static inline int swm_widest_sink(const swm_pass *pass, swm_sinking sinking) {
     int64_t widest = 0;
     for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
         if (swm_sinking_of(sink) == sinking)
-            widest = swm_max(widest, swm_folds(sink) ? swm_tally_bytes(&sink->fold)
+            widest = swm_max(widest, swm_folds(sink) ? swm_tally_bytes(pass, sink)
                                                      : swm_type_bytes(sink->input));
     return (int)widest;
 }

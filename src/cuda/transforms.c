@@ -12,12 +12,13 @@ enum {
        and their code is short enough to compile soon. */
     PAIRED_TILE_BYTES = 80 << 10,
     /* What the registers of one block can hold, beside their butterflies. */
-    LARGEST_F32_TILE_BYTES = 180 << 10,
+    LARGEST_F32_TILE_BYTES = 224 << 10,
     LARGEST_F64_TILE_BYTES = 128 << 10,
     /* A leg's block takes this much, as several transforms side by side. Its loads are that many
        values long. */
     LEG_BYTES = 64 << 10,
-    FEWEST_LANES = 8
+    FEWEST_LANES = 8,
+    FEWEST_CONVOLVING_LANES = 4 /* where that makes one leg of three */
 };
 
 bool swm_fits_any_tile(const swm_operator *op) {
@@ -48,9 +49,28 @@ int swm_transform_threads(const swm_pass *pass) {
     return (int)swm_min(threads, is_alone ? 2 * SWM_THREADS : SWM_THREADS);
 }
 
-swm_rounds swm_rounds_in_tile(const swm_pass *pass, const swm_operator *op) {
+static swm_rounds rounds_ending_in(const swm_pass *pass, const swm_operator *op, int radix) {
     return swm_choose_rounds((int)swm_points_of(op), swm_transform_threads(pass),
-                             swm_type_bytes(op->work), false);
+                             swm_type_bytes(op->work), radix, swm_is_real_transform(op));
+}
+
+/* The first of two transforms has to give its results in the order of the second's terms. A real
+ * one unfolds them in any order, but idle lanes take as long over that. */
+swm_rounds swm_rounds_in_tile(const swm_pass *pass, const swm_operator *op) {
+    const swm_operator *first = pass->operators + swm_pass_reshapes(pass),
+                       *last = pass->operators + pass->operator_count - 1;
+    swm_rounds rounds = rounds_ending_in(pass, last, 0);
+
+    if (first == last) return rounds;
+    const bool mirrors =
+        !swm_is_real_transform(first) && swm_points_of(first) == swm_points_of(last);
+    const bool fills_lanes = 2 * swm_own_values(&rounds) * rounds.threads <= 3 * rounds.length;
+    if (!mirrors && !(swm_is_real_transform(first) && fills_lanes))
+        rounds.term_span = rounds.threads;
+    if (op == last) return rounds;
+    swm_rounds earlier = rounds_ending_in(pass, first, mirrors ? rounds.radices.of[0] : 0);
+    earlier.result_span = rounds.term_span;
+    return earlier;
 }
 
 int64_t swm_padded_points(const swm_operator *op, bool pads) {
@@ -65,32 +85,35 @@ bool swm_goes_in_legs(const swm_gpu *gpu, const swm_pass *pass) {
            swm_point_bytes(op) > swm_min(largest, gpu->shared_bytes_per_block);
 }
 
-swm_legs swm_legs_for(const swm_operator *op) {
-    const int size = swm_type_bytes(op->work);
-    const swm_factors lengths = swm_legs_of(swm_points_of(op), LEG_BYTES / FEWEST_LANES / size);
-    swm_legs legs = {.count = lengths.count};
-    int done = 1;
-    for (int i = 0; i < lengths.count; done *= lengths.of[i++]) {
-        const int length = lengths.of[i];
-        const int64_t wanted = swm_power_above(swm_divide_up((int64_t)length * size, THREAD_BYTES));
-        const int64_t threads = wanted > FEWEST_THREADS ? wanted / 2 : wanted;
-        legs.of[i] = (swm_leg){swm_choose_rounds(length, (int)threads, size, true),
-                               done,
-                               op->transform.is_inverse,
-                               (int)legs.twiddles,
-                               (int)legs.twiddles + length,
-                               (int)(SWM_THREADS / threads) * length * size};
-        legs.twiddles += length + (i > 0 ? (length - 1) * done : 0);
-    }
-    for (int i = 0; i < lengths.count && !op->footprint.is_block; i++) {
-        legs.of[legs.count] = legs.of[i];
-        legs.of[legs.count++].is_inverse = true;
-    }
-    return legs;
+static void add_leg(swm_legs *legs, int size, int length, int done, bool is_inverse) {
+    const int64_t wanted = swm_power_above(swm_divide_up((int64_t)length * size, THREAD_BYTES));
+    const int64_t threads = wanted > FEWEST_THREADS ? wanted / 2 : wanted;
+    legs->of[legs->count++] =
+        (swm_leg){swm_choose_leg_rounds(length, (int)threads, size),
+                  done,
+                  is_inverse,
+                  .inner_at = (int)legs->twiddles,
+                  .outer_at = (int)legs->twiddles + length,
+                  .shared_bytes = (int)(SWM_THREADS / threads) * length * size};
+    legs->twiddles += length + (done > 1 ? (length - 1) * done : 0);
 }
 
-bool swm_legs_pair_blocks(const swm_operator *op) {
-    return !op->footprint.is_block && op->input != op->work && swm_legs_for(op).count > 2;
+swm_legs swm_legs_for(const swm_operator *op) {
+    const int size = swm_type_bytes(op->work);
+    const bool convolves = !op->footprint.is_block;
+    const int lanes =
+        convolves && swm_point_bytes(op) * FEWEST_CONVOLVING_LANES <= LEG_BYTES ? 1 : FEWEST_LANES;
+    const swm_factors lengths = swm_legs_of(swm_points_of(op), LEG_BYTES / lanes / size);
+    swm_legs legs = {0};
+    for (int i = 0, done = 1; i < lengths.count; done *= lengths.of[i++])
+        add_leg(&legs, size, lengths.of[i], done, op->transform.is_inverse);
+    if (!convolves) return legs;
+    legs.of[legs.count - 1].turns_back = true;
+    for (int i = lengths.count - 1, done = 1; i > 0; i--) {
+        done *= lengths.of[i];
+        add_leg(&legs, size, lengths.of[i - 1], done, true);
+    }
+    return legs;
 }
 
 /* They all go forwards; a kernel takes their conjugates at no cost. */
@@ -102,8 +125,7 @@ void *swm_make_twiddles(const swm_gpu *gpu, const swm_pass *pass, const swm_oper
     *bytes = (before_unfolding + (swm_is_real_transform(op) ? points + 1 : 0)) * size;
     char *twiddles = swm_allocate(*bytes);
     if (!twiddles) return NULL;
-    for (const swm_leg *leg = legs.of;
-         leg < legs.of + legs.count / (op->footprint.is_block ? 1 : 2); leg++) {
+    for (const swm_leg *leg = legs.of; leg < legs.of + legs.count; leg++) {
         swm_write_rounds(twiddles + leg->inner_at * size, op->work, leg->rounds.radices, false);
         if (leg->done > 1)
             swm_write_twiddles(twiddles + leg->outer_at * size, op->work, leg->rounds.length,

@@ -25,11 +25,12 @@ typedef struct swm_leg {
     swm_rounds rounds;
     int done;
     bool is_inverse;
+    bool turns_back;        /* it weighs its results, and does the first leg of their inverse too */
     int inner_at, outer_at; /* among the twiddles: those of its rounds, and its own */
     int shared_bytes;
 } swm_leg;
 
-/* A convolution goes through its legs twice. */
+/* A convolution goes out through its legs, and comes back through them in reverse. */
 typedef struct swm_legs {
     int count;
     swm_leg of[SWM_MOST_LEGS];
@@ -38,8 +39,11 @@ typedef struct swm_legs {
 
 bool swm_goes_in_legs(const swm_gpu *gpu, const swm_pass *pass);
 swm_legs swm_legs_for(const swm_operator *op);
+
 /* Whether it is a convolution that takes two blocks of real values as the parts of one. */
-bool swm_legs_pair_blocks(const swm_operator *op);
+static inline bool swm_legs_pair_blocks(const swm_operator *op) {
+    return !op->footprint.is_block && op->input != op->work;
+}
 
 /* For either way. NULL if memory ran out; free it with swm_free. */
 void *swm_make_twiddles(const swm_gpu *gpu, const swm_pass *pass, const swm_operator *op,

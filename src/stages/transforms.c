@@ -121,15 +121,22 @@ void swm_add_transform(swm_call *call, swm_fourier_request request) {
     (swm_is_smooth(request.length) ? add_smooth : add_by_chirps)(call, request);
 }
 
-swm_operator swm_fast_fir(swm_call *call, int axis, swm_footprint footprint, const double *taps) {
-    /* Longer blocks waste less on their overlap, but leave the caches, and spread a NaN further. */
+/* Longer blocks waste less on their overlap, but leave the caches, and spread a NaN further. Along
+ * records, several have to fit side by side. */
+static int64_t block_length(int axis, int64_t terms, int64_t along) {
     enum { SHORTEST = 256, CACHED = 4096 };
-    const int64_t terms = footprint.terms, along = swm_length(call, axis);
     int64_t length = SHORTEST;
-    while (length < (length < CACHED ? 8 : 2) * terms &&
-           (along == SWM_UNKNOWN || length < along + terms))
-        length *= 2;
+    for (; along == SWM_UNKNOWN || length < along + terms; length *= 2) {
+        const int filters = axis == SWM_RECORDS ? 4 : length < CACHED ? 8 : 2;
+        if (length >= filters * terms) break;
+    }
     while (length < terms) length *= 2;
+    return length;
+}
+
+swm_operator swm_fast_fir(swm_call *call, int axis, swm_footprint footprint, const double *taps) {
+    const int64_t terms = footprint.terms,
+                  length = block_length(axis, terms, swm_length(call, axis));
     const swm_type type = swm_type_complex(call->data.working);
     char *const spectrum = new_table(call, length, type);
     for (int64_t k = 0; spectrum && k < terms; k++)

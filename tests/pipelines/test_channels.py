@@ -52,6 +52,20 @@ def test_long_records_are_reduced_without_parting(type, shape, rng, check):
         check(text, recording, ways=[("--threads", 1), ("--threads", 5)])
 
 
+@pytest.mark.parametrize(
+    ("text", "shape"),
+    [
+        ("cumsum(records)", (70, 5, 27)),
+        ("cumsum(samples)", (3, 6, 2500)),
+        ("lowpass(0.2, records, 2, true)", (90, 9, 13)),
+        ("decimate(8, samples)", (3, 4, 2500)),
+        ("decimate(50, samples)", (2, 7, 4001)),
+    ],
+)
+def test_scans_and_filters_keep_their_channels(text, shape, rng, check):
+    check(text, interleaved("i16", random_values(rng, "i16", shape)))
+
+
 # Records within a tile and across several, with channels that fill no whole vectors.
 @pytest.mark.parametrize(
     "text",

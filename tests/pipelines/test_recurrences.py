@@ -135,6 +135,11 @@ def test_what_never_forgets_and_what_never_minds(result):
     np.testing.assert_array_equal(result("unwrap(samples, 10)", x), x - [0, 10, 0, 10, 20, 0, 20])
 
 
+def test_the_phase_of_many_lines_is_unwrapped(rng, check):
+    angles = np.cumsum(rng.uniform(-1, 2, (700, 45)), axis=0)
+    check("phase | unwrap(records)", np.exp(1j * angles).astype("c8"))
+
+
 def test_integer_sums_wrap(result):
     x = np.full((5, 9), 2**62 + 1)
     np.testing.assert_array_equal(result("cumsum(records)", x), x.cumsum(0), strict=True)

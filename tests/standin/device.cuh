@@ -103,6 +103,13 @@ DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) {
 
 DEVICE void atomic_add(u32 *counter, u32 amount) { standin_atomic_add(counter, amount, 4); }
 DEVICE void atomic_add(u64 *counter, u64 amount) { standin_atomic_add(counter, amount, 8); }
+DEVICE u32 greater_halves(u32 a, u32 b) {
+    return ((a > b ? a : b) & 0xffff0000U) | ((u16)a > (u16)b ? (u16)a : (u16)b);
+}
+DEVICE u32 next_ticket(u32 *counter) {
+    atomic_add(counter, 1U);
+    return *counter - 1;
+}
 template <class Word> DEVICE void atomic_max(Word *word, Word other) {
     standin_atomic_add(word, other > *word ? other - *word : 0, sizeof other);
 }

@@ -17,6 +17,7 @@ enum {
     SWM_KERNEL_SINKS = 6,
     SWM_FEW_ACCUMULATORS = 8, /* which one block merges, however many parts they have */
     SWM_FEW_CHUNKS = 9,       /* whose totals a window along samples takes one by one */
+    SWM_FEW_TERMS = 128,      /* whose plain f32 sum stays within 1e-5 */
     SWM_PYRAMID_RADIX = 4,
     SWM_MOST_LOOKING_TOGETHER = 8, /* rows of threads that share one search of a pyramid */
     SWM_RESIZE_ALIGNMENT = 8, /* a tile that is resized both ways begins at a multiple of this */
@@ -27,6 +28,9 @@ enum {
  * is one wide access. Odd counts spread threads, and phases, over the banks. */
 #define SWM_PHASE_PITCH(threads, run, pieces, depth)                                               \
     ((((threads) + (depth) / (run) + 1) * ((pieces) | 1)) | 1)
+
+/* The threads that tabulate the weights of one result of a resize. */
+#define SWM_TABULATORS(terms) ((terms) > SWM_WARP / 2 ? SWM_WARP : 1)
 
 /* ---- Choices that are compiled in ---- */
 
@@ -119,10 +123,13 @@ typedef struct swm_radix_shared {
 
 /* One median on its way from launch to launch. It begins as zeros. */
 typedef struct swm_selection {
-    u64 digits[SWM_DIGITS];
+    u64 digits[SWM_DIGITS]; /* their counts; or once few keys are left, those keys */
     u64 low, rank; /* the least key with the digits so far, and the rank wanted from there */
     u64 nans, furthest;
-    f64 median, padding;
+    f64 median;
+    u64 left; /* the keys with the digits so far */
+    u64 is_found;
+    u32 collected, padding;
 } swm_selection;
 
 typedef struct swm_median_arguments {

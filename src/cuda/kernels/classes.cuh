@@ -26,7 +26,10 @@ template <class V> struct Classes : Comparisons<V> {
     static constexpr u32 SIGN = IS_SAME<T, i8> ? 0x80 : 0; // turns a byte's entry into its order
     static constexpr int FIELD = !V::ELECTS ? 1 : SIZE * SIZE < 256 ? 8 : 16, IN_WORD = 32 / FIELD;
     // With more, comparing is quicker.
-    static constexpr int MOST_CLASSES = IN_WORD * LEAST<SIZE * SIZE, ENTRIES> / (V::ELECTS ? 1 : 2);
+    static constexpr int MOST_QUICKER = IN_WORD * LEAST<SIZE * SIZE, ENTRIES> / (V::ELECTS ? 1 : 2);
+    // A class's number shares a field's width with its votes.
+    static constexpr int MOST_NUMBERED = FIELD == 8 ? 256 : ENTRIES;
+    static constexpr int MOST_CLASSES = LEAST<MOST_QUICKER, MOST_NUMBERED>;
 
     struct Shared {
         u32 table[ENTRIES], zeros[ENTRIES];
@@ -240,25 +243,36 @@ template <class V> struct Classes : Comparisons<V> {
         return same_bytes<Tile<Output>>(counts);
     }
 
-    // A class's key has its votes above its order from the top, so the greatest key wins.
+    // A class's key has its votes above its number from the top, so the greatest key wins. Where
+    // those are bytes, a word holds two keys.
+    static DEVICE u32 with_votes(u32 best, u32 votes, int first) {
+        if constexpr (FIELD == 8) {
+            const u32 numbers = ~(first * 0x01010101U + 0x03020100U);
+            return greater_halves(best, greater_halves(pick_bytes(numbers, votes, 0x5140),
+                                                       pick_bytes(numbers, votes, 0x7362)));
+        } else {
+            const u32 numbers = ~(first * 0x10001U + 0x10000U);
+            return most(
+                best, most(pick_bytes(numbers, votes, 0x5410), pick_bytes(numbers, votes, 0x7632)));
+        }
+    }
+
+    static DEVICE u32 winner(u32 best) {
+        return FIELD == 8 ? ~most(best >> 16, best & 0xffff) & 0xff : ~best & 0xffff;
+    }
+
     DEVICE Tile<T> majorities(int classes, const Run<u32, OWN> &numbers, i32 lowest) const {
         Run<Words, ROWS> best = {};
         each_round(classes, numbers, [&](int first) {
-            u32 keys[IN_WORD];
-            EACH (k, IN_WORD) keys[k] = 0xffffU - shared().orders[least(first + k, classes - 1)];
             each_row([&](int r, const Words &votes, const Words &) {
-                EACH_VALUE (v)
-                    EACH (k, IN_WORD)
-                        best[r][v] = most(best[r][v], pick_bytes(keys[k], votes[v],
-                                                                 FIELD == 8 ? 0x2410 + 0x100 * k
-                                                                            : 0x5410 + 0x2200 * k));
+                EACH_VALUE (v) best[r][v] = with_votes(best[r][v], votes[v], first);
             });
         });
         Tile<T> y;
         EACH_ROW (r) {
             const auto centres = entries_at(r + REACH);
             EACH_VALUE (v) {
-                const u32 order = ~best[r][v] & 0xffff;
+                const u32 order = shared().orders[winner(best[r][v]) % ENTRIES];
                 if constexpr (IS_BYTE)
                     y[r][0][v] = (T)(is_known((T)centres[v]) ? order ^ SIGN : centres[v]);
                 else if (IS_FLOAT<T> && centres[v] == OF_NAN)

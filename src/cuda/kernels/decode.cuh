@@ -6,6 +6,7 @@
 // One value as it lies in memory.
 template <class I> using StoredIn = Run<typename I::Part, IS_COMPLEX<typename I::Decoded> ? 2 : 1>;
 template <class I> constexpr int BYTES_IN = sizeof(StoredIn<I>);
+template <class I> constexpr bool ADJOIN_IN = I::SAMPLE_STRIDE == BYTES_IN<I>;
 template <class I> constexpr int VALUE_UNIT_IN = LEAST<I::ALIGNMENT, BYTES_IN<I>>;
 template <class I, int N> using WordsIn = Run<u32, N * BYTES_IN<I> / 4>;
 
@@ -40,7 +41,7 @@ DEVICE Run<typename I::Decoded, N> decoded_run(const Run<StoredIn<I>, N> &stored
 }
 
 template <class I> DEVICE i64 sample_stride(const swm_input_arguments &input) {
-    return I::SAMPLES_ADJOIN ? BYTES_IN<I> : input.sample_stride;
+    return I::SAMPLE_STRIDE ? I::SAMPLE_STRIDE : input.sample_stride;
 }
 
 // Where a channel begins in the view's first record. Packed values find their channel later.
@@ -85,7 +86,9 @@ template <class I, int N, bool IS_NEVER_REREAD = false> struct WideLoad {
     Pending<Words, UNIT, IS_READ_ONCE> pending;
     u32 shift = 0;
 
-    static DEVICE u32 shift_of(const char *at) { return SHIFTS ? (u32)(u64)at % UNIT : 0; }
+    static DEVICE u32 shift_of(const char *at) {
+        return !SHIFTS ? 0 : (I::PHASE < 0 ? (u32)(u64)at : I::PHASE) % UNIT;
+    }
 
     static DEVICE bool stays_inside(const swm_input_arguments &input, const char *at) {
         at -= shift_of(at);

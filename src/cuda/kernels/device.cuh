@@ -85,9 +85,14 @@ DEVICE u32 funnel_right(u32 low, u32 high, u32 bits) { return __funnelshift_r(lo
 // Byte i of the result is the byte of high:low that the i-th nibble of `picks` names, from 0 to 7.
 DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) { return __byte_perm(low, high, picks); }
 
+// The greater of the two low halves, below the greater of the high ones.
+DEVICE u32 greater_halves(u32 a, u32 b) { return __vmaxu2(a, b); }
+
 DEVICE void atomic_or(u32 *word, u32 bits) { atomicOr(word, bits); }
 DEVICE void atomic_add(u32 *counter, u32 amount) { atomicAdd(counter, amount); }
 DEVICE void atomic_add(u64 *counter, u64 amount) { atomicAdd(counter, amount); }
+// Adds 1, and gives what was there.
+DEVICE u32 next_ticket(u32 *counter) { return atomicAdd(counter, 1); }
 DEVICE void atomic_max(u32 *word, u32 other) { atomicMax(word, other); }
 DEVICE void atomic_max(u64 *word, u64 other) { atomicMax(word, other); }
 

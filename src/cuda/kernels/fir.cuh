@@ -19,20 +19,25 @@ template <class S, class T, int N> DEVICE Run<typename S::Work, N> term_of(const
     return terms;
 }
 
-template <class S, class Work> DEVICE typename S::Output slide_result(Work work, i64 terms) {
+// TERMS is their number, if that is known when compiling.
+template <class S, int TERMS = 0, class Work>
+DEVICE typename S::Output slide_result(Work work, i64 terms = TERMS) {
     typedef typename S::Output Output;
-    if constexpr (S::REDUCTION == SWM_MEAN)
-        return scaled(divided(converted<Output>(work), (Real<Output>)terms), HEADROOM<S>);
+    const Output total = converted<Output>(work);
+    if constexpr (S::REDUCTION != SWM_MEAN)
+        return total;
+    else if constexpr (TERMS > 0 && (TERMS & (TERMS - 1)) == 0)
+        return scaled(total, HEADROOM<S> / TERMS);
     else
-        return converted<Output>(work);
+        return scaled(divided<IS_INTEGER<Work>>(total, (Real<Output>)terms), HEADROOM<S>);
 }
 
-template <class S, class Work>
-DEVICE Tile<typename S::Output> slide_results(const Tile<Work> &work, i64 terms) {
+template <class S, int TERMS = 0, class Work>
+DEVICE Tile<typename S::Output> slide_results(const Tile<Work> &work, i64 terms = TERMS) {
     Tile<typename S::Output> y;
     EACH_ROW (r)
         EACH_GROUP (g)
-            EACH_VALUE (v) y[r][g][v] = slide_result<S>(work[r][g][v], terms);
+            EACH_VALUE (v) y[r][g][v] = slide_result<S, TERMS>(work[r][g][v], terms);
     return y;
 }
 
@@ -157,9 +162,9 @@ template <class S> DEVICE Tile<typename S::Output> filtered_along_records(const 
     }
     PartialSum<S> sums[ROWS][GROUPS][WIDTH];
     ROLLED (Count done = thread_down() % SHARERS; done < count; done += TERMS_IN_FLIGHT * SHARERS) {
-        const auto x = source.read<TERMS_IN_FLIGHT>([&](int i) {
-            return source.line(terms[0].first + done, i * SHARERS, done + i * SHARERS < count);
-        });
+        const auto lines = source.lines_from<TERMS_IN_FLIGHT, SHARERS>(
+            terms[0].first + done, (int)least<Count>(count - done, TERMS_IN_FLIGHT * SHARERS));
+        const auto x = source.read<TERMS_IN_FLIGHT>([&](int i) { return lines[i]; });
         EACH_ROW (r) {
             const Count k = done - starts[r];
             if (k + TERMS_IN_FLIGHT <= 0 || k >= terms[r].count) continue;

@@ -3,18 +3,28 @@
 // A table is one block of the operator: BLOCK_LENGTH lines, each of a value for every column.
 #include "cuda/kernels/sequences.cuh"
 
+// What the legs come to before the one whose results this kernel gives.
+template <class L> constexpr int DONE_AT_END = L::TURNS_BACK ? 1 : L::DONE;
+
 // A first leg's results are neighbours, so threads take those in turn: the leg TRANSPOSES. Each
 // line of them is then turned by its number, so that both a line and a column lie in different
-// banks.
+// banks. Short lines also change places, or the first round's results would share banks.
 template <class L> struct LegMemory {
     static constexpr u32 LANES = SWM_THREADS / L::THREADS, TURNS = LEAST<LANES, 16>;
-    static constexpr bool TRANSPOSES = IS_ONE_WIDE && L::DONE == 1 && !(IS_REAL && L::IS_LAST);
+    static constexpr bool TRANSPOSES =
+        IS_ONE_WIDE && DONE_AT_END<L> == 1 && !(IS_REAL && L::IS_LAST);
+    static constexpr u32 LINE_BYTES = LANES * sizeof(Complex),
+                         SPREAD = L::TURNS_BACK && LINE_BYTES < SWM_BANKS_BYTES
+                                      ? SWM_BANKS_BYTES / LINE_BYTES
+                                      : 1,
+                         PERIOD = SPREAD > 1 ? L::RADICES[0] * SPREAD : 1;
     u32 lane;
 
     template <int UNIT = 1, bool IS_RESULT = false> DEVICE Complex &at(int base, int offset) const {
         const u32 turn = TRANSPOSES && IS_RESULT ? ((u32)base + offset % TURNS) % TURNS : 0;
+        const u32 near = base + offset % PERIOD, line = near ^ near * SPREAD / PERIOD % SPREAD;
         return ((Complex *)shared_memory() +
-                (int)(base * LANES + (lane ^ turn)))[offset * (int)LANES];
+                (int)(line * LANES + (lane ^ turn)))[offset / (int)PERIOD * (int)(PERIOD * LANES)];
     }
 
     static DEVICE bool rereads(int) { return false; }
@@ -88,15 +98,17 @@ DEVICE void unfold(const Butterfly<L> &own, const Sequence &sequence, const R &r
 // can be the last or have weights, and each of its butterflies is then a table.
 template <class L> DEVICE void give_in_turn(const swm_pass_arguments &arguments) {
     constexpr int LANES = Butterfly<L>::LANES, SKIPPED = L::IS_LAST ? HALO : 0,
-                  EACH_GIVES = L::IS_LAST ? KEPT - HALO : L::LENGTH,
+                  BLOCKS = L::IS_LAST && PAIRS_BLOCKS ? 2 : 1,
+                  IN_BLOCK = L::IS_LAST ? KEPT - HALO : L::LENGTH, EACH_GIVES = BLOCKS * IN_BLOCK,
                   TURNS = (LANES * EACH_GIVES + SWM_THREADS - 1) / SWM_THREADS;
     const i64 first = (i64)blockIdx.x * LANES;
     const u32 count =
         (u32)least<i64>(arguments.leg.tables * Butterfly<L>::COUNT - first, LANES) * EACH_GIVES;
     const auto result = [&](int g) {
         const u32 i = least<u32>(threadIdx.x + g * SWM_THREADS, LANES * EACH_GIVES - 1),
-                  r = SKIPPED + i % EACH_GIVES;
-        return weighed<L>(arguments, LegMemory<L>{i / EACH_GIVES}.template at<1, true>(r, 0), r, 0);
+                  r = SKIPPED + i % IN_BLOCK;
+        const Complex y = LegMemory<L>{i / EACH_GIVES}.template at<1, true>(r, 0);
+        return weighed<L>(arguments, i / IN_BLOCK % BLOCKS ? Complex{y.im, 0} : y, r, 0);
     };
     if constexpr (L::IS_LAST) {
         const Sequence sequence(arguments, first, 0);
@@ -113,8 +125,8 @@ template <class L> DEVICE void give_in_turn(const swm_pass_arguments &arguments)
 template <class L, class R>
 DEVICE void give_own(const Butterfly<L> &own, const Sequence &sequence, const R &rounds,
                      const typename R::Values &x) {
-    constexpr int GAP = L::THREADS * L::DONE;
-    const int position = (own.j - own.k) * L::LENGTH + own.k + rounds.thread * L::DONE;
+    constexpr int DONE = DONE_AT_END<L>, GAP = L::THREADS * DONE;
+    const int k = own.j % DONE, position = (own.j - k) * L::LENGTH + k + rounds.thread * DONE;
     if constexpr (L::IS_LAST) {
         Giver<GAP> giver(sequence, position);
         EACH (g, R::VALUES)
@@ -136,7 +148,7 @@ DEVICE void give_own(const Butterfly<L> &own, const Sequence &sequence, const R 
 
 template <class L, class Term = Head::Result>
 DEVICE void run_leg(const swm_pass_arguments &arguments) {
-    typedef Rounds<L, Complex, L::IS_INVERSE, LegMemory<L>> R;
+    typedef Rounds<L, Complex, L::IS_INVERSE || L::TURNS_BACK, LegMemory<L>> R;
     constexpr int LANES = Butterfly<L>::LANES, COUNT = Butterfly<L>::COUNT,
                   GAP = L::THREADS * COUNT;
     const Complex *twiddles = (const Complex *)arguments.transforms[0].twiddles;
@@ -170,6 +182,13 @@ DEVICE void run_leg(const swm_pass_arguments &arguments) {
             if (g > 0) x[g] = twiddled<L::IS_INVERSE>(x[g], outer + (g * L::THREADS - 1) * L::DONE);
             x[g] = turned(x[g], first.re, L::IS_INVERSE ? -first.im : first.im);
         }
+    }
+    if constexpr (L::TURNS_BACK) {
+        const Rounds<L, Complex, false, LegMemory<L>> forwards = {rounds.memory, rounds.thread,
+                                                                  rounds.twiddles};
+        forwards.template run<false, false>(x);
+        const Complex *spectrum = (const Complex *)arguments.transforms[0].after + position;
+        EACH (g, R::VALUES) x[g] = weighted(x[g], load<Complex>(spectrum + g * GAP));
     }
     rounds.template run<false, LegMemory<L>::TRANSPOSES || Butterfly<L>::UNFOLDS>(x);
     if constexpr (Butterfly<L>::UNFOLDS)

@@ -130,6 +130,13 @@ DEVICE Term selected(const Place &place) {
     return (Term)job.median.selections[row * job.row_samples + terms.column].median;
 }
 
+// Once the keys in the range fit where their counts would be, they are collected instead, which
+// ends the search.
+constexpr u32 MOST_COLLECTED = sizeof(swm_selection::digits) / sizeof(Key);
+DEVICE bool collects(const swm_selection &selection) {
+    return selection.left > 0 && selection.left <= MOST_COLLECTED;
+}
+
 // A block counts a PIECE of the terms of each of LINES neighbouring results.
 KERNEL(count_digits, SWM_THREADS, 4, swm_pass_arguments) {
     constexpr int LINES = Median::LINES, STRIDE = SWM_THREADS / LINES, IN_FLIGHT = 64 / sizeof(Key);
@@ -153,28 +160,54 @@ KERNEL(count_digits, SWM_THREADS, 4, swm_pass_arguments) {
     const Key low = (Key)selection.low,
               span = MISSING_KEY >> (KEY_BITS - SWM_DIGIT_BITS - median.shift);
     const i64 first = (i64)(blockIdx.x / groups) * Median::PIECE;
-    const int count = is_live ? (int)least(median.terms - first, (i64)Median::PIECE) : 0;
+    const bool is_collecting = collects(selection);
+    const int count =
+        is_live && !selection.is_found ? (int)least(median.terms - first, (i64)Median::PIECE) : 0;
     Key furthest = 0;
     u32 nans = 0;
     ROLLED (int done = (int)(threadIdx.x / LINES); done < count; done += IN_FLIGHT * STRIDE) {
         const auto x = terms.read<IN_FLIGHT, STRIDE>(first + done, count - done);
+        Key nearest = MISSING_KEY;
         EACH (k, IN_FLIGHT) {
             const bool is_term = k * STRIDE < count - done;
             const Key distance = key_of(x[k]) - low;
+            nearest = least(nearest, distance);
             if (is_term && distance <= span)
                 atomic_add(counts + (u32)(distance >> median.shift) * LINES, 1U);
             increment_if(is_term && is_nan(x[k]), nans);
             if (is_term) furthest = most(furthest, distance);
         }
+        if (is_collecting && nearest <= span)
+            EACH (k, IN_FLIGHT)
+                if (k * STRIDE < count - done && key_of(x[k]) - low <= span)
+                    ((Key *)selection.digits)[next_ticket(&selection.collected)] = key_of(x[k]);
     }
     sync_block();
     ROLLED (u32 digit = threadIdx.x / LINES; digit < SWM_DIGITS; digit += STRIDE)
-        if (counts[digit * LINES]) atomic_add(selection.digits + digit, (u64)counts[digit * LINES]);
+        if (counts[digit * LINES] && !is_collecting)
+            atomic_add(selection.digits + digit, (u64)counts[digit * LINES]);
     nans = joined_in_warp<LINES>(nans, [](u32 a, u32 b) { return a + b; });
     furthest = joined_in_warp<LINES>(furthest, [](Key a, Key b) { return most(a, b); });
     if (warp_lane() >= LINES) return;
     if (nans && span == MISSING_KEY) atomic_add(&selection.nans, (u64)nans);
-    if (median.shift == median.last_shift) atomic_max(&selection.furthest, (u64)furthest);
+    if (median.shift == median.last_shift || is_collecting)
+        atomic_max(&selection.furthest, (u64)furthest);
+}
+
+// For a whole warp: the collected key of that rank, bit by bit.
+DEVICE Key collected_key(const swm_selection &selection, u64 rank) {
+    constexpr int OWN = MOST_COLLECTED / SWM_WARP;
+    Key keys[OWN], found = 0;
+    EACH (i, OWN) {
+        const u32 at = i * SWM_WARP + warp_lane();
+        keys[i] = at < selection.left ? ((const Key *)selection.digits)[at] : MISSING_KEY;
+    }
+    ROLLED (Key bit = (Key)1 << (KEY_BITS - 1); bit > 0; bit /= 2) {
+        u32 below = 0;
+        EACH (i, OWN) increment_if(keys[i] < (found | bit), below);
+        if (sum_in_warp(below) <= rank) found |= bit;
+    }
+    return found;
 }
 
 // A warp for each result. NaNs are counted as the greatest keys, where they move no rank.
@@ -182,29 +215,39 @@ KERNEL(choose_digit, SWM_THREADS, 1, swm_pass_arguments) {
     follow_earlier_kernel();
     const swm_median_arguments &median = arguments.median;
     const i64 index = ((i64)blockIdx.x * SWM_THREADS + threadIdx.x) / SWM_WARP;
-    if (index >= median.results) return;
+    if (index >= median.results || median.selections[index].is_found) return;
     swm_selection &selection = median.selections[index];
     const u64 present = median.terms - selection.nans;
     const u64 rank = median.shift + SWM_DIGIT_BITS == KEY_BITS ? present / 2 : selection.rank;
     const Key low = (Key)selection.low;
+    // As above, the key next below the range has wrapped round to be the furthest.
+    const auto conclude = [&](Key before, Key upper) {
+        const Key lower = present % 2 ? upper : rank > 0 ? before : low + (Key)selection.furthest;
+        if (warp_lane() > 0) return;
+        selection.median = present < (u64)(Median::SKIPS_NAN ? 1 : median.terms)
+                               ? SWM_NAN
+                               : midpoint(from_key(lower), from_key(upper));
+        selection.is_found = true;
+    };
+    if (collects(selection))
+        return conclude(collected_key(selection, rank - (rank > 0)),
+                        collected_key(selection, rank));
+
     const Digit<u64> upper = digit_at(selection.digits, rank);
-    const Digit<u64> before = digit_at(selection.digits, rank - (rank > 0));
-    EACH (i, SWM_DIGITS / SWM_WARP) selection.digits[i * SWM_WARP + warp_lane()] = 0;
-    if (warp_lane() > 0) return;
-    selection.low = low + ((Key)upper.value << median.shift);
-    selection.rank = upper.rank;
-    if (median.shift > median.last_shift) return;
     // The bits that were not counted are a float's zeros, which a negative one's key turns over.
     const auto with_digit = [&](u32 digit) {
         const Key key = low + ((Key)digit << median.shift);
         return key >> (KEY_BITS - 1) ? key : key | (((Key)1 << median.shift) - 1);
     };
-    // As above, the key next below the range has wrapped round to be the furthest.
-    const Key lower = present % 2 ? with_digit(upper.value)
-                      : rank > 0  ? with_digit(before.value)
-                                  : low + (Key)selection.furthest;
-    selection.median = present < (u64)(Median::SKIPS_NAN ? 1 : median.terms)
-                           ? SWM_NAN
-                           : midpoint(from_key(lower), from_key(with_digit(upper.value)));
+    if (median.shift == median.last_shift)
+        return conclude(with_digit(digit_at(selection.digits, rank - (rank > 0)).value),
+                        with_digit(upper.value));
+    const u64 left = selection.digits[upper.value];
+    sync_warp();
+    EACH (i, SWM_DIGITS / SWM_WARP) selection.digits[i * SWM_WARP + warp_lane()] = 0;
+    if (warp_lane() > 0) return;
+    selection.low = low + ((Key)upper.value << median.shift);
+    selection.rank = upper.rank;
+    selection.left = left;
 }
 #endif

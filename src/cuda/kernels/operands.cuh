@@ -121,6 +121,11 @@ DEVICE typename I::Decoded picked(const K &k, int v, i64 displacement) {
 template <class I, bool IS_DOWN, class K, class T, class Displacement = int>
 DEVICE T blanked(const K &k, int v, Displacement displacement, T x) {
     const i64 length = IS_DOWN ? input_of<I>(k).records : input_of<I>(k).samples;
+    // With no edge mode, a value beyond the record is not wanted.
+    if constexpr (!IS_DOWN && K::EDGE == SWM_EDGE_VALID)
+        return is_within(k.first + v - (Sample)input_of<I>(k).sample_shift - displacement, length)
+                   ? x
+                   : T{};
     return is_within(side_index<I, IS_DOWN>(k, v) - displacement, length) ? x : T{};
 }
 
@@ -141,7 +146,14 @@ template <class I, int N> struct NarrowSideLoad {
     NarrowLoad<I> loads[N];
 
     template <class K> DEVICE void start(const K &k) {
-        EACH (v, N) loads[v] = request_side_value<I, false>(k, v, 0);
+        // With no edge mode and no shift, no sample stands in for another.
+        EACH (v, N) {
+            if constexpr (K::EDGE == SWM_EDGE_VALID && !I::IS_SHIFTED_ACROSS && !I::HAS_ONE_SAMPLE)
+                loads[v].start(input_of<I>(k), side_line<I>(k), k.channel, k.first + v,
+                               k.is_wanted() && is_within(k.first + v, k.samples));
+            else
+                loads[v] = request_side_value<I, false>(k, v, 0);
+        }
     }
 
     template <class K> DEVICE Run<typename I::Decoded, N> finish(const K &) const {
@@ -181,5 +193,5 @@ template <class I, int N> struct WideSideLoad {
 
 template <class I, int N>
 using SideLoad = Either<I::HAS_ONE_SAMPLE && !I::IS_PACKED, RepeatedSideLoad<I, N>,
-                        Either<(I::SAMPLES_ADJOIN && N > 1 && N * BYTES_IN<I> >= 4),
-                               WideSideLoad<I, N>, NarrowSideLoad<I, N>>>;
+                        Either<(ADJOIN_IN<I> && N > 1 && N * BYTES_IN<I> >= 4), WideSideLoad<I, N>,
+                               NarrowSideLoad<I, N>>>;

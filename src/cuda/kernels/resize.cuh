@@ -100,7 +100,7 @@ DEVICE Tile<typename S::Output> resized_along_samples(const Source &source, cons
         EACH_GROUP (g)
             EACH_VALUE (v)
                 if (place.has_column(g, v)) y[r][g][v] = results[r * PITCH + column_position(g, v)];
-    return slide_results<S>(y, 0);
+    return slide_results<S>(y);
 }
 
 // The same where a result has few terms: each thread works out those at its own positions.
@@ -133,17 +133,17 @@ DEVICE Tile<typename S::Output> resized_gently(const Source &source, const Tile<
                 EACH_ROW (r) sums[r].add(first[r * TILE_COLUMNS + k], weights[g][k]);
         EACH_ROW (r) y[r][g][0] = sums[r].total();
     }
-    return slide_results<S>(y, 0);
+    return slide_results<S>(y);
 }
 
-// A warp tabulates the taps and weights of one result. A march begins with results before the
-// first, which have no taps.
+// A thread or a warp tabulates the taps and weights of one result. A march begins with results
+// before the first, which have no taps.
 template <class S> DEVICE void tabulate_resize(const swm_operator_arguments &slide, bool marches) {
     typedef Real<typename S::Work> Weight;
     typedef SumFold<f64> Sum;
     const swm_resize resize = slide.resize;
-    const i64 nth = ((i64)blockIdx.x * SWM_THREADS + threadIdx.x) / SWM_WARP;
-    const int lane = (int)(threadIdx.x % SWM_WARP);
+    const u32 lanes = SWM_TABULATORS(slide.terms), lane = threadIdx.x % lanes;
+    const i64 nth = (i64)blockIdx.x * (SWM_THREADS / lanes) + threadIdx.x / lanes;
     if (nth >= slide.tabulated) return;
     const i64 result = slide.first_tabulated + nth;
     const i64 first = swm_resize_first(resize, result),
@@ -152,15 +152,16 @@ template <class S> DEVICE void tabulate_resize(const swm_operator_arguments &sli
     if constexpr (S::IS_WEIGHTED) {
         if (result < 0) return;
         Sum::Accumulator sum = {};
-        ROLLED (i64 i = first + lane; i < stop; i += SWM_WARP)
+        ROLLED (i64 i = first + lane; i < stop; i += lanes)
             sum = Sum::merge(sum, Sum::accumulator_of(swm_resize_weight(resize, result, i)));
-        const f64 total = Sum::finish<f64>(merged_in_warp<Sum, 1, SWM_WARP>(sum), 1);
+        if (lanes > 1) sum = merged_in_warp<Sum, 1, SWM_WARP>(sum);
+        const f64 total = Sum::finish<f64>(sum, 1);
         const auto weight = [&](i64 i) {
             return (Weight)(swm_resize_weight(resize, result, i) / total);
         };
         Weight *const table = (Weight *)slide.weights;
         if (!marches)
-            ROLLED (i64 i = first + lane; i < stop; i += SWM_WARP)
+            ROLLED (i64 i = first + lane; i < stop; i += lanes)
                 table[nth * slide.terms + (i - first)] = weight(i);
         // While row result - n is being finished, this one is the nth open row. NaN marks a record
         // that lies just on the filter's radius, and so is no tap.
@@ -168,7 +169,7 @@ template <class S> DEVICE void tabulate_resize(const swm_operator_arguments &sli
         ROLLED (int n = 0; marches && n < OPEN_ROWS; n++) {
             const i64 until = swm_resize_stop(resize, result - n);
             ROLLED (i64 i = most(origin, swm_resize_stop(resize, result - n - 1)) + lane; i < until;
-                    i += SWM_WARP)
+                    i += lanes)
                 table[(i - origin) * OPEN_ROWS + n] =
                     i < first ? (Weight)same_bytes<f32>(0x7fc00000U) : weight(i);
         }

@@ -1,5 +1,7 @@
-// A transform that some threads hold in their registers: see operators/fourier.h. Thread t has the
-// values t + g * THREADS, before and after. `P` gives LENGTH, THREADS, ROUNDS and RADICES.
+// A transform that some threads hold in their registers: see operators/fourier.h. `P` gives LENGTH,
+// THREADS, ROUNDS and RADICES, and the spans of the orders in which they hold its terms and its
+// results. Each is plain, or is the number of butterflies in the round at that end, which spares a
+// trip through shared memory.
 //
 // Between rounds the values pass through shared memory, for which `memory` has sync() and
 // at<UNIT, IS_RESULT>(base, offset), where the offset is a constant and the base a multiple of
@@ -7,7 +9,7 @@
 // says whether that round's twiddles are to stay out of registers.
 #pragma once
 
-#include "cuda/kernels/values.cuh"
+#include "cuda/kernels/order.cuh"
 
 #define SWM_NAMED(name) name
 #define SWM_UNROLLED UNROLLED
@@ -70,16 +72,20 @@ template <bool IS_INVERSE, class C> DEVICE C twiddled(C x, const C *twiddle, boo
 }
 
 template <class P, class C, bool IS_INVERSE, class Memory> struct Rounds {
-    static constexpr int THREADS = P::THREADS, VALUES = (P::LENGTH + THREADS - 1) / THREADS;
+    static constexpr int THREADS = P::THREADS, VALUES = P::VALUES;
+    // Whether in that order each thread has the terms, or the results, of its own butterflies.
+    template <int SPAN, int COUNT>
+    static constexpr bool SUITS = SPAN == COUNT || (SPAN % THREADS == 0 && COUNT % THREADS == 0);
+    static constexpr int LAST_COUNT = P::LENGTH / P::RADICES[P::ROUNDS - (P::ROUNDS > 0)];
     static constexpr bool ENDS_EVENLY =
-        P::ROUNDS > 0 && P::LENGTH / P::RADICES[P::ROUNDS - (P::ROUNDS > 0)] % THREADS == 0;
+        P::ROUNDS > 0 && LAST_COUNT % THREADS == 0 && P::RESULT_SPAN % THREADS == 0;
     typedef Run<C, VALUES> Values;
     Memory memory;
     int thread;
     const C *twiddles;
 
     DEVICE bool has(int g, int count) const {
-        return (g + 1) * THREADS <= count || thread + g * THREADS < count;
+        return g * THREADS < count && ((g + 1) * THREADS <= count || thread + g * THREADS < count);
     }
 
     template <bool IS_RESULT = false> DEVICE void put_values(const Values &x) const {
@@ -100,9 +106,9 @@ template <class P, class C, bool IS_INVERSE, class Memory> struct Rounds {
         } else {
             constexpr int RADIX = P::RADICES[ROUND], FIRST_RADIX = P::RADICES[0],
                           COUNT = P::LENGTH / RADIX, OWN = (COUNT + THREADS - 1) / THREADS;
-            // Then the terms of a thread's butterflies are its own values.
-            constexpr bool IS_EVEN = COUNT % THREADS == 0;
-            constexpr bool STAYS = IS_EVEN && ROUND + 1 == P::ROUNDS && !ENDS_IN_MEMORY;
+            constexpr bool IS_EVEN = SUITS<P::TERM_SPAN, COUNT>;
+            constexpr bool STAYS =
+                SUITS<P::RESULT_SPAN, COUNT> && ROUND + 1 == P::ROUNDS && !ENDS_IN_MEMORY;
             if constexpr (!STARTS_IN_MEMORY && !IS_EVEN) put_values(x);
             C y[OWN][RADIX] = {};
             EACH (i, OWN) {

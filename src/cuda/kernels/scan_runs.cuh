@@ -36,10 +36,24 @@ struct Item {
         }
         const u64 own = TRANSPOSES ? warp : (u64)blockIdx.x * SHARER_GAP + threadIdx.x % SHARER_GAP;
         segment = own / a.lines;
-        const u64 line = own - segment * a.lines;
-        channel = HAS_CHANNELS ? (u32)(line / a.places) : 0;
-        place = line - channel * a.places;
+        find_line(a, own - segment * a.lines);
         if (TRANSPOSES_MANY) segment = segment * SWM_WARP + number, lead = lead_of(a);
+    }
+
+    // Channels that alternate in memory have to be read at the same time, so they take turns after
+    // a few places.
+    DEVICE void find_line(const swm_scan_arguments &a, u64 nth) {
+        constexpr u32 TURN = TRANSPOSES ? 1 : 8;
+        if constexpr (HAS_CHANNELS && !ADJOIN_IN<Input0>) {
+            const u64 round = TURN * a.pass.channels, first = nth / round * TURN;
+            const u32 places = (u32)least<u64>(a.places - first, TURN),
+                      in_round = (u32)(nth % round);
+            channel = in_round / places;
+            place = first + in_round % places;
+        } else {
+            channel = HAS_CHANNELS ? (u32)(nth / a.places) : 0;
+            place = nth - channel * a.places;
+        }
     }
 
     DEVICE int lead_of(const swm_scan_arguments &a) const {

@@ -94,7 +94,7 @@ DEVICE Run<Term, COUNT * PARTS> terms_of(const Sequence &sequence, int position)
     } else {
         const auto k = sequence.spot(first, arguments.samples, true);
         const i64 stride = GOES_DOWN ? input.record_stride : sample_stride<Input0>(input);
-        Walker<!GOES_DOWN &&Input0::SAMPLES_ADJOIN> from = {
+        Walker<(!GOES_DOWN && Input0::SAMPLE_STRIDE > 0)> from = {
             record_of(k) + k.first * sample_stride<Input0>(input), GAP * stride};
         EACH (g, COUNT) {
             const char *set = from.next();

@@ -15,7 +15,9 @@ template <class S> struct StoreSink : IdleSink {
 // What the sinks that reduce have in common.
 template <class S> struct FoldSink : IdleSink {
     typedef typename S::Input T;
-    typedef Tally<S::REDUCTION, T, typename S::Output, S::SKIPS_NAN> F;
+    typedef Either<S::HAS_FEW_TERMS, ShortSumTally<S::REDUCTION, T>,
+                   Tally<S::REDUCTION, T, typename S::Output, S::SKIPS_NAN>>
+        F;
     typedef Fold<S::REDUCTION, T, S::SKIPS_NAN> Kept;
     typedef typename Kept::Accumulator Accumulator;
 
@@ -190,13 +192,16 @@ template <class S> struct ColumnSink : FoldSink<S> {
                 const auto accumulator =
                     merged_in_warp<F, ACROSS * TEAMS, SWM_WARP>(accumulators[first + g][v]);
                 if (thread_down() % SHARING == 0)
-                    area[(thread_down() / SHARING * WIDTH + v) * PITCH + run_position(g)] =
-                        accumulator;
+                    area[(thread_down() / SHARING * WIDTH + v) * PITCH + g * ACROSS +
+                         thread_across()] = accumulator;
             }
         sync_block();
         UNROLLED_BY_4 (u32 own = team_thread(); own < COLUMNS; own += TEAM_THREADS) {
-            const u32 position = own + first * (COLUMNS / COUNT);
-            if (!place.columns.has((int)position)) continue;
+            const int g = first + (int)(own / (COLUMNS / COUNT)),
+                      across = (int)(own % (COLUMNS / COUNT));
+            const u32 position =
+                Groups::IS_PLAIN ? own + first * (COLUMNS / COUNT) : Groups::offset(g) + across;
+            if (!Groups::has(across, g) || !place.columns.has((int)position)) continue;
             const auto *layer = area + own % WIDTH * PITCH + own * LANES / WIDTH;
             auto accumulator = *layer;
             UNROLLED (int i = 1; i < LAYERS; i++)

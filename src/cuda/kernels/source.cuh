@@ -10,12 +10,16 @@ constexpr int STORED_BYTES = sizeof(Stored);
 // cached.
 template <int N> using MainWideLoad = WideLoad<Input0, N, (OPEN_ROWS > 0)>;
 
+// Whether other samples stand in for those past the ends. Zeros are put there by the operator.
+constexpr bool READS_PAST_EDGE = SAMPLE_EDGE != SWM_EDGE_VALID && SAMPLE_EDGE != SWM_EDGE_ZERO;
+
 // A record to read. Indices beyond the axis are allowed, and follow the edge mode.
 struct Line {
     i64 index;
     i64 record; // the one that stands in for `index`, counted from the view's first
     const char *start;
     bool is_live;
+    bool is_blank = false; // it lies past an edge of zeros
 };
 
 // A run of a Line on its way. Runs that are not live give arbitrary values.
@@ -39,13 +43,13 @@ struct Source {
         : place(given), arguments(given.arguments), input(arguments.inputs[0]),
           sample(given.sample() - columns_back) {
         data = plane_start<Input0>(input, place.batch, place.channel);
-        inner = span<SLIDES_ACROSS>(
+        inner = span<SLIDES_ACROSS, Sample>(
             sample, 0, RESIZES_BOTH_WAYS ? place.stop_sample : arguments.samples, TILE_COLUMNS);
-        live = SAMPLE_EDGE == SWM_EDGE_VALID
+        live = !READS_PAST_EDGE
                    ? inner
-                   : span<false>(sample, 0,
-                                 arguments.samples + arguments.column_lag + Variety::SIZE / 2,
-                                 TILE_COLUMNS);
+                   : span<false, Sample>(
+                         sample, 0, arguments.samples + arguments.column_lag + Variety::SIZE / 2,
+                         TILE_COLUMNS);
     }
 
     DEVICE i64 held() const { return input.stop_record - input.first_record; }
@@ -69,8 +73,25 @@ struct Source {
                 ? inner_line(base, offset, true)
                 : inner_line(edge_index<RECORD_EDGE>(base + offset, arguments.records), 0, true);
         line.index = base + offset;
-        line.is_live = wanted && (u64)line.record < (u64)held();
+        line.is_blank = RECORD_EDGE == SWM_EDGE_ZERO && !is_within(line.index, arguments.records);
+        line.is_live = wanted && is_within(line.record, held());
         return line;
+    }
+
+    // N lines, STEP apart, of which those less than `count` on are wanted. Edges are rare, and dear
+    // to allow for.
+    template <int N, int STEP = 1> DEVICE Run<Line, N> lines_from(i64 first, int count) const {
+        Run<Line, N> lines;
+        if (first >= input.first_record && first + (N - 1) * STEP < input.stop_record) {
+            Walker<> starts = {inner_line(first, 0, true).start, STEP * input.record_stride};
+            EACH (i, N) {
+                lines[i] = inner_line(first, i * STEP, i * STEP < count);
+                lines[i].start = starts.next();
+            }
+        } else {
+            EACH (i, N) lines[i] = line(first, i * STEP, i * STEP < count);
+        }
+        return lines;
     }
 
     // Whether the thread's first run of `count` lines from `first` keeps away from every edge.
@@ -94,7 +115,7 @@ struct Source {
     }
 
     DEVICE bool is_past_edge(i64 index) const {
-        return SAMPLE_EDGE != SWM_EDGE_VALID && (u64)index >= (u64)arguments.samples;
+        return SAMPLE_EDGE != SWM_EDGE_VALID && !is_within(index, arguments.samples);
     }
 
     DEVICE i64 safe_sample(i64 index) const {
@@ -118,9 +139,7 @@ struct Source {
     DEVICE Run<Headed, N> through_head(const Run<Stored, N> &stored, const Head::Loads<N> &sides,
                                        const Line &line, const Spot<SAMPLE_EDGE> &k) const {
         Run<Headed, N> x = Head::of(decoded_run<Input0>(stored), sides, k);
-        const bool is_blank =
-            RECORD_EDGE == SWM_EDGE_ZERO && (u64)line.index >= (u64)arguments.records;
-        EACH (v, N) x[v] = either(is_blank, Headed{}, x[v]);
+        EACH (v, N) x[v] = either(line.is_blank, Headed{}, x[v]);
         return x;
     }
 
@@ -211,9 +230,10 @@ struct Source {
                 return request;
             }
             const bool is_wanted = line.is_live && live.has(position);
-            // Without an edge mode, what lies past the record's end is read and then ignored.
-            const bool crosses_edge = SAMPLE_EDGE != SWM_EDGE_VALID &&
-                                      !(inner.has(position) && inner.has(position + WIDTH - 1));
+            // Unless others stand in for it, what lies past the record's end is read and then
+            // ignored.
+            const bool crosses_edge =
+                READS_PAST_EDGE && !(inner.has(position) && inner.has(position + WIDTH - 1));
             const bool may_overrun = IS_RAGGED || MainWideLoad<N>::SHIFTS;
             request.is_at_edge =
                 is_wanted &&
@@ -224,8 +244,7 @@ struct Source {
                 const int position = column_position(g, v);
                 const i64 index =
                     (FULL_LOADS > 0 ? 0 : sample) + column_position(0, 0) + (g * ACROSS * N + v);
-                const i64 at =
-                    SAMPLE_EDGE == SWM_EDGE_VALID || IS_CLEAR ? index : safe_sample(index);
+                const i64 at = !READS_PAST_EDGE || IS_CLEAR ? index : safe_sample(index);
                 if constexpr (LOADING == SWM_LOAD_STAGED) {
                     request.run[v] =
                         staged_value(line, g < FULL_LOADS || live.has(position) ? (int)at : 0);

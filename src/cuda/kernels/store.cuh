@@ -47,7 +47,8 @@ template <class S> struct Store {
         EACH_ROW (r)
             EACH_GROUP (g) {
                 if (place.has_row(r) && place.has_column(g, 0))
-                    store<RUN_UNIT>(own + row_offset(r) * pitch + g * ACROSS * WIDTH, x[r][g]);
+                    store<RUN_UNIT>(own + row_offset(r) * pitch + Groups::offset(g) * WIDTH,
+                                    x[r][g]);
             }
     }
 
@@ -56,7 +57,8 @@ template <class S> struct Store {
         sync_block();
         EACH_ROW (r)
             EACH_GROUP (g)
-                if (g < RESULT_GROUPS && thread_down() % SHARERS == 0)
+                if (g < RESULT_GROUPS && Groups::has(thread_across(), g) &&
+                    thread_down() % SHARERS == 0)
                     put(area + row_position(r) * STORE_PITCH + column_position(g, 0), x[r][g]);
         sync_block();
         if constexpr (STORE_UNIT == 0 || STORE_PITCH * sizeof(T) % 4)

@@ -9,6 +9,24 @@ template <class F> struct PlainTally : F {
     static DEVICE typename F::Accumulator kept(const typename F::Accumulator &a) { return a; }
 };
 
+// For up to SWM_FEW_TERMS of f32 or cf32. Those of a mean are made smaller, so that their sum
+// cannot overflow.
+template <swm_reduction R, class T> struct ShortSumTally {
+    typedef T Accumulator;
+    static constexpr f32 UNIT = R == SWM_MEAN ? SWM_FEW_TERMS : 1;
+
+    static DEVICE T empty() { return {}; }
+
+    template <int N, class Value, class IsLive, class IndexOf>
+    static DEVICE T take(Value value, IsLive is_live, IndexOf) {
+        return tree<SWM_SUM, N>(
+            [&](int i) { return is_live(i) ? scaled(value(i), 1 / UNIT) : T{}; });
+    }
+
+    static DEVICE T merge(T a, T b) { return plus(a, b); }
+    static DEVICE auto kept(T sum) { return scaled(SumFold<T>::accumulator_of(sum), UNIT); }
+};
+
 // For integers of up to 16 bits, whose sums and squares are exact.
 template <class T> struct IntegerSpreadTally {
     struct Accumulator {

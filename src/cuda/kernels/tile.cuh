@@ -3,6 +3,7 @@
 // columns within the tile.
 #pragma once
 
+#include "cuda/kernels/order.cuh"
 #include "generated.cuh"
 
 // Where many channels alternate in memory, the block is several teams, each with a channel and a
@@ -52,7 +53,9 @@ DEVICE int row_position(int r) {
     return thread_down() / SHARERS * (ROWS_ADJOIN ? ROWS : 1) + row_offset(r);
 }
 
-DEVICE int run_position(int g) { return g * ACROSS + thread_across(); }
+// Only the results of a transform have any but the plain order.
+typedef Order<ACROSS, RESULT_SPAN> Groups;
+DEVICE int run_position(int g) { return Groups::offset(g) + thread_across(); }
 
 // Where LANES threads share a column, the first of them holds its result.
 DEVICE int column_position(int g, int v) { return (run_position(g) * WIDTH + v) / LANES; }
@@ -64,9 +67,13 @@ struct Span {
 };
 
 // The positions whose indices lie in [first, stop), if position 0 has the index `origin`.
-template <bool MAY_BEGIN_LATE = true> DEVICE Span span(i64 origin, i64 first, i64 stop, int size) {
-    return Span{MAY_BEGIN_LATE ? (int)clamped(first - origin, 0, size) : 0,
-                (int)clamped(stop - origin, 0, size)};
+template <bool MAY_BEGIN_LATE = true, class Index = i64>
+DEVICE Span span(i64 origin, i64 first, i64 stop, int size) {
+
+    const auto position = [&](i64 index) {
+        return (int)most<Index>(0, least<Index>((Index)index - (Index)origin, size));
+    };
+    return Span{MAY_BEGIN_LATE ? position(first) : 0, position(stop)};
 }
 
 // Where a block's tile lies.
@@ -138,8 +145,8 @@ struct Place {
             return false;
         const int advance = RESIZES_BOTH_WAYS ? arguments.resized_in_tile : COLUMN_ADVANCE;
         column = (SLIDES_ACROSS ? arguments.column_origin : 0) + (i64)tile * advance;
-        columns = span<SLIDES_ACROSS>(column, 0, arguments.row_samples,
-                                      RESIZES_BOTH_WAYS ? advance : TILE_COLUMNS);
+        columns = span<SLIDES_ACROSS, Sample>(column, 0, arguments.row_samples,
+                                              RESIZES_BOTH_WAYS ? advance : TILE_COLUMNS);
         if constexpr (RESIZES_BOTH_WAYS) {
             const swm_term_range *taps = arguments.along_samples.taps + column;
             const swm_term_range last = load<swm_term_range>(taps + columns.stop - 1);
@@ -161,6 +168,7 @@ struct Place {
         return thread_down() % SHARERS == 0 && rows.has(row_position(r));
     }
     DEVICE bool has_column(int g, int v) const {
+        if (!Groups::has(thread_across(), g)) return false;
         return g < FULL_GROUPS || (g < RESULT_GROUPS && thread_across() % LANES == 0 &&
                                    columns.has(column_position(g, v)));
     }
@@ -212,7 +220,7 @@ DEVICE Tile<typename E::Result> evaluated_results(const Place &place, const Tile
                                     place.has_row(r),
                                     has_columns,
                                     folded + r,
-                                    TRANSFORMS && g < FULL_GROUPS ? g * ACROSS : UNKNOWN};
+                                    TRANSFORMS && g < FULL_GROUPS ? Groups::offset(g) : UNKNOWN};
     });
 }
 

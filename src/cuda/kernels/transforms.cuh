@@ -5,9 +5,16 @@
 #include "cuda/kernels/rounds.cuh"
 #include "cuda/kernels/source.cuh"
 
+// With narrow values, a block that has a single row spends most of its time on arithmetic, and
+// would then wait for memory. So it asks for the row that it, or its successor, will read next.
+constexpr bool FETCHES_AHEAD = DOWN == 1 && !HAS_FRAMES && Input0::IS_READ && ADJOIN_IN<Input0> &&
+                               STORED_BYTES < sizeof(Headed);
+
 // A block that steps down the rows would keep every twiddle and tap in registers, and spill those
 // that do not fit. So it reads the twiddles again from this round on; at 0, the taps too.
-constexpr int FIRST_REREAD_ROUND = !STEPS_DOWN ? 99 : TAKES_PAIRS && RESIDENT > 2 ? 0 : 2;
+constexpr bool IS_CROWDED = RESIDENT > 2 ? TAKES_PAIRS || !FETCHES_AHEAD
+                                         : RESIDENT == 2 && GROUPS >= (TAKES_PAIRS ? 64 : 32);
+constexpr int FIRST_REREAD_ROUND = !STEPS_DOWN ? 99 : IS_CROWDED ? 0 : 2;
 
 // A gap after each line of banks keeps a butterfly's neighbours from asking for the same one.
 template <class P> struct RowMemory {
@@ -44,36 +51,42 @@ template <class P> struct RowTransform {
         return {{}, thread_across(), (const C *)arguments.twiddles};
     }
 
-    static DEVICE bool is_below(int g, int count) {
-        return g * ACROSS < count && ((g + 1) * ACROSS <= count || run_position(g) < count);
+    typedef Order<ACROSS, P::TERM_SPAN> Terms;
+    typedef Order<ACROSS, P::RESULT_SPAN> Results;
+
+    static DEVICE bool is_below(int offset, int count) {
+        return offset < count && (offset + ACROSS <= count || thread_across() + offset < count);
     }
 
-    template <class T> static DEVICE const T *entry(const void *table, int g) {
-        return (const T *)table + (offset_base(thread_across()) + g * ACROSS);
+    template <class T> static DEVICE const T *entry(const void *table, int offset) {
+        return (const T *)table + (offset_base(thread_across()) + offset);
     }
 
     // `x` has the values in the order of input_position.
     DEVICE C term(const Tile<C> &x, int g) const {
-        if (!is_below(g, P::TERMS)) return C{};
+        const int offset = Terms::offset(g);
+        if (!is_below(offset, P::TERMS)) return C{};
         if constexpr (P::HAS_TAPS)
-            return weighted(x[0][g][0], from_table(entry<typename P::Tap>(arguments.taps, g),
+            return weighted(x[0][g][0], from_table(entry<typename P::Tap>(arguments.taps, offset),
                                                    FIRST_REREAD_ROUND == 0));
         return x[0][g][0];
     }
 
     DEVICE C term(const Tile<Real<C>> &x, int g) const {
-        if (!is_below(g, (P::TERMS + 1) / 2)) return C{};
-        C pair = {x[0][2 * g][0], x[0][least(2 * g + 1, GROUPS - 1)][0]};
+        const int offset = Terms::offset(g);
+        if (!is_below(offset, (P::TERMS + 1) / 2)) return C{};
+        C pair = {x[0][least(2 * g, GROUPS - 1)][0], x[0][least(2 * g + 1, GROUPS - 1)][0]};
         if constexpr (P::HAS_TAPS) {
-            const C taps = from_table(entry<C>(arguments.taps, g), FIRST_REREAD_ROUND == 0);
+            const C taps = from_table(entry<C>(arguments.taps, offset), FIRST_REREAD_ROUND == 0);
             pair = C{pair.re * taps.re, pair.im * taps.im};
         }
-        return C{pair.re, P::TERMS % 2 == 0 || is_below(g, P::TERMS / 2) ? pair.im : 0};
+        return C{pair.re, P::TERMS % 2 == 0 || is_below(offset, P::TERMS / 2) ? pair.im : 0};
     }
 
     DEVICE C finished(C y, int g) const {
-        if (P::HAS_AFTER && is_below(g, P::KEPT))
-            return weighted(y, from_table(entry<C>(arguments.after, g), STEPS_DOWN));
+        if (P::HAS_AFTER && is_below(Results::offset(g), P::KEPT))
+            return weighted(y,
+                            from_table(entry<C>(arguments.after, Results::offset(g)), STEPS_DOWN));
         return y;
     }
 
@@ -97,20 +110,20 @@ template <class P> struct RowTransform {
         if (KEEPS) rounds<false>().put_values(values);
         Tile<C> y = {};
         EACH_GROUP (g) {
-            if (!is_below(g, P::KEPT)) continue;
-            const int k = run_position(g);
-            const bool is_last = (g + 1) * ACROSS > P::LENGTH,
+            const int offset = Results::offset(g), k = thread_across() + offset;
+            if (!is_below(offset, P::KEPT)) continue;
+            const bool is_last = offset + ACROSS > P::LENGTH,
                        is_end = (g == 0 && k == 0) || (is_last && k == P::LENGTH);
             const C own = is_last ? memory.at(is_end ? 0 : k, 0)
                           : KEEPS ? values[least(g, VALUES - 1)]
-                                  : memory.at(thread_across(), g * ACROSS);
+                                  : memory.at(thread_across(), offset);
             // The same place both ways, but the second has a constant offset.
             const C mirror = g == 0 || is_last
                                  ? memory.at(is_end ? 0 : P::LENGTH - k, 0)
-                                 : memory.at(P::LENGTH % ACROSS + ACROSS - thread_across(),
-                                             (P::LENGTH / ACROSS - 1 - g) * ACROSS);
-            y[0][g][0] = unfolded(
-                own, mirror, from_table(entry<C>(arguments.twiddles, g) + P::LENGTH, STEPS_DOWN));
+                                 : memory.at(ACROSS - thread_across(), P::LENGTH - ACROSS - offset);
+            y[0][g][0] =
+                unfolded(own, mirror,
+                         from_table(entry<C>(arguments.twiddles, offset) + P::LENGTH, STEPS_DOWN));
         }
         return y;
     }
@@ -119,8 +132,10 @@ template <class P> struct RowTransform {
     // taken two blocks at once: the second, LATER groups on, as the imaginary parts.
     template <class T> DEVICE Tile<T> convolved(const Source &source, const Tile<T> &x) const {
         constexpr int LATER = GROUPS - VALUES;
-        const Span terms = SAMPLE_EDGE == SWM_EDGE_ZERO ? source.inner : source.live;
-        const auto at = [&](int g) { return either(terms.has(run_position(g)), x[0][g][0], T{}); };
+
+        const auto at = [&](int g) {
+            return either(source.live.has(run_position(g)), x[0][g][0], T{});
+        };
         Values values;
         EACH (g, VALUES) {
             if constexpr (IS_COMPLEX<T>)
@@ -143,9 +158,12 @@ template <class P> struct RowTransform {
 };
 
 // Of a thread's value g, before the first transform. A real one takes neighbours in pairs.
-DEVICE int input_offset(int g) { return TAKES_PAIRS ? g / 2 * 2 * ACROSS + g % 2 : g * ACROSS; }
-DEVICE int input_position(int g) {
-    return thread_across() * (TAKES_PAIRS ? 2 : 1) + input_offset(g);
+DEVICE int input_offset(int g) {
+    typedef Order<ACROSS, TERM_SPAN> Terms;
+    return TAKES_PAIRS ? 2 * Terms::offset(g / 2) + g % 2 : Terms::offset(g);
+}
+DEVICE int input_position(int g, int across = thread_across()) {
+    return across * (TAKES_PAIRS ? 2 : 1) + input_offset(g);
 }
 
 // Reads the records, or the frames. Each of those is read from where it lies, so that frames which
@@ -169,20 +187,17 @@ struct BlockSource {
 
     DEVICE i64 length() const { return HAS_FRAMES ? arguments.middle_samples : arguments.samples; }
 
-    // With narrow values, a block that has a single row spends most of its time on arithmetic, and
-    // would then wait for memory. So it asks for the row that it, or its successor, will read next.
     DEVICE void fetch_ahead() const {
         const i64 row = place.row + (STEPS_DOWN ? 1 : arguments.wave);
         if (threadIdx.x == 0 && row < (STEPS_DOWN ? place.stop_row : arguments.stop_row))
             fetch_to_cache(source.inner_line(row, 0, true).start, (u32)length() * STORED_BYTES);
     }
 
-    DEVICE Tile<Headed> read() const {
-        if constexpr (DOWN == 1 && !HAS_FRAMES && Input0::IS_READ && Input0::SAMPLES_ADJOIN &&
-                      STORED_BYTES < sizeof(Headed))
-            fetch_ahead();
+    // The values of the thread that stands so far across its row.
+    DEVICE Tile<Headed> read(int across) const {
+        if constexpr (FETCHES_AHEAD) fetch_ahead();
         const i64 column = TRANSFORMS ? 0 : place.column;
-        const Span columns = span<false>(column, 0, length(), TILE_COLUMNS);
+        const Span columns = span<false, Sample>(column, 0, length(), TILE_COLUMNS);
         Line lines[ROWS][GROUPS];
         i64 samples[ROWS][GROUPS];
         NarrowLoad<Input0> loads[ROWS][GROUPS];
@@ -190,9 +205,9 @@ struct BlockSource {
         EACH_ROW (r) {
             // Threads with no row read the last one again, which saves a test on each load.
             const Start start = start_of(least(place.row + row_position(r), place.stop_row - 1));
-            const i64 first = column + offset_base(input_position(0));
+            const i64 first = column + offset_base(input_position(0, across));
             EACH_GROUP (g) {
-                const bool is_wanted = g < FULL_LOADS || columns.has(input_position(g));
+                const bool is_wanted = g < FULL_LOADS || columns.has(input_position(g, across));
                 const Line &line = lines[r][g] =
                     CUTS_RECORDS
                         ? source.inner_line(start.record + first, input_offset(g), is_wanted)
@@ -218,6 +233,29 @@ struct BlockSource {
     }
 };
 
+// Where each row of threads has a channel, those are neighbours in memory. For a warp to read
+// neighbours, threads load as if they stood ACROSS x DOWN, and then hand the values over.
+template <bool HANDS_OVER = STACKING == SWM_STACK_CHANNELS>
+DEVICE Tile<Headed> terms_of_rows(const Source &source) {
+    if constexpr (!HANDS_OVER) {
+        return BlockSource{source}.read(thread_across());
+    } else {
+        const u32 down = threadIdx.x % DOWN, across = threadIdx.x / DOWN;
+        Place place = source.place;
+        place.channel = least(place.channel / DOWN * DOWN + down, place.channels() - 1);
+        place.is_past_stack = false;
+        Tile<Headed> x = BlockSource{Source(place)}.read((int)across);
+        Headed *const area = exchange_area<Headed, HANDS_OVER * GROUPS * SWM_THREADS>();
+        // Each warp's values are turned to other banks.
+        const auto slot = [&](u32 thread) { return area + (thread ^ thread / SWM_WARP * 4); };
+        sync_block();
+        EACH_GROUP (g) slot(down * ACROSS + across)[g * SWM_THREADS] = x[0][g][0];
+        sync_block();
+        EACH_GROUP (g) x[0][g][0] = slot(threadIdx.x)[g * SWM_THREADS];
+        return x;
+    }
+}
+
 template <class P, class T> DEVICE auto transformed(const Place &place, const Tile<T> &x) {
     // Warps that transform on their own must not overtake those that still use the area for a sink,
     // or for a transform of another length.
@@ -231,9 +269,9 @@ DEVICE auto blocks_of(Source &source) {
     const Place &place = source.place;
     const auto x = [&] {
         if constexpr (First::LENGTH == 0)
-            return BlockSource{source}.read();
+            return terms_of_rows(source);
         else
-            return transformed<First>(place, BlockSource{source}.read());
+            return transformed<First>(place, terms_of_rows(source));
     }();
     if constexpr (Second::LENGTH == 0) {
         return x;
@@ -241,7 +279,9 @@ DEVICE auto blocks_of(Source &source) {
         return transformed<Second>(
             place, evaluated<Middle>(x, [&](int r, int g) {
                 const Sample samples = (Sample)place.arguments.middle_samples;
-                const int position = HAS_FRAMES ? input_position(g) : run_position(g);
+                const int position = HAS_FRAMES
+                                         ? input_position(g)
+                                         : thread_across() + RowTransform<Second>::Terms::offset(g);
                 return Spot<SWM_EDGE_VALID>{
                     place.arguments, place.batch, place.channel,    place.row + row_position(r),
                     position,        samples,     place.has_row(r), position < samples,

@@ -103,17 +103,15 @@ template <class T> DEVICE bool is_finite(T x) {
         return x - x == 0;
 }
 
-template <class T> DEVICE T divided(T x, Real<T> by) {
+template <bool IS_FINITE = false, class T> DEVICE T divided(T x, Real<T> by) {
     if constexpr (IS_COMPLEX<T>) {
         return T{divided(x.re, by), divided(x.im, by)};
-    } else if constexpr (IS_SAME<T, f32>) {
+    } else {
         // Many values share a divisor. One correction by the exact remainder rounds the product
         // as a division would, at half its cost.
-        const f32 inverse = 1 / by, rough = x * inverse;
-        const f32 corrected = fmaf(fmaf(-rough, by, x), inverse, rough);
-        return corrected == corrected ? corrected : rough;
-    } else {
-        return x / by;
+        const T inverse = 1 / by, rough = x * inverse;
+        const T corrected = plus_product(rough, plus_product(x, -rough, by), inverse);
+        return IS_FINITE || corrected == corrected ? corrected : rough;
     }
 }
 

@@ -54,10 +54,9 @@ DEVICE Tile<Headed> window_records(Source &source, i64 back = 0) {
     const Place &place = source.place;
     const i64 first = place.record() - back;
     source.stage(first, TILE_ROWS);
-    return source.read<ROWS>([&](int r) {
-        return source.line(first + row_position(0), r,
-                           back > 0 || row_position(r) < place.rows.stop);
-    });
+    const auto lines = source.lines_from<ROWS>(first + row_position(0),
+                                               back > 0 ? ROWS : place.rows.stop - row_position(0));
+    return source.read<ROWS>([&](int r) { return lines[r]; });
 }
 
 // The windows of TERMS that end in a chunk of rows. ring(back, r) is a suffix of an earlier chunk.
@@ -104,14 +103,14 @@ template <class S> DEVICE Tile<typename S::Result> window_along_records(Source &
         }
     }
     if constexpr (S::PAIRED_TERMS == 0) {
-        return slide_results<S>(y, S::TERMS);
+        return slide_results<S, S::TERMS>(y);
     } else {
         Tile<typename S::Result> pairs;
         EACH_ROW (r)
             EACH_GROUP (g)
                 EACH_VALUE (v)
-                    pairs[r][g][v] = {slide_result<S>(y[r][g][v], S::TERMS),
-                                      slide_result<S>(shorter[r][g][v], S::PAIRED_TERMS)};
+                    pairs[r][g][v] = {slide_result<S, S::TERMS>(y[r][g][v]),
+                                      slide_result<S, S::PAIRED_TERMS>(shorter[r][g][v])};
         return pairs;
     }
 }
@@ -198,5 +197,5 @@ DEVICE Tile<typename S::Output> window_along_samples(const Source &source, const
             y[r][g] = windows<R, BACK, EXTRA>(
                 x[r][g], [&](int v) { return suffix(r, g, BACK, v); },
                 [&](int v) { return suffix(r, g, BACK + 1, v); }, [&] { return between(r, g); });
-    return slide_results<S>(y, S::TERMS);
+    return slide_results<S, S::TERMS>(y);
 }

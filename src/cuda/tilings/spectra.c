@@ -15,10 +15,15 @@ static int groups_of_second_block(const swm_pass *pass, int across) {
     return pass->row_samples > results ? (int)(results / across) : 0;
 }
 
+int64_t swm_handed_bytes(const swm_pass *pass, const swm_tiling *tiling) {
+    return (int64_t)tiling->groups * SWM_THREADS * swm_type_bytes(pass->operators[0].input);
+}
+
 /* Frames that cut the records have their neighbours in memory in the other channels. */
-static bool stacks_channels(const swm_pass *pass, int across) {
-    const int down = SWM_THREADS / across;
+static bool stacks_channels(const swm_pass *pass, const swm_tiling *tiling) {
+    const int across = tiling->across, down = SWM_THREADS / across;
     return swm_pass_reshapes(pass) && pass->operators[0].frames.cuts_records && down > 1 &&
+           swm_handed_bytes(pass, tiling) <= SWM_SHARED_BYTES_ANYWHERE &&
            4 * pass->channels >= 3 * swm_round_up(pass->channels, down) &&
            !swm_sinks_into(pass, SWM_INTO_BINS) &&
            !swm_sinks_into(pass, SWM_INTO_ONE_ACCUMULATOR) &&
@@ -31,15 +36,20 @@ static swm_tiling for_transforms(const swm_tiling_request *r) {
                          .width = 1, .pads = true};
     for (const swm_operator *op = pass->operators + swm_pass_reshapes(pass);
          op < pass->operators + pass->operator_count; op++) {
+        const swm_rounds rounds = swm_rounds_in_tile(pass, op);
+        if (!tiling.term_span) tiling.term_span = rounds.term_span;
+        tiling.result_span = rounds.result_span;
         tiling.groups =
-            (int)swm_max(tiling.groups, swm_divide_up(swm_points_of(op), tiling.across) *
-                                            (swm_is_real_transform(op) ? 2 : 1));
+            (int)swm_max(tiling.groups,
+                         swm_is_real_transform(op)
+                             ? 2 * swm_groups_below(rounds.length, rounds.term_span, tiling.across)
+                             : swm_own_values(&rounds));
         tiling.pads &= swm_max(SWM_THREADS / tiling.across, 1) * swm_padded_points(op, true) *
                            swm_type_bytes(op->work) <=
                        r->most_shared_bytes;
     }
     tiling.groups += groups_of_second_block(pass, tiling.across);
-    if (stacks_channels(pass, tiling.across)) tiling.stacking = SWM_STACK_CHANNELS;
+    if (stacks_channels(pass, &tiling)) tiling.stacking = SWM_STACK_CHANNELS;
     return tiling;
 }
 

@@ -29,7 +29,7 @@ static int rows_for(const swm_tiling_request *r, int64_t values) {
     const swm_pass *pass = r->pass;
     int64_t tally_bytes = 0;
     for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
-        if (sink->kind == SWM_SINK_SAMPLES) tally_bytes += swm_tally_bytes(&sink->fold);
+        if (sink->kind == SWM_SINK_SAMPLES) tally_bytes += swm_tally_bytes(pass, sink);
     const int64_t row_bytes = swm_max(values * r->work_bytes, tally_bytes / 2);
     return swm_within(swm_power_below(SUM_BYTES / row_bytes / r->thinning), 2, MOST_ROWS);
 }
