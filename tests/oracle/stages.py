@@ -308,7 +308,7 @@ def majority(f, size=3):
 
 
 def edges_for(values, bins, low, high):
-    edges = np.linspace(low, high, int(bins) + 1)
+    edges = np.linspace(float(low), float(high), int(bins) + 1)
     return edges.astype(values.dtype) if values.dtype.kind == "f" else edges
 
 
