@@ -1,4 +1,3 @@
-
 #include "cpu/tiling.h"
 
 #include "cpu/expression.h"
@@ -13,8 +12,8 @@
 
 enum {
     TILE_BYTES = 8192,
-    TRANSFORM_TILE_BYTES =
-        32 << 10, /* their tables crowd L1 anyway, so several rows may share a tile's fixed costs */
+    /* A transform's tables crowd L1 anyway, so several rows may share a tile's fixed costs. */
+    TRANSFORM_TILE_BYTES = 32 << 10,
     BAND_ROWS = 4,
     BAND_LANE_BYTES = 128 << 10,
 

@@ -233,7 +233,6 @@ static bool fuses_well(const swm_operator *resize) {
 
 static bool can_follow(const swm_operator *first, const swm_operator *second) {
     enum { COLUMN_BYTES = 17 * sizeof(cf64) }; /* of a ring that fits any card */
-
     if (swm_is_window(first))
         return first->footprint.terms * swm_type_bytes(quickest_work(first)) <= COLUMN_BYTES;
     if (swm_walk_of(second) == SWM_WALK_FIR) return false;

@@ -41,3 +41,11 @@ def test_many_short_records_are_decimated_in_strips(standin, cli, tmp_path, reco
         file.truncate(records * 16)
     words = "decimate(40, records)", "in.dat", "--type", "u8", "--samples", 16, "--device", "cuda"
     assert way in standin(cli, "explain", *words, nvrtc=90, cwd=tmp_path).stdout
+
+
+@pytest.mark.usefixtures("real_nvrtc")
+def test_a_filter_of_alternating_channels_reads_each_value_once(standin, cli, tmp_path):
+    (tmp_path / "in.dat").write_bytes(bytes(16 * 8 * 3000))
+    words = "decimate(8, samples)", "in.dat", "--type", "u8", "--channels", 8, "--samples", 3000
+    done = standin(cli, "explain", *words, "--device", "cuda", nvrtc=90, cwd=tmp_path)
+    assert "filter in shared memory" in done.stdout

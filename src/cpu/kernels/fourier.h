@@ -52,8 +52,7 @@ INLINE values term_of(swm_round_kind kind, const char *from, const char *twiddle
     return is_turned ? turned(y, ((const PART *)twiddle)[0], ((const PART *)twiddle)[1]) : y;
 }
 
-/* Of butterfly j, which is the kth of its group. The terms that are never turned have no twiddles.
- */
+/* Of butterfly j, the kth of its group. Terms that are never turned have no twiddles. */
 INLINE void load_terms(const swm_round *round, swm_round_kind kind, int radix, int64_t j, int64_t k,
                        values *x) {
     const bool is_first = kind <= SWM_ROUND_FIRST_TURNED;

@@ -334,8 +334,7 @@ enum { SWM_LARGEST_RADIX = 8, SWM_WIDEST_STRIP = 128 };
 typedef enum swm_round_kind {
     SWM_ROUND_FIRST,
     SWM_ROUND_FIRST_WEIGHED, /* each part is first multiplied by its own among the twiddles */
-    SWM_ROUND_FIRST_TURNED,  /* each value of line i >= 1 is first multiplied by its own in line i -
-                                1 of the twiddles */
+    SWM_ROUND_FIRST_TURNED, /* and here each value of line i >= 1, by its own in their line i - 1 */
     SWM_ROUND_MIDDLE,
     SWM_ROUND_LAST,
     SWM_ROUND_KINDS

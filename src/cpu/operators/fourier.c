@@ -1,4 +1,3 @@
-
 #include "cpu/operators/fourier.h"
 
 #include "base/pool.h"
