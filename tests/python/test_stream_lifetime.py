@@ -121,10 +121,19 @@ def test_a_pushed_bytearray_cannot_be_resized_under_the_stream():
 def test_a_callback_may_collect_its_own_stream_and_many_others():
     before, posted = threads(), []
     cards = [Card(posted) for _ in range(50)]
-    may_go = threading.Event()
-    cards[0].own = open_stream(released=lambda _: (may_go.wait(), cards.clear(), gc.collect()))
+    may_go, has_collected = threading.Event(), threading.Event()
+
+    def collect(_):
+        may_go.wait()
+        cards.clear()
+        gc.collect()
+        has_collected.set()
+
+    cards[0].own = open_stream(released=collect)
     cards[0].own.push(bytes(RECORD))
     may_go.set()
+    # While one thread collects, gc.collect() does nothing on another, as in the next test.
+    assert has_collected.wait(30)
     assert soon(lambda: threads() <= before)
 
 
