@@ -28,7 +28,7 @@ def test_taps_along_records(taps, type, shape, edge, rng, check):
         (300, "records", "i16", (12000, 3), "valid"),
         (257, "records", "f64", (9000, 2, 2), "reflect"),
         (700, "records", "f32", (5000, 1), "zero"),
-        (9000, "samples", "f32", (1, 50000), "nearest"),
+        (9000, "samples", "f32", (2, 80000), "nearest"),
     ],
 )
 def test_long_filters_by_transforms(taps, axis, type, shape, edge, rng, check):
@@ -54,21 +54,6 @@ def test_decimation_by_tens(text, type, shape, rng, check):
 def test_extremes_of_narrow_integers_both_ways(type, terms, rng, check):
     text = f"movmax({terms}, records, reflect) | movmin(7, samples, zero)"
     check(text, random_values(rng, type, (300, 70)))
-
-
-@pytest.mark.parametrize(
-    ("text", "type", "shape"),
-    [
-        ("fft(samples, window=hann) | power | accumulate(3)", "ci16", (7, 3000)),
-        ("fft(samples) | accumulate(128, mean, keep)", "cf32", (130, 250)),
-        ("rfft(samples) | power | accumulate(2, mean)", "i16", (4, 50000)),
-        ("hilbert(samples) | abs | max(records)", "f32", (5, 2000)),
-        ("fft(samples) | conj | ifft(samples) | mean(samples)", "cf32", (5, 1000)),
-        ("psd(1000, records)", "i16", (2600, 11)),
-    ],
-)
-def test_transforms_that_leave_lanes_idle(text, type, shape, rng, check):
-    check(text, random_values(rng, type, shape))
 
 
 @pytest.mark.parametrize("axis", ["records", "samples"])

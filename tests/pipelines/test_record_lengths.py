@@ -133,3 +133,18 @@ def test_small_groups_after_a_window_on_short_records(type, shape, rng, check):
         "  c: shift(1, records) | accumulate(3, min, keep) }"
     )
     check(text, random_values(rng, type, shape), ways=[("--threads", 3), ("--chunk", 250)])
+
+
+@pytest.mark.parametrize(
+    ("text", "type", "shape"),
+    [
+        ("fft(samples, window=hann) | power | accumulate(3)", "ci16", (7, 3000)),
+        ("fft(samples) | accumulate(128, mean, keep)", "cf32", (130, 250)),
+        ("rfft(samples) | power | accumulate(2, mean)", "i16", (4, 50000)),
+        ("hilbert(samples) | abs | max(records)", "f32", (5, 2000)),
+        ("fft(samples) | conj | ifft(samples) | mean(samples)", "cf32", (5, 1000)),
+        ("psd(1000, records)", "i16", (2600, 11)),
+    ],
+)
+def test_transforms_that_leave_lanes_idle(text, type, shape, rng, check):
+    check(text, random_values(rng, type, shape))
