@@ -63,13 +63,13 @@ static void sort_side(const swm_pass *pass, const swm_job *job, int index, swm_a
     const int alignment =
         input_alignment(pass, job, index, stride == value ? SWM_NEAR_SAMPLES : SWM_NEAR_NEITHER);
     const bool has_runs = stride == value && swm_input_samples(side) > 1;
-    const bool has_phase =
+    const bool has_skew =
         has_runs && access->source_alignment == 16 &&
         alignment_of(view->record_stride | view->channel_stride | view->batch_stride) == 16;
     access->sample_strides[index] = stride;
     /* To tell apart more than a kernel can use would only compile it more often. */
     access->side_alignments[index] = has_runs ? alignment : (int)swm_min(alignment, value);
-    access->side_phases[index] = has_phase ? (int)((uintptr_t)view->data % 16) : SWM_ANY_PHASE;
+    access->side_skews[index] = has_skew ? (int)((uintptr_t)view->data % 16) : SWM_ANY_SKEW;
 }
 
 static int short_pitch(const swm_pass *pass, const swm_view *view) {
@@ -109,9 +109,9 @@ bool swm_access_allows(const swm_access *job, const swm_access *kernel) {
     for (int i = 0; i < SWM_PASS_SINKS; i++)
         allows &= job->result_alignments[i] >= kernel->result_alignments[i];
     for (int i = 0; i < SWM_PASS_INPUTS; i++)
-        allows &= job->sample_strides[i] == kernel->sample_strides[i] &&
-                  job->side_alignments[i] >= kernel->side_alignments[i] &&
-                  (kernel->side_phases[i] == SWM_ANY_PHASE ||
-                   job->side_phases[i] == kernel->side_phases[i]);
+        allows &=
+            job->sample_strides[i] == kernel->sample_strides[i] &&
+            job->side_alignments[i] >= kernel->side_alignments[i] &&
+            (kernel->side_skews[i] == SWM_ANY_SKEW || job->side_skews[i] == kernel->side_skews[i]);
     return allows;
 }

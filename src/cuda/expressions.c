@@ -119,7 +119,7 @@ static swm_type part_type(swm_type encoding) {
     }
 }
 
-static void add_input(swm_writer *w, int index, int stride, int alignment, int phase) {
+static void add_input(swm_writer *w, int index, int stride, int alignment, int skew) {
     const swm_input *input = &w->pass->inputs[index];
     swm_text_add(w->text, "struct Input%d {\n", index);
     swm_add_int(w, "INDEX", index);
@@ -130,7 +130,7 @@ static void add_input(swm_writer *w, int index, int stride, int alignment, int p
     swm_add_bool(w, "IS_READ", index > 0 || w->pass->reads_main);
     swm_add_int(w, "SAMPLE_STRIDE", stride);
     swm_add_int(w, "ALIGNMENT", alignment);
-    swm_add_int(w, "PHASE", phase);
+    swm_add_int(w, "SKEW", skew);
     swm_add_bool(w, "HAS_ONE_SAMPLE",
                  input->along[SWM_SAMPLES].repeats || swm_input_samples(input) == 1);
     swm_add_bool(w, "IS_SHIFTED_DOWN", swm_is_shifted(&input->along[SWM_RECORDS]));
@@ -150,12 +150,12 @@ static void add_side(swm_writer *w, const swm_access *access, int index, int wid
                   first = (follows_all ? swm_column_origin(pass, width) : 0) -
                           side->along[SWM_SAMPLES].shift,
                   samples = first | (begins_anywhere ? 1 : width);
-    const int phase = access->side_phases[index];
+    const int skew = access->side_skews[index];
     add_input(w, index, access->sample_strides[index],
               (int)swm_min(access->side_alignments[index], (samples & -samples) * value),
-              phase == SWM_ANY_PHASE || begins_anywhere || width == 1
-                  ? SWM_ANY_PHASE
-                  : (int)((phase + first * value) & 15));
+              skew == SWM_ANY_SKEW || begins_anywhere || width == 1
+                  ? SWM_ANY_SKEW
+                  : (int)((skew + first * value) & 15));
 }
 
 static swm_edge edge_along(const swm_pass *pass, int axis) {
@@ -165,7 +165,7 @@ static swm_edge edge_along(const swm_pass *pass, int axis) {
 
 void swm_add_inputs(swm_writer *w, const swm_access *access, int width) {
     const swm_pass *pass = w->pass;
-    add_input(w, 0, access->sample_strides[0], access->source_alignment, SWM_ANY_PHASE);
+    add_input(w, 0, access->sample_strides[0], access->source_alignment, SWM_ANY_SKEW);
     for (int i = 1; i < pass->input_count; i++) add_side(w, access, i, width);
     swm_add_bool(w, "IS_RAGGED", pass->samples % width != 0);
     swm_add_bool(w, "HAS_CHANNELS", pass->channels > 1);

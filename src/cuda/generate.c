@@ -203,7 +203,7 @@ static void add_sink(swm_writer *w, int index, int alignment, const swm_counting
     if (swm_folds(sink)) {
         swm_add_enum(w, "swm_reduction", "REDUCTION", sink->fold.reduction);
         swm_add_type(w, "Output", sink->fold.output);
-        swm_add_bool(w, "HAS_FEW_TERMS", swm_has_short_tally(pass, sink));
+        swm_add_bool(w, "HAS_SHORT_TALLY", swm_has_short_tally(pass, sink));
     } else if (sink->kind == SWM_SINK_HISTOGRAM) {
         swm_add_enum(w, "swm_binning", "BINNING", counting->binning);
         swm_add_int(w, "COUNTERS", counting->counters);

@@ -12,7 +12,7 @@ typedef enum swm_near_axis {
     SWM_NEAR_CHANNELS /* only if there are enough of them for teams */
 } swm_near_axis;
 
-enum { SWM_FEWEST_TEAMS = 4, SWM_ANY_PHASE = -1 };
+enum { SWM_FEWEST_TEAMS = 4, SWM_ANY_SKEW = -1 };
 
 /* All that a tiling needs to know of a job's addresses. Alignments are 1 to 16 bytes. */
 typedef struct swm_access {
@@ -22,8 +22,8 @@ typedef struct swm_access {
     /* Of each input, by its number. A stride that is not compiled in is 0. */
     int sample_strides[SWM_PASS_INPUTS];
     int side_alignments[SWM_PASS_INPUTS];
-    /* How far all its records begin past a multiple of 16 bytes, or SWM_ANY_PHASE. */
-    int side_phases[SWM_PASS_INPUTS];
+    /* How far all its records begin past a multiple of 16 bytes, or SWM_ANY_SKEW. */
+    int side_skews[SWM_PASS_INPUTS];
 
     int short_pitch; /* the record stride, if records are short and close together; else 0 */
 } swm_access;

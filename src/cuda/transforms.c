@@ -60,7 +60,6 @@ swm_rounds swm_rounds_in_tile(const swm_pass *pass, const swm_operator *op) {
     const swm_operator *first = pass->operators + swm_pass_reshapes(pass),
                        *last = pass->operators + pass->operator_count - 1;
     swm_rounds rounds = rounds_ending_in(pass, last, 0);
-
     if (first == last) return rounds;
     const bool mirrors =
         !swm_is_real_transform(first) && swm_points_of(first) == swm_points_of(last);

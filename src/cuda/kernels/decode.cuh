@@ -87,7 +87,7 @@ template <class I, int N, bool IS_NEVER_REREAD = false> struct WideLoad {
     u32 shift = 0;
 
     static DEVICE u32 shift_of(const char *at) {
-        return !SHIFTS ? 0 : (u32)(I::PHASE < 0 ? (i64)at : I::PHASE) % UNIT;
+        return !SHIFTS ? 0 : (u32)(I::SKEW < 0 ? (i64)at : I::SKEW) % UNIT;
     }
 
     static DEVICE bool stays_inside(const swm_input_arguments &input, const char *at) {

@@ -9,7 +9,7 @@
 // says whether that round's twiddles are to stay out of registers.
 #pragma once
 
-#include "cuda/kernels/order.cuh"
+#include "cuda/kernels/values.cuh"
 
 #define SWM_NAMED(name) name
 #define SWM_UNROLLED UNROLLED

@@ -15,7 +15,7 @@ template <class S> struct StoreSink : IdleSink {
 // What the sinks that reduce have in common.
 template <class S> struct FoldSink : IdleSink {
     typedef typename S::Input T;
-    typedef Either<S::HAS_FEW_TERMS, ShortSumTally<S::REDUCTION, T>,
+    typedef Either<S::HAS_SHORT_TALLY, ShortSumTally<S::REDUCTION, T>,
                    Tally<S::REDUCTION, T, typename S::Output, S::SKIPS_NAN>>
         F;
     typedef Fold<S::REDUCTION, T, S::SKIPS_NAN> Kept;

@@ -132,7 +132,6 @@ template <class P> struct RowTransform {
     // taken two blocks at once: the second, LATER groups on, as the imaginary parts.
     template <class T> DEVICE Tile<T> convolved(const Source &source, const Tile<T> &x) const {
         constexpr int LATER = GROUPS - VALUES;
-
         const auto at = [&](int g) {
             return either(source.live.has(run_position(g)), x[0][g][0], T{});
         };
