@@ -1,11 +1,13 @@
 /* Makes passes ready for a GPU: a variant for each class of addresses. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "cuda/cuda.h"
 #include "cuda/generate.h"
 #include "cuda/grid.h"
 #include "cuda/kernel.h"
 #include "cuda/kernels/scan_arguments.h"
 #include "cuda/medians.h"
+#include "cuda/swapping.h"
 #include "cuda/traits.h"
 
 #include <string.h>
@@ -17,13 +19,11 @@ static swm_status find_functions(const swm_kernel *kernel, swm_module *module, s
     swm_gpu *gpu = kernel->backend.gpu;
     const swm_pass *pass = kernel->pass;
     const bool has_pyramid = swm_operator_that(pass, SWM_WALK_LONG_WINDOW);
-    variant->merge_shared_bytes = swm_merge_shared_bytes(pass);
     const struct {
         bool is_needed;
         const char *name;
         swm_function **function;
-    } helpers[] = {{variant->merge_shared_bytes > 0, "merge_parts", &variant->merge_parts},
-                   {swm_operator_that(pass, SWM_WALK_RESIZE), "tabulate", &variant->tabulate},
+    } helpers[] = {{swm_operator_that(pass, SWM_WALK_RESIZE), "tabulate", &variant->tabulate},
                    {has_pyramid, "total_chunks", &variant->total_chunks},
                    {has_pyramid, "build_level", &variant->build_level}};
     for (int i = 0; i < SWM_COUNT(helpers); i++)
@@ -63,22 +63,18 @@ static swm_status find_scans(const swm_kernel *kernel, swm_module *module, swm_v
                                &variant->chain_summaries, NULL, error);
 }
 
-static swm_status create_variant(const swm_kernel *kernel, const swm_access *access,
-                                 swm_variant **created, swm_error *error) {
+/* Compiles the kernels for the variant's tiling, and finds their functions. */
+static swm_status load(const swm_kernel *kernel, swm_variant *variant, swm_error *error) {
     swm_gpu *gpu = kernel->backend.gpu;
     const bool has_legs = kernel->legs.count > 0, scans = swm_has_scan(kernel->pass);
-    swm_variant variant = {*access, .next = NULL};
     swm_text header = {0};
     swm_module *module = NULL;
-    if (has_legs) {
-        swm_generate_legs(kernel->pass, access, &kernel->legs, &header);
-    } else if (scans) {
-        variant.scan_tiling = swm_scan_tiling_for(gpu, kernel->pass, kernel->usual_rows);
-        swm_generate_scan(kernel->pass, access, &variant.scan_tiling, &header);
-    } else {
-        variant.tiling = swm_choose_tiling(gpu, kernel->pass, access, kernel->usual_rows);
-        swm_generate_pass(kernel->pass, access, &variant.tiling, &header);
-    }
+    if (has_legs)
+        swm_generate_legs(kernel->pass, &variant->access, &kernel->legs, &header);
+    else if (scans)
+        swm_generate_scan(kernel->pass, &variant->access, &variant->scan_tiling, &header);
+    else
+        swm_generate_pass(kernel->pass, &variant->access, &variant->tiling, &header);
     if (header.failed) {
         swm_free(header.chars);
         return swm_out_of_memory(error);
@@ -92,7 +88,36 @@ static swm_status create_variant(const swm_kernel *kernel, const swm_access *acc
     SWM_TRY(status);
     SWM_TRY((has_legs ? find_legs
              : scans  ? find_scans
-                      : find_functions)(kernel, module, &variant, error));
+                      : find_functions)(kernel, module, variant, error));
+    if (!variant->merge_shared_bytes) return SWM_OK;
+    return swm_module_function(gpu, module, "merge_parts", SWM_THREADS, variant->merge_shared_bytes,
+                               &variant->merge_parts, NULL, error);
+}
+
+/* A tiling only guesses what registers its kernel needs. If that spills, it is compiled once more,
+ * for fewer resident blocks. */
+static swm_status relieve(const swm_kernel *kernel, swm_variant *variant, swm_error *error) {
+    int spilled = 0;
+    if (kernel->legs.count) return SWM_OK;
+    SWM_TRY(swm_spilled_bytes(kernel->backend.gpu,
+                              variant->run_pass ? variant->run_pass : variant->scan_forwards,
+                              &spilled, error));
+    const bool is_changed = variant->run_pass
+                                ? swm_relieve_tiling(&variant->tiling, spilled)
+                                : swm_relieve_scan_tiling(&variant->scan_tiling, spilled);
+    return is_changed ? load(kernel, variant, error) : SWM_OK;
+}
+
+static swm_status create_variant(const swm_kernel *kernel, const swm_access *access,
+                                 swm_variant **created, swm_error *error) {
+    const swm_gpu *gpu = kernel->backend.gpu;
+    swm_variant variant = {*access, .merge_shared_bytes = swm_merge_shared_bytes(kernel->pass)};
+    if (swm_has_scan(kernel->pass))
+        variant.scan_tiling = swm_scan_tiling_for(gpu, kernel->pass, kernel->usual_rows);
+    else if (!kernel->legs.count)
+        variant.tiling = swm_choose_tiling(gpu, kernel->pass, access, kernel->usual_rows);
+    SWM_TRY(load(kernel, &variant, error));
+    SWM_TRY(relieve(kernel, &variant, error));
     *created = swm_allocate(sizeof variant);
     if (!*created) return swm_out_of_memory(error);
     **created = variant;
@@ -154,7 +179,13 @@ static swm_status prepare(const swm_backend *backend, const swm_pass *pass, cons
     if (!kernel) return swm_out_of_memory(error);
     kernel->backend = *backend;
     kernel->pass = pass;
-    const swm_status status = make_ready(kernel, usual, error);
+    swm_job job = *usual;
+    if (swm_swapping_pays(pass, usual)) {
+        kernel->swapped = swm_swapped_pass(pass);
+        kernel->pass = &kernel->swapped;
+        job = swm_swapped_job(pass, usual);
+    }
+    const swm_status status = make_ready(kernel, &job, error);
     if (status == SWM_OK)
         *prepared = kernel;
     else
@@ -162,20 +193,35 @@ static swm_status prepare(const swm_backend *backend, const swm_pass *pass, cons
     return status;
 }
 
-static int64_t scratch_bytes(const swm_backend *backend, const swm_pass *pass, int64_t rows,
-                             int64_t batches) {
+static int64_t scratch_as_it_is(const swm_backend *backend, const swm_pass *pass, int64_t rows,
+                                int64_t batches) {
     if (finds_peaks(pass)) return swm_cuda_peak_scratch_bytes(pass, rows);
     if (swm_has_scan(pass)) return swm_cuda_scan_scratch_bytes(backend->gpu, pass, rows);
     if (swm_goes_in_legs(backend->gpu, pass)) return swm_cuda_leg_scratch_bytes(pass, rows);
     return swm_lay_out_scratch(pass, swm_most_strips(backend->gpu, pass), rows, batches).bytes;
 }
 
-static swm_status run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error) {
+static int64_t scratch_bytes(const swm_backend *backend, const swm_pass *pass, int64_t rows,
+                             int64_t batches) {
+    const int64_t bytes = scratch_as_it_is(backend, pass, rows, batches);
+    if (!swm_may_swap(pass)) return bytes;
+    const swm_pass swapped = swm_swapped_pass(pass);
+    return swm_max(bytes, scratch_as_it_is(backend, &swapped, rows, batches));
+}
+
+static swm_status launch(swm_kernel *kernel, const swm_job *job, swm_queue queue,
+                         swm_error *error) {
     swm_variant *variant = NULL;
     SWM_TRY(find_variant(kernel, job, &variant, error));
     if (variant->scan_forwards) return swm_cuda_launch_scan(kernel, variant, job, queue, error);
     return (kernel->legs.count ? swm_cuda_launch_legs : swm_cuda_launch_job)(kernel, variant, job,
                                                                              queue, error);
+}
+
+static swm_status run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error) {
+    if (kernel->pass != &kernel->swapped) return launch(kernel, job, queue, error);
+    const swm_job swapped = swm_swapped_job(kernel->pass, job);
+    return launch(kernel, &swapped, queue, error);
 }
 
 static void describe(const swm_kernel *kernel, swm_text *text) {
@@ -198,83 +244,6 @@ static void describe(const swm_kernel *kernel, swm_text *text) {
     swm_text_add(text, "%s, in tiles of %d x %d", tiling->name, tiling->tile_rows,
                  tiling->tile_columns);
 }
-
-/* Narrow integers would be unpacked for each comparison. Only a long window along records is better
- * off with a small ring. */
-static swm_type quickest_work(const swm_operator *window) {
-    enum { MOST_WIDE_RECORDS = 64 };
-    const swm_type least =
-        window->axes == SWM_AXIS_RECORDS && window->footprint.terms > MOST_WIDE_RECORDS ? SWM_I16
-                                                                                        : SWM_I32;
-    return swm_type_bytes(window->work) < swm_type_bytes(least) ? least : window->work;
-}
-
-/* Along records a convolution has narrow loads or three trips through memory, and so takes as long
- * as about a hundred taps do. */
-static swm_operator quickest(const swm_operator *op) {
-    enum { MOST_TAPS = 96 };
-    if (swm_walk_of(op) == SWM_WALK_CONVOLUTION && op->axes == SWM_AXIS_RECORDS &&
-        op->footprint.terms <= MOST_TAPS)
-        return swm_fir_operator((swm_combination){SWM_SUM, op->input, op->input, op->input},
-                                SWM_RECORDS, op->footprint, op->transform.direct);
-    swm_operator chosen = *op;
-    if (swm_is_window(op)) chosen.work = quickest_work(op);
-    return chosen;
-}
-
-/* Arithmetic limits the wider filters. Fusing them adds the work on their halos, and so pays only
- * where it spares a large result. */
-static bool fuses_well(const swm_operator *resize) {
-    enum { LONGEST_STEP = 2 };
-    const int64_t step = swm_least_step(resize);
-    return resize->resize.filter <= SWM_FILTER_LINEAR ||
-           (step <= LONGEST_STEP && (step > 0 || resize->resize.filter != SWM_FILTER_LANCZOS));
-}
-
-static bool can_follow(const swm_operator *first, const swm_operator *second) {
-    enum { COLUMN_BYTES = 17 * sizeof(cf64) }; /* of a ring that fits any card */
-    if (swm_is_window(first))
-        return first->footprint.terms * swm_type_bytes(quickest_work(first)) <= COLUMN_BYTES;
-    if (swm_walk_of(second) == SWM_WALK_FIR) return false;
-    if (swm_is_fourier(second))
-        return swm_fits_any_tile(second) && (!swm_is_fourier(first) || swm_fits_any_tile(first));
-    return !swm_is_resize(second) || (fuses_well(first) && fuses_well(second));
-}
-
-/* A thread keeps an accumulator for each of its columns, beside the values that it transforms. */
-static bool can_feed(const swm_operator *given, const swm_sink *sink) {
-    const swm_operator chosen = quickest(given), *op = &chosen;
-    enum { WIDEST_ACCUMULATOR = 16, ACCUMULATOR_BYTES = 256 * SWM_THREADS };
-    enum { COUNTERS_IN_A_BLOCK = 16 << 10 };
-    if (swm_walk_of(op) == SWM_WALK_SCAN) return false;
-    /* Each slice of a large histogram would do the operator's work again. */
-    if (sink->kind == SWM_SINK_HISTOGRAM && swm_walk_of(op) != SWM_WALK_GROUP &&
-        sink->result.records * sink->bins.count > COUNTERS_IN_A_BLOCK)
-        return false;
-    if (swm_walk_of(op) == SWM_WALK_MEDIAN)
-        return swm_median_method_of(op) <= SWM_MEDIAN_LONE_NETWORK;
-    if (swm_walk_of(op) == SWM_WALK_WINDOW && op->footprint.terms > SWM_SHORT_WINDOW)
-        return !swm_sink_folds_columns(sink);
-    if (!swm_is_fourier(op) || !swm_sink_folds_columns(sink))
-        return !swm_is_fourier(op) || swm_fits_any_tile(op);
-    const int64_t bytes = swm_fold_accumulator_bytes(&sink->fold);
-    return swm_fits_any_tile(op) && bytes <= WIDEST_ACCUMULATOR &&
-           bytes * (op->footprint.is_block ? op->footprint.per : op->transform.length) <=
-               ACCUMULATOR_BYTES;
-}
-
-/* A row must fit the registers of one block. */
-static bool can_fold_rows(int64_t samples, int value_bytes) {
-    enum { LONGEST_ROW = 64 * SWM_THREADS, WIDEST_VALUE = 8 };
-    return samples > 1 &&
-           samples * swm_max(value_bytes, WIDEST_VALUE) <= (int64_t)LONGEST_ROW * WIDEST_VALUE;
-}
-
-static bool takes_pair(const swm_operator *pair) {
-    return swm_walk_of(pair) == SWM_WALK_WINDOW && pair->axes == SWM_AXIS_RECORDS;
-}
-
-const swm_fusion swm_cuda_fusion = {can_follow, can_feed, can_fold_rows, takes_pair, quickest};
 
 const swm_compute swm_cuda_compute = {
     .fusion = &swm_cuda_fusion,

@@ -104,7 +104,8 @@ static bool samples_fit_a_word(const swm_pass *pass) {
 }
 
 void swm_begin_header(swm_writer *w) {
-    swm_text_add(w->text, "typedef %s Sample;\n#include \"cuda/kernels/operands.cuh\"\n",
+    swm_text_add(w->text,
+                 "#pragma once\ntypedef %s Sample;\n#include \"cuda/kernels/operands.cuh\"\n",
                  samples_fit_a_word(w->pass) ? "int" : "long long");
 }
 

@@ -10,6 +10,7 @@ static void add_tiling(swm_writer *w, const swm_tiling *tiling) {
     swm_add_bool(w, "HAS_SLICES", tiling->slices > 1);
     swm_add_int(w, "BLOCK_THREADS", swm_threads_in_block(tiling));
     swm_add_int(w, "TEAMS", tiling->teams);
+    swm_add_bool(w, "TEAMS_TAKE_BATCHES", tiling->teams_take_batches);
     swm_add_int(w, "ACROSS", tiling->across);
     swm_add_int(w, "ROWS", tiling->rows);
     swm_add_int(w, "GROUPS", tiling->groups);
@@ -218,10 +219,16 @@ static void add_sink(swm_writer *w, int index, int alignment, const swm_counting
     swm_text_add(w->text, "};\n");
 }
 
+static void add_sinks(swm_writer *w, const swm_access *access, const swm_counting *countings) {
+    for (int i = 0; i < w->pass->sink_count; i++)
+        add_sink(w, i, access->result_alignments[i], &countings[i]);
+    add_list(w, "SINKS", "Sink", w->pass->sink_count);
+    swm_text_add(w->text, "#define MERGES %d\n", swm_merge_shared_bytes(w->pass) > 0);
+}
+
 void swm_generate_pass(const swm_pass *pass, const swm_access *access, const swm_tiling *tiling,
                        swm_text *text) {
     swm_writer w = {text, pass, 0, .runs_are_aligned = true};
-    bool merges = false;
     swm_begin_header(&w);
     add_tiling(&w, tiling);
     swm_add_inputs(&w, access, tiling->width);
@@ -229,27 +236,21 @@ void swm_generate_pass(const swm_pass *pass, const swm_access *access, const swm
     add_transforms(&w, access);
     swm_add_median(&w, access, tiling);
     add_row_folds(&w);
-    for (int i = 0; i < pass->sink_count; i++) {
-        add_sink(&w, i, access->result_alignments[i], &tiling->counting[i]);
-        merges |= swm_folds(&pass->sinks[i]);
-    }
-    add_list(&w, "SINKS", "Sink", pass->sink_count);
+    add_sinks(&w, access, tiling->counting);
     if (swm_neighbourhood_of(pass)) swm_text_add(text, "#define HAS_NEIGHBOURHOOD\n");
-    swm_text_add(text, "#define MERGES %d\n#define RESIZES %d\n#define HAS_LONG_WINDOW %d\n",
-                 merges, swm_operator_that(pass, SWM_WALK_RESIZE) != NULL,
+    swm_text_add(text, "#define RESIZES %d\n#define HAS_LONG_WINDOW %d\n",
+                 swm_operator_that(pass, SWM_WALK_RESIZE) != NULL,
                  swm_operator_that(pass, SWM_WALK_LONG_WINDOW) != NULL);
 }
 
-/* For the kernels that take one value at a time through one operator, and only store. */
+/* For the kernels that take one value at a time through one operator. */
 static void add_values(swm_writer *w, const swm_access *access) {
     const swm_pass *pass = w->pass;
     swm_begin_header(w);
     swm_add_inputs(w, access, 1);
     swm_add_expression(w, "Head", pass->levels[0], swm_type_decoded(pass->inputs[0].encoding));
     swm_add_expression(w, "Tail", pass->levels[1], pass->operators[0].output);
-    for (int i = 0; i < pass->sink_count; i++)
-        add_sink(w, i, access->result_alignments[i], &(swm_counting){0});
-    add_list(w, "SINKS", "Sink", pass->sink_count);
+    add_sinks(w, access, (swm_counting[SWM_PASS_SINKS]){0});
     swm_add_bool(w, "GOES_DOWN", pass->operators[0].axes == SWM_AXIS_RECORDS);
 }
 
@@ -261,8 +262,10 @@ void swm_generate_scan(const swm_pass *pass, const swm_access *access,
     swm_add_enum(&w, "swm_scan_kind", "KIND", scan->kind);
     swm_add_int(&w, "SECTIONS", scan->section_count);
     swm_add_bool(&w, "TRANSPOSES", tiling->transposes);
+    swm_add_bool(&w, "STORES", swm_has_sink(pass, SWM_SINK_STORE));
     swm_add_int(&w, "SHARERS", tiling->sharers);
     swm_add_int(&w, "THREADS", tiling->threads);
+    swm_add_int(&w, "RESIDENT", tiling->resident);
     swm_text_add(text, "#define GOES_BOTH_WAYS %d\n", scan->padding > 0);
 }
 

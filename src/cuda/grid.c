@@ -141,6 +141,14 @@ static int64_t most_parts(const swm_pass *pass, const swm_job *job,
     return swm_max(1, most);
 }
 
+/* The places in a cycle of short records read the same cache lines, and so have to run together. */
+static bool batches_share_lines(const swm_pass *pass) {
+    enum { SHORT_RECORD_BYTES = 256 };
+    return pass->sinks[0].kind == SWM_SINK_CYCLE &&
+           pass->channels * pass->samples * swm_type_bytes(pass->inputs[0].encoding) <
+               SHORT_RECORD_BYTES;
+}
+
 void swm_cut_into_segments(const swm_tiling *tiling, int64_t rows, swm_pass_arguments *arguments) {
     const int64_t segments = swm_divide_up(rows, arguments->segment_rows);
     const int64_t stripes = swm_divide_up(segments, tiling->stripe);
@@ -196,7 +204,7 @@ void swm_plan_grid(const swm_pass *pass, const swm_tiling *tiling, const swm_job
         const bool wants_one_wave =
             !swm_is_window(down) &&
             ((planes * strips == 1 && swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS)) ||
-             swm_widest_sink(pass, SWM_INTO_BINS));
+             swm_widest_sink(pass, SWM_INTO_BINS) || batches_share_lines(pass));
         const cut c = {job->count + phase,
                        tiling->tile_rows,
                        halo,

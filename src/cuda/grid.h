@@ -26,8 +26,10 @@ int64_t swm_pyramid_bytes(const swm_operator *op, int64_t results, int64_t lines
 
 /* The batches that have blocks of their own. */
 static inline int64_t swm_batch_sets(const swm_tiling *tiling, const swm_job *job) {
-    return swm_divide_up(job->batches,
-                         tiling->stacking == SWM_STACK_BATCHES ? swm_threads_down(tiling) : 1);
+    return swm_divide_up(job->batches, tiling->stacking == SWM_STACK_BATCHES
+                                           ? swm_threads_down(tiling)
+                                       : tiling->teams_take_batches ? tiling->teams
+                                                                    : 1);
 }
 
 /* In each of those. */

@@ -24,7 +24,8 @@ typedef struct swm_variant {
 
 struct swm_kernel {
     swm_backend backend;
-    const swm_pass *pass;
+    const swm_pass *pass; /* the planner's, or else `swapped` */
+    swm_pass swapped;
     int64_t usual_rows, most_strips;
     swm_legs legs;                /* if there are any, the pass has no tiles */
     swm_pass_arguments arguments; /* those that no job changes */
@@ -46,9 +47,14 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
 swm_status swm_cuda_finish(swm_kernel *kernel, int sink, const swm_target *target, int64_t slots,
                            swm_queue queue, swm_error *error);
 
-/* For a pass that only stores: sets what tells where a job's inputs, rows and results lie. */
-swm_status swm_point_at_stores(const swm_kernel *kernel, const swm_job *job, swm_queue queue,
-                               swm_pass_arguments *arguments, swm_error *error);
+/* Sets what tells where a job's inputs, rows and results lie. */
+swm_status swm_aim_at_job(const swm_kernel *kernel, const swm_job *job, swm_queue queue,
+                          swm_pass_arguments *arguments, swm_error *error);
+/* For a fold whose results are made in so many parts. `parts` has `room` accumulators. */
+swm_status swm_share_fold(swm_sink_arguments *sink, int64_t part_count, char *parts, int64_t room,
+                          swm_error *error);
+swm_status swm_merge_parts(const swm_kernel *kernel, const swm_variant *variant,
+                           const swm_pass_arguments *arguments, swm_queue queue, swm_error *error);
 
 /* pyramid.c. `scratch` has room for the pyramid of a job that has no memo. */
 swm_memo_size swm_cuda_memo_size(const swm_pass *pass);

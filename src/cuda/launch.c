@@ -67,17 +67,6 @@ static swm_status clear_marks(const swm_kernel *kernel, const swm_job *job, int 
                          error);
 }
 
-swm_status swm_point_at_stores(const swm_kernel *kernel, const swm_job *job, swm_queue queue,
-                               swm_pass_arguments *a, swm_error *error) {
-    point_at_job(kernel->pass, job, a);
-    for (int i = 0; i < kernel->pass->sink_count; i++) {
-        a->sinks[i].result = job->targets[i].result;
-        a->sinks[i].store.marks = job->targets[i].marks;
-        SWM_TRY(clear_marks(kernel, job, i, queue, error));
-    }
-    return SWM_OK;
-}
-
 static void aim_sink(const swm_pass *pass, const swm_sink *sink, const swm_target *target,
                      int64_t accumulators, swm_sink_arguments *a) {
     const double rows = sink->kind == SWM_SINK_SAMPLES ? 1 : (double)target->rows;
@@ -92,6 +81,19 @@ static void aim_sink(const swm_pass *pass, const swm_sink *sink, const swm_targe
                         : rows * (double)pass->row_samples;
 }
 
+swm_status swm_aim_at_job(const swm_kernel *kernel, const swm_job *job, swm_queue queue,
+                          swm_pass_arguments *a, swm_error *error) {
+    const swm_pass *pass = kernel->pass;
+    point_at_job(pass, job, a);
+    for (int i = 0; i < pass->sink_count; i++) {
+        const swm_sink *sink = &pass->sinks[i];
+        aim_sink(pass, sink, &job->targets[i],
+                 swm_job_accumulators(pass, sink, job->count, job->batches), &a->sinks[i]);
+        SWM_TRY(clear_marks(kernel, job, i, queue, error));
+    }
+    return SWM_OK;
+}
+
 /* The more parts, the more threads share an accumulator; but a few accumulators side by side fill a
  * sector. */
 static void plan_merge(swm_sink_arguments *a) {
@@ -101,21 +103,22 @@ static void plan_merge(swm_sink_arguments *a) {
     a->merge_blocks = (u32)swm_divide_up(a->accumulators, a->merge_lanes);
 }
 
-static swm_status share_accumulators(const launcher *l, const swm_job *job,
-                                     const swm_scratch_layout *scratch, int index,
-                                     swm_pass_arguments *a) {
-    const swm_sinking sinking = swm_sinking_of(&l->kernel->pass->sinks[index]);
-    swm_sink_arguments *sink = &a->sinks[index];
-    sink->fold.part_count =
-        (int64_t)(sinking == SWM_INTO_COLUMN_ACCUMULATORS ? 1 : a->strips.count) *
-        (sinking == SWM_INTO_ROW_ACCUMULATORS ? 1 : a->segments);
-    if (sink->fold.part_count == 1) return SWM_OK;
-    if (sink->fold.part_count * sink->accumulators > scratch->part_accumulators[index])
-        return swm_fail(l->error, SWM_ERROR_DEVICE,
+swm_status swm_share_fold(swm_sink_arguments *sink, int64_t part_count, char *parts, int64_t room,
+                          swm_error *error) {
+    sink->fold.part_count = part_count;
+    if (part_count == 1) return SWM_OK;
+    if (part_count * sink->accumulators > room)
+        return swm_fail(error, SWM_ERROR_DEVICE,
                         "a fault in Sweepmill: a reduction's parts have no room");
-    sink->fold.parts = (char *)job->scratch + scratch->parts_at[index];
+    sink->fold.parts = parts;
     plan_merge(sink);
     return SWM_OK;
+}
+
+static int64_t parts_of(const swm_sink *sink, const swm_pass_arguments *a) {
+    const swm_sinking sinking = swm_sinking_of(sink);
+    return (int64_t)(sinking == SWM_INTO_COLUMN_ACCUMULATORS ? 1 : a->strips.count) *
+           (sinking == SWM_INTO_ROW_ACCUMULATORS ? 1 : a->segments);
 }
 
 /* A second launch costs the host more than a small job takes. Only on the default stream, which is
@@ -127,10 +130,12 @@ static bool merges_last(const launcher *l, const swm_pass_arguments *a) {
     return l->variant->tiling.may_merge_last && !l->queue && most_blocks == 1;
 }
 
-static swm_status merge(const launcher *l, const swm_pass_arguments *a) {
+swm_status swm_merge_parts(const swm_kernel *kernel, const swm_variant *variant,
+                           const swm_pass_arguments *a, swm_queue queue, swm_error *error) {
+    const launcher l = {kernel, variant, queue, error};
     int64_t blocks = 0;
     for (int i = 0; i < SWM_PASS_SINKS; i++) blocks += a->sinks[i].merge_blocks;
-    return launch(l, l->variant->merge_parts, blocks, l->variant->merge_shared_bytes, a);
+    return launch(&l, variant->merge_parts, blocks, variant->merge_shared_bytes, a);
 }
 
 /* For the job's rows, or with no job for all results. */
@@ -177,17 +182,17 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
     const swm_scratch_layout scratch =
         swm_lay_out_scratch(pass, kernel->most_strips, job->count, job->batches);
     swm_pass_arguments a = kernel->arguments;
-    point_at_job(pass, job, &a);
+    SWM_TRY(swm_aim_at_job(kernel, job, queue, &a, error));
     swm_plan_grid(pass, &variant->tiling, job, &scratch, variant->capacity, &a);
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
         const swm_target *target = &job->targets[i];
-        aim_sink(pass, sink, target, swm_job_accumulators(pass, sink, job->count, job->batches),
-                 &a.sinks[i]);
         if (sink->kind == SWM_SINK_HISTOGRAM)
             a.sinks[i].histogram.counters = variant->tiling.counting[i].map;
-        if (swm_folds(sink)) SWM_TRY(share_accumulators(&l, job, &scratch, i, &a));
-        SWM_TRY(clear_marks(kernel, job, i, queue, error));
+        if (swm_folds(sink))
+            SWM_TRY(swm_share_fold(&a.sinks[i], parts_of(sink, &a),
+                                   (char *)job->scratch + scratch.parts_at[i],
+                                   scratch.part_accumulators[i], error));
         if (sink->kind == SWM_SINK_HISTOGRAM && target->opens)
             SWM_TRY(swm_gpu_clear(kernel->backend.gpu, target->state, swm_slot_bytes(sink), queue,
                                   error));
@@ -206,12 +211,11 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
     for (int i = 0; i < pass->sink_count; i++)
         if (pass->sinks[i].kind == SWM_SINK_HISTOGRAM && job->targets[i].result)
             SWM_TRY(copy_counts(kernel, &pass->sinks[i], &job->targets[i], queue, error));
-    return a.merges_last ? SWM_OK : merge(&l, &a);
+    return a.merges_last ? SWM_OK : swm_merge_parts(kernel, variant, &a, queue, error);
 }
 
 swm_status swm_cuda_finish(swm_kernel *kernel, int sink, const swm_target *target, int64_t slots,
                            swm_queue queue, swm_error *error) {
-    const launcher l = {kernel, kernel->variants, queue, error};
     const swm_pass *pass = kernel->pass;
     const swm_sink *finished = &pass->sinks[sink];
     if (finished->kind == SWM_SINK_HISTOGRAM)
@@ -220,5 +224,5 @@ swm_status swm_cuda_finish(swm_kernel *kernel, int sink, const swm_target *targe
     aim_sink(pass, finished, target, swm_job_accumulators(pass, finished, slots, slots),
              &a.sinks[sink]);
     plan_merge(&a.sinks[sink]);
-    return merge(&l, &a);
+    return swm_merge_parts(kernel, kernel->variants, &a, queue, error);
 }

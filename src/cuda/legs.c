@@ -61,7 +61,7 @@ swm_status swm_cuda_launch_legs(const swm_kernel *kernel, const swm_variant *var
     const swm_pass *pass = kernel->pass;
     swm_gpu *gpu = kernel->backend.gpu;
     swm_pass_arguments a = kernel->arguments;
-    SWM_TRY(swm_point_at_stores(kernel, job, queue, &a, error));
+    SWM_TRY(swm_aim_at_job(kernel, job, queue, &a, error));
     a.leg = tables_for(pass, job->first, job->count);
     const int64_t stop = a.leg.first_table + a.leg.tables,
                   most = kernel->legs.count > 1 ? tables_at_once(pass, &a.leg) : a.leg.tables;

@@ -11,17 +11,24 @@ enum {
     FEWEST_COUNTED_TERMS = 4096
 };
 
-static bool takes_launches(const swm_pass *pass) {
-    const swm_operator *op = swm_median_of(pass);
-    return op && swm_median_method_of(op) == SWM_MEDIAN_LAUNCHES;
+static bool takes_launches(const swm_variant *variant) {
+    return variant->tiling.median_method == SWM_MEDIAN_LAUNCHES;
+}
+
+/* Whether the terms lie down columns, and the channels nearer than those. */
+static bool counts_channels_first(const swm_pass *pass, const swm_access *access) {
+    return pass->inputs[0].is_transposed && access->near != SWM_NEAR_SAMPLES &&
+           access->near != SWM_NEAR_RECORDS;
 }
 
 /* Where neighbouring results adjoin in memory, and not their terms, a block counts several. */
 static int counted_lines(const swm_pass *pass, const swm_access *access) {
+    const bool has_near_rows =
+        access->near == SWM_NEAR_RECORDS || counts_channels_first(pass, access);
     const int64_t neighbours = swm_median_of(pass)->axes == SWM_AXIS_CHANNELS ? pass->row_samples
-                               : access->near != SWM_NEAR_RECORDS             ? 1
+                               : !has_near_rows                               ? 1
                                : pass->rows == SWM_UNKNOWN                    ? SWM_WARP
-                                                                              : pass->rows;
+                                                           : swm_times(pass->rows, pass->channels);
     return (int)swm_power_above(swm_min(neighbours, SWM_WARP));
 }
 
@@ -54,7 +61,7 @@ static void add_network(swm_writer *w, const swm_operator *op, int results) {
 void swm_add_median(swm_writer *w, const swm_access *access, const swm_tiling *tiling) {
     const swm_operator *op = swm_median_of(w->pass);
     if (!op) return;
-    const swm_median_method method = swm_median_method_of(op);
+    const swm_median_method method = tiling->median_method;
     swm_text_add(w->text, "#define HAS_MEDIAN\nstruct Median {\n");
     swm_add_enum(w, "swm_median_method", "METHOD", method);
     swm_add_type(w, "Value", op->work);
@@ -68,6 +75,8 @@ void swm_add_median(swm_writer *w, const swm_access *access, const swm_tiling *t
     } else if (method == SWM_MEDIAN_LAUNCHES) {
         swm_add_int(w, "LINES", counted_lines(w->pass, access));
         swm_add_int(w, "PIECE", counted_terms(counted_lines(w->pass, access)));
+        swm_add_bool(w, "CHANNELS_FIRST", counts_channels_first(w->pass, access));
+        swm_add_type(w, "Counted", swm_counted_type(w->pass));
         swm_text_add(w->text, "#define COUNTS_DIGITS\n");
     } else {
         swm_add_int(w, "KEYS", swm_median_keys(op, tiling));
@@ -80,7 +89,7 @@ void swm_add_median(swm_writer *w, const swm_access *access, const swm_tiling *t
 swm_status swm_find_digit_functions(const swm_kernel *kernel, swm_module *module,
                                     swm_variant *variant, swm_error *error) {
     swm_gpu *gpu = kernel->backend.gpu;
-    if (!takes_launches(kernel->pass)) return SWM_OK;
+    if (!takes_launches(variant)) return SWM_OK;
     SWM_TRY(swm_module_function(gpu, module, "count_digits", SWM_THREADS,
                                 counting_bytes(counted_lines(kernel->pass, &variant->access)),
                                 &variant->count_digits, NULL, error));
@@ -89,26 +98,15 @@ swm_status swm_find_digit_functions(const swm_kernel *kernel, swm_module *module
 }
 
 int64_t swm_selection_bytes(const swm_pass *pass, int64_t rows) {
-    if (!takes_launches(pass)) return 0;
+    if (!swm_median_of(pass) || !swm_may_take_launches(pass)) return 0;
     return swm_times(rows, pass->channels * pass->row_samples * (int64_t)sizeof(swm_selection));
-}
-
-/* A narrow integer's float ends in zeros, which need no counting. */
-static int last_shift(const swm_pass *pass) {
-    const swm_expression head = pass->levels[0];
-    const swm_type stored = swm_type_decoded(pass->inputs[0].encoding);
-    if (!swm_type_is_integer(stored) || swm_type_bits(stored) > 16 || pass->input_count > 1 ||
-        head.count != 1)
-        return 0;
-    const int bits = swm_type_bits(swm_median_of(pass)->work);
-    return bits - swm_type_bits(stored) - bits / 4;
 }
 
 swm_status swm_select_by_launches(const swm_kernel *kernel, const swm_variant *variant,
                                   swm_pass_arguments *arguments, char *scratch, swm_queue queue,
                                   swm_error *error) {
     const swm_pass *pass = kernel->pass;
-    if (!takes_launches(pass)) return SWM_OK;
+    if (!takes_launches(variant)) return SWM_OK;
     swm_gpu *gpu = kernel->backend.gpu;
     swm_median_arguments *a = &arguments->median;
     const int64_t bytes = swm_selection_bytes(pass, arguments->stop_row - arguments->first_row);
@@ -123,9 +121,9 @@ swm_status swm_select_by_launches(const swm_kernel *kernel, const swm_variant *v
                                swm_divide_up(a->results, SWM_THREADS / SWM_WARP), SWM_THREADS, 0,
                                .arguments = arguments};
     SWM_TRY(swm_gpu_clear(gpu, scratch, bytes, queue, error));
-    a->last_shift = last_shift(pass);
-    for (a->shift = swm_type_bits(swm_median_of(pass)->work) - SWM_DIGIT_BITS;
-         a->shift >= a->last_shift; a->shift -= SWM_DIGIT_BITS) {
+    const int bits = swm_type_bits(swm_median_of(pass)->work);
+    for (a->shift = bits - SWM_DIGIT_BITS; a->shift >= bits - swm_type_bits(swm_counted_type(pass));
+         a->shift -= SWM_DIGIT_BITS) {
         SWM_TRY(swm_gpu_launch(gpu, &count, queue, error));
         SWM_TRY(swm_gpu_launch(gpu, &choose, queue, error));
     }

@@ -4,7 +4,7 @@
 #include "cuda/tiling.h"
 #include "cuda/transforms.h"
 
-enum { LARGEST_STAGED_STORE = 48 << 10, SECTOR = 32, WARPS = SWM_THREADS / SWM_WARP };
+enum { LARGEST_STAGED_STORE = 48 << 10, WARPS = SWM_THREADS / SWM_WARP };
 
 static int64_t values_in_thread(const swm_tiling *t) {
     return (int64_t)t->rows * t->groups * t->width;
@@ -19,7 +19,7 @@ static bool stores_runs(const swm_pass *pass, const swm_access *access, const sw
         if (pass->sinks[i].kind != SWM_SINK_STORE) continue;
         const int run = t->width * swm_type_bytes(pass->sinks[i].input);
         const bool warp_is_dense =
-            t->across * run >= 2 * SECTOR || (t->groups == 1 && !t->rows_adjoin);
+            t->across * run >= 2 * SWM_SECTOR || (t->groups == 1 && !t->rows_adjoin);
         const bool is_one_access =
             t->width == 1 || (run <= 16 && access->result_alignments[i] % run == 0);
         if (!warp_is_dense || !is_one_access) return false;
@@ -235,6 +235,17 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
     return is_plain ? 4 : 3;
 }
 
+/* A lone block has no other to hide its waits, and the strip of a filter is staged between
+ * barriers, which other blocks hide. So both put up with more. */
+bool swm_relieve_tiling(swm_tiling *t, int spilled) {
+    enum { REGISTERS = 256, HARMLESS_BYTES = 56, BEARABLE_BYTES = 176 };
+    const bool bears_more = t->resident == 2 || t->strip_taps;
+    if (t->resident == 1 || spilled <= (bears_more ? BEARABLE_BYTES : HARMLESS_BYTES)) return false;
+    const int needed = REGISTERS / t->resident / 8 * 8 + spilled / 4;
+    t->resident = (int)swm_min(t->resident - 1, swm_max(REGISTERS / needed, 2));
+    return true;
+}
+
 static bool has_few_accumulators(const swm_pass *pass, int64_t rows) {
     int64_t most = 0;
     for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
@@ -266,7 +277,7 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t
     }
     if (t->loading == SWM_LOAD_STAGED) {
         t->full_loads = t->full_groups = (int)(pass->samples / t->across);
-        t->tiny_pitch = access->short_pitch <= SECTOR ? access->short_pitch : 0;
+        t->tiny_pitch = access->short_pitch <= SWM_SECTOR ? access->short_pitch : 0;
     }
     t->stripe = down == SWM_WALK_LONG_WINDOW                                         ? 128
                 : access->near == SWM_NEAR_RECORDS && t->loading != SWM_LOAD_COLUMNS ? 8

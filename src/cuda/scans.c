@@ -12,10 +12,11 @@
 enum {
     /* On each multiprocessor. Twice as many fit, but their shorter segments lose what they gain. */
     BUSY_THREADS = 256,
-    ENOUGH_THREADS =
-        128, /* on each: with these, reading the input twice would lose more than it gains */
-    FEWEST_ACROSS = 8, /* neighbours that fill a sector; of wide values, half as many do */
-    FEWEST_RUNS = 2    /* in a segment */
+    /* On each. With these, reading the input twice would lose more than it gains. */
+    ENOUGH_THREADS = 128,
+    FEWEST_ACROSS = 8,    /* neighbours that fill a sector; of wide values, half as many do */
+    MOST_LINES_APART = 4, /* along records, that have a warp each */
+    FEWEST_RUNS = 2       /* in a segment */
 };
 
 _Static_assert(sizeof(swm_scan_arguments) <= 4096, "drivers before CUDA 12.1 take no more");
@@ -34,25 +35,36 @@ static int64_t most_items(const swm_gpu *gpu) {
     return (int64_t)gpu->multiprocessors * BUSY_THREADS;
 }
 
+static bool are_few(const swm_gpu *gpu, int64_t threads) {
+    return threads < (int64_t)gpu->multiprocessors * ENOUGH_THREADS;
+}
+
 static int64_t lines_for(const swm_pass *pass, int64_t rows) {
     return pass->channels * (goes_down(pass) ? pass->samples : rows);
 }
 
+/* Sharers spare the second read that segments cost, but they narrow a block. */
 static int sharers_down(const swm_gpu *gpu, const swm_pass *pass, int64_t lines) {
+    enum { NARROWEST_RAGGED_BYTES = 256 };
     const swm_type input = pass->inputs[0].encoding;
     /* Angles are dear to find, so only twice the threads keep a multiprocessor busy. */
     const bool finds_angles = operator_of(pass)->scan->kind == SWM_SCAN_UNWRAP &&
                               swm_type_is_complex(swm_type_decoded(input));
     const int fewest = FEWEST_ACROSS / (swm_type_bytes(input) >= 8 && !finds_angles ? 2 : 1);
-    return (int)swm_min(swm_power_below(most_items(gpu) * (finds_angles ? 2 : 1) / lines),
-                        SWM_THREADS / fewest);
+    const int64_t sharers = swm_min(
+        swm_power_below(most_items(gpu) * (finds_angles ? 2 : 1) / lines), SWM_THREADS / fewest);
+    /* Blocks that write to one sector, at different times, make memory read it as well. */
+    const int64_t stored = swm_widest_sink(pass, SWM_INTO_STORE);
+    const bool splits_many =
+        lines * stored % SWM_SECTOR && SWM_THREADS / sharers * stored < NARROWEST_RAGGED_BYTES;
+    return !finds_angles && (are_few(gpu, lines * sharers) || splits_many) ? 1 : (int)sharers;
 }
 
 swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass, int64_t usual_rows) {
     const int64_t lines = lines_for(pass, usual_rows);
-    swm_scan_tiling tiling = {goes_down(pass) ? lines < FEWEST_ACROSS
+    swm_scan_tiling tiling = {goes_down(pass) ? lines <= MOST_LINES_APART
                                               : pass->samples > FEWEST_ACROSS,
-                              1, SWM_SCAN_THREADS, 0};
+                              .sharers = 1, .threads = SWM_SCAN_THREADS};
     /* Sums never forget, so segments would cost them a second read. But they are cheap to join. */
     const bool is_sum = operator_of(pass)->scan->kind != SWM_SCAN_FILTER;
     if (is_sum && !goes_down(pass) &&
@@ -60,16 +72,28 @@ swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass, in
         tiling.sharers = SWM_WARP;
     if (is_sum && goes_down(pass) && !tiling.transposes)
         tiling.sharers = sharers_down(gpu, pass, lines);
-    /* Neighbouring warps then share cache lines, and only in one block do they keep in step. */
-    const bool splits_lines = goes_down(pass) && lines >= SWM_THREADS &&
-                              lines * swm_type_bytes(pass->sinks[0].input) % SWM_SCAN_RUN_BYTES;
+    /* Warps that write to the same cache lines keep in step only within a block. Else small blocks
+     * spread a filter's arithmetic over more multiprocessors. */
+    const bool splits_lines = lines * swm_widest_sink(pass, SWM_INTO_STORE) % SWM_SCAN_RUN_BYTES;
+    if (goes_down(pass) && !tiling.transposes && (splits_lines || is_sum))
+        tiling.threads = SWM_THREADS;
+    if (goes_down(pass) && tiling.transposes && lines > 2) tiling.threads = (int)lines * SWM_WARP;
     const bool warps_share = tiling.sharers > 1 && !tiling.transposes;
-    if (splits_lines) tiling.threads = 2 * SWM_SCAN_THREADS;
-    if (warps_share) tiling.threads = SWM_THREADS;
+    const int sections = operator_of(pass)->scan->section_count *
+                         (swm_type_is_complex(operator_of(pass)->work) ? 2 : 1);
+    tiling.resident = (sections > 8 ? 1 : 2) * BUSY_THREADS / tiling.threads;
     tiling.shared_bytes =
         tiling.threads * (SWM_SCAN_RUN_BYTES + swm_type_bytes(operator_of(pass)->input) +
                           (warps_share ? (int)state_bytes(pass) : 0));
     return tiling;
+}
+
+bool swm_relieve_scan_tiling(swm_scan_tiling *tiling, int spilled) {
+    enum { HARMLESS_BYTES = 56 };
+    if (spilled <= HARMLESS_BYTES || tiling->resident * tiling->threads <= BUSY_THREADS)
+        return false;
+    tiling->resident /= 2;
+    return true;
 }
 
 /* ---- Segments ---- */
@@ -91,7 +115,7 @@ static int64_t most_steps(const swm_pass *pass, int64_t rows) {
 static int64_t wanted_segments(const swm_gpu *gpu, const swm_pass *pass, int64_t threads,
                                int64_t steps) {
     const int64_t memory = operator_of(pass)->scan->memory, most = most_items(gpu) / threads;
-    const bool has_few = threads < (int64_t)gpu->multiprocessors * ENOUGH_THREADS;
+    const bool has_few = are_few(gpu, threads);
     if (memory >= steps) return has_few ? most : 1;
     /* Summaries cost little as long as they are short beside their segments. */
     return swm_clamp(steps / memory / (has_few ? 2 : 4), has_few ? most / 2 : 1, swm_max(most, 1));
@@ -117,22 +141,33 @@ static void cut_segments(const swm_kernel *kernel, const swm_scan_tiling *tiling
                                                a->warps_across * SWM_WARP * a->segments;
 }
 
-/* Each segment has a table of states, and a zero-phase filter keeps its forward results. */
-static int64_t summary_bytes(const swm_gpu *gpu, const swm_pass *pass, int64_t rows) {
+/* The most items of a job that is cut into several segments. */
+static int64_t most_cut_items(const swm_gpu *gpu, const swm_pass *pass, int64_t rows) {
     const int64_t steps = most_steps(pass, rows), lines = lines_for(pass, rows);
     const int64_t most =
                       swm_times(lines, swm_divide_up(steps, (int64_t)FEWEST_RUNS * run_of(pass))),
                   longest = steps > SWM_LONGEST_SEGMENT
                                 ? swm_times(lines, swm_divide_up(steps, SWM_LONGEST_SEGMENT))
                                 : 0;
-    return swm_round_up(
-        swm_times(swm_min(most, swm_max(most_items(gpu), longest)), state_bytes(pass)),
-        SWM_ALIGNMENT);
+    return swm_min(most, swm_max(most_items(gpu), longest));
+}
+
+/* Scratch begins with a summary for each item. Then each fold has a part for each, and last come
+ * the forward results of a zero-phase filter. This gives the end of the parts of the first `sinks`.
+ */
+static int64_t scratch_after(const swm_pass *pass, int64_t items, int sinks) {
+    int64_t bytes = swm_round_up(swm_times(items, state_bytes(pass)), SWM_ALIGNMENT);
+    for (const swm_sink *sink = pass->sinks; sink < pass->sinks + sinks; sink++)
+        if (swm_folds(sink))
+            bytes = swm_plus(bytes,
+                             swm_round_up(swm_times(items, swm_fold_accumulator_bytes(&sink->fold)),
+                                          SWM_ALIGNMENT));
+    return bytes;
 }
 
 int64_t swm_cuda_scan_scratch_bytes(const swm_gpu *gpu, const swm_pass *pass, int64_t rows) {
     const swm_operator *op = operator_of(pass);
-    return swm_plus(summary_bytes(gpu, pass, rows),
+    return swm_plus(scratch_after(pass, most_cut_items(gpu, pass, rows), pass->sink_count),
                     op->scan->padding
                         ? swm_times(swm_times(lines_for(pass, rows), most_steps(pass, rows)),
                                     swm_type_bytes(op->input))
@@ -145,6 +180,7 @@ typedef struct launcher {
     const swm_kernel *kernel;
     const swm_variant *variant;
     swm_word *summaries;
+    int64_t most_cut_items;
     swm_queue queue;
     swm_error *error;
 } launcher;
@@ -192,14 +228,22 @@ static swm_status summarise(const launcher *l, swm_function *function, swm_scan_
     return SWM_OK;
 }
 
-static swm_status scan_lines(const launcher *l, swm_function *function, swm_scan_arguments a) {
+static swm_status scan_lines(const launcher *l, swm_function *function, swm_scan_arguments a,
+                             bool feeds_sinks) {
+    const swm_pass *pass = l->kernel->pass;
     cut_segments(l->kernel, &l->variant->scan_tiling, &a);
     if (a.segments > 1) {
         SWM_TRY(summarise(l, function, a));
         a.starts = l->summaries;
         if (a.carry) a.carry = l->summaries;
     }
-    return scan_items(l, function, &a);
+    for (int i = 0; i < pass->sink_count && feeds_sinks; i++)
+        if (swm_folds(&pass->sinks[i]))
+            SWM_TRY(swm_share_fold(&a.pass.sinks[i], a.segments,
+                                   (char *)l->summaries + scratch_after(pass, l->most_cut_items, i),
+                                   l->most_cut_items, l->error));
+    SWM_TRY(scan_items(l, function, &a));
+    return swm_merge_parts(l->kernel, l->variant, &a.pass, l->queue, l->error);
 }
 
 static swm_status filter_both_ways(const launcher *l, const swm_job *job, swm_range results,
@@ -207,7 +251,7 @@ static swm_status filter_both_ways(const launcher *l, const swm_job *job, swm_ra
     const swm_pass *pass = l->kernel->pass;
     const int64_t length = goes_down(pass) ? job->records : pass->samples;
     const swm_range all = swm_padded_reach(operator_of(pass), results, length);
-    a.between = (char *)job->scratch + summary_bytes(l->kernel->backend.gpu, pass, job->count);
+    a.between = (char *)job->scratch + scratch_after(pass, l->most_cut_items, pass->sink_count);
     a.between_first = results.first;
     /* Results along samples begin at 0, so each line can begin at a whole run. */
     a.between_pitch = swm_round_up(all.stop - results.first, has_leads(pass) ? run_of(pass) : 1);
@@ -217,19 +261,21 @@ static swm_status filter_both_ways(const launcher *l, const swm_job *job, swm_ra
     a.loaded = (swm_step_range){swm_max(-all.first, 0), swm_min(all.stop, length) - all.first};
     a.stored = (swm_step_range){results.first - all.first, a.steps};
     a.first_lead = all.first;
-    SWM_TRY(scan_lines(l, l->variant->scan_forwards, a));
+    SWM_TRY(scan_lines(l, l->variant->scan_forwards, a, false));
     a.origin = all.stop - 1;
     a.steps = all.stop - results.first;
     a.first_lead = -all.stop;
     a.lead_step = -pass->samples;
     a.loaded = (swm_step_range){0, a.steps};
     a.stored = (swm_step_range){all.stop - results.stop, a.steps};
-    return scan_lines(l, l->variant->scan_backwards, a);
+    return scan_lines(l, l->variant->scan_backwards, a, true);
 }
 
 swm_status swm_cuda_launch_scan(const swm_kernel *kernel, const swm_variant *variant,
                                 const swm_job *job, swm_queue queue, swm_error *error) {
-    const launcher l = {kernel, variant, job->scratch, queue, error};
+    const launcher l = {kernel,       variant,
+                        job->scratch, most_cut_items(kernel->backend.gpu, kernel->pass, job->count),
+                        queue,        error};
     const swm_pass *pass = kernel->pass;
     const swm_range results = goes_down(pass) ? (swm_range){job->first, job->first + job->count}
                                               : (swm_range){0, pass->samples};
@@ -237,7 +283,7 @@ swm_status swm_cuda_launch_scan(const swm_kernel *kernel, const swm_variant *var
                             .places = goes_down(pass) ? pass->samples : job->count,
                             .lines = lines_for(pass, job->count)};
     a.scan.powers = kernel->powers;
-    SWM_TRY(swm_point_at_stores(kernel, job, queue, &a.pass, error));
+    SWM_TRY(swm_aim_at_job(kernel, job, queue, &a.pass, error));
     if (a.scan.padding) return filter_both_ways(&l, job, results, a);
     a.origin = results.first;
     a.steps = swm_range_length(results);
@@ -247,5 +293,5 @@ swm_status swm_cuda_launch_scan(const swm_kernel *kernel, const swm_variant *var
     a.last_end = job->carry;
     a.lead_step = pass->samples;
     a.starts_steady = results.first == 0 ? a.scan.starts_steady : a.steps > a.scan.memory;
-    return scan_lines(&l, variant->scan_forwards, a);
+    return scan_lines(&l, variant->scan_forwards, a, !job->summarises);
 }

@@ -10,6 +10,7 @@ typedef struct swm_scan_tiling {
     bool transposes; /* a warp loads along the axis; else across it */
     int sharers;     /* the threads that take turns at one item */
     int threads, shared_bytes;
+    int resident; /* the blocks for which a multiprocessor must have registers */
 } swm_scan_tiling;
 
 static inline bool swm_has_scan(const swm_pass *pass) {
@@ -17,5 +18,7 @@ static inline bool swm_has_scan(const swm_pass *pass) {
 }
 
 swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass, int64_t usual_rows);
+/* As swm_relieve_tiling. */
+bool swm_relieve_scan_tiling(swm_scan_tiling *tiling, int spilled);
 
 #endif

@@ -25,6 +25,7 @@ static swm_tiling attempt(const swm_tiling_request *r) {
     swm_tiling tiling = (*family)->choose(r);
     tiling.name = (*family)->name;
     tiling.teams = r->teams;
+    tiling.teams_take_batches = r->teams > 1 && r->pass->channels == 1;
     tiling.lanes = (int)swm_max(1, tiling.lanes);
     tiling.sharers = (int)swm_max(1, tiling.sharers);
     tiling.term_sharers = (int)swm_max(1, tiling.term_sharers);
@@ -56,43 +57,19 @@ static swm_tiling fitted(swm_tiling_request r, int64_t room) {
     return tiling;
 }
 
-/* Each team has counters of its own. */
-static bool has_many_counters(const swm_pass *pass) {
-    enum { MOST_COUNTERS = 4200 };
-    int64_t counters = 0;
-    for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
-        if (sink->kind == SWM_SINK_HISTOGRAM) counters += swm_counters_needed(pass, sink);
-    return counters > MOST_COUNTERS;
-}
-
-/* Where channels alternate in memory, one channel uses only a part of each sector that it loads. So
- * a block works on several, with a team of threads for each (see kernels/tile.cuh). Kernels that
- * need a whole block for one tile do without. */
-static int teams_for(const swm_tiling_request *r) {
-    const swm_pass *pass = r->pass;
-    const bool suits = r->access->near == SWM_NEAR_CHANNELS && !swm_neighbourhood_of(pass) &&
-                       !has_many_counters(pass) && !swm_open_rows(pass) &&
-                       !swm_resizes_both_ways(pass) && !swm_shared_fir_tiling.applies(r) &&
-                       !pass->row_fold_count && !swm_has_fourier(pass) &&
-                       !swm_pass_reshapes(pass) && !swm_operator_that(pass, SWM_WALK_LONG_WINDOW) &&
-                       !swm_operator_that(pass, SWM_WALK_MEDIAN) && !swm_wants_staging(r) &&
-                       !swm_small_batch_tiling.applies(r);
-    if (!suits || swm_window_halo(pass, 1) > SWM_SHORT_WINDOW) return 1;
-    /* These read each value once, which gains more than whole sectors do. */
-    if (swm_phase_fir_tiling.applies(r) || swm_staged_fir_tiling.applies(r)) return 1;
-    /* More teams read more of each line, but leave a warp fewer neighbours to store or share. */
-    const int most = swm_operator_that(pass, SWM_WALK_WINDOW) || swm_trailing(pass)->axes ||
-                             swm_sinks_into(pass, SWM_INTO_BINS)
-                         ? SWM_FEWEST_TEAMS
-                     : swm_sinks_into(pass, SWM_INTO_STORE) ? 2 * SWM_FEWEST_TEAMS
-                                                            : 4 * SWM_FEWEST_TEAMS;
-    return swm_within(swm_power_below(pass->channels / 2), SWM_FEWEST_TEAMS, most);
+/* The blocks that must fit a multiprocessor's shared memory. A narrower ring, or a smaller tile
+ * between two halos, loses more than a third block gains. */
+static int fewest_blocks(const swm_pass *pass) {
+    const swm_operator *down = swm_down(pass);
+    const bool has_ring = swm_walk_of(down) == SWM_WALK_WINDOW && !down->paired_terms;
+    return has_ring || swm_filters_both_ways(pass) ? 2 : 3;
 }
 
 swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm_access *access,
                              int64_t rows) {
-    const int64_t room = swm_clamp(gpu->shared_bytes_per_multiprocessor / 3 - 1024, LEAST_ROOM,
-                                   gpu->shared_bytes_per_block);
+    const int64_t room =
+        swm_clamp(gpu->shared_bytes_per_multiprocessor / fewest_blocks(pass) - 1024, LEAST_ROOM,
+                  gpu->shared_bytes_per_block);
     swm_tiling_request r = {pass,
                             access,
                             rows,
@@ -102,7 +79,7 @@ swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm
                             1,
                             1,
                             gpu->shared_bytes_per_block};
-    r.teams = teams_for(&r);
+    r.teams = swm_teams_for(&r);
     swm_tiling tiling = fitted(r, room);
     if (tiling.shared_bytes > room && r.teams > 1) {
         r.teams = 1;

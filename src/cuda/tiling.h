@@ -50,6 +50,8 @@ typedef struct swm_tiling {
     int term_run;        /* the terms that a FIR along samples loads at once */
 
     swm_stacking stacking;
+    bool teams_take_batches; /* else channels */
+    swm_median_method median_method;
     int strip_taps;             /* 0, or those that kernels/strip_fir.cuh takes at a time */
     int phase_taps;             /* 0, or those of each phase in kernels/phase_fir.cuh */
     bool stages_cells;          /* of a large neighbourhood */
@@ -84,6 +86,9 @@ typedef struct swm_tiling {
 /* `rows` is the number that most jobs will have. */
 swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm_access *access,
                              int64_t rows);
+
+/* For a kernel whose threads spill so many bytes: lowers `resident`, if that is likely to pay. */
+bool swm_relieve_tiling(swm_tiling *tiling, int spilled);
 
 /* The shared memory of a FIR that stages its terms. */
 int64_t swm_staged_fir_bytes(const swm_pass *pass, const swm_tiling *tiling);

@@ -9,13 +9,15 @@
 
 enum {
     SWM_SHARED_BYTES_ANYWHERE = 64 << 10, /* what a block can have on the smallest card */
+    SWM_SECTOR = 32,                      /* the bytes that memory moves together */
     SWM_LONG_WINDOW_CHUNK = 8,
     SWM_KEPT_TABLE_BYTES = 2 << 20,
     /* Along samples, the longest window that is worked out within a tile, and its bytes. */
     SWM_TILE_WINDOW = 4096,
     SWM_TILE_WINDOW_BYTES = 16 << 10,
     SWM_SHORT_FIR_BYTES = 41 * 4, /* of the weights, which a thread holds in registers */
-    SWM_GENTLE_TERMS = 4
+    SWM_GENTLE_TERMS = 4,
+    SWM_LONG_STEP = 24 /* of a filter, which then has a phase for most lanes of a warp */
 };
 
 static inline int64_t swm_longest_tile_window(const swm_operator *op) {
@@ -190,6 +192,10 @@ static inline int64_t swm_column_origin(const swm_pass *pass, int width) {
     const int64_t lag = swm_column_lag(pass, width);
     return swm_is_long_window(op) ? -(lag % width)
                                   : -swm_round_up(op->footprint.before, width) - lag;
+}
+
+static inline bool swm_filters_both_ways(const swm_pass *pass) {
+    return swm_walk_of(swm_down(pass)) == SWM_WALK_FIR && swm_across(pass)->axes;
 }
 
 static inline bool swm_resizes_both_ways(const swm_pass *pass) {

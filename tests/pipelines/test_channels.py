@@ -124,6 +124,8 @@ def test_a_value_for_each_channel_meets_its_own_samples(text, type, shape, rng, 
         "psd(128, records) | mean(records)",
         "x - shift(1, records) | psd(60, records) | accumulate(90)",
         "crop(3, 8800, records) | psd(250, records) | max(samples)",
+        "psd(64, records) | { a: std, b: argmax }",
+        "psd(2048, records) | mean",
     ],
 )
 def test_frames_along_the_records_of_many_columns(text, type, shape, rng, check):
@@ -136,3 +138,30 @@ def test_whole_channels_of_one_sample_in_each_record(type, channels, rng, check)
     x = random_values(rng, type, (1_200_000 // channels, channels, 1))
     for text in ("max", "{ a: mean, b: std, c: argmin }", "abs | histogram(50, 0, 200)"):
         check(text, x, ways=[("--threads", 1), ("--threads", 3), ("--chunk", 777)])
+
+
+@pytest.mark.parametrize(
+    ("text", "type", "channels"),
+    [
+        ("{ a: x - movmean(31, records, reflect), b: movmax(600, records, zero) }", "i16", 5),
+        ("(x - mean(channels)) / std(records) | mix(0.1, records)", "f32", 3),
+        ("crop(1, 9, channels) | diff(records) | { a: argmax, b: std, c: max(records) }", "u8", 11),
+        ("{ a: cycle(6), b: accumulate(100, mean), c: movmedian(5, records) }", "i16", 2),
+        ("{ a: decimate(30, records), b: gaussian(2, records) }", "f32", 2),
+        ("{ a: decimate(30, records), b: lowpass(0.1, records) | mean(records) }", "i16", 16),
+        ("{ a: median(records), b: peaks(90, axis=records) }", "i8", 40),
+    ],
+)
+def test_channels_of_one_sample_along_their_records(text, type, channels, rng, check):
+    x = random_values(rng, type, (4001, channels, 1))
+    check(text, x, ways=[(), ("--chunk", 777)])
+
+
+@pytest.mark.parametrize(("type", "shape"), [("i16", (700, 3, 12)), ("f32", (300, 9, 25))])
+def test_channels_whose_results_share_cache_lines(type, shape, rng, check):
+    text = "{ a: movmean(9, records), b: diff(records) | cast(f32), c: gaussian(1, samples) }"
+    check(text, random_values(rng, type, shape), ways=[(), ("--chunk", 77)])
+
+
+def test_medians_of_the_records_of_alternating_channels(rng, check):
+    check("median(records)", interleaved("i16", random_values(rng, "i16", (1600, 6, 7))))

@@ -127,3 +127,8 @@ def test_positions_that_keep_pace_with_the_samples(type, slope, rng, check):
     positions[[700, 701, 3000]] = 4000.5, np.nan, 2
     x = random_values(rng, type, (5, 2, 4999))
     check("interp(@p)", x, {"p": positions}, ways=[(), ("--threads", 3)])
+
+
+def test_a_few_columns_are_decimated_in_long_steps(rng, check):
+    x = rng.normal(size=(9000, 3)).astype("f4")
+    check("x - mean(records) | decimate(50, records) | { a: x, b: max(records) }", x)

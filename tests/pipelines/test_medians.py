@@ -49,6 +49,8 @@ def with_holes(rng, values):
         ("median(samples)", "ties", (300000,)),
         ("x - median(records)", "noise", (130, 2, 21)),
         ("median(records)", "noise", (17001, 19)),
+        ("median(records)", "ties", (1538, 2, 37)),
+        ("x - median(records)", "noise", (3073, 35)),
         ("median(channels)", "noise", (20, 4, 99)),
         ("median(channels)", "ties", (3, 300, 19)),
         ("median(channels)", "noise", (2, 16400, 3)),
@@ -84,3 +86,16 @@ def test_the_oracle_is_numpy_and_scipy(rng):
     np.testing.assert_array_equal(
         oracle.run("median(records)", x, nodata=np.nan), np.nanmedian(x, 0)
     )
+
+
+@pytest.mark.parametrize("has_holes", [False, True])
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2"])
+def test_many_narrow_integers_up_to_the_ends_of_their_type(dtype, has_holes, rng, check):
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    x = rng.integers(low, high, (16400, 6), dtype, endpoint=True)
+    x[:, 1], x[:, 2], x[:, 3] = low, high, np.resize([low, high], len(x))
+    x[:, 4] = rng.integers(high - 2, high, len(x), endpoint=True)
+    if has_holes:
+        x[rng.random(x.shape) < 0.3] = 7
+    recording = Recording(x, ["in.npy", "--nodata=7"], nodata=7) if has_holes else x
+    check("{ a: median(records), b: cast(f64) | median(records) }", recording)

@@ -148,3 +148,16 @@ def test_small_groups_after_a_window_on_short_records(type, shape, rng, check):
 )
 def test_transforms_that_leave_lanes_idle(text, type, shape, rng, check):
     check(text, random_values(rng, type, shape))
+
+
+@pytest.mark.parametrize(
+    ("text", "type", "shape"),
+    [
+        ("cycle(8)", "i16", (70001, 1)),
+        ("mix(0.01, records) | cycle(10, mean)", "f32", (30007, 3)),
+        ("cycle(3, sum)", "u8", (9002, 16)),
+        ("x - shift(1, samples) | cycle(1001)", "f64", (5000, 2)),
+    ],
+)
+def test_cycles_of_tiny_records(text, type, shape, rng, check):
+    check(text, random_values(rng, type, shape), ways=[(), ("--chunk", 2345)])

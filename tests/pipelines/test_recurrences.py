@@ -181,6 +181,39 @@ def test_wide_records_are_filtered_and_reduced_in_one_pass(zero_phase, rng, chec
     check(text, rng.normal(size=shape).astype("f4"), ways=[("--threads", 1), ("--threads", 3)])
 
 
+@pytest.mark.parametrize(
+    ("scan", "dtype", "axis", "shape"),
+    [
+        ("bandpass(0.05, 0.2, AXIS, 2)", "i2", "records", (700, 2, 300)),
+        ("bandpass(0.05, 0.2, AXIS, 2)", "f4", "samples", (70, 3, 301)),
+        ("lowpass(0.1, AXIS, 2, true)", "f8", "records", (9001, 2, 1)),
+        ("lowpass(0.1, AXIS, 2, true)", "c8", "samples", (2, 7001)),
+        ("lowpass(0.1, AXIS, 1, true)", "f4", "records", (333, 70)),
+        ("cumsum(AXIS)", "i2", "records", (5003, 3, 7)),
+        ("cumsum(AXIS)", "f8", "samples", (3, 2, 9001)),
+        ("unwrap(AXIS, 30)", "f4", "records", (900, 131)),
+        ("unwrap(AXIS, 30)", "f4", "samples", (300, 5)),
+    ],
+)
+def test_a_scan_is_reduced_along_its_axis_in_its_pass(
+    scan, dtype, axis, shape, rng, check, command
+):
+    folds = (
+        "a: sum(AXIS), b: std(AXIS), c: abs | argmax(AXIS), d: x * 0 | real | argmin(AXIS), e: x"
+    )
+    text = f"{scan} | {{ {folds} }}".replace("AXIS", axis)
+    x = rng.integers(-99, 199, shape).astype(dtype)
+    check(text, x, ways=[(), ("--chunk", shape[0] // 3 + 1)])
+    assert "passes: 1\n" in command("explain", text, "in.npy").stdout
+
+
+@pytest.mark.parametrize("axis", ["records", "samples"])
+def test_what_a_filter_takes_away_is_reduced(axis, rng, check):
+    x = rng.normal(size=(530, 2, 270)).astype("f4")
+    text = f"(x - lowpass(0.1, {axis}, 2, true)) * @w | power | mean({axis})"
+    check(text, x, {"w": rng.random(270, "f4")})
+
+
 def test_a_series_of_files_is_one_recording(rng, check):
     x = rng.integers(-4, 9, (2000, 2, 5), "i2")
     files = {f"{n}.npy": part for n, part in enumerate(np.split(x, [1, 3, 1200, 1999]))}

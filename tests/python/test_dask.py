@@ -108,6 +108,8 @@ def test_shifts_reach_into_the_neighbouring_chunks(text, rng, device, agree):
         "cumsum(records) | { a: accumulate(3), b: cycle(4), c: crop(20, 50, records), d: argmax }",
         "crop(5, 60, records) | x - lowpass(0.1, records) | highpass(0.2, samples, 3, true)",
         "movsum(3, samples) | accumulate(4, mean)",
+        "cumsum(records) | { a: argmax(records), b: std(records), c: x }",
+        "{ a: lowpass(0.1, records, 2, true) | mean(records), b: cumsum(samples) | min(samples) }",
     ],
 )
 def test_chunks_shorter_than_windows_and_groups(text, chunks, rng, device, agree):

@@ -166,6 +166,13 @@ unsigned cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     return *function ? 0 : NOT_FOUND;
 }
 
+unsigned cuFuncGetAttribute(int *value, unsigned attribute, CUfunction function) {
+    CALL();
+    if (attribute != SWM_CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES || !function) return INVALID_VALUE;
+    *value = (int)standin_setting("STANDIN_SPILLED_BYTES", 0);
+    return 0;
+}
+
 unsigned cuFuncSetAttribute(CUfunction function, unsigned attribute, int value) {
     CALL();
     if (attribute != SWM_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||

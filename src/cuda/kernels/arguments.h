@@ -136,7 +136,7 @@ typedef struct swm_median_arguments {
     i64 terms, step, before;
     swm_selection *selections;
     i64 results;
-    i32 shift, last_shift; /* of the digit that is counted, and of the last that has to be */
+    i32 shift; /* of the digit that is counted */
 } swm_median_arguments;
 
 /* ---- Values that are not compiled in ---- */

@@ -121,13 +121,32 @@ template <class M> struct RadixSelection {
 // ---- In two launches for each digit, where the terms are too many for that ----
 
 #ifdef COUNTS_DIGITS
-// The selections are in the order of channels, rows and columns.
+// The selections count columns fastest, and then rows or channels, whichever lie nearer.
 DEVICE Term selected(const Place &place) {
     const swm_pass_arguments &job = place.arguments;
     const MedianTerms terms = terms_of_result(place);
-    const i64 row = place.channel * (job.stop_row - job.first_row) + terms.row - job.first_row;
+    const i64 own = terms.row - job.first_row,
+              row = Median::CHANNELS_FIRST ? own * place.channels() + place.channel
+                                           : place.channel * (job.stop_row - job.first_row) + own;
     if (!has_result(place)) return 0;
     return (Term)job.median.selections[row * job.row_samples + terms.column].median;
+}
+
+// A narrow integer's key is its distance from the type's lowest, in the top bits, so it has fewer
+// digits than its float. Adding a large power of two leaves that distance in the float's low bits.
+constexpr int LAST_SHIFT = KEY_BITS - 8 * sizeof(Median::Counted);
+constexpr Term LOWEST_COUNTED = IS_SAME<Median::Counted, i8>    ? -128
+                                : IS_SAME<Median::Counted, i16> ? -32768
+                                                                : 0;
+
+DEVICE Key counted_key(Term x) {
+    if constexpr (LAST_SHIFT == 0) return key_of(x);
+    const Term lift = (Term)(sizeof(Term) == 4 ? 0x1p23 : 0x1p52) - LOWEST_COUNTED;
+    return is_nan(x) ? MISSING_KEY : same_bytes<Key>(x + lift) << LAST_SHIFT;
+}
+
+DEVICE Term from_counted_key(Key key) {
+    return LAST_SHIFT == 0 ? from_key(key) : (Term)(key >> LAST_SHIFT) + LOWEST_COUNTED;
 }
 
 // Once the keys in the range fit where their counts would be, they are collected instead, which
@@ -148,10 +167,11 @@ KERNEL(count_digits, SWM_THREADS, 4, swm_pass_arguments) {
     swm_selection &selection = median.selections[index];
     const i64 rows = arguments.stop_row - arguments.first_row, row = index / arguments.row_samples;
     Place place(arguments);
-    place.channel = (u32)(row / rows);
+    place.channel = (u32)(Median::CHANNELS_FIRST ? row % place.channels() : row / rows);
     place.row = place.column = 0;
-    const MedianTerms terms = {place, arguments.first_row + row % rows,
-                               index % arguments.row_samples};
+    const MedianTerms terms = {
+        place, arguments.first_row + (Median::CHANNELS_FIRST ? row / place.channels() : row % rows),
+        index % arguments.row_samples};
 
     u32 *const counts = (u32 *)shared_memory() + line;
     ROLLED (u32 digit = threadIdx.x / LINES; digit < SWM_DIGITS; digit += STRIDE)
@@ -170,7 +190,7 @@ KERNEL(count_digits, SWM_THREADS, 4, swm_pass_arguments) {
         Key nearest = MISSING_KEY;
         EACH (k, IN_FLIGHT) {
             const bool is_term = k * STRIDE < count - done;
-            const Key distance = key_of(x[k]) - low;
+            const Key distance = counted_key(x[k]) - low;
             nearest = least(nearest, distance);
             if (is_term && distance <= span)
                 atomic_add(counts + (u32)(distance >> median.shift) * LINES, 1U);
@@ -179,8 +199,9 @@ KERNEL(count_digits, SWM_THREADS, 4, swm_pass_arguments) {
         }
         if (is_collecting && nearest <= span)
             EACH (k, IN_FLIGHT)
-                if (k * STRIDE < count - done && key_of(x[k]) - low <= span)
-                    ((Key *)selection.digits)[next_ticket(&selection.collected)] = key_of(x[k]);
+                if (k * STRIDE < count - done && counted_key(x[k]) - low <= span)
+                    ((Key *)selection.digits)[next_ticket(&selection.collected)] =
+                        counted_key(x[k]);
     }
     sync_block();
     ROLLED (u32 digit = threadIdx.x / LINES; digit < SWM_DIGITS; digit += STRIDE)
@@ -190,8 +211,7 @@ KERNEL(count_digits, SWM_THREADS, 4, swm_pass_arguments) {
     furthest = joined_in_warp<LINES>(furthest, [](Key a, Key b) { return most(a, b); });
     if (warp_lane() >= LINES) return;
     if (nans && span == MISSING_KEY) atomic_add(&selection.nans, (u64)nans);
-    if (median.shift == median.last_shift || is_collecting)
-        atomic_max(&selection.furthest, (u64)furthest);
+    if (median.shift == LAST_SHIFT || is_collecting) atomic_max(&selection.furthest, (u64)furthest);
 }
 
 // For a whole warp: the collected key of that rank, bit by bit.
@@ -226,7 +246,7 @@ KERNEL(choose_digit, SWM_THREADS, 1, swm_pass_arguments) {
         if (warp_lane() > 0) return;
         selection.median = present < (u64)(Median::SKIPS_NAN ? 1 : median.terms)
                                ? SWM_NAN
-                               : midpoint(from_key(lower), from_key(upper));
+                               : midpoint(from_counted_key(lower), from_counted_key(upper));
         selection.is_found = true;
     };
     if (collects(selection))
@@ -234,19 +254,15 @@ KERNEL(choose_digit, SWM_THREADS, 1, swm_pass_arguments) {
                         collected_key(selection, rank));
 
     const Digit<u64> upper = digit_at(selection.digits, rank);
-    // The bits that were not counted are a float's zeros, which a negative one's key turns over.
-    const auto with_digit = [&](u32 digit) {
-        const Key key = low + ((Key)digit << median.shift);
-        return key >> (KEY_BITS - 1) ? key : key | (((Key)1 << median.shift) - 1);
-    };
-    if (median.shift == median.last_shift)
+    const auto with_digit = [&](u32 digit) { return low + ((Key)digit << median.shift); };
+    if (median.shift == LAST_SHIFT)
         return conclude(with_digit(digit_at(selection.digits, rank - (rank > 0)).value),
                         with_digit(upper.value));
     const u64 left = selection.digits[upper.value];
     sync_warp();
     EACH (i, SWM_DIGITS / SWM_WARP) selection.digits[i * SWM_WARP + warp_lane()] = 0;
     if (warp_lane() > 0) return;
-    selection.low = low + ((Key)upper.value << median.shift);
+    selection.low = with_digit(upper.value);
     selection.rank = upper.rank;
     selection.left = left;
 }

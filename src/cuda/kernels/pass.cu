@@ -130,24 +130,11 @@ KERNEL(run_pass, BLOCK_THREADS, RESIDENT, swm_pass_arguments) {
     if constexpr (MAY_MERGE_LAST) {
         if (!arguments.merges_last || !block_comes_last()) return;
 #define MERGE_ALONE(S)                                                                             \
-    if (arguments.sinks[S::INDEX].merge_blocks) Sink<S>::merge(arguments.sinks[S::INDEX], 0);      \
+    if (arguments.sinks[S::INDEX].merge_blocks) merge_sink<S>(arguments, 0);                       \
     sync_block();
         SINKS(MERGE_ALONE)
     }
 }
-
-#if MERGES
-// Joins the parts that run_pass left, for all sinks at once. With no parts, it finishes a state.
-KERNEL(merge_parts, SWM_THREADS, 1, swm_pass_arguments) {
-    follow_earlier_kernel();
-    u32 block = blockIdx.x;
-#define MERGE(S)                                                                                   \
-    if (block < arguments.sinks[S::INDEX].merge_blocks)                                            \
-        return Sink<S>::merge(arguments.sinks[S::INDEX], block);                                   \
-    block -= arguments.sinks[S::INDEX].merge_blocks;
-    SINKS(MERGE)
-}
-#endif
 
 #if RESIZES
 KERNEL(tabulate, SWM_THREADS, 1, swm_pass_arguments) {

@@ -8,6 +8,8 @@ typedef Head::Result Value;
 constexpr int RUN = SWM_SCAN_RUN_BYTES / sizeof(Value), PITCH = RUN + 1;
 // Neighbouring sharers of an item lie so many threads apart.
 constexpr int SHARER_GAP = TRANSPOSES ? 1 : THREADS / SHARERS;
+constexpr int SHARERS_IN_WARP = SHARER_GAP < SWM_WARP ? SWM_WARP / SHARER_GAP : 1,
+              SHARING_WARPS = SHARERS / SHARERS_IN_WARP;
 constexpr bool TRANSPOSES_MANY = TRANSPOSES && SHARERS == 1;
 static_assert(!TRANSPOSES || SHARERS == 1 || SHARERS == SWM_WARP, "a warp moves its own runs");
 
@@ -60,6 +62,9 @@ struct Item {
         return (int)((u64)((place * a.pass.channels + channel) * a.lead_step + a.first_lead) % RUN);
     }
 
+    DEVICE bool is_live(const swm_scan_arguments &a) const {
+        return place < a.places && segment < a.segments;
+    }
     DEVICE i64 line(const swm_scan_arguments &a) const { return channel * a.places + place; }
     DEVICE i64 first_step(const swm_scan_arguments &a) const {
         return segment * a.segment_steps + a.skipped - lead;
@@ -190,17 +195,22 @@ template <int DIRECTION> struct Mover {
         return {a.pass.sinks[S::INDEX].result + at * BYTES, gap(pitch(), 1) * BYTES};
     }
 
+    template <class S, class T>
+    DEVICE void store(Walker<> &to, T row, const Spot<SWM_EDGE_VALID> &k, u32 is_wanted) const {
+        if constexpr (S::SINKING == SWM_INTO_STORE)
+            store_value<S>(a.pass, to.next(), evaluated<typename S::Expression>(row, k), is_wanted);
+    }
+
     DEVICE void give(int offset) const {
         const Values values(*this, offset, a.stored);
         if constexpr (WRITES_BETWEEN) {
             Walker<> to = {between(values.index), gap_between() * (i64)sizeof(Value)};
             EACH (j, RUN) store_if<WIDEST_UNIT<sizeof(Value)>>(values.has(j), to.next(), slot(j));
-        } else {
+        } else if constexpr (STORES) {
             const i64 at = (values.spot(0).row - a.pass.first_row) * pitch() +
                            item.channel * a.pass.samples + values.spot(0).first;
 #define BEGIN(S) Walker<> to_##S = results_of<S>(at);
-#define STORE(S)                                                                                   \
-    store_value<S>(a.pass, to_##S.next(), evaluated<S::Expression>(row, k), values.has(j));
+#define STORE(S) store<S>(to_##S, row, k, values.has(j));
             SINKS(BEGIN)
             EACH (j, RUN) {
                 const auto k = values.spot(j);

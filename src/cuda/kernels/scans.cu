@@ -4,7 +4,8 @@
 // turns at the runs of one item.
 #include "cuda/kernels/device.cuh"
 #define SWM_OVER_STATE UNROLLED
-#include "cuda/kernels/scan_runs.cuh"
+#include "cuda/kernels/scan_arguments.h"
+#include "cuda/kernels/scan_folds.cuh"
 
 constexpr int PARTS = IS_COMPLEX<Value> ? 2 : 1;
 constexpr int STATE_WORDS = KIND == SWM_SCAN_FILTER ? 2 * SECTIONS + 1 : 3;
@@ -129,8 +130,7 @@ DEVICE void pad(const swm_pass_arguments &pass, const Item &item, i64 first, int
 // counts from the first sharer's run.
 DEVICE State shared_out(const swm_scan &scan, State &state, bool has_state, const Value *run,
                         i64 left) {
-    constexpr int IN_WARP = SHARER_GAP < SWM_WARP ? SWM_WARP / SHARER_GAP : 1,
-                  WARPS = SHARERS / IN_WARP;
+    constexpr int IN_WARP = SHARERS_IN_WARP, WARPS = SHARING_WARPS;
     const int live = (int)clamped((left + RUN - 1) / RUN, 0, SHARERS), rank = sharer() % IN_WARP;
     State own;
     own.start(scan, run[0], false);
@@ -171,7 +171,7 @@ template <int DIRECTION> DEVICE void scan_items(const swm_scan_arguments &a) {
     const Item item(a, lane());
     const i64 first = item.first_step(a), stride = a.lines * PARTS, at = item.line(a) * PARTS,
               table = stride * swm_state_words(KIND, SECTIONS);
-    const bool is_live = item.place < a.places && item.segment < a.segments;
+    const bool is_live = item.is_live(a);
     const i64 steps = is_live ? least(a.segment_steps - a.skipped, a.steps - first) : 0;
     const int most_steps = (int)least(a.segment_steps - a.skipped, a.steps + item.lead);
     const int own_offset = sharer() * RUN;
@@ -179,6 +179,9 @@ template <int DIRECTION> DEVICE void scan_items(const swm_scan_arguments &a) {
     Mover<DIRECTION> mover(a);
     mover.request(0);
 
+    constexpr bool MAY_FOLD = MERGES && !Mover<DIRECTION>::WRITES_BETWEEN;
+    const bool gives = a.stored.stop > 0;
+    LineFolds folds;
     State state;
     const swm_word *known = item.segment == 0 ? a.carry : a.starts;
     if (is_live && known) state.read(known + item.segment * table + at, stride);
@@ -193,7 +196,7 @@ template <int DIRECTION> DEVICE void scan_items(const swm_scan_arguments &a) {
         const int count = (int)clamped(steps - offset - own_offset, 0, RUN);
         if constexpr (SHARERS > 1) {
             State own = shared_out(a.scan, state, has_state, run, steps - offset);
-            if (a.stored.stop > 0) scan_run(a.scan, own, run, 0, count);
+            if (gives) scan_run(a.scan, own, run, 0, count);
         } else {
             const int begin = (int)clamped(-first - offset, 0, RUN - 1);
             if constexpr (GOES_BOTH_WAYS && DIRECTION > 0)
@@ -204,18 +207,18 @@ template <int DIRECTION> DEVICE void scan_items(const swm_scan_arguments &a) {
                                                                 : a.segment_steps > a.scan.memory);
             scan_run(a.scan, state, run, begin, count);
         }
+        if (MAY_FOLD && gives) folds.take<DIRECTION>(a, item, first + offset + own_offset, run);
         if (TRANSPOSES) sync_warp();
         // Warps that write to one sector at different times make memory read it as well.
-        if (!TRANSPOSES && SHARERS == 1 && THREADS > SWM_SCAN_THREADS) sync_block();
-        if (a.stored.stop > 0) mover.give(offset);
+        if (GOES_DOWN && SHARERS == 1 && THREADS > SWM_SCAN_THREADS) sync_block();
+        if (gives) mover.give(offset);
     }
+    if (MAY_FOLD && gives) folds.end(a, item);
 
     if (!is_live || sharer() > 0) return;
     if (a.ends) state.write(a.ends + item.segment * table + at, stride);
     if (a.last_end && item.segment + 1 == a.segments) state.write(a.last_end + at, stride);
 }
-
-constexpr int RESIDENT = (SECTIONS * PARTS > 8 ? 256 : 512) / THREADS;
 
 KERNEL(scan_forwards, THREADS, RESIDENT, swm_scan_arguments) {
     follow_earlier_kernel();

@@ -2,9 +2,9 @@
 // finished a row of tiles, and when it has finished altogether.
 #pragma once
 
+#include "cuda/kernels/folding.cuh"
 #include "cuda/kernels/histograms.cuh"
 #include "cuda/kernels/store.cuh"
-#include "cuda/kernels/tallies.cuh"
 
 template <class S> struct StoreSink : IdleSink {
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
@@ -12,68 +12,11 @@ template <class S> struct StoreSink : IdleSink {
     }
 };
 
-// What the sinks that reduce have in common.
-template <class S> struct FoldSink : IdleSink {
-    typedef typename S::Input T;
-    typedef Either<S::HAS_SHORT_TALLY, ShortSumTally<S::REDUCTION, T>,
-                   Tally<S::REDUCTION, T, typename S::Output, S::SKIPS_NAN>>
-        F;
-    typedef Fold<S::REDUCTION, T, S::SKIPS_NAN> Kept;
-    typedef typename Kept::Accumulator Accumulator;
-
-    // Skips the checks in a tile that is full, as most are.
-    template <int N, class Value, class IsLive, class IndexOf>
-    static DEVICE void add(typename F::Accumulator &accumulator, bool is_full, Value value,
-                           IsLive is_live, IndexOf index_of) {
-        const auto always = [](int) { return true; };
-        accumulator =
-            F::merge(accumulator, is_full ? F::template take<N>(value, always, index_of)
-                                          : F::template take<N>(value, is_live, index_of));
-    }
-
-    // Takes an accumulator that has all of the job's terms.
-    static DEVICE void conclude(const swm_sink_arguments &sink, i64 index,
-                                Accumulator accumulator) {
-        typedef typename S::Output Output;
-        if (!sink.fold.opens)
-            accumulator = Kept::merge(((const Accumulator *)sink.state)[index], accumulator);
-        if (sink.state && sink.fold.part_count > 0)
-            ((Accumulator *)sink.state)[index] = accumulator;
-        if (sink.result)
-            ((Output *)sink.result)[index] =
-                Kept::template finish<Output>(accumulator, sink.fold.terms);
-    }
-
+template <class S> struct FoldSink : IdleSink, Folding<S> {
     static DEVICE void deliver(const Place &place, i64 index, i64 part,
-                               const typename F::Accumulator &tally) {
-        const swm_sink_arguments &sink = place.arguments.sinks[S::INDEX];
-        if (place.is_idle()) return;
-        const Accumulator accumulator = F::kept(tally);
-        if (sink.fold.part_count > 1)
-            ((Accumulator *)sink.fold.parts)[part * sink.accumulators + index] = accumulator;
-        else
-            conclude(sink, index, accumulator);
-    }
-
-    // One block of the merge kernel: its threads stand merge_lanes accumulators wide, and share the
-    // parts.
-    static DEVICE void merge(const swm_sink_arguments &sink, u32 block) {
-        const u32 lanes = sink.merge_lanes, thread = threadIdx.x;
-        const i64 index = (i64)block * lanes + thread % lanes;
-        Accumulator accumulator = Kept::empty();
-        if (index < sink.accumulators)
-            UNROLLED_BY_4 (i64 part = thread / lanes; part < sink.fold.part_count;
-                           part += SWM_THREADS / lanes)
-                accumulator = Kept::merge(
-                    accumulator,
-                    ((const Accumulator *)sink.fold.parts)[part * sink.accumulators + index]);
-        Accumulator *const area = (Accumulator *)shared_memory();
-        ROLLED (u32 half = SWM_THREADS / 2; half >= lanes; half /= 2) {
-            if (thread >= half && thread < 2 * half) area[thread] = accumulator;
-            sync_block();
-            if (thread < half) accumulator = Kept::merge(accumulator, area[thread + half]);
-        }
-        if (thread < lanes && index < sink.accumulators) conclude(sink, index, accumulator);
+                               const typename Folding<S>::F::Accumulator &tally) {
+        if (!place.is_idle())
+            Folding<S>::deliver(place.arguments.sinks[S::INDEX], index, part, tally);
     }
 };
 
@@ -259,14 +202,16 @@ template <class S> struct WholeSink : FoldSink<S> {
     }
 
     DEVICE void end(const Place &place) {
-        constexpr int WARPS = TEAM_THREADS / TEAM_WARP;
-        auto *const area = exchange_area<typename F::Accumulator, WARPS>();
-        accumulator = merged_in_warp<F, TEAMS, SWM_WARP>(accumulator);
+        constexpr int SHARING = STACKS_PLANES ? ACROSS : TEAM_THREADS,
+                      WARPS = TEAM_THREADS / TEAM_WARP;
+        auto *const area =
+            exchange_area<typename F::Accumulator, WARPS>() + team_thread() / TEAM_WARP;
+        accumulator = merged_in_warp<F, TEAMS, SHARING * TEAMS>(accumulator);
         sync_block();
-        if (team_thread() % TEAM_WARP == 0) area[team_thread() / TEAM_WARP] = accumulator;
+        if (team_thread() % TEAM_WARP == 0) *area = accumulator;
         sync_block();
-        if (team_thread() != 0) return;
-        UNROLLED (int warp = 1; warp < WARPS; warp++)
+        if (team_thread() % SHARING != 0) return;
+        UNROLLED (int warp = 1; warp < SHARING / TEAM_WARP; warp++)
             accumulator = F::merge(accumulator, area[warp]);
         Base::deliver(place, place.channel,
                       (i64)place.segment * place.arguments.strips.count + place.strip, accumulator);

@@ -7,7 +7,8 @@
 #include "generated.cuh"
 
 // Where many channels alternate in memory, the block is several teams, each with a channel and a
-// tile of its own. Their threads alternate too, so that a warp uses the sectors that it reads.
+// tile of its own. Their threads alternate too, so that a warp uses the sectors that it reads. The
+// places in a cycle of tiny records are shared out in the same way.
 constexpr int TEAM_THREADS = BLOCK_THREADS / TEAMS, TEAM_WARP = SWM_WARP / TEAMS;
 DEVICE u32 team() { return threadIdx.x % TEAMS; }
 DEVICE u32 team_thread() { return threadIdx.x / TEAMS; }
@@ -80,11 +81,11 @@ DEVICE Span span(i64 origin, i64 first, i64 stop, int size) {
 struct Place {
     const swm_pass_arguments &arguments;
     u32 slice, channel, strip, segment, batch;
-    bool is_past_stack = false;    // the thread reads the last plane again, and has no rows
-    i64 stop_row;                  // of the block's segment
-    i64 row, column;               // of the results at position 0
-    Span rows, columns;            // the positions that give results
-    i64 first_sample, stop_sample; // that the tile takes, if it is resized both ways
+    bool is_past_last_plane = false; // the thread reads the last plane again, and has no rows
+    i64 stop_row;                    // of the block's segment
+    i64 row, column;                 // of the results at position 0
+    Span rows, columns;              // the positions that give results
+    i64 first_sample, stop_sample;   // that the tile takes, if it is resized both ways
 
     DEVICE explicit Place(const swm_pass_arguments &given) : arguments(given) {
         u32 block = blockIdx.x;
@@ -97,11 +98,13 @@ struct Place {
         batch = HAS_BATCHES ? block : 0;
         if (STACKING == SWM_STACK_CHANNELS) channel = stacked(channel, arguments.channels);
         if (STACKING == SWM_STACK_BATCHES) batch = stacked(batch, arguments.batches);
+        if (TEAMS_TAKE_BATCHES) batch = held_to(batch * TEAMS + team(), arguments.batches);
     }
 
-    DEVICE u32 stacked(u32 set, u32 count) {
-        const u32 own = set * DOWN + thread_down();
-        is_past_stack = own >= count;
+    DEVICE u32 stacked(u32 set, u32 count) { return held_to(set * DOWN + thread_down(), count); }
+
+    DEVICE u32 held_to(u32 own, u32 count) {
+        is_past_last_plane = own >= count;
         return least(own, count - 1);
     }
 
@@ -118,7 +121,7 @@ struct Place {
 
     // The last set may be short of channels. An idle team has no rows, but keeps the barriers.
     DEVICE bool is_idle() const {
-        return is_past_stack || (TEAMS > 1 && channel >= arguments.channels);
+        return is_past_last_plane || (TEAMS > 1 && HAS_CHANNELS && channel >= arguments.channels);
     }
 
     DEVICE u32 safe_channel() const { return is_idle() ? 0 : channel; }
@@ -235,5 +238,4 @@ struct IdleSink {
     DEVICE void begin(const Place &) {}
     DEVICE void end_rows(const Place &) {}
     DEVICE void end(const Place &) {}
-    static DEVICE void merge(const swm_sink_arguments &, u32) {}
 };

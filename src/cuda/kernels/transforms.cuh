@@ -242,7 +242,7 @@ DEVICE Tile<Headed> terms_of_rows(const Source &source) {
         const u32 down = threadIdx.x % DOWN, across = threadIdx.x / DOWN;
         Place place = source.place;
         place.channel = least(place.channel / DOWN * DOWN + down, place.channels() - 1);
-        place.is_past_stack = false;
+        place.is_past_last_plane = false;
         Tile<Headed> x = BlockSource{Source(place)}.read((int)across);
         Headed *const area = exchange_area<Headed, HANDS_OVER * GROUPS * SWM_THREADS>();
         // Each warp's values are turned to other banks.

@@ -53,6 +53,7 @@ typedef struct swm_launch_config {
     X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                                   \
     X(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115)                                             \
     X(CU_EVENT_DISABLE_TIMING, 2)                                                                  \
+    X(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                                                       \
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                          \
     X(CU_GRAPH_USER_OBJECT_MOVE, 1)                                                                \
     X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                    \
@@ -87,7 +88,8 @@ enum { SWM_CUDA_CONSTANTS(SWM_CUDA_CONSTANT) };
     X(cuCtxPopCurrent_v2, CUcontext *)                                                             \
     X(cuModuleLoadData, CUmodule *, const void *)                                                  \
     X(cuModuleGetFunction, CUfunction *, CUmodule, const char *)                                   \
-    X(cuFuncSetAttribute, CUfunction, unsigned, int)                                               \
+    X(cuFuncGetAttribute, int *, unsigned, CUfunction) \
+ X(cuFuncSetAttribute, CUfunction, unsigned, int)                                               \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int *, CUfunction, int, size_t)                 \
     X(cuLaunchKernelEx, const struct CUlaunchConfig_st *, CUfunction, void **, void **)            \
     X(cuMemGetInfo_v2, size_t *, size_t *)                                                         \

@@ -99,6 +99,12 @@ swm_status swm_module_function(swm_gpu *gpu, swm_module *module, const char *nam
                       find_function(module, name, threads, shared_bytes, function, resident));
 }
 
+swm_status swm_spilled_bytes(swm_gpu *gpu, swm_function *function, int *bytes, swm_error *error) {
+    SWM_RETURN_ON_GPU(gpu, error, "prepare a kernel",
+                      cuda->cuFuncGetAttribute(bytes, SWM_CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+                                               (CUfunction)function));
+}
+
 swm_status swm_gpu_launch(swm_gpu *gpu, const swm_launch *launch, swm_queue queue,
                           swm_error *error) {
     if (launch->blocks == 0) return SWM_OK;

@@ -38,6 +38,9 @@ swm_status swm_module_function(swm_gpu *gpu, swm_module *module, const char *nam
                                int shared_bytes, swm_function **function, int *resident,
                                swm_error *error);
 
+/* The local memory of each thread, which holds what its registers have no room for. */
+swm_status swm_spilled_bytes(swm_gpu *gpu, swm_function *function, int *bytes, swm_error *error);
+
 /* Grids and blocks have one dimension, and a kernel takes one struct by value. */
 typedef struct swm_launch {
     swm_function *function;

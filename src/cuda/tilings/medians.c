@@ -33,6 +33,24 @@ swm_median_method swm_median_method_of(const swm_operator *op) {
                                             : SWM_MEDIAN_LAUNCHES;
 }
 
+swm_type swm_counted_type(const swm_pass *pass) {
+    const swm_type stored = swm_type_decoded(pass->inputs[0].encoding);
+    const bool is_narrow = swm_type_is_integer(stored) && swm_type_bits(stored) <= 16 &&
+                           pass->input_count == 1 && pass->levels[0].count == 1;
+    return is_narrow ? stored : swm_median_of(pass)->work;
+}
+
+/* Down a column, a radix selection reads a sector for each term. Launches read neighbouring columns
+ * together, but once for each digit, and have a table of counts for each. */
+bool swm_may_take_launches(const swm_pass *pass) {
+    enum { LONG_COLUMN = 1536 };
+    const swm_operator *op = swm_median_of(pass);
+    const int digits = swm_type_bytes(swm_counted_type(pass));
+    return swm_median_method_of(op) == SWM_MEDIAN_LAUNCHES ||
+           (op->removes_axis && pass->inputs[0].is_transposed && digits <= 4 &&
+            op->footprint.terms > LONG_COLUMN * swm_divide_up(digits, 2));
+}
+
 /* ---- Tiles ---- */
 
 static swm_tiling tiling_of(int64_t across, int64_t rows, int64_t groups, int64_t width) {
@@ -77,9 +95,9 @@ static swm_tiling for_lone_results(const swm_tiling_request *r, int lanes) {
 
 static bool applies(const swm_tiling_request *r) { return swm_median_of(r->pass); }
 
-static swm_tiling choose(const swm_tiling_request *r) {
+static swm_tiling for_method(const swm_tiling_request *r, swm_median_method method) {
     const swm_operator *op = swm_median_of(r->pass);
-    switch (swm_median_method_of(op)) {
+    switch (method) {
     case SWM_MEDIAN_SLIDING_NETWORK: return for_sliding_network(r, op);
     case SWM_MEDIAN_WAVELET: return for_wavelet(r, op);
     case SWM_MEDIAN_RADIX:
@@ -87,6 +105,16 @@ static swm_tiling choose(const swm_tiling_request *r) {
                                 window_bytes(op) <= WARP_SELECTION_BYTES ? SWM_WARP : SWM_THREADS);
     default: return for_lone_results(r, 1);
     }
+}
+
+static swm_tiling choose(const swm_tiling_request *r) {
+    const swm_median_method method =
+        r->access->near != SWM_NEAR_SAMPLES && swm_may_take_launches(r->pass)
+            ? SWM_MEDIAN_LAUNCHES
+            : swm_median_method_of(swm_median_of(r->pass));
+    swm_tiling tiling = for_method(r, method);
+    tiling.median_method = method;
+    return tiling;
 }
 
 const swm_tiling_family swm_median_tiling = {"medians", applies, choose};
@@ -99,13 +127,13 @@ int swm_median_run(const swm_operator *op, const swm_tiling *t) {
 
 int swm_median_keys(const swm_operator *op, const swm_tiling *t) {
     const int64_t terms = op->footprint.terms;
-    if (swm_median_method_of(op) == SWM_MEDIAN_RADIX) return (int)swm_divide_up(terms, t->lanes);
+    if (t->median_method == SWM_MEDIAN_RADIX) return (int)swm_divide_up(terms, t->lanes);
     return swm_median_run(op, t) + (int)swm_divide_up(terms - 1, SWM_THREADS);
 }
 
 int64_t swm_median_shared_bytes(const swm_operator *op, const swm_tiling *t) {
     const int64_t size = swm_type_bytes(op->work), halo = SWM_MEDIAN_HALO(op->footprint.terms);
-    switch (swm_median_method_of(op)) {
+    switch (t->median_method) {
     case SWM_MEDIAN_SLIDING_NETWORK:
         return size * (op->axes == SWM_AXIS_RECORDS ? (t->tile_rows + halo) * t->tile_columns
                                                     : t->tile_rows * (t->tile_columns + halo));
@@ -119,7 +147,7 @@ int64_t swm_median_shared_bytes(const swm_operator *op, const swm_tiling *t) {
 int swm_median_resident_blocks(const swm_pass *pass, const swm_tiling *t) {
     enum { REGISTERS = 256, OTHER_REGISTERS = 22, MOST_BLOCKS = 5 };
     const swm_operator *op = swm_median_of(pass);
-    const swm_median_method method = swm_median_method_of(op);
+    const swm_median_method method = t->median_method;
     const int64_t words = swm_type_bytes(op->work) / 4, run = swm_median_run(op, t);
     int64_t held = 0;
     if (method <= SWM_MEDIAN_LONE_NETWORK)

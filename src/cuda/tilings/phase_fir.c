@@ -2,7 +2,7 @@
 #include "cuda/tilings/request.h"
 
 enum {
-    LEAST_STEP = 24, /* with less, too many lanes have no phase */
+
     LEAST_OVERLAP = 6,
     MOST_TAP_BYTES = 192, /* of a phase, which a lane holds in registers */
     SUM_BYTES = 128
@@ -17,7 +17,8 @@ static bool applies(const swm_tiling_request *r) {
     /* A lane keeps one plain sum of all its terms. */
     const int64_t terms = swm_overlap(op) * swm_divide_up(op->footprint.step, SWM_WARP);
     /* Once the tile has been thinned so far, staging has found no room. */
-    const bool is_long = op->footprint.step >= (r->thinning > 4 ? LEAST_STEP / 4 : LEAST_STEP);
+    const bool is_long =
+        op->footprint.step >= (r->thinning > 4 ? SWM_LONG_STEP / 4 : SWM_LONG_STEP);
     return is_long && swm_overlap(op) >= LEAST_OVERLAP &&
            swm_overlap(op) * swm_weight_bytes(op) <= MOST_TAP_BYTES &&
            terms <= INT64_C(2) * SWM_FEW_TERMS;

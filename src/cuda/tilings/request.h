@@ -69,6 +69,8 @@ bool swm_reduces_in_place(const swm_pass *pass);
 int swm_runs_held(const swm_tiling_request *r, int width);
 /* The rows of a FIR along records that a thread works on together, to load their records once. */
 int swm_rows_of_fir(const swm_tiling_request *r);
+/* teams.c */
+int swm_teams_for(const swm_tiling_request *r);
 /* staged.c: whether wide loads alone would waste lanes, or leave a warp's accesses far apart. */
 bool swm_wants_staging(const swm_tiling_request *r);
 

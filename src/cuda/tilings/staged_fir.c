@@ -8,6 +8,7 @@ enum {
     /* A thread's results. More of them share each load, but need a larger tile. */
     LONGEST_RUN = 8,
     SHORTEST_RUN = 2,
+    RUN_BYTES = 64,       /* a thread holds four times that in registers */
     FEWEST_RESULTS = 256, /* along records, where a block has one sequence */
     FEWEST_IN_ROW = 64
 };
@@ -30,7 +31,9 @@ static swm_tiling choose(const swm_tiling_request *r) {
     const int64_t results = op->axes == SWM_AXIS_RECORDS ? r->rows : r->pass->row_samples;
     const bool doubles =
         op->footprint.step == 1 && r->work_bytes <= 4 && results >= INT64_C(16) * FEWEST_RESULTS;
-    const int run = (int)swm_max((doubles ? 2 : 1) * LONGEST_RUN / r->thinning, SHORTEST_RUN);
+    const int run = (int)swm_max(
+        swm_min((doubles ? 2 : 1) * LONGEST_RUN, RUN_BYTES / r->work_bytes) / r->thinning,
+        SHORTEST_RUN);
     if (op->axes == SWM_AXIS_RECORDS)
         return (swm_tiling){SWM_LOAD_VALUES, .across = 1, .rows = run,
                             .groups = 1,     .width = 1,  .stages_terms = true};
