@@ -21,6 +21,10 @@ static swm_near_axis near_axis(const swm_pass *pass, const swm_view *view) {
         return SWM_NEAR_CHANNELS;
     if (!is_packed && (pass->samples == 1 || view->sample_stride == value)) return SWM_NEAR_SAMPLES;
     if (!is_packed && view->record_stride == value) return SWM_NEAR_RECORDS;
+    const swm_sink *sink = &pass->sinks[0];
+    if (!is_packed && pass->channels == 1 && sink->kind == SWM_SINK_CYCLE &&
+        view->record_stride == sink->period * value)
+        return SWM_NEAR_CHANNELS;
     const bool alternate = pass->channels >= SWM_FEWEST_TEAMS &&
                            view->channel_stride == (is_packed ? HALF_BYTES_OF_I12P : value);
     return alternate ? SWM_NEAR_CHANNELS : SWM_NEAR_NEITHER;

@@ -60,6 +60,14 @@ static int sharers_down(const swm_gpu *gpu, const swm_pass *pass, int64_t lines)
     return !finds_angles && (are_few(gpu, lines * sharers) || splits_many) ? 1 : (int)sharers;
 }
 
+/* For a large state, or for the side inputs of a whole run. */
+static bool needs_many_registers(const swm_pass *pass) {
+    const swm_operator *op = operator_of(pass);
+    const int sections = op->scan->section_count * (swm_type_is_complex(op->work) ? 2 : 1);
+    return sections > (swm_type_real(op->input) == SWM_F64 ? 7 : 8) ||
+           (sections > 1 && swm_side_bytes(pass, 0) > 0);
+}
+
 swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass, int64_t usual_rows) {
     const int64_t lines = lines_for(pass, usual_rows);
     swm_scan_tiling tiling = {goes_down(pass) ? lines <= MOST_LINES_APART
@@ -79,9 +87,7 @@ swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass, in
         tiling.threads = SWM_THREADS;
     if (goes_down(pass) && tiling.transposes && lines > 2) tiling.threads = (int)lines * SWM_WARP;
     const bool warps_share = tiling.sharers > 1 && !tiling.transposes;
-    const int sections = operator_of(pass)->scan->section_count *
-                         (swm_type_is_complex(operator_of(pass)->work) ? 2 : 1);
-    tiling.resident = (sections > 8 ? 1 : 2) * BUSY_THREADS / tiling.threads;
+    tiling.resident = (needs_many_registers(pass) ? 1 : 2) * BUSY_THREADS / tiling.threads;
     tiling.shared_bytes =
         tiling.threads * (SWM_SCAN_RUN_BYTES + swm_type_bytes(operator_of(pass)->input) +
                           (warps_share ? (int)state_bytes(pass) : 0));

@@ -9,7 +9,8 @@ typedef enum swm_near_axis {
     SWM_NEAR_SAMPLES,
     SWM_NEAR_RECORDS,
     SWM_NEAR_NEITHER,
-    SWM_NEAR_CHANNELS /* only if there are enough of them for teams */
+    /* Only if there are enough of them for teams. With one channel, the places in a cycle. */
+    SWM_NEAR_CHANNELS
 } swm_near_axis;
 
 enum { SWM_FEWEST_TEAMS = 4, SWM_ANY_SKEW = -1 };

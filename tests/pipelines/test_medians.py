@@ -34,6 +34,8 @@ def with_holes(rng, values):
         ("movmedian(80, samples, zero, align=end)", "noise", (2, 700)),
         ("movmedian(81, samples, mirror)", "noise", (2, 2200)),
         ("movmedian(4096, samples, nearest)", "wide", (900,)),
+        ("movmedian(64, records, reflect)", "wide", (150, 35)),
+        ("movmedian(65, samples)", "wide", (2, 300)),
         ("movmedian(3, records, zero)", "noise", (300, 37)),
         ("movmedian(20, records, mirror)", "wide", (5000, 1)),
         ("movmedian(600, records)", "ties", (1000, 9)),

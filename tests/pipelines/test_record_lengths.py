@@ -156,8 +156,9 @@ def test_transforms_that_leave_lanes_idle(text, type, shape, rng, check):
         ("cycle(8)", "i16", (70001, 1)),
         ("mix(0.01, records) | cycle(10, mean)", "f32", (30007, 3)),
         ("cycle(3, sum)", "u8", (9002, 16)),
+        ("transpose | cycle(10, mean)", "i16", (333, 2507)),
         ("x - shift(1, samples) | cycle(1001)", "f64", (5000, 2)),
     ],
 )
-def test_cycles_of_tiny_records(text, type, shape, rng, check):
+def test_cycles_of_tiny_or_transposed_records(text, type, shape, rng, check):
     check(text, random_values(rng, type, shape), ways=[(), ("--chunk", 2345)])

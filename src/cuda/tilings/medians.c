@@ -5,7 +5,8 @@
 enum {
     /* The terms of the longest networks. They are quicker than the other methods until registers
        run out, but take long to compile. */
-    SLIDING_NETWORK_BYTES = 320,
+    SLIDING_NETWORK_TERMS = 80,
+    SLIDING_NETWORK_BYTES = 512,
     LONE_NETWORK_BYTES = 256,
     /* A thread's results of a sliding network. More share more comparisons, and are more loads in
        flight, but take registers and shared memory. */
@@ -27,7 +28,9 @@ static int64_t window_bytes(const swm_operator *op) {
 swm_median_method swm_median_method_of(const swm_operator *op) {
     const int64_t bytes = window_bytes(op);
     if (!op->removes_axis && op->footprint.step == 1)
-        return bytes <= SLIDING_NETWORK_BYTES ? SWM_MEDIAN_SLIDING_NETWORK : SWM_MEDIAN_WAVELET;
+        return op->footprint.terms <= SLIDING_NETWORK_TERMS && bytes <= SLIDING_NETWORK_BYTES
+                   ? SWM_MEDIAN_SLIDING_NETWORK
+                   : SWM_MEDIAN_WAVELET;
     return bytes <= LONE_NETWORK_BYTES      ? SWM_MEDIAN_LONE_NETWORK
            : bytes <= BLOCK_SELECTION_BYTES ? SWM_MEDIAN_RADIX
                                             : SWM_MEDIAN_LAUNCHES;

@@ -55,11 +55,13 @@ static int teams_for_channels(const swm_tiling_request *r) {
     return swm_within(swm_power_below(pass->channels / 2), SWM_FEWEST_TEAMS, most);
 }
 
-/* The places in a cycle of tiny records alternate in memory just as channels do. */
+/* The places in a cycle of tiny or transposed records alternate in memory just as channels do. */
 static int teams_for_cycle(const swm_tiling_request *r) {
     enum { TINY_RECORD_BYTES = 64 };
     const swm_pass *pass = r->pass;
-    const int64_t bytes = pass->samples * r->value_bytes, period = pass->sinks[0].period;
+    const int64_t bytes =
+                      (r->access->near == SWM_NEAR_CHANNELS ? 1 : pass->samples) * r->value_bytes,
+                  period = pass->sinks[0].period;
     if (pass->sinks[0].kind != SWM_SINK_CYCLE || pass->operator_count || bytes > TINY_RECORD_BYTES)
         return 1;
     int teams = swm_within(swm_power_below(SWM_GPU_CACHE_LINE / bytes), 1, 4 * SWM_FEWEST_TEAMS);
