@@ -59,17 +59,16 @@ static swm_tiling fitted(swm_tiling_request r, int64_t room) {
 
 /* The blocks that must fit a multiprocessor's shared memory. A narrower ring, or a smaller tile
  * between two halos, loses more than a third block gains. */
-static int fewest_blocks(const swm_pass *pass) {
-    const swm_operator *down = swm_down(pass);
-    const bool has_ring = swm_walk_of(down) == SWM_WALK_WINDOW && !down->paired_terms;
-    return has_ring || swm_filters_both_ways(pass) ? 2 : 3;
+static int fewest_blocks(const swm_tiling_request *r) {
+    enum { LONG_RING = 32 };
+    const swm_operator *down = swm_down(r->pass);
+    const bool has_large_ring = swm_walk_of(down) == SWM_WALK_WINDOW && !down->paired_terms &&
+                                (down->footprint.terms > LONG_RING || r->teams > 1);
+    return has_large_ring || swm_filters_both_ways(r->pass) ? 2 : 3;
 }
 
 swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm_access *access,
                              int64_t rows) {
-    const int64_t room =
-        swm_clamp(gpu->shared_bytes_per_multiprocessor / fewest_blocks(pass) - 1024, LEAST_ROOM,
-                  gpu->shared_bytes_per_block);
     swm_tiling_request r = {pass,
                             access,
                             rows,
@@ -80,6 +79,8 @@ swm_tiling swm_choose_tiling(const swm_gpu *gpu, const swm_pass *pass, const swm
                             1,
                             gpu->shared_bytes_per_block};
     r.teams = swm_teams_for(&r);
+    const int64_t room = swm_clamp(gpu->shared_bytes_per_multiprocessor / fewest_blocks(&r) - 1024,
+                                   LEAST_ROOM, gpu->shared_bytes_per_block);
     swm_tiling tiling = fitted(r, room);
     if (tiling.shared_bytes > room && r.teams > 1) {
         r.teams = 1;
