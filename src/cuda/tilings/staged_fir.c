@@ -31,9 +31,8 @@ static swm_tiling choose(const swm_tiling_request *r) {
     const int64_t results = op->axes == SWM_AXIS_RECORDS ? r->rows : r->pass->row_samples;
     const bool doubles =
         op->footprint.step == 1 && r->work_bytes <= 4 && results >= INT64_C(16) * FEWEST_RESULTS;
-    const int run = (int)swm_max(
-        swm_min((doubles ? 2 : 1) * LONGEST_RUN, RUN_BYTES / r->work_bytes) / r->thinning,
-        SHORTEST_RUN);
+    const int64_t longest = swm_min(LONGEST_RUN << doubles, RUN_BYTES / r->work_bytes);
+    const int run = (int)swm_max(longest / r->thinning, SHORTEST_RUN);
     if (op->axes == SWM_AXIS_RECORDS)
         return (swm_tiling){SWM_LOAD_VALUES, .across = 1, .rows = run,
                             .groups = 1,     .width = 1,  .stages_terms = true};

@@ -57,14 +57,14 @@ static int teams_for_channels(const swm_tiling_request *r) {
 
 /* The places in a cycle of tiny or transposed records alternate in memory just as channels do. */
 static int teams_for_cycle(const swm_tiling_request *r) {
-    enum { TINY_RECORD_BYTES = 64 };
+    enum { TINY_RECORD_BYTES = 64, MOST_TEAMS = 16 };
     const swm_pass *pass = r->pass;
-    const int64_t bytes =
-                      (r->access->near == SWM_NEAR_CHANNELS ? 1 : pass->samples) * r->value_bytes,
-                  period = pass->sinks[0].period;
+    const int64_t adjoining = r->access->near == SWM_NEAR_CHANNELS ? 1 : pass->samples;
+    const int64_t bytes = adjoining * r->value_bytes, period = pass->sinks[0].period;
     if (pass->sinks[0].kind != SWM_SINK_CYCLE || pass->operator_count || bytes > TINY_RECORD_BYTES)
         return 1;
-    int teams = swm_within(swm_power_below(SWM_GPU_CACHE_LINE / bytes), 1, 4 * SWM_FEWEST_TEAMS);
+    int teams = swm_within(swm_power_below(SWM_GPU_CACHE_LINE / bytes), 1, MOST_TEAMS);
+    /* At least five teams in eight must have a place. */
     while (8 * period < 5 * swm_round_up(period, teams)) teams /= 2;
     return teams;
 }
