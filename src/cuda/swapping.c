@@ -5,8 +5,7 @@
 #include <stdlib.h>
 
 static bool keeps_columns_apart(const swm_pass *pass, const swm_sink *sink) {
-    /* All of a channel is one column. But an operator may leave no room for an accumulator in each.
-     */
+    /* Each channel becomes a column, for whose accumulators an operator may leave no room. */
     if (sink->kind == SWM_SINK_ALL) return pass->samples == 1 && pass->operator_count == 0;
     return sink->kind == SWM_SINK_STORE ||
            (swm_sink_folds_columns(sink) && sink->kind != SWM_SINK_CHANNELS);

@@ -29,8 +29,8 @@ static bool shares_stored_lines(const swm_pass *pass) {
 }
 
 /* Where channels alternate in memory, one channel uses only a part of each sector that it loads. So
- * a block works on several, with a team of threads for each. Kernels that
- * need a whole block for one tile do without. */
+ * a block works on several, with a team of threads for each. Kernels that need a whole block for
+ * one tile do without. */
 static int teams_for_channels(const swm_tiling_request *r) {
     const swm_pass *pass = r->pass;
     const bool is_needed = (shares_stored_lines(pass) && r->access->near != SWM_NEAR_RECORDS) ||
