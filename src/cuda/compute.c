@@ -97,14 +97,15 @@ static swm_status load(const swm_kernel *kernel, swm_variant *variant, swm_error
 /* A tiling only guesses what registers its kernel needs. If that spills, it is compiled once more,
  * for fewer resident blocks. */
 static swm_status relieve(const swm_kernel *kernel, swm_variant *variant, swm_error *error) {
+    enum { HARMLESS_BYTES = 56 };
     int spilled = 0;
     if (kernel->legs.count) return SWM_OK;
     SWM_TRY(swm_spilled_bytes(kernel->backend.gpu,
                               variant->run_pass ? variant->run_pass : variant->scan_forwards,
                               &spilled, error));
-    const bool is_changed = variant->run_pass
-                                ? swm_relieve_tiling(&variant->tiling, spilled)
-                                : swm_relieve_scan_tiling(&variant->scan_tiling, spilled);
+    if (spilled <= HARMLESS_BYTES) return SWM_OK;
+    const bool is_changed = variant->run_pass ? swm_relieve_tiling(&variant->tiling, spilled)
+                                              : swm_relieve_scan_tiling(&variant->scan_tiling);
     return is_changed ? load(kernel, variant, error) : SWM_OK;
 }
 

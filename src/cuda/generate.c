@@ -10,7 +10,6 @@ static void add_tiling(swm_writer *w, const swm_tiling *tiling) {
     swm_add_bool(w, "HAS_SLICES", tiling->slices > 1);
     swm_add_int(w, "BLOCK_THREADS", swm_threads_in_block(tiling));
     swm_add_int(w, "TEAMS", tiling->teams);
-    swm_add_bool(w, "TEAMS_TAKE_BATCHES", tiling->teams_take_batches);
     swm_add_int(w, "ACROSS", tiling->across);
     swm_add_int(w, "ROWS", tiling->rows);
     swm_add_int(w, "GROUPS", tiling->groups);

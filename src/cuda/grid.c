@@ -164,7 +164,7 @@ void swm_plan_grid(const swm_pass *pass, const swm_tiling *tiling, const swm_job
     const int64_t channel_sets = swm_divide_up(
         pass->channels,
         tiling->stacking == SWM_STACK_CHANNELS ? swm_threads_down(tiling) : tiling->teams);
-    const int64_t planes = tiling->slices * channel_sets * swm_batch_sets(tiling, job),
+    const int64_t planes = tiling->slices * channel_sets * swm_batch_sets(pass, tiling, job),
                   tiles = column_tiles(pass, tiling);
     const int64_t most_blocks = most_parts(pass, job, scratch, SWM_INTO_ONE_ACCUMULATOR);
     arguments->slices = swm_divisor_of(tiling->slices);

@@ -24,12 +24,12 @@ int64_t swm_most_strips(const swm_gpu *gpu, const swm_pass *pass);
 int64_t swm_pyramid_chunks(const swm_operator *op, int64_t results);
 int64_t swm_pyramid_bytes(const swm_operator *op, int64_t results, int64_t lines);
 
-/* The batches that have blocks of their own. */
-static inline int64_t swm_batch_sets(const swm_tiling *tiling, const swm_job *job) {
-    return swm_divide_up(job->batches, tiling->stacking == SWM_STACK_BATCHES
-                                           ? swm_threads_down(tiling)
-                                       : tiling->teams_take_batches ? tiling->teams
-                                                                    : 1);
+/* The batches that have blocks of their own. With one channel, teams take batches. */
+static inline int64_t swm_batch_sets(const swm_pass *pass, const swm_tiling *tiling,
+                                     const swm_job *job) {
+    if (tiling->stacking == SWM_STACK_BATCHES)
+        return swm_divide_up(job->batches, swm_threads_down(tiling));
+    return swm_divide_up(job->batches, pass->channels == 1 ? tiling->teams : 1);
 }
 
 /* In each of those. */

@@ -206,7 +206,7 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
     SWM_TRY(swm_select_by_launches(kernel, variant, &a, job->scratch, queue, error));
     a.merges_last = merges_last(&l, &a);
     SWM_TRY(launch(&l, variant->run_pass,
-                   swm_batch_sets(&variant->tiling, job) * swm_block_count(&a),
+                   swm_batch_sets(pass, &variant->tiling, job) * swm_block_count(&a),
                    variant->tiling.shared_bytes, &a));
     for (int i = 0; i < pass->sink_count; i++)
         if (pass->sinks[i].kind == SWM_SINK_HISTOGRAM && job->targets[i].result)

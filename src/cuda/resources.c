@@ -238,9 +238,9 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
 /* A lone block has no other to hide its waits, and the strip of a filter is staged between
  * barriers, which other blocks hide. So both put up with more. */
 bool swm_relieve_tiling(swm_tiling *t, int spilled) {
-    enum { REGISTERS = 256, HARMLESS_BYTES = 56, BEARABLE_BYTES = 256 };
+    enum { REGISTERS = 256, BEARABLE_BYTES = 256 };
     const bool bears_more = t->resident == 2 || t->strip_taps;
-    if (t->resident == 1 || spilled <= (bears_more ? BEARABLE_BYTES : HARMLESS_BYTES)) return false;
+    if (t->resident == 1 || (bears_more && spilled <= BEARABLE_BYTES)) return false;
     const int needed = REGISTERS / t->resident / 8 * 8 + spilled / 4;
     t->resident = (int)swm_min(t->resident - 1, swm_max(REGISTERS / needed, 2));
     return true;

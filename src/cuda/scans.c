@@ -94,10 +94,8 @@ swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass, in
     return tiling;
 }
 
-bool swm_relieve_scan_tiling(swm_scan_tiling *tiling, int spilled) {
-    enum { HARMLESS_BYTES = 56 };
-    if (spilled <= HARMLESS_BYTES || tiling->resident * tiling->threads <= BUSY_THREADS)
-        return false;
+bool swm_relieve_scan_tiling(swm_scan_tiling *tiling) {
+    if (tiling->resident * tiling->threads <= BUSY_THREADS) return false;
     tiling->resident /= 2;
     return true;
 }

@@ -18,7 +18,7 @@ static inline bool swm_has_scan(const swm_pass *pass) {
 }
 
 swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass, int64_t usual_rows);
-/* As swm_relieve_tiling. */
-bool swm_relieve_scan_tiling(swm_scan_tiling *tiling, int spilled);
+/* For a kernel that spills: lowers `resident`, if the GPU stays busy. */
+bool swm_relieve_scan_tiling(swm_scan_tiling *tiling);
 
 #endif

@@ -25,7 +25,6 @@ static swm_tiling attempt(const swm_tiling_request *r) {
     swm_tiling tiling = (*family)->choose(r);
     tiling.name = (*family)->name;
     tiling.teams = r->teams;
-    tiling.teams_take_batches = r->teams > 1 && r->pass->channels == 1;
     tiling.lanes = (int)swm_max(1, tiling.lanes);
     tiling.sharers = (int)swm_max(1, tiling.sharers);
     tiling.term_sharers = (int)swm_max(1, tiling.term_sharers);

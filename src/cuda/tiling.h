@@ -51,7 +51,6 @@ typedef struct swm_tiling {
     int term_run;        /* the terms that a FIR along samples loads at once */
 
     swm_stacking stacking;
-    bool teams_take_batches; /* else channels */
     swm_median_method median_method;
     int strip_taps;             /* 0, or those that kernels/strip_fir.cuh takes at a time */
     int phase_taps;             /* 0, or those of each phase in kernels/phase_fir.cuh */

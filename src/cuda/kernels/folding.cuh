@@ -6,7 +6,7 @@
 #include "generated.cuh"
 
 template <class S>
-constexpr bool FOLDS = S::SINKING != SWM_INTO_STORE &&S::SINKING != SWM_INTO_BINS;
+constexpr bool FOLDS = (S::SINKING != SWM_INTO_STORE && S::SINKING != SWM_INTO_BINS);
 
 template <class S> struct Folding {
     typedef typename S::Input T;
@@ -75,7 +75,7 @@ template <class S> DEVICE void merge_sink(const swm_pass_arguments &arguments, u
 }
 
 #if MERGES
-// Joins the parts that run_pass left, for all sinks at once. With no parts, it finishes a state.
+// Joins the parts that a pass left, for all sinks at once. With no parts, it finishes a state.
 KERNEL(merge_parts, SWM_THREADS, 1, swm_pass_arguments) {
     follow_earlier_kernel();
     u32 block = blockIdx.x;

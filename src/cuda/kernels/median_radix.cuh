@@ -135,18 +135,16 @@ DEVICE Term selected(const Place &place) {
 // A narrow integer's key is its distance from the type's lowest, in the top bits, so it has fewer
 // digits than its float. Adding a large power of two leaves that distance in the float's low bits.
 constexpr int LAST_SHIFT = KEY_BITS - 8 * sizeof(Median::Counted);
-constexpr Term LOWEST_COUNTED = IS_SAME<Median::Counted, i8>    ? -128
-                                : IS_SAME<Median::Counted, i16> ? -32768
-                                                                : 0;
+DEVICE Term lowest_counted() { return neutral<SWM_MAX, Median::Counted>(); }
 
 DEVICE Key counted_key(Term x) {
     if constexpr (LAST_SHIFT == 0) return key_of(x);
-    const Term lift = (Term)(sizeof(Term) == 4 ? 0x1p23 : 0x1p52) - LOWEST_COUNTED;
+    const Term lift = (Term)(sizeof(Term) == 4 ? 0x1p23 : 0x1p52) - lowest_counted();
     return is_nan(x) ? MISSING_KEY : same_bytes<Key>(x + lift) << LAST_SHIFT;
 }
 
 DEVICE Term from_counted_key(Key key) {
-    return LAST_SHIFT == 0 ? from_key(key) : (Term)(key >> LAST_SHIFT) + LOWEST_COUNTED;
+    return LAST_SHIFT == 0 ? from_key(key) : (Term)(key >> LAST_SHIFT) + lowest_counted();
 }
 
 // Once the keys in the range fit where their counts would be, they are collected instead, which

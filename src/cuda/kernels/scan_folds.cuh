@@ -66,11 +66,8 @@ struct NoFold {
     DEVICE void end(const swm_scan_arguments &, const Item &) {}
 };
 
-template <class S, bool = FOLDS<S>> struct FoldOf : NoFold {};
-template <class S> struct FoldOf<S, true> : LineFold<S> {};
-
 struct LineFolds {
-#define KEEP(S) FoldOf<S> of_##S;
+#define KEEP(S) Either<FOLDS<S>, LineFold<S>, NoFold> of_##S;
     SINKS(KEEP)
 
     // For a run that begins at that step of its line.

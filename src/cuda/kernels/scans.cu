@@ -130,19 +130,19 @@ DEVICE void pad(const swm_pass_arguments &pass, const Item &item, i64 first, int
 // counts from the first sharer's run.
 DEVICE State shared_out(const swm_scan &scan, State &state, bool has_state, const Value *run,
                         i64 left) {
-    constexpr int IN_WARP = SHARERS_IN_WARP, WARPS = SHARING_WARPS;
-    const int live = (int)clamped((left + RUN - 1) / RUN, 0, SHARERS), rank = sharer() % IN_WARP;
+    const int live = (int)clamped((left + RUN - 1) / RUN, 0, SHARERS),
+              rank = sharer() % SHARERS_IN_WARP;
     State own;
     own.start(scan, run[0], false);
     if (!has_state) state = own;
     each_step(0, (int)clamped(left - sharer() * RUN, 0, RUN),
               [&](int i) { own.step(scan, run[i]); });
-    UNROLLED (int back = 1; back < IN_WARP; back *= 2) {
+    UNROLLED (int back = 1; back < SHARERS_IN_WARP; back *= 2) {
         const State earlier = own.of_lane(lane() - (rank >= back) * back * SHARER_GAP);
         if (rank >= back) own = earlier.then(scan, own);
     }
     State before = state;
-    if constexpr (WARPS == 1) {
+    if constexpr (SHARING_WARPS == 1) {
         const State all = own.of_lane(most(live - 1, 0));
         if (live > 0) state = has_state ? state.then(scan, all) : all;
     } else {
@@ -150,19 +150,21 @@ DEVICE State shared_out(const swm_scan &scan, State &state, bool has_state, cons
         sync_block();
         own.write(summaries + threadIdx.x * PARTS, THREADS * PARTS);
         sync_block();
-        UNROLLED_BY_4 (int warp = 0; warp < WARPS && warp * IN_WARP < live; warp++) {
-            const int last = least((warp + 1) * IN_WARP, live) - 1;
+        UNROLLED_BY_4 (int warp = 0; warp < SHARING_WARPS && warp * SHARERS_IN_WARP < live;
+                       warp++) {
+            const int last = least((warp + 1) * SHARERS_IN_WARP, live) - 1;
             State all;
             all.read(summaries + (last * SHARER_GAP + threadIdx.x % SHARER_GAP) * PARTS,
                      THREADS * PARTS);
             state = has_state || warp > 0 ? state.then(scan, all) : all;
-            if (warp + 1 == sharer() / IN_WARP) before = state;
+            if (warp + 1 == sharer() / SHARERS_IN_WARP) before = state;
         }
     }
-    if constexpr (IN_WARP > 1) {
+    if constexpr (SHARERS_IN_WARP > 1) {
         const State earlier = own.of_lane(lane() - (rank > 0) * SHARER_GAP);
         if (rank > 0)
-            before = has_state || sharer() >= IN_WARP ? before.then(scan, earlier) : earlier;
+            before =
+                has_state || sharer() >= SHARERS_IN_WARP ? before.then(scan, earlier) : earlier;
     }
     return before;
 }

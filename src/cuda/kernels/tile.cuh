@@ -98,7 +98,7 @@ struct Place {
         batch = HAS_BATCHES ? block : 0;
         if (STACKING == SWM_STACK_CHANNELS) channel = stacked(channel, arguments.channels);
         if (STACKING == SWM_STACK_BATCHES) batch = stacked(batch, arguments.batches);
-        if (TEAMS_TAKE_BATCHES) batch = held_to(batch * TEAMS + team(), arguments.batches);
+        if (TEAMS > 1 && !HAS_CHANNELS) batch = held_to(batch * TEAMS + team(), arguments.batches);
     }
 
     DEVICE u32 stacked(u32 set, u32 count) { return held_to(set * DOWN + thread_down(), count); }

@@ -88,8 +88,8 @@ enum { SWM_CUDA_CONSTANTS(SWM_CUDA_CONSTANT) };
     X(cuCtxPopCurrent_v2, CUcontext *)                                                             \
     X(cuModuleLoadData, CUmodule *, const void *)                                                  \
     X(cuModuleGetFunction, CUfunction *, CUmodule, const char *)                                   \
-    X(cuFuncGetAttribute, int *, unsigned, CUfunction) \
- X(cuFuncSetAttribute, CUfunction, unsigned, int)                                               \
+    X(cuFuncGetAttribute, int *, unsigned, CUfunction)                                             \
+    X(cuFuncSetAttribute, CUfunction, unsigned, int)                                               \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int *, CUfunction, int, size_t)                 \
     X(cuLaunchKernelEx, const struct CUlaunchConfig_st *, CUfunction, void **, void **)            \
     X(cuMemGetInfo_v2, size_t *, size_t *)                                                         \

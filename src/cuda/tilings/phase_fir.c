@@ -2,7 +2,6 @@
 #include "cuda/tilings/request.h"
 
 enum {
-
     LEAST_OVERLAP = 6,
     MOST_TAP_BYTES = 192, /* of a phase, which a lane holds in registers */
     SUM_BYTES = 128

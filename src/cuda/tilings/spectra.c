@@ -26,7 +26,6 @@ static bool stacks_channels(const swm_pass *pass, const swm_tiling *tiling) {
            swm_handed_bytes(pass, tiling) <= SWM_SHARED_BYTES_ANYWHERE &&
            4 * pass->channels >= 3 * swm_round_up(pass->channels, down) &&
            !swm_sinks_into(pass, SWM_INTO_BINS) &&
-
            (across <= SWM_WARP || !swm_sinks_into(pass, SWM_INTO_ROW_ACCUMULATORS));
 }
 
