@@ -18,6 +18,13 @@ static bool has_wide_bins(const swm_bins *bins) {
     return furthest < 0x1p19 * bins->width && furthest < 0x1p100 && bins->width > 0x1p-100;
 }
 
+static bool has_f32_steps(const swm_bins *bins) {
+    for (i32 k = 0; k < bins->count; k++)
+        if (fmaf((f32)k, (f32)bins->width, (f32)bins->low) != (f32)swm_bin_edge(*bins, k))
+            return false;
+    return true;
+}
+
 /* Integers share a counter in the longest aligned runs that no edge cuts. False if that takes too
  * many counters. */
 static bool map_integers(const swm_sink *sink, swm_counter_map *map) {
@@ -61,6 +68,12 @@ static swm_counting choose(const swm_gpu *gpu, const swm_pass *pass, const swm_s
                            int sharers, swm_tiling *tiling) {
     swm_counting counting = by_edges(pass, sink);
     const swm_counting in_global_memory = counting;
+    if (counting.binning == SWM_BIN_BY_F32_EDGE && !sink->record_bins.count &&
+        has_f32_steps(&sink->bins))
+        counting.binning = SWM_BIN_BY_F32_STEP;
+    if (swm_counts_bytes(pass) &&
+        room_beside(gpu, tiling->shared_bytes, 1) >= SWM_BYTE_COUNTERS * (int)sizeof(u32))
+        return (swm_counting){SWM_BIN_BY_BYTE, .counters = SWM_BYTE_COUNTERS / tiling->teams};
     if (map_integers(sink, &counting.map)) counting.binning = SWM_BIN_BY_VALUE;
     const int64_t needed = swm_round_up((int64_t)counting.map.outside + 1, COUNTER_UNIT);
     int64_t room = 0;
@@ -75,7 +88,18 @@ static swm_counting choose(const swm_gpu *gpu, const swm_pass *pass, const swm_s
     return counting;
 }
 
+bool swm_counts_bytes(const swm_pass *pass) {
+    const swm_type input = pass->inputs[0].encoding;
+    const swm_sink *sink = &pass->sinks[0];
+    return (input == SWM_U8 || input == SWM_I8) && pass->input_count == 1 &&
+           pass->operator_count + pass->row_fold_count == 0 && pass->sink_count == 1 &&
+           sink->kind == SWM_SINK_HISTOGRAM && sink->record_bins.count == 0 &&
+           sink->expression.count == 0 && !swm_expression_varies(pass->levels[0], SWM_RECORDS) &&
+           !swm_expression_varies(pass->levels[0], SWM_SAMPLES);
+}
+
 int64_t swm_counters_needed(const swm_pass *pass, const swm_sink *sink) {
+    if (swm_counts_bytes(pass)) return 0; /* teams share those */
     swm_counter_map map = by_edges(pass, sink).map;
     map_integers(sink, &map);
     return map.outside;

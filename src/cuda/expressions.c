@@ -25,10 +25,26 @@ static bool picks(const swm_pass *pass, const swm_op *op) {
            swm_input_samples(&pass->inputs[op->index]) <= INT32_MAX;
 }
 
-static void add_op(swm_writer *w, const swm_op *op, int index) {
-    int operands = 0;
+/* Whether it skips the missing values that an earlier op marks among narrow integers. Both at once
+ * take half the instructions. */
+static bool skips_codes(const swm_op *ops, const swm_op *op) {
+    if (!(swm_is_formula(op, "weigh") || swm_is_formula(op, "rank")) ||
+        op->operands[0].kind != SWM_OPERAND_OP)
+        return false;
+    const swm_op *mark = &ops[op->operands[0].op];
+    return swm_is_formula(mark, "mark_f32") && swm_type_bytes(mark->formula->input) <= 2;
+}
+
+static void add_op(swm_writer *w, const swm_op *ops, int index) {
+    const swm_op *op = &ops[index];
+    int first = 0, operands = 0;
     swm_text_add(w->text, "        const auto x%d = ", index);
-    if (op->kind == SWM_OP_FORMULA) {
+    if (skips_codes(ops, op)) {
+        const int mark = op->operands[0].op;
+        swm_text_add(w->text, "swm_%s_coded(", op->formula->name);
+        for (int i = 0; i < 2; i++) add_operand(w, &ops[mark], w->first_op + mark, i);
+        first = 1, operands = SWM_OPERANDS;
+    } else if (op->kind == SWM_OP_FORMULA) {
         swm_text_add(w->text, "swm_%s_%s(", op->formula->name, swm_type_name(op->formula->input));
         operands = SWM_OPERANDS;
     } else if (op->kind == SWM_OP_TONE) {
@@ -47,7 +63,7 @@ static void add_op(swm_writer *w, const swm_op *op, int index) {
                      op->index, swm_truth(op->axis == SWM_RECORDS));
         operands = op->kind == SWM_OP_LOAD ? 1 : 2;
     }
-    for (int i = 0; i < operands; i++) add_operand(w, op, w->first_op + index, i);
+    for (int i = first; i < operands; i++) add_operand(w, op, w->first_op + index, i);
     swm_text_add(w->text, ");\n");
 }
 
@@ -80,7 +96,7 @@ swm_type swm_add_expression(swm_writer *w, const char *name, swm_expression expr
             swm_text_add(w->text, "    const auto run%d = loads.run%d.finish(k);\n", i, i);
     for (int i = 0; i < expression.count; i++) add_vectors(w, &expression.ops[i], w->first_op + i);
     swm_text_add(w->text, "    Run<Result, N> y;\n    EACH (v, N) {\n");
-    for (int i = 0; i < expression.count; i++) add_op(w, &expression.ops[i], i);
+    for (int i = 0; i < expression.count; i++) add_op(w, expression.ops, i);
     if (expression.count)
         swm_text_add(w->text, "        y[v] = x%d;\n", expression.count - 1);
     else
@@ -136,8 +152,7 @@ static void add_input(swm_writer *w, int index, int stride, int alignment, int s
                  input->along[SWM_SAMPLES].repeats || swm_input_samples(input) == 1);
     swm_add_bool(w, "IS_SHIFTED_DOWN", swm_is_shifted(&input->along[SWM_RECORDS]));
     swm_add_bool(w, "IS_SHIFTED_ACROSS", swm_is_shifted(&input->along[SWM_SAMPLES]));
-    swm_add_bool(w, "HAS_ONE_RECORD",
-                 input->along[SWM_RECORDS].repeats && w->pass->sinks[0].kind != SWM_SINK_CHANNELS);
+    swm_add_bool(w, "HAS_ONE_RECORD", swm_has_one_record(w->pass, input));
     swm_text_add(w->text, "};\n");
 }
 

@@ -7,9 +7,11 @@ static void add_tiling(swm_writer *w, const swm_tiling *tiling) {
     swm_add_enum(w, "swm_loading", "LOADING", tiling->loading);
     swm_add_enum(w, "swm_storing", "STORING", tiling->storing);
     swm_add_enum(w, "swm_stacking", "STACKING", tiling->stacking);
+    swm_add_enum(w, "swm_inner_axes", "INNER_AXES", tiling->inner_axes);
     swm_add_bool(w, "HAS_SLICES", tiling->slices > 1);
     swm_add_int(w, "BLOCK_THREADS", swm_threads_in_block(tiling));
     swm_add_int(w, "TEAMS", tiling->teams);
+    swm_add_bool(w, "HAS_SPARE_TEAMS", w->pass->channels > 1 && w->pass->channels % tiling->teams);
     swm_add_int(w, "ACROSS", tiling->across);
     swm_add_int(w, "ROWS", tiling->rows);
     swm_add_int(w, "GROUPS", tiling->groups);
@@ -31,6 +33,7 @@ static void add_tiling(swm_writer *w, const swm_tiling *tiling) {
     swm_add_int(w, "COLUMN_ADVANCE", tiling->column_advance);
     swm_add_int(w, "STORE_PITCH", tiling->store_pitch);
     swm_add_int(w, "STORE_UNIT", tiling->store_unit);
+    swm_add_bool(w, "FETCHES_LATER_TILE", tiling->fetches_later_tile);
     swm_add_bool(w, "HAS_STRIPES", tiling->stripe > 1);
     swm_add_bool(w, "ROWS_ADJOIN", tiling->rows_adjoin);
     swm_add_bool(w, "STEPS_DOWN", tiling->steps_down);
@@ -158,9 +161,12 @@ static void add_levels(swm_writer *w, const swm_tiling *tiling) {
     const swm_operator *variety = swm_neighbourhood_of(pass);
     const swm_expression empty = {0};
     const int last = pass->operator_count;
-    swm_type type =
-        swm_add_expression(w, "Head", pass->levels[0], swm_type_decoded(pass->inputs[0].encoding));
+    const bool counts_bytes = tiling->counting[0].binning == SWM_BIN_BY_BYTE;
+    swm_add_bool(w, "COUNTS_BYTES", counts_bytes);
+    swm_type type = swm_add_expression(w, "Head", counts_bytes ? empty : pass->levels[0],
+                                       swm_type_decoded(pass->inputs[0].encoding));
     swm_add_int(w, "OPEN_ROWS", swm_open_rows(pass));
+    swm_add_bool(w, "SPARES_CACHE", swm_open_rows(pass) || swm_only_feeds_peaks(pass));
     type = add_operator(w, "AlongRecords", swm_down(pass), type, tiling);
     type = swm_add_expression(w, "Middle", last > 1 ? pass->levels[1] : empty,
                               last > 1 ? pass->operators[0].output : type);
@@ -192,7 +198,15 @@ static void add_row_folds(swm_writer *w) {
     add_list(w, "ROW_FOLDS", "", pass->row_fold_count);
 }
 
-static void add_sink(swm_writer *w, int index, int alignment, const swm_counting *counting) {
+/* Whether it is the search of `crossing`. */
+static bool seeks_rise(const swm_pass *pass, const swm_sink *sink) {
+    const swm_expression last = sink->expression.count ? sink->expression : pass->levels[0];
+    return pass->operator_count == 0 && last.count > 0 &&
+           swm_is_formula(&last.ops[last.count - 1], "rises");
+}
+
+static void add_sink(swm_writer *w, int index, int alignment, const swm_tiling *tiling) {
+    const swm_counting *counting = &tiling->counting[index];
     const swm_pass *pass = w->pass;
     const swm_sink *sink = &pass->sinks[index];
     swm_text_add(w->text, "struct Sink%d {\n", index);
@@ -203,6 +217,9 @@ static void add_sink(swm_writer *w, int index, int alignment, const swm_counting
     if (swm_folds(sink)) {
         swm_add_enum(w, "swm_reduction", "REDUCTION", sink->fold.reduction);
         swm_add_type(w, "Output", sink->fold.output);
+        swm_add_bool(w, "IS_PACKED",
+                     tiling->loading == SWM_LOAD_RUNS && swm_folds_packed(pass, sink));
+        swm_add_bool(w, "SEEKS_RISE", seeks_rise(pass, sink));
         swm_add_bool(w, "HAS_SHORT_TALLY", swm_has_short_tally(pass, sink));
     } else if (sink->kind == SWM_SINK_HISTOGRAM) {
         swm_add_enum(w, "swm_binning", "BINNING", counting->binning);
@@ -214,13 +231,16 @@ static void add_sink(swm_writer *w, int index, int alignment, const swm_counting
         swm_add_int(w, "ALIGNMENT", alignment);
         swm_add_bool(w, "FEEDS_PEAKS", sink->feeds_peaks);
     }
-    swm_add_expression(w, "Expression", sink->expression, pass->row_type);
+    const bool counts_bytes = counting->binning == SWM_BIN_BY_BYTE;
+    const swm_type entry = counts_bytes ? pass->inputs[0].encoding : pass->row_type;
+    swm_add_expression(w, "Expression", sink->expression, entry);
+    if (counts_bytes) swm_add_expression(w, "Formula", pass->levels[0], entry);
     swm_text_add(w->text, "};\n");
 }
 
-static void add_sinks(swm_writer *w, const swm_access *access, const swm_counting *countings) {
+static void add_sinks(swm_writer *w, const swm_access *access, const swm_tiling *tiling) {
     for (int i = 0; i < w->pass->sink_count; i++)
-        add_sink(w, i, access->result_alignments[i], &countings[i]);
+        add_sink(w, i, access->result_alignments[i], tiling);
     add_list(w, "SINKS", "Sink", w->pass->sink_count);
     swm_text_add(w->text, "#define MERGES %d\n", swm_merge_shared_bytes(w->pass) > 0);
 }
@@ -235,7 +255,7 @@ void swm_generate_pass(const swm_pass *pass, const swm_access *access, const swm
     add_transforms(&w, access);
     swm_add_median(&w, access, tiling);
     add_row_folds(&w);
-    add_sinks(&w, access, tiling->counting);
+    add_sinks(&w, access, tiling);
     if (swm_neighbourhood_of(pass)) swm_text_add(text, "#define HAS_NEIGHBOURHOOD\n");
     swm_text_add(text, "#define RESIZES %d\n#define HAS_LONG_WINDOW %d\n",
                  swm_operator_that(pass, SWM_WALK_RESIZE) != NULL,
@@ -249,7 +269,7 @@ static void add_values(swm_writer *w, const swm_access *access) {
     swm_add_inputs(w, access, 1);
     swm_add_expression(w, "Head", pass->levels[0], swm_type_decoded(pass->inputs[0].encoding));
     swm_add_expression(w, "Tail", pass->levels[1], pass->operators[0].output);
-    add_sinks(w, access, (swm_counting[SWM_PASS_SINKS]){0});
+    add_sinks(w, access, &(swm_tiling){0});
     swm_add_bool(w, "GOES_DOWN", pass->operators[0].axes == SWM_AXIS_RECORDS);
 }
 

@@ -21,7 +21,7 @@ static int64_t resized_in_tile(const swm_pass *pass, const swm_tiling *tiling) {
     return swm_min(1 + slack * resize.size / resize.length, tiling->tile_columns);
 }
 
-static int64_t column_tiles(const swm_pass *pass, const swm_tiling *tiling) {
+int64_t swm_column_tiles(const swm_pass *pass, const swm_tiling *tiling) {
     if (swm_resizes_both_ways(pass))
         return swm_divide_up(pass->row_samples, resized_in_tile(pass, tiling));
     const int64_t columns = pass->row_samples - swm_column_origin(pass, tiling->width);
@@ -40,7 +40,7 @@ int64_t swm_most_strips(const swm_gpu *gpu, const swm_pass *pass) {
                 /* Fewer rows only make tiles wider. */
                 const swm_tiling tiling = swm_choose_tiling(gpu, pass, &access, INT32_MAX);
                 if (tiling.steps_across || !tiling.steps_down) return 0;
-                most = swm_max(most, column_tiles(pass, &tiling));
+                most = swm_max(most, swm_column_tiles(pass, &tiling));
             }
     return most;
 }
@@ -165,7 +165,7 @@ void swm_plan_grid(const swm_pass *pass, const swm_tiling *tiling, const swm_job
         pass->channels,
         tiling->stacking == SWM_STACK_CHANNELS ? swm_threads_down(tiling) : tiling->teams);
     const int64_t planes = tiling->slices * channel_sets * swm_batch_sets(pass, tiling, job),
-                  tiles = column_tiles(pass, tiling);
+                  tiles = swm_column_tiles(pass, tiling);
     const int64_t most_blocks = most_parts(pass, job, scratch, SWM_INTO_ONE_ACCUMULATOR);
     arguments->slices = swm_divisor_of(tiling->slices);
     arguments->channel_sets = swm_divisor_of(channel_sets);
@@ -215,6 +215,11 @@ void swm_plan_grid(const swm_pass *pass, const swm_tiling *tiling, const swm_job
         row_steps = steps_for(&c, capacity);
     }
     arguments->column_steps = (i32)column_steps;
+    if (strips > arguments->wave)
+        arguments->tiles.later_columns = (i32)arguments->wave * tiling->column_advance;
+    else
+        arguments->tiles.later_rows =
+            (i32)swm_divide_up(arguments->wave, strips) * tiling->tile_rows;
     arguments->strips = swm_divisor_of(strips);
     arguments->segment_rows = row_steps * tiling->tile_rows - halo;
     swm_cut_into_segments(tiling, job->count + phase, arguments);

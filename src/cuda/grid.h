@@ -17,6 +17,9 @@ typedef struct swm_scratch_layout {
 swm_scratch_layout swm_lay_out_scratch(const swm_pass *pass, int64_t most_strips, int64_t rows,
                                        int64_t batches);
 
+/* The tiles that make a row. */
+int64_t swm_column_tiles(const swm_pass *pass, const swm_tiling *tiling);
+
 /* The most strips that any tiling cuts a row into, where blocks cannot step across; else 0. */
 int64_t swm_most_strips(const swm_gpu *gpu, const swm_pass *pass);
 

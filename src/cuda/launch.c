@@ -1,6 +1,7 @@
 /* Turns a job into launches: tables first if the pass needs them, the pass, then the merge. */
 #include "base/error.h"
 #include "cuda/grid.h"
+#include "cuda/inner_tiles.h"
 #include "cuda/kernel.h"
 #include "cuda/medians.h"
 #include "cuda/traits.h"
@@ -184,6 +185,7 @@ swm_status swm_cuda_launch_job(const swm_kernel *kernel, const swm_variant *vari
     swm_pass_arguments a = kernel->arguments;
     SWM_TRY(swm_aim_at_job(kernel, job, queue, &a, error));
     swm_plan_grid(pass, &variant->tiling, job, &scratch, variant->capacity, &a);
+    a.tiles.inner = swm_inner_tiles_of(pass, &variant->access, &variant->tiling, job);
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
         const swm_target *target = &job->targets[i];

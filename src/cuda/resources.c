@@ -1,5 +1,6 @@
 /* What follows from a tile's shape: how it is stored, and the shared memory and registers that it
  * takes. The kernels assert that the areas are large enough. */
+#include "cuda/inner_tiles.h"
 #include "cuda/medians.h"
 #include "cuda/tiling.h"
 #include "cuda/transforms.h"
@@ -178,13 +179,17 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
     if (cells && cells->neighbourhood.count == SWM_MAJORITY && t->rows > 4) return 2;
     if (pass->row_fold_count) return blocks_for_whole_rows(pass, t);
     int64_t accumulator_bytes = 0;
+    bool all_are_packed = true;
     for (int i = 0; i < pass->sink_count; i++) {
         const swm_sink *sink = &pass->sinks[i];
         if (!swm_folds(sink)) continue;
         const int64_t accumulators = sink->kind == SWM_SINK_SAMPLES ? t->rows
                                      : sink->kind == SWM_SINK_ALL   ? 1
                                                                     : t->groups * t->width;
-        accumulator_bytes += accumulators * swm_max(4, swm_tally_bytes(pass, sink));
+        const bool is_packed = t->loading == SWM_LOAD_RUNS && swm_folds_packed(pass, sink);
+        all_are_packed &= is_packed;
+        const int64_t least = is_packed && swm_sink_folds_columns(sink) ? 2 : 4;
+        accumulator_bytes += accumulators * swm_max(least, swm_tally_bytes(pass, sink));
         if (sink->fold.reduction == SWM_STD && !swm_has_light_tally(&sink->fold)) return 2;
     }
     const swm_operator *window = swm_operator_that(pass, SWM_WALK_LONG_WINDOW);
@@ -211,7 +216,8 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
         swm_across(pass)->footprint.terms > 17)
         return 3;
     if (t->column_halo && values_in_thread(t) >= 32) return 3;
-    if (pass->sink_count > 1 && values_in_thread(t) >= 64) return 2;
+    if (pass->sink_count > 1 && values_in_thread(t) >= 64)
+        return all_are_packed && accumulator_bytes ? 4 : 2;
     if (t->loading == SWM_LOAD_COLUMNS && only_moves(pass, access, t)) return 8;
     /* Staged loads take no registers, and only other blocks can hide their wait. */
     if (t->loading == SWM_LOAD_STAGED && !swm_down(pass)->axes && pass->sink_count == 1 &&
@@ -251,6 +257,14 @@ static bool has_few_accumulators(const swm_pass *pass, int64_t rows) {
     for (const swm_sink *sink = pass->sinks; sink < pass->sinks + pass->sink_count; sink++)
         if (swm_folds(sink)) most = swm_max(most, swm_job_accumulators(pass, sink, rows, 1));
     return most > 0 && most <= SWM_FEW_ACCUMULATORS;
+}
+
+/* See kernels/fetching.cuh. Fetching ahead slows most other passes. */
+static bool has_few_bytes_in_flight(const swm_pass *pass, const swm_tiling *t) {
+    const bool has_one_tile = !t->steps_down && !t->steps_across && t->teams == 1;
+    return pass->operator_count == 1 && swm_walk_of(swm_across(pass)) == SWM_WALK_WINDOW &&
+           has_one_tile && pass->reads_main && t->loading == SWM_LOAD_RUNS &&
+           swm_type_bytes(pass->inputs[0].encoding) <= 2;
 }
 
 /* The groups in which every thread's position lies below `count`. */
@@ -298,6 +312,8 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t
     t->steps_down = keeps_columns || keeps_all;
     t->steps_across = !keeps_columns && t->loading != SWM_LOAD_STAGED &&
                       (keeps_all || swm_widest_sink(pass, SWM_INTO_ROW_ACCUMULATORS));
+    t->fetches_later_tile = has_few_bytes_in_flight(pass, t);
+    t->inner_axes = swm_inner_axes_of(pass, t);
     t->resident = resident_blocks(pass, access, t);
     t->may_merge_last = has_few_accumulators(pass, rows);
     lay_out_shared_memory(pass, access, t);

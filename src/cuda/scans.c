@@ -60,12 +60,14 @@ static int sharers_down(const swm_gpu *gpu, const swm_pass *pass, int64_t lines)
     return !finds_angles && (are_few(gpu, lines * sharers) || splits_many) ? 1 : (int)sharers;
 }
 
-/* For a large state, or for the side inputs of a whole run. */
+/* For a large state, or for the loads of a whole run: of side inputs, or of values that shrink. */
 static bool needs_many_registers(const swm_pass *pass) {
     const swm_operator *op = operator_of(pass);
     const int sections = op->scan->section_count * (swm_type_is_complex(op->work) ? 2 : 1);
     return sections > (swm_type_real(op->input) == SWM_F64 ? 7 : 8) ||
-           (sections > 1 && swm_side_bytes(pass, 0) > 0);
+           (sections > 1 &&
+            (swm_side_bytes(pass, 0) > 0 ||
+             swm_type_bytes(pass->inputs[0].encoding) > swm_max(swm_type_bytes(op->input), 8)));
 }
 
 swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass, int64_t usual_rows) {

@@ -71,6 +71,8 @@ typedef struct swm_tiling {
     int tiny_pitch; /* of staged records that are so short that it is compiled in; else 0 */
     int store_pitch;
     int store_unit; /* the bytes of narrow values that are stored at once; 0 if rows are short */
+    swm_inner_axes inner_axes;
+    bool fetches_later_tile; /* see kernels/fetching.cuh */
     bool rows_adjoin;
     bool steps_down, steps_across; /* whether a block may take several tiles that way */
     bool may_merge_last;           /* see swm_pass_arguments */
@@ -109,6 +111,9 @@ static inline int swm_threads_down(const swm_tiling *tiling) {
     return swm_threads_in_block(tiling) / tiling->teams / tiling->across;
 }
 
+/* Whether its only sink is a histogram of bytes, or of a formula of them alone. */
+bool swm_counts_bytes(const swm_pass *pass);
+/* By each team. */
 int64_t swm_counters_needed(const swm_pass *pass, const swm_sink *sink);
 /* Gives the histograms of a complete tiling what shared memory is left. */
 void swm_place_counters(const swm_gpu *gpu, const swm_pass *pass, swm_tiling *tiling);

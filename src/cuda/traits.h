@@ -7,6 +7,8 @@
 #include "cuda/kernels/arguments.h"
 #include "plan/pass.h"
 
+#include <string.h>
+
 enum {
     SWM_SHARED_BYTES_ANYWHERE = 64 << 10, /* what a block can have on the smallest card */
     SWM_SECTOR = 32,                      /* the bytes that memory moves together */
@@ -240,6 +242,17 @@ static inline int64_t swm_input_samples(const swm_input *input) {
     return input->along[SWM_SAMPLES].stop - input->along[SWM_SAMPLES].first;
 }
 
+/* Whether it does no more than to mark the values of one input that can belong to a peak. */
+static inline bool swm_only_feeds_peaks(const swm_pass *pass) {
+    return pass->sink_count == 1 && pass->sinks[0].feeds_peaks && pass->operator_count == 0 &&
+           pass->input_count == 1;
+}
+
+/* Whether all rows read the same record of it. Those of a CHANNELS sink are channels. */
+static inline bool swm_has_one_record(const swm_pass *pass, const swm_input *input) {
+    return input->along[SWM_RECORDS].repeats && pass->sinks[0].kind != SWM_SINK_CHANNELS;
+}
+
 /* The bytes that the side inputs of a level add to each value. Those with one value for a whole
  * record add none. */
 static inline int swm_side_bytes(const swm_pass *pass, int level) {
@@ -248,6 +261,20 @@ static inline int swm_side_bytes(const swm_pass *pass, int level) {
         if (side->level == level && !side->along[SWM_SAMPLES].repeats)
             bytes += swm_type_bytes(side->encoding);
     return bytes;
+}
+
+static inline bool swm_is_formula(const swm_op *op, const char *name) {
+    return op->kind == SWM_OP_FORMULA && strcmp(op->formula->name, name) == 0;
+}
+
+/* Whether an expression has a tone along samples. */
+static inline bool swm_has_tone_across(const swm_pass *pass) {
+    for (int i = 0; i < swm_expression_count(pass); i++) {
+        const swm_expression expression = swm_expression_at(pass, i);
+        for (const swm_op *op = expression.ops; op < expression.ops + expression.count; op++)
+            if (op->kind == SWM_OP_TONE && op->axis == SWM_SAMPLES) return true;
+    }
+    return false;
 }
 
 /* The ops of all of its expressions; with `of_vectors`, only those that read a vector. */
@@ -288,6 +315,18 @@ static inline bool swm_has_light_tally(const swm_fold *fold) {
            (swm_type_is_integer(fold->input)
                 ? swm_type_bytes(fold->input) <= 2
                 : swm_type_real(fold->input) == SWM_F32 && fold->output == SWM_F32);
+}
+
+/* Whether a fold takes narrow integers just as they are loaded, and kernels/packed_folds.cuh can
+ * reduce them in their words. */
+static inline bool swm_folds_packed(const swm_pass *pass, const swm_sink *sink) {
+    const swm_reduction reduction = sink->fold.reduction;
+    const int bytes = swm_type_bytes(sink->input);
+    if (bytes > 2 || pass->operator_count + pass->levels[0].count + sink->expression.count > 0)
+        return false;
+    if (reduction == SWM_MIN || reduction == SWM_MAX) return true;
+    return swm_sinking_of(sink) != SWM_INTO_COLUMN_ACCUMULATORS &&
+           (reduction == SWM_SUM || reduction == SWM_MEAN || (reduction == SWM_STD && bytes == 1));
 }
 
 /* Whether it sums so few of a transform's results that it needs no wider type. */

@@ -59,6 +59,7 @@ SWM_FLOATS(SWM_COMPLEX_TO_COMPLEX, f64)
 #define SWM_INTEGER_FORMULAS(T, UNSIGNED, SIGNED)                                                  \
     SWM_DEFINE(threshold, T, T, T) { return ((x < a) | (b != 0)) ? (T)0 : x; }                     \
     SWM_DEFINE(above, T, u8, T) { return (u8)((x >= a) & (b == 0)); }                              \
+    SWM_DEFINE(rises, T, u8, T) { return (u8)((x < b) & (a >= b)); }                               \
     SWM_DEFINE(clip, T, T, T) { return x < a ? a : x > b ? b : x; }                                \
     /* Up by `a` bits to drop those above the field, then down by `b`. */                          \
     SWM_DEFINE(bits, T, T, u8) { return (T)((UNSIGNED)((UNSIGNED)x << a) >> b); }                  \
@@ -280,7 +281,7 @@ SWM_DEFINE(index_if_any, i64, i64, i64) { return a == b ? -1 : x; }
     X(clip, T, T, T, 1)
 
 #define SWM_LIST_FROM_INTEGER(T, X)                                                                \
-    X(above, T, u8, T, 1) X(bits, T, T, u8, 1) X(signed_bits, T, T, u8, 1)
+    X(above, T, u8, T, 1) X(rises, T, u8, T, 2) X(bits, T, T, u8, 1) X(signed_bits, T, T, u8, 1)
 
 /* For a real or complex type T, whose parts are F. */
 #define SWM_LIST_ARITHMETIC(T, F, X)                                                               \

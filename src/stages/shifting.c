@@ -119,6 +119,25 @@ static void diff(swm_call *call) {
     swm_apply(call, "subtract", earlier, NULL);
 }
 
+/* Integers reach a level at the next whole number. Nothing rises through their least value, which
+ * so stands for any level that they cannot reach. */
+static const swm_node *level_node(swm_nodes *nodes, swm_type type, double level) {
+    if (!swm_type_is_integer(type)) return swm_float_node(nodes, type, level);
+    swm_scalar whole;
+    if (!(fabs(level) < 0x1p63) || !swm_integer_scalar(type, (int64_t)ceil(level), &whole))
+        swm_integer_scalar(type, INT64_MIN, &whole);
+    return swm_number_node(nodes, type, whole);
+}
+
+/* Whether the chain of formulas that leads to it has a vector or a tone. */
+static bool varies(const swm_node *node) {
+    for (; node->kind == SWM_NODE_FORMULA; node = node->inputs[0])
+        if (node->inputs[1] &&
+            (node->inputs[1]->kind == SWM_NODE_VECTOR || node->inputs[1]->kind == SWM_NODE_TONE))
+            return true;
+    return false;
+}
+
 /* The search only compares. The two values round what it finds are then read again, once for each
  * record, to place the crossing between them. */
 static void crossing(swm_call *call) {
@@ -133,13 +152,15 @@ static void crossing(swm_call *call) {
                    "a crossing lies between two samples, and these records have one; cut the input "
                    "into longer records (--samples), or put transpose first");
     const swm_node *x = call->data.node;
-    const swm_type type = x->shape.type,
-                   exact = type == SWM_F32 || swm_type_bits(type) <= 16 ? SWM_F32 : SWM_F64;
-    const swm_node *values = swm_converted_node(nodes, x, exact);
+    /* Crops have no edge to allow for. But values that vary are stored for the second read in any
+     * case, and a shift makes the search use those too. */
+    const bool shifts = varies(x);
     call->data.node =
-        swm_shift_node(nodes, values, (swm_shift){.axis = SWM_SAMPLES, .by = 1}, NULL, false);
-    swm_apply(call, "rises", values,
-              swm_float_node(nodes, exact, swm_type_is_integer(type) ? ceil(level) : level));
+        shifts ? x : swm_crop_node(nodes, x, (swm_crop){SWM_SAMPLES, 0, SWM_ENDLESS, 1});
+    const swm_node *next =
+        shifts ? swm_shift_node(nodes, x, (swm_shift){.axis = SWM_SAMPLES, .by = -1}, NULL, false)
+               : swm_crop_node(nodes, x, (swm_crop){SWM_SAMPLES, 1, SWM_ENDLESS, 0});
+    swm_apply(call, "rises", next, level_node(nodes, x->shape.type, level));
     swm_add_sink(call,
                  (swm_sink){SWM_SINK_SAMPLES, .fold = {SWM_ARGMAX, SWM_U8, .output = SWM_I64}});
     const swm_node *index = call->data.node;
@@ -147,14 +168,13 @@ static void crossing(swm_call *call) {
     const swm_node *by = swm_formula_node(
         nodes, "subtract", swm_number_node(nodes, SWM_I64, (swm_scalar){.i64 = 0}), index, NULL);
     const swm_node *round[2];
-    for (int back = 0; back < 2; back++) {
-        const swm_shift pick = {SWM_SAMPLES, back, .least = -x->shape.samples};
-        round[back] = swm_converted_node(nodes, swm_shift_node(nodes, x, pick, by, true), SWM_F64);
+    for (int on = 0; on < 2; on++) {
+        const swm_shift pick = {SWM_SAMPLES, -on, .least = -x->shape.samples};
+        round[on] = swm_converted_node(nodes, swm_shift_node(nodes, x, pick, by, true), SWM_F64);
     }
-    const swm_node *part = swm_formula_node(nodes, "crossing", round[1], round[0],
+    const swm_node *part = swm_formula_node(nodes, "crossing", round[0], round[1],
                                             swm_float_node(nodes, SWM_F64, level));
     swm_convert(call, SWM_F64);
-    swm_apply(call, "subtract", swm_float_node(nodes, SWM_F64, 1), NULL);
     swm_apply(call, "add", part, NULL);
     swm_convert(call, call->data.working);
     swm_drop_grid(call, SWM_SAMPLES);

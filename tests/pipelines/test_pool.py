@@ -14,6 +14,8 @@ POOL = {
     "power | movsum(16, records, mirror)": "ci16",
     "movmin(5, records, reflect) | movmax(4, samples, zero)": "u8",
     "{ a: argmax(records), b: min(samples), c: std, d: histogram(40, -5, 9) }": "f32",
+    "{ a: max(samples), b: std(samples), c: min(records), d: mean }": "i8",
+    "abs | histogram(12, 0, 90)": "u8",
     "baseline(1, 6) | accumulate(40, mean, keep)": "u16",
     "decimate(3, samples) | cycle(5)": "i12p",
     "gaussian(1, records) | transpose": "f64",

@@ -103,8 +103,18 @@ DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) {
 
 DEVICE void atomic_add(u32 *counter, u32 amount) { standin_atomic_add(counter, amount, 4); }
 DEVICE void atomic_add(u64 *counter, u64 amount) { standin_atomic_add(counter, amount, 8); }
-DEVICE u32 greater_halves(u32 a, u32 b) {
-    return ((a > b ? a : b) & 0xffff0000U) | ((u16)a > (u16)b ? (u16)a : (u16)b);
+DEVICE u32 low_bits(u32 count) { return count < 32 ? (1U << count) - 1 : ~0U; }
+template <bool IS_GREATER, bool ARE_SIGNED = false> DEVICE u32 extreme_halves(u32 a, u32 b) {
+    const auto extreme = [](u16 x, u16 y) -> u32 {
+        return (ARE_SIGNED ? (i16)x > (i16)y : x > y) == IS_GREATER ? x : y;
+    };
+    return extreme(a >> 16, b >> 16) << 16 | extreme(a, b);
+}
+template <class T> DEVICE i32 plus_products(i32 sum, u32 values, u32 weights) {
+    for (u32 i = 0; i < 4 / sizeof(T); i++)
+        sum += (T)(values >> 8 * sizeof(T) * i) *
+               ((T)-1 < 0 ? (i8)(weights >> 8 * i) : (u8)(weights >> 8 * i));
+    return sum;
 }
 DEVICE u32 next_ticket(u32 *counter) {
     atomic_add(counter, 1U);
@@ -130,6 +140,7 @@ template <typename Words> DEVICE void load_global(const void *from, Words &to) {
 
 DEVICE void start_copy(void *shared, const void *global) { standin_start_copy(shared, global); }
 DEVICE void fetch_to_cache(const char *from, u32 bytes) { standin_read(from, bytes); }
+DEVICE void fetch_line(const char *at) { standin_read(at, 1); }
 DEVICE void finish_copies() { standin_finish_copies(); }
 
 #undef CALLER

@@ -79,10 +79,14 @@ typedef enum swm_sinking {
 /* How a value's counter is found. */
 typedef enum swm_binning {
     SWM_BIN_BY_VALUE,    /* neighbouring integers share a counter, and counters a bin */
+    SWM_BIN_BY_BYTE,     /* see kernels/byte_counts.cuh */
     SWM_BIN_BY_F32_EDGE, /* a guess finds the nearest edge, and one comparison the side of it */
+    SWM_BIN_BY_F32_STEP, /* the same, where one multiply-add in f32 gives each edge */
     SWM_BIN_BY_F64_EDGE,
     SWM_BIN_BY_SEARCH /* for bins that are hardly wider than the gaps between floats */
 } swm_binning;
+
+enum { SWM_BYTE_COUNTERS = 256 * SWM_WARP };
 
 typedef struct swm_counter_map {
     /* By value: x has counter (x - lowest) >> shift, if x - lowest is at most `span`. */
@@ -224,6 +228,25 @@ typedef struct swm_divisor {
     u32 count;
 } swm_divisor;
 
+/* See cuda/inner_tiles.h. A kernel may still test the columns of its inner tiles. */
+typedef enum swm_inner_axes {
+    SWM_INNER_NOWHERE,
+    SWM_INNER_ROWS,
+    SWM_INNER_BOTH_WAYS
+} swm_inner_axes;
+
+/* Where they begin. */
+typedef struct swm_inner_tiles {
+    i64 first_row, stop_row;
+    i64 first_column, stop_column;
+    u32 first_batch, batches;
+} swm_inner_tiles;
+
+typedef struct swm_tile_arguments {
+    swm_inner_tiles inner;
+    i32 later_rows, later_columns; /* from a tile to the one a wave of blocks later */
+} swm_tile_arguments;
+
 typedef struct swm_pass_arguments {
     swm_input_arguments inputs[SWM_KERNEL_INPUTS];
     i64 records;
@@ -253,7 +276,10 @@ typedef struct swm_pass_arguments {
     swm_median_arguments median;
     swm_transform_arguments transforms[2];
     i64 frame_step, frames_in_record;
-    swm_leg_arguments leg;
+    union { /* to stay within what old drivers take */
+        swm_tile_arguments tiles;
+        swm_leg_arguments leg;
+    };
     swm_sink_arguments sinks[SWM_KERNEL_SINKS];
     /* The bytes of a number, or the address of a vector. */
     u64 operands[SWM_KERNEL_OPS][SWM_KERNEL_OPERANDS];

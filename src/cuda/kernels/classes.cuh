@@ -248,8 +248,9 @@ template <class V> struct Classes : Comparisons<V> {
     static DEVICE u32 with_votes(u32 best, u32 votes, int first) {
         if constexpr (FIELD == 8) {
             const u32 numbers = ~(first * 0x01010101U + 0x03020100U);
-            return greater_halves(best, greater_halves(pick_bytes(numbers, votes, 0x5140),
-                                                       pick_bytes(numbers, votes, 0x7362)));
+            return extreme_halves<true>(best,
+                                        extreme_halves<true>(pick_bytes(numbers, votes, 0x5140),
+                                                             pick_bytes(numbers, votes, 0x7362)));
         } else {
             const u32 numbers = ~(first * 0x10001U + 0x10000U);
             return most(

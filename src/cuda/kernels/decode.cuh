@@ -36,7 +36,18 @@ template <class I, class T = typename I::Decoded> DEVICE T decoded(const StoredI
 template <class I, int N>
 DEVICE Run<typename I::Decoded, N> decoded_run(const Run<StoredIn<I>, N> &stored) {
     Run<typename I::Decoded, N> x;
-    EACH (v, N) x[v] = decoded<I>(stored[v]);
+    if constexpr (IS_COMPLEX<typename I::Decoded> && IS_SAME<typename I::Part, u8> && N % 2 == 0) {
+        // Set into the bits of 32768, a byte adds its value. That takes half the instructions.
+        const auto words = same_bytes<WordsIn<I, N>>(stored);
+        const auto part = [&](int i) {
+            return same_bytes<f32>(
+                       pick_bytes(words[i / 4], same_bytes<u32>(32768.0F), 0x7404 | i % 4 << 4)) -
+                   (32768 + 127.5F);
+        };
+        EACH (v, N) x[v] = {part(2 * v), part(2 * v + 1)};
+    } else {
+        EACH (v, N) x[v] = decoded<I>(stored[v]);
+    }
     return x;
 }
 
@@ -126,45 +137,40 @@ template <swm_edge EDGE, class Index> DEVICE Index edge_index(Index index, i64 l
         return within(index, length);
 }
 
-template <swm_edge EDGE> DEVICE i64 turned_once(i64 index, i64 length) {
+// The same for an index that passes an end by less than the length.
+template <swm_edge EDGE, class Index> DEVICE Index turned_once(Index index, Index length) {
     constexpr int REPEATED = EDGE == SWM_EDGE_REFLECT;
-    if constexpr (EDGE != SWM_EDGE_REFLECT && EDGE != SWM_EDGE_MIRROR) return index;
-    return index < 0         ? -index - REPEATED
-           : index >= length ? 2 * length - 2 + REPEATED - index
-                             : index;
+    if constexpr (EDGE != SWM_EDGE_REFLECT && EDGE != SWM_EDGE_MIRROR) return within(index, length);
+    const Index turned = most(index, -index - REPEATED);
+    return least(turned, 2 * length - 2 + REPEATED - turned);
 }
 
 // Of a side input. In a part of a pass, its `samples` take in some of the neighbouring parts'.
 struct Shift {
-    i64 by, samples;
+    Sample by, samples;
 };
 
-// The main input is never shifted.
-template <class I, swm_edge EDGE> DEVICE i64 shifted_index(i64 index, i64 length, Shift shift) {
-    index = edge_index<EDGE>(index, length);
-    return I::INDEX == 0 ? index : clamped(index - shift.by, 0, shift.samples - 1);
-}
-
 template <class I, int N, swm_edge EDGE>
-OUTLINED WordsIn<I, N> load_values(const char *line, i64 first, i64 length, Shift shift) {
-    i64 indices[N];
-    // A run mostly passes an end by less than the length, and then needs no call for each index.
+OUTLINED WordsIn<I, N> load_values(const char *line, Sample first, Sample length, Shift shift) {
+    Sample indices[N];
+    // A run mostly turns once at most, and then needs no call for each index.
     if (EDGE != SWM_EDGE_WRAP && first > -length && first + N < 2 * length - 1) {
-        EACH (i, N)
-            indices[i] = shifted_index<I, SWM_EDGE_VALID>(turned_once<EDGE>(first + i, length),
-                                                          length, shift);
+        EACH (i, N) indices[i] = turned_once<EDGE>(first + i, length);
     } else {
-        EACH (i, N) indices[i] = shifted_index<I, EDGE>(first + i, length, shift);
+        EACH (i, N) indices[i] = edge_index<EDGE>(first + i, length);
     }
+    // The main input is never shifted.
+    if constexpr (I::INDEX > 0)
+        EACH (i, N) indices[i] = within(indices[i] - shift.by, shift.samples);
     Run<StoredIn<I>, N> run;
-    EACH (i, N) run[i] = load<StoredIn<I>, VALUE_UNIT_IN<I>>(line + indices[i] * BYTES_IN<I>);
+    EACH (i, N) run[i] = load<StoredIn<I>, VALUE_UNIT_IN<I>>(line + (i64)indices[i] * BYTES_IN<I>);
     return same_bytes<WordsIn<I, N>>(run);
 }
 
 // What a WideLoad would give, for a run that crosses the end of its axis or of the buffer. A call
 // returns only four words in registers.
 template <class I, int N, swm_edge EDGE>
-DEVICE WordsIn<I, N> load_at_edge(const char *line, i64 first, i64 length, Shift shift = {}) {
+DEVICE WordsIn<I, N> load_at_edge(const char *line, Sample first, Sample length, Shift shift = {}) {
     constexpr int FEW = LEAST<N, 16 / BYTES_IN<I>>;
     if constexpr (!I::IS_READ) return {};
     Run<WordsIn<I, FEW>, N / FEW> pieces;

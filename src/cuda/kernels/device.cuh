@@ -85,8 +85,26 @@ DEVICE u32 funnel_right(u32 low, u32 high, u32 bits) { return __funnelshift_r(lo
 // Byte i of the result is the byte of high:low that the i-th nibble of `picks` names, from 0 to 7.
 DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) { return __byte_perm(low, high, picks); }
 
-// The greater of the two low halves, below the greater of the high ones.
-DEVICE u32 greater_halves(u32 a, u32 b) { return __vmaxu2(a, b); }
+// All of them, from 32 on.
+DEVICE u32 low_bits(u32 count) { return __funnelshift_lc(~0U, 0, count); }
+
+// The extreme of the two low halves, below that of the high ones. Neither word should be a
+// constant: for sm_90, NVRTC 13.0 can lose half of one in an instruction on halves.
+template <bool IS_GREATER, bool ARE_SIGNED = false> DEVICE u32 extreme_halves(u32 a, u32 b) {
+    return IS_GREATER ? (ARE_SIGNED ? __vmaxs2(a, b) : __vmaxu2(a, b))
+                      : (ARE_SIGNED ? __vmins2(a, b) : __vminu2(a, b));
+}
+
+// Adds the products of the narrow integers in `values` with the first bytes of `weights`, which
+// have the same signedness.
+template <class T> DEVICE i32 plus_products(i32 sum, u32 values, u32 weights) {
+    if constexpr ((T)-1 < 0)
+        return sizeof(T) == 1 ? __dp4a((i32)values, (i32)weights, sum)
+                              : __dp2a_lo((i32)values, (i32)weights, sum);
+    else
+        return sizeof(T) == 1 ? __dp4a(values, weights, (u32)sum)
+                              : __dp2a_lo(values, weights, (u32)sum);
+}
 
 DEVICE void atomic_or(u32 *word, u32 bits) { atomicOr(word, bits); }
 DEVICE void atomic_add(u32 *counter, u32 amount) { atomicAdd(counter, amount); }
@@ -243,6 +261,9 @@ DEVICE void fetch_to_cache(const char *from, u32 bytes) {
                      "r"((bytes - skipped) & ~15U));
 #endif
 }
+
+// The same for one line of L2.
+DEVICE void fetch_line(const char *at) { asm volatile("prefetch.global.L2 [%0];" ::"l"(at)); }
 
 DEVICE void finish_copies() {
 #if __CUDA_ARCH__ >= 800

@@ -63,7 +63,7 @@ DEVICE void add_group_terms(const Source &source, Tile<typename S::Work> &sum) {
 
 template <class S> DEVICE Tile<typename S::Output> grouped(Source &source) {
     const Place &place = source.place;
-    const int few = (int)place.arguments.short_group;
+    const int few = place.inside.down ? 0 : (int)place.arguments.short_group;
     Tile<typename S::Work> sum = {};
     source.stage(few ? source.input.first_record : place.row * S::TERMS, TILE_ROWS * S::TERMS);
     if (!few) add_group_terms<S>(source, sum);

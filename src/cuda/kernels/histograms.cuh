@@ -6,25 +6,52 @@
 #include "cuda/kernels/accumulators.cuh"
 #include "cuda/kernels/tile.cuh"
 
-// As swm_bin_of. Adding 1.5 times a large power of two rounds a number to a whole one, and leaves
-// that in the low bits, which is much quicker than a conversion.
-template <swm_binning BINNING, class T> DEVICE i32 bin_of(const swm_bins &bins, T value) {
-    if constexpr (BINNING == SWM_BIN_BY_F32_EDGE) {
-        const f32 low = (f32)bins.low, x = value;
-        const u32 nearest =
-            same_bytes<u32>(fmaf(x - low, (f32)bins.per_unit, 0x1.8p23F)) & 0x3fffff;
+// As swm_bin_of, but with another number for what lies outside. Adding 1.5 times a large power of
+// two rounds a number to a whole one, and leaves that in the low bits, which is much quicker than a
+// conversion.
+template <swm_binning BINNING, class T>
+DEVICE i32 bin_of(const swm_bins &bins, T value, i32 outside = -1) {
+    if constexpr (BINNING == SWM_BIN_BY_F32_STEP || BINNING == SWM_BIN_BY_F32_EDGE) {
+        const f32 low = (f32)bins.low, x = value,
+                  guess = fmaf(x - low, (f32)bins.per_unit, 0x1.8p23F);
+        const u32 nearest = same_bytes<u32>(guess) - same_bytes<u32>(0x1.8p23F);
         const f64 k = same_bytes<f64>(Run<u32, 2>{{nearest, 0x43300000}}) - 0x1p52;
-        const i32 bin =
-            least<i32>(nearest - (x < (f32)(k * bins.width + bins.low)), bins.count - 1);
-        return x >= low && x <= (f32)bins.high ? bin : -1;
+        const f32 edge = BINNING == SWM_BIN_BY_F32_STEP
+                             ? fmaf(guess - 0x1.8p23F, (f32)bins.width, low)
+                             : (f32)(k * bins.width + bins.low);
+        const i32 bin = least<i32>(nearest - (x < edge), bins.count - 1);
+        return x >= low && x <= (f32)bins.high ? bin : outside;
     } else if constexpr (BINNING == SWM_BIN_BY_F64_EDGE) {
         const f64 x = (f64)value, guess = fma(x - bins.low, bins.per_unit, 0x1.8p52);
         f64 edge = (guess - 0x1.8p52) * bins.width + bins.low;
         if (IS_FLOAT<T> && bins.is_f32) edge = (f32)edge;
         const i32 bin = least<i32>(same_bytes<u32>(guess) - (x < edge), bins.count - 1);
-        return x >= swm_bin_edge(bins, 0) && x <= swm_bin_edge(bins, bins.count) ? bin : -1;
+        return x >= swm_bin_edge(bins, 0) && x <= swm_bin_edge(bins, bins.count) ? bin : outside;
     } else {
-        return swm_bin_of(bins, (f64)value);
+        const i32 bin = swm_bin_of(bins, (f64)value);
+        return bin < 0 ? outside : bin;
+    }
+}
+
+DEVICE void clear_counters(u32 *counters, int count) {
+    ROLLED (int i = 4 * (int)threadIdx.x; i < count; i += 4 * SWM_THREADS)
+        put(counters + i, Run<u32, 4>{});
+    sync_block();
+}
+
+// If `visit` IS_SHORT, it is worth a second copy for the runs that need no test of each value.
+template <bool IS_SHORT, class T, class Visit>
+DEVICE void each_result(const Place &place, const Tile<T> &x, Visit visit) {
+    EACH_ROW (r) {
+        if (!place.has_row(r)) continue;
+        EACH_GROUP (g) {
+            if (WIDTH > 1 && IS_SHORT && place.has_column(g, 0) && place.has_column(g, WIDTH - 1)) {
+                EACH_VALUE (v) visit(x[r][g], v);
+            } else if (place.own_columns.has_any_of(g)) {
+                EACH_VALUE (v)
+                    if (place.has_column(g, v)) visit(x[r][g], v);
+            }
+        }
     }
 }
 
@@ -49,11 +76,7 @@ template <class S> struct HistogramSink : IdleSink {
     }
 
     DEVICE void begin(const Place &) {
-        if constexpr (WORDS > 0) {
-            ROLLED (int i = 4 * (int)threadIdx.x; i < WORDS; i += 4 * SWM_THREADS)
-                put(counters() + i, Run<u32, 4>{});
-            sync_block();
-        }
+        if constexpr (WORDS > 0) clear_counters(counters(), WORDS);
     }
 
     static DEVICE void increment(const Place &place, u32 counter) {
@@ -69,6 +92,8 @@ template <class S> struct HistogramSink : IdleSink {
             increment(place, distance <= map.span ? distance >> map.shift : map.outside);
         } else {
             if (S::SKIPS_NAN && is_nan(x)) return;
+            if constexpr (WORDS > 0 && !HAS_PAIRS && S::PEAK_COLUMN < 0)
+                return increment(place, bin_of<S::BINNING>(of(place).bins, x, (i32)map.outside));
             i32 bin = 0;
             if constexpr (HAS_PAIRS)
                 line = bin_of<S::BINNING>(of(place).record_bins, x.re),
@@ -86,20 +111,13 @@ template <class S> struct HistogramSink : IdleSink {
     }
 
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
-        EACH_ROW (r) {
-            if (!place.has_row(r)) continue;
-            if constexpr (S::PEAK_COLUMN >= 0)
-                count(place, (i32)x[r][S::CHANNEL_COLUMN][0], x[r][S::PEAK_COLUMN][0]);
-            else
-                EACH_GROUP (g) {
-                    if (WIDTH > 1 && S::BINNING != SWM_BIN_BY_SEARCH && place.has_column(g, 0) &&
-                        place.has_column(g, WIDTH - 1)) {
-                        EACH_VALUE (v) count(place, 0, x[r][g][v]);
-                    } else {
-                        EACH_VALUE (v)
-                            if (place.has_column(g, v)) count(place, 0, x[r][g][v]);
-                    }
-                }
+        if constexpr (S::PEAK_COLUMN >= 0) {
+            EACH_ROW (r)
+                if (place.has_row(r))
+                    count(place, (i32)x[r][S::CHANNEL_COLUMN][0], x[r][S::PEAK_COLUMN][0]);
+        } else {
+            each_result<S::BINNING != SWM_BIN_BY_SEARCH>(
+                place, x, [&](const auto &run, int v) { count(place, 0, run[v]); });
         }
     }
 

@@ -10,6 +10,12 @@
 struct Folded;
 constexpr int UNKNOWN = -1;
 
+// Whether a tile is known, when compiling, to read nothing past the ends of an axis. If it is so
+// `down` the records, its wide loads cannot leave their buffers either.
+struct Inside {
+    bool down, across;
+};
+
 // Where a run lies. It may pass the ends of the record, and EDGE then says what stands in.
 template <swm_edge EDGE_MODE> struct Spot {
     static constexpr swm_edge EDGE = EDGE_MODE;
@@ -22,10 +28,12 @@ template <swm_edge EDGE_MODE> struct Spot {
     // If it is known, when compiling, to lie within the record: the part of `first` that is known
     // then too, and so costs nothing in an address.
     int known = UNKNOWN;
+    Inside inside = {};
+    int row_offset = 0; // likewise a part of `row`, so that rows share the work on their addresses
 
     DEVICE bool is_wanted() const { return has_row && has_samples; }
     DEVICE Sample sample(int v) const {
-        return known != UNKNOWN ? first + v : edge_index<EDGE>(first + v, samples);
+        return known != UNKNOWN || inside.across ? first + v : edge_index<EDGE>(first + v, samples);
     }
 };
 
@@ -42,8 +50,10 @@ template <class T, int N, bool IS_ALIGNED, class K>
 DEVICE Run<T, N> of_samples(const K &k, int op, int operand) {
     const T *const vector = number<const T *>(k, op, operand);
     if constexpr (IS_ALIGNED && N > 1 && (N & (N - 1)) == 0)
-        if (K::EDGE == SWM_EDGE_VALID || (k.first >= 0 && k.first + N <= k.samples))
-            return load<Run<T, N>>(vector + (within(k.first, k.samples) & -N));
+        if (K::EDGE == SWM_EDGE_VALID || k.inside.across ||
+            (k.first >= 0 && k.first + N <= k.samples))
+            return load<Run<T, N>>(vector +
+                                   (k.inside.across ? k.first : within(k.first, k.samples) & -N));
     Run<T, N> values;
     EACH (v, N)
         values[v] =
@@ -82,13 +92,18 @@ template <class I, bool IS_DOWN, class K> DEVICE auto side_index(const K &k, int
 // The view holds all that wanted rows read, so its nearest record is the input's nearest.
 template <class I, class K> DEVICE const char *side_line(const K &k, i64 displacement = 0) {
     const swm_input_arguments &input = input_of<I>(k);
-    const i64 record = I::IS_SHIFTED_DOWN ? clamped(side_index<I, true>(k, 0) - displacement,
-                                                    input.first_record, input.stop_record - 1) -
-                                                input.first_record
-                       : k.has_row ? k.row - input.first_record
-                                   : 0;
-    return plane_start<I>(input, k.batch, k.channel) +
-           (I::HAS_ONE_RECORD ? 0 : record * input.record_stride);
+    const char *const plane = plane_start<I>(input, k.batch, k.channel);
+    if (I::HAS_ONE_RECORD) return plane;
+    const i64 index = I::IS_SHIFTED_DOWN ? side_index<I, true>(k, 0) - displacement : k.row;
+    if (k.inside.down)
+        return opaque((char *)plane +
+                      (index - k.row_offset - input.first_record) * input.record_stride) +
+               k.row_offset * input.record_stride;
+    const i64 record = I::IS_SHIFTED_DOWN
+                           ? clamped(index, input.first_record, input.stop_record - 1)
+                       : k.has_row ? index
+                                   : input.first_record;
+    return plane + (record - input.first_record) * input.record_stride;
 }
 
 template <class I, bool IS_DOWN, class K, class Displacement>
@@ -97,7 +112,10 @@ DEVICE NarrowLoad<I> request_side_value(const K &k, int v, Displacement displace
     const auto sample = side_index<I, false>(k, v) - (IS_DOWN ? 0 : displacement);
     NarrowLoad<I> load;
     load.start(input, side_line<I>(k, IS_DOWN ? displacement : 0), k.channel,
-               I::HAS_ONE_SAMPLE ? 0 : within(sample, input.samples), k.is_wanted());
+               I::HAS_ONE_SAMPLE ? 0
+               : k.inside.across ? sample
+                                 : within(sample, input.samples),
+               k.is_wanted());
     return load;
 }
 
@@ -120,6 +138,7 @@ DEVICE typename I::Decoded picked(const K &k, int v, i64 displacement) {
 
 template <class I, bool IS_DOWN, class K, class T, class Displacement = int>
 DEVICE T blanked(const K &k, int v, Displacement displacement, T x) {
+    if (IS_DOWN ? k.inside.down : k.inside.across) return x;
     const i64 length = IS_DOWN ? input_of<I>(k).records : input_of<I>(k).samples;
     // With no edge mode, a value beyond the record is not wanted.
     if constexpr (!IS_DOWN && K::EDGE == SWM_EDGE_VALID)
@@ -129,13 +148,17 @@ DEVICE T blanked(const K &k, int v, Displacement displacement, T x) {
     return is_within(side_index<I, IS_DOWN>(k, v) - displacement, length) ? x : T{};
 }
 
-// One value for the whole record. It is loaded late and with no condition, so that the compiler can
-// share it, and all that is made of it, among a thread's runs.
+// One value for the whole record. It is loaded with no condition, so that the compiler can share
+// it, and all that is made of it, among a thread's runs.
 template <class I, int N> struct RepeatedSideLoad {
-    template <class K> DEVICE void start(const K &) {}
+    StoredIn<I> stored;
 
-    template <class K> DEVICE Run<typename I::Decoded, N> finish(const K &k) const {
-        const auto value = decoded<I>(load<StoredIn<I>, VALUE_UNIT_IN<I>>(side_line<I>(k)));
+    template <class K> DEVICE void start(const K &k) {
+        stored = load<StoredIn<I>, VALUE_UNIT_IN<I>>(side_line<I>(k));
+    }
+
+    template <class K> DEVICE Run<typename I::Decoded, N> finish(const K &) const {
+        const auto value = decoded<I>(stored);
         Run<typename I::Decoded, N> x;
         EACH (v, N) x[v] = value;
         return x;
@@ -150,7 +173,8 @@ template <class I, int N> struct NarrowSideLoad {
         EACH (v, N) {
             if constexpr (K::EDGE == SWM_EDGE_VALID && !I::IS_SHIFTED_ACROSS && !I::HAS_ONE_SAMPLE)
                 loads[v].start(input_of<I>(k), side_line<I>(k), k.channel, k.first + v,
-                               k.is_wanted() && is_within(k.first + v, k.samples));
+                               k.is_wanted() &&
+                                   (k.inside.across || is_within(k.first + v, k.samples)));
             else
                 loads[v] = request_side_value<I, false>(k, v, 0);
         }
@@ -175,8 +199,10 @@ template <class I, int N> struct WideSideLoad {
         // ignored.
         constexpr bool HAS_ENDS = K::EDGE != SWM_EDGE_VALID || I::IS_SHIFTED_ACROSS;
         const bool is_inner =
-            (!HAS_ENDS || (least(first, k.first) >= 0 && most(first, k.first) + N <= k.samples)) &&
-            ((HAS_ENDS && !run.SHIFTS) || run.stays_inside(input, at));
+            (!HAS_ENDS || k.inside.across ||
+             (least(first, k.first) >= 0 && most(first, k.first) + N <= k.samples)) &&
+            (((HAS_ENDS || k.inside.across) && !run.SHIFTS) ||
+             (k.inside.down && !I::HAS_ONE_RECORD) || run.stays_inside(input, at));
         is_at_edge = k.is_wanted() && !is_inner;
         run.start(at, k.is_wanted() && is_inner);
     }
@@ -185,8 +211,9 @@ template <class I, int N> struct WideSideLoad {
         auto words = same_bytes<WordsIn<I, N>>(run.finish());
         const swm_input_arguments &input = input_of<I>(k);
         if (is_at_edge)
-            words = load_at_edge<I, N, K::EDGE>(side_line<I>(k), k.first, k.samples,
-                                                {input.sample_shift, input.samples});
+            words =
+                load_at_edge<I, N, K::EDGE>(side_line<I>(k), k.first, k.samples,
+                                            {(Sample)input.sample_shift, (Sample)input.samples});
         return decoded_run<I>(same_bytes<Run<StoredIn<I>, N>>(words));
     }
 };

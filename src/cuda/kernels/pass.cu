@@ -1,5 +1,6 @@
 // The kernels of one pass. generated.cuh gives its types, its expressions and the shape of its
 // tiles.
+#include "cuda/kernels/fetching.cuh"
 #include "cuda/kernels/long_windows.cuh"
 #include "cuda/kernels/phase_fir.cuh"
 #include "cuda/kernels/resize.cuh"
@@ -75,9 +76,8 @@ DEVICE auto slid(const Place &place, Carried &carried, int step) {
         return LongWindowAlongSamples<S>{place}.results(source);
     } else {
         const auto x = evaluated<Middle>(along_records(source, carried, step), [&](int r, int g) {
-            const int position = column_position(g, 0);
-            return source.spot(place.row + row_position(r), source.sample + position,
-                               place.has_row(r), source.live.has(position));
+            return source.spot(place.row + row_position(r), source.sample + column_position(g, 0),
+                               place.has_row(r), source.own_live.has(g, 0));
         });
         if constexpr (S::WALK == SWM_WALK_WINDOW)
             return window_along_samples<S>(source, x);
@@ -93,30 +93,41 @@ DEVICE auto slid(const Place &place, Carried &carried, int step) {
 }
 #endif
 
-DEVICE void work_through_tiles(Place &place) {
-    Carried carried;
-#define BEGIN(S)                                                                                   \
-    Sink<S> into_##S;                                                                              \
-    into_##S.begin(place);
+struct Sinks {
+#define KEEP(S) Sink<S> into_##S;
+    SINKS(KEEP)
+};
+
+DEVICE void work_on_tile(const Place &place, Carried &carried, int step, Sinks &sinks) {
 #define FOLD(INDEX)                                                                                \
     {                                                                                              \
         const auto results = folded_rows<RowFold##INDEX>(                                          \
             place, evaluated_results<RowFold##INDEX::Expression>(place, rows, folded));            \
         EACH_ROW (r) folded[r].of_##INDEX = results[r];                                            \
     }
-#define TAKE(S) into_##S.take(place, evaluated_results<S::Expression>(place, rows, folded));
-#define END_ROWS(S) into_##S.end_rows(place);
-#define END(S) into_##S.end(place);
+#define TAKE(S) sinks.into_##S.take(place, evaluated_results<S::Expression>(place, rows, folded));
+    Folded folded[ROWS];
+    const Tile<Row> rows = evaluated_results<Tail>(place, slid(place, carried, step), folded);
+    ROW_FOLDS(FOLD)
+    SINKS(TAKE)
+}
+
+DEVICE void work_through_tiles(Place &place) {
+    Carried carried;
+    Sinks sinks;
+#define BEGIN(S) sinks.into_##S.begin(place);
+#define END_ROWS(S) sinks.into_##S.end_rows(place);
+#define END(S) sinks.into_##S.end(place);
     SINKS(BEGIN)
     if (!STEPS_ACROSS) place.move_across_to(0);
     ROLLED (int down = 0; (STEPS_DOWN || down == 0) && place.move_down_to(down); down++) {
         ROLLED (int across = 0; STEPS_ACROSS ? place.move_across_to(across) : across == 0;
                 across++) {
-            Folded folded[ROWS];
-            const Tile<Row> rows =
-                evaluated_results<Tail>(place, slid(place, carried, down), folded);
-            ROW_FOLDS(FOLD)
-            SINKS(TAKE)
+            if constexpr (FETCHES_LATER_TILE) fetch_later_tile(place);
+            if (INNER_AXES != SWM_INNER_NOWHERE && place.is_inner())
+                work_on_tile(place.as_inner(), carried, down, sinks);
+            else
+                work_on_tile(place, carried, down, sinks);
         }
         SINKS(END_ROWS)
     }

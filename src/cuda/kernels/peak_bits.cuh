@@ -83,17 +83,21 @@ KERNEL(mark_values, SWM_THREADS, 2, swm_peak_arguments) {
 // One block turns the counts into offsets.
 KERNEL(scan_peaks, SWM_THREADS, 1, swm_peak_arguments) {
     follow_earlier_kernel();
-    const i64 share = (arguments.blocks + SWM_THREADS - 1) / SWM_THREADS;
-    const i64 first = threadIdx.x * share, stop = least(first + share, arguments.blocks);
-    i64 own = 0;
-    UNROLLED_BY_4 (i64 i = first; i < stop; i++) own += arguments.offsets[i];
-    Scanned sums = scanned(own);
-    UNROLLED_BY_4 (i64 i = first; i < stop; i++) {
-        const i64 count = arguments.offsets[i];
-        arguments.offsets[i] = sums.before;
-        sums.before += count;
+    constexpr int SHARE = 16;
+    i64 earlier = 0;
+    ROLLED (i64 done = 0; done < arguments.blocks; done += SHARE * SWM_THREADS) {
+        const i64 first = done + threadIdx.x * SHARE;
+        Run<i64, SHARE> counts;
+        EACH (i, SHARE) counts[i] = first + i < arguments.blocks ? arguments.offsets[first + i] : 0;
+        Scanned sums = scanned(tree<SWM_SUM, SHARE>([&](int i) { return counts[i]; }));
+        EACH (i, SHARE) {
+            if (first + i < arguments.blocks) arguments.offsets[first + i] = earlier + sums.before;
+            sums.before += counts[i];
+        }
+        earlier += sums.total;
+        sync_block();
     }
-    if (threadIdx.x == 0) arguments.offsets[arguments.blocks] = sums.total;
+    if (threadIdx.x == 0) arguments.offsets[arguments.blocks] = earlier;
 }
 
 // Notes those of the block's candidates that stand for a peak, and how many they are.

@@ -11,6 +11,9 @@
 // Comparing integers of less than a word takes several instructions.
 #define QUICK_ON_NARROW(T)                                                                         \
     QUICK(to_##T, f32, T, u8) { return saturated<T>(x); }                                          \
+    QUICK(rises, T, u8, T) {                                                                       \
+        return ::swm_rises_i32(converted<i32>(x), converted<i32>(a), converted<i32>(b));           \
+    }                                                                                              \
     QUICK(clip, T, T, T) { return (T)least<i32>(most<i32>(converted<i32>(x), a), b); }
 
 struct QuickFormulas {
@@ -40,6 +43,17 @@ struct QuickFormulas {
         UNROLLED (int n = 5; n > 0; n--)
             series = fmaf(series, t, (n % 2 ? PER_NEPER : -PER_NEPER) / n);
         return fabsf(t) < 0.125F ? series * t : PER_OCTAVE * rough_log2(x);
+    }
+
+    // These take a narrow integer with its code, in place of the float that `mark` makes of them.
+    static DEVICE cf32 swm_weigh_coded(f32 x, f32 code, f32 a, f32 b) {
+        const f32 is_there = x != code;
+        return {x * is_there * a, fmaf(is_there, a, -b)};
+    }
+
+    static DEVICE i32 swm_rank_coded(f32 x, f32 code, i32 a, i32) {
+        const i32 bits = same_bytes<i32>(x);
+        return x == code ? a : bits ^ (bits >> 31 & SWM_HIGHEST_i32);
     }
 
     static OUTLINED f32 abs_at_any_size(cf32 x) { return ::swm_abs_cf32(x, 0, 0); }

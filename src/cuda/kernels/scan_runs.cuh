@@ -127,8 +127,6 @@ template <int DIRECTION> struct Mover {
                      low_bits(mover.live);
         }
 
-        static DEVICE u32 low_bits(int count) { return (u32)((1ULL << count) - 1); }
-
         // Those that lie fewer than so many steps after the first.
         DEVICE u32 nearer_than(i64 steps) const {
             if (steps <= 0) return 0;

@@ -2,8 +2,9 @@
 // finished a row of tiles, and when it has finished altogether.
 #pragma once
 
+#include "cuda/kernels/byte_counts.cuh"
 #include "cuda/kernels/folding.cuh"
-#include "cuda/kernels/histograms.cuh"
+#include "cuda/kernels/packed_folds.cuh"
 #include "cuda/kernels/store.cuh"
 
 template <class S> struct StoreSink : IdleSink {
@@ -17,6 +18,30 @@ template <class S> struct FoldSink : IdleSink, Folding<S> {
                                const typename Folding<S>::F::Accumulator &tally) {
         if (!place.is_idle())
             Folding<S>::deliver(place.arguments.sinks[S::INDEX], index, part, tally);
+    }
+
+    typedef Packed<typename S::Input> Words;
+    static constexpr int IN_RUN = WIDTH / Words::IN_WORD;
+
+    static DEVICE u32 word_of(const Run<typename S::Input, WIDTH> &run, int i) {
+        return same_bytes<Run<u32, IN_RUN>>(run)[i];
+    }
+
+    // The tally of N of the thread's rows, from `first` on. Such a pass has no halo.
+    template <int N>
+    static DEVICE auto packed_rows(const Place &place, const Tile<typename S::Input> &x, int first,
+                                   bool is_full) {
+        constexpr int IN_ROW = GROUPS * IN_RUN;
+        return Words::template take<S::REDUCTION, typename Folding<S>::F::Accumulator, N * IN_ROW>(
+            [&](int i) { return word_of(x[first + i / IN_ROW][i % IN_ROW / IN_RUN], i % IN_RUN); },
+            [&](int i) {
+                const int g = i % IN_ROW / IN_RUN;
+                if (is_full) return ~0U;
+                if (!place.has_row(first + i / IN_ROW)) return 0U;
+                if (!IS_RAGGED) return place.has_column(g, 0) ? ~0U : 0U;
+                return Words::mask_of(place.columns.stop -
+                                      column_position(g, i % IN_RUN * Words::IN_WORD));
+            });
     }
 };
 
@@ -32,13 +57,35 @@ template <class S> struct RowSink : FoldSink<S> {
 
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
         const auto add_rows = [&](bool is_full) {
-            EACH_ROW (r)
-                Base::template add<GROUPS * WIDTH>(
-                    accumulators[r], is_full, [&](int i) { return x[r][i / WIDTH][i % WIDTH]; },
-                    [&](int i) { return place.has_column(i / WIDTH, i % WIDTH); },
-                    [&](u32 i) { return place.column + column_position(i / WIDTH, i % WIDTH); });
+            EACH_ROW (r) {
+                if constexpr (S::IS_PACKED)
+                    accumulators[r] = F::merge(accumulators[r],
+                                               Base::template packed_rows<1>(place, x, r, is_full));
+                else
+                    Base::template add<GROUPS * WIDTH>(
+                        accumulators[r], is_full, [&](int i) { return x[r][i / WIDTH][i % WIDTH]; },
+                        [&](int i) { return place.has_column(i / WIDTH, i % WIDTH); },
+                        [&](u32 i) {
+                            return place.column + column_position(i / WIDTH, i % WIDTH);
+                        });
+            }
         };
-        FULL_GROUPS == 0 && place.has_all_columns() ? add_rows(true) : add_rows(false);
+        if constexpr (S::SEEKS_RISE)
+            seek_rises(place, x);
+        else
+            FULL_GROUPS == 0 && place.has_all_columns() ? add_rows(true) : add_rows(false);
+    }
+
+    // The first flag that is set wins, so what lies past the row's end hides nothing, and is
+    // dropped afterwards.
+    DEVICE void seek_rises(const Place &place, const Tile<typename S::Input> &x) {
+        EACH_ROW (r) {
+            const auto first = F::template take<GROUPS * WIDTH>(
+                [&](int i) { return x[r][i / WIDTH][i % WIDTH]; }, [](int) { return true; },
+                [&](u32 i) { return place.column + column_position(i / WIDTH, i % WIDTH); });
+            accumulators[r] = F::merge(
+                accumulators[r], either(first.index < place.arguments.row_samples, first, {0, 0}));
+        }
     }
 
     DEVICE void deliver_row(const Place &place, int position,
@@ -179,6 +226,31 @@ template <class S> struct ColumnSink : FoldSink<S> {
     }
 };
 
+// The same for extremes of narrow integers, which stay in their words until the end.
+template <class S> struct PackedColumnSink : ColumnSink<S> {
+    typedef ColumnSink<S> Base;
+    static constexpr int IN_WORD = Base::Words::IN_WORD;
+    PackedExtremes<S::REDUCTION, typename S::Input> extremes[GROUPS][Base::IN_RUN];
+
+    DEVICE void begin(const Place &) {
+        EACH_GROUP (g)
+            EACH (w, Base::IN_RUN) extremes[g][w].start(extremes[g][w].neutral_word());
+    }
+
+    DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
+        EACH_ROW (r)
+            EACH_GROUP (g)
+                EACH (w, Base::IN_RUN)
+                    if (place.has_row(r)) extremes[g][w].add(Base::word_of(x[r][g], w));
+    }
+
+    DEVICE void end(const Place &place) {
+        EACH_GROUP (g)
+            EACH_VALUE (v) this->accumulators[g][v] = extremes[g][v / IN_WORD].at(v % IN_WORD);
+        Base::end(place);
+    }
+};
+
 // One accumulator for the channel.
 template <class S> struct WholeSink : FoldSink<S> {
     typedef FoldSink<S> Base;
@@ -189,16 +261,23 @@ template <class S> struct WholeSink : FoldSink<S> {
     DEVICE void begin(const Place &) { accumulator = F::empty(); }
 
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
-        Base::template add<ROWS * IN_ROW>(
-            accumulator, place.has_all_rows() && place.has_all_columns(),
-            [&](int i) { return x[i / IN_ROW][i % IN_ROW / WIDTH][i % WIDTH]; },
-            [&](int i) {
-                return place.has_row(i / IN_ROW) && place.has_column(i % IN_ROW / WIDTH, i % WIDTH);
-            },
-            [&](u32 i) {
-                return (place.row + row_position(i / IN_ROW)) * place.arguments.row_samples +
-                       place.column + column_position(i % IN_ROW / WIDTH, i % WIDTH);
-            });
+        const bool is_full = place.has_all_rows() && place.has_all_columns();
+        if constexpr (S::IS_PACKED)
+            accumulator = F::merge(accumulator,
+                                   is_full ? Base::template packed_rows<ROWS>(place, x, 0, true)
+                                           : Base::template packed_rows<ROWS>(place, x, 0, false));
+        else
+            Base::template add<ROWS * IN_ROW>(
+                accumulator, is_full,
+                [&](int i) { return x[i / IN_ROW][i % IN_ROW / WIDTH][i % WIDTH]; },
+                [&](int i) {
+                    return place.has_row(i / IN_ROW) &&
+                           place.has_column(i % IN_ROW / WIDTH, i % WIDTH);
+                },
+                [&](u32 i) {
+                    return (place.row + row_position(i / IN_ROW)) * place.arguments.row_samples +
+                           place.column + column_position(i % IN_ROW / WIDTH, i % WIDTH);
+                });
     }
 
     DEVICE void end(const Place &place) {
@@ -218,9 +297,17 @@ template <class S> struct WholeSink : FoldSink<S> {
     }
 };
 
-template <class S>
-using Sink = Either<
-    S::SINKING == SWM_INTO_STORE, StoreSink<S>,
-    Either<S::SINKING == SWM_INTO_ROW_ACCUMULATORS, RowSink<S>,
-           Either<S::SINKING == SWM_INTO_COLUMN_ACCUMULATORS, ColumnSink<S>,
-                  Either<S::SINKING == SWM_INTO_ONE_ACCUMULATOR, WholeSink<S>, HistogramSink<S>>>>>;
+template <class S> DEVICE auto sink_for() {
+    if constexpr (S::SINKING == SWM_INTO_STORE)
+        return StoreSink<S>();
+    else if constexpr (S::SINKING == SWM_INTO_BINS)
+        return Either<COUNTS_BYTES, ByteCountSink<S>, HistogramSink<S>>();
+    else if constexpr (S::SINKING == SWM_INTO_ROW_ACCUMULATORS)
+        return RowSink<S>();
+    else if constexpr (S::SINKING == SWM_INTO_ONE_ACCUMULATOR)
+        return WholeSink<S>();
+    else
+        return Either<S::IS_PACKED, PackedColumnSink<S>, ColumnSink<S>>();
+}
+
+template <class S> using Sink = decltype(sink_for<S>());

@@ -6,9 +6,9 @@
 
 typedef StoredIn<Input0> Stored;
 constexpr int STORED_BYTES = sizeof(Stored);
-// A marching resize never comes back to a record, and the next pass gains from finding its rows
-// cached.
-template <int N> using MainWideLoad = WideLoad<Input0, N, (OPEN_ROWS > 0)>;
+// A marching resize, or a search for peaks, never comes back to a record, and the next pass gains
+// from finding its few results cached.
+template <int N> using MainWideLoad = WideLoad<Input0, N, SPARES_CACHE>;
 
 // Whether other samples stand in for those past the ends. Zeros are put there by the operator.
 constexpr bool READS_PAST_EDGE = SAMPLE_EDGE != SWM_EDGE_VALID && SAMPLE_EDGE != SWM_EDGE_ZERO;
@@ -19,6 +19,7 @@ struct Line {
     i64 record; // the one that stands in for `index`, counted from the view's first
     const char *start;
     bool is_live;
+    int offset;            // the constant in `record`
     bool is_blank = false; // it lies past an edge of zeros
 };
 
@@ -39,6 +40,8 @@ struct Source {
     i64 sample;       // at position 0
     Span live, inner; // the positions worth reading, and those within the record
 
+    OwnColumns own_live, own_inner;
+
     DEVICE explicit Source(const Place &given, i64 columns_back = 0)
         : place(given), arguments(given.arguments), input(arguments.inputs[0]),
           sample(given.sample() - columns_back) {
@@ -50,6 +53,10 @@ struct Source {
                    : span<false, Sample>(
                          sample, 0, arguments.samples + arguments.column_lag + Variety::SIZE / 2,
                          TILE_COLUMNS);
+        if (place.inside.across) inner = live = {0, TILE_COLUMNS};
+        own_inner = OwnColumns::of(inner, place.inside.across);
+        own_live = OwnColumns::of(live, place.inside.across);
+        if (READS_PAST_EDGE) own_live.latest_first = 0;
     }
 
     DEVICE i64 held() const { return input.stop_record - input.first_record; }
@@ -59,7 +66,8 @@ struct Source {
     DEVICE Line inner_line(i64 base, int offset, bool wanted) const {
         const i64 record = base - input.first_record;
         const char *start = data + record * input.record_stride;
-        return Line{base + offset, record + offset, start + offset * input.record_stride, wanted};
+        return Line{base + offset, record + offset, start + offset * input.record_stride, wanted,
+                    offset};
     }
 
     // The line of one of the thread's rows, where those are the records.
@@ -82,7 +90,8 @@ struct Source {
     // to allow for.
     template <int N, int STEP = 1> DEVICE Run<Line, N> lines_from(i64 first, int count) const {
         Run<Line, N> lines;
-        if (first >= input.first_record && first + (N - 1) * STEP < input.stop_record) {
+        if (place.inside.down ||
+            (first >= input.first_record && first + (N - 1) * STEP < input.stop_record)) {
             Walker<> starts = {inner_line(first, 0, true).start, STEP * input.record_stride};
             EACH (i, N) {
                 lines[i] = inner_line(first, i * STEP, i * STEP < count);
@@ -126,13 +135,15 @@ struct Source {
     DEVICE Spot<SAMPLE_EDGE> spot(i64 row, i64 first, bool has_row, bool has_samples) const {
         return {arguments, place.batch,   place.safe_channel(),
                 row,       (Sample)first, (Sample)arguments.samples,
-                has_row,   has_samples,   nullptr};
+                has_row,   has_samples,   nullptr,
+                UNKNOWN,   place.inside};
     }
 
     DEVICE Spot<SAMPLE_EDGE> spot_of_run(const Line &line, int g) const {
-        const int position = column_position(g, 0);
-        return spot(line.record + input.first_record, sample + position, line.is_live,
-                    live.has(position));
+        auto k = spot(line.record + input.first_record, sample + column_position(g, 0),
+                      line.is_live, own_live.has(g, 0));
+        k.row_offset = line.offset;
+        return k;
     }
 
     template <int N>
@@ -171,7 +182,9 @@ struct Source {
             const int record_bytes =
                 (int)((arguments.samples - 1) * sample_stride<Input0>(input)) + STORED_BYTES;
             const char *from = inner_line(first, 0, true).start;
-            const Span held = span(first, input.first_record, input.stop_record, count);
+            const Span held = place.inside.down
+                                  ? Span{0, count}
+                                  : span(first, input.first_record, input.stop_record, count);
             staged_from = first;
             staged_at = STAGING_AT + (int)((u64)from % 16);
             sync_block();
@@ -180,7 +193,7 @@ struct Source {
                         (held.stop - 1 - held.first) * pitch + record_bytes);
             if constexpr (RECORD_EDGE != SWM_EDGE_VALID) {
                 const Span inside = span(first, 0, arguments.records, count);
-                if (inside.first > 0 || inside.stop < count)
+                if (!place.inside.down && (inside.first > 0 || inside.stop < count))
                     stage_edges(inside, count, record_bytes);
             }
             finish_copies();
@@ -222,35 +235,34 @@ struct Source {
         Request<N> request;
         request.sides.start(spot_of_run(line, g));
         if constexpr (LOADING == SWM_LOAD_RUNS) {
-            const int position = column_position(g, 0);
             const char *at = line.start + (sample + column_position(0, 0)) * STORED_BYTES +
                              g * ACROSS * N * STORED_BYTES;
             if constexpr (IS_CLEAR) {
                 request.run.start(at, true);
                 return request;
             }
-            const bool is_wanted = line.is_live && live.has(position);
+            const bool is_wanted = line.is_live && own_live.has(g, 0);
             // Unless others stand in for it, what lies past the record's end is read and then
             // ignored.
-            const bool crosses_edge =
-                READS_PAST_EDGE && !(inner.has(position) && inner.has(position + WIDTH - 1));
-            const bool may_overrun = IS_RAGGED || MainWideLoad<N>::SHIFTS;
+            const bool crosses_edge = READS_PAST_EDGE && !own_inner.has_all_of(g);
+            const bool may_overrun = !place.inside.down && (IS_RAGGED || MainWideLoad<N>::SHIFTS);
             request.is_at_edge =
                 is_wanted &&
                 (crosses_edge || (may_overrun && !MainWideLoad<N>::stays_inside(input, at)));
             request.run.start(at, is_wanted && !request.is_at_edge);
         } else {
             EACH_VALUE (v) {
-                const int position = column_position(g, v);
                 const i64 index =
                     (FULL_LOADS > 0 ? 0 : sample) + column_position(0, 0) + (g * ACROSS * N + v);
-                const i64 at = !READS_PAST_EDGE || IS_CLEAR ? index : safe_sample(index);
+                const i64 at = !READS_PAST_EDGE || IS_CLEAR || place.inside.across
+                                   ? index
+                                   : safe_sample(index);
                 if constexpr (LOADING == SWM_LOAD_STAGED) {
                     request.run[v] =
-                        staged_value(line, g < FULL_LOADS || live.has(position) ? (int)at : 0);
+                        staged_value(line, g < FULL_LOADS || own_live.has(g, v) ? (int)at : 0);
                 } else {
                     request.run[v] =
-                        request_value(line, at, IS_CLEAR || g < FULL_LOADS || live.has(position));
+                        request_value(line, at, IS_CLEAR || g < FULL_LOADS || own_live.has(g, v));
                 }
             }
         }
@@ -318,7 +330,8 @@ struct Source {
         ROLLED (int i = 0; is_at_edge && i < GROUPS * WIDTH; i++)
             if (is_wanted(i / WIDTH, i % WIDTH))
                 put(handed + i * PLANE, load_at_edge<Input0, N, SWM_EDGE_VALID>(
-                                            column_of(i / WIDTH, i % WIDTH), first, held()));
+                                            column_of(i / WIDTH, i % WIDTH) + first * STORED_BYTES,
+                                            0, (Sample)least<i64>(held() - first, N)));
         sync_block();
         Tile<Headed> x;
         EACH_GROUP (g)

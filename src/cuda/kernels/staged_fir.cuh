@@ -30,8 +30,8 @@ template <class S> struct StagedFir {
         return GOES_DOWN ? source.arguments.along_records : source.arguments.along_samples;
     }
 
-    DEVICE Work &term(u32 phase, u32 place) const {
-        return terms[phase * PITCH + place + place / RUN * (RUN_PITCH - RUN)];
+    static DEVICE int place_of(u32 phase, u32 nth) {
+        return (int)(phase * PITCH + nth + nth / RUN * (RUN_PITCH - RUN));
     }
 
     // The terms from index `first` on, as far as their positions are `inner`.
@@ -54,13 +54,18 @@ template <class S> struct StagedFir {
             const auto sample = [&](int i) { return GOES_DOWN ? 0 : first + done + i * BUSY; };
             NarrowLoad<Input0> loads[IN_FLIGHT];
             EACH (i, IN_FLIGHT) loads[i] = source.request_value(line(i), sample(i), is_wanted(i));
+            // Under the condition, the compiler would work out each place from the start.
+            const int own = opaque(place_of((u32)done % STEP, (u32)done / STEP));
             EACH (i, IN_FLIGHT) {
                 const u32 at = done + i * BUSY;
+                const int place =
+                    BUSY % (STEP * RUN) == 0
+                        ? own + place_of(0, i * BUSY / STEP)
+                        : opaque(BUSY % STEP ? place_of(at % STEP, at / STEP)
+                                             : place_of((u32)thread % STEP,
+                                                        (u32)done / STEP + i * (BUSY / STEP)));
                 const Work x = source.through_head(loads[i].finish(), line(i), sample(i));
-                if (is_wanted(i))
-                    (BUSY % STEP ? term(at % STEP, at / STEP)
-                                 : term((u32)thread % STEP, (u32)done / STEP + i * (BUSY / STEP))) =
-                        x;
+                if (is_wanted(i)) terms[place] = x;
             }
         }
     }
@@ -74,7 +79,7 @@ template <class S> struct StagedFir {
             if ((GOES_DOWN ? RECORD_EDGE : SAMPLE_EDGE) != SWM_EDGE_ZERO)
                 x = GOES_DOWN ? source.value(source.line(first + at, 0, true), 0)
                               : source.value(source.row_line(0), source.safe_sample(first + at));
-            term(at % STEP, at / STEP) = x;
+            terms[place_of(at % STEP, at / STEP)] = x;
         }
     }
 

@@ -1,6 +1,7 @@
 // Writes a tile to dense results, so that a warp's stores are neighbours at any alignment.
 #pragma once
 
+#include "cuda/kernels/packed_folds.cuh"
 #include "cuda/kernels/tile.cuh"
 
 template <class S> struct Store {
@@ -42,14 +43,20 @@ template <class S> struct Store {
                         put<VALUE_UNIT>(at(row_position(r), column_position(g, v)), x[r][g][v]);
     }
 
+    // Under a branch, the compiler would work out each address from the start.
+    DEVICE Walker<> own_rows(int column) const {
+        return {at(row_position(0), column), row_offset(1) * pitch * (i64)sizeof(T)};
+    }
+
     DEVICE void write_runs(const Tile<T> &x) const {
-        T *const own = at(row_position(0), column_position(0, 0));
-        EACH_ROW (r)
-            EACH_GROUP (g) {
-                if (place.has_row(r) && place.has_column(g, 0))
-                    store<RUN_UNIT>(own + row_offset(r) * pitch + Groups::offset(g) * WIDTH,
-                                    x[r][g]);
-            }
+        Walker<> rows = own_rows(column_position(0, 0));
+        EACH_ROW (r) {
+            T *const own = (T *)rows.next();
+            EACH_GROUP (g)
+                if (g < RESULT_GROUPS)
+                    store_if<RUN_UNIT>(place.has_row(r) && place.has_column(g, 0),
+                                       own + Groups::offset(g) * WIDTH, x[r][g]);
+        }
     }
 
     DEVICE void write_staged(const Tile<T> &x) const {
@@ -61,15 +68,32 @@ template <class S> struct Store {
                     thread_down() % SHARERS == 0)
                     put(area + row_position(r) * STORE_PITCH + column_position(g, 0), x[r][g]);
         sync_block();
-        if constexpr (STORE_UNIT == 0 || STORE_PITCH * sizeof(T) % 4)
-            copy_short_rows(area);
-        else if constexpr (sizeof(T) < 4)
+        constexpr bool HAS_UNITS = STORE_UNIT > 0 && STORE_PITCH * sizeof(T) % 4 == 0;
+        if constexpr (HAS_UNITS && sizeof(T) < 4)
             copy_units(area);
-        else
+        else if constexpr (ACROSS >= SWM_WARP / 2 && !TRANSFORMS && SHARERS == 1)
+            copy_own_rows(area);
+        else if constexpr (HAS_UNITS)
             each_spot<TILE_COLUMNS>([&](int row, int column, T *row_start) {
                 if (place.columns.has(column))
                     put<VALUE_UNIT>(row_start + column, area[row * STORE_PITCH + column]);
             });
+        else
+            copy_short_rows(area);
+    }
+
+    // The threads of a row take its values in turn.
+    DEVICE void copy_own_rows(const T *area) const {
+        const auto columns = OwnColumns::of(place.columns, place.inside.across, thread_across());
+        Walker<> rows = own_rows(thread_across());
+        EACH_ROW (r) {
+            T *const own = (T *)rows.next();
+            UNROLLED (int first = 0; first < TILE_COLUMNS; first += ACROSS) {
+                const int column = first + thread_across();
+                store_if<VALUE_UNIT>(place.has_row(r) && columns.has_offsets(first, first),
+                                     own + first, area[row_position(r) * STORE_PITCH + column]);
+            }
+        }
     }
 
     // Threads take the spots of the live rows in turn, COLUMNS to a row, a power of two.
@@ -92,10 +116,16 @@ template <class S> struct Store {
         const u32 inverse = 0x80000000U / (u32)most(width, 1) + 1;
         T *const first = at(rows.first, columns.first);
         area += rows.first * STORE_PITCH + columns.first;
-        UNROLLED_BY_4 (int i = (int)team_thread(); i < count; i += TEAM_THREADS) {
-            const u32 row = (u32)((u64)(2 * (u32)i) * inverse >> 32), column = i - row * width;
-            put<VALUE_UNIT>(first + row * pitch + column, area[row * STORE_PITCH + column]);
-        }
+        const auto row_of = [&](u32 i) { return (u32)((u64)(2 * i) * inverse >> 32); };
+        const auto copy = [&](auto gap) {
+            UNROLLED_BY_4 (int i = (int)team_thread(); i < count; i += TEAM_THREADS)
+                put<VALUE_UNIT>(first + i + row_of(i) * gap,
+                                area[i + (int)row_of(i) * (STORE_PITCH - width)]);
+        };
+        if (pitch == width)
+            copy(0);
+        else
+            copy(pitch - width);
     }
 
     // Narrow values go out in aligned units, but for the few at each end of a row.
@@ -126,8 +156,11 @@ template <class S> struct Store {
 
     // One test for a long run costs less than one for each value.
     template <class Level> static DEVICE bool may_reach(const Run<T, WIDTH> &run, Level release) {
-        if constexpr (IS_INTEGER<Level> && WIDTH >= 8)
-            return tree<SWM_MAX, WIDTH>([&](int v) { return converted<i32>(run[v]); }) >= release;
+        if constexpr (IS_INTEGER<Level> && WIDTH >= 8) {
+            const auto words = same_bytes<Run<u32, sizeof run / 4>>(run);
+            return Packed<T>::template take<SWM_MAX, i32, sizeof run / 4>(
+                       [&](int i) { return words[i]; }, [](int) { return ~0U; }) >= release;
+        }
         return true;
     }
 

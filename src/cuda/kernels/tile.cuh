@@ -67,6 +67,41 @@ struct Span {
     DEVICE bool has(int position) const { return position >= first && position < stop; }
 };
 
+// A span of columns as one thread sees it. Counted from its own first position, those that it asks
+// for are constants. So each test is one comparison, and most of the lower ones are known.
+struct OwnColumns {
+    int first, stop;
+    bool ends_with_tile; // as far as the compiler knows
+    int latest_first;
+
+    static constexpr bool COUNTS_FROM_OWN = LANES == 1 && !TRANSFORMS;
+
+    // Spans begin within the halo or the run after it, but for a long window's far end.
+    static DEVICE OwnColumns of(Span span, bool is_inner, int own = column_position(0, 0)) {
+        if (!COUNTS_FROM_OWN) return {span.first, span.stop};
+        if (is_inner)
+            return {span.first - own, span.stop - own, span.stop == TILE_COLUMNS, span.first};
+        return {opaque(span.first - own), opaque(span.stop - own), false,
+                !SLIDES_ACROSS                               ? 0
+                : AlongSamples::WALK == SWM_WALK_LONG_WINDOW ? TILE_COLUMNS
+                                                             : COLUMN_HALO + WIDTH};
+    }
+
+    DEVICE bool has_offsets(int low, int high) const {
+        return ((low >= latest_first) | (low >= first)) & (ends_with_tile | (high < stop));
+    }
+
+    DEVICE bool has(int g, int low, int high) const {
+        if constexpr (!COUNTS_FROM_OWN)
+            return column_position(g, low) >= first && column_position(g, high) < stop;
+        return has_offsets(g * ACROSS * WIDTH + low, g * ACROSS * WIDTH + high);
+    }
+
+    DEVICE bool has(int g, int v) const { return has(g, v, v); }
+    DEVICE bool has_all_of(int g) const { return has(g, 0, WIDTH - 1); }
+    DEVICE bool has_any_of(int g) const { return has(g, WIDTH - 1, 0); }
+};
+
 // The positions whose indices lie in [first, stop), if position 0 has the index `origin`.
 template <bool MAY_BEGIN_LATE = true, class Index = i64>
 DEVICE Span span(i64 origin, i64 first, i64 stop, int size) {
@@ -82,10 +117,13 @@ struct Place {
     const swm_pass_arguments &arguments;
     u32 slice, channel, strip, segment, batch;
     bool is_past_last_plane = false; // the thread reads the last plane again, and has no rows
-    i64 stop_row;                    // of the block's segment
+    i64 first_row, stop_row;         // of the block's segment
     i64 row, column;                 // of the results at position 0
     Span rows, columns;              // the positions that give results
     i64 first_sample, stop_sample;   // that the tile takes, if it is resized both ways
+
+    OwnColumns own_columns;
+    Inside inside = {};
 
     DEVICE explicit Place(const swm_pass_arguments &given) : arguments(given) {
         u32 block = blockIdx.x;
@@ -121,7 +159,7 @@ struct Place {
 
     // The last set may be short of channels. An idle team has no rows, but keeps the barriers.
     DEVICE bool is_idle() const {
-        return is_past_last_plane || (TEAMS > 1 && HAS_CHANNELS && channel >= arguments.channels);
+        return is_past_last_plane || (HAS_SPARE_TEAMS && channel >= arguments.channels);
     }
 
     DEVICE u32 safe_channel() const { return is_idle() ? 0 : channel; }
@@ -131,14 +169,15 @@ struct Place {
 
     // Each is false past the block's last tile.
     DEVICE bool move_down_to(int step) {
-        i64 first = arguments.first_row + segment * arguments.segment_rows;
-        row = first + (SLIDES_DOWN ? arguments.row_origin : 0) + (i64)step * TILE_ROWS;
+        first_row = arguments.first_row + segment * arguments.segment_rows;
+        row = first_row + (SLIDES_DOWN ? arguments.row_origin : 0) + (i64)step * TILE_ROWS;
         // A long window has no halo. Its segments move back with its tiles, to where a chunk
         // begins.
-        if (AlongRecords::WALK == SWM_WALK_LONG_WINDOW) first += arguments.row_origin;
-        stop_row = least(first + arguments.segment_rows, arguments.stop_row);
-        if (AlongRecords::WALK == SWM_WALK_LONG_WINDOW) first = most(first, arguments.first_row);
-        rows = is_idle() ? Span{} : span<SLIDES_DOWN>(row, first, stop_row, TILE_ROWS);
+        constexpr bool MOVES_BACK = AlongRecords::WALK == SWM_WALK_LONG_WINDOW;
+        if (MOVES_BACK) first_row += arguments.row_origin;
+        stop_row = least(first_row + arguments.segment_rows, arguments.stop_row);
+        if (MOVES_BACK) first_row = most(first_row, arguments.first_row);
+        rows = is_idle() ? Span{} : span<SLIDES_DOWN>(row, first_row, stop_row, TILE_ROWS);
         return row < stop_row;
     }
 
@@ -164,19 +203,50 @@ struct Place {
             // see through a shuffle.
             if constexpr (TRANSFORMS) columns = taken_from(columns, 0);
         }
+        own_columns = OwnColumns::of(columns, false);
         return true;
     }
 
+    // The same for all threads of the block. A segment ends where a tile does.
+    DEVICE bool is_inner() const {
+        const swm_inner_tiles &inner = arguments.tiles.inner;
+        return row >= inner.first_row && row < inner.stop_row &&
+               (!SLIDES_DOWN || row >= first_row) &&
+               (!HAS_BATCHES || batch - inner.first_batch < inner.batches) &&
+               (INNER_AXES != SWM_INNER_BOTH_WAYS ||
+                (column >= inner.first_column && column < inner.stop_column));
+    }
+
+    // For such a tile. It has constants, with which the compiler drops the tests.
+    DEVICE Place as_inner() const {
+        Place known = *this;
+        known.inside = {true, INNER_AXES == SWM_INNER_BOTH_WAYS};
+        known.rows = {0, is_idle() ? 0 : TILE_ROWS};
+        if (known.inside.across) {
+            known.columns = {COLUMN_HALO, COLUMN_HALO + COLUMN_ADVANCE};
+            known.own_columns = OwnColumns::of(known.columns, true);
+        }
+        return known;
+    }
+
     DEVICE bool has_row(int r) const {
+        if (inside.down) return !is_idle();
         return thread_down() % SHARERS == 0 && rows.has(row_position(r));
     }
     DEVICE bool has_column(int g, int v) const {
         if (!Groups::has(thread_across(), g)) return false;
-        return g < FULL_GROUPS || (g < RESULT_GROUPS && thread_across() % LANES == 0 &&
-                                   columns.has(column_position(g, v)));
+        return g < FULL_GROUPS ||
+               (g < RESULT_GROUPS && thread_across() % LANES == 0 && own_columns.has(g, v));
     }
     DEVICE bool has_all_rows() const { return has_row(0) && has_row(ROWS - 1); }
+    // A warp that spans the tile decides as one, or it would take both ways. To ask whether
+    // columns.stop is TILE_COLUMNS gives wrong results with NVRTC 13.0 on sm_90.
     DEVICE bool has_all_columns() const {
+        if (ACROSS <= TEAM_WARP && OwnColumns::COUNTS_FROM_OWN && FULL_GROUPS == 0 &&
+            !RESIZES_BOTH_WAYS)
+            return COLUMN_HALO == 0 && (inside.across || ((!SLIDES_ACROSS || column >= 0) &&
+                                                          (Sample)column + TILE_COLUMNS <=
+                                                              (Sample)arguments.row_samples));
         return has_column(0, 0) && has_column(GROUPS - 1, WIDTH - 1);
     }
 
@@ -212,8 +282,7 @@ DEVICE Tile<typename E::Result> evaluated_results(const Place &place, const Tile
                                                   const Folded *folded) {
     return evaluated<E>(x, [&](int r, int g) {
         const int position = column_position(g, 0);
-        const bool has_columns = g < RESULT_GROUPS && position < place.columns.stop &&
-                                 position + WIDTH > place.columns.first;
+        const bool has_columns = g < RESULT_GROUPS && place.own_columns.has_any_of(g);
         return Spot<SWM_EDGE_VALID>{place.arguments,
                                     place.batch,
                                     place.safe_channel(),
@@ -223,7 +292,9 @@ DEVICE Tile<typename E::Result> evaluated_results(const Place &place, const Tile
                                     place.has_row(r),
                                     has_columns,
                                     folded + r,
-                                    TRANSFORMS && g < FULL_GROUPS ? Groups::offset(g) : UNKNOWN};
+                                    TRANSFORMS && g < FULL_GROUPS ? Groups::offset(g) : UNKNOWN,
+                                    place.inside,
+                                    row_offset(r)};
     });
 }
 

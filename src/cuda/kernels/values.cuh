@@ -11,6 +11,7 @@ template <class A> constexpr bool IS_SAME<A, A> = true;
 template <class T> constexpr bool IS_COMPLEX = IS_SAME<T, cf32> || IS_SAME<T, cf64>;
 template <class T> constexpr bool IS_FLOAT = IS_SAME<T, f32> || IS_SAME<T, f64>;
 template <class T> constexpr bool IS_INTEGER = !IS_FLOAT<T> && !IS_COMPLEX<T>;
+template <class T> constexpr bool IS_SIGNED = (T)-1 < 0;
 
 template <bool FIRST, class A, class B> struct Choice { typedef A Type; };
 template <class A, class B> struct Choice<false, A, B> { typedef B Type; };

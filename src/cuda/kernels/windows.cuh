@@ -55,7 +55,9 @@ DEVICE Tile<Headed> window_records(Source &source, i64 back = 0) {
     const i64 first = place.record() - back;
     source.stage(first, TILE_ROWS);
     const auto lines = source.lines_from<ROWS>(first + row_position(0),
-                                               back > 0 ? ROWS : place.rows.stop - row_position(0));
+                                               back > 0 || (place.inside.down && !place.is_idle())
+                                                   ? ROWS
+                                                   : place.rows.stop - row_position(0));
     return source.read<ROWS>([&](int r) { return lines[r]; });
 }
 
@@ -75,11 +77,14 @@ template <class S> DEVICE Tile<typename S::Result> window_along_records(Source &
     constexpr int BACK = (S::TERMS - 1) / ROWS, EXTRA = (S::TERMS - 1) % ROWS;
     constexpr int SLOTS = BACK + 1 + DOWN;
     static_assert(sizeof(Values) * ROWS * TILE_RUNS * SLOTS <= RING_BYTES, "the ring is too small");
-    const int own = (int)(((u32)step % SLOTS * DOWN + thread_down()) % SLOTS);
+    constexpr u32 SLOT_BYTES = ACROSS * sizeof(Values), PLANE_BYTES = SLOTS * SLOT_BYTES;
+    const u32 own = ((u32)step % SLOTS * DOWN + thread_down()) % SLOTS * SLOT_BYTES +
+                    thread_across() * (u32)sizeof(Values);
+    // An offset before the first slot has wrapped, and is then the greater one.
     const auto ring = [&](int back, int r, int g) {
-        const int slot = own >= back ? own - back : own - back + SLOTS;
-        return (Values *)(team_memory() + RING_AT) + ((r * GROUPS + g) * SLOTS + slot) * ACROSS +
-               thread_across();
+        const u32 at = own - back * SLOT_BYTES;
+        return team_memory() + RING_AT + (r * GROUPS + g) * PLANE_BYTES +
+               (back ? least(at, at + PLANE_BYTES) : at);
     };
     const Tile<Headed> x = window_records(source);
     // Even warps that share no ring keep in step, so that they fill the sectors between them
@@ -121,7 +126,7 @@ DEVICE Tile<Work> window_samples(const Source &source, const Tile<T> &x) {
     EACH_GROUP (g)
         EACH_VALUE (v) {
             const bool is_blank =
-                SAMPLE_EDGE == SWM_EDGE_ZERO && !source.inner.has(column_position(g, v));
+                SAMPLE_EDGE == SWM_EDGE_ZERO && !source.own_inner.has(g, IS_RAGGED ? v : 0);
             EACH_ROW (r) y[r][g][v] = is_blank ? Work{} : term_of<S>(x[r][g][v]);
         }
     return y;

@@ -49,6 +49,17 @@ swm_loading swm_loading_for(const swm_tiling_request *r, int width) {
     return is_wide ? SWM_LOAD_RUNS : SWM_LOAD_VALUES;
 }
 
+/* A thread with long runs has few rows. These then share what is done once for a column of a tile:
+ * adding to its tally, working out its tone, or finding the sample that it takes. */
+static int most_columns(const swm_pass *pass) {
+    const int tally = swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
+    const bool picks = tally && !pass->reads_main && swm_count_ops(pass, true) > 0;
+    const int most = picks || swm_has_tone_across(pass) ? 4 : SWM_WIDEST_ACCESS;
+    /* A lone `std` would be left with loads that are too narrow. */
+    const int tally_bytes = tally <= 16 || pass->sink_count > 3 ? 64 : 128;
+    return swm_within(tally_bytes / swm_max(tally, 1), 1, most);
+}
+
 int swm_run_width(const swm_tiling_request *r) {
     const swm_pass *pass = r->pass;
     const int alignment = r->access->source_alignment;
@@ -64,12 +75,13 @@ int swm_run_width(const swm_tiling_request *r) {
         return swm_within(SWM_WIDEST_ACCESS / swm_max(r->value_bytes, r->work_bytes), 1,
                           swm_min(2, pass->samples));
     const bool holds_work = swm_is_window(swm_down(pass)) || swm_is_fir(swm_down(pass));
-    const int64_t widest = swm_max(
-        swm_max(swm_max(r->value_bytes, swm_widest_side(pass)),
-                swm_widest_sink(pass, SWM_INTO_STORE)),
-        holds_work ? r->work_bytes : swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS) / 8);
-    const int64_t width = swm_min(swm_power_below(SWM_WIDEST_ACCESS / widest) / shortening,
-                                  swm_power_above(pass->samples));
+    const int64_t widest = swm_max(swm_max(swm_max(r->value_bytes, swm_widest_side(pass)),
+                                           swm_widest_sink(pass, SWM_INTO_STORE)),
+                                   holds_work ? r->work_bytes : 0);
+    const int64_t most = swm_within(SWM_WIDEST_ACCESS / widest, 1,
+                                    holds_work ? SWM_WIDEST_ACCESS : most_columns(pass));
+    const int64_t width =
+        swm_min(swm_power_below(most) / shortening, swm_power_above(pass->samples));
     return width * r->value_bytes < 4 ? 1 : (int)width;
 }
 
@@ -84,33 +96,50 @@ int swm_runs_in_flight(const swm_tiling_request *r, int width) {
 }
 
 bool swm_reduces_in_place(const swm_pass *pass) {
+    if (swm_counts_bytes(pass)) return true;
     bool is_plain = swm_count_ops(pass, false) == 0 && pass->sink_count <= 2 &&
                     pass->inputs[0].encoding == swm_type_decoded(pass->inputs[0].encoding);
     for (int i = 0; i < pass->sink_count; i++) is_plain &= pass->sinks[i].fold.reduction != SWM_STD;
     return is_plain;
 }
 
-/* The runs of results that a thread may hold. */
+static bool looks_up(const swm_pass *pass) {
+    bool does = false;
+    for (int i = 1; i < pass->input_count; i++)
+        does |= swm_is_shifted(&pass->inputs[i].along[SWM_SAMPLES]);
+    return does;
+}
+
+/* For an operator whose tiles overlap along samples. With narrow values, too few bytes would else
+ * be in flight, and too few values would share the work on a tile's edges. */
+static bool holds_more(const swm_tiling_request *r, int width) {
+    const swm_pass *pass = r->pass;
+    const bool has_room =
+        r->access->near == SWM_NEAR_SAMPLES && pass->input_count == 1 && pass->operator_count == 1;
+    return (r->value_bytes == 1 || (has_room && r->value_bytes < r->work_bytes)) &&
+           swm_trailing(pass)->axes && r->teams == 1 &&
+           swm_window_halo(pass, width) <= SWM_SHORT_WINDOW;
+}
+
 int swm_runs_held(const swm_tiling_request *r, int width) {
     const swm_pass *pass = r->pass;
-    const bool keeps_tile = swm_across(pass)->axes || swm_sinks_into(pass, SWM_INTO_STORE);
-    if (swm_is_long_window(swm_across(pass))) return 1;
-    /* Or too few bytes would be in flight. */
-    const bool holds_more = r->value_bytes == 1 && swm_trailing(pass)->axes && r->teams == 1 &&
-                            swm_window_halo(pass, width) <= SWM_SHORT_WINDOW;
+    /* Samples that are looked up for each record arrive one after another. */
+    if (swm_is_long_window(swm_across(pass)) || (pass->samples == 1 && looks_up(pass))) return 1;
+    const bool stores_few = swm_only_feeds_peaks(pass) && swm_reduces_in_place(pass);
+    const bool keeps_tile =
+        swm_across(pass)->axes || (swm_sinks_into(pass, SWM_INTO_STORE) && !stores_few);
     /* Two reductions of a row would each unpack all of its words. */
     const bool stays_packed =
         swm_reduces_in_place(pass) &&
         (pass->sink_count == 1 || swm_sinks_into(pass, SWM_INTO_COLUMN_ACCUMULATORS));
-    const int bytes = keeps_tile     ? HELD_BYTES << holds_more
+    const int bytes = keeps_tile     ? HELD_BYTES << holds_more(r, width)
                       : stays_packed ? REDUCED_BYTES
                                      : REDUCED_BYTES / 2;
     /* Each count is a few instructions, so many would make long code. */
+    const bool counts_results = swm_sinks_into(pass, SWM_INTO_BINS) && swm_count_ops(pass, false) &&
+                                !swm_counts_bytes(pass);
     const int64_t values =
-        swm_min(bytes / r->work_bytes,
-                swm_sinks_into(pass, SWM_INTO_BINS) && swm_count_ops(pass, false) ? MOST_COUNTED
-                                                                                  : bytes) /
-        r->thinning;
+        swm_min(bytes / r->work_bytes, counts_results ? MOST_COUNTED : bytes) / r->thinning;
     const int64_t in_flight = swm_runs_in_flight(r, width) / swm_power_above(swm_group_terms(pass));
     return swm_within(swm_min(in_flight, swm_power_below(values / width)), 1, MOST_RUNS);
 }

@@ -4,6 +4,7 @@
 enum {
     STAGED_TILE_BYTES = 24 << 10,     /* a larger tile has more in flight, but fewer blocks fit */
     LONGEST_PITCH_FOR_A_SLIDE = 2048, /* an operator along records needs many of them in a tile */
+    LONG_ROW = 200,   /* samples, which fill the lanes of wide loads without staging */
     FEWEST_ROWS = 64, /* with fewer, the copy and its barriers cost more than they gain */
     /* A thread's share of a row: where it keeps something for each column, and where it does not.
      */
@@ -22,11 +23,16 @@ bool swm_wants_staging(const swm_tiling_request *r) {
         return false;
     if (walk != SWM_WALK_NONE && pitch > LONGEST_PITCH_FOR_A_SLIDE) return false;
     if (r->access->near != SWM_NEAR_SAMPLES) return true;
+    const int alignment = r->access->source_alignment;
+    /* Only the main input is staged, and the others would be read value by value. */
+    if (walk == SWM_WALK_GROUP && swm_side_bytes(pass, 0) > 0 && alignment >= 8) return false;
     /* A thread's wide loads of a group's records hit the same lines; staged, the same banks. */
-    if (walk <= SWM_WALK_GROUP && pitch >= 8 && pitch == swm_power_below(pitch) &&
-        r->access->source_alignment >= 8)
+    if (walk <= SWM_WALK_GROUP && pitch >= 8 && pitch == swm_power_below(pitch) && alignment >= 8)
         return false;
-    if (r->access->source_alignment < SWM_WIDEST_ACCESS) return true;
+    /* Shifting the words of long rows is dear only beside a plain reduction. */
+    const bool only_reduces = swm_count_ops(pass, false) == 0 && swm_merge_shared_bytes(pass) > 0;
+    if (alignment < SWM_WIDEST_ACCESS)
+        return pass->samples < LONG_ROW || walk != SWM_WALK_NONE || (alignment < 8 && only_reduces);
     const int64_t runs = swm_divide_up(pass->samples * r->value_bytes, SWM_WIDEST_ACCESS);
     if (runs < 8 && walk == SWM_WALK_WINDOW) return true;
     return runs < SWM_WARP && 4 * runs < 3 * swm_power_above(runs);
@@ -82,8 +88,10 @@ static swm_tiling for_short_records(const swm_tiling_request *r) {
     const int64_t most_rows =
         swm_min(values / groups, swm_min(tile_rows, r->rows) * across / SWM_THREADS);
     const int terms = swm_group_terms(pass);
+    /* A histogram of pairs has long code for each. */
+    const int64_t steps = pass->sinks[0].record_bins.count ? 4 : 16;
     const int64_t unrolled =
-        accumulator && terms == 1 ? 32 : swm_max(1, 16 / swm_divide_up(terms, 4));
+        accumulator && terms == 1 ? 32 : swm_max(1, steps / swm_divide_up(terms, 4));
     const int rows = swm_within(most_rows, 1, is_window ? 15 : unrolled);
     const bool is_usable = groups <= most_groups && row_bytes <= STAGED_TILE_BYTES;
     return (swm_tiling){is_usable ? SWM_LOAD_STAGED : SWM_LOAD_VALUES, .across = across,

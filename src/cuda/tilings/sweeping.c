@@ -22,11 +22,12 @@ static swm_tiling for_sweeping(const swm_tiling_request *r) {
         if (!whole.across || r->value_bytes >= 4) whole = for_whole_rows(r, width, 3);
         if (whole.across) return whole;
     }
-    /* Rows share the values that they load of a vector. */
+    /* Rows share the values that they load of a vector, or work out of a tone. */
     const bool reduces_rows = swm_sinks_into(r->pass, SWM_INTO_ROW_ACCUMULATORS);
-    const int sharing = swm_count_ops(r->pass, true) && !halo && !reduces_rows
-                            ? swm_within(swm_power_below(r->rows), 1, swm_min(held, SHARING_ROWS))
-                            : 1;
+    const int sharing =
+        (swm_count_ops(r->pass, true) || swm_has_tone_across(r->pass)) && !halo && !reduces_rows
+            ? swm_within(swm_power_below(r->rows), 1, swm_min(held, SHARING_ROWS))
+            : 1;
     /* A long halo needs a wide tile, or most of the work is done twice. */
     const int most_groups =
         halo > swm_threads_of(r) * width * held / 8 && halo > SWM_SHORT_WINDOW && r->thinning == 1
