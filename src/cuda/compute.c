@@ -4,6 +4,7 @@
 #include "cuda/cuda.h"
 #include "cuda/generate.h"
 #include "cuda/grid.h"
+#include "cuda/joining.h"
 #include "cuda/kernel.h"
 #include "cuda/kernels/scan_arguments.h"
 #include "cuda/medians.h"
@@ -117,6 +118,7 @@ static swm_status create_variant(const swm_kernel *kernel, const swm_access *acc
         variant.scan_tiling = swm_scan_tiling_for(gpu, kernel->pass, kernel->usual_rows);
     else if (!kernel->legs.count)
         variant.tiling = swm_choose_tiling(gpu, kernel->pass, access, kernel->usual_rows);
+    variant.tiling.joined_channels = kernel->joined_channels;
     SWM_TRY(load(kernel, &variant, error));
     SWM_TRY(relieve(kernel, &variant, error));
     *created = swm_allocate(sizeof variant);
@@ -148,6 +150,7 @@ static swm_status find_variant(swm_kernel *kernel, const swm_job *job, swm_varia
 
 static void release(swm_kernel *kernel) {
     if (!kernel) return;
+    release(kernel->joined);
     while (kernel->variants) {
         swm_variant *variant = kernel->variants;
         kernel->variants = variant->next;
@@ -174,6 +177,17 @@ static swm_status make_ready(swm_kernel *kernel, const swm_job *usual, swm_error
     return swm_cuda_make_tables(kernel, error);
 }
 
+static swm_status add_joined(swm_kernel *kernel, const swm_job *usual, swm_error *error) {
+    swm_kernel *joined = kernel->joined = swm_allocate(sizeof *joined);
+    if (!joined) return swm_out_of_memory(error);
+    joined->backend = kernel->backend;
+    joined->recast = swm_joined_pass(kernel->pass);
+    joined->pass = &joined->recast;
+    joined->joined_channels = (int)kernel->pass->channels;
+    const swm_job job = swm_joined_job(usual);
+    return make_ready(joined, &job, error);
+}
+
 static swm_status prepare(const swm_backend *backend, const swm_pass *pass, const swm_job *usual,
                           swm_kernel **prepared, swm_error *error) {
     swm_kernel *kernel = swm_allocate(sizeof *kernel);
@@ -182,11 +196,13 @@ static swm_status prepare(const swm_backend *backend, const swm_pass *pass, cons
     kernel->pass = pass;
     swm_job job = *usual;
     if (swm_swapping_pays(pass, usual)) {
-        kernel->swapped = swm_swapped_pass(pass);
-        kernel->pass = &kernel->swapped;
+        kernel->recast = swm_swapped_pass(pass);
+        kernel->pass = &kernel->recast;
         job = swm_swapped_job(pass, usual);
     }
-    const swm_status status = make_ready(kernel, &job, error);
+    swm_status status = make_ready(kernel, &job, error);
+    if (status == SWM_OK && swm_can_join_channels(pass, usual))
+        status = add_joined(kernel, usual, error);
     if (status == SWM_OK)
         *prepared = kernel;
     else
@@ -205,9 +221,10 @@ static int64_t scratch_as_it_is(const swm_backend *backend, const swm_pass *pass
 static int64_t scratch_bytes(const swm_backend *backend, const swm_pass *pass, int64_t rows,
                              int64_t batches) {
     const int64_t bytes = scratch_as_it_is(backend, pass, rows, batches);
-    if (!swm_may_swap(pass)) return bytes;
-    const swm_pass swapped = swm_swapped_pass(pass);
-    return swm_max(bytes, scratch_as_it_is(backend, &swapped, rows, batches));
+    if (!swm_may_swap(pass) && !swm_may_join_channels(pass)) return bytes;
+    const swm_pass recast =
+        swm_may_join_channels(pass) ? swm_joined_pass(pass) : swm_swapped_pass(pass);
+    return swm_max(bytes, scratch_as_it_is(backend, &recast, rows, batches));
 }
 
 static swm_status launch(swm_kernel *kernel, const swm_job *job, swm_queue queue,
@@ -220,7 +237,11 @@ static swm_status launch(swm_kernel *kernel, const swm_job *job, swm_queue queue
 }
 
 static swm_status run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error) {
-    if (kernel->pass != &kernel->swapped) return launch(kernel, job, queue, error);
+    if (kernel->joined && swm_can_join_channels(kernel->pass, job)) {
+        const swm_job joined = swm_joined_job(job);
+        return launch(kernel->joined, &joined, queue, error);
+    }
+    if (kernel->pass != &kernel->recast) return launch(kernel, job, queue, error);
     const swm_job swapped = swm_swapped_job(kernel->pass, job);
     return launch(kernel, &swapped, queue, error);
 }
@@ -241,7 +262,7 @@ static void describe(const swm_kernel *kernel, swm_text *text) {
         swm_text_add(text, i ? " x %d" : "transforms in legs of %d",
                      kernel->legs.of[i].rounds.length);
     if (kernel->legs.count) return;
-    const swm_tiling *tiling = &kernel->variants->tiling;
+    const swm_tiling *tiling = &(kernel->joined ? kernel->joined : kernel)->variants->tiling;
     swm_text_add(text, "%s, in tiles of %d x %d", tiling->name, tiling->tile_rows,
                  tiling->tile_columns);
 }

@@ -12,6 +12,7 @@ static void add_tiling(swm_writer *w, const swm_tiling *tiling) {
     swm_add_int(w, "BLOCK_THREADS", swm_threads_in_block(tiling));
     swm_add_int(w, "TEAMS", tiling->teams);
     swm_add_bool(w, "HAS_SPARE_TEAMS", w->pass->channels > 1 && w->pass->channels % tiling->teams);
+    swm_add_int(w, "JOINED_CHANNELS", (int)swm_max(tiling->joined_channels, 1));
     swm_add_int(w, "ACROSS", tiling->across);
     swm_add_int(w, "ROWS", tiling->rows);
     swm_add_int(w, "GROUPS", tiling->groups);

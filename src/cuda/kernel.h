@@ -24,8 +24,10 @@ typedef struct swm_variant {
 
 struct swm_kernel {
     swm_backend backend;
-    const swm_pass *pass; /* the planner's, or else `swapped` */
-    swm_pass swapped;
+    const swm_pass *pass; /* the planner's, or else `recast` */
+    swm_pass recast;      /* see swapping.h and joining.h */
+    swm_kernel *joined;   /* NULL, or the kernel for jobs whose channels alternate */
+    int joined_channels;  /* in that one: how many do */
     int64_t usual_rows, most_strips;
     swm_legs legs;                /* if there are any, the pass has no tiles */
     swm_pass_arguments arguments; /* those that no job changes */

@@ -71,6 +71,7 @@ typedef struct swm_tiling {
     int tiny_pitch; /* of staged records that are so short that it is compiled in; else 0 */
     int store_pitch;
     int store_unit; /* the bytes of narrow values that are stored at once; 0 if rows are short */
+    int joined_channels; /* 0, or those that a row is made of: see joining.h */
     swm_inner_axes inner_axes;
     bool fetches_later_tile; /* see kernels/fetching.cuh */
     bool rows_adjoin;

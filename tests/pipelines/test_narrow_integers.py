@@ -12,6 +12,11 @@ DTYPES = dict(zip(TYPES, ["u1", "i1", "u2", "i2"], strict=True))
 SHAPES = [(8200, 504), (70, 5000), (5, 70001)]
 
 
+def alternating(values, type):
+    words = ["in.raw", "--type", type, "--channels", values.shape[1], "--samples", values.shape[2]]
+    return Recording(values, words, {"in.raw": values.swapaxes(1, 2).tobytes()})
+
+
 @pytest.mark.parametrize("type", TYPES)
 @pytest.mark.parametrize("shape", SHAPES)
 def test_reductions(type, shape, rng, check):
@@ -41,11 +46,8 @@ def test_histograms_of_bytes(text, type, nodata, rng, check):
 
 @pytest.mark.parametrize("channels", [3, 5, 8])
 def test_a_histogram_of_bytes_that_alternate(channels, rng, check):
-    values = random_values(rng, "u8", (40, channels, 3000))
-    words = ["in.raw", "--type", "u8", "--channels", channels, "--samples", 3000]
     check(
-        "histogram(64, 0, 256)",
-        Recording(values, words, {"in.raw": values.swapaxes(1, 2).tobytes()}),
+        "histogram(64, 0, 256)", alternating(random_values(rng, "u8", (40, channels, 3000)), "u8")
     )
 
 
@@ -74,3 +76,16 @@ def test_crossings_at_and_beyond_the_ends_of_the_type(type, result):
 @pytest.mark.parametrize("shape", [(900, 501), (200, 2048), (41, 70003)])
 def test_inner_tiles_meet_those_at_the_edges(text, shape, rng, check):
     check(text, random_values(rng, "i16", shape), ways=[(), ("--chunk", 37)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{ a: max(records), b: argmin(records), c: abs | mean(records) }",
+        "accumulate(20, sum, keep)",
+        "crop(1, 6, samples) | cycle(3)",
+    ],
+)
+@pytest.mark.parametrize(("type", "shape"), [("u8", (301, 3, 700)), ("i16", (1003, 8, 7))])
+def test_columns_of_channels_that_alternate(text, type, shape, rng, check):
+    check(text, alternating(random_values(rng, type, shape), type), ways=[(), ("--chunk", 37)])

@@ -202,8 +202,11 @@ template <class S> struct ColumnSink : FoldSink<S> {
 
     DEVICE void deliver_column(const Place &place, u32 position,
                                const typename F::Accumulator &accumulator) {
-        Base::deliver(place, place.plane() * place.arguments.row_samples + place.column + position,
-                      place.segment, accumulator);
+        const Sample samples = (Sample)place.arguments.row_samples,
+                     column = (Sample)place.column + (int)position;
+        const Sample parted =
+            column % JOINED_CHANNELS * (samples / JOINED_CHANNELS) + column / JOINED_CHANNELS;
+        Base::deliver(place, place.plane() * samples + parted, place.segment, accumulator);
     }
 
     // A transform's tile cannot be narrowed to make room for all groups at once.
