@@ -43,8 +43,9 @@ swm_inner_axes swm_inner_axes_of(const swm_pass *pass, const swm_tiling *t) {
         return SWM_INNER_NOWHERE;
     /* The other tiles of a row then test their rows as well, so they must be few. */
     const swm_range columns = inner_columns(pass, t);
+    if (columns.stop <= columns.first) return SWM_INNER_ROWS;
     const int64_t origin = swm_column_origin(pass, t->width),
-                  count = swm_divide_up(swm_max(columns.stop - origin, 0), t->column_advance) -
+                  count = swm_divide_up(columns.stop - origin, t->column_advance) -
                           swm_divide_up(columns.first - origin, t->column_advance);
     return 16 * count >= 15 * swm_column_tiles(pass, t) ? SWM_INNER_BOTH_WAYS : SWM_INNER_ROWS;
 }
