@@ -72,7 +72,7 @@ static swm_counting choose(const swm_gpu *gpu, const swm_pass *pass, const swm_s
         has_f32_steps(&sink->bins))
         counting.binning = SWM_BIN_BY_F32_STEP;
     if (swm_counts_bytes(pass) &&
-        room_beside(gpu, tiling->shared_bytes, 1) >= SWM_BYTE_COUNTERS * (int)sizeof(u32))
+        room_beside(gpu, tiling->shared_bytes, 1) >= (int64_t)sizeof(u32[SWM_BYTE_COUNTERS]))
         return (swm_counting){SWM_BIN_BY_BYTE, .counters = SWM_BYTE_COUNTERS / tiling->teams};
     if (map_integers(sink, &counting.map)) counting.binning = SWM_BIN_BY_VALUE;
     const int64_t needed = swm_round_up((int64_t)counting.map.outside + 1, COUNTER_UNIT);

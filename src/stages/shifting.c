@@ -129,15 +129,6 @@ static const swm_node *level_node(swm_nodes *nodes, swm_type type, double level)
     return swm_number_node(nodes, type, whole);
 }
 
-/* Whether the chain of formulas that leads to it has a vector or a tone. */
-static bool varies(const swm_node *node) {
-    for (; node->kind == SWM_NODE_FORMULA; node = node->inputs[0])
-        if (node->inputs[1] &&
-            (node->inputs[1]->kind == SWM_NODE_VECTOR || node->inputs[1]->kind == SWM_NODE_TONE))
-            return true;
-    return false;
-}
-
 /* The search only compares. The two values round what it finds are then read again, once for each
  * record, to place the crossing between them. */
 static void crossing(swm_call *call) {
@@ -152,14 +143,14 @@ static void crossing(swm_call *call) {
                    "a crossing lies between two samples, and these records have one; cut the input "
                    "into longer records (--samples), or put transpose first");
     const swm_node *x = call->data.node;
-    /* Crops have no edge to allow for. But values that vary are stored for the second read in any
-     * case, and a shift makes the search use those too. */
-    const bool shifts = varies(x);
-    call->data.node =
-        shifts ? x : swm_crop_node(nodes, x, (swm_crop){SWM_SAMPLES, 0, SWM_ENDLESS, 1});
+    /* With a shift the search can share a pass with other branches. But on narrow integers its edge
+     * costs about as much as a read of their own, and crops have none. */
+    const bool crops = swm_type_bits(x->shape.type) <= 16;
     const swm_node *next =
-        shifts ? swm_shift_node(nodes, x, (swm_shift){.axis = SWM_SAMPLES, .by = -1}, NULL, false)
-               : swm_crop_node(nodes, x, (swm_crop){SWM_SAMPLES, 1, SWM_ENDLESS, 0});
+        crops ? swm_crop_node(nodes, x, (swm_crop){SWM_SAMPLES, 1, SWM_ENDLESS, 0})
+              : swm_shift_node(nodes, x, (swm_shift){.axis = SWM_SAMPLES, .by = -1}, NULL, false);
+    if (crops)
+        call->data.node = swm_crop_node(nodes, x, (swm_crop){SWM_SAMPLES, 0, SWM_ENDLESS, 1});
     swm_apply(call, "rises", next, level_node(nodes, x->shape.type, level));
     swm_add_sink(call,
                  (swm_sink){SWM_SINK_SAMPLES, .fold = {SWM_ARGMAX, SWM_U8, .output = SWM_I64}});

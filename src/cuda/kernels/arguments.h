@@ -86,7 +86,7 @@ typedef enum swm_binning {
     SWM_BIN_BY_SEARCH /* for bins that are hardly wider than the gaps between floats */
 } swm_binning;
 
-enum { SWM_BYTE_COUNTERS = 256 * SWM_WARP };
+enum { SWM_BYTE_COUNTERS = 256 * SWM_WARP }; /* of a block that bins by byte */
 
 typedef struct swm_counter_map {
     /* By value: x has counter (x - lowest) >> shift, if x - lowest is at most `span`. */

@@ -85,7 +85,7 @@ DEVICE u32 funnel_right(u32 low, u32 high, u32 bits) { return __funnelshift_r(lo
 // Byte i of the result is the byte of high:low that the i-th nibble of `picks` names, from 0 to 7.
 DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) { return __byte_perm(low, high, picks); }
 
-// All of them, from 32 on.
+// A word with so many of its lowest bits set, or all.
 DEVICE u32 low_bits(u32 count) { return __funnelshift_lc(~0U, 0, count); }
 
 // The extreme of the two low halves, below that of the high ones. Neither word should be a

@@ -239,15 +239,16 @@ struct Place {
                (g < RESULT_GROUPS && thread_across() % LANES == 0 && own_columns.has(g, v));
     }
     DEVICE bool has_all_rows() const { return has_row(0) && has_row(ROWS - 1); }
+
     // A warp that spans the tile decides as one, or it would take both ways. To ask whether
     // columns.stop is TILE_COLUMNS gives wrong results with NVRTC 13.0 on sm_90.
     DEVICE bool has_all_columns() const {
-        if (ACROSS <= TEAM_WARP && OwnColumns::COUNTS_FROM_OWN && FULL_GROUPS == 0 &&
-            !RESIZES_BOTH_WAYS)
-            return COLUMN_HALO == 0 && (inside.across || ((!SLIDES_ACROSS || column >= 0) &&
-                                                          (Sample)column + TILE_COLUMNS <=
-                                                              (Sample)arguments.row_samples));
-        return has_column(0, 0) && has_column(GROUPS - 1, WIDTH - 1);
+        if (ACROSS > TEAM_WARP || !OwnColumns::COUNTS_FROM_OWN || FULL_GROUPS > 0 ||
+            RESIZES_BOTH_WAYS)
+            return has_column(0, 0) && has_column(GROUPS - 1, WIDTH - 1);
+        const bool lies_in_row = (!SLIDES_ACROSS || column >= 0) &&
+                                 (Sample)column + TILE_COLUMNS <= (Sample)arguments.row_samples;
+        return COLUMN_HALO == 0 && (inside.across || lies_in_row);
     }
 
     // The input indices at position 0.
