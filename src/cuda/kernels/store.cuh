@@ -49,6 +49,7 @@ template <class S> struct Store {
     }
 
     DEVICE void write_runs(const Tile<T> &x) const {
+        if constexpr (TRANSFORMS) return write_spectra(x);
         Walker<> rows = own_rows(column_position(0, 0));
         EACH_ROW (r) {
             T *const own = (T *)rows.next();
@@ -57,6 +58,17 @@ template <class S> struct Store {
                     store_if<RUN_UNIT>(place.has_row(r) && place.has_column(g, 0),
                                        own + Groups::offset(g) * WIDTH, x[r][g]);
         }
+    }
+
+    // A transform is quicker if the compiler is free to place its stores.
+    DEVICE void write_spectra(const Tile<T> &x) const {
+        T *const own = at(row_position(0), column_position(0, 0));
+        EACH_ROW (r)
+            EACH_GROUP (g) {
+                if (place.has_row(r) && place.has_column(g, 0))
+                    store<RUN_UNIT>(own + row_offset(r) * pitch + Groups::offset(g) * WIDTH,
+                                    x[r][g]);
+            }
     }
 
     DEVICE void write_staged(const Tile<T> &x) const {

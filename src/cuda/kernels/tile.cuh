@@ -97,7 +97,9 @@ struct OwnColumns {
         return has_offsets(g * ACROSS * WIDTH + low, g * ACROSS * WIDTH + high);
     }
 
-    DEVICE bool has(int g, int v) const { return has(g, v, v); }
+    DEVICE bool has(int g, int v) const {
+        return COUNTS_FROM_OWN ? has(g, v, v) : Span{first, stop}.has(column_position(g, v));
+    }
     DEVICE bool has_all_of(int g) const { return has(g, 0, WIDTH - 1); }
     DEVICE bool has_any_of(int g) const { return has(g, WIDTH - 1, 0); }
 };
