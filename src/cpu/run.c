@@ -281,12 +281,6 @@ static bool join_interleaved(swm_work *work) {
     return true;
 }
 
-static bool counts_rows(const swm_pass *pass) {
-    for (int e = 0; e < swm_expression_count(pass); e++)
-        if (swm_expression_varies(swm_expression_at(pass, e), SWM_RECORDS)) return true;
-    return false;
-}
-
 /* Batches follow on as more columns, or else as batches of a few. */
 static bool join_batches(swm_work *work, int64_t *columns) {
     const swm_job *job = work->job;
@@ -294,8 +288,8 @@ static bool join_batches(swm_work *work, int64_t *columns) {
     const swm_view *view = &job->inputs[0];
     const swm_type encoding = pass->inputs[0].encoding;
     int64_t *stride = &work->column_strides[0];
-    if (job->batches == 1 || counts_rows(pass) || pass->input_count > 1 || encoding == SWM_I12P ||
-        work->interleaved > 1)
+    if (job->batches == 1 || swm_pass_varies(pass, SWM_RECORDS) || pass->input_count > 1 ||
+        encoding == SWM_I12P || work->interleaved > 1)
         return false;
     const bool is_cycle = llabs(view->batch_stride) < llabs(view->record_stride);
     if (!is_cycle && job->count * *columns > MOST_TRANSPOSED_VALUES) return false;

@@ -102,8 +102,7 @@ static bool has_maps(const swm_pass *pass) {
 }
 
 static bool treats_columns_alike(const swm_pass *pass) {
-    for (int e = 0; e < swm_expression_count(pass); e++)
-        if (swm_expression_varies(swm_expression_at(pass, e), SWM_SAMPLES)) return false;
+    if (swm_pass_varies(pass, SWM_SAMPLES)) return false;
     for (int i = 0; i < pass->input_count; i++)
         if (swm_is_shifted(&pass->inputs[i].along[SWM_SAMPLES])) return false;
     return !swm_operator_along(pass, SWM_SAMPLES)->axes && !swm_pass_reshapes(pass) &&

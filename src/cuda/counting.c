@@ -68,9 +68,6 @@ static swm_counting choose(const swm_gpu *gpu, const swm_pass *pass, const swm_s
                            int sharers, swm_tiling *tiling) {
     swm_counting counting = by_edges(pass, sink);
     const swm_counting in_global_memory = counting;
-    if (counting.binning == SWM_BIN_BY_F32_EDGE && !sink->record_bins.count &&
-        has_f32_steps(&sink->bins))
-        counting.binning = SWM_BIN_BY_F32_STEP;
     if (swm_counts_bytes(pass) &&
         room_beside(gpu, tiling->shared_bytes, 1) >= (int64_t)sizeof(u32[SWM_BYTE_COUNTERS]))
         return (swm_counting){SWM_BIN_BY_BYTE, .counters = SWM_BYTE_COUNTERS / tiling->teams};
@@ -82,6 +79,9 @@ static swm_counting choose(const swm_gpu *gpu, const swm_pass *pass, const swm_s
                (int)sizeof(u32) / COUNTER_UNIT * COUNTER_UNIT;
     if (room <= 0 || needed > room * (pass->sink_count == 1 ? MOST_SLICES : 1))
         return in_global_memory;
+    if (counting.binning == SWM_BIN_BY_F32_EDGE && !sink->record_bins.count &&
+        has_f32_steps(&sink->bins))
+        counting.binning = SWM_BIN_BY_F32_STEP;
     const int64_t slices = swm_divide_up(needed, room);
     tiling->slices *= (int)slices;
     counting.counters = (int)swm_round_up(swm_divide_up(needed, slices), COUNTER_UNIT);
@@ -94,8 +94,8 @@ bool swm_counts_bytes(const swm_pass *pass) {
     return (input == SWM_U8 || input == SWM_I8) && pass->input_count == 1 &&
            pass->operator_count + pass->row_fold_count == 0 && pass->sink_count == 1 &&
            sink->kind == SWM_SINK_HISTOGRAM && sink->record_bins.count == 0 &&
-           sink->expression.count == 0 && !swm_expression_varies(pass->levels[0], SWM_RECORDS) &&
-           !swm_expression_varies(pass->levels[0], SWM_SAMPLES);
+           sink->expression.count == 0 && !swm_pass_varies(pass, SWM_RECORDS) &&
+           !swm_pass_varies(pass, SWM_SAMPLES);
 }
 
 int64_t swm_counters_needed(const swm_pass *pass, const swm_sink *sink) {

@@ -218,8 +218,7 @@ static void add_sink(swm_writer *w, int index, int alignment, const swm_tiling *
     if (swm_folds(sink)) {
         swm_add_enum(w, "swm_reduction", "REDUCTION", sink->fold.reduction);
         swm_add_type(w, "Output", sink->fold.output);
-        swm_add_bool(w, "IS_PACKED",
-                     tiling->loading == SWM_LOAD_RUNS && swm_folds_packed(pass, sink));
+        swm_add_bool(w, "IS_PACKED", swm_folds_packed(pass, sink, tiling->loading));
         swm_add_bool(w, "SEEKS_RISE", seeks_rise(pass, sink));
         swm_add_bool(w, "HAS_SHORT_TALLY", swm_has_short_tally(pass, sink));
     } else if (sink->kind == SWM_SINK_HISTOGRAM) {

@@ -8,9 +8,7 @@ bool swm_may_join_channels(const swm_pass *pass) {
     const swm_type input = pass->inputs[0].encoding;
     bool may = pass->channels > 1 && pass->samples > 1 && pass->input_count == 1 &&
                pass->operator_count == 0 && input != SWM_I12P &&
-               swm_type_bytes(input) <= WIDEST_VALUE;
-    for (int i = 0; i < swm_expression_count(pass); i++)
-        may &= !swm_expression_varies(swm_expression_at(pass, i), SWM_SAMPLES);
+               swm_type_bytes(input) <= WIDEST_VALUE && !swm_pass_varies(pass, SWM_SAMPLES);
     for (int i = 0; i < pass->sink_count; i++) may &= swm_sink_folds_columns(&pass->sinks[i]);
     return may;
 }

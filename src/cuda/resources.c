@@ -186,7 +186,7 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
         const int64_t accumulators = sink->kind == SWM_SINK_SAMPLES ? t->rows
                                      : sink->kind == SWM_SINK_ALL   ? 1
                                                                     : t->groups * t->width;
-        const bool is_packed = t->loading == SWM_LOAD_RUNS && swm_folds_packed(pass, sink);
+        const bool is_packed = swm_folds_packed(pass, sink, t->loading);
         all_are_packed &= is_packed;
         const int64_t least = is_packed && swm_sink_folds_columns(sink) ? 2 : 4;
         accumulator_bytes += accumulators * swm_max(least, swm_tally_bytes(pass, sink));

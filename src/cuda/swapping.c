@@ -13,11 +13,9 @@ static bool keeps_columns_apart(const swm_pass *pass, const swm_sink *sink) {
 
 static bool can_swap(const swm_pass *pass) {
     bool can = (pass->channels == 1) != (pass->samples == 1) && !pass->row_fold_count &&
-               !swm_pass_reshapes(pass);
+               !swm_pass_reshapes(pass) && !swm_pass_varies(pass, SWM_SAMPLES);
     for (int i = 0; i < pass->operator_count; i++)
         can &= pass->operators[i].axes == SWM_AXIS_RECORDS;
-    for (int i = 0; i < swm_expression_count(pass); i++)
-        can &= !swm_expression_varies(swm_expression_at(pass, i), SWM_SAMPLES);
     for (const swm_input *input = pass->inputs; input < pass->inputs + pass->input_count; input++)
         can &= input->encoding != SWM_I12P && !swm_is_shifted(&input->along[SWM_SAMPLES]);
     for (int i = 0; i < pass->sink_count; i++) can &= keeps_columns_apart(pass, &pass->sinks[i]);

@@ -319,10 +319,12 @@ static inline bool swm_has_light_tally(const swm_fold *fold) {
 
 /* Whether a fold takes narrow integers just as they are loaded, and kernels/packed_folds.cuh can
  * reduce them in their words. */
-static inline bool swm_folds_packed(const swm_pass *pass, const swm_sink *sink) {
+static inline bool swm_folds_packed(const swm_pass *pass, const swm_sink *sink,
+                                    swm_loading loading) {
     const swm_reduction reduction = sink->fold.reduction;
     const int bytes = swm_type_bytes(sink->input);
-    if (bytes > 2 || pass->operator_count + pass->levels[0].count + sink->expression.count > 0)
+    if (loading != SWM_LOAD_RUNS || bytes > 2 ||
+        pass->operator_count + pass->levels[0].count + sink->expression.count > 0)
         return false;
     if (reduction == SWM_MIN || reduction == SWM_MAX) return true;
     return swm_sinking_of(sink) != SWM_INTO_COLUMN_ACCUMULATORS &&

@@ -129,6 +129,13 @@ static inline swm_expression swm_expression_at(const swm_pass *pass, int index) 
                       : pass->sinks[sink].expression;
 }
 
+/* Whether any of them depends on the index along that axis. */
+static inline bool swm_pass_varies(const swm_pass *pass, int axis) {
+    for (int i = 0; i < swm_expression_count(pass); i++)
+        if (swm_expression_varies(swm_expression_at(pass, i), axis)) return true;
+    return false;
+}
+
 static inline bool swm_has_sink(const swm_pass *pass, swm_sink_kind kind) {
     for (int i = 0; i < pass->sink_count; i++)
         if (pass->sinks[i].kind == kind) return true;

@@ -104,6 +104,14 @@ bool swm_integer_scalar(swm_type type, int64_t value, swm_scalar *scalar) {
     }
 }
 
+bool swm_integer_level(swm_type type, swm_number level, double (*rounding)(double),
+                       swm_scalar *scalar) {
+    const swm_number whole = level.is_integer ? level : swm_number_of(rounding(level.real));
+    const int64_t beyond = level.real > 0 ? INT64_MAX : INT64_MIN;
+    return swm_integer_scalar(type, whole.is_integer ? whole.integer : beyond, scalar) &&
+           whole.is_integer;
+}
+
 double swm_rounded(const swm_call *call, double value) {
     return swm_data_type(call) == SWM_F32 ? (f32)value : value;
 }

@@ -57,16 +57,6 @@ static void with_vector(swm_call *call) {
     swm_apply(call, call->stage->info.name, swm_floats_node(call->nodes, type, vector), NULL);
 }
 
-/* The whole number that `rounding` makes of a level. False if the type cannot hold that; then
- * `scalar` is the nearest that it can. */
-static bool integer_level(swm_type type, swm_number level, double (*rounding)(double),
-                          swm_scalar *scalar) {
-    const swm_number whole = level.is_integer ? level : swm_number_of(rounding(level.real));
-    const int64_t beyond = level.real > 0 ? INT64_MAX : INT64_MIN;
-    return swm_integer_scalar(type, whole.is_integer ? whole.integer : beyond, scalar) &&
-           whole.is_integer;
-}
-
 /* Integers are compared with the level rounded up, or told that it lies above them all. */
 static void apply_level(swm_call *call, const char *on_integers, const char *on_floats) {
     const swm_number level = swm_read_level(call, "level");
@@ -76,7 +66,7 @@ static void apply_level(swm_call *call, const char *on_integers, const char *on_
         return;
     }
     swm_scalar least, is_above_all;
-    swm_integer_scalar(type, !integer_level(type, level, ceil, &least) && level.real > 0,
+    swm_integer_scalar(type, !swm_integer_level(type, level, ceil, &least) && level.real > 0,
                        &is_above_all);
     const swm_node *a = swm_number_node(call->nodes, type, least);
     swm_apply(call, on_integers, a, swm_number_node(call->nodes, type, is_above_all));
@@ -117,8 +107,8 @@ static void clip(swm_call *call) {
         swm_reject(call, "high", "the range is reversed; write the low first");
     swm_scalar least = swm_float_scalar(type, low.real), most = swm_float_scalar(type, high.real);
     if (swm_type_is_integer(type)) {
-        const bool is_above = !integer_level(type, low, ceil, &least) && low.real > 0;
-        const bool is_below = !integer_level(type, high, floor, &most) && high.real < 0;
+        const bool is_above = !swm_integer_level(type, low, ceil, &least) && low.real > 0;
+        const bool is_below = !swm_integer_level(type, high, floor, &most) && high.real < 0;
         if (is_above || is_below || ceil(low.real) > floor(high.real))
             swm_reject(call, "", "the range holds no value of %s; widen it, or put cast(f32) first",
                        swm_type_name(type));

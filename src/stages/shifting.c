@@ -124,7 +124,7 @@ static void diff(swm_call *call) {
 static const swm_node *level_node(swm_nodes *nodes, swm_type type, double level) {
     if (!swm_type_is_integer(type)) return swm_float_node(nodes, type, level);
     swm_scalar whole;
-    if (!(fabs(level) < 0x1p63) || !swm_integer_scalar(type, (int64_t)ceil(level), &whole))
+    if (!swm_integer_level(type, swm_number_of(level), ceil, &whole))
         swm_integer_scalar(type, INT64_MIN, &whole);
     return swm_number_node(nodes, type, whole);
 }

@@ -166,6 +166,10 @@ swm_type swm_reduced_type(const swm_call *call, swm_reduction reduction, int64_t
 swm_scalar swm_float_scalar(swm_type type, double value);
 /* False if the integer type cannot hold `value`; then `scalar` is the nearest that it can. */
 bool swm_integer_scalar(swm_type type, int64_t value, swm_scalar *scalar);
+/* The whole number that `rounding` makes of a level. False if the type cannot hold that; then
+ * `scalar` is the nearest that it can. */
+bool swm_integer_level(swm_type type, swm_number level, double (*rounding)(double),
+                       swm_scalar *scalar);
 /* `value` rounded to the data's type, if that is a float. */
 double swm_rounded(const swm_call *call, double value);
 /* The values as `type`, a float or complex type, in the script's memory. */

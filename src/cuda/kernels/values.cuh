@@ -144,7 +144,7 @@ template <swm_reduction R, class T> DEVICE T neutral() {
     } else if constexpr (IS_FLOAT<T>) {
         return (T)same_bytes<f32>(IS_MAX<R> ? 0xff800000U : 0x7f800000U);
     } else {
-        const T lowest = (T)-1 < 0 ? (T)((u64)1 << (8 * sizeof(T) - 1)) : 0;
+        const T lowest = IS_SIGNED<T> ? (T)((u64)1 << (8 * sizeof(T) - 1)) : 0;
         return IS_MAX<R> ? lowest : (T)~lowest;
     }
 }
