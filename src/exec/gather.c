@@ -8,26 +8,29 @@
 #include <string.h>
 
 /* STRIP values that lie apart stay in the L1 cache while the next records take their neighbours. */
-enum { TASK_BYTES = 1 << 19, STRIP = 256 };
+enum { TASK_BYTES = 1 << 19, PAGE_BYTES = 4096, STRIP = 256 };
 
 typedef struct copy {
     char *to;
     const char *from;
-    int64_t bytes;
+    int64_t bytes, task_bytes;
 } copy;
 
 static void copy_task(void *context, int64_t index, int worker) {
     (void)worker;
     const copy *c = context;
-    const int64_t start = index * TASK_BYTES;
-    swm_cpu_stream_bytes(c->to + start, c->from + start, swm_min(TASK_BYTES, c->bytes - start));
+    const int64_t start = index * c->task_bytes;
+    swm_cpu_stream_bytes(c->to + start, c->from + start, swm_min(c->task_bytes, c->bytes - start));
 }
 
 /* Memory bandwidth bounds a long copy. A short one is best left in the cache. */
 void swm_copy_bytes(int threads, char *to, const char *from, int64_t bytes) {
-    copy c = {to, from, bytes};
+    /* A last round with tasks for only some of the threads would take as long as a full one. */
+    const int64_t wanted = swm_divide_up(bytes, TASK_BYTES),
+                  tasks = wanted > threads ? swm_round_up(wanted, threads) : swm_max(wanted, 1);
+    copy c = {to, from, bytes, swm_round_up(swm_divide_up(bytes, tasks), PAGE_BYTES)};
     if (bytes > TASK_BYTES)
-        swm_parallel(threads, swm_divide_up(bytes, TASK_BYTES), copy_task, &c);
+        swm_parallel(threads, swm_divide_up(bytes, c.task_bytes), copy_task, &c);
     else if (bytes)
         memcpy(to, from, (size_t)bytes);
 }
