@@ -227,7 +227,23 @@ static i64 take_turn(double *turns) {
     return whole >= 0x1p63 ? INT64_MIN : (i64)whole;
 }
 
+/* All records have the same tone along samples, which is quicker to look up than to work out. */
+static const swm_node *tabled(swm_call *call, swm_tone tone) {
+    const swm_type type = swm_data_type(call);
+    const int64_t length = swm_length(call, SWM_SAMPLES);
+    void *const table = swm_script_allocate(call->nodes->script, length * swm_type_bytes(type));
+    for (int64_t i = 0; table && i < length; i++) {
+        const i64 phase = swm_phase_at(i, tone.high, tone.low, type == SWM_CF64);
+        if (type == SWM_CF64)
+            ((cf64 *)table)[i] = swm_tone_f64_i64(phase, 0, 0);
+        else
+            ((cf32 *)table)[i] = swm_tone_f32_i64(phase, 0, 0);
+    }
+    return swm_vector_node(call->nodes, type, length, table);
+}
+
 static void mix(swm_call *call) {
+    enum { LONGEST_TABLE = 1 << 16 };
     swm_ruler rate;
     double frequency = swm_read_frequency(call, "frequency", &rate);
     if (!isfinite(frequency)) swm_reject(call, "frequency", "the frequency must be finite");
@@ -237,7 +253,13 @@ static void mix(swm_call *call) {
     tone.low = (i64)fmin(ldexp(frequency, 64), 0x1p63 - 1024);
     swm_convert(call, swm_type_complex(call->data.working));
     tone.of = call->data.node->index;
-    swm_apply(call, "multiply", swm_tone_node(call->nodes, swm_data_type(call), tone), NULL);
+    const bool is_tabled = tone.axis == SWM_SAMPLES &&
+                           swm_has_axis(swm_data_shape(call).axes, SWM_RECORDS) &&
+                           swm_length(call, SWM_SAMPLES) <= LONGEST_TABLE;
+    swm_apply(call, "multiply",
+              is_tabled ? tabled(call, tone)
+                        : swm_tone_node(call->nodes, swm_data_type(call), tone),
+              NULL);
 }
 
 #define LENGTH_HELP                                                                                \
