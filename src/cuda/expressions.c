@@ -95,6 +95,11 @@ swm_type swm_add_expression(swm_writer *w, const char *name, swm_expression expr
         if (loads_run(&expression.ops[i]))
             swm_text_add(w->text, "    const auto run%d = loads.run%d.finish(k);\n", i, i);
     for (int i = 0; i < expression.count; i++) add_vectors(w, &expression.ops[i], w->first_op + i);
+    if (swm_finds_narrow_rises(expression))
+        swm_text_add(w->text,
+                     "    if constexpr (N %% 4 == 0) return rises_in_words(x, run0, number<%s>(k, "
+                     "%d, 2));\n",
+                     swm_type_name(entry), w->first_op + 1);
     swm_text_add(w->text, "    Run<Result, N> y;\n    EACH (v, N) {\n");
     for (int i = 0; i < expression.count; i++) add_op(w, expression.ops, i);
     if (expression.count)
@@ -148,6 +153,8 @@ static void add_input(swm_writer *w, int index, int stride, int alignment, int s
     swm_add_int(w, "SAMPLE_STRIDE", stride);
     swm_add_int(w, "ALIGNMENT", alignment);
     swm_add_int(w, "SKEW", skew);
+    swm_add_enum(w, "swm_caching", "CACHING",
+                 index == 0 && w->wants_whole_lines ? SWM_CACHE_WHOLE_LINE : SWM_CACHE_PLAINLY);
     swm_add_bool(w, "HAS_ONE_SAMPLE",
                  input->along[SWM_SAMPLES].repeats || swm_input_samples(input) == 1);
     swm_add_bool(w, "IS_SHIFTED_DOWN", swm_is_shifted(&input->along[SWM_RECORDS]));

@@ -220,6 +220,8 @@ static void add_sink(swm_writer *w, int index, int alignment, const swm_tiling *
         swm_add_type(w, "Output", sink->fold.output);
         swm_add_bool(w, "IS_PACKED", swm_folds_packed(pass, sink, tiling->loading));
         swm_add_bool(w, "SEEKS_RISE", seeks_rise(pass, sink));
+        swm_add_bool(w, "HAS_PACKED_FLAGS",
+                     swm_finds_narrow_rises(pass->levels[0]) && tiling->width % 4 == 0);
         swm_add_bool(w, "HAS_SHORT_TALLY", swm_has_short_tally(pass, sink));
     } else if (sink->kind == SWM_SINK_HISTOGRAM) {
         swm_add_enum(w, "swm_binning", "BINNING", counting->binning);

@@ -12,6 +12,7 @@
 enum {
     SWM_SHARED_BYTES_ANYWHERE = 64 << 10, /* what a block can have on the smallest card */
     SWM_SECTOR = 32,                      /* the bytes that memory moves together */
+    SWM_GPU_CACHE_LINE = 128,
     SWM_LONG_WINDOW_CHUNK = 8,
     SWM_KEPT_TABLE_BYTES = 2 << 20,
     /* Along samples, the longest window that is worked out within a tile, and its bytes. */
@@ -265,6 +266,16 @@ static inline int swm_side_bytes(const swm_pass *pass, int level) {
 
 static inline bool swm_is_formula(const swm_op *op, const char *name) {
     return op->kind == SWM_OP_FORMULA && strcmp(op->formula->name, name) == 0;
+}
+
+/* Whether it is the search of `crossing`, on narrow integers just as they are loaded. */
+static inline bool swm_finds_narrow_rises(swm_expression expression) {
+    if (expression.count != 2) return false;
+    const swm_op *next = &expression.ops[0], *op = &expression.ops[1];
+    return next->kind == SWM_OP_LOAD && next->operands[0].kind == SWM_OPERAND_NONE &&
+           swm_is_formula(op, "rises") && swm_type_bytes(op->formula->input) <= 2 &&
+           op->operands[0].kind == SWM_OPERAND_ENTRY && op->operands[1].kind == SWM_OPERAND_OP &&
+           op->operands[2].kind == SWM_OPERAND_NUMBER;
 }
 
 /* Whether an expression has a tone along samples. */

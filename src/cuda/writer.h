@@ -10,7 +10,8 @@ typedef struct swm_writer {
     swm_text *text;
     const swm_pass *pass;
     int first_op; /* of the next expression: ops are numbered in the order of swm_expression_at */
-    bool runs_are_aligned; /* those of the next expression begin at a multiple of their length */
+    bool runs_are_aligned;  /* those of the next expression begin at a multiple of their length */
+    bool wants_whole_lines; /* of the main input */
 } swm_writer;
 
 static inline const char *swm_truth(bool condition) { return condition ? "true" : "false"; }

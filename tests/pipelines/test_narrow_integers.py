@@ -62,6 +62,18 @@ def test_crossings_at_and_beyond_the_ends_of_the_type(type, result):
     np.testing.assert_array_equal(result(f"crossing({limits.max})", values), [1002, np.nan] * 150)
 
 
+@pytest.mark.parametrize("type", TYPES)
+@pytest.mark.parametrize("share", [0.2, 0.5, 0.8])
+def test_crossings_of_levels_on_both_sides_of_the_top_bit(type, share, rng, check):
+    limits = np.iinfo(DTYPES[type])
+    level = round(limits.min + share * (limits.max - limits.min))
+    values = rng.integers(limits.min, limits.max, (200, 1100), DTYPES[type], endpoint=True)
+    is_early = np.arange(1100) < rng.integers(0, 1200, (200, 1))
+    values[::2][is_early[::2]] = np.minimum(values[::2], level - 1)[is_early[::2]]
+    values[1::2][is_early[1::2]] = np.maximum(values[1::2], level)[is_early[1::2]]
+    check(f"crossing({level})", values)
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -213,6 +213,16 @@ def test_exp_of_f64_over_its_whole_range(rng, result):
         np.testing.assert_allclose(result("exp", x), np.exp(x), 1e-15, 5e-324)
 
 
+def test_phase_of_cf32_at_any_size(rng, result):
+    ends = [0.0, -0.0, 1e-44, 1e-38, 1, -1, 3e38, -3e38, np.inf, -np.inf, np.nan]
+    special = np.array([complex(re, im) for re in ends for im in ends])
+    turns = np.exp(2j * np.pi * rng.random(20000)) * 10 ** rng.uniform(-37, 38, 20000)
+    x = np.concatenate([special, turns]).astype(np.complex64)
+    found, expected = result("phase", x), np.angle(x.astype(np.complex128))
+    np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-44)
+    assert (np.signbit(found) == np.signbit(expected))[~np.isnan(expected)].all()
+
+
 def test_phase_of_cf64_all_round_and_on_the_axes(rng, result):
     parts = np.array([0, 5e-324, 1e-200, 1, 1e200, np.inf, np.nan])
     parts = np.concatenate([parts, -parts])

@@ -101,6 +101,15 @@ DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) {
     return result;
 }
 
+DEVICE u32 small_bytes_or_zeros(u64 table, u32 picks) {
+    u32 result = 0;
+    for (int i = 0; i < 4; i++)
+        if (!(picks >> 4 * i & 8)) result |= (u32)(u8)(table >> 8 * (picks >> 4 * i & 7)) << 8 * i;
+    return result;
+}
+DEVICE u32 two_of_three(u32 a, u32 b, u32 c) { return (a & b) | ((a | b) & c); }
+DEVICE u32 bit_at(u32 place) { return place < 32 ? 1U << place : 0; }
+
 DEVICE void atomic_add(u32 *counter, u32 amount) { standin_atomic_add(counter, amount, 4); }
 DEVICE void atomic_add(u64 *counter, u64 amount) { standin_atomic_add(counter, amount, 8); }
 DEVICE u32 low_bits(u32 count) { return count < 32 ? (1U << count) - 1 : ~0U; }
@@ -132,6 +141,7 @@ template <class T> DEVICE T saturated(f32 x) {
     return x != x ? 0 : (T)fmin(fmax(rint(x), lowest), lowest + count - 1);
 }
 DEVICE f32 root_of_normal(f32 x) { return sqrtf(x); }
+DEVICE f32 rough_quotient(f32 a, f32 b) { return a / b; }
 DEVICE f32 rough_log2(f32 x) { return log2f(x); }
 
 template <typename Words> DEVICE void load_global(const void *from, Words &to) {
@@ -147,7 +157,7 @@ DEVICE void finish_copies() { standin_finish_copies(); }
 #undef HOOK
 #undef HOOKS
 
-template <int BYTES, bool> DEVICE void load_global_if(u32 wanted, const void *from, u32 *to) {
+template <int BYTES, int> DEVICE void load_global_if(u32 wanted, const void *from, u32 *to) {
     if (!wanted) return;
     if constexpr (BYTES == 1) {
         to[0] = *(const u8 *)from;

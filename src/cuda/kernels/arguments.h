@@ -41,6 +41,13 @@ typedef enum swm_loading {
     SWM_LOAD_STAGED   /* short records, which the block first copies to shared memory */
 } swm_loading;
 
+/* What a load asks of the caches. */
+typedef enum swm_caching {
+    SWM_CACHE_PLAINLY,
+    SWM_CACHE_BRIEFLY,   /* it is read once, and so is the first to leave them */
+    SWM_CACHE_WHOLE_LINE /* the rest is wanted later, and memory is slow to give it in pieces */
+} swm_caching;
+
 typedef enum swm_storing {
     SWM_STORE_RUNS,   /* each thread its own aligned runs */
     SWM_STORE_STAGED, /* through shared memory, so that a warp writes neighbours */
@@ -98,6 +105,7 @@ typedef struct swm_counter_map {
 
 enum {
     SWM_CELL_RUN = 4,
+    SWM_LARGEST_PACKED_VOTE = 15, /* the size of a majority whose line fits four bits */
     SWM_CELL_WORK_BYTES = 16 << 10,
     SWM_CELL_PADDING = 64 /* cells before the first, which a search may read to no effect */
 };
@@ -288,8 +296,12 @@ typedef struct swm_pass_arguments {
 /* ---- Peaks ---- */
 
 /* A block takes this many values, with a bit for each that says whether a peak is found there.
- * Where peaks are sparse, a smaller block would have too few to keep its threads busy. */
-enum { SWM_PEAK_WORDS = 4 * SWM_THREADS, SWM_PEAK_BLOCK = SWM_PEAK_WORDS * 32 };
+ * Where peaks are sparse, they keep only few threads busy with writing the table. */
+enum {
+    SWM_PEAK_WORDS = 4 * SWM_THREADS,
+    SWM_PEAK_BLOCK = SWM_PEAK_WORDS * 32,
+    SWM_PEAK_WRITERS = 64
+};
 
 typedef struct swm_peak_shared {
     i64 warp_totals[SWM_THREADS / SWM_WARP];

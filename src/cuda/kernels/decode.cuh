@@ -64,7 +64,7 @@ DEVICE const char *plane_start(const swm_input_arguments &input, u32 batch, u32 
 
 // One value. A packed one lies in the low or the high 12 bits of two bytes.
 template <class I> struct NarrowLoad {
-    Pending<StoredIn<I>, VALUE_UNIT_IN<I>> pending;
+    Pending<StoredIn<I>, VALUE_UNIT_IN<I>, I::CACHING> pending;
     bool is_high = false;
 
     DEVICE void start(const swm_input_arguments &input, const char *line, u32 channel, i64 sample,
@@ -94,7 +94,7 @@ template <class I, int N, bool IS_NEVER_REREAD = false> struct WideLoad {
     // Loads that are not aligned share their lines with others.
     static constexpr bool IS_READ_ONCE = IS_NEVER_REREAD && I::ALIGNMENT == 16 && BYTES == 16;
 
-    Pending<Words, UNIT, IS_READ_ONCE> pending;
+    Pending<Words, UNIT, IS_READ_ONCE ? SWM_CACHE_BRIEFLY : I::CACHING> pending;
     u32 shift = 0;
 
     static DEVICE u32 shift_of(const char *at) {

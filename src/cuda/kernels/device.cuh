@@ -3,7 +3,7 @@
 // blockIdx.x, gridDim.x, CUDA's function qualifiers, memcpy and the C maths functions.
 #pragma once
 
-#include "math/scalars.h"
+#include "cuda/kernels/arguments.h"
 
 #define DEVICE __device__ __forceinline__
 #define OUTLINED __device__ __noinline__
@@ -85,6 +85,24 @@ DEVICE u32 funnel_right(u32 low, u32 high, u32 bits) { return __funnelshift_r(lo
 // Byte i of the result is the byte of high:low that the i-th nibble of `picks` names, from 0 to 7.
 DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) { return __byte_perm(low, high, picks); }
 
+// The same for a table whose bytes are below 128, but a nibble of 8 or more gives 0.
+DEVICE u32 small_bytes_or_zeros(u64 table, u32 picks) {
+    u32 bytes;
+    asm("prmt.b32 %0, %1, %2, %3;"
+        : "=r"(bytes)
+        : "r"((u32)table), "r"((u32)(table >> 32)), "r"(picks));
+    return bytes;
+}
+
+// The bits that are set in two of the words or in all. The compiler would take three instructions.
+DEVICE u32 two_of_three(u32 a, u32 b, u32 c) {
+    u32 bits;
+    asm("lop3.b32 %0, %1, %2, %3, 0xe8;" : "=r"(bits) : "r"(a), "r"(b), "r"(c));
+    return bits;
+}
+
+// A word with that bit set, if it has one.
+DEVICE u32 bit_at(u32 place) { return __funnelshift_lc(0, 1, place); }
 // A word with so many of its lowest bits set, or all.
 DEVICE u32 low_bits(u32 count) { return __funnelshift_lc(~0U, 0, count); }
 
@@ -158,6 +176,13 @@ DEVICE f32 root_of_normal(f32 x) {
     return fmaf(fmaf(-rough, rough, x), inverse / 2, rough);
 }
 
+// Within two units in the last place, for numbers of any size.
+DEVICE f32 rough_quotient(f32 a, f32 b) {
+    f32 quotient;
+    asm("div.full.f32 %0, %1, %2;" : "=f"(quotient) : "f"(a), "f"(b));
+    return quotient;
+}
+
 // Its error is within 2^-22, or that share of a result beyond 1.
 DEVICE f32 rough_log2(f32 x) { return __log2f(x); }
 
@@ -177,17 +202,24 @@ DEVICE void load_global(const void *from, u32 (&to)[4]) {
 
 // Loads an aligned unit of BYTES if `wanted` has any bit set; else the words stay as they are. Less
 // than a word is extended to one. Written as a branch, each load would be waited for before the
-// next one starts. What is read once is the first to leave the caches.
+// next one starts.
+#if __CUDA_ARCH__ >= 750
+#define WHOLE_LINE ".nc.L2::128B"
+#else
+#define WHOLE_LINE ".nc"
+#endif
 #define LOAD_WITH(HINT, TYPE, TARGET, FROM, WANTED, ...)                                           \
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %" #WANTED ", 0; @p ld.global" HINT ".nc." TYPE   \
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %" #WANTED ", 0; @p ld.global" HINT "." TYPE      \
                  " " TARGET ", [%" #FROM "]; }"                                                    \
                  : __VA_ARGS__                                                                     \
                  : "l"(from), "r"(wanted))
 #define LOAD_IF(SIZE, ...)                                                                         \
-    if constexpr (BYTES == SIZE && IS_READ_ONCE) LOAD_WITH(".cs", __VA_ARGS__);                    \
-    if constexpr (BYTES == SIZE && !IS_READ_ONCE) LOAD_WITH("", __VA_ARGS__)
+    if constexpr (BYTES == SIZE && CACHING == SWM_CACHE_PLAINLY) LOAD_WITH(".nc", __VA_ARGS__);    \
+    if constexpr (BYTES == SIZE && CACHING == SWM_CACHE_BRIEFLY) LOAD_WITH(".cs.nc", __VA_ARGS__); \
+    if constexpr (BYTES == SIZE && CACHING == SWM_CACHE_WHOLE_LINE)                                \
+    LOAD_WITH(WHOLE_LINE, __VA_ARGS__)
 
-template <int BYTES, bool IS_READ_ONCE>
+template <int BYTES, swm_caching CACHING>
 DEVICE void load_global_if(u32 wanted, const void *from, u32 *to) {
     LOAD_IF(1, "u8", "%0", 1, 2, "+r"(to[0]));
     LOAD_IF(2, "u16", "%0", 1, 2, "+r"(to[0]));

@@ -16,6 +16,30 @@
     }                                                                                              \
     QUICK(clip, T, T, T) { return (T)least<i32>(most<i32>(converted<i32>(x), a), b); }
 
+// `rises` for a run of narrow integers, as they lie in their words.
+template <class T, int N>
+DEVICE Run<u8, N> rises_in_words(const Run<T, N> &x, const Run<T, N> &next, T level) {
+    constexpr int WORDS = N * sizeof(T) / 4;
+    constexpr u32 ONES = sizeof(T) == 1 ? 0x01010101 : 0x00010001,
+                  TOPS = ONES << (8 * sizeof(T) - 1), SIGNS = IS_SIGNED<T> ? TOPS : 0;
+    const u32 levels = ((u32)level & low_bits(8 * sizeof(T))) * ONES ^ SIGNS;
+    // The top bit of each value tells. The others cannot borrow from a neighbour.
+    const auto reach_level = [&](const Run<T, N> &run, int i) {
+        const u32 word = same_bytes<Run<u32, WORDS>>(run)[i] ^ SIGNS,
+                  rest = (word | TOPS) - (levels & ~TOPS);
+        return two_of_three(word, rest, ~levels);
+    };
+    const auto flags = [&](int i) { return ~reach_level(x, i) & reach_level(next, i); };
+    Run<u32, N / 4> bytes;
+    EACH (i, N / 4)
+        bytes[i] = ((sizeof(T) == 1 ? flags(i)
+                                    : pick_bytes(flags(sizeof(T) * i),
+                                                 flags(sizeof(T) * (i + 1) - 1), 0x7531)) &
+                    0x80808080) >>
+                   7;
+    return same_bytes<Run<u8, N>>(as_words(bytes));
+}
+
 struct QuickFormulas {
     QUICK_ON_NARROW(u8)
     QUICK_ON_NARROW(i8)
@@ -32,6 +56,24 @@ struct QuickFormulas {
     QUICK(abs, cf64, f64, u8) {
         const f64 square = swm_power_cf64(x, a, b);
         return square > 0x1p-900 && square < 0x1p900 ? sqrt(square) : ::swm_abs_cf64(x, a, b);
+    }
+
+    // The library's has branches, across which neighbouring values cannot overlap their work. The
+    // polynomial is fitted to the arctangent of slopes up to 1, and is within 5e-7 of it.
+    QUICK(phase, cf32, f32, u8) {
+        constexpr f32 PI = 3.14159265359F,
+                      TERMS[] = {-0.333331525F,  0.199937731F,  -0.142110556F,  0.106660038F,
+                                 -0.0755221248F, 0.0432118326F, -0.0163679104F, 0.00292068766F};
+        const f32 across = fabsf(x.re), up = fabsf(x.im);
+        const f32 near = lesser_or_nan(across, up), far = greater_or_nan(across, up);
+        const f32 slope = near == far ? (f32)(far > 0) : rough_quotient(near, far),
+                  square = slope * slope;
+        f32 series = TERMS[7];
+        UNROLLED (int n = 6; n >= 0; n--) series = fmaf(series, square, TERMS[n]);
+        f32 angle = fmaf(series * square, slope, slope);
+        if (up > across) angle = PI / 2 - angle;
+        if (same_bytes<i32>(x.re) < 0) angle = PI - angle;
+        return copysignf(angle, x.im);
     }
 
     // The hardware's logarithm has an absolute error, so near 1 a series takes over. Both stay

@@ -52,7 +52,15 @@ template <class S> struct RowSink : FoldSink<S> {
     Run<typename F::Accumulator, ROWS> accumulators;
 
     DEVICE void begin(const Place &) {
-        EACH_ROW (r) accumulators[r] = F::empty();
+        // Where nothing rises, the first sample stands for the search's result.
+        EACH_ROW (r) accumulators[r] = S::SEEKS_RISE ? typename F::Accumulator{} : F::empty();
+    }
+
+    static DEVICE auto values_of(const Tile<typename S::Input> &x, int r) {
+        return [&x, r](int i) { return x[r][i / WIDTH][i % WIDTH]; };
+    }
+    static DEVICE auto indices_in(const Place &place) {
+        return [&place](u32 i) { return place.column + column_position(i / WIDTH, i % WIDTH); };
     }
 
     DEVICE void take(const Place &place, const Tile<typename S::Input> &x) {
@@ -63,11 +71,9 @@ template <class S> struct RowSink : FoldSink<S> {
                                                Base::template packed_rows<1>(place, x, r, is_full));
                 else
                     Base::template add<GROUPS * WIDTH>(
-                        accumulators[r], is_full, [&](int i) { return x[r][i / WIDTH][i % WIDTH]; },
+                        accumulators[r], is_full, values_of(x, r),
                         [&](int i) { return place.has_column(i / WIDTH, i % WIDTH); },
-                        [&](u32 i) {
-                            return place.column + column_position(i / WIDTH, i % WIDTH);
-                        });
+                        indices_in(place));
             }
         };
         if constexpr (S::SEEKS_RISE)
@@ -77,12 +83,17 @@ template <class S> struct RowSink : FoldSink<S> {
     }
 
     // The first flag that is set wins, so what lies past the row's end hides nothing, and is
-    // dropped afterwards.
+    // dropped afterwards. Most runs have none.
     DEVICE void seek_rises(const Place &place, const Tile<typename S::Input> &x) {
         EACH_ROW (r) {
+            if constexpr (S::HAS_PACKED_FLAGS) {
+                u32 any = 0;
+                EACH_GROUP (g)
+                    EACH (i, WIDTH / 4) any |= Base::word_of(x[r][g], i);
+                if (!any) continue;
+            }
             const auto first = F::template take<GROUPS * WIDTH>(
-                [&](int i) { return x[r][i / WIDTH][i % WIDTH]; }, [](int) { return true; },
-                [&](u32 i) { return place.column + column_position(i / WIDTH, i % WIDTH); });
+                values_of(x, r), [](int) { return true; }, indices_in(place));
             accumulators[r] = F::merge(
                 accumulators[r], either(first.index < place.arguments.row_samples, first, {0, 0}));
         }

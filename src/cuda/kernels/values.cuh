@@ -48,6 +48,13 @@ template <class To, class From> DEVICE To same_bytes(const From &from) {
     return to;
 }
 
+// For narrow values that leave a branch. The compiler would else give each a register of its own.
+template <class T> DEVICE Run<u32, sizeof(T) / 4> as_words(const T &values) {
+    auto words = same_bytes<Run<u32, sizeof(T) / 4>>(values);
+    EACH (i, (int)sizeof(T) / 4) words[i] = opaque((i32)words[i]);
+    return words;
+}
+
 // ---- Arithmetic ----
 
 template <class To, class From> DEVICE To converted(From x) {
@@ -171,13 +178,14 @@ template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>> DEVICE T load(const void *
 }
 
 // A load that may be skipped, in pieces of UNIT bytes, which is waited for only when it is used.
-template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>, bool IS_READ_ONCE = false> struct Pending {
+template <class T, int UNIT = WIDEST_UNIT<sizeof(T)>, swm_caching CACHING = SWM_CACHE_PLAINLY>
+struct Pending {
     static constexpr int UNITS = sizeof(T) / UNIT, WORDS = (UNIT + 3) / 4;
     u32 words[UNITS][WORDS] = {};
 
     DEVICE void start(const void *from, u32 wanted) {
         EACH (i, UNITS)
-            load_global_if<UNIT, IS_READ_ONCE>(wanted, (const char *)from + i * UNIT, words[i]);
+            load_global_if<UNIT, CACHING>(wanted, (const char *)from + i * UNIT, words[i]);
     }
 
     DEVICE T value() const {

@@ -132,9 +132,9 @@ int swm_runs_held(const swm_tiling_request *r, int width) {
     const bool stays_packed =
         swm_reduces_in_place(pass) &&
         (pass->sink_count == 1 || swm_sinks_into(pass, SWM_INTO_COLUMN_ACCUMULATORS));
-    const int bytes = keeps_tile     ? HELD_BYTES << holds_more(r, width)
-                      : stays_packed ? REDUCED_BYTES
-                                     : REDUCED_BYTES / 2;
+    const int bytes = keeps_tile ? HELD_BYTES << holds_more(r, width)
+                      : stays_packed || swm_finds_narrow_rises(pass->levels[0]) ? REDUCED_BYTES
+                                                                                : REDUCED_BYTES / 2;
     /* Each count is a few instructions, so many would make long code. */
     const bool counts_results = swm_sinks_into(pass, SWM_INTO_BINS) && swm_count_ops(pass, false) &&
                                 !swm_counts_bytes(pass);

@@ -9,7 +9,6 @@
 
 enum {
     SWM_WIDEST_ACCESS = 16, /* the bytes of one load or store */
-    SWM_GPU_CACHE_LINE = 128,
     /* Of a filter along records. With less, the cache serves its values as well as shared memory.
      */
     SWM_LEAST_STRIP_OVERLAP = 6,
