@@ -9,6 +9,10 @@
 
 enum { SHARED_BYTES = sizeof(swm_peak_shared) };
 
+static int threads_of(const swm_kernel *kernel, swm_function *const *function) {
+    return function == &kernel->write_peaks ? SWM_PEAK_WRITERS : SWM_THREADS;
+}
+
 static bool finds_bursts(const swm_pass *pass) { return pass->sinks[0].peaks.are_bursts; }
 
 swm_status swm_cuda_prepare_peaks(swm_kernel *kernel, swm_error *error) {
@@ -33,7 +37,8 @@ swm_status swm_cuda_prepare_peaks(swm_kernel *kernel, swm_error *error) {
                {"carry_tails", &kernel->carry_tails, has_bursts}};
     for (int i = 0; i < SWM_COUNT(all); i++)
         if (all[i].is_there)
-            SWM_TRY(swm_module_function(gpu, module, all[i].name, SWM_THREADS, SHARED_BYTES,
+            SWM_TRY(swm_module_function(gpu, module, all[i].name,
+                                        threads_of(kernel, all[i].function), SHARED_BYTES,
                                         all[i].function, NULL, error));
     return SWM_OK;
 }
@@ -74,9 +79,9 @@ static swm_peak_arguments arguments_for(const swm_pass *pass, const swm_job *job
     return arguments;
 }
 
-static swm_status launch(const swm_kernel *kernel, swm_function *function, int64_t blocks,
+static swm_status launch(const swm_kernel *kernel, swm_function *const *function, int64_t blocks,
                          const swm_peak_arguments *arguments, swm_queue queue, swm_error *error) {
-    const swm_launch request = {function, blocks, SWM_THREADS, SHARED_BYTES,
+    const swm_launch request = {*function, blocks, threads_of(kernel, function), SHARED_BYTES,
                                 .arguments = arguments};
     return swm_gpu_launch(kernel->backend.gpu, &request, queue, error);
 }
@@ -86,16 +91,16 @@ swm_status swm_cuda_count_peaks(swm_kernel *kernel, const swm_job *job, swm_queu
     const swm_backend *backend = &kernel->backend;
     swm_peak_arguments arguments = arguments_for(kernel->pass, job);
     if (!job->marks && job->count > 0)
-        SWM_TRY(launch(kernel, kernel->mark_values,
+        SWM_TRY(launch(kernel, &kernel->mark_values,
                        swm_divide_up(arguments.count, INT64_C(32) * SWM_THREADS), &arguments, queue,
                        error));
     for (; arguments.tier < arguments.bursts.tier_count; arguments.tier++)
         SWM_TRY(
-            launch(kernel, kernel->build_tier,
+            launch(kernel, &kernel->build_tier,
                    swm_divide_up(swm_tails_in_tier(&arguments.bursts, arguments.tier), SWM_THREADS),
                    &arguments, queue, error));
-    SWM_TRY(launch(kernel, kernel->find_peaks, arguments.blocks, &arguments, queue, error));
-    SWM_TRY(launch(kernel, kernel->scan_peaks, 1, &arguments, queue, error));
+    SWM_TRY(launch(kernel, &kernel->find_peaks, arguments.blocks, &arguments, queue, error));
+    SWM_TRY(launch(kernel, &kernel->scan_peaks, 1, &arguments, queue, error));
     SWM_TRY(backend->transport->copy(backend, count, arguments.offsets + arguments.blocks,
                                      sizeof *count, queue, error));
     return backend->transport->wait_for_queue(backend, queue, error);
@@ -107,12 +112,12 @@ swm_status swm_cuda_write_peaks(swm_kernel *kernel, const swm_job *job, int64_t 
     arguments.table = table;
     arguments.first_peak = first;
     arguments.stop_peak = first + count;
-    return launch(kernel, kernel->write_peaks, arguments.blocks, &arguments, queue, error);
+    return launch(kernel, &kernel->write_peaks, arguments.blocks, &arguments, queue, error);
 }
 
 swm_status swm_cuda_carry_bursts(swm_kernel *kernel, const swm_job *job, swm_queue queue,
                                  swm_error *error) {
     const swm_peak_arguments arguments = arguments_for(kernel->pass, job);
-    return launch(kernel, kernel->carry_tails, swm_divide_up(arguments.bursts.columns, SWM_THREADS),
-                  &arguments, queue, error);
+    return launch(kernel, &kernel->carry_tails,
+                  swm_divide_up(arguments.bursts.columns, SWM_THREADS), &arguments, queue, error);
 }

@@ -8,6 +8,7 @@
 #define SWM_MATH_BURST_SEARCH_H
 
 #include "math/bursts.h"
+#include "math/indexing.h"
 
 /* ---- Marks ---- */
 
@@ -127,8 +128,8 @@ SWM_FORMULA bool swm_ends_burst(const swm_burst_search *search, i64 place) {
 }
 
 SWM_FORMULA void swm_write_burst(const swm_burst_search *search, i64 place, f64 *row) {
-    const i64 stop = place / search->columns, column = place % search->columns;
-    const i64 channel = column / search->samples;
+    const i64 stop = swm_quotient(place, search->columns), column = place - stop * search->columns;
+    const i64 channel = swm_quotient(column, search->samples);
     const swm_extent burst = swm_tail_before(search, column, stop, false).burst;
     row[0] = (f64)(column - channel * search->samples);
     row[1] = (f64)channel;

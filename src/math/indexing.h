@@ -16,6 +16,9 @@ typedef enum swm_edge {
 /* The length of an axis whose end has not been seen. */
 #define SWM_ENDLESS ((i64)1 << 60)
 
+/* Of two counts. Most fit 32 bits, whose division is several times quicker. */
+SWM_FORMULA i64 swm_quotient(i64 a, i64 b) { return (a | b) >> 32 ? a / b : (u32)a / (u32)b; }
+
 /* The index that stands in for i. The zero edge gives the nearest, for the caller to blank. */
 SWM_FORMULA i64 swm_edge_index(i64 i, i64 length, swm_edge edge) {
     if (i >= 0 && i < length) return i;

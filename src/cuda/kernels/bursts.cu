@@ -17,20 +17,35 @@ KERNEL(build_tier, SWM_THREADS, 3, swm_peak_arguments) {
     follow_earlier_kernel();
     const swm_burst_search *search = &arguments.bursts;
     const i64 tail = thread_in_grid();
+    const i64 stretch = swm_quotient(tail, search->columns);
     if (tail < swm_tails_in_tier(search, arguments.tier))
-        swm_store_tail(search, arguments.tier, tail / search->columns, tail % search->columns);
+        swm_store_tail(search, arguments.tier, stretch, tail - stretch * search->columns);
+}
+
+// As swm_falls_in, for the thread's words. Most lie far from the job's ends, and need no tests.
+DEVICE Words own_falls(const swm_burst_search *search) {
+    const i64 word = first_own_word(), above = word * 32 - search->columns;
+    Words falls;
+    if (above < 0 || (word + OWN_WORDS) * 32 > search->rows * search->columns) {
+        EACH (i, OWN_WORDS) falls[i] = swm_falls_in(search, word + i);
+        return falls;
+    }
+    const auto before = load<Run<u32, OWN_WORDS + 1>, 4>(search->marks + (above >> 5));
+    const Words own = load<Words>(search->marks + word);
+    EACH (i, OWN_WORDS) falls[i] = funnel_right(before[i], before[i + 1], (u32)above) & ~own[i];
+    return falls;
 }
 
 KERNEL(find_peaks, SWM_THREADS, 4, swm_peak_arguments) {
     follow_earlier_kernel();
     const swm_burst_search *search = &arguments.bursts;
-    Words words;
-    EACH (i, OWN_WORDS)
-        words[i] = swm_falls_in(search, (i64)blockIdx.x * SWM_PEAK_WORDS + own_word(i));
-    note_peaks(arguments, words, [&](i64 place) { return swm_ends_burst(search, place); });
+    const Words falls = own_falls(search);
+    note_peaks(arguments, search->level == search->release ? falls : tested(falls, [&](i64 place) {
+                   return swm_ends_burst(search, place);
+               }));
 }
 
-KERNEL(write_peaks, SWM_THREADS, 2, swm_peak_arguments) {
+KERNEL(write_peaks, SWM_PEAK_WRITERS, 8, swm_peak_arguments) {
     follow_earlier_kernel();
     each_wanted_peak(arguments,
                      [&](i64 place, f64 *row) { swm_write_burst(&arguments.bursts, place, row); });

@@ -11,46 +11,43 @@ typedef Run<u32, OWN_WORDS> Words;
 
 DEVICE swm_peak_shared &shared() { return *(swm_peak_shared *)shared_memory(); }
 DEVICE u32 own_word(int i) { return threadIdx.x * OWN_WORDS + i; }
+DEVICE i64 first_own_word() { return (i64)blockIdx.x * SWM_PEAK_WORDS + own_word(0); }
 
 // The sum of `own` over the block's earlier threads, and over all of them.
-struct Scanned {
-    i64 before, total;
-};
+template <class T> struct Scanned { T before, total; };
 
-DEVICE Scanned scanned(i64 own) {
-    i64 before = 0, in_warp = own;
+template <int THREADS = SWM_THREADS, class T> DEVICE Scanned<T> scanned(T own) {
+    T before = 0, in_warp = own;
     UNROLLED (int mask = 1; mask < SWM_WARP; mask *= 2) {
-        const i64 other = exchanged(in_warp, mask);
+        const T other = exchanged(in_warp, mask);
         if (threadIdx.x & mask) before += other;
         in_warp += other;
     }
-    i64 *const totals = shared().warp_totals;
+    T *const totals = (T *)shared().warp_totals;
     if (threadIdx.x % SWM_WARP == 0) totals[threadIdx.x / SWM_WARP] = in_warp;
     sync_block();
-    i64 total = 0;
-    UNROLLED (u32 warp = 0; warp < WARPS; warp++) {
+    T total = 0;
+    UNROLLED (u32 warp = 0; warp < THREADS / SWM_WARP; warp++) {
         if (warp < threadIdx.x / SWM_WARP) before += totals[warp];
         total += totals[warp];
     }
-    return Scanned{before, total};
+    return {before, total};
 }
 
-DEVICE i64 bits_in(const Words &words) {
-    return tree<SWM_SUM, OWN_WORDS>([&](int i) { return count_bits(words[i]); });
+template <int N> DEVICE u32 bits_in(const Run<u32, N> &words) {
+    return tree<SWM_SUM, N>([&](int i) { return count_bits(words[i]); });
 }
 
 // Numbers the set bits of the block's words, so that its threads can take them in turn, however
 // they cluster. Gives how many there are.
-DEVICE u32 number_bits(const Words &words) {
-    const Scanned sums = scanned(bits_in(words));
-    u32 before = (u32)sums.before;
-    EACH (i, OWN_WORDS) {
-        shared().words[own_word(i)] = words[i];
-        shared().bits_before[own_word(i)] = before;
-        before += count_bits(words[i]);
-    }
+template <int N> DEVICE u32 number_bits(const Run<u32, N> &words) {
+    const auto sums = scanned<SWM_PEAK_WORDS / N>(bits_in(words));
+    Run<u32, N> before = {{sums.before}};
+    EACH (i, N - 1) before[i + 1] = before[i] + count_bits(words[i]);
+    put(shared().words + threadIdx.x * N, words);
+    put(shared().bits_before + threadIdx.x * N, before);
     sync_block();
-    return (u32)sums.total;
+    return sums.total;
 }
 
 // Where in the block the bit of that number lies.
@@ -89,7 +86,7 @@ KERNEL(scan_peaks, SWM_THREADS, 1, swm_peak_arguments) {
         const i64 first = done + threadIdx.x * SHARE;
         Run<i64, SHARE> counts;
         EACH (i, SHARE) counts[i] = first + i < arguments.blocks ? arguments.offsets[first + i] : 0;
-        Scanned sums = scanned(tree<SWM_SUM, SHARE>([&](int i) { return counts[i]; }));
+        auto sums = scanned(tree<SWM_SUM, SHARE>([&](int i) { return counts[i]; }));
         EACH (i, SHARE) {
             if (first + i < arguments.blocks) arguments.offsets[first + i] = earlier + sums.before;
             sums.before += counts[i];
@@ -100,9 +97,8 @@ KERNEL(scan_peaks, SWM_THREADS, 1, swm_peak_arguments) {
     if (threadIdx.x == 0) arguments.offsets[arguments.blocks] = earlier;
 }
 
-// Notes those of the block's candidates that stand for a peak, and how many they are.
-template <class Test>
-DEVICE void note_peaks(const swm_peak_arguments &arguments, Words words, Test is_peak) {
+// Those of the block's candidates that stand for a peak.
+template <class Test> DEVICE Words tested(Words words, Test is_peak) {
     const i64 first_word = (i64)blockIdx.x * SWM_PEAK_WORDS;
     EACH (i, OWN_WORDS) shared().found[own_word(i)] = 0;
     const u32 candidates = number_bits(words);
@@ -113,9 +109,19 @@ DEVICE void note_peaks(const swm_peak_arguments &arguments, Words words, Test is
     }
     sync_block();
     EACH (i, OWN_WORDS) words[i] = shared().found[own_word(i)];
-    store<sizeof words>(arguments.found + first_word + own_word(0), words);
-    const i64 count = scanned(bits_in(words)).total;
-    if (threadIdx.x == 0) arguments.offsets[blockIdx.x] = count;
+    return words;
+}
+
+// Notes where the block's peaks are, and how many.
+DEVICE void note_peaks(const swm_peak_arguments &arguments, const Words &words) {
+    store<sizeof words>(arguments.found + first_own_word(), words);
+    const u32 count = sum_in_warp(bits_in(words));
+    i64 *const totals = shared().warp_totals;
+    if (threadIdx.x % SWM_WARP == 0) totals[threadIdx.x / SWM_WARP] = count;
+    sync_block();
+    if (threadIdx.x == 0)
+        arguments.offsets[blockIdx.x] =
+            tree<SWM_SUM, WARPS>([&](int warp) { return totals[warp]; });
 }
 
 // Gives `write` the place and the table's row of each of the block's peaks that is wanted.
@@ -125,8 +131,9 @@ DEVICE void each_wanted_peak(const swm_peak_arguments &arguments, Write write) {
     const i64 first = most(before, arguments.first_peak),
               stop = least(arguments.offsets[blockIdx.x + 1], arguments.stop_peak);
     if (first >= stop) return;
-    number_bits(load<Words>(arguments.found + first_word + own_word(0)));
-    ROLLED (i64 peak = first + threadIdx.x; peak < stop; peak += SWM_THREADS)
+    constexpr int N = SWM_PEAK_WORDS / SWM_PEAK_WRITERS;
+    number_bits(load<Run<u32, N>>(arguments.found + first_word + threadIdx.x * N));
+    ROLLED (i64 peak = first + threadIdx.x; peak < stop; peak += SWM_PEAK_WRITERS)
         write(first_word * 32 + place_of_bit((u32)(peak - before)),
               arguments.table + 8 * (peak - arguments.first_peak));
 }
