@@ -278,10 +278,15 @@ static void add_values(swm_writer *w, const swm_access *access) {
 void swm_generate_scan(const swm_pass *pass, const swm_access *access,
                        const swm_scan_tiling *tiling, swm_text *text) {
     const swm_scan *scan = pass->operators[0].scan;
-    swm_writer w = {text, pass, .first_op = 0};
+    swm_writer w = {text, pass, .wants_whole_lines = tiling->transposes && tiling->sharers == 1};
     add_values(&w, access);
     swm_add_enum(&w, "swm_scan_kind", "KIND", scan->kind);
     swm_add_int(&w, "SECTIONS", scan->section_count);
+    int high_sections = 0;
+    for (int k = 0; k < scan->section_count; k++)
+        high_sections |= (scan->sections[k].b1 == 0 && scan->sections[k].b2 == 0) << k;
+    swm_add_int(&w, "HIGH_SECTIONS", high_sections);
+    swm_add_int(&w, "KEPT_RUNS", tiling->kept_runs);
     swm_add_bool(&w, "TRANSPOSES", tiling->transposes);
     swm_add_bool(&w, "STORES", swm_has_sink(pass, SWM_SINK_STORE));
     swm_add_int(&w, "SHARERS", tiling->sharers);

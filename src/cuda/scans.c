@@ -43,21 +43,43 @@ static int64_t lines_for(const swm_pass *pass, int64_t rows) {
     return pass->channels * (goes_down(pass) ? pass->samples : rows);
 }
 
-/* Sharers spare the second read that segments cost, but they narrow a block. */
-static int sharers_down(const swm_gpu *gpu, const swm_pass *pass, int64_t lines) {
+/* Sharers spare the second read that segments cost, but they narrow a block of so many threads. */
+static int sharers_down(const swm_gpu *gpu, const swm_pass *pass, int64_t lines, int threads) {
     enum { NARROWEST_RAGGED_BYTES = 256 };
     const swm_type input = pass->inputs[0].encoding;
     /* Angles are dear to find, so only twice the threads keep a multiprocessor busy. */
     const bool finds_angles = operator_of(pass)->scan->kind == SWM_SCAN_UNWRAP &&
                               swm_type_is_complex(swm_type_decoded(input));
     const int fewest = FEWEST_ACROSS / (swm_type_bytes(input) >= 8 && !finds_angles ? 2 : 1);
-    const int64_t sharers = swm_min(
-        swm_power_below(most_items(gpu) * (finds_angles ? 2 : 1) / lines), SWM_THREADS / fewest);
+    const int64_t wanted = (int64_t)gpu->multiprocessors * threads * (finds_angles ? 2 : 1);
+    const int64_t sharers = swm_min(swm_power_below(wanted / lines), threads / fewest);
     /* Blocks that write to one sector, at different times, make memory read it as well. */
     const int64_t stored = swm_widest_sink(pass, SWM_INTO_STORE);
     const bool splits_many =
-        lines * stored % SWM_SECTOR && SWM_THREADS / sharers * stored < NARROWEST_RAGGED_BYTES;
+        lines * stored % SWM_SECTOR && threads / sharers * stored < NARROWEST_RAGGED_BYTES;
     return !finds_angles && (are_few(gpu, lines * sharers) || splits_many) ? 1 : (int)sharers;
+}
+
+/* Warps that go down neighbouring lines keep in step only within a block. That matters most where
+ * they write to the same cache lines; else small blocks spread a filter's arithmetic over more
+ * multiprocessors. Sums of few lines gain from more sharers. */
+static int threads_down(const swm_gpu *gpu, const swm_pass *pass, int64_t lines) {
+    enum { FEW_LINES = 2048, LARGE_BLOCK = 2 * SWM_THREADS, LARGE_BLOCK_BYTES = 96 << 10 };
+    if (operator_of(pass)->scan->kind == SWM_SCAN_FILTER)
+        return lines * swm_widest_sink(pass, SWM_INTO_STORE) % SWM_SCAN_RUN_BYTES ? SWM_THREADS
+                                                                                  : SWM_THREADS / 2;
+    const bool crowds = lines <= FEW_LINES && !swm_merge_shared_bytes(pass) &&
+                        gpu->shared_bytes_per_block >= LARGE_BLOCK_BYTES &&
+                        sharers_down(gpu, pass, lines, SWM_THREADS) > 1;
+    return crowds ? LARGE_BLOCK : SWM_THREADS;
+}
+
+/* A warp takes whole turns at a line. Unwrapping is too dear to leave many of its lanes idle. */
+static bool warp_shares_line(const swm_pass *pass) {
+    const swm_scan_kind kind = operator_of(pass)->scan->kind;
+    const int64_t runs = swm_divide_up(pass->samples, run_of(pass));
+    return kind != SWM_SCAN_FILTER &&
+           runs / SWM_WARP >= (kind == SWM_SCAN_UNWRAP ? FEWEST_RUNS : 1);
 }
 
 /* For a large state, or for the loads of a whole run: of side inputs, or of values that shrink. */
@@ -77,27 +99,26 @@ swm_scan_tiling swm_scan_tiling_for(const swm_gpu *gpu, const swm_pass *pass, in
                               .sharers = 1, .threads = SWM_SCAN_THREADS};
     /* Sums never forget, so segments would cost them a second read. But they are cheap to join. */
     const bool is_sum = operator_of(pass)->scan->kind != SWM_SCAN_FILTER;
-    if (is_sum && !goes_down(pass) &&
-        pass->samples >= (int64_t)FEWEST_RUNS * SWM_WARP * run_of(pass))
-        tiling.sharers = SWM_WARP;
-    if (is_sum && goes_down(pass) && !tiling.transposes)
-        tiling.sharers = sharers_down(gpu, pass, lines);
-    /* Warps that write to the same cache lines keep in step only within a block. Else small blocks
-     * spread a filter's arithmetic over more multiprocessors. */
-    const bool splits_lines = lines * swm_widest_sink(pass, SWM_INTO_STORE) % SWM_SCAN_RUN_BYTES;
-    if (goes_down(pass) && !tiling.transposes && (splits_lines || is_sum))
-        tiling.threads = SWM_THREADS;
+    if (!goes_down(pass) && warp_shares_line(pass)) tiling.sharers = SWM_WARP;
+    if (goes_down(pass) && !tiling.transposes) {
+        tiling.threads = threads_down(gpu, pass, lines);
+        if (is_sum) tiling.sharers = sharers_down(gpu, pass, lines, tiling.threads);
+    }
     if (goes_down(pass) && tiling.transposes && lines > 2) tiling.threads = (int)lines * SWM_WARP;
+    /* Memory takes a line's results more quickly in longer pieces. */
+    const bool stores = swm_has_sink(pass, SWM_SINK_STORE) || operator_of(pass)->scan->padding;
+    tiling.kept_runs = stores && tiling.transposes && tiling.sharers == 1 ? 2 : 1;
     const bool warps_share = tiling.sharers > 1 && !tiling.transposes;
-    tiling.resident = (needs_many_registers(pass) ? 1 : 2) * BUSY_THREADS / tiling.threads;
+    tiling.resident =
+        (int)swm_max(1, (needs_many_registers(pass) ? 1 : 2) * BUSY_THREADS / tiling.threads);
     tiling.shared_bytes =
-        tiling.threads * (SWM_SCAN_RUN_BYTES + swm_type_bytes(operator_of(pass)->input) +
+        tiling.threads * (tiling.kept_runs * SWM_SCAN_RUN_BYTES + SWM_SCAN_PADDING_BYTES +
                           (warps_share ? (int)state_bytes(pass) : 0));
     return tiling;
 }
 
 bool swm_relieve_scan_tiling(swm_scan_tiling *tiling) {
-    if (tiling->resident * tiling->threads <= BUSY_THREADS) return false;
+    if (tiling->resident == 1 || tiling->resident * tiling->threads <= BUSY_THREADS) return false;
     tiling->resident /= 2;
     return true;
 }
@@ -123,6 +144,11 @@ static int64_t wanted_segments(const swm_gpu *gpu, const swm_pass *pass, int64_t
     const int64_t memory = operator_of(pass)->scan->memory, most = most_items(gpu) / threads;
     const bool has_few = are_few(gpu, threads);
     if (memory >= steps) return has_few ? most : 1;
+    /* Along samples twice the threads pay, if their summaries stay very short. */
+    const int64_t twice = 2 * most_items(gpu) / threads;
+    if (!goes_down(pass) && twice > 1 && steps / memory / 16 >= twice &&
+        !needs_many_registers(pass))
+        return twice;
     /* Summaries cost little as long as they are short beside their segments. */
     return swm_clamp(steps / memory / (has_few ? 2 : 4), has_few ? most / 2 : 1, swm_max(most, 1));
 }
@@ -155,7 +181,7 @@ static int64_t most_cut_items(const swm_gpu *gpu, const swm_pass *pass, int64_t 
                   longest = steps > SWM_LONGEST_SEGMENT
                                 ? swm_times(lines, swm_divide_up(steps, SWM_LONGEST_SEGMENT))
                                 : 0;
-    return swm_min(most, swm_max(most_items(gpu), longest));
+    return swm_min(most, swm_max(2 * most_items(gpu), longest));
 }
 
 /* Scratch begins with a summary for each item. Then each fold has a part for each, and last come

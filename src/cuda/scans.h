@@ -9,6 +9,7 @@
 typedef struct swm_scan_tiling {
     bool transposes; /* a warp loads along the axis; else across it */
     int sharers;     /* the threads that take turns at one item */
+    int kept_runs;   /* that a thread scans before they are stored */
     int threads, shared_bytes;
     int resident; /* the blocks for which a multiprocessor must have registers */
 } swm_scan_tiling;

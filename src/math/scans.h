@@ -92,6 +92,14 @@ SWM_FORMULA f64 swm_section_step(const swm_section *c, f64 *first, f64 *second, 
     return y;
 }
 
+/* The same for a section whose b1 and b2 are 0. */
+SWM_FORMULA f64 swm_high_section_step(const swm_section *c, f64 *first, f64 *second, f64 x) {
+    const f64 y = SWM_MULTIPLY_ADD(c->b0, x, *first);
+    *first = SWM_MULTIPLY_ADD(-c->a1, y, *first + *second);
+    *second = SWM_MULTIPLY_ADD(-c->a2, y, *second);
+    return y;
+}
+
 SWM_FORMULA f64 swm_filter_step(const swm_scan *scan, int sections, swm_word *state, f64 x) {
     SWM_OVER_STATE(i64 k = 0; k < sections; k++)
     x = swm_section_step(&scan->sections[k], &state[2 * k].real, &state[2 * k + 1].real, x);

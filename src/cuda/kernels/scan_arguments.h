@@ -6,7 +6,8 @@
 #include "math/scans.h"
 
 enum {
-    SWM_SCAN_RUN_BYTES = 128, /* that a thread scans at once */
+    SWM_SCAN_RUN_BYTES = 128,    /* that a thread scans at once */
+    SWM_SCAN_PADDING_BYTES = 16, /* after them, which keeps wide accesses on different banks */
     SWM_SCAN_THREADS = 64, /* in most blocks, so that few lines spread over all multiprocessors */
     SWM_CHAIN_RADIX = 16,
     SWM_LONGEST_SEGMENT = 1 << 25 /* so the steps that a warp spans fit an int */

@@ -5,7 +5,11 @@
 #include "cuda/kernels/single_values.cuh"
 
 typedef Head::Result Value;
-constexpr int RUN = SWM_SCAN_RUN_BYTES / sizeof(Value), PITCH = RUN + 1;
+constexpr int RUN = SWM_SCAN_RUN_BYTES / sizeof(Value),
+              PITCH = KEPT_RUNS * RUN + SWM_SCAN_PADDING_BYTES / sizeof(Value);
+constexpr u32 ALL_OF_RUN = ~0U >> (32 - RUN);
+// Where among a thread's kept runs the one lies that begins so many steps into its item.
+DEVICE int kept_at(int offset) { return (int)((u32)offset % (KEPT_RUNS * RUN)) & -RUN; }
 // Neighbouring sharers of an item lie so many threads apart.
 constexpr int SHARER_GAP = TRANSPOSES ? 1 : THREADS / SHARERS;
 constexpr int SHARERS_IN_WARP = SHARER_GAP < SWM_WARP ? SWM_WARP / SHARER_GAP : 1,
@@ -91,6 +95,8 @@ template <int DIRECTION> struct Mover {
     static constexpr int ITEMS_AT_ONCE = SWM_WARP / RUN;
     static constexpr bool READS_BETWEEN = DIRECTION < 0,
                           WRITES_BETWEEN = GOES_BOTH_WAYS && DIRECTION > 0;
+    // Where a warp has one line, the compiler knows the gaps.
+    typedef Walker<TRANSPOSES && (SHARERS > 1)> Addresses;
     const swm_scan_arguments &a;
     const Item item;
     const int place_gap, step_gap, live;
@@ -110,7 +116,9 @@ template <int DIRECTION> struct Mover {
                 (TRANSPOSES ? (threadIdx.x - lane() + lane() / RUN) * PITCH + lane() % RUN
                             : threadIdx.x * PITCH)) {}
 
-    DEVICE Value &slot(int j) const { return slots[TRANSPOSES ? j * ITEMS_AT_ONCE * PITCH : j]; }
+    DEVICE Value &slot(int offset, int j) const {
+        return slots[kept_at(offset) + (TRANSPOSES ? j * ITEMS_AT_ONCE * PITCH : j)];
+    }
 
     // The values of the runs that begin `offset` steps into their item. Bit j of `wanted` says
     // whether value j lies in a range of steps.
@@ -136,9 +144,9 @@ template <int DIRECTION> struct Mover {
 
         DEVICE u32 has(int j) const { return wanted & 1U << j; }
 
-        DEVICE Spot<SWM_EDGE_VALID> spot(int j) const {
+        DEVICE Spot<SWM_EDGE_VALID> spot(int j, bool is_whole = false) const {
             return spot_at(mover.a.pass, mover.item.channel, mover.item.place + j * mover.place_gap,
-                           index + DIRECTION * j * mover.step_gap, has(j));
+                           index + DIRECTION * j * mover.step_gap, is_whole || has(j));
         }
     };
 
@@ -156,65 +164,89 @@ template <int DIRECTION> struct Mover {
                           : item.line(a) * a.between_pitch + index - a.between_first);
     }
 
+    DEVICE Addresses inputs_of(const Values &values) const {
+        if constexpr (READS_BETWEEN)
+            return {between(values.index), gap_between() * (i64)sizeof(Value)};
+        const swm_input_arguments &input = a.pass.inputs[0];
+        const i64 stride = Input0::IS_PACKED ? 0 : sample_stride<Input0>(input);
+        return {record_of(values.spot(0)) + values.spot(0).first * stride,
+                gap(input.record_stride, stride)};
+    }
+
     DEVICE void request(int offset) {
         const Values values(*this, offset, a.loaded);
-        const swm_input_arguments &input = a.pass.inputs[0];
-        const auto k = values.spot(0);
-        if constexpr (READS_BETWEEN) {
-            Walker<> from = {between(values.index), gap_between() * (i64)sizeof(Value)};
-            EACH (j, RUN) loads[j].start(from.next(), values.has(j));
-        } else if constexpr (Input0::IS_PACKED) {
-            Walker<> record = {record_of(k), gap(input.record_stride, 0)};
-            EACH (j, RUN)
-                loads[j].start(input, record.next(), k.channel, values.spot(j).first,
-                               values.has(j));
-        } else {
-            Walker<> from = {record_of(k) + k.first * input.sample_stride,
-                             gap(input.record_stride, input.sample_stride)};
-            EACH (j, RUN) loads[j].start(input, from.next(), k.channel, 0, values.has(j));
-        }
+        Addresses from = inputs_of(values);
+        const auto start = [&](int j, u32 is_wanted) {
+            if constexpr (READS_BETWEEN)
+                loads[j].start(from.next(), is_wanted);
+            else
+                loads[j].start(a.pass.inputs[0], from.next(), item.channel,
+                               Input0::IS_PACKED ? values.spot(j).first : 0, is_wanted);
+        };
+        // Most runs are whole, and then need no tests.
+        if (values.wanted == ALL_OF_RUN)
+            EACH (j, RUN) start(j, true);
+        else
+            EACH (j, RUN) start(j, values.has(j));
     }
 
     DEVICE void receive(int offset) const {
         const Values values(*this, offset, a.loaded);
+        Run<Value, RUN> x;
         EACH (j, RUN) {
             if constexpr (READS_BETWEEN)
-                slot(j) = loads[j].value();
+                x[j] = loads[j].value();
             else
-                slot(j) = evaluated<Head>(decoded<Input0>(loads[j].finish()), values.spot(j));
+                x[j] = evaluated<Head>(decoded<Input0>(loads[j].finish()), values.spot(j));
+            if (TRANSPOSES) slot(offset, j) = x[j];
         }
+        if (!TRANSPOSES) put(slots, x);
     }
 
     // Of a sink's results.
     DEVICE i64 pitch() const { return (HAS_CHANNELS ? a.pass.channels : 1) * a.pass.samples; }
 
-    template <class S> DEVICE Walker<> results_of(i64 at) const {
+    template <class S> DEVICE Addresses results_of(i64 at) const {
         constexpr i64 BYTES = sizeof(typename S::Input);
         return {a.pass.sinks[S::INDEX].result + at * BYTES, gap(pitch(), 1) * BYTES};
     }
 
     template <class S, class T>
-    DEVICE void store(Walker<> &to, T row, const Spot<SWM_EDGE_VALID> &k, u32 is_wanted) const {
+    DEVICE void store(Addresses &to, T row, const Spot<SWM_EDGE_VALID> &k) const {
         if constexpr (S::SINKING == SWM_INTO_STORE)
-            store_value<S>(a.pass, to.next(), evaluated<typename S::Expression>(row, k), is_wanted);
+            store_value<S>(a.pass, to.next(), evaluated<typename S::Expression>(row, k), k.has_row);
+    }
+
+    // Calls give(x, spot) for the values in their order.
+    template <class Give>
+    DEVICE void each_result(const Values &values, int offset, Give give) const {
+        if (values.wanted == ALL_OF_RUN) {
+            Run<Value, RUN> own;
+            if (!TRANSPOSES) own = get<Run<Value, RUN>>(slots);
+            EACH (j, RUN) give(TRANSPOSES ? slot(offset, j) : own[j], values.spot(j, true));
+        } else {
+            UNROLLED_BY_4 (int j = 0; j < bit_length((u64)values.wanted); j++)
+                give(slot(offset, j), values.spot(j));
+        }
     }
 
     DEVICE void give(int offset) const {
         const Values values(*this, offset, a.stored);
         if constexpr (WRITES_BETWEEN) {
-            Walker<> to = {between(values.index), gap_between() * (i64)sizeof(Value)};
-            EACH (j, RUN) store_if<WIDEST_UNIT<sizeof(Value)>>(values.has(j), to.next(), slot(j));
+            Addresses to = {between(values.index), gap_between() * (i64)sizeof(Value)};
+            each_result(values, offset, [&](Value x, const Spot<SWM_EDGE_VALID> &k) {
+                store_if<WIDEST_UNIT<sizeof(Value)>>(k.has_row, to.next(), x);
+            });
         } else if constexpr (STORES) {
             const i64 at = (values.spot(0).row - a.pass.first_row) * pitch() +
                            item.channel * a.pass.samples + values.spot(0).first;
-#define BEGIN(S) Walker<> to_##S = results_of<S>(at);
-#define STORE(S) store<S>(to_##S, row, k, values.has(j));
+#define BEGIN(S) Addresses to_##S = results_of<S>(at);
+#define STORE(S) store<S>(to_##S, row, k);
             SINKS(BEGIN)
-            EACH (j, RUN) {
-                const auto k = values.spot(j);
-                const auto row = evaluated<Tail>(slot(j), k);
+            each_result(values, offset, [&](Value x, const Spot<SWM_EDGE_VALID> &k) {
+                const auto row = evaluated<Tail>(x, k);
                 SINKS(STORE)
-            }
+            });
         }
     }
 };

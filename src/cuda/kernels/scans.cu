@@ -31,12 +31,22 @@ struct State {
             swm_scan_start(&scan, KIND, SECTIONS, of[p], 1, part_of(first, p), is_steady);
     }
 
+    // The terms that a high-pass section lacks are a third of the work.
+    static DEVICE f64 plain_step(const swm_scan &scan, swm_word *state, f64 x) {
+        EACH (k, SECTIONS) {
+            f64 *const first = &state[2 * k].real, *const second = &state[2 * k + 1].real;
+            x = HIGH_SECTIONS >> k & 1 ? swm_high_section_step(&scan.sections[k], first, second, x)
+                                       : swm_section_step(&scan.sections[k], first, second, x);
+        }
+        return x;
+    }
+
     // A filter's step IS_PLAIN if no bad value is in sight.
     template <bool IS_PLAIN = false, class T> DEVICE T step(const swm_scan &scan, T x) {
         swm_word y[PARTS];
         EACH (p, PARTS) {
             if constexpr (IS_PLAIN)
-                y[p].real = swm_filter_step(&scan, SECTIONS, of[p], part_of(x, p).real);
+                y[p].real = plain_step(scan, of[p], part_of(x, p).real);
             else
                 y[p] = swm_scan_step(&scan, KIND, SECTIONS, of[p], part_of(x, p),
                                      sizeof(Real<T>) == 8);
@@ -83,27 +93,40 @@ struct State {
 // Neighbouring steps overlap where they are unrolled, which hides the latency of f64.
 constexpr int TOGETHER = LEAST<RUN, (SECTIONS * PARTS > 4 ? 4 : SECTIONS ? 8 : 16)>;
 
-template <class Step> DEVICE void each_step(int first, int stop, Step step) {
-    ROLLED (; first + TOGETHER <= stop; first += TOGETHER)
-        EACH (i, TOGETHER) step(first + i);
-    ROLLED (; first < stop; first++) step(first);
+template <class T> using Steps = Run<T, TOGETHER>;
+
+// Gives step(x) each value from `first` up to `stop`, and with KEEPS replaces it by the result.
+// `first` is a multiple of TOGETHER.
+template <bool KEEPS, class Step>
+DEVICE void each_step(Value *run, int first, int stop, Step step) {
+    ROLLED (; first + TOGETHER <= stop; first += TOGETHER) {
+        auto x = get<Steps<Value>>(run + first);
+        EACH (i, TOGETHER) x[i] = step(x[i]);
+        if (KEEPS) put(run + first, x);
+    }
+    ROLLED (; first < stop; first++) {
+        const Value y = step(run[first]);
+        if (KEEPS) run[first] = y;
+    }
 }
 
 // Looking out for bad values at every step would take as long as a section does. So plain steps
 // are taken for as long as they can be; values of f32 cannot overflow the state.
 template <class T>
 DEVICE void scan_run(const swm_scan &scan, State &state, T *run, int first, int stop) {
+    ROLLED (; first % TOGETHER && first < stop; first++) run[first] = state.step(scan, run[first]);
     if constexpr (KIND == SWM_SCAN_FILTER && sizeof(Real<T>) == 4) {
         const bool is_spoiled = state.is_spoiled();
-        ROLLED (; first + TOGETHER <= stop; first += TOGETHER) {
-            Run<T, TOGETHER> x;
-            EACH (i, TOGETHER) x[i] = run[first + i];
-            const T sum = tree<SWM_SUM, TOGETHER>([&](int i) { return x[i]; });
+        constexpr int N = SECTIONS <= 6 ? 16 : TOGETHER;
+        ROLLED (; first + N <= stop; first += N) {
+            auto x = get<Run<T, N>>(run + first);
+            const T sum = tree<SWM_SUM, N>([&](int i) { return x[i]; });
             if (is_spoiled || !is_finite(sum)) break;
-            EACH (i, TOGETHER) run[first + i] = state.step<true>(scan, x[i]);
+            EACH (i, N) x[i] = state.step<true>(scan, x[i]);
+            put(run + first, x);
         }
     }
-    each_step(first, stop, [&](int i) { run[i] = state.step(scan, run[i]); });
+    each_step<true>(run, first, stop, [&](T x) { return state.step(scan, x); });
 }
 
 DEVICE Value value_at(const swm_pass_arguments &pass, const Item &item, i64 index) {
@@ -128,15 +151,14 @@ DEVICE void pad(const swm_pass_arguments &pass, const Item &item, i64 first, int
 // Each sharer summarises its run, and then joins those before it to the item's state: within a warp
 // by doubling, and then one warp after another. That gives the state before its own run. `left`
 // counts from the first sharer's run.
-DEVICE State shared_out(const swm_scan &scan, State &state, bool has_state, const Value *run,
-                        i64 left) {
+DEVICE State shared_out(const swm_scan &scan, State &state, bool has_state, Value *run, i64 left) {
     const int live = (int)clamped((left + RUN - 1) / RUN, 0, SHARERS),
               rank = sharer() % SHARERS_IN_WARP;
     State own;
     own.start(scan, run[0], false);
     if (!has_state) state = own;
-    each_step(0, (int)clamped(left - sharer() * RUN, 0, RUN),
-              [&](int i) { own.step(scan, run[i]); });
+    each_step<false>(run, 0, (int)clamped(left - sharer() * RUN, 0, RUN),
+                     [&](Value x) { return own.step(scan, x); });
     UNROLLED (int back = 1; back < SHARERS_IN_WARP; back *= 2) {
         const State earlier = own.of_lane(lane() - (rank >= back) * back * SHARER_GAP);
         if (rank >= back) own = earlier.then(scan, own);
@@ -177,7 +199,7 @@ template <int DIRECTION> DEVICE void scan_items(const swm_scan_arguments &a) {
     const i64 steps = is_live ? least(a.segment_steps - a.skipped, a.steps - first) : 0;
     const int most_steps = (int)least(a.segment_steps - a.skipped, a.steps + item.lead);
     const int own_offset = sharer() * RUN;
-    Value *const run = (Value *)shared_memory() + threadIdx.x * PITCH;
+
     Mover<DIRECTION> mover(a);
     mover.request(0);
 
@@ -192,7 +214,10 @@ template <int DIRECTION> DEVICE void scan_items(const swm_scan_arguments &a) {
     bool has_state = known && a.skipped == 0;
 
     ROLLED (int offset = 0; offset < most_steps; offset += RUN * SHARERS, has_state = true) {
+        Value *const run = (Value *)shared_memory() + threadIdx.x * PITCH + kept_at(offset);
         mover.receive(offset);
+        // Warps that write to one sector at different times make memory read it as well.
+        if (GOES_DOWN && SHARERS == 1 && THREADS > SWM_SCAN_THREADS) sync_block();
         if (TRANSPOSES) sync_warp();
         if (offset + RUN * SHARERS < most_steps) mover.request(offset + RUN * SHARERS);
         const int count = (int)clamped(steps - offset - own_offset, 0, RUN);
@@ -211,9 +236,8 @@ template <int DIRECTION> DEVICE void scan_items(const swm_scan_arguments &a) {
         }
         if (MAY_FOLD && gives) folds.take<DIRECTION>(a, item, first + offset + own_offset, run);
         if (TRANSPOSES) sync_warp();
-        // Warps that write to one sector at different times make memory read it as well.
-        if (GOES_DOWN && SHARERS == 1 && THREADS > SWM_SCAN_THREADS) sync_block();
-        if (gives) mover.give(offset);
+        if (gives && (kept_at(offset + RUN) == 0 || offset + RUN >= most_steps))
+            ROLLED (int back = kept_at(offset); back >= 0; back -= RUN) mover.give(offset - back);
     }
     if (MAY_FOLD && gives) folds.end(a, item);
 
