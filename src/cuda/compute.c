@@ -127,6 +127,13 @@ static swm_status create_variant(const swm_kernel *kernel, const swm_access *acc
     return SWM_OK;
 }
 
+/* A stream is sure to cut some groups, whose jobs cannot be joined. Other passes get variants of
+ * their own only once such a job comes. */
+static bool is_always_joined(const swm_kernel *kernel) {
+    return kernel->joined && !(swm_joining_of(kernel->pass) == SWM_JOINS_TERMS &&
+                               kernel->pass->sinks[0].kind == SWM_SINK_GROUPS);
+}
+
 static bool suits(const swm_variant *variant, const swm_access *access) {
     return memcmp(&variant->access, access, sizeof *access) == 0;
 }
@@ -134,11 +141,13 @@ static bool suits(const swm_variant *variant, const swm_access *access) {
 static swm_status find_variant(swm_kernel *kernel, const swm_job *job, swm_variant **found,
                                swm_error *error) {
     const swm_access access = swm_access_of(kernel->pass, job);
-    *found = kernel->variants;
     /* Better alignment than usual is not worth a wait for the compiler. */
-    if (swm_access_allows(&access, &(*found)->access)) return SWM_OK;
+    if (!is_always_joined(kernel) && swm_access_allows(&access, &kernel->variants->access)) {
+        *found = kernel->variants;
+        return SWM_OK;
+    }
     swm_lock_enter(&kernel->lock);
-    swm_variant **link = &kernel->variants->next;
+    swm_variant **link = &kernel->variants;
     while (*link && !suits(*link, &access)) link = &(*link)->next;
     const swm_status status = *link ? SWM_OK : create_variant(kernel, &access, link, error);
     *found = *link;
@@ -173,6 +182,7 @@ static swm_status make_ready(swm_kernel *kernel, const swm_job *usual, swm_error
     else if (!swm_has_scan(kernel->pass))
         kernel->most_strips = swm_most_strips(kernel->backend.gpu, kernel->pass);
     SWM_TRY(swm_cuda_fix_arguments(kernel, error));
+    if (is_always_joined(kernel)) return SWM_OK;
     SWM_TRY(create_variant(kernel, &access, &kernel->variants, error));
     return swm_cuda_make_tables(kernel, error);
 }
@@ -183,8 +193,9 @@ static swm_status add_joined(swm_kernel *kernel, const swm_job *usual, swm_error
     joined->backend = kernel->backend;
     joined->recast = swm_joined_pass(kernel->pass);
     joined->pass = &joined->recast;
-    joined->joined_channels = (int)kernel->pass->channels;
-    const swm_job job = swm_joined_job(usual);
+    if (swm_joining_of(kernel->pass) == SWM_JOINS_SAMPLES)
+        joined->joined_channels = (int)kernel->pass->channels;
+    const swm_job job = swm_joined_job(kernel->pass, usual);
     return make_ready(joined, &job, error);
 }
 
@@ -200,9 +211,10 @@ static swm_status prepare(const swm_backend *backend, const swm_pass *pass, cons
         kernel->pass = &kernel->recast;
         job = swm_swapped_job(pass, usual);
     }
-    swm_status status = make_ready(kernel, &job, error);
-    if (status == SWM_OK && swm_can_join_channels(pass, usual))
-        status = add_joined(kernel, usual, error);
+    swm_status status = kernel->pass == pass && swm_can_join_job(pass, usual)
+                            ? add_joined(kernel, usual, error)
+                            : SWM_OK;
+    if (status == SWM_OK) status = make_ready(kernel, &job, error);
     if (status == SWM_OK)
         *prepared = kernel;
     else
@@ -220,11 +232,15 @@ static int64_t scratch_as_it_is(const swm_backend *backend, const swm_pass *pass
 
 static int64_t scratch_bytes(const swm_backend *backend, const swm_pass *pass, int64_t rows,
                              int64_t batches) {
-    const int64_t bytes = scratch_as_it_is(backend, pass, rows, batches);
-    if (!swm_may_swap(pass) && !swm_may_join_channels(pass)) return bytes;
-    const swm_pass recast =
-        swm_may_join_channels(pass) ? swm_joined_pass(pass) : swm_swapped_pass(pass);
-    return swm_max(bytes, scratch_as_it_is(backend, &recast, rows, batches));
+    int64_t bytes = scratch_as_it_is(backend, pass, rows, batches);
+    if (swm_joining_of(pass)) {
+        const swm_pass joined = swm_joined_pass(pass);
+        const swm_job job = swm_joined_job(pass, &(swm_job){.count = rows, .batches = batches});
+        bytes = swm_max(bytes, scratch_as_it_is(backend, &joined, job.count, job.batches));
+    }
+    if (!swm_may_swap(pass)) return bytes;
+    const swm_pass swapped = swm_swapped_pass(pass);
+    return swm_max(bytes, scratch_as_it_is(backend, &swapped, rows, batches));
 }
 
 static swm_status launch(swm_kernel *kernel, const swm_job *job, swm_queue queue,
@@ -237,8 +253,8 @@ static swm_status launch(swm_kernel *kernel, const swm_job *job, swm_queue queue
 }
 
 static swm_status run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error) {
-    if (kernel->joined && swm_can_join_channels(kernel->pass, job)) {
-        const swm_job joined = swm_joined_job(job);
+    if (kernel->joined && swm_can_join_job(kernel->pass, job)) {
+        const swm_job joined = swm_joined_job(kernel->pass, job);
         return launch(kernel->joined, &joined, queue, error);
     }
     if (kernel->pass != &kernel->recast) return launch(kernel, job, queue, error);
@@ -246,7 +262,14 @@ static swm_status run(swm_kernel *kernel, const swm_job *job, swm_queue queue, s
     return launch(kernel, &swapped, queue, error);
 }
 
+static swm_status finish(swm_kernel *kernel, int sink, const swm_target *target, int64_t slots,
+                         swm_queue queue, swm_error *error) {
+    return swm_cuda_finish(is_always_joined(kernel) ? kernel->joined : kernel, sink, target, slots,
+                           queue, error);
+}
+
 static void describe(const swm_kernel *kernel, swm_text *text) {
+    if (kernel->joined) kernel = kernel->joined;
     if (finds_peaks(kernel->pass)) {
         swm_text_add(text, "stretches of the buffer");
         return;
@@ -262,7 +285,7 @@ static void describe(const swm_kernel *kernel, swm_text *text) {
         swm_text_add(text, i ? " x %d" : "transforms in legs of %d",
                      kernel->legs.of[i].rounds.length);
     if (kernel->legs.count) return;
-    const swm_tiling *tiling = &(kernel->joined ? kernel->joined : kernel)->variants->tiling;
+    const swm_tiling *tiling = &kernel->variants->tiling;
     swm_text_add(text, "%s, in tiles of %d x %d", tiling->name, tiling->tile_rows,
                  tiling->tile_columns);
 }
@@ -275,7 +298,7 @@ const swm_compute swm_cuda_compute = {
     .scratch_bytes = scratch_bytes,
     .memo_size = swm_cuda_memo_size,
     .run = run,
-    .finish = swm_cuda_finish,
+    .finish = finish,
     .count_peaks = swm_cuda_count_peaks,
     .write_peaks = swm_cuda_write_peaks,
     .carry_bursts = swm_cuda_carry_bursts,

@@ -26,8 +26,8 @@ struct swm_kernel {
     swm_backend backend;
     const swm_pass *pass; /* the planner's, or else `recast` */
     swm_pass recast;      /* see swapping.h and joining.h */
-    swm_kernel *joined;   /* NULL, or the kernel for jobs whose channels alternate */
-    int joined_channels;  /* in that one: how many do */
+    swm_kernel *joined;   /* NULL, or the kernel for jobs whose channels can be joined */
+    int joined_channels;  /* in that one: how many are joined into a record */
     int64_t usual_rows, most_strips;
     swm_legs legs;                /* if there are any, the pass has no tiles */
     swm_pass_arguments arguments; /* those that no job changes */

@@ -165,3 +165,30 @@ def test_channels_whose_results_share_cache_lines(type, shape, rng, check):
 
 def test_medians_of_the_records_of_alternating_channels(rng, check):
     check("median(records)", interleaved("i16", random_values(rng, "i16", (1600, 6, 7))))
+
+
+# A GPU takes these channels as more records, or each result's terms as a record.
+@pytest.mark.parametrize(
+    ("text", "alternates"),
+    [
+        ("transpose", True),
+        ("transpose | { a: abs, b: max(samples) }", True),
+        ("abs | mean(channels)", True),
+        ("argmax(channels)", True),
+        ("x - mean(samples) | { a: cumsum(samples), b: std(samples) }", False),
+        ("baseline(0, 5) | movmax(4, samples) | crossing(0)", False),
+        ("x - mean(channels) | rfft(samples)", False),
+    ],
+)
+@pytest.mark.parametrize(("type", "shape"), [("u8", (301, 3, 50)), ("f32", (70, 16, 37))])
+def test_channels_that_go_on_as_another_axis(text, alternates, type, shape, rng, check):
+    values = random_values(rng, type, shape)
+    check(text, interleaved(type, values) if alternates else values, ways=[(), ("--chunk", 9)])
+
+
+@pytest.mark.parametrize(
+    "text", ["accumulate(16)", "accumulate(32, mean, keep)", "abs | accumulate(100, max, keep)"]
+)
+@pytest.mark.parametrize("type", ["i16", "f32"])
+def test_groups_down_one_column(text, type, rng, check):
+    check(text, random_values(rng, type, (40050, 1)), ways=[(), ("--chunk", 1030)])
