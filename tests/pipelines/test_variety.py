@@ -2,6 +2,11 @@
 
 import numpy as np
 import pytest
+from recordings import Recording
+
+
+def with_nodata(values, code):
+    return Recording(values, ["in.npy", f"--nodata={code}"], nodata=code)
 
 
 @pytest.mark.parametrize("options", ["", "count=others", "nodata=2", "count=others, nodata=2"])
@@ -62,3 +67,23 @@ def test_windows_of_many_classes_compare_their_cells(type, classes, samples, rng
 
 def test_a_class_may_have_more_votes_than_fit_a_byte(rng, check):
     check("majority(25)", rng.integers(0, 2, (70, 140), np.uint8))
+
+
+# The greatest labels that need no numbering, and the least that do.
+@pytest.mark.parametrize(("type", "highest"), [("u1", 14), ("i2", 15), ("i1", 31), ("i4", 32)])
+@pytest.mark.parametrize("nodata", [None, 0, 99])
+def test_small_labels_beside_others(type, highest, nodata, rng, check):
+    values = rng.integers(0, highest + 1, (140, 263)).astype(type)
+    values[10:30, 100:140] = nodata or 0
+    values[135, 250] = 100 if type == "u1" else -3
+    check(
+        "{ a: variety, b: variety(5, cross, count=others), c: variety(11, count=others),"
+        " d: majority(3), e: majority(15) }",
+        values if nodata is None else with_nodata(values, nodata),
+    )
+
+
+@pytest.mark.parametrize("classes", [1, 8, 9, 15, 16])
+def test_majority_of_few_classes_far_apart(classes, rng, check):
+    values = 40 + 50 * rng.integers(0, classes, (75, 133), np.uint16)
+    check("{ a: majority(5), b: majority(7), c: majority(13) }", with_nodata(values, 90))

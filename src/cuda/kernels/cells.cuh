@@ -55,6 +55,17 @@ template <class V> struct Cells {
         }
     }
 
+    // As `stage`, where each thread has read all lines of its own windows.
+    template <int N, class Visit>
+    DEVICE void stage_own(const Run<Values, N> &x, Visit visit) const {
+        EACH (i, N) {
+            if (row_position(i) >= lines || (i >= ROWS && thread_down() + 1 < DOWN)) break;
+            put(own_run(row_position(i)), x[i]);
+            if (has_live_run())
+                EACH_VALUE (v) visit(x[i][v]);
+        }
+    }
+
     // Copies the cells to shared memory, and shows each to `visit`. The caller keeps the barriers.
     template <class Visit> DEVICE void stage(Visit visit) const {
         if (line_exists(0) && line_exists(lines - 1))

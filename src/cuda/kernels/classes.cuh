@@ -1,29 +1,26 @@
-// Variety and majority of a tile that holds few classes, as maps do. The classes are numbered in
-// the order of their values. A cell then becomes a word, with a bit for its class or a count of 1
-// in its class's field, and a window is those words joined: first down the columns, then along the
-// rows. That takes a round for each word's worth of classes. Other tiles go to
+// Variety and majority of a tile that holds few classes, as maps do. A cell becomes a word, with a
+// bit for its class or a count of 1 in its class's field, and a window is those words joined: first
+// down the columns, then along the rows. That takes a round for each word's worth of classes. A
+// majority of very few goes to kernels/votes.cuh, and a tile of very many to
 // kernels/comparisons.cuh.
 #pragma once
 
-#include "cuda/kernels/comparisons.cuh"
+#include "cuda/kernels/labels.cuh"
+#include "cuda/kernels/numbering.cuh"
+#include "cuda/kernels/votes.cuh"
 
-template <class V> struct Classes : Comparisons<V> {
-    typedef Comparisons<V> Base;
+template <class V> struct Classes : Numbering<V> {
+    typedef Numbering<V> Base;
     typedef typename V::Input T;
     typedef typename V::Output Output;
     typedef Run<u32, WIDTH> Words;
-    using Base::is_known, Base::line_exists, Base::lines, Base::own_run, Base::source, Base::work;
-    using Base::LAG, Base::REACH, Base::SIZE;
+    typedef Run<u32, sizeof(Tile<Output>) / 4> ResultWords;
+    typedef typename Base::Entry Entry;
+    using Base::centre_position, Base::entries_at, Base::is_known, Base::looked_up, Base::own_entry,
+        Base::shared, Base::source;
+    using Base::ENTRIES, Base::IS_BYTE, Base::OF_NAN, Base::OF_NODATA, Base::OWN, Base::REACH,
+        Base::SIGN, Base::SIZE;
 
-    // A table has an entry for each value of a byte. A wider cell is replaced by its entry, which
-    // is its distance from the tile's lowest value; the last two stand for missing cells.
-    typedef Either<sizeof(T) == 1, u8,
-                   Either<sizeof(T) == 2, u16, Either<sizeof(T) == 4, u32, u64>>>
-        Entry;
-    static constexpr bool IS_BYTE = sizeof(T) == 1;
-    static constexpr int ENTRIES = IS_BYTE ? 256 : 1024, OWN = ENTRIES / SWM_THREADS;
-    static constexpr u32 OF_NODATA = ENTRIES - 2, OF_NAN = ENTRIES - 1;
-    static constexpr u32 SIGN = IS_SAME<T, i8> ? 0x80 : 0; // turns a byte's entry into its order
     static constexpr int FIELD = !V::ELECTS ? 1 : SIZE * SIZE < 256 ? 8 : 16, IN_WORD = 32 / FIELD;
     // With more, comparing is quicker.
     static constexpr int MOST_QUICKER = IN_WORD * LEAST<SIZE * SIZE, ENTRIES> / (V::ELECTS ? 1 : 2);
@@ -31,97 +28,11 @@ template <class V> struct Classes : Comparisons<V> {
     static constexpr int MOST_NUMBERED = FIELD == 8 ? 256 : ENTRIES;
     static constexpr int MOST_CLASSES = LEAST<MOST_QUICKER, MOST_NUMBERED>;
 
-    struct Shared {
-        u32 table[ENTRIES], zeros[ENTRIES];
-        u16 orders[ENTRIES]; // of the classes
-        u32 in_warps[DOWN];
-        i32 lowest[DOWN], highest[DOWN];
-    };
-    DEVICE Shared &shared() const {
-        static_assert(sizeof(Shared) <= SWM_CELL_WORK_BYTES, "the host set too little aside");
-        return *(Shared *)work;
-    }
-
-    // ---- Numbering ----
-
-    // Stages the cells and counts each entry's. False if they have none: a wider type's must be
-    // whole numbers that lie close together.
-    DEVICE bool count_entries(i32 &lowest) const {
-        sync_block();
-        EACH (i, OWN)
-            shared().table[threadIdx.x * OWN + i] = shared().zeros[threadIdx.x * OWN + i] = 0;
-        if constexpr (IS_BYTE) {
-            sync_block();
-            Base::stage([&](T x) { atomic_add(shared().table + (u8)x, 1U); });
-            return true;
-        } else {
-            constexpr i32 FAR = 1 << 30;
-            i32 highest = -FAR;
-            lowest = FAR;
-            Base::stage([&](T x) {
-                if (!is_known(x)) return;
-                const bool is_near =
-                    sizeof(T) == 2 ||
-                    (x < (T)FAR && (IS_SAME<T, u32> || x > (T)-FAR) && x == (T)(i32)x);
-                lowest = least(lowest, is_near ? (i32)x : -FAR);
-                highest = most(highest, is_near ? (i32)x : FAR - 1);
-            });
-            shared_extremes(lowest, highest);
-            if (highest >= lowest && (u32)(highest - lowest) >= OF_NODATA) return false;
-            ROLLED (int line = thread_down(); line < lines; line += DOWN) {
-                const auto x = get<Run<T, WIDTH>>(own_run(line));
-                Run<Entry, WIDTH> entries;
-                EACH_VALUE (v) {
-                    const u32 entry = !Base::has_live_run() || x[v] != x[v] ? OF_NAN
-                                      : is_known(x[v])                      ? (i32)x[v] - lowest
-                                                                            : OF_NODATA;
-                    atomic_add(shared().table + entry, 1U);
-                    entries[v] = (Entry)entry;
-                }
-                put(own_run(line), entries);
-            }
-            return true;
-        }
-    }
-
-    DEVICE void shared_extremes(i32 &lowest, i32 &highest) const {
-        lowest = combined_in_warp<SWM_MIN, 1, SWM_WARP>(lowest);
-        highest = combined_in_warp<SWM_MAX, 1, SWM_WARP>(highest);
-        if (thread_across() == 0)
-            shared().lowest[thread_down()] = lowest, shared().highest[thread_down()] = highest;
-        sync_block();
-        lowest = tree<SWM_MIN, DOWN>([&](int warp) { return shared().lowest[warp]; });
-        highest = tree<SWM_MAX, DOWN>([&](int warp) { return shared().highest[warp]; });
-    }
-
-    static DEVICE u32 own_entry(int i) { return (threadIdx.x * OWN + i) ^ SIGN; }
-
-    // Gives how many there are, and the number of each of the thread's entries, or ~0 for none.
-    DEVICE int number_classes(Run<u32, OWN> &numbers) const {
-        sync_block();
-        bool is_class[OWN];
-        u32 before = 0, count = 0;
-        EACH (i, OWN) {
-            const u32 entry = own_entry(i);
-            is_class[i] =
-                shared().table[entry] && (IS_BYTE ? is_known((T)entry) : entry < OF_NODATA);
-            const u32 lanes = ballot(is_class[i]);
-            before += count_bits(lanes & ((1U << thread_across()) - 1));
-            count += count_bits(lanes);
-        }
-        if (thread_across() == 0) shared().in_warps[thread_down()] = count;
-        sync_block();
-        count = 0;
-        EACH (warp, DOWN) {
-            if (warp == thread_down()) before += count;
-            count += shared().in_warps[warp];
-        }
-        EACH (i, OWN) {
-            numbers[i] = is_class[i] ? before++ : ~0U;
-            if (V::ELECTS && is_class[i]) shared().orders[numbers[i]] = (u16)(own_entry(i) ^ SIGN);
-        }
-        return (int)count;
-    }
+    typedef Votes<SIZE> Few;
+    static constexpr u32 LABELS = V::ELECTS ? Few::MOST_CLASSES : IN_WORD;
+    typedef Labels<V, LABELS> OwnLabels;
+    static constexpr bool MAY_HAVE_LABELS =
+        OwnLabels::ARE_QUICKER && LABELS > 0 && !V::COUNTS_DIFFERENT;
 
     // ---- A round ----
 
@@ -131,41 +42,34 @@ template <class V> struct Classes : Comparisons<V> {
         return a;
     }
 
-    // Of the run on which the thread's windows are centred.
-    static DEVICE int centre_position() {
-        return (column_position(0, 0) - LAG) & (TILE_COLUMNS - 1);
+    // What lies in the array, of the lines from the top of the thread's first window, and of a run.
+    DEVICE Span existing_lines() const {
+        return span(source.place.row + row_position(0) - REACH, 0, source.arguments.records,
+                    ROWS + SIZE);
+    }
+    DEVICE Span existing_from(int position) const {
+        return {source.inner.first - position, source.inner.stop - position};
     }
 
-    // `offset` counts lines from the top of the thread's first window.
-    DEVICE Run<Entry, WIDTH> entries_at(int offset) const {
-        const int line = least(row_position(0) + offset, lines - 1);
-        return get<Run<Entry, WIDTH>>(Base::staged + line * TILE_COLUMNS + centre_position());
-    }
-
-    // A repeated edge has no votes.
-    DEVICE Words words_at(int offset, Span existing) const {
-        const u32 *table = !V::ELECTS || existing.has(offset) ? shared().table : shared().zeros;
-        const auto entries = entries_at(offset);
-        Words words;
-        EACH_VALUE (v) words[v] = table[entries[v]];
-        return words;
-    }
-
-    DEVICE Run<Words, ROWS> joined_down(Span existing) const {
-        Run<Words, ROWS> y = {};
-        if constexpr (SIZE <= ROWS) {
-            EACH (line, ROWS + SIZE - 1) {
-                const Words words = words_at(line, existing);
-                EACH_ROW (r)
+    template <int N = ROWS, class WordsAt>
+    static DEVICE Run<Words, N> joined_down(WordsAt words_at) {
+        Run<Words, N> y = {};
+        if constexpr (SIZE <= N) {
+            EACH (line, N + SIZE - 1) {
+                const Words words = words_at(line);
+                EACH (r, N)
                     if (line >= r && line < r + SIZE) y[r] = joined(y[r], words);
             }
         } else {
-            UNROLLED_BY_4 (int line = ROWS - 1; line < SIZE; line++)
-                y[ROWS - 1] = joined(y[ROWS - 1], words_at(line, existing));
-            UNROLLED (int r = ROWS - 2; r >= 0; r--) y[r] = joined(y[r + 1], words_at(r, existing));
+            const auto add = [&](int line) { y[N - 1] = joined(y[N - 1], words_at(line)); };
+            if constexpr (MAY_HAVE_LABELS && !V::ELECTS)
+                UNROLLED (int line = N - 1; line < SIZE; line++) add(line);
+            else
+                UNROLLED_BY_4 (int line = N - 1; line < SIZE; line++) add(line);
+            UNROLLED (int r = N - 2; r >= 0; r--) y[r] = joined(y[r + 1], words_at(r));
             Words later = {};
-            UNROLLED (int r = 1; r < ROWS; r++) {
-                later = joined(later, words_at(SIZE - 1 + r, existing));
+            UNROLLED (int r = 1; r < N; r++) {
+                later = joined(later, words_at(SIZE - 1 + r));
                 y[r] = joined(y[r], later);
             }
         }
@@ -198,20 +102,20 @@ template <class V> struct Classes : Comparisons<V> {
         return y;
     }
 
-    // Calls take(r, words) with the windows of each row, and their centres' words.
-    template <class Take> DEVICE void each_row(Take take) const {
-        const Span existing = span(source.place.row + row_position(0) - REACH, 0,
-                                   source.arguments.records, ROWS + SIZE);
-        auto columns = joined_down(existing);
+    typedef Run<Run<u32, WIDTH * sizeof(Output) / 4>, ROWS> Counts;
+
+    template <class WordsAt> static DEVICE void add_varieties(Counts &counts, WordsAt words_at) {
+        constexpr int PACKED = 4 / sizeof(Output);
+        const auto columns = joined_down(words_at);
         EACH_ROW (r) {
             Words centres = {};
-            if (V::IS_CROSS || V::COUNTS_OTHERS) centres = words_at(r + REACH, existing);
+            if (V::IS_CROSS || V::COUNTS_OTHERS) centres = words_at(r + REACH);
+            const Words sets = V::IS_CROSS ? joined(columns[r], joined_across(centres))
+                                           : joined_across(columns[r]);
             EACH_VALUE (v)
-                if (V::ELECTS && !source.inner.has(centre_position() + v)) columns[r][v] = 0;
-            take(r,
-                 V::IS_CROSS ? joined(columns[r], joined_across(centres))
-                             : joined_across(columns[r]),
-                 centres);
+                counts[r][v / PACKED] +=
+                    (u32)count_bits(V::COUNTS_OTHERS ? sets[v] & ~centres[v] : sets[v])
+                    << 32 / PACKED * (v % PACKED);
         }
     }
 
@@ -230,15 +134,9 @@ template <class V> struct Classes : Comparisons<V> {
     }
 
     DEVICE Tile<Output> varieties(int classes, const Run<u32, OWN> &numbers) const {
-        constexpr int PACKED = 4 / sizeof(Output);
-        Run<Run<u32, WIDTH / PACKED>, ROWS> counts = {};
+        Counts counts = {};
         each_round(classes, numbers, [&](int) {
-            each_row([&](int r, const Words &sets, const Words &centres) {
-                EACH_VALUE (v)
-                    counts[r][v / PACKED] +=
-                        (u32)count_bits(V::COUNTS_OTHERS ? sets[v] & ~centres[v] : sets[v])
-                        << 32 / PACKED * (v % PACKED);
-            });
+            add_varieties(counts, [&](int line) { return looked_up(shared().table, line); });
         });
         return same_bytes<Tile<Output>>(counts);
     }
@@ -262,43 +160,136 @@ template <class V> struct Classes : Comparisons<V> {
         return FIELD == 8 ? ~most(best >> 16, best & 0xffff) & 0xff : ~best & 0xffff;
     }
 
-    DEVICE Tile<T> majorities(int classes, const Run<u32, OWN> &numbers, i32 lowest) const {
-        Run<Words, ROWS> best = {};
-        each_round(classes, numbers, [&](int first) {
-            each_row([&](int r, const Words &votes, const Words &) {
-                EACH_VALUE (v) best[r][v] = with_votes(best[r][v], votes[v], first);
+    // The result for a window that the class of that number wins.
+    DEVICE T value_of(u32 number, Entry centre, i32 lowest) const {
+        const u32 order = shared().orders[number % ENTRIES];
+        if constexpr (IS_BYTE) return (T)(is_known((T)centre) ? order ^ SIGN : centre);
+        if (IS_FLOAT<T> && centre == OF_NAN)
+            return IS_FLOAT<T> ? (T)same_bytes<f32>(0x7fc00000U) : 0;
+        return V::HAS_NODATA && centre == OF_NODATA ? Base::nodata() : (T)(lowest + (i32)order);
+    }
+
+    // Of N rows from the thread's `top` on. number_of(r, v) gives their winners.
+    template <int N, class NumberOf>
+    DEVICE auto values_of(int top, i32 lowest, NumberOf number_of) const {
+        Run<Run<T, WIDTH>, N> y;
+        EACH (r, N) {
+            const auto centres = entries_at(top + r + REACH);
+            EACH_VALUE (v) y[r][v] = value_of(number_of(r, v), centres[v], lowest);
+        }
+        return as_words(y);
+    }
+
+    // A thread has registers for the keys of only so many rows at a time.
+    DEVICE ResultWords majorities_of_many(int classes, const Run<u32, OWN> &numbers,
+                                          i32 lowest) const {
+        constexpr int N = LEAST<ROWS, 8>;
+        const Span existing = existing_lines(), inner = existing_from(centre_position());
+        Run<Run<u32, N * sizeof(T)>, ROWS / N> bands = {};
+        ROLLED (int top = 0; top < ROWS; top += N) {
+            Run<Words, N> best = {};
+            if (top > 0) sync_block();
+            each_round(classes, numbers, [&](int first) {
+                // A repeated edge has no votes.
+                auto columns = joined_down<N>([&](int line) {
+                    return looked_up(existing.has(top + line) ? shared().table : shared().zeros,
+                                     top + line);
+                });
+                EACH (r, N) {
+                    EACH_VALUE (v)
+                        if (!inner.has(v)) columns[r][v] = 0;
+                    const Words votes = joined_across(columns[r]);
+                    EACH_VALUE (v) best[r][v] = with_votes(best[r][v], votes[v], first);
+                }
             });
-        });
+            EACH (i, ROWS / N - 1) bands[i] = bands[i + 1];
+            bands[ROWS / N - 1] =
+                values_of<N>(top, lowest, [&](int r, int v) { return winner(best[r][v]); });
+        }
+        return same_bytes<ResultWords>(bands);
+    }
+
+    DEVICE ResultWords majorities(int classes, const Run<u32, OWN> &numbers, i32 lowest) const {
+        if constexpr (Few::MOST_CLASSES > 0) {
+            if (classes <= Few::MOST_CLASSES) {
+                EACH (i, OWN) shared().table[own_entry(i)] = least(numbers[i], Few::ABSTAINS);
+                sync_block();
+                Run<u32, Few::LINES> bytes = {};
+                EACH (line, Few::LINES) {
+                    const Words words = looked_up(shared().table, line);
+                    EACH_VALUE (v) bytes[line] += words[v] << 8 * v;
+                }
+                const auto won = Few::winners(bytes, classes, existing_from(centre_position()),
+                                              existing_lines());
+                return values_of<ROWS>(0, lowest,
+                                       [&](int r, int v) { return (u8)(won[r] >> 8 * v); });
+            }
+        }
+        return majorities_of_many(classes, numbers, lowest);
+    }
+
+    // ---- Small labels ----
+
+    // From the thread whose run is at the windows' centres, to the one that has their results.
+    static DEVICE u32 lagged(u32 word) { return shuffle_from(word, centre_position() / WIDTH); }
+
+    DEVICE Tile<T> majorities_of(const OwnLabels &labels, int classes) const {
+        const auto won = Few::winners(labels.bytes, classes, existing_from(column_position(0, 0)),
+                                      existing_lines());
         Tile<T> y;
         EACH_ROW (r) {
-            const auto centres = entries_at(r + REACH);
-            EACH_VALUE (v) {
-                const u32 order = shared().orders[winner(best[r][v]) % ENTRIES];
-                if constexpr (IS_BYTE)
-                    y[r][0][v] = (T)(is_known((T)centres[v]) ? order ^ SIGN : centres[v]);
-                else if (IS_FLOAT<T> && centres[v] == OF_NAN)
-                    y[r][0][v] = IS_FLOAT<T> ? (T)same_bytes<f32>(0x7fc00000U) : 0;
-                else
-                    y[r][0][v] = V::HAS_NODATA && centres[v] == OF_NODATA
-                                     ? Base::nodata()
-                                     : (T)(lowest + (i32)order);
-            }
+            const u32 own = lagged(won[r]),
+                      centres = V::HAS_NODATA ? lagged(labels.bytes[r + REACH]) : 0;
+            EACH_VALUE (v)
+                y[r][0][v] = (u8)(centres >> 8 * v) == Few::ABSTAINS ? Base::nodata()
+                                                                     : (T)(u8)(own >> 8 * v);
         }
         return y;
     }
 
-    DEVICE Tile<Output> results() const {
+    DEVICE Tile<Output> varieties_of(const OwnLabels &labels) const {
+        Counts counts = {};
+        add_varieties(counts, [&](int line) {
+            Words words;
+            EACH_VALUE (v) words[v] = bit_at(pick_bytes(labels.bytes[line], 0, 0x4440 + v));
+            return words;
+        });
+        EACH_ROW (r)
+            EACH (i, (int)sizeof(Output)) counts[r][i] = lagged(counts[r][i]);
+        return same_bytes<Tile<Output>>(counts);
+    }
+
+    DEVICE Tile<Output> results() const { return same_bytes<Tile<Output>>(result_words()); }
+
+    DEVICE ResultWords result_words() const {
+        if constexpr (MAY_HAVE_LABELS) {
+            const OwnLabels labels(source);
+            i32 lowest = 0, highest = (i32)least(labels.highest, LABELS);
+            sync_block();
+            Base::shared_extremes(lowest, highest);
+            if (highest >= (i32)LABELS)
+                return by_numbering([&](auto visit) { this->stage_own(labels.cells(), visit); });
+            if constexpr (V::ELECTS)
+                return as_words(majorities_of(labels, highest + 1));
+            else
+                return as_words(varieties_of(labels));
+        } else {
+            return by_numbering([&](auto visit) { this->stage(visit); });
+        }
+    }
+
+    template <class Stage> DEVICE ResultWords by_numbering(Stage stage) const {
         if constexpr (V::STAGES_CELLS) {
             i32 lowest = 0;
-            const bool has_entries = !V::COUNTS_DIFFERENT && count_entries(lowest);
+            const bool has_entries = !V::COUNTS_DIFFERENT && Base::count_entries(lowest, stage);
             if (has_entries) {
                 Run<u32, OWN> numbers;
-                const int classes = number_classes(numbers);
+                const int classes = Base::number_classes(numbers);
                 if (classes <= MOST_CLASSES) {
                     if constexpr (V::ELECTS)
                         return majorities(classes, numbers, lowest);
                     else
-                        return varieties(classes, numbers);
+                        return as_words(varieties(classes, numbers));
                 }
             }
             if (V::COUNTS_DIFFERENT || (has_entries && !IS_BYTE)) {
@@ -306,6 +297,6 @@ template <class V> struct Classes : Comparisons<V> {
                 Base::stage([](T) {});
             }
         }
-        return Base::by_comparing();
+        return as_words(Base::by_comparing());
     }
 };

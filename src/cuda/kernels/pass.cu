@@ -53,7 +53,7 @@ template <class V = Variety> DEVICE auto slid(const Place &place, Carried &, int
     if constexpr (V::FITS_REGISTERS)
         y = Neighbourhood<V>{source}.counts();
     else
-        y = Classes<V>{{source}}.results();
+        y = Classes<V>{{{source}}}.results();
     if constexpr (V::BLANKS_EDGE) blank_edges<V::SIZE / 2>(place, y);
     return y;
 }

@@ -39,6 +39,7 @@ template <class V> struct Neighbourhood {
     static constexpr int LINES = ROWS + 2 * REACH;
     static constexpr bool PACKS = sizeof(T) == 1 && WIDTH % 4 == 0 && !V::COUNTS_DIFFERENT;
     typedef Either<PACKS, PackedCells<T>, SingleCells<T>> C;
+    typedef Run<Run<u32, WIDTH / C::COUNT>, ROWS> Counts;
     const Source &source;
 
     static DEVICE bool is_in_window(int k) {
@@ -142,12 +143,61 @@ template <class V> struct Neighbourhood {
         return cells;
     }
 
-    // The checks at the edges would be a fifth of the work.
-    DEVICE Tile<typename V::Output> counts() const {
-        const i64 first = source.place.row + row_position(0) - REACH;
-        const Surroundings cells =
-            source.are_clear(first, LINES) ? surroundings<true>(first) : surroundings<false>(first);
-        Run<Run<Either<PACKS, u32, typename V::Output>, WIDTH / C::COUNT>, ROWS> counts;
+    // ---- Small labels, which can be the bits of a set ----
+
+    static constexpr bool MAY_HAVE_LABELS =
+        IS_INTEGER<T> && sizeof(T) <= 4 && !V::COUNTS_DIFFERENT && SIZE > 1;
+    static constexpr int BEGINNINGS = WIDTH + 2 * REACH - C::COUNT + 1; // of cells in a line
+
+    // A cell as an unsigned number.
+    static DEVICE u32 label_of(const Surroundings &cells, int line, int j) {
+        if constexpr (!PACKS) return converted<i32>(cells[line][j]);
+        const int first = least(j / 4 * 4, BEGINNINGS - 1);
+        return pick_bytes(cells[line][first], 0, 0x4440 + j - first);
+    }
+
+    DEVICE u32 missing_label() const {
+        const T nodata = same_bytes<T>(source.arguments.nodata);
+        return PACKS ? (u8)nodata : (u32)nodata;
+    }
+
+    // In the first N lines of all the warp's threads.
+    template <int N> DEVICE bool are_labels(const Surroundings &cells) const {
+        u32 all = 0;
+        EACH (line, N) {
+            if constexpr (PACKS && !V::HAS_NODATA)
+                EACH (w, (BEGINNINGS + 6) / 4) all |= cells[line][least(4 * w, BEGINNINGS - 1)];
+            else
+                EACH (j, WIDTH + 2 * REACH)
+                    if (!V::HAS_NODATA || label_of(cells, line, j) != missing_label())
+                        all |= label_of(cells, line, j);
+        }
+        return !ballot(all & (PACKS ? 0xe0e0e0e0 : ~31U));
+    }
+
+    DEVICE Counts sizes_of_sets(const Surroundings &cells) const {
+        const u32 known = V::HAS_NODATA ? ~bit_at(missing_label()) : ~0U;
+        Run<Run<u32, WIDTH + 2 * REACH>, LINES> bits;
+        EACH (line, LINES)
+            EACH (j, WIDTH + 2 * REACH) bits[line][j] = bit_at(label_of(cells, line, j));
+        Counts counts = {};
+        EACH_ROW (r) {
+            u32 columns[WIDTH + 2 * REACH] = {};
+            EACH (j, WIDTH + 2 * REACH)
+                EACH (k, SIZE) columns[j] |= bits[r + k][j];
+            EACH_VALUE (v) {
+                u32 set = columns[v + REACH];
+                EACH (k, SIZE) set |= V::IS_CROSS ? bits[r + REACH][v + k] : columns[v + k];
+                counts[r][v / C::COUNT] +=
+                    count_bits(set & known & ~(V::COUNTS_OTHERS ? bits[r + REACH][v + REACH] : 0))
+                    << v % C::COUNT * 8;
+            }
+        }
+        return counts;
+    }
+
+    DEVICE Counts by_comparing(const Surroundings &cells) const {
+        Counts counts;
         UNROLLED (int v = 0; v < WIDTH; v += C::COUNT) {
             const auto cell = [&](int line, int k) { return cells[line][v + k]; };
             if constexpr (V::IS_CROSS || V::COUNTS_DIFFERENT) {
@@ -159,7 +209,26 @@ template <class V> struct Neighbourhood {
                 EACH_ROW (r) counts[r][v / C::COUNT] = column[r];
             }
         }
-        return same_bytes<Tile<typename V::Output>>(counts);
+        return counts;
+    }
+
+    DEVICE Counts counts_of(const Surroundings &cells) const {
+        if constexpr (MAY_HAVE_LABELS)
+            if (are_labels<1>(cells) && are_labels<LINES>(cells)) return sizes_of_sets(cells);
+        return by_comparing(cells);
+    }
+
+    // The checks at the edges would be a fifth of the work.
+    DEVICE Tile<typename V::Output> counts() const {
+        const i64 first = source.place.row + row_position(0) - REACH;
+        const Counts counts =
+            counts_of(source.are_clear(first, LINES) ? surroundings<true>(first)
+                                                     : surroundings<false>(first));
+        if constexpr (PACKS) return same_bytes<Tile<typename V::Output>>(counts);
+        Tile<typename V::Output> y;
+        EACH_ROW (r)
+            EACH (v, WIDTH / C::COUNT) y[r][0][v] = (typename V::Output)counts[r][v];
+        return y;
     }
 };
 

@@ -39,7 +39,11 @@ int64_t swm_neighbourhood_bytes(const swm_pass *pass, const swm_tiling *t) {
 /* A warp spans the tile: see kernels/cells.cuh. */
 static swm_tiling for_large_windows(const swm_tiling_request *r, const swm_operator *op) {
     enum { WARPS = SWM_THREADS / SWM_WARP };
-    const int rows = swm_within(CELL_ROWS / (swm_type_bytes(op->input) > 2 ? 2 : 1) / r->thinning,
+    /* See kernels/votes.cuh, whose keys are small. */
+    const bool packs_votes = op->neighbourhood.count == SWM_MAJORITY &&
+                             op->neighbourhood.size <= SWM_LARGEST_PACKED_VOTE;
+    const int rows = swm_within(CELL_ROWS * (packs_votes ? 2 : 1) /
+                                    (swm_type_bytes(op->input) > 2 ? 2 : 1) / r->thinning,
                                 1, swm_power_above(r->rows / WARPS));
     return (swm_tiling){swm_loading_for(r, SWM_CELL_RUN),
                         .across = SWM_WARP,
