@@ -19,7 +19,8 @@ static bool can_follow(const swm_operator *first, const swm_operator *second) {
     enum { LONGEST_WINDOW_BEFORE_ANOTHER = 17 };
     if (first->is->kind == SWM_OPERATOR_WINDOW)
         return first->footprint.terms <= LONGEST_WINDOW_BEFORE_ANOTHER;
-    if (second->is->kind == SWM_OPERATOR_RESIZE) return swm_cpu_resizes_fuse(first, second);
+    if (second->is->kind == SWM_OPERATOR_RESIZE)
+        return swm_fills_resized_tile(second) && swm_cpu_resizes_fuse(first, second);
     return second->is->kind != SWM_OPERATOR_FIR;
 }
 

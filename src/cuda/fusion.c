@@ -35,6 +35,13 @@ static bool fuses_well(const swm_operator *resize) {
            (step <= LONGEST_STEP && (step > 0 || resize->resize.filter != SWM_FILTER_LANCZOS));
 }
 
+/* Resizes of few terms also pay on shorter records and wider values. */
+static bool are_gentle(const swm_operator *down, const swm_operator *across) {
+    return swm_max(down->footprint.terms, across->footprint.terms) <= SWM_GENTLE_TERMS &&
+           swm_type_bytes(across->work) <= 8 &&
+           swm_max(across->resize.length, across->resize.size) > SWM_THREADS;
+}
+
 static bool can_follow(const swm_operator *first, const swm_operator *second) {
     enum { COLUMN_BYTES = 17 * sizeof(cf64) }; /* of a ring that fits any card */
     if (swm_is_window(first))
@@ -42,7 +49,9 @@ static bool can_follow(const swm_operator *first, const swm_operator *second) {
     if (swm_walk_of(second) == SWM_WALK_FIR) return false;
     if (swm_is_fourier(second))
         return swm_fits_any_tile(second) && (!swm_is_fourier(first) || swm_fits_any_tile(first));
-    return !swm_is_resize(second) || (fuses_well(first) && fuses_well(second));
+    if (!swm_is_resize(second)) return true;
+    return (swm_fills_resized_tile(second) && fuses_well(first) && fuses_well(second)) ||
+           are_gentle(first, second);
 }
 
 /* A thread keeps an accumulator for each of its columns, beside the values that it transforms. */

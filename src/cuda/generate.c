@@ -31,10 +31,12 @@ static void add_tiling(swm_writer *w, const swm_tiling *tiling) {
     swm_add_int(w, "RESULT_SPAN", tiling->result_span);
     swm_add_bool(w, "PADS", tiling->pads);
     swm_add_int(w, "COLUMN_HALO", tiling->column_halo);
+    swm_add_int(w, "COLUMN_OVERLAP", tiling->column_overlap);
     swm_add_int(w, "COLUMN_ADVANCE", tiling->column_advance);
     swm_add_int(w, "STORE_PITCH", tiling->store_pitch);
     swm_add_int(w, "STORE_UNIT", tiling->store_unit);
     swm_add_bool(w, "FETCHES_LATER_TILE", tiling->fetches_later_tile);
+    swm_add_bool(w, "READS_AHEAD", tiling->reads_ahead);
     swm_add_bool(w, "HAS_STRIPES", tiling->stripe > 1);
     swm_add_bool(w, "ROWS_ADJOIN", tiling->rows_adjoin);
     swm_add_bool(w, "STEPS_DOWN", tiling->steps_down);
@@ -67,10 +69,12 @@ static swm_type add_operator(swm_writer *w, const char *name, const swm_operator
     swm_add_int(w, "STRIP_STEP", has_strip ? (int)op->footprint.step : 0);
     swm_add_int(w, "STRIP_TAPS", has_strip ? tiling->strip_taps : 0);
     swm_add_bool(w, "HAS_ONE_SUM",
-                 has_strip && op->footprint.step == 1 && op->footprint.terms <= tiling->strip_taps);
+                 has_strip && op->footprint.terms <=
+                                  (op->footprint.step == 1 ? tiling->strip_taps : SWM_FEW_TERMS));
     swm_add_int(w, "FEW_TERMS",
-                op == swm_across(w->pass) && swm_resizes_gently(w->pass) ? (int)op->footprint.terms
-                                                                         : 0);
+                swm_resizes_gently(w->pass) && op->footprint.terms <= SWM_GENTLE_TERMS
+                    ? (int)op->footprint.terms
+                    : 0);
     swm_add_int(w, "AFTER", swm_trails_by_runs(op) ? (int)op->footprint.after : 0);
     swm_add_bool(w, "IS_WEIGHTED", swm_is_weighted(op));
     swm_add_bool(w, "HAS_MANY_TERMS",
@@ -249,7 +253,9 @@ static void add_sinks(swm_writer *w, const swm_access *access, const swm_tiling 
 
 void swm_generate_pass(const swm_pass *pass, const swm_access *access, const swm_tiling *tiling,
                        swm_text *text) {
-    swm_writer w = {text, pass, 0, .runs_are_aligned = true};
+    const int row_bytes = tiling->tile_columns * swm_type_bytes(pass->inputs[0].encoding);
+    swm_writer w = {text, pass, 0, .runs_are_aligned = true,
+                    .wants_whole_lines = tiling->reads_ahead && row_bytes <= SWM_GPU_CACHE_LINE};
     swm_begin_header(&w);
     add_tiling(&w, tiling);
     swm_add_inputs(&w, access, tiling->width);

@@ -25,6 +25,7 @@ int64_t swm_column_tiles(const swm_pass *pass, const swm_tiling *tiling) {
     if (swm_resizes_both_ways(pass))
         return swm_divide_up(pass->row_samples, resized_in_tile(pass, tiling));
     const int64_t columns = pass->row_samples - swm_column_origin(pass, tiling->width);
+    if (tiling->column_overlap) return swm_divide_up(columns, tiling->column_advance);
     if (columns <= tiling->tile_columns) return 1;
     return 1 + swm_divide_up(columns - tiling->tile_columns, tiling->column_advance);
 }
@@ -54,8 +55,10 @@ static int64_t part_accumulators(const swm_pass *pass, const swm_sink *sink, int
                    : swm_min(swm_times(accumulators, rows / ROWS_FOR_A_PART),
                              MOST_COLUMN_PART_ACCUMULATORS);
     const int64_t values = swm_times(sink->kind == SWM_SINK_ALL ? rows : 1, pass->row_samples);
-    const int64_t wanted =
-        swm_min(swm_times(accumulators, values / VALUES_FOR_A_PART), MOST_OTHER_PART_ACCUMULATORS);
+    /* The tiles of a transposed input are tall, so its rows alone make few blocks. */
+    const int64_t most =
+        (int64_t)MOST_OTHER_PART_ACCUMULATORS * (pass->inputs[0].is_transposed ? 16 : 1);
+    const int64_t wanted = swm_min(swm_times(accumulators, values / VALUES_FOR_A_PART), most);
     return swm_max(wanted, most_strips > 1 ? swm_times(accumulators, most_strips) : 0);
 }
 

@@ -1,11 +1,16 @@
 /* What follows from a tile's shape: how it is stored, and the shared memory and registers that it
  * takes. The kernels assert that the areas are large enough. */
+
 #include "cuda/inner_tiles.h"
 #include "cuda/medians.h"
 #include "cuda/tiling.h"
 #include "cuda/transforms.h"
 
-enum { LARGEST_STAGED_STORE = 48 << 10, WARPS = SWM_THREADS / SWM_WARP };
+enum {
+    LARGEST_STAGED_STORE = 48 << 10,
+    FEWEST_TERMS_READ_AHEAD = 64,
+    WARPS = SWM_THREADS / SWM_WARP
+};
 
 static int64_t values_in_thread(const swm_tiling *t) {
     return (int64_t)t->rows * t->groups * t->width;
@@ -161,6 +166,20 @@ static bool has_shifted_side(const swm_pass *pass) {
     return has_one;
 }
 
+static int blocks_for_long_window(const swm_pass *pass, const swm_operator *window,
+                                  const swm_tiling *t) {
+    const int64_t bytes = values_in_thread(t) * swm_max(swm_type_bytes(window->work),
+                                                        swm_type_bytes(pass->inputs[0].encoding));
+    /* Narrow values take registers both as they were loaded and as they are worked on. */
+    const bool widens = swm_type_bytes(pass->inputs[0].encoding) < swm_type_bytes(window->work);
+    if (window == swm_down(pass) && widens && bytes > 64) return 2;
+    if (window == swm_down(pass))
+        return bytes <= 32                                                             ? 4
+               : bytes <= (swm_threads_down(t) > SWM_MOST_LOOKING_TOGETHER ? 64 : 128) ? 3
+                                                                                       : 2;
+    return bytes <= 32 ? 5 : bytes <= 64 ? 4 : bytes <= 128 ? 3 : 2;
+}
+
 /* Plain kernels are held to 64 registers, which gives them more loads in flight. */
 static int resident_blocks(const swm_pass *pass, const swm_access *access, const swm_tiling *t) {
     if (swm_has_fourier(pass)) return blocks_for_transforms(pass, t);
@@ -194,21 +213,13 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
     }
     const swm_operator *window = swm_operator_that(pass, SWM_WALK_LONG_WINDOW);
     if (accumulator_bytes > 128 || swm_open_rows(pass) > 4) return 2;
+    /* The next tile takes registers too, unless its values are narrow and the ring is short. */
+    if (t->reads_ahead && (swm_down(pass)->footprint.terms > FEWEST_TERMS_READ_AHEAD ||
+                           swm_type_bytes(pass->inputs[0].encoding) > 2))
+        return 2;
     /* A tile of side values arrives while the window's results are held. */
     if (swm_walk_of(swm_down(pass)) == SWM_WALK_WINDOW && swm_side_bytes(pass, 1) > 0) return 2;
-    if (window) {
-        const int64_t bytes =
-            values_in_thread(t) *
-            swm_max(swm_type_bytes(window->work), swm_type_bytes(pass->inputs[0].encoding));
-        /* Narrow values take registers both as they were loaded and as they are worked on. */
-        const bool widens = swm_type_bytes(pass->inputs[0].encoding) < swm_type_bytes(window->work);
-        if (window == swm_down(pass) && widens && bytes > 64) return 2;
-        if (window == swm_down(pass))
-            return bytes <= 32                                                             ? 4
-                   : bytes <= (swm_threads_down(t) > SWM_MOST_LOOKING_TOGETHER ? 64 : 128) ? 3
-                                                                                           : 2;
-        return bytes <= 32 ? 5 : bytes <= 64 ? 4 : bytes <= 128 ? 3 : 2;
-    }
+    if (window) return blocks_for_long_window(pass, window, t);
     if (swm_is_fir(swm_down(pass)) && values_in_thread(t) * t->terms_in_flight <= 16 &&
         !swm_open_rows(pass) && !accumulator_bytes && swm_type_bytes(swm_down(pass)->work) <= 4)
         return 5;
@@ -260,11 +271,42 @@ static bool has_few_accumulators(const swm_pass *pass, int64_t rows) {
 }
 
 /* See kernels/fetching.cuh. Fetching ahead slows most other passes. */
-static bool has_few_bytes_in_flight(const swm_pass *pass, const swm_tiling *t) {
+static bool has_few_bytes_in_flight(const swm_pass *pass, const swm_access *access,
+                                    const swm_tiling *t) {
     const bool has_one_tile = !t->steps_down && !t->steps_across && t->teams == 1;
-    return pass->operator_count == 1 && swm_walk_of(swm_across(pass)) == SWM_WALK_WINDOW &&
-           has_one_tile && pass->reads_main && t->loading == SWM_LOAD_RUNS &&
-           swm_type_bytes(pass->inputs[0].encoding) <= 2;
+    const swm_walk walk = swm_walk_of(swm_across(pass));
+    const bool is_narrow_window = walk == SWM_WALK_WINDOW && t->loading == SWM_LOAD_RUNS &&
+                                  swm_type_bytes(pass->inputs[0].encoding) <= 2;
+    const swm_operator *cells = swm_neighbourhood_of(pass);
+    const bool is_small_variety =
+        cells && cells->neighbourhood.count != SWM_MAJORITY && cells->neighbourhood.size <= 5;
+    return pass->operator_count == 1 && has_one_tile && pass->reads_main &&
+           (is_narrow_window || (access->near == SWM_NEAR_SAMPLES &&
+                                 (walk == SWM_WALK_CONVOLUTION || is_small_variety)));
+}
+
+/* A long window's ring leaves room for too few blocks to hide each other's loads. */
+static bool reads_ahead(const swm_pass *pass, const swm_tiling *t) {
+    const swm_operator *op = swm_down(pass);
+    return swm_walk_of(op) == SWM_WALK_WINDOW && op->footprint.terms >= FEWEST_TERMS_READ_AHEAD &&
+           !op->paired_terms && t->inner_axes != SWM_INNER_NOWHERE &&
+           t->loading != SWM_LOAD_STAGED && swm_side_bytes(pass, 0) == 0;
+}
+
+/* Where two blocks write to one sector, memory has to read it as well. A transposing tile has short
+ * rows, and so many such sectors. */
+static int column_overlap(const swm_pass *pass, const swm_tiling *t) {
+    const swm_sink *sink = &pass->sinks[0];
+    const int bytes = swm_type_bytes(sink->input),
+              overlap = (int)swm_max(SWM_SECTOR / bytes, t->width);
+    const bool only_stores =
+                   pass->sink_count == 1 && sink->kind == SWM_SINK_STORE && !sink->feeds_peaks,
+               splits_sectors =
+                   pass->row_samples * bytes % SWM_SECTOR && pass->row_samples > t->tile_columns;
+    return t->loading == SWM_LOAD_COLUMNS && only_stores && splits_sectors &&
+                   t->tile_columns >= 4 * overlap
+               ? overlap
+               : 0;
 }
 
 /* The groups in which every thread's position lies below `count`. */
@@ -279,7 +321,9 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t
         t->stacking == SWM_STACK_ROWS ? swm_threads_down(t) * t->rows / t->sharers : t->rows;
     t->tile_columns = t->across * t->groups * t->width / t->lanes;
     t->column_halo = swm_window_halo(pass, t->width);
-    t->column_advance = (t->tile_columns - t->column_halo) / t->width * t->width;
+    t->column_overlap = column_overlap(pass, t);
+    t->column_advance =
+        (t->tile_columns - t->column_halo - t->column_overlap) / t->width * t->width;
     t->result_groups = t->groups;
     if (swm_operator_that(pass, SWM_WALK_TRANSFORM)) {
         const int together = swm_takes_pairs(pass) ? 2 : 1;
@@ -312,8 +356,9 @@ void swm_complete_tiling(const swm_pass *pass, const swm_access *access, int64_t
     t->steps_down = keeps_columns || keeps_all;
     t->steps_across = !keeps_columns && t->loading != SWM_LOAD_STAGED &&
                       (keeps_all || swm_widest_sink(pass, SWM_INTO_ROW_ACCUMULATORS));
-    t->fetches_later_tile = has_few_bytes_in_flight(pass, t);
+    t->fetches_later_tile = has_few_bytes_in_flight(pass, access, t);
     t->inner_axes = swm_inner_axes_of(pass, t);
+    t->reads_ahead = reads_ahead(pass, t);
     t->resident = resident_blocks(pass, access, t);
     t->may_merge_last = has_few_accumulators(pass, rows);
     lay_out_shared_memory(pass, access, t);

@@ -64,6 +64,7 @@ typedef struct swm_tiling {
     swm_storing storing;
     int tile_rows, tile_columns;
     int column_halo, column_advance;
+    int column_overlap; /* that neighbouring tiles both have, so that each stores whole sectors */
     int stripe;      /* the neighbouring segments whose blocks run together, to share the cache */
     int full_groups; /* that give results in every thread of every tile */
     int result_groups,
@@ -74,6 +75,7 @@ typedef struct swm_tiling {
     int joined_channels; /* 0, or those that a row is made of: see joining.h */
     swm_inner_axes inner_axes;
     bool fetches_later_tile; /* see kernels/fetching.cuh */
+    bool reads_ahead; /* a window along records loads its next tile before it works on this one */
     bool rows_adjoin;
     bool steps_down, steps_across; /* whether a block may take several tiles that way */
     bool may_merge_last;           /* see swm_pass_arguments */

@@ -30,7 +30,7 @@ enum {
     SWM_FUSED_RECORD_WINDOW = 33, /* the longest windows along both axes that share a pass */
     SWM_FUSED_SAMPLE_WINDOW = 33,
     SWM_FUSED_FIR = 41,             /* the same for filters with weights */
-    SWM_FUSED_RESIZE_SAMPLES = 1024 /* the shortest records that are resized both ways at once */
+    SWM_FUSED_RESIZE_SAMPLES = 1024 /* of a tile that is resized both ways at once */
 };
 
 /* How terms are combined: they are converted from `input` to `work` as C does, and combined in that
@@ -134,6 +134,10 @@ extern const swm_operator swm_no_operator;
 bool swm_operators_match(const swm_operator *a, const swm_operator *b);
 /* Whether every back end has a way to do both in one pass. */
 bool swm_can_follow(const swm_operator *first, const swm_operator *second);
+
+/* Whether a resize along samples has records long enough, and values narrow enough, for any back
+ * end to gain by that. */
+bool swm_fills_resized_tile(const swm_operator *across);
 
 /* What the functions below start from. */
 static inline swm_operator swm_operator_of(const swm_operator_class *is, unsigned axes,

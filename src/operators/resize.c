@@ -13,10 +13,11 @@ static bool can_follow(const swm_operator *down, const swm_operator *across) {
     const swm_resize *samples = &across->resize;
     return down->is == across->is && down->axes == SWM_AXIS_RECORDS &&
            samples->filter != SWM_FILTER_NEAREST && down->reduction == across->reduction &&
-           down->work == across->work && swm_type_bytes(across->work) <= 4 &&
+           down->work == across->work && 4 * across->footprint.terms <= SWM_FUSED_RESIZE_SAMPLES;
+}
 
-           samples->length >= SWM_FUSED_RESIZE_SAMPLES &&
-           4 * across->footprint.terms <= SWM_FUSED_RESIZE_SAMPLES;
+bool swm_fills_resized_tile(const swm_operator *across) {
+    return across->resize.length >= SWM_FUSED_RESIZE_SAMPLES && swm_type_bytes(across->work) <= 4;
 }
 
 /* The footprint restates swm_resize_first and swm_resize_stop. Its radius tells the filter. */

@@ -51,6 +51,27 @@ def test_a_window_down_ragged_records(text, type, samples, rng, check):
     check(text, random_values(rng, type, (151, samples)), ways=[(), ("--chunk", 7)])
 
 
+@pytest.mark.parametrize("text", ["transpose", "transpose | scale(2, 1)"])
+@pytest.mark.parametrize("type", ["u8", "i16", "cf32"])
+@pytest.mark.parametrize("records", [449, 500, 1021])
+def test_transposed_rows_that_begin_within_a_sector(text, type, records, rng, check):
+    check(text, random_values(rng, type, (records, 300)))
+
+
+@pytest.mark.parametrize(
+    "text", ["movmax(64, records, zero)", "x - movmean(300, records, reflect)"]
+)
+@pytest.mark.parametrize(("type", "samples"), [("u8", 256), ("i16", 250), ("f32", 131)])
+def test_long_windows_down_many_tiles(text, type, samples, rng, check):
+    check(text, random_values(rng, type, (20000, samples)), ways=[(), ("--chunk", 3001)])
+
+
+@pytest.mark.parametrize("filter", ["box", "linear", "cubic", "max"])
+@pytest.mark.parametrize(("type", "samples", "size"), [("u8", 300, 480), ("f64", 1100, 1500)])
+def test_gentle_resizes_of_short_or_wide_records(filter, type, samples, size, rng, check):
+    check(f"resize(101, {size}, {filter})", random_values(rng, type, (67, samples)))
+
+
 def test_long_records_of_channels_that_alternate(rng, check):
     values = random_values(rng, "i16", (9, 3, 23001))
     words = ["in.raw", "--type", "i16", "--channels", 3, "--samples", 23001]

@@ -1,5 +1,6 @@
-// A window along samples does much work on few bytes if they are narrow, so too few are in flight.
-// Its block then asks L2 for the tile that will take its place, a wave of blocks later.
+// A convolution, a small variety or a window along narrow samples does much work on few bytes, so
+// too few are in flight. Its block then asks L2 for the tile that will take its place, a wave of
+// blocks later.
 #pragma once
 
 #include "cuda/kernels/source.cuh"

@@ -47,10 +47,18 @@ template <class S, int FIRST = 0>
 DEVICE void add_group_terms(const Source &source, Tile<typename S::Work> &sum) {
     constexpr int N = LEAST<TERMS_IN_FLIGHT, S::TERMS - FIRST>;
     const Place &place = source.place;
+    // Staged groups of tiny records would begin at the same banks. So each thread has its own order
+    // of the terms, of a kind that leaves their tree as it is.
+    constexpr bool TWISTS = TINY_PITCH > 0 && S::TERMS % N == 0 && (N & (N - 1)) == 0 &&
+                            S::TERMS * TINY_PITCH % 32 == 0;
+    const int twist =
+        TWISTS ? (int)((u32)thread_down() * LEAST<S::TERMS * TINY_PITCH, SWM_BANKS_BYTES> /
+                       SWM_BANKS_BYTES % N)
+               : 0;
     const auto x = source.read<ROWS * N>([&](int i) {
-        return source.inner_line((place.row + row_position(0)) * S::TERMS,
-                                 row_offset(i / N) * S::TERMS + FIRST + i % N,
-                                 place.has_row(i / N));
+        return source.inner_line(
+            (place.row + row_position(0)) * S::TERMS + (TWISTS ? i % N ^ twist : 0),
+            row_offset(i / N) * S::TERMS + FIRST + (TWISTS ? 0 : i % N), place.has_row(i / N));
     });
     EACH_ROW (r)
         EACH_GROUP (g) {

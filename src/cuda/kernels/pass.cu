@@ -20,7 +20,15 @@
 
 // What a block keeps in registers from one tile to the next, besides its sinks' accumulators.
 struct Nothing {};
-typedef Either<(OPEN_ROWS > 0), MarchingResize<AlongRecords>, Nothing> Carried;
+typedef Either<(OPEN_ROWS > 0), MarchingResize<AlongRecords>, Either<READS_AHEAD, Ahead, Nothing>>
+    Carried;
+
+template <class C> DEVICE Tile<Headed> marched_records(Source &source, C &carried) {
+    if constexpr (READS_AHEAD)
+        if (source.place.inside.down)
+            return source.read_ahead(source.place.record() + row_position(0), carried);
+    return window_records(source);
+}
 
 template <class S = AlongRecords, class C>
 DEVICE Tile<typename S::Result> along_records(Source &source, C &carried, int step) {
@@ -29,7 +37,7 @@ DEVICE Tile<typename S::Result> along_records(Source &source, C &carried, int st
     else if constexpr (S::WALK == SWM_WALK_GROUP)
         return grouped<S>(source);
     else if constexpr (S::WALK == SWM_WALK_WINDOW)
-        return window_along_records<S>(source, step);
+        return window_along_records<S>(marched_records(source, carried), step);
     else if constexpr (S::WALK == SWM_WALK_LONG_WINDOW)
         return LongWindowAlongRecords<S>{source.place}.results(source);
     else if constexpr (S::STAGED_STEP > 0)
@@ -40,6 +48,8 @@ DEVICE Tile<typename S::Result> along_records(Source &source, C &carried, int st
         return StripFir<S>{source}.results();
     else if constexpr (OPEN_ROWS > 0)
         return carried.next_row(source, step);
+    else if constexpr (S::FEW_TERMS > 0)
+        return resized_gently_down<S>(source);
     else
         return filtered_along_records<S>(source);
 }

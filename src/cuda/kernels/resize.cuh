@@ -103,6 +103,43 @@ DEVICE Tile<typename S::Output> resized_along_samples(const Source &source, cons
     return slide_results<S>(y);
 }
 
+// Before that, along records, where a row has few terms too. Each row reads its own, since the
+// cache serves them again sooner than a thread could find out which rows share them.
+template <class S> DEVICE Tile<typename S::Output> resized_gently_down(const Source &source) {
+    constexpr int N = S::FEW_TERMS, TOGETHER = LEAST<ROWS, (N > 2 || sizeof(Stored) > 4 ? 2 : 4)>;
+    const Place &place = source.place;
+    const swm_operator_arguments &slide = source.arguments.along_records;
+    const auto nth = [&](int r) {
+        return place.row - slide.first_tabulated + least(r, place.rows.stop - 1);
+    };
+
+    Tile<typename S::Work> y;
+    UNROLLED (int top = 0; top < ROWS; top += TOGETHER) {
+        swm_term_range taps[TOGETHER];
+        EACH (r, TOGETHER) taps[r] = load<swm_term_range>(slide.taps + nth(top + r));
+        const auto x = source.read<TOGETHER * N>([&](int i) {
+            return source.inner_line(taps[i / N].first + least(i % N, (int)taps[i / N].count - 1),
+                                     0, true);
+        });
+        EACH (r, TOGETHER) {
+            if (top + r >= ROWS) break;
+            PartialSum<S> sums[GROUPS][WIDTH];
+            EACH (k, N) {
+                Real<typename S::Work> weight = {};
+                if constexpr (S::IS_WEIGHTED)
+                    weight = load<decltype(weight)>((const decltype(weight) *)slide.weights +
+                                                    nth(top + r) * N + k);
+                if (k < (int)taps[r].count)
+                    EACH_GROUP (g)
+                        EACH_VALUE (v) sums[g][v].add(x[r * N + k][g][v], weight);
+            }
+            EACH_GROUP (g)
+                EACH_VALUE (v) y[top + r][g][v] = sums[g][v].total();
+        }
+    }
+    return slide_results<S>(y);
+}
+
 // The same where a result has few terms: each thread works out those at its own positions.
 template <class S, class T>
 DEVICE Tile<typename S::Output> resized_gently(const Source &source, const Tile<T> &x) {

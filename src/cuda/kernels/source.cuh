@@ -32,6 +32,12 @@ template <int N = WIDTH> struct Request {
     Head::Loads<N> sides;
 };
 
+// The next tile's runs on their way.
+struct Ahead {
+    Request<> requests[ROWS][GROUPS];
+    bool has_asked = false;
+};
+
 struct Source {
     const Place &place;
     const swm_pass_arguments &arguments;
@@ -254,12 +260,18 @@ struct Source {
             EACH_VALUE (v) {
                 const i64 index =
                     (FULL_LOADS > 0 ? 0 : sample) + column_position(0, 0) + (g * ACROSS * N + v);
-                const i64 at = !READS_PAST_EDGE || IS_CLEAR || place.inside.across
-                                   ? index
-                                   : safe_sample(index);
+                const bool is_in_place = !READS_PAST_EDGE || IS_CLEAR || place.inside.across;
+                const i64 at = is_in_place ? index : safe_sample(index);
                 if constexpr (LOADING == SWM_LOAD_STAGED) {
                     request.run[v] =
                         staged_value(line, g < FULL_LOADS || own_live.has(g, v) ? (int)at : 0);
+                } else if (!TRANSFORMS && Input0::SAMPLE_STRIDE && is_in_place) {
+                    // A thread's values then lie at constant offsets from one address.
+                    Line own = line;
+                    own.start = opaque((char *)line.start +
+                                       (sample + column_position(0, 0)) * Input0::SAMPLE_STRIDE);
+                    request.run[v] =
+                        request_value(own, g * ACROSS * N + v, IS_CLEAR || own_live.has(g, v));
                 } else {
                     request.run[v] =
                         request_value(line, at, IS_CLEAR || g < FULL_LOADS || own_live.has(g, v));
@@ -298,6 +310,28 @@ struct Source {
             EACH_GROUP (g) requests[i][g] = request<IS_CLEAR>(lines[i], g);
         EACH (i, N)
             EACH_GROUP (g) x[i][g] = receive(requests[i][g], lines[i], g);
+        return x;
+    }
+
+    // The same for the rows of inner tiles down a strip. Each asks for the next one's, if that is
+    // an inner tile too, so that they arrive while it is worked on.
+    DEVICE Tile<Headed> read_ahead(i64 first, Ahead &ahead) const {
+        const auto lines_of = [&](i64 from) {
+            return lines_from<ROWS>(from, place.is_idle() ? 0 : ROWS);
+        };
+        const auto ask = [&](i64 from) {
+            const auto lines = lines_of(from);
+            EACH_ROW (r)
+                EACH_GROUP (g) ahead.requests[r][g] = request(lines[r], g);
+        };
+        if (!ahead.has_asked) ask(first);
+        const auto lines = lines_of(first);
+        Tile<Headed> x;
+        EACH_ROW (r)
+            EACH_GROUP (g) x[r][g] = receive(ahead.requests[r][g], lines[r], g);
+        ahead.has_asked =
+            place.row + TILE_ROWS < least(place.stop_row, arguments.tiles.inner.stop_row);
+        if (ahead.has_asked) ask(first + TILE_ROWS);
         return x;
     }
 

@@ -24,6 +24,17 @@ template <class S> struct Store {
         return (T *)sink.result + corner + row * pitch + column;
     }
 
+    // Where tiles overlap: how far a row of the tile begins past a sector, and which of its
+    // positions are this tile's to store.
+    static DEVICE int skew_of(const T *row_start) {
+        return (int)((u64)row_start / sizeof(T)) & (COLUMN_OVERLAP - 1);
+    }
+
+    DEVICE Span own_share(int skew) const {
+        return {place.column ? COLUMN_OVERLAP - skew : 0,
+                least(TILE_COLUMNS - skew, place.columns.stop)};
+    }
+
     DEVICE void write(const Tile<T> &x) const {
         if constexpr (S::FEEDS_PEAKS)
             if (sink.store.marks) return write_marked(x);
@@ -53,9 +64,12 @@ template <class S> struct Store {
         Walker<> rows = own_rows(column_position(0, 0));
         EACH_ROW (r) {
             T *const own = (T *)rows.next();
+            const Span share = own_share(skew_of(own - column_position(0, 0)));
             EACH_GROUP (g)
                 if (g < RESULT_GROUPS)
-                    store_if<RUN_UNIT>(place.has_row(r) && place.has_column(g, 0),
+                    store_if<RUN_UNIT>(place.has_row(r) &&
+                                           (COLUMN_OVERLAP ? share.has(column_position(g, 0))
+                                                           : place.has_column(g, 0)),
                                        own + Groups::offset(g) * WIDTH, x[r][g]);
         }
     }
@@ -81,7 +95,9 @@ template <class S> struct Store {
                     put(area + row_position(r) * STORE_PITCH + column_position(g, 0), x[r][g]);
         sync_block();
         constexpr bool HAS_UNITS = STORE_UNIT > 0 && STORE_PITCH * sizeof(T) % 4 == 0;
-        if constexpr (HAS_UNITS && sizeof(T) < 4)
+        if constexpr (COLUMN_OVERLAP > 0)
+            copy_sectors(area);
+        else if constexpr (HAS_UNITS && sizeof(T) < 4)
             copy_units(area);
         else if constexpr (ACROSS >= SWM_WARP / 2 && !TRANSFORMS && SHARERS == 1)
             copy_own_rows(area);
@@ -140,20 +156,44 @@ template <class S> struct Store {
             copy(pitch - width);
     }
 
+    // From values in shared memory, which begin `column` values into an aligned row.
+    template <int UNIT> static DEVICE void store_unit(T *to, const T *row, int column) {
+        constexpr int WORDS = UNIT / 4;
+        const u32 byte = (u32)column * sizeof(T), bits = byte % 4 * 8;
+        const u32 *words = (const u32 *)row + byte / 4;
+        Run<u32, WORDS> moved;
+        EACH (i, WORDS)
+            moved[i] = funnel_right(words[i], words[i + (i + 1 < WORDS || bits > 0)], bits);
+        store<UNIT>(to + column, moved);
+    }
+
+    // Units are aligned in the results, so only those at the ends of a whole row are cut.
+    DEVICE void copy_sectors(const T *area) const {
+        constexpr int N = sizeof(T) < 4 && STORE_PITCH * sizeof(T) % 4 == 0 ? 16 / sizeof(T) : 1;
+        each_spot<TILE_COLUMNS / N>([&](int row, int unit, T *row_start) {
+            const int skew = skew_of(row_start), column = unit * N - skew;
+            const Span share = own_share(skew);
+            const T *const from = area + row * STORE_PITCH;
+            if constexpr (N == 1) {
+                store_if<VALUE_UNIT>(share.has(column), row_start + column, from[most(column, 0)]);
+            } else if (column >= share.first && column + N <= share.stop) {
+                store_unit<16>(row_start, from, column);
+            } else {
+                ROLLED (int i = most(column, share.first); i < least(column + N, share.stop); i++)
+                    row_start[i] = from[i];
+            }
+        });
+    }
+
     // Narrow values go out in aligned units, but for the few at each end of a row.
     template <int UNIT = STORE_UNIT> DEVICE void copy_units(const T *area) const {
-        constexpr int N = UNIT / sizeof(T), WORDS = UNIT / 4;
+        constexpr int N = UNIT / sizeof(T);
         const Span columns = place.columns;
         const auto unaligned = [](const T *at) { return (int)((u64)at % UNIT / sizeof(T)); };
         each_spot<TILE_COLUMNS / N>([&](int row, int unit, T *row_start) {
             const int column = unit * N + (-unaligned(row_start) & (N - 1));
             if (column < columns.first || column + N > columns.stop) return;
-            const u32 byte = (u32)column * sizeof(T), bits = byte % 4 * 8;
-            const u32 *words = (const u32 *)(area + row * STORE_PITCH) + byte / 4;
-            Run<u32, WORDS> moved;
-            EACH (i, WORDS)
-                moved[i] = funnel_right(words[i], words[i + (i + 1 < WORDS || bits > 0)], bits);
-            store<UNIT>(row_start + column, moved);
+            store_unit<UNIT>(row_start, area + row * STORE_PITCH, column);
         });
         each_spot<2 * N>([&](int row, int spot, T *row_start) {
             const bool is_left = spot < N;

@@ -74,7 +74,8 @@ struct OwnColumns {
     bool ends_with_tile; // as far as the compiler knows
     int latest_first;
 
-    static constexpr bool COUNTS_FROM_OWN = LANES == 1 && !TRANSFORMS;
+    static constexpr bool COUNTS_FROM_OWN =
+        LANES == 1 && (!TRANSFORMS || AlongSamples::WALK == SWM_WALK_CONVOLUTION);
 
     // Spans begin within the halo or the run after it, but for a long window's far end.
     static DEVICE OwnColumns of(Span span, bool is_inner, int own = column_position(0, 0)) {

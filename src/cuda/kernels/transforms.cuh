@@ -130,11 +130,13 @@ template <class P> struct RowTransform {
 
     // It is circular, so the tile's first COLUMN_HALO positions give no results. Real values are
     // taken two blocks at once: the second, LATER groups on, as the imaginary parts.
-    template <class T> DEVICE Tile<T> convolved(const Source &source, const Tile<T> &x) const {
+    template <class T> DEVICE Tile<T> convolved(const Source &source, Tile<T> x) const {
         constexpr int LATER = GROUPS - VALUES;
-        const auto at = [&](int g) {
-            return either(source.live.has(run_position(g)), x[0][g][0], T{});
-        };
+        // Under a branch, these tests keep out of the way of the loads.
+        if (source.live.first > 0 || source.live.stop < TILE_COLUMNS)
+            EACH_GROUP (g)
+                if (!source.live.has(run_position(g))) x[0][g][0] = T{};
+        const auto at = [&](int g) { return x[0][g][0]; };
         Values values;
         EACH (g, VALUES) {
             if constexpr (IS_COMPLEX<T>)

@@ -72,7 +72,8 @@ DEVICE Run<Values, ROWS> windows_of_rows(const Run<Values, ROWS> &chunk, Ring ri
 
 // The block marches down its strip with the suffixes of the latest chunks in a ring. That serves
 // the shorter window of a pair too.
-template <class S> DEVICE Tile<typename S::Result> window_along_records(Source &source, int step) {
+template <class S>
+DEVICE Tile<typename S::Result> window_along_records(const Tile<Headed> &x, int step) {
     typedef Run<typename S::Work, WIDTH> Values;
     constexpr int BACK = (S::TERMS - 1) / ROWS, EXTRA = (S::TERMS - 1) % ROWS;
     constexpr int SLOTS = BACK + 1 + DOWN;
@@ -86,7 +87,6 @@ template <class S> DEVICE Tile<typename S::Result> window_along_records(Source &
         return team_memory() + RING_AT + (r * GROUPS + g) * PLANE_BYTES +
                (back ? least(at, at + PLANE_BYTES) : at);
     };
-    const Tile<Headed> x = window_records(source);
     // Even warps that share no ring keep in step, so that they fill the sectors between them
     // together.
     sync_block();

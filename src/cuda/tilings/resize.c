@@ -39,10 +39,16 @@ static swm_tiling for_resize_both_ways(const swm_tiling_request *r) {
     if (swm_resizes_gently(r->pass) && !swm_open_rows(r->pass))
         tiling.width = 1, tiling.loading = SWM_LOAD_VALUES;
     tiling.groups = SWM_FUSED_RESIZE_SAMPLES / SWM_THREADS / tiling.width;
+    if (tiling.width == 1 && swm_max(op->resize.length + SWM_RESIZE_ALIGNMENT + op->footprint.terms,
+                                     op->resize.size) <= SWM_FUSED_RESIZE_SAMPLES / 2)
+        tiling.groups /= 2;
     tiling.term_sharers = swm_within(swm_power_below(swm_least_step(op) / 4), 1, SWM_WARP);
     if (swm_open_rows(r->pass)) return tiling;
-    tiling.rows = swm_resizes_gently(r->pass) ? swm_within(GENTLE_ROWS / r->thinning, 1, r->rows)
-                                              : swm_rows_of_fir(r);
+    tiling.rows =
+        swm_resizes_gently(r->pass)
+            ? swm_within(GENTLE_ROWS / (swm_type_bytes(op->work) > 4 ? 2 : 1) / r->thinning, 1,
+                         r->rows)
+            : swm_rows_of_fir(r);
     tiling.terms_in_flight = swm_resizes_gently(r->pass) ? 4 : 0;
     return tiling;
 }

@@ -9,7 +9,10 @@ enum {
     BYTES_IN_FLIGHT = 160
 };
 
-static int64_t staged_lines(const swm_tiling *t) { return t->tile_rows + t->strip_taps; }
+static int64_t staged_lines(const swm_tiling *t) {
+    return swm_round_up(t->tile_rows + t->strip_taps,
+                        (int64_t)t->terms_in_flight * swm_threads_down(t));
+}
 
 int64_t swm_strip_fir_bytes(const swm_pass *pass, const swm_tiling *t) {
     const int bytes = swm_type_bytes(swm_down(pass)->work);
