@@ -95,12 +95,13 @@ swm_type swm_add_expression(swm_writer *w, const char *name, swm_expression expr
         if (loads_run(&expression.ops[i]))
             swm_text_add(w->text, "    const auto run%d = loads.run%d.finish(k);\n", i, i);
     for (int i = 0; i < expression.count; i++) add_vectors(w, &expression.ops[i], w->first_op + i);
+    swm_text_add(w->text, "    Run<Result, N> y;\n");
     if (swm_finds_narrow_rises(expression))
         swm_text_add(w->text,
-                     "    if constexpr (N %% 4 == 0) return rises_in_words(x, run0, number<%s>(k, "
-                     "%d, 2));\n",
+                     "    if constexpr (N %% 4 == 0) y = rises_in_words(x, run0, number<%s>(k, %d, "
+                     "2));\n    else\n",
                      swm_type_name(entry), w->first_op + 1);
-    swm_text_add(w->text, "    Run<Result, N> y;\n    EACH (v, N) {\n");
+    swm_text_add(w->text, "    EACH (v, N) {\n");
     for (int i = 0; i < expression.count; i++) add_op(w, expression.ops, i);
     if (expression.count)
         swm_text_add(w->text, "        y[v] = x%d;\n", expression.count - 1);

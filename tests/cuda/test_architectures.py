@@ -9,6 +9,7 @@ PIPELINES = {
     "{ a: argmax(records), b: std, c: histogram(40, -5, 9) }": "f64",
     "baseline(0, 16) | accumulate(4) | { spectrum: sum(records), events: peaks(60) }": "i12p",
     "peaks(9, 3, records)": "f32",
+    "crossing(3)": "u8",
     "variety(1) | majority(5) | transpose": "u8",
     "gaussian(2, records) | gaussian(1, samples) | std(samples)": "i16",
     "resize(16, 64, lanczos) | cycle(5)": "f32",

@@ -224,10 +224,12 @@ template <class V> struct Neighbourhood {
         const Counts counts =
             counts_of(source.are_clear(first, LINES) ? surroundings<true>(first)
                                                      : surroundings<false>(first));
-        if constexpr (PACKS) return same_bytes<Tile<typename V::Output>>(counts);
         Tile<typename V::Output> y;
-        EACH_ROW (r)
-            EACH (v, WIDTH / C::COUNT) y[r][0][v] = (typename V::Output)counts[r][v];
+        if constexpr (PACKS)
+            y = same_bytes<Tile<typename V::Output>>(counts);
+        else
+            EACH_ROW (r)
+                EACH (v, WIDTH / C::COUNT) y[r][0][v] = (typename V::Output)counts[r][v];
         return y;
     }
 };
