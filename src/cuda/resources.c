@@ -1,6 +1,5 @@
 /* What follows from a tile's shape: how it is stored, and the shared memory and registers that it
  * takes. The kernels assert that the areas are large enough. */
-
 #include "cuda/inner_tiles.h"
 #include "cuda/medians.h"
 #include "cuda/tiling.h"

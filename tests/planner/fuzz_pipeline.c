@@ -101,7 +101,6 @@ static void check_pair(const swm_operator *down, const swm_operator *across) {
     assert(down->axes == SWM_AXIS_RECORDS && across->axes == SWM_AXIS_SAMPLES);
     if (across->is->kind == SWM_OPERATOR_RESIZE) {
         assert(down->is->kind == SWM_OPERATOR_RESIZE && down->work == across->work &&
-
                4 * swm_resize_most_taps(across->resize) <= SWM_FUSED_RESIZE_SAMPLES);
         return;
     }
