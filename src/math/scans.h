@@ -92,7 +92,7 @@ SWM_FORMULA f64 swm_section_step(const swm_section *c, f64 *first, f64 *second, 
     return y;
 }
 
-/* The same for a section whose b1 and b2 are 0. */
+/* The same for a section whose b1 and b2 are 0, which spares a third of the work. */
 SWM_FORMULA f64 swm_high_section_step(const swm_section *c, f64 *first, f64 *second, f64 x) {
     const f64 y = SWM_MULTIPLY_ADD(c->b0, x, *first);
     *first = SWM_MULTIPLY_ADD(-c->a1, y, *first + *second);
@@ -100,9 +100,14 @@ SWM_FORMULA f64 swm_high_section_step(const swm_section *c, f64 *first, f64 *sec
     return y;
 }
 
-SWM_FORMULA f64 swm_filter_step(const swm_scan *scan, int sections, swm_word *state, f64 x) {
-    SWM_OVER_STATE(i64 k = 0; k < sections; k++)
-    x = swm_section_step(&scan->sections[k], &state[2 * k].real, &state[2 * k + 1].real, x);
+/* `high` has a bit for each section that is known to be such. */
+SWM_FORMULA f64 swm_filter_step(const swm_scan *scan, int sections, u32 high, swm_word *state,
+                                f64 x) {
+    SWM_OVER_STATE(i64 k = 0; k < sections; k++) {
+        f64 *const first = &state[2 * k].real, *const second = &state[2 * k + 1].real;
+        x = high >> k & 1 ? swm_high_section_step(&scan->sections[k], first, second, x)
+                          : swm_section_step(&scan->sections[k], first, second, x);
+    }
     return x;
 }
 
@@ -126,7 +131,7 @@ SWM_FORMULA swm_word swm_scan_step(const swm_scan *scan, swm_scan_kind kind, int
         const bool is_good = swm_is_finite(x.real);
         swm_word *spoils = state + (i64)2 * sections;
         spoils->whole = is_good ? spoils->whole - 1 : scan->memory;
-        y.real = swm_filter_step(scan, sections, state, is_good ? x.real : 0);
+        y.real = swm_filter_step(scan, sections, 0, state, is_good ? x.real : 0);
         if (may_overflow && !swm_is_finite(y.real)) {
             swm_scan_start(scan, kind, sections, state, 1, x, false);
             spoils->whole = scan->memory;

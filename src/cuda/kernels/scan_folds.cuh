@@ -12,14 +12,12 @@ struct Stretch {
     const swm_pass_arguments &pass;
     const Item &item;
     i64 index;
-    int first, stop; // of those that are wanted
-
-    DEVICE bool has(int i) const { return i >= first && i < stop; }
+    Span wanted;
 
     template <class E, class T>
     DEVICE Run<typename E::Result, FOLDED_AT_ONCE> through(const Run<T, FOLDED_AT_ONCE> &x) const {
         const auto spot = [&](int i) {
-            return spot_at(pass, item.channel, item.place, index + i, has(i));
+            return spot_at(pass, item.channel, item.place, index + i, wanted.has(i));
         };
         typename E::template Loads<1> sides[FOLDED_AT_ONCE];
         Run<typename E::Result, FOLDED_AT_ONCE> y;
@@ -36,8 +34,9 @@ template <class S> struct LineFold {
     DEVICE void take(const Stretch &stretch, const Run<Tail::Result, FOLDED_AT_ONCE> &rows) {
         const auto x = stretch.through<typename S::Expression>(rows);
         Folding<S>::template add<FOLDED_AT_ONCE>(
-            tally, stretch.has(0) && stretch.has(FOLDED_AT_ONCE - 1), [&](int i) { return x[i]; },
-            [&](int i) { return stretch.has(i); }, [&](int i) { return stretch.index + i; });
+            tally, stretch.wanted.has(0) && stretch.wanted.has(FOLDED_AT_ONCE - 1),
+            [&](int i) { return x[i]; }, [&](int i) { return stretch.wanted.has(i); },
+            [&](int i) { return stretch.index + i; });
     }
 
     // The runs are done with, so their shared memory is free.
@@ -77,10 +76,13 @@ struct LineFolds {
                   stop = (int)clamped(a.stored.stop - step, 0, RUN);
         ROLLED (int done = 0; done < stop && item.is_live(a); done += FOLDED_AT_ONCE) {
             const int last = done + FOLDED_AT_ONCE - 1;
-            const Stretch stretch = DIRECTION > 0 ? Stretch{a.pass, item, a.origin + step + done,
-                                                            first - done, stop - done}
-                                                  : Stretch{a.pass, item, a.origin - step - last,
-                                                            last + 1 - stop, last + 1 - first};
+            const Stretch stretch =
+                DIRECTION > 0
+                    ? Stretch{a.pass, item, a.origin + step + done, {first - done, stop - done}}
+                    : Stretch{a.pass,
+                              item,
+                              a.origin - step - last,
+                              {last + 1 - stop, last + 1 - first}};
             Run<Value, FOLDED_AT_ONCE> x;
             EACH (i, FOLDED_AT_ONCE) x[i] = run[DIRECTION > 0 ? done + i : last - i];
             const auto rows = stretch.through<Tail>(x);

@@ -31,22 +31,13 @@ struct State {
             swm_scan_start(&scan, KIND, SECTIONS, of[p], 1, part_of(first, p), is_steady);
     }
 
-    // The terms that a high-pass section lacks are a third of the work.
-    static DEVICE f64 plain_step(const swm_scan &scan, swm_word *state, f64 x) {
-        EACH (k, SECTIONS) {
-            f64 *const first = &state[2 * k].real, *const second = &state[2 * k + 1].real;
-            x = HIGH_SECTIONS >> k & 1 ? swm_high_section_step(&scan.sections[k], first, second, x)
-                                       : swm_section_step(&scan.sections[k], first, second, x);
-        }
-        return x;
-    }
-
     // A filter's step IS_PLAIN if no bad value is in sight.
     template <bool IS_PLAIN = false, class T> DEVICE T step(const swm_scan &scan, T x) {
         swm_word y[PARTS];
         EACH (p, PARTS) {
             if constexpr (IS_PLAIN)
-                y[p].real = plain_step(scan, of[p], part_of(x, p).real);
+                y[p].real =
+                    swm_filter_step(&scan, SECTIONS, HIGH_SECTIONS, of[p], part_of(x, p).real);
             else
                 y[p] = swm_scan_step(&scan, KIND, SECTIONS, of[p], part_of(x, p),
                                      sizeof(Real<T>) == 8);

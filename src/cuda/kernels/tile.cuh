@@ -61,12 +61,6 @@ DEVICE int run_position(int g) { return Groups::offset(g) + thread_across(); }
 // Where LANES threads share a column, the first of them holds its result.
 DEVICE int column_position(int g, int v) { return (run_position(g) * WIDTH + v) / LANES; }
 
-// The positions from `first` up to `stop`.
-struct Span {
-    int first, stop;
-    DEVICE bool has(int position) const { return position >= first && position < stop; }
-};
-
 // A span of columns as one thread sees it. Counted from its own first position, those that it asks
 // for are constants. So each test is one comparison, and most of the lower ones are known.
 struct OwnColumns {

@@ -35,6 +35,12 @@ template <class T> DEVICE T within(T index, i64 length) {
 DEVICE bool is_within(i32 index, i64 length) { return (u32)index < (u32)length; }
 DEVICE bool is_within(i64 index, i64 length) { return (u64)index < (u64)length; }
 
+// The positions from `first` up to `stop`.
+struct Span {
+    int first, stop;
+    DEVICE bool has(int position) const { return position >= first && position < stop; }
+};
+
 // Values in registers: only ever indexed in unrolled loops.
 template <class T, int N> struct Run {
     T at[N];
