@@ -211,13 +211,17 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
         if (sink->fold.reduction == SWM_STD && !swm_has_light_tally(&sink->fold)) return 2;
     }
     const swm_operator *window = swm_operator_that(pass, SWM_WALK_LONG_WINDOW);
+    const int value_bytes = swm_type_bytes(pass->inputs[0].encoding);
+    const bool is_narrow = value_bytes <= 2;
     if (accumulator_bytes > 128 || swm_open_rows(pass) > 4) return 2;
+    if (swm_resizes_both_ways(pass) && is_narrow && !swm_open_rows(pass) && !accumulator_bytes &&
+        (t->rows == 1 ? t->loading == SWM_LOAD_RUNS : swm_across(pass)->footprint.terms <= 2))
+        return 4;
     /* The next tile takes registers too, unless its values are narrow and the ring is short. */
-    if (t->reads_ahead && (swm_down(pass)->footprint.terms > FEWEST_TERMS_READ_AHEAD ||
-                           swm_type_bytes(pass->inputs[0].encoding) > 2))
+    if (t->reads_ahead && (swm_down(pass)->footprint.terms > FEWEST_TERMS_READ_AHEAD || !is_narrow))
         return 2;
     /* A tile of side values arrives while the window's results are held. */
-    if (swm_walk_of(swm_down(pass)) == SWM_WALK_WINDOW && swm_side_bytes(pass, 1) > 0) return 2;
+    if (swm_walk_of(swm_down(pass)) == SWM_WALK_WINDOW && swm_side_bytes(pass, 1) > 2) return 2;
     if (window) return blocks_for_long_window(pass, window, t);
     if (swm_is_fir(swm_down(pass)) && values_in_thread(t) * t->terms_in_flight <= 16 &&
         !swm_open_rows(pass) && !accumulator_bytes && swm_type_bytes(swm_down(pass)->work) <= 4)
@@ -236,18 +240,19 @@ static int resident_blocks(const swm_pass *pass, const swm_access *access, const
     if (t->loading == SWM_LOAD_COLUMNS && t->storing == SWM_STORE_STAGED &&
         values_in_thread(t) >= 64)
         return 3;
-    const bool has_narrow_accumulators = pass->sink_count == 1 && t->loading == SWM_LOAD_RUNS &&
-                                         swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS) == 2;
+    const int tally = swm_widest_sink(pass, SWM_INTO_COLUMN_ACCUMULATORS);
+    const bool has_room_for_tallies =
+        pass->sink_count == 1 && t->loading == SWM_LOAD_RUNS &&
+        (tally == 2 || (tally && value_bytes == 1 && swm_count_ops(pass, false) > 0));
     const bool is_plain = swm_walk_of(swm_down(pass)) <= SWM_WALK_GROUP &&
                           !swm_neighbourhood_of(pass) &&
-                          accumulator_bytes <= (has_narrow_accumulators ? 64 : 32);
+                          accumulator_bytes <= (has_room_for_tallies ? 64 : 32);
     /* Each value that is loaded on its own has an address of its own. */
     const bool has_narrow_loads = t->loading == SWM_LOAD_VALUES;
     if (!swm_across(pass)->axes && has_shifted_side(pass) &&
         (has_narrow_loads || !accumulator_bytes))
         return 3;
-    if (has_narrow_loads && accumulator_bytes && swm_type_bytes(pass->inputs[0].encoding) >= 8)
-        return 3;
+    if (has_narrow_loads && accumulator_bytes && value_bytes >= 8) return 3;
     return is_plain ? 4 : 3;
 }
 

@@ -110,10 +110,12 @@ static bool looks_up(const swm_pass *pass) {
     return does;
 }
 
-/* For an operator whose tiles overlap along samples. With narrow values, too few bytes would else
- * be in flight, and too few values would share the work on a tile's edges. */
+/* For bytes that stay bytes, or an operator whose tiles overlap along samples. With narrow values,
+ * too few bytes would else be in flight, and too few values would share the work on a tile's edges.
+ */
 static bool holds_more(const swm_tiling_request *r, int width) {
     const swm_pass *pass = r->pass;
+    if (!pass->operator_count) return width == SWM_WIDEST_ACCESS && swm_count_ops(pass, false) <= 2;
     const bool has_room =
         r->access->near == SWM_NEAR_SAMPLES && pass->input_count == 1 && pass->operator_count == 1;
     return (r->value_bytes == 1 || (has_room && r->value_bytes < r->work_bytes)) &&

@@ -22,7 +22,10 @@ bool swm_wants_staging(const swm_tiling_request *r) {
         swm_across(pass)->axes)
         return false;
     if (walk != SWM_WALK_NONE && pitch > LONGEST_PITCH_FOR_A_SLIDE) return false;
-    if (r->access->near != SWM_NEAR_SAMPLES) return true;
+    /* Each channel's block copies the other channels too. */
+    const bool has_few_wide_channels = pass->channels < SWM_FEWEST_TEAMS && r->value_bytes >= 4;
+    if (r->access->near != SWM_NEAR_SAMPLES)
+        return pass->channels == 1 || pass->samples < (has_few_wide_channels ? SWM_WARP : LONG_ROW);
     const int alignment = r->access->source_alignment;
     /* Only the main input is staged, and the others would be read value by value. */
     if (walk == SWM_WALK_GROUP && swm_side_bytes(pass, 0) > 0 && alignment >= 8) return false;

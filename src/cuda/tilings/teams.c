@@ -28,13 +28,23 @@ static bool shares_stored_lines(const swm_pass *pass) {
     return bytes > 0 && bytes < SWM_GPU_CACHE_LINE;
 }
 
+/* Two or three channels are mostly read as quickly without teams, which narrow the tile. */
+static bool alternate_widely(const swm_tiling_request *r) {
+    enum { LONG_HALO = 64 };
+    const swm_pass *pass = r->pass;
+    return r->access->sample_strides[0] == pass->channels * r->value_bytes &&
+           r->value_bytes >= (swm_sinks_into(pass, SWM_INTO_ROW_ACCUMULATORS) ? 4 : 8) &&
+           swm_window_halo(pass, 1) <= LONG_HALO;
+}
+
 /* Where channels alternate in memory, one channel uses only a part of each sector that it loads. So
  * a block works on several, with a team of threads for each. Kernels that need a whole block for
  * one tile do without. */
 static int teams_for_channels(const swm_tiling_request *r) {
     const swm_pass *pass = r->pass;
-    const bool is_needed = (shares_stored_lines(pass) && r->access->near != SWM_NEAR_RECORDS) ||
-                           (r->access->near == SWM_NEAR_CHANNELS && !swm_wants_staging(r));
+    const bool is_needed =
+        (shares_stored_lines(pass) && r->access->near != SWM_NEAR_RECORDS) ||
+        ((r->access->near == SWM_NEAR_CHANNELS || alternate_widely(r)) && !swm_wants_staging(r));
     const bool suits =
         is_needed && !swm_neighbourhood_of(pass) && !has_many_counters(pass) &&
         !swm_open_rows(pass) && !swm_resizes_both_ways(pass) && !swm_shared_fir_tiling.applies(r) &&
