@@ -20,7 +20,8 @@ static bool can_follow(const swm_operator *first, const swm_operator *second) {
     if (first->is->kind == SWM_OPERATOR_WINDOW)
         return first->footprint.terms <= LONGEST_WINDOW_BEFORE_ANOTHER;
     if (second->is->kind == SWM_OPERATOR_RESIZE)
-        return swm_fills_resized_tile(second) && swm_cpu_resizes_fuse(first, second);
+        return second->resize.filter != SWM_FILTER_NEAREST && swm_fills_resized_tile(second) &&
+               swm_cpu_resizes_fuse(first, second);
     return second->is->kind != SWM_OPERATOR_FIR;
 }
 

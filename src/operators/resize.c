@@ -10,10 +10,9 @@ static void describe(const swm_operator *op, swm_text *text) {
 
 /* A tile of results must come from a tile of inputs that overlaps few others. */
 static bool can_follow(const swm_operator *down, const swm_operator *across) {
-    const swm_resize *samples = &across->resize;
     return down->is == across->is && down->axes == SWM_AXIS_RECORDS &&
-           samples->filter != SWM_FILTER_NEAREST && down->reduction == across->reduction &&
-           down->work == across->work && 4 * across->footprint.terms <= SWM_FUSED_RESIZE_SAMPLES;
+           down->reduction == across->reduction && down->work == across->work &&
+           4 * across->footprint.terms <= SWM_FUSED_RESIZE_SAMPLES;
 }
 
 bool swm_fills_resized_tile(const swm_operator *across) {
