@@ -19,6 +19,9 @@ static swm_near_axis near_axis(const swm_pass *pass, const swm_view *view) {
     if (!is_packed && pass->channels >= SWM_FEWEST_TEAMS && view->channel_stride > 0 &&
         view->channel_stride <= NEAR_CHANNEL_BYTES && pass->samples * value <= view->channel_stride)
         return SWM_NEAR_CHANNELS;
+    /* Frames that cut the records have a channel for each column. */
+    if (!is_packed && swm_pass_reshapes(pass) && pass->channels > 1 && view->record_stride == value)
+        return SWM_NEAR_RECORDS;
     if (!is_packed && (pass->samples == 1 || view->sample_stride == value)) return SWM_NEAR_SAMPLES;
     if (!is_packed && view->record_stride == value) return SWM_NEAR_RECORDS;
     const swm_sink *sink = &pass->sinks[0];

@@ -199,22 +199,30 @@ static swm_status add_joined(swm_kernel *kernel, const swm_job *usual, swm_error
     return make_ready(joined, &job, error);
 }
 
+static swm_status prepare_for(swm_kernel *kernel, swm_job job, swm_error *error) {
+    const swm_pass *pass = kernel->pass;
+    if (swm_rearranging_pays(kernel->backend.gpu, pass, &job)) {
+        SWM_TRY(
+            swm_prepare_rearranger(kernel->backend.gpu, pass, &job, &kernel->rearranger, error));
+        job = swm_rearranged_job(pass, &job);
+    }
+    if (!kernel->rearranger.function && swm_swapping_pays(pass, &job)) {
+        kernel->recast = swm_swapped_pass(pass);
+        kernel->pass = &kernel->recast;
+        job = swm_swapped_job(pass, &job);
+    } else if (swm_can_join_job(pass, &job)) {
+        SWM_TRY(add_joined(kernel, &job, error));
+    }
+    return make_ready(kernel, &job, error);
+}
+
 static swm_status prepare(const swm_backend *backend, const swm_pass *pass, const swm_job *usual,
                           swm_kernel **prepared, swm_error *error) {
     swm_kernel *kernel = swm_allocate(sizeof *kernel);
     if (!kernel) return swm_out_of_memory(error);
     kernel->backend = *backend;
     kernel->pass = pass;
-    swm_job job = *usual;
-    if (swm_swapping_pays(pass, usual)) {
-        kernel->recast = swm_swapped_pass(pass);
-        kernel->pass = &kernel->recast;
-        job = swm_swapped_job(pass, usual);
-    }
-    swm_status status = kernel->pass == pass && swm_can_join_job(pass, usual)
-                            ? add_joined(kernel, usual, error)
-                            : SWM_OK;
-    if (status == SWM_OK) status = make_ready(kernel, &job, error);
+    const swm_status status = prepare_for(kernel, *usual, error);
     if (status == SWM_OK)
         *prepared = kernel;
     else
@@ -238,9 +246,11 @@ static int64_t scratch_bytes(const swm_backend *backend, const swm_pass *pass, i
         const swm_job job = swm_joined_job(pass, &(swm_job){.count = rows, .batches = batches});
         bytes = swm_max(bytes, scratch_as_it_is(backend, &joined, job.count, job.batches));
     }
-    if (!swm_may_swap(pass)) return bytes;
-    const swm_pass swapped = swm_swapped_pass(pass);
-    return swm_max(bytes, scratch_as_it_is(backend, &swapped, rows, batches));
+    if (swm_may_swap(pass)) {
+        const swm_pass swapped = swm_swapped_pass(pass);
+        bytes = swm_max(bytes, scratch_as_it_is(backend, &swapped, rows, batches));
+    }
+    return swm_plus(bytes, swm_rearranged_bytes(backend->gpu, pass, swm_times(rows, batches)));
 }
 
 static swm_status launch(swm_kernel *kernel, const swm_job *job, swm_queue queue,
@@ -253,6 +263,13 @@ static swm_status launch(swm_kernel *kernel, const swm_job *job, swm_queue queue
 }
 
 static swm_status run(swm_kernel *kernel, const swm_job *job, swm_queue queue, swm_error *error) {
+    swm_job rearranged;
+    if (kernel->rearranger.function && swm_can_rearrange(kernel->pass, job)) {
+        SWM_TRY(swm_rearrange(kernel->backend.gpu, &kernel->rearranger, kernel->pass, job, queue,
+                              error));
+        rearranged = swm_rearranged_job(kernel->pass, job);
+        job = &rearranged;
+    }
     if (kernel->joined && swm_can_join_job(kernel->pass, job)) {
         const swm_job joined = swm_joined_job(kernel->pass, job);
         return launch(kernel->joined, &joined, queue, error);
@@ -269,6 +286,7 @@ static swm_status finish(swm_kernel *kernel, int sink, const swm_target *target,
 }
 
 static void describe(const swm_kernel *kernel, swm_text *text) {
+    if (kernel->rearranger.function) swm_text_add(text, "a rearranged copy, then ");
     if (kernel->joined) kernel = kernel->joined;
     if (finds_peaks(kernel->pass)) {
         swm_text_add(text, "stretches of the buffer");

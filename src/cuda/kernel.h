@@ -2,6 +2,7 @@
 #ifndef SWM_CUDA_KERNEL_H
 #define SWM_CUDA_KERNEL_H
 
+#include "cuda/rearranging.h"
 #include "cuda/scans.h"
 #include "cuda/tiling.h"
 #include "cuda/transforms.h"
@@ -28,6 +29,7 @@ struct swm_kernel {
     swm_pass recast;      /* see swapping.h and joining.h */
     swm_kernel *joined;   /* NULL, or the kernel for jobs whose channels can be joined */
     int joined_channels;  /* in that one: how many are joined into a record */
+    swm_rearranger rearranger;
     int64_t usual_rows, most_strips;
     swm_legs legs;                /* if there are any, the pass has no tiles */
     swm_pass_arguments arguments; /* those that no job changes */

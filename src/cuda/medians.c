@@ -65,6 +65,7 @@ void swm_add_median(swm_writer *w, const swm_access *access, const swm_tiling *t
     swm_text_add(w->text, "#define HAS_MEDIAN\nstruct Median {\n");
     swm_add_enum(w, "swm_median_method", "METHOD", method);
     swm_add_type(w, "Value", op->work);
+    swm_add_type(w, "Counted", swm_counted_type(w->pass));
     swm_add_bool(w, "SKIPS_NAN", op->skips_nan);
     swm_add_bool(w, "GOES_DOWN", op->axes == SWM_AXIS_RECORDS);
     swm_add_bool(w, "GOES_ACROSS", op->axes == SWM_AXIS_SAMPLES);
@@ -76,7 +77,6 @@ void swm_add_median(swm_writer *w, const swm_access *access, const swm_tiling *t
         swm_add_int(w, "LINES", counted_lines(w->pass, access));
         swm_add_int(w, "PIECE", counted_terms(counted_lines(w->pass, access)));
         swm_add_bool(w, "CHANNELS_FIRST", counts_channels_first(w->pass, access));
-        swm_add_type(w, "Counted", swm_counted_type(w->pass));
         swm_text_add(w->text, "#define COUNTS_DIGITS\n");
     } else {
         swm_add_int(w, "KEYS", swm_median_keys(op, tiling));
@@ -98,7 +98,8 @@ swm_status swm_find_digit_functions(const swm_kernel *kernel, swm_module *module
 }
 
 int64_t swm_selection_bytes(const swm_pass *pass, int64_t rows) {
-    if (!swm_median_of(pass) || !swm_may_take_launches(pass)) return 0;
+    const swm_operator *op = swm_median_of(pass);
+    if (!op || swm_median_method_of(op) != SWM_MEDIAN_LAUNCHES) return 0;
     return swm_times(rows, pass->channels * pass->row_samples * (int64_t)sizeof(swm_selection));
 }
 

@@ -12,9 +12,7 @@ static inline const swm_operator *swm_median_of(const swm_pass *pass) {
 
 /* ---- tilings/medians.c ---- */
 
-/* By the operator alone. A tiling may take launches in place of a radix selection. */
 swm_median_method swm_median_method_of(const swm_operator *op);
-bool swm_may_take_launches(const swm_pass *pass);
 /* The integers of up to 16 bits that its terms are converted from; else the terms' own type. */
 swm_type swm_counted_type(const swm_pass *pass);
 /* The neighbouring windows that a thread takes together. */

@@ -30,7 +30,8 @@ typedef struct swm_traced_sink {
     int expression;
     const swm_node *node; /* that it makes */
     swm_trace_view view;
-    unsigned inputs; /* a bit for each that it loads itself */
+    const swm_node *taken; /* whose values it takes */
+    unsigned inputs;       /* a bit for each that it loads itself */
 } swm_traced_sink;
 
 typedef struct swm_draft {

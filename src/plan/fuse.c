@@ -1,6 +1,7 @@
 /* Packs a graph into as few passes as it can. To make a node, a pass is traced back from it. If
  * that meets something that cannot be part of the pass, that is made first, and the trace begins
  * again. Whatever else can be had from the same read then joins the pass as a further sink. */
+#include "base/types.h"
 #include "plan/draft.h"
 #include "plan/program.h"
 
@@ -132,16 +133,25 @@ static void add_pass(fuser *f) {
     }
 }
 
+/* A draft that stores a node takes in the formulas after it. Those that would only make the stored
+ * values wider are left to the pass that reads them. */
+static void take_next_formulas(fuser *f, const swm_node *node) {
+    for (;;) {
+        swm_mark_wanted(&f->demand, NULL);
+        node = next_formula(f, node);
+        if (!node || swm_draft_start(&f->demand, node, &f->trial)) return;
+        const bool widens =
+            swm_type_bits(node->shape.type) > swm_type_bits(f->draft.sinks[0].sink.input);
+        if (!widens || !f->demand.fusion || f->trial.input_count > f->draft.input_count)
+            f->draft = f->trial;
+    }
+}
+
 /* Gives NULL, or a node that has to be made first. */
 static const swm_node *make(fuser *f, const swm_node *node) {
     const swm_node *blocker = swm_draft_start(&f->demand, node, &f->draft);
     if (blocker) return blocker;
-    while (f->draft.sinks[0].sink.kind == SWM_SINK_STORE) {
-        swm_mark_wanted(&f->demand, NULL);
-        node = next_formula(f, node);
-        if (!node || swm_draft_start(&f->demand, node, &f->trial)) break;
-        f->draft = f->trial;
-    }
+    if (f->draft.sinks[0].sink.kind == SWM_SINK_STORE) take_next_formulas(f, node);
     if (f->demand.fusion) add_sinks(f);
     add_pass(f);
     return NULL;

@@ -54,6 +54,8 @@ typedef struct swm_input {
      * describes the swapped source. */
     bool is_transposed;
     swm_axis_view along[SWM_AXES];
+    /* Those of the layout that the plan is made for. A job may have others. */
+    int64_t planned_strides[SWM_AXES];
     int level; /* that reads it; the sinks' expressions are on the last */
     /* The most records by which the source may have to run ahead of the first that is still read.
      */

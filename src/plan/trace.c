@@ -72,6 +72,13 @@ static swm_input input_of(const tracer *t, const swm_node *node, const swm_trace
     swm_input input = {t->demand->nodes[node->index].source,
                        is_input ? layout->shape.type : node->shape.type,
                        is_input && layout->big_endian, view->is_transposed, .level = t->depth};
+    const int64_t value = swm_type_bytes(input.encoding),
+                  line = swm_times(node->shape.samples, value);
+    input.planned_strides[view->is_transposed ? SWM_SAMPLES : SWM_RECORDS] =
+        is_input ? layout->record_stride : swm_times(node->shape.channels, line);
+    input.planned_strides[SWM_CHANNELS] = is_input ? layout->channel_stride : line;
+    input.planned_strides[view->is_transposed ? SWM_RECORDS : SWM_SAMPLES] =
+        is_input ? layout->sample_stride : value;
     const swm_shape shape = view->is_transposed ? swm_transposed_shape(node->shape) : node->shape;
     for (int axis = 0; axis < SWM_AXES; axis++) {
         swm_axis_view *along = &input.along[axis];
@@ -291,12 +298,15 @@ static bool pairs_up(const tracer *t, const swm_node *node) {
     return true;
 }
 
+static bool can_feed_sink(const tracer *t, const swm_node *node) {
+    const swm_fusion *fusion = t->demand->fusion;
+    return t->sink->kind == SWM_SINK_STORE || !fusion || !fusion->can_feed ||
+           fusion->can_feed(&node->op, t->sink);
+}
+
 static swm_operand trace_operator(tracer *t, const swm_node *node, const swm_trace_view *view) {
     swm_draft *d = t->draft;
-    const swm_fusion *fusion = t->demand->fusion;
-    if (t->depth == 0 && t->sink->kind != SWM_SINK_STORE && fusion && fusion->can_feed &&
-        !fusion->can_feed(&node->op, t->sink))
-        return block(t, node);
+    if (t->depth == 0 && !can_feed_sink(t, node)) return block(t, node);
     if (t->depth < d->operator_count) {
         if (!views_match(&d->operators[t->depth].view, view) ||
             (d->operators[t->depth].node != node && (t->depth > 0 || !pairs_up(t, node))))
@@ -472,6 +482,7 @@ static bool trace_target(const swm_demand *demand, const swm_node *node, swm_dra
     const swm_node *x = choose_sink(demand, node, &traced->sink, &t.own);
     traced->expression = t.expression;
     traced->node = node;
+    traced->taken = x;
     traced->inputs = 0;
     d->sink_count++;
     if (!t.is_joining) d->domain = x->shape;
@@ -479,6 +490,11 @@ static bool trace_target(const swm_demand *demand, const swm_node *node, swm_dra
                          !have_one_shape(d->domain, x->shape)))
         return false;
     if (t.sink->kind == SWM_SINK_PEAKS && !swm_is_made(demand, x)) block(&t, x);
+    if (t.is_joining && x == d->sinks[0].taken && !d->row_fold_count) {
+        traced->expression = d->sinks[0].expression;
+        traced->inputs = d->sinks[0].inputs;
+        return d->operator_count == 0 || can_feed_sink(&t, d->operators[0].node);
+    }
     trace(&t, x, (swm_trace_view){.along = {all, all, all}});
     *blocker = t.is_stuck        ? t.blocker
                : check_groups(d) ? check_groups(d)
@@ -552,12 +568,23 @@ static bool delays_snapshots(const swm_demand *demand, const swm_draft *d) {
     return false;
 }
 
+/* Sinks that take the same values share an expression. The pass has it once if all of them do, and
+ * else once for each. */
+static bool has_room_for_ops(const swm_draft *d) {
+    int sharers = 0, count = d->op_count;
+    for (int s = 1; s < d->sink_count; s++)
+        sharers += d->sinks[s].expression == d->sinks[0].expression;
+    for (int i = 0; i < d->op_count; i++)
+        count += sharers * (d->ops[i].expression == d->sinks[0].expression);
+    return sharers == d->sink_count - 1 || count <= SWM_PASS_OPS;
+}
+
 bool swm_draft_add(const swm_demand *demand, const swm_node *node, swm_draft *draft) {
     if (draft->sink_count == SWM_PASS_SINKS) return false;
     swm_draft more = *draft;
     const swm_node *blocker = NULL;
-    const bool fits =
-        trace_target(demand, node, &more, &blocker) && !delays_snapshots(demand, &more);
+    const bool fits = trace_target(demand, node, &more, &blocker) && has_room_for_ops(&more) &&
+                      !delays_snapshots(demand, &more);
     if (fits) *draft = more;
     return fits;
 }

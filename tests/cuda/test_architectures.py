@@ -13,6 +13,7 @@ PIPELINES = {
     "variety(1) | majority(5) | transpose": "u8",
     "gaussian(2, records) | gaussian(1, samples) | std(samples)": "i16",
     "resize(16, 64, lanczos) | cycle(5)": "f32",
+    "transpose | movmean(9, samples)": "i16",
 }
 SHARED_BYTES = {75: 64 << 10, 90: 227 << 10, 120: 99 << 10}
 

@@ -44,7 +44,7 @@ def with_holes(rng, values):
         ("movmedian(33, samples, step=2)", "ties", (5, 300)),
         ("median(samples)", "noise", (300, 64)),
         ("median(samples)", "ties", (21, 257)),
-        ("median(samples)", "noise", (21, 2, 1536)),
+        ("median(samples)", "noise", (21, 2, 3072)),
         ("x - median(samples)", "noise", (7, 4096)),
         ("median(samples)", "wide", (7, 1001)),
         ("median(samples)", "wide", (6, 40000)),
@@ -101,3 +101,12 @@ def test_many_narrow_integers_up_to_the_ends_of_their_type(dtype, has_holes, rng
         x[rng.random(x.shape) < 0.3] = 7
     recording = Recording(x, ["in.npy", "--nodata=7"], nodata=7) if has_holes else x
     check("{ a: median(records), b: cast(f64) | median(records) }", recording)
+
+
+@pytest.mark.parametrize("samples", [300, 3073])
+@pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "f4"])
+def test_whole_numbers_that_differ_in_few_bits(dtype, samples, rng, check):
+    rows = [[0], [0, 1], [-1, 0, 1], [-64, 64], [2, 4, 8], [96, 97, 98, 127], range(-128, 128)]
+    x = np.array([rng.choice(row, samples) for row in rows]).astype(dtype)
+    x[0, : samples // 2] = 1
+    check("{ a: median(samples), b: x * -0.5 | median(samples) }", x)

@@ -72,7 +72,9 @@ PASSES = {
     "{ a: sum(records), b: x - shift(-1, records) }": 2,
     "abs | " * 30 + "abs": 1,
     "abs | " * 30 + "baseline(0, 9) | abs": 3,
-    "abs | " * 19 + "{ a: " + "abs | " * 9 + "sum, b: " + "abs | " * 9 + "max }": 2,
+    "abs | " * 19 + "{ a: min, b: max, c: argmax }": 1,
+    "abs | " * 12 + "{ a: min, b: max, c: argmax, d: power | max }": 2,
+    "abs | " * 19 + "{ a: " + "abs | " * 9 + "sum, b: " + "abs | " * 8 + "max }": 2,
 }
 
 
@@ -102,6 +104,12 @@ def test_only_a_gpu_follows_a_window_of_over_17_records(rng, check, command, dev
     text = "movmean(18, records) | movmean(5, samples)"
     check(text, rng.integers(-99, 99, (70, 64), "i2"), ways=[("--chunk", 9)])
     assert f"passes: {1 if device == 'cuda' else 2}\n" in command("explain", text, "in.npy").stdout
+
+
+def test_values_between_passes_are_widened_by_their_reader(rng, check, command):
+    text = "movmax(5, records, nearest) | cast(f32) | lowpass(0.1, samples)"
+    check(text, rng.integers(0, 99, (100, 50), "u1"))
+    assert "writes 5 kB to buffer" in command("explain", text, "in.npy").stdout
 
 
 def test_explain_tells_what_is_held(command, tmp_path):

@@ -176,6 +176,21 @@ def test_many_channels_that_alternate(text, round, rng, check):
     check(text, as_raw(rng, values, ALTERNATING[text], may_pipe=True, may_be_planar=False))
 
 
+REARRANGED = {
+    "rfft(samples, 128) | power | accumulate(3, mean, keep)": "i16",
+    "x - movmedian(3, records, nearest)": "u8",
+    "max(samples) | frame(50, records, 9)": "f32",
+}
+
+
+@pytest.mark.parametrize("round", range(ROUNDS))
+@pytest.mark.parametrize("text", REARRANGED)
+def test_channels_that_a_gpu_rearranges(text, round, rng, check):
+    shape = (between(rng, 50, 70), between(rng, 32, 40), between(rng, 128, 150))
+    values = random_input(rng, REARRANGED[text], shape)
+    check(text, as_raw(rng, values, REARRANGED[text], may_pipe=True, may_be_planar=False))
+
+
 @pytest.mark.parametrize("round", range(ROUNDS))
 @pytest.mark.parametrize(
     ("filter", "type", "ending"),
@@ -184,6 +199,7 @@ def test_many_channels_that_alternate(text, round, rng, check):
         ("linear", "i16", ""),
         ("lanczos", "u16", ""),
         ("max", "u8", "| { a: max(samples), b: abs }"),
+        ("nearest", "i16", ""),
     ],
 )
 def test_shrinking_both_ways(filter, type, ending, round, rng, check):

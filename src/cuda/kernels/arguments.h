@@ -130,6 +130,7 @@ enum { SWM_DIGIT_BITS = 8, SWM_DIGITS = 1 << SWM_DIGIT_BITS };
 typedef struct swm_radix_shared {
     u32 digits[3][SWM_DIGITS];
     u64 least[2][SWM_THREADS / SWM_WARP], most[2][SWM_THREADS / SWM_WARP];
+    u64 slack[2][SWM_THREADS / SWM_WARP];
     u32 counts[2][SWM_THREADS / SWM_WARP];
 } swm_radix_shared;
 
@@ -292,6 +293,20 @@ typedef struct swm_pass_arguments {
     /* The bytes of a number, or the address of a vector. */
     u64 operands[SWM_KERNEL_OPS][SWM_KERNEL_OPERANDS];
 } swm_pass_arguments;
+
+/* ---- Rearranging ---- */
+
+enum { SWM_REARRANGED_RUNS = 2 /* of 16 bytes, that a thread moves */ };
+
+/* Line n begins at from + n / inner_lines * outer_stride + n % inner_lines * inner_stride, and its
+ * copy at to + n * pitch. */
+typedef struct swm_rearranging_arguments {
+    const char *from;
+    char *to;
+    i64 length, stride, pitch;
+    i64 lines, inner_lines, inner_stride, outer_stride;
+    i64 line_sets; /* of those that neighbouring threads take */
+} swm_rearranging_arguments;
 
 /* ---- Peaks ---- */
 

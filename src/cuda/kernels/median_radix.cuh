@@ -27,6 +27,21 @@ template <class Count> DEVICE Digit<Count> digit_at(const Count *counts, Count r
     return {taken_from(digit.value, lane), taken_from(digit.rank, lane)};
 }
 
+// A narrow integer's key is its distance from the type's lowest, in the top bits, so it has fewer
+// digits than its float. Adding a large power of two leaves that distance in the float's low bits.
+constexpr int LAST_SHIFT = KEY_BITS - 8 * sizeof(Median::Counted);
+DEVICE Term lowest_counted() { return neutral<SWM_MAX, Median::Counted>(); }
+
+DEVICE Key counted_key(Term x) {
+    if constexpr (LAST_SHIFT == 0) return key_of(x);
+    const Term lift = (Term)(sizeof(Term) == 4 ? 0x1p23 : 0x1p52) - lowest_counted();
+    return is_nan(x) ? MISSING_KEY : same_bytes<Key>(x + lift) << LAST_SHIFT;
+}
+
+DEVICE Term from_counted_key(Key key) {
+    return LAST_SHIFT == 0 ? from_key(key) : (Term)(key >> LAST_SHIFT) + lowest_counted();
+}
+
 // ---- In the registers of a warp or a block ----
 
 template <class M> struct RadixSelection {
@@ -35,6 +50,7 @@ template <class M> struct RadixSelection {
     struct Extent {
         Key least, most;
         u32 count;
+        Key slack; // keys that differ by no more than this are those of equal terms
     };
 
     swm_radix_shared &shared =
@@ -45,7 +61,8 @@ template <class M> struct RadixSelection {
     static DEVICE void sync() { WARPS > 1 ? sync_block() : sync_warp(); }
 
     static DEVICE Extent of_warp(Extent x) {
-        return {least_in_warp(x.least), most_in_warp(x.most), sum_in_warp(x.count)};
+        return {least_in_warp(x.least), most_in_warp(x.most), sum_in_warp(x.count),
+                least_in_warp(x.slack)};
     }
 
     // `turn` tells its uses apart, which have no barrier between them.
@@ -56,11 +73,13 @@ template <class M> struct RadixSelection {
             shared.least[turn][lane / SWM_WARP] = x.least;
             shared.most[turn][lane / SWM_WARP] = x.most;
             shared.counts[turn][lane / SWM_WARP] = x.count;
+            shared.slack[turn][lane / SWM_WARP] = x.slack;
         }
         sync_block();
         const int warp = lane % WARPS;
         return of_warp({(Key)shared.least[turn][warp], (Key)shared.most[turn][warp],
-                        warp_lane() < WARPS ? shared.counts[turn][warp] : 0});
+                        warp_lane() < WARPS ? shared.counts[turn][warp] : 0,
+                        (Key)shared.slack[turn][warp]});
     }
 
     DEVICE void clear(int table) const {
@@ -72,13 +91,17 @@ template <class M> struct RadixSelection {
         const int count = has_result(place) ? (int)place.arguments.median.terms - lane : 0;
         const auto x = terms_of_result(place).template read<KEYS, LANES>(lane, count);
         Extent own = {MISSING_KEY, 0, 0};
+        Key bits = LAST_SHIFT ? (Key)1 << LAST_SHIFT : 0;
         EACH (k, KEYS) {
             // A team with no result may select from anything.
-            keys[k] = k + 1 < KEYS || k * LANES < count ? key_of(x[k]) : MISSING_KEY;
+            keys[k] = k + 1 < KEYS || k * LANES < count ? counted_key(x[k]) : MISSING_KEY;
+            if (!LAST_SHIFT) bits |= same_bytes<Key>(x[k]);
             own.least = least(own.least, keys[k]);
             own.most = most(own.most, keys[k] + 1); // which a missing key wraps to 0
             increment_if(keys[k] != MISSING_KEY, own.count);
         }
+        // Whole numbers end in zero bits, which need no rounds.
+        own.slack = (bits - 1) & ~bits;
         clear(0);
         if constexpr (WARPS == 1) sync_warp();
         Extent all = of_all(own, 0);
@@ -93,7 +116,7 @@ template <class M> struct RadixSelection {
         // wanted key is its first. With three tables in turn, a round needs one barrier.
         Key low = all.least, span = all.most - all.least;
         u32 rank = all.count / 2;
-        ROLLED (int table = 0; rank > 0 && span > 0; table = table == 2 ? 0 : table + 1) {
+        ROLLED (int table = 0; rank > 0 && span > all.slack; table = table == 2 ? 0 : table + 1) {
             const int shift = most(bit_length(span) - SWM_DIGIT_BITS, 0);
             u32 *const counts = shared.digits[table];
             EACH (k, KEYS)
@@ -114,7 +137,7 @@ template <class M> struct RadixSelection {
         }
         near = of_all(near, 1);
         const Key lower = all.count % 2 || rank > 0 ? near.least : near.most;
-        return midpoint(from_key(low + lower), from_key(low + near.least));
+        return midpoint(from_counted_key(low + lower), from_counted_key(low + near.least));
     }
 };
 
@@ -130,21 +153,6 @@ DEVICE Term selected(const Place &place) {
                                            : place.channel * (job.stop_row - job.first_row) + own;
     if (!has_result(place)) return 0;
     return (Term)job.median.selections[row * job.row_samples + terms.column].median;
-}
-
-// A narrow integer's key is its distance from the type's lowest, in the top bits, so it has fewer
-// digits than its float. Adding a large power of two leaves that distance in the float's low bits.
-constexpr int LAST_SHIFT = KEY_BITS - 8 * sizeof(Median::Counted);
-DEVICE Term lowest_counted() { return neutral<SWM_MAX, Median::Counted>(); }
-
-DEVICE Key counted_key(Term x) {
-    if constexpr (LAST_SHIFT == 0) return key_of(x);
-    const Term lift = (Term)(sizeof(Term) == 4 ? 0x1p23 : 0x1p52) - lowest_counted();
-    return is_nan(x) ? MISSING_KEY : same_bytes<Key>(x + lift) << LAST_SHIFT;
-}
-
-DEVICE Term from_counted_key(Key key) {
-    return LAST_SHIFT == 0 ? from_key(key) : (Term)(key >> LAST_SHIFT) + lowest_counted();
 }
 
 // Once the keys in the range fit where their counts would be, they are collected instead, which

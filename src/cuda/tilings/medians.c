@@ -17,7 +17,7 @@ enum {
     HALO_FOR_A_THREAD = 8,      /* along samples, which bounds shared memory for short rows */
     WAVELET_RUN = 8,            /* more results share the halo, but each has two queries */
     /* The terms that a warp, or a block, selects from in its registers. */
-    WARP_SELECTION_BYTES = 6 << 10,
+    WARP_SELECTION_BYTES = 12 << 10,
     BLOCK_SELECTION_BYTES = 64 << 10
 };
 
@@ -41,17 +41,6 @@ swm_type swm_counted_type(const swm_pass *pass) {
     const bool is_narrow = swm_type_is_integer(stored) && swm_type_bits(stored) <= 16 &&
                            pass->input_count == 1 && pass->levels[0].count == 1;
     return is_narrow ? stored : swm_median_of(pass)->work;
-}
-
-/* Down a column, a radix selection reads a sector for each term. Launches read neighbouring columns
- * together, but once for each digit, and have a table of counts for each. */
-bool swm_may_take_launches(const swm_pass *pass) {
-    enum { LONG_COLUMN = 1536 };
-    const swm_operator *op = swm_median_of(pass);
-    const int digits = swm_type_bytes(swm_counted_type(pass));
-    return swm_median_method_of(op) == SWM_MEDIAN_LAUNCHES ||
-           (op->removes_axis && pass->inputs[0].is_transposed && digits <= 4 &&
-            op->footprint.terms > LONG_COLUMN * swm_divide_up(digits, 2));
 }
 
 /* ---- Tiles ---- */
@@ -111,10 +100,7 @@ static swm_tiling for_method(const swm_tiling_request *r, swm_median_method meth
 }
 
 static swm_tiling choose(const swm_tiling_request *r) {
-    const swm_median_method method =
-        r->access->near != SWM_NEAR_SAMPLES && swm_may_take_launches(r->pass)
-            ? SWM_MEDIAN_LAUNCHES
-            : swm_median_method_of(swm_median_of(r->pass));
+    const swm_median_method method = swm_median_method_of(swm_median_of(r->pass));
     swm_tiling tiling = for_method(r, method);
     tiling.median_method = method;
     return tiling;

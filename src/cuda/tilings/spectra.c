@@ -48,7 +48,8 @@ static swm_tiling for_transforms(const swm_tiling_request *r) {
                        r->most_shared_bytes;
     }
     tiling.groups += groups_of_second_block(pass, tiling.across);
-    if (stacks_channels(pass, &tiling)) tiling.stacking = SWM_STACK_CHANNELS;
+    if (r->access->near != SWM_NEAR_RECORDS && stacks_channels(pass, &tiling))
+        tiling.stacking = SWM_STACK_CHANNELS;
     return tiling;
 }
 
