@@ -86,7 +86,7 @@ swm_pass swm_joined_pass(const swm_pass *pass) {
     }
     if (joining == SWM_JOINS_TERMS) {
         joined.records = joined.rows = SWM_UNKNOWN;
-        joined.sinks[0].kind = SWM_SINK_SAMPLES;
+        for (int i = 0; i < pass->sink_count; i++) joined.sinks[i].kind = SWM_SINK_SAMPLES;
     }
     joined.samples = joined.row_samples =
         joining == SWM_JOINS_TERMS ? pass->sinks[0].period : pass->channels * pass->samples;

@@ -94,7 +94,14 @@ static inline bool swm_sink_finds_bursts(const swm_sink *sink) {
 
 /* Whether it needs a pass to itself. */
 static inline bool swm_sink_is_solitary(const swm_sink *sink) {
-    return swm_sink_has_batches(sink) || sink->kind == SWM_SINK_PEAKS || sink->counts_peaks;
+    return sink->kind == SWM_SINK_GROUPS || sink->kind == SWM_SINK_CYCLE ||
+           sink->kind == SWM_SINK_PEAKS || sink->counts_peaks;
+}
+
+/* The rows of a job for CHANNELS are channels, which no other kind could take. */
+static inline bool swm_sinks_can_share(const swm_sink *a, const swm_sink *b) {
+    return !swm_sink_is_solitary(a) && !swm_sink_is_solitary(b) &&
+           (a->kind == SWM_SINK_CHANNELS) == (b->kind == SWM_SINK_CHANNELS);
 }
 
 /* State is kept in slots: one for each place in a cycle, and otherwise one. */

@@ -9,8 +9,9 @@
  *   - Two operators share a pass only if swm_can_follow, and the back end's swm_fusion, allow it.
  *     So the second works along samples. So does the first, only if both are transforms.
  *   - The main input is not shifted, and does not repeat along records.
- *   - A solitary sink is alone. With batches, it follows no operator along records. PEAKS, and a
- *     histogram of peaks, have no ops or operators, and read all of an earlier pass's buffer.
+ *   - Any two sinks pass swm_sinks_can_share. One with batches follows no operator along records.
+ *   - PEAKS, and a histogram of peaks, have no ops or operators. They read all of an earlier pass's
+ *     buffer.
  *   - No input is shifted along records in a pass with a CYCLE or CHANNELS sink, or with a group
  *     operator. After a group operator, inputs repeat along records.
  *   - Row folds are only in a pass with no operators, whose sinks do not fold columns.

@@ -486,8 +486,8 @@ static bool trace_target(const swm_demand *demand, const swm_node *node, swm_dra
     traced->inputs = 0;
     d->sink_count++;
     if (!t.is_joining) d->domain = x->shape;
-    if (t.is_joining && (swm_sink_is_solitary(t.sink) || swm_sink_is_solitary(&d->sinks[0].sink) ||
-                         !have_one_shape(d->domain, x->shape)))
+    if (t.is_joining &&
+        (!swm_sinks_can_share(t.sink, &d->sinks[0].sink) || !have_one_shape(d->domain, x->shape)))
         return false;
     if (t.sink->kind == SWM_SINK_PEAKS && !swm_is_made(demand, x)) block(&t, x);
     if (t.is_joining && x == d->sinks[0].taken && !d->row_fold_count) {

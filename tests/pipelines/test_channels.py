@@ -192,3 +192,17 @@ def test_channels_that_go_on_as_another_axis(text, alternates, type, shape, rng,
 @pytest.mark.parametrize("type", ["i16", "f32"])
 def test_groups_down_one_column(text, type, rng, check):
     check(text, random_values(rng, type, (40050, 1)), ways=[(), ("--chunk", 1030)])
+
+
+@pytest.mark.parametrize("alternates", [False, True])
+@pytest.mark.parametrize(
+    ("type", "shape"),
+    [("u8", (70, 3, 301)), ("i16", (9, 67, 1500)), ("f32", (900, 20, 1)), ("f64", (5, 300, 7))],
+)
+def test_reductions_along_channels_share_a_pass(type, shape, alternates, rng, check, command):
+    values = random_values(rng, type, shape)
+    recording = interleaved(type, values) if alternates else Recording(values)
+    branches = "a: min(channels), b: abs | mean(channels), c: std(channels), d: argmax(channels)"
+    check(f"{{ {branches} }}", recording, ways=[("--threads", 1), ("--threads", 5), ("--chunk", 4)])
+    assert "passes: 1\n" in command("explain", f"{{ {branches} }}", *recording.words).stdout
+    check(f"{{ {branches}, e: max(records), f: (x - mean(channels)) / std(channels) }}", recording)

@@ -123,7 +123,7 @@ static void check_sink(walk *w, const swm_sink *sink) {
         assert(sink->result.type == sink->input && sink->result.samples == pass->row_samples);
     else if (sink->kind <= SWM_SINK_CHANNELS)
         assert(sink->fold.input == sink->input);
-    assert(!swm_sink_is_solitary(sink) || pass->sink_count == 1);
+    assert(pass->sink_count == 1 || swm_sinks_can_share(sink, &pass->sinks[0]));
     assert(!swm_sink_has_batches(sink) || !swm_operator_along(pass, SWM_RECORDS)->axes);
     assert(!swm_sink_folds_columns(sink) || pass->row_fold_count == 0);
     if (sink->kind == SWM_SINK_PEAKS || sink->counts_peaks)
