@@ -65,8 +65,12 @@ def test_windows_of_many_classes_compare_their_cells(type, classes, samples, rng
     )
 
 
-def test_a_class_may_have_more_votes_than_fit_a_byte(rng, check):
-    check("majority(25)", rng.integers(0, 2, (70, 140), np.uint8))
+@pytest.mark.parametrize("classes", [2, 3, 4, 7])
+def test_a_class_may_have_more_votes_than_fit_a_byte(classes, rng, check):
+    bands = np.arange(140) * classes // 140
+    noise = rng.integers(0, classes, (70, 140))
+    values = np.where(rng.random(noise.shape) < 0.5, bands, noise).astype(np.uint8)
+    check("{ a: majority(25), b: majority(63) }", values)
 
 
 # The greatest labels that need no numbering, and the least that do.

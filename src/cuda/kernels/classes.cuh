@@ -21,11 +21,15 @@ template <class V> struct Classes : Numbering<V> {
     using Base::ENTRIES, Base::IS_BYTE, Base::OF_NAN, Base::OF_NODATA, Base::OWN, Base::REACH,
         Base::SIGN, Base::SIZE;
 
-    static constexpr int FIELD = !V::ELECTS ? 1 : SIZE * SIZE < 256 ? 8 : 16, IN_WORD = 32 / FIELD;
+    static constexpr int FIELD = V::ELECTS ? 8 : 1, IN_WORD = 32 / FIELD;
+    // A column's votes always fit a byte. Where a window's do not, they are joined across in
+    // halves.
+    static constexpr bool WIDENS = V::ELECTS && SIZE * SIZE > 255;
     // With more, comparing is quicker.
-    static constexpr int MOST_QUICKER = IN_WORD * LEAST<SIZE * SIZE, ENTRIES> / (V::ELECTS ? 1 : 2);
-    // A class's number shares a field's width with its votes.
-    static constexpr int MOST_NUMBERED = FIELD == 8 ? 256 : ENTRIES;
+    static constexpr int MOST_QUICKER =
+        IN_WORD * LEAST<SIZE * SIZE, ENTRIES> / (V::ELECTS && !WIDENS ? 1 : 2);
+    // A class's number is as wide as its votes.
+    static constexpr int MOST_NUMBERED = V::ELECTS && !WIDENS ? 256 : ENTRIES;
     static constexpr int MOST_CLASSES = LEAST<MOST_QUICKER, MOST_NUMBERED>;
 
     typedef Votes<SIZE> Few;
@@ -144,7 +148,7 @@ template <class V> struct Classes : Numbering<V> {
     // A class's key has its votes above its number from the top, so the greatest key wins. Where
     // those are bytes, a word holds two keys.
     static DEVICE u32 with_votes(u32 best, u32 votes, int first) {
-        if constexpr (FIELD == 8) {
+        if constexpr (!WIDENS) {
             const u32 numbers = ~(first * 0x01010101U + 0x03020100U);
             return extreme_halves<true>(best,
                                         extreme_halves<true>(pick_bytes(numbers, votes, 0x5140),
@@ -157,7 +161,7 @@ template <class V> struct Classes : Numbering<V> {
     }
 
     static DEVICE u32 winner(u32 best) {
-        return FIELD == 8 ? ~most(best >> 16, best & 0xffff) & 0xff : ~best & 0xffff;
+        return WIDENS ? ~best & 0xffff : ~most(best >> 16, best & 0xffff) & 0xff;
     }
 
     // The result for a window that the class of that number wins.
@@ -195,11 +199,20 @@ template <class V> struct Classes : Numbering<V> {
                     return looked_up(existing.has(top + line) ? shared().table : shared().zeros,
                                      top + line);
                 });
-                EACH (r, N) {
+                EACH (r, N)
                     EACH_VALUE (v)
                         if (!inner.has(v)) columns[r][v] = 0;
-                    const Words votes = joined_across(columns[r]);
-                    EACH_VALUE (v) best[r][v] = with_votes(best[r][v], votes[v], first);
+                EACH (pair, WIDENS ? 2 : 1) {
+                    if (first + 2 * pair >= classes) continue;
+                    EACH (r, N) {
+                        Words votes = columns[r];
+                        if (WIDENS)
+                            EACH_VALUE (v)
+                                votes[v] = pick_bytes(votes[v], 0, 0x4140 + 0x202 * pair);
+                        votes = joined_across(votes);
+                        EACH_VALUE (v)
+                            best[r][v] = with_votes(best[r][v], votes[v], first + 2 * pair);
+                    }
                 }
             });
             EACH (i, ROWS / N - 1) bands[i] = bands[i + 1];
